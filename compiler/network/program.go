@@ -1,0 +1,90 @@
+// Package network is a compiled program as plain data, and the .cepx file that holds it.
+//
+// A [Program] is what the checker makes of the source: every name resolved to an index, every expression typed,
+// every default filled in. It says what the rules mean. A [Network] adds the plan, which says how to run them:
+// the shared tests, the joins and the stages.
+//
+// Times are nanoseconds since 1970, and durations nanoseconds. An index of -1 means none.
+package network
+
+import (
+	"math"
+
+	"cep/lang/value"
+)
+
+// Forever is the duration with no end: `ttl never`, or a limit that was not given.
+const Forever int64 = math.MaxInt64
+
+// A Program is a checked program, with its imports.
+type Program struct {
+	Name     string // of its file or folder
+	Types    []*EventType
+	Channels []*Channel // as declared, and then the implied `events` and `results`
+	Funcs    []*Func    // each calls only earlier ones
+	States   []*State
+	Tables   []*Table
+	Rules    []*Rule // in the order in which they see an event: by falling priority, then as written
+}
+
+// An EventType is a declared or an inferred type of event.
+type EventType struct {
+	Name   string
+	Tag    string      // what names it on a channel of several types
+	Record *value.Type // its fields' names and types
+	Fields []Field     // how each field of Record is filled
+	Key    []int       // the fields marked @key
+	ID     []int       // the fields marked @id
+	// Time is the field that holds the event's time. A type with no @time has a hidden field for it, and is Untimed:
+	// the time then comes from the message, or from the rule that emits it.
+	Time       int
+	Untimed    bool
+	Start, End int // the edges of its interval
+	Inferred   bool
+}
+
+// A Field says how one field of an event is read.
+type Field struct {
+	From     string // a JSON path, a CSV header or a $name; by default the field's name; empty if hidden or computed
+	Format   string
+	Zone     string
+	Missing  []string
+	Computed *Expr // of This, reading only fields that are not computed or that come earlier
+}
+
+// A Channel carries events of some types. It is inbound, outbound or, with neither topic, local.
+type Channel struct {
+	Name       string
+	Types      []int
+	From, To   string // topics
+	TagField   string // empty if its rows need no tag
+	Lateness   int64  // -1 if none is declared
+	Replicated bool
+}
+
+// A Func is a function that the program declares. Its body reads nothing but its parameters.
+type Func struct {
+	Name   string
+	Params []*value.Type // a missing argument for one that is not optional makes the result missing
+	Body   *Expr
+}
+
+// A State is a variable that is kept for each key.
+type State struct {
+	Name    string
+	Type    *value.Type
+	Initial value.Value
+	Key     []value.Field
+	TTL     int64
+}
+
+// A Table holds the newest event for each key.
+type Table struct {
+	Name   string
+	Type   int
+	Key    []int // fields of the type
+	TTL    int64
+	Delete *Expr // of This, or nil
+	Fixed  bool
+	Rows   []value.Value // the records of a fixed table; of two with one key, the later counts
+}

@@ -1,0 +1,143 @@
+package network
+
+import "cep/lang/value"
+
+// MaxSources is the most sources that one rule may have, so that a set of them fits in a word.
+const MaxSources = 64
+
+// Unlimited is the maximum of a repetition that has none.
+const Unlimited = -1
+
+// A Rule has exactly one trigger: Sequence, When, or else the window of its first source.
+type Rule struct {
+	Name     string
+	Key      []value.Field // none for a rule with one session
+	Sources  []*Source     // as written
+	Sequence *Sequence
+	When     *When
+	Clauses  []Clause // `let` and `where`, as written
+	Throttle int64    // 0 if none
+	Actions  []Action
+	TTL      int64 // Forever if none is given
+	Priority int
+	Zone     string
+}
+
+// A Source is one place in a rule at which events come in: a step, a `no`, an `unless` or a window.
+type Source struct {
+	Name   string // empty if it has none
+	Type   int
+	Key    []int   // the type's fields that give the rule's key
+	Filter *Expr   // of This, or nil
+	Gap    *Gap    // nil if none
+	Window *Window // nil in a sequence
+	Shared bool    // a `with` on a replicated channel: it sees the events of every key, and has no Key
+}
+
+// A Gap bounds the time since the event that an attempt took last. Both ends are included.
+type Gap struct{ Min, Max int64 }
+
+// A Sequence is a trigger made of steps.
+type Sequence struct {
+	Steps   []Step
+	Unless  []int // sources
+	Within  int64 // Forever if none is given
+	Reuse   []int // the sources whose events a match does not use up
+	Timeout []Action
+}
+
+// A Step takes events. It has one source, which may repeat, or several joined by `and` or `or`.
+type Step struct {
+	Mode     Mode
+	Sources  []int
+	All      bool  // the sources are joined by `and`
+	Min, Max int   // 1 and 1 without repetition
+	Many     bool  // its name is a collection: it has a repetition other than `?`
+	No       []int // the sources of each `then no` that follows it
+}
+
+// Mode says which later events a step may take.
+type Mode uint8
+
+// The modes of `on` and `then`, `then next` and `then any`.
+const (
+	First Mode = iota
+	Next
+	Any
+)
+
+// A Window bounds a collection.
+type Window struct {
+	Kind WindowKind
+	Size int64  // a duration, or the count of `last`
+	Step int64  // of `hopping`
+	Zone string // of a `tumbling` window of calendar days, whose Size is whole days
+}
+
+// WindowKind names a window.
+type WindowKind uint8
+
+// The kinds of window.
+const (
+	Sliding WindowKind = iota
+	Last
+	Tumbling
+	Hopping
+	Session
+	Prior
+)
+
+// When is the trigger of a condition that lasts.
+type When struct {
+	Condition *Expr
+	For       int64
+	Clear     []Action
+}
+
+// A Clause is a `let`, which has a name, or a `where`.
+type Clause struct {
+	Name string
+	Expr *Expr
+}
+
+// An Action is an `emit` or a `set`.
+type Action struct {
+	Type   int     // the type that it emits, or -1
+	Fields []*Expr // one for each field of the type, hidden ones too; nil for a computed one
+	State  int     // the state that it sets, or -1
+	Value  *Expr
+}
+
+// OnWindow reports whether the rule's trigger is the window of its first source.
+func (r *Rule) OnWindow() bool { return r.Sequence == nil && r.When == nil }
+
+// AllActions returns the rule's actions, with those of its `timeout` or `clear`.
+func (r *Rule) AllActions() []Action {
+	actions := r.Actions[:len(r.Actions):len(r.Actions)]
+	if r.Sequence != nil {
+		actions = append(actions, r.Sequence.Timeout...)
+	}
+	if r.When != nil {
+		actions = append(actions, r.When.Clear...)
+	}
+	return actions
+}
+
+// Walk calls visit on every node of every expression of the rule.
+func (r *Rule) Walk(visit func(*Expr)) {
+	for _, s := range r.Sources {
+		s.Filter.Walk(visit)
+	}
+	if r.When != nil {
+		r.When.Condition.Walk(visit)
+	}
+	for _, c := range r.Clauses {
+		c.Expr.Walk(visit)
+	}
+	for _, a := range r.AllActions() {
+		a.Value.Walk(visit)
+		for _, field := range a.Fields {
+			field.Walk(visit)
+		}
+	}
+}

@@ -1,0 +1,63 @@
+package engine
+
+import "cep/lang/value"
+
+// Output collects what runs give, each list in the order of its stamps. Nothing in it is borrowed.
+type Output struct {
+	Results []Result
+	Derived []Derived
+	Faults  []Fault
+}
+
+// Reset empties the output and keeps its room.
+func (o *Output) Reset() {
+	clear(o.Results)
+	clear(o.Derived)
+	o.Results, o.Derived, o.Faults = o.Results[:0], o.Derived[:0], o.Faults[:0]
+}
+
+// A Result is an emitted event of an outbound channel. Its time is its stamp's.
+type Result struct {
+	Stamp  Stamp
+	Rule   int
+	Type   int
+	Key    []value.Value // of the rule
+	Fields []value.Value
+	ID     string
+}
+
+// A Derived is an emitted event that a later stage reads. Its hits are set, and are for later stages only.
+type Derived struct {
+	Stamp Stamp
+	Event Event
+}
+
+// A Fault is something that a rule could not do, such as add without overflow or start one more attempt.
+// It is a finding, and the run goes on.
+type Fault struct {
+	Stamp Stamp
+	Rule  int // -1 if no one rule met it, as in a test that rules share
+	Key   []value.Value
+	Cause string
+}
+
+// Counts are the harmless oddities that are counted and not reported one by one.
+type Counts struct {
+	MissingKeys     int64 // times that a rule did not see an event, for want of its key
+	DivisionsByZero int64
+}
+
+// Add adds other to c.
+func (c *Counts) Add(other Counts) {
+	c.MissingKeys += other.MissingKeys
+	c.DivisionsByZero += other.DivisionsByZero
+}
+
+// Usage is what one rule holds and has done.
+type Usage struct {
+	Sessions int   // the keys for which it keeps something
+	Spilled  int   // those of them that are in the store
+	Waiting  int   // those of them that wait for the clock
+	Bytes    int64 // an estimate of their memory
+	Firings  int64 // those that acted, since the shard was made
+}

@@ -1,0 +1,64 @@
+package engine
+
+import (
+	"cmp"
+	"encoding/binary"
+	"strings"
+
+	"cep/runtime/internal/engine/internal/keys"
+)
+
+// A Stamp is a happening's place in the language's one order. It does not depend on how the work is shared out,
+// so merging the output of any shards and stages by stamp gives the order of a single thread.
+//
+// Path is compared as bytes. It starts with a root: an input event's position, or a firing of the clock,
+// given by the rule's turn, the key and the firing's number. Then come, for each emit that leads from the root
+// to the happening, the rule and the emit's number. What is emitted by one cause sorts before what follows
+// from those emits, because the last step of a result's path is marked lower than the same step of an event's.
+type Stamp struct {
+	Time int64
+	Path string
+}
+
+// Compare orders stamps.
+func (s Stamp) Compare(t Stamp) int {
+	if s.Time != t.Time {
+		return cmp.Compare(s.Time, t.Time)
+	}
+	return strings.Compare(s.Path, t.Path)
+}
+
+// The first byte of a path, and of each further step.
+const (
+	rootEvent byte = iota
+	rootClock
+	stepResult
+	stepEvent
+)
+
+func appendEventRoot(path []byte, p Position) []byte {
+	path = append(path, rootEvent)
+	path = binary.BigEndian.AppendUint16(path, p.Channel)
+	path = binary.BigEndian.AppendUint16(path, p.Part)
+	path = binary.BigEndian.AppendUint64(path, p.Ledger)
+	path = binary.BigEndian.AppendUint64(path, p.Entry)
+	return binary.BigEndian.AppendUint32(path, p.Index)
+}
+
+func appendClockRoot(path []byte, rank int, key string, firing int) []byte {
+	path = binary.BigEndian.AppendUint32(append(path, rootClock), uint32(rank))
+	return binary.BigEndian.AppendUint32(keys.AppendTerminated(path, key), uint32(firing))
+}
+
+func appendStep(path []byte, mark byte, rule, emit int) []byte {
+	path = binary.BigEndian.AppendUint32(append(path, mark), uint32(rule))
+	return binary.BigEndian.AppendUint32(path, uint32(emit))
+}
+
+// clockRank returns the turn of the rule whose firing of the clock is the stamp's root, or -1 if an event is.
+func (s Stamp) clockRank() int {
+	if len(s.Path) < 5 || s.Path[0] != rootClock {
+		return -1
+	}
+	return int(binary.BigEndian.Uint32([]byte(s.Path[1:5])))
+}
