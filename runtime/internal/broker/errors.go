@@ -1,0 +1,157 @@
+package broker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strings"
+)
+
+// The kinds of failure that callers tell apart, with [errors.Is]. Each error's own
+// text is one line that names the cause and, where there is one, the cure.
+var (
+	ErrOptions      = errors.New("bad Pulsar options")
+	ErrUnreachable  = errors.New("cannot reach Pulsar")
+	ErrCredentials  = errors.New("credentials refused")
+	ErrDenied       = errors.New("permission denied")
+	ErrNotFound     = errors.New("no such topic or subscription")
+	ErrBusy         = errors.New("held by another client") // a lock, fence, range or producer name
+	ErrBlocked      = errors.New("backlog quota exceeded")
+	ErrTooLarge     = errors.New("message too large")
+	ErrDisconnected = errors.New("connection lost")
+	ErrClosed       = errors.New("closed")
+
+	errExists = errors.New("exists already")
+)
+
+// A failure is of one of the kinds above, in words of its own.
+type failure struct {
+	kind error
+	text string
+}
+
+func (f *failure) Error() string { return f.text }
+func (f *failure) Unwrap() error { return f.kind }
+
+func failf(kind error, format string, args ...any) error {
+	return &failure{kind, fmt.Sprintf(format, args...)}
+}
+
+const (
+	credentialsCure = "check the token (--token-file), the user and password (--user, --password-file) or the certificate (--tls-cert)"
+	permissionCure  = "ask for the permissions that docs/security.md lists"
+)
+
+// explain words an error of the Pulsar client, which gives the broker's error code
+// only as text. The action reads on from "cannot".
+func (c *Client) explain(action string, err error) error {
+	var known *failure
+	if err == nil || errors.As(err, &known) || errors.Is(err, context.Canceled) {
+		return err
+	}
+	switch text := oneLine(err.Error()); {
+	case containsAny(text, "ConsumerBusy", "ProducerBusy", "ProducerFenced", "ConsumerAssignError"):
+		return failf(ErrBusy, "cannot %s: another client holds it", action)
+	case containsAny(text, "ProducerBlockedQuotaExceeded"):
+		return failf(ErrBlocked, "cannot %s: its backlog quota is full; let its subscribers catch up, or raise the quota", action)
+	case containsAny(text, "AuthorizationError"):
+		return failf(ErrDenied, "cannot %s: permission denied; %s", action, permissionCure)
+	case containsAny(text, "TopicNotFound", "SubscriptionNotFound"):
+		return failf(ErrNotFound, "cannot %s: it does not exist", action)
+	case containsAny(text, "MessageTooBig", "exceeds MaxMessageSize"):
+		return failf(ErrTooLarge, "cannot %s: the message is above the broker's maxMessageSize", action)
+	case containsAny(text, "connection error", "connection closed", "timed out", "TimeoutError"):
+		return failf(ErrUnreachable, "cannot %s: Pulsar at %s does not answer", action, c.url)
+	default:
+		return fmt.Errorf("cannot %s: %w", action, err)
+	}
+}
+
+// connectionError words the reason for which the broker's port could not be used.
+func (c *Client) connectionError(reason string) error {
+	if containsAny(strings.ToLower(reason), "authenticat") {
+		return failf(ErrCredentials, "Pulsar at %s refused the credentials: %s", c.url, credentialsCure)
+	}
+	return unreachable("Pulsar at "+c.url, reason, "check --pulsar, and that the broker is running")
+}
+
+// unreachable words a failure to connect to either port.
+func unreachable(place, reason, cure string) error {
+	switch {
+	case containsAny(reason, "remote error: tls"):
+		return failf(ErrCredentials, "%s refused the TLS handshake (%s): it may want a client certificate that it trusts (--tls-cert, --tls-key)", place, reason)
+	case containsAny(reason, "unknown authority"):
+		cure = "give its certificate authority with --tls-ca"
+	case containsAny(reason, "x509:"):
+		cure = "use a host name that its certificate lists, and check the certificate's dates"
+	case containsAny(reason, "EOF", "reset by peer", "TLS handshake", "HTTP response", "frame size"):
+		cure = "check the port, whether it uses TLS, and whether it wants a client certificate"
+	}
+	return failf(ErrUnreachable, "cannot reach %s (%s): %s", place, reason, cure)
+}
+
+func containsAny(text string, parts ...string) bool {
+	for _, part := range parts {
+		if strings.Contains(text, part) {
+			return true
+		}
+	}
+	return false
+}
+
+// oneLine makes another program's words fit into a message.
+func oneLine(text string) string {
+	const most = 300
+	text = strings.Join(strings.Fields(text), " ")
+	if len(text) > most {
+		return strings.ToValidUTF8(text[:most], "") + "…"
+	}
+	return text
+}
+
+// clientLog reads the Pulsar client's log, which is the only place where it says
+// why a connection failed or that it dropped a message. The rest is noise.
+type clientLog struct {
+	refusals chan string
+	out      *slog.Logger
+	attrs    []slog.Attr
+}
+
+func newClientLog(out *slog.Logger) *clientLog {
+	if out == nil {
+		out = slog.New(slog.DiscardHandler)
+	}
+	return &clientLog{refusals: make(chan string, 1), out: out}
+}
+
+func (l *clientLog) logger() *slog.Logger { return slog.New(l) }
+
+func (l *clientLog) Enabled(_ context.Context, level slog.Level) bool { return level >= slog.LevelWarn }
+
+func (l *clientLog) WithGroup(string) slog.Handler { return l }
+
+func (l *clientLog) WithAttrs(attrs []slog.Attr) slog.Handler {
+	with := *l
+	with.attrs = append(l.attrs[:len(l.attrs):len(l.attrs)], attrs...)
+	return &with
+}
+
+func (l *clientLog) Handle(ctx context.Context, r slog.Record) error {
+	switch {
+	case containsAny(r.Message, "Discarding corrupted message"):
+		l.out.LogAttrs(ctx, slog.LevelError, "discarded a message that Pulsar delivered corrupt", l.attrs...)
+	case containsAny(r.Message, "Failed to connect to broker", "Failed to perform initial handshake", "Failed to establish connection"):
+		reason := r.Message
+		for _, attr := range l.attrs {
+			if attr.Key == "error" {
+				reason = attr.Value.String()
+			}
+		}
+		select {
+		case l.refusals <- oneLine(reason):
+		default:
+		}
+	}
+	return nil
+}

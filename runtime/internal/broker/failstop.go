@@ -1,0 +1,115 @@
+package broker
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/apache/pulsar-client-go/pulsar/backoff"
+)
+
+// A life is the span from opening a reader or producer to its first failure.
+type life struct {
+	client  *Client
+	topic   string
+	alive   context.Context
+	end     context.CancelCauseFunc
+	release func()
+}
+
+func (c *Client) newLife(topic string) life {
+	alive, end := context.WithCancelCause(context.Background())
+	return life{client: c, topic: c.Qualify(topic), alive: alive, end: end}
+}
+
+// Done is closed once it has failed or been closed.
+func (l *life) Done() <-chan struct{} { return l.alive.Done() }
+
+// Err is nil until Done is closed, and then says why.
+func (l *life) Err() error { return context.Cause(l.alive) }
+
+// noReconnects is the client's MaxReconnectToBroker.
+var noReconnects uint
+
+// disconnected is the client's BackOffPolicyFunc. It asks for a policy whenever it
+// has lost the topic, and gives no other sign of that.
+func (l *life) disconnected() backoff.Policy {
+	l.end(failf(ErrDisconnected, "lost the connection to %s", l.topic))
+	return backoff.NewDefaultBackoff()
+}
+
+// bind returns a context that also ends when the life does, with the same cause.
+func (l *life) bind(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	unbind := context.AfterFunc(l.alive, func() { cancel(l.Err()) })
+	return ctx, func() { unbind(); cancel(nil) }
+}
+
+// request makes a call of the client. If that fails or is given up, its effect is
+// unknown, so the life ends.
+func (l *life) request(ctx context.Context, verb string, call func() error) error {
+	if err := l.Err(); err != nil {
+		return err
+	}
+	ctx, cancel := l.bind(ctx)
+	defer cancel()
+	if err := await(ctx, call); err != nil {
+		l.end(l.client.explain(verb+" "+l.topic, err))
+	}
+	return l.Err()
+}
+
+// Close lets go of the topic. It must be called after a failure too, and may be
+// called more than once.
+func (l *life) Close() {
+	l.end(failf(ErrClosed, "%s is closed", l.topic))
+	finish(l.release)
+}
+
+// open creates the client's consumer, reader or producer for a life.
+func open[T interface{ Close() }](ctx context.Context, l *life, verb string, create func() (T, error)) (T, error) {
+	var opened T
+	var err error
+	created := make(chan struct{})
+	l.release = sync.OnceFunc(func() {
+		if <-created; err == nil {
+			opened.Close()
+		}
+	})
+	if err := l.request(ctx, verb, func() error {
+		defer close(created)
+		opened, err = create()
+		return err
+	}); err != nil {
+		// One that arrives after the caller has given up would hold its lock for ever.
+		go l.release()
+		var none T
+		return none, err
+	}
+	return opened, nil
+}
+
+// await waits for a call that takes no context. Some of the client's calls never
+// return if they meet a disconnect, so there is a timeout too.
+func await(ctx context.Context, call func() error) error {
+	done := make(chan error, 1)
+	go func() { done <- call() }()
+	select {
+	case err := <-done:
+		return err
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case <-time.After(requestTimeout + dialTimeout):
+		return failf(ErrUnreachable, "Pulsar did not answer within %v", requestTimeout)
+	}
+}
+
+// closeTimeout is how long Close waits for the broker. The closing then goes on in
+// the background, so that a frozen broker does not hold up a shutdown.
+const closeTimeout = 2 * time.Second
+
+func finish(release func()) {
+	ctx, cancel := context.WithTimeout(context.Background(), closeTimeout)
+	defer cancel()
+	_ = await(ctx, func() error { release(); return nil })
+}

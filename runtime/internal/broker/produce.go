@@ -1,0 +1,212 @@
+package broker
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/apache/pulsar-client-go/pulsar"
+	"golang.org/x/sync/semaphore"
+)
+
+const (
+	// MaxMessage bounds a message's payload, key and properties together: a broker's
+	// default limit of 5 MiB, less room for the rest of the envelope.
+	MaxMessage = 5<<20 - 16<<10
+
+	// A producer has at most this much on its way; then Send waits.
+	maxPendingBytes    = 16 << 20
+	maxPendingMessages = 4096
+
+	// largeMessage is a size that a broker with a lowered limit might refuse.
+	largeMessage = 64 << 10
+
+	batchDelay = 5 * time.Millisecond
+)
+
+// Outgoing is a message to send. Its payload and properties must not change until it
+// is stored.
+type Outgoing struct {
+	Payload    []byte
+	Key        string
+	Properties map[string]string
+	EventTime  time.Time // left out if zero or before 1970, which Pulsar cannot hold
+	Number     int64     // for a producer from OpenResults: from 0 up, rising, with or without gaps
+}
+
+func (m *Outgoing) size() int {
+	size := len(m.Payload) + len(m.Key)
+	for name, value := range m.Properties {
+		size += len(name) + len(value)
+	}
+	return size
+}
+
+// A Producer appends to one partition, in the order of the calls to Send, without
+// waiting for one message before it sends the next. It is safe for concurrent use.
+// What has not been flushed when it ends may or may not be stored.
+type Producer struct {
+	life
+	numbered bool
+	room     *semaphore.Weighted
+
+	mu       sync.Mutex // orders sends, and keeps them from a client that panics if closed meanwhile
+	producer pulsar.Producer
+	last     *Receipt
+}
+
+// OpenAppender opens one of any number of writers of a log. Each message is an entry.
+func (c *Client) OpenAppender(ctx context.Context, topic string) (*Producer, error) {
+	return c.produce(ctx, topic, pulsar.ProducerOptions{DisableBatching: true})
+}
+
+// OpenFence opens the only writer of a topic, and fails with [ErrBusy] while there is
+// another. No message of an earlier writer is stored after this one's first.
+func (c *Client) OpenFence(ctx context.Context, topic string) (*Producer, error) {
+	return c.produce(ctx, topic, pulsar.ProducerOptions{DisableBatching: true, ProducerAccessMode: pulsar.ProducerAccessModeExclusive})
+}
+
+// OpenResults opens a writer whose messages carry their Number. A topic that
+// deduplicates drops any that is not above the highest it has stored under the name.
+// It fails with [ErrBusy] while another writer has that name.
+func (c *Client) OpenResults(ctx context.Context, partition, name string) (*Producer, error) {
+	// The broker sees only the first number of a batch.
+	return c.produce(ctx, partition, pulsar.ProducerOptions{DisableBatching: true, Name: name})
+}
+
+// OpenBatcher opens an ordinary writer, which batches across keys.
+func (c *Client) OpenBatcher(ctx context.Context, partition string) (*Producer, error) {
+	return c.produce(ctx, partition, pulsar.ProducerOptions{BatchingMaxPublishDelay: batchDelay})
+}
+
+func (c *Client) produce(ctx context.Context, topic string, o pulsar.ProducerOptions) (*Producer, error) {
+	p := &Producer{life: c.newLife(topic), numbered: o.Name != "", room: semaphore.NewWeighted(maxPendingBytes)}
+	o.Topic = p.topic
+	o.SendTimeout = requestTimeout
+	o.MaxPendingMessages = maxPendingMessages + 1 // never reached, so the client never blocks
+	o.MaxReconnectToBroker = &noReconnects
+	o.BackOffPolicyFunc = p.disconnected
+	var err error
+	p.producer, err = open(ctx, &p.life, "write to", func() (pulsar.Producer, error) { return c.pulsar.CreateProducer(o) })
+	if err != nil {
+		return nil, err
+	}
+	release := p.release
+	p.release = func() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		release()
+	}
+	return p, nil
+}
+
+// Send starts a message on its way. The receipt may be ignored, since a failure ends
+// the producer and shows in Flush. After [ErrTooLarge] the producer can go on.
+func (p *Producer) Send(ctx context.Context, m Outgoing) (*Receipt, error) {
+	size := m.size()
+	if size > MaxMessage {
+		return nil, failf(ErrTooLarge, "cannot write to %s: a message of %d bytes is above the limit of %d", p.topic, size, MaxMessage)
+	}
+	weight := int64(max(size, maxPendingBytes/maxPendingMessages))
+	if err := p.reserve(ctx, weight); err != nil {
+		return nil, err
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if err := p.Err(); err != nil {
+		return nil, err
+	}
+
+	// A later number would hide a refused one for good, so a message that might be
+	// refused goes alone.
+	alone := p.numbered && size > largeMessage
+	r := &Receipt{producer: p, done: make(chan struct{})}
+	p.producer.SendAsync(p.alive, p.envelope(m), func(id pulsar.MessageID, _ *pulsar.ProducerMessage, err error) {
+		if err == nil {
+			r.position = positionOf(id)
+		} else if r.err = p.client.explain("write to "+p.topic, err); !alone || !errors.Is(r.err, ErrTooLarge) {
+			p.end(r.err)
+		}
+		p.room.Release(weight)
+		close(r.done)
+	})
+	if alone {
+		if _, err := r.Wait(ctx); err != nil {
+			if !errors.Is(err, ErrTooLarge) {
+				p.end(err)
+			}
+			return nil, err
+		}
+	}
+	p.last = r
+	return r, nil
+}
+
+func (p *Producer) reserve(ctx context.Context, weight int64) error {
+	if p.room.TryAcquire(weight) {
+		return nil
+	}
+	ctx, cancel := p.bind(ctx)
+	defer cancel()
+	if p.room.Acquire(ctx, weight) != nil {
+		return context.Cause(ctx)
+	}
+	return nil
+}
+
+func (p *Producer) envelope(m Outgoing) *pulsar.ProducerMessage {
+	envelope := &pulsar.ProducerMessage{Payload: m.Payload, Key: m.Key, Properties: m.Properties}
+	if m.EventTime.UnixMilli() > 0 {
+		envelope.EventTime = m.EventTime
+	}
+	if p.numbered {
+		envelope.SequenceID = new(m.Number)
+	}
+	return envelope
+}
+
+// Flush waits until everything sent so far is stored.
+func (p *Producer) Flush(ctx context.Context) error {
+	p.mu.Lock()
+	last := p.last
+	p.mu.Unlock()
+	if last == nil {
+		return p.Err()
+	}
+	_, err := last.Wait(ctx)
+	return err
+}
+
+// Append sends a payload and waits until it is stored.
+func (p *Producer) Append(ctx context.Context, payload []byte) (Position, error) {
+	r, err := p.Send(ctx, Outgoing{Payload: payload})
+	if err != nil {
+		return Position{}, err
+	}
+	return r.Wait(ctx)
+}
+
+// A Receipt stands for a message on its way.
+type Receipt struct {
+	producer *Producer
+	done     chan struct{}
+	position Position
+	err      error
+}
+
+// Wait returns once this message and all that its producer sent before it are stored.
+// The position is [Earliest] for a message that the broker dropped as a repeat.
+func (r *Receipt) Wait(ctx context.Context) (Position, error) {
+	select {
+	case <-r.done:
+	case <-r.producer.Done():
+	case <-ctx.Done():
+		return Position{}, context.Cause(ctx)
+	}
+	// Even if this message was stored, an earlier one may be what failed.
+	if err := r.producer.Err(); err != nil {
+		return Position{}, err
+	}
+	return r.position, r.err
+}

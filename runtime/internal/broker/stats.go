@@ -1,0 +1,74 @@
+package broker
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+)
+
+// A Cursor says how far a subscription has come in a partition.
+type Cursor struct {
+	// Acked is the mark-delete position: everything up to it is acknowledged. It can go
+	// back after a broker's crash, and can be a later ledger's entry -1, beyond Last.
+	Acked Position
+	// Last is the newest entry. Its Entry is -1 if the partition stores nothing.
+	Last Position
+}
+
+// CaughtUp reports whether every message has been acknowledged.
+func (c Cursor) CaughtUp() bool { return c.Acked.Compare(c.Last) >= 0 }
+
+// Cursor reads a subscription's place. With no subscription named, Acked is [Earliest].
+func (c *Client) Cursor(ctx context.Context, partition, subscription string) (Cursor, error) {
+	var stats struct {
+		LastConfirmedEntry Position
+		Cursors            map[string]struct{ MarkDeletePosition Position }
+	}
+	if err := c.get(ctx, "positions", partition, "/internalStats", &stats); err != nil {
+		return Cursor{}, err
+	}
+	if subscription == "" {
+		return Cursor{Earliest, stats.LastConfirmedEntry}, nil
+	}
+	cursor, ok := stats.Cursors[escape(subscription)]
+	if !ok {
+		return Cursor{}, failf(ErrNotFound, "%s has no subscription %s", c.Qualify(partition), subscription)
+	}
+	return Cursor{cursor.MarkDeletePosition, stats.LastConfirmedEntry}, nil
+}
+
+// Usage is what a partition holds.
+type Usage struct {
+	Backlog int64 // entries that the subscription has not acknowledged; a batch is one
+	Bytes   int64 // stored, including what is acknowledged and not yet deleted
+}
+
+type topicStats struct {
+	StorageSize         int64
+	DeduplicationStatus string
+	Subscriptions       map[string]struct{ MsgBacklog int64 }
+}
+
+func (c *Client) stats(ctx context.Context, partition string) (topicStats, error) {
+	var stats topicStats
+	err := c.get(ctx, "statistics", partition, "/stats?getPreciseBacklog=true&subscriptionBacklogSize=false&excludePublishers=true&excludeConsumers=true", &stats)
+	return stats, err
+}
+
+// Usage reads a partition's size, and the backlog of a subscription if it has that one.
+func (c *Client) Usage(ctx context.Context, partition, subscription string) (Usage, error) {
+	stats, err := c.stats(ctx, partition)
+	return Usage{stats.Subscriptions[subscription].MsgBacklog, stats.StorageSize}, err
+}
+
+// Schema reads one version of a topic's schema: its kind, such as AVRO, and its definition.
+func (c *Client) Schema(ctx context.Context, topic string, version int64) (kind string, definition []byte, err error) {
+	name, err := c.parseTopic(topic)
+	if err != nil {
+		return "", nil, err
+	}
+	var schema struct{ Type, Data string }
+	path := fmt.Sprintf("schemas/%s/%s/schema/%d", name.namespace, name.local, version)
+	err = c.call(ctx, fmt.Sprintf("read version %d of the schema of %s", version, name.full), http.MethodGet, path, nil, &schema)
+	return schema.Type, []byte(schema.Data), err
+}

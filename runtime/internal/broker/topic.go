@@ -1,0 +1,112 @@
+package broker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+)
+
+// A Topic says how a topic must be set up.
+type Topic struct {
+	Name string
+
+	// Partitions is the number to create it with; 0 makes a plain topic. One that
+	// exists stays as it is.
+	Partitions int
+
+	// Subscription, if not empty, is created at the earliest message, unless it exists.
+	Subscription string
+
+	// KeepUnread turns off whatever would drop messages that are not acknowledged, or
+	// the topic itself. For others' topics, ask [Client.Expiry] instead.
+	KeepUnread bool
+
+	// Deduplicate makes the broker drop repeats from [Client.OpenResults].
+	Deduplicate bool
+
+	// Retention keeps messages for this long even with no subscription. It is set
+	// only if the topic has no retention yet.
+	Retention time.Duration
+}
+
+// Ensure creates a topic and its namespace if they are missing, brings the topic's
+// policies into line, and returns its partitions. Several nodes may call it at once.
+func (c *Client) Ensure(ctx context.Context, t Topic) ([]string, error) {
+	name, err := c.parseTopic(t.Name)
+	if err != nil {
+		return nil, err
+	}
+	partitions, err := c.Partitions(ctx, t.Name)
+	if errors.Is(err, ErrNotFound) {
+		if err := c.create(ctx, name, t.Partitions); err != nil {
+			return nil, err
+		}
+		partitions, err = c.Partitions(ctx, t.Name)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if t.Subscription != "" {
+		for _, partition := range partitions {
+			if err := c.createSubscription(ctx, partition, t.Subscription); err != nil {
+				return nil, err
+			}
+		}
+	}
+	if err := c.setPolicies(ctx, name, t, partitions); err != nil {
+		return nil, err
+	}
+	return partitions, nil
+}
+
+// Partitions returns the full names of a topic's partitions, as they are now, or
+// [ErrNotFound]. A plain topic has one: itself.
+func (c *Client) Partitions(ctx context.Context, topic string) ([]string, error) {
+	var metadata struct{ Partitions int }
+	if err := c.get(ctx, "partitions", topic, "/partitions", &metadata); err != nil {
+		return nil, err
+	}
+	if metadata.Partitions == 0 {
+		return []string{c.Qualify(topic)}, nil
+	}
+	partitions := make([]string, metadata.Partitions)
+	for i := range partitions {
+		partitions[i] = fmt.Sprintf("%s-partition-%d", c.Qualify(topic), i)
+	}
+	return partitions, nil
+}
+
+func (c *Client) create(ctx context.Context, name topicName, partitions int) error {
+	createTopic := func() error {
+		if partitions == 0 {
+			return c.put(ctx, "create the topic "+name.full, name.path(""), nil)
+		}
+		return c.put(ctx, "create the topic "+name.full, name.path("/partitions"), partitions)
+	}
+	if err := createTopic(); !errors.Is(err, ErrNotFound) {
+		return err
+	}
+	if err := c.put(ctx, "create the namespace "+name.namespace, "namespaces/"+name.namespace, nil); err != nil {
+		return err
+	}
+	return createTopic()
+}
+
+func (c *Client) createSubscription(ctx context.Context, partition, subscription string) error {
+	name, err := c.parseTopic(partition)
+	if err != nil {
+		return err
+	}
+	earliest := map[string]int64{"ledgerId": Earliest.Ledger, "entryId": Earliest.Entry}
+	return c.put(ctx, "subscribe to "+name.full, name.path("/subscription/"+escape(subscription)), earliest)
+}
+
+// put creates something, unless it exists.
+func (c *Client) put(ctx context.Context, action, path string, body any) error {
+	if err := c.call(ctx, action, http.MethodPut, path, body, nil); !errors.Is(err, errExists) {
+		return err
+	}
+	return nil
+}
