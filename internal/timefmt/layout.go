@@ -1,0 +1,209 @@
+package timefmt
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// An item is one part of a strftime layout: a directive, or one byte that stands for itself.
+type item struct {
+	char      byte
+	directive bool
+	unpadded  bool // as in %-d
+	digits    int  // as in %3f
+	colon     bool // as in %:z
+}
+
+const directives = "YymdejHIMSfpbBaAuwzZs"
+
+var shorthands = map[byte]string{'F': "%Y-%m-%d", 'T': "%H:%M:%S", 'R': "%H:%M", 'D': "%m/%d/%y", 'h': "%b", 'L': "%3f"}
+
+func compile(layout string) ([]item, error) {
+	if !strings.Contains(layout, "%") {
+		return nil, fmt.Errorf("unknown time format %q: use unix, unix_ms, unix_us, unix_ns or a layout such as \"%%d/%%m/%%Y %%H:%%M\"", layout)
+	}
+	var items []item
+	for r := (reader{rest: layout}); r.rest != ""; r.rest = r.rest[1:] {
+		start := r.rest
+		if !r.skip('%') {
+			items = append(items, item{char: r.rest[0]})
+			continue
+		}
+		it := item{directive: true, unpadded: r.skip('-'), colon: r.skip(':'), digits: r.number(0, 1)}
+		if r.rest == "" {
+			return nil, errors.New("the time layout ends inside a directive: write %% for a percent sign")
+		}
+		switch it.char = r.rest[0]; {
+		case it.char == '%':
+			items = append(items, item{char: '%'})
+		case shorthands[it.char] != "":
+			long, _ := compile(shorthands[it.char])
+			items = append(items, long...)
+		case strings.IndexByte(directives, it.char) >= 0:
+			items = append(items, it)
+		default:
+			return nil, fmt.Errorf("unknown directive %q in the time layout: the usual ones are %%Y %%m %%d %%H %%M %%S %%f %%z",
+				start[:len(start)-len(r.rest)+1])
+		}
+	}
+	return items, nil
+}
+
+// CanParse returns an error if the format says too little to name an instant, as "%H:%M" does.
+// A layout with a day but no year, as syslog has, reads into 1972, a leap year.
+func (f *Format) CanParse() error {
+	has := func(chars string) bool {
+		return slices.ContainsFunc(f.layout, func(it item) bool { return it.directive && strings.IndexByte(chars, it.char) >= 0 })
+	}
+	switch {
+	case f.layout == nil || has("s"):
+		return nil
+	case has("de") && !has("mbB"):
+		return errors.New("the time layout has a day but no month: %m is the month, and %M the minute")
+	case !has("Yydej"):
+		return errors.New("the time layout has no date: it needs %Y, %m and %d, or the like")
+	case has("I") && !has("p"):
+		return errors.New("the time layout has %I but no %p: use %H for hours from 0 to 23")
+	}
+	return nil
+}
+
+const yearIfNone = 1972
+
+var (
+	monthNames = strings.Fields("January February March April May June July August September October November December")
+	dayNames   = strings.Fields("Sunday Monday Tuesday Wednesday Thursday Friday Saturday")
+)
+
+// A parsed is a civil time with the parts that only layouts have, which are applied once all is read.
+type parsed struct {
+	civil
+	yearDay int // -1 if none
+	half    int // 0 for AM, 12 for PM, -1 if none
+	count   string
+}
+
+var blank = parsed{civil: civil{year: yearIfNone, month: 1, day: 1}, yearDay: -1, half: -1}
+
+func parseLayout(text string, layout []item, zone *time.Location) (int64, error) {
+	r, p := reader{rest: text}, blank
+	if p.readAll(&r, layout); !r.done() {
+		return 0, errForm
+	}
+	return p.instant(zone)
+}
+
+func (p *parsed) readAll(r *reader, layout []item) {
+	for _, it := range layout {
+		if it.directive {
+			p.read(r, it.char)
+		} else if r.expect(it.char); it.char == ' ' {
+			r.rest = strings.TrimLeft(r.rest, " ")
+		}
+		if r.failed {
+			return
+		}
+	}
+}
+
+func (p *parsed) read(r *reader, directive byte) {
+	switch directive {
+	case 'Y':
+		p.year = r.number(4, 4)
+	case 'y':
+		p.year = 1969 + (r.number(2, 2)+31)%100 // as POSIX has it: 69 is 1969, and 68 is 2068
+	case 'm':
+		p.month = r.number(1, 2)
+	case 'b', 'B':
+		p.month = r.name(monthNames) + 1
+	case 'd', 'e':
+		r.skip(' ')
+		p.day = r.number(1, 2)
+	case 'j':
+		p.yearDay = r.number(1, 3)
+	case 'H', 'I':
+		p.hour = r.number(1, 2)
+	case 'M':
+		p.minute = r.number(1, 2)
+	case 'S':
+		p.second = r.number(1, 2)
+	case 'f':
+		p.nano = r.fraction()
+	case 'p':
+		if p.half = 0; !r.skipWord("AM") {
+			p.half, r.failed = 12, !r.skipWord("PM")
+		}
+	case 'a', 'A':
+		r.name(dayNames)
+	case 'u', 'w':
+		r.number(1, 1)
+	case 'z', 'Z':
+		p.offset, p.hasOffset = r.offset(), true
+	case 's':
+		p.count = r.digits()
+	}
+}
+
+func (p *parsed) instant(zone *time.Location) (int64, error) {
+	if p.count != "" {
+		nanos, err := parseCount(p.count, units["unix"])
+		return nanos + int64(p.nano), err
+	}
+	if p.half >= 0 {
+		if p.hour > 12 {
+			return 0, errClock
+		}
+		p.hour = p.hour%12 + p.half
+	}
+	if p.yearDay >= 0 {
+		date := time.Date(p.year, 1, p.yearDay, 0, 0, 0, 0, time.UTC)
+		if date.Year() != p.year {
+			return 0, errDate
+		}
+		p.month, p.day = int(date.Month()), date.Day()
+	}
+	return p.civil.instant(zone)
+}
+
+// goLayouts are the directives that package time can write.
+var goLayouts = [256]string{
+	'Y': "2006", 'y': "06", 'm': "01", 'd': "02", 'e': "_2", 'j': "002", 'H': "15", 'I': "03", 'M': "04", 'S': "05",
+	'p': "PM", 'b': "Jan", 'B': "January", 'a': "Mon", 'A': "Monday", 'z': "-0700", 'Z': "MST",
+}
+
+func appendLayout(dst []byte, t time.Time, layout []item) []byte {
+	for _, it := range layout {
+		start := len(dst)
+		dst = it.append(dst, t)
+		for it.unpadded && len(dst) > start+1 && (dst[start] == '0' || dst[start] == ' ') {
+			dst = slices.Delete(dst, start, start+1)
+		}
+	}
+	return dst
+}
+
+func (it item) append(dst []byte, t time.Time) []byte {
+	switch {
+	case !it.directive:
+		return append(dst, it.char)
+	case it.char == 'f':
+		digits := it.digits
+		if digits == 0 {
+			digits = 6
+		}
+		return append(dst, strconv.Itoa(1e9 + t.Nanosecond())[1:1+digits]...)
+	case it.char == 's':
+		return strconv.AppendInt(dst, t.Unix(), 10)
+	case it.char == 'w':
+		return append(dst, '0'+byte(t.Weekday()))
+	case it.char == 'u':
+		return append(dst, '1'+byte(t.Weekday()+6)%7)
+	case it.char == 'z' && it.colon:
+		return t.AppendFormat(dst, "-07:00")
+	}
+	return t.AppendFormat(dst, goLayouts[it.char])
+}
