@@ -1,6 +1,10 @@
 package network
 
-import "cep/lang/value"
+import (
+	"encoding/binary"
+
+	"cep/lang/value"
+)
 
 // An Expr is a typed expression. Operands already have the types that their operator needs:
 // the checker has made every widening explicit.
@@ -95,4 +99,40 @@ func (e *Expr) Uses(set OpSet) bool {
 	found := false
 	e.Walk(func(node *Expr) { found = found || set&(1<<node.Op) != 0 })
 	return found
+}
+
+// Context is the operators that read more than the event at hand.
+const Context OpSet = 1<<OpPrev | 1<<OpEvent | 1<<OpKey | 1<<OpLet | 1<<OpState |
+	1<<OpNow | 1<<OpStarted | 1<<OpRow | 1<<OpAggregate
+
+// OfItemAlone reports whether an aggregate's argument can be worked out once, as each event arrives.
+func (e *Expr) OfItemAlone() bool { return !e.Uses(Context | Ops(OpThis)) }
+
+// ReadsArgument reports whether an aggregate looks at values, and not only at which events there are.
+func (e *Expr) ReadsArgument() bool {
+	switch e.Name {
+	case "first", "last", "window_start", "window_end":
+		return false
+	}
+	return e.Name != "count" || e.Args[0].Op != OpItem
+}
+
+// PicksEvent reports whether e is first(w) or last(w).
+func (e *Expr) PicksEvent() bool {
+	return e.Op == OpAggregate && (e.Name == "first" || e.Name == "last")
+}
+
+// Signature returns a string that is the same for two expressions of one rule, or two tests of one type of event,
+// exactly if they are the same.
+func (e *Expr) Signature() string {
+	var b []byte
+	e.Walk(func(node *Expr) {
+		b = binary.AppendVarint(append(b, byte(node.Op), byte(node.Type.Kind)), int64(node.Index))
+		b = binary.AppendUvarint(b, uint64(len(node.Args)))
+		b = value.Append(append(append(b, node.Name...), 0), node.Value)
+		if node.Op == OpRecord {
+			b = append(b, node.Type.String()...)
+		}
+	})
+	return string(b)
 }

@@ -29,6 +29,7 @@ type RulePlan struct {
 	// one with `next`, which they break, or with a ttl, which they renew.
 	Watches []Watch
 	Stage   int
+	Zone    string // the rule's own, unless it is pinned with rules of another
 	// Pinned rules run on the first shard for every key. Events pass between them under different keys
 	// while they share a state, so they can be put neither in different stages nor on different shards.
 	Pinned bool
@@ -51,10 +52,10 @@ type Watch struct {
 // A SourcePlan is a source's filter, split by what each part depends on.
 type SourcePlan struct {
 	Alpha int     // the parts that depend on the event alone
-	Entry []*Expr // of a window: the other parts that are tested as an event arrives
+	Entry []*Expr // the other parts that are tested once, as an event arrives
 	Joins []Join  // equalities on which attempts, or a window's events, are hashed
 	Rest  []*Expr // what is tested for each attempt, or for each of a window's events when it is read
-	Keep  []int   // the fields that are read after the event has been taken
+	Keep  []int   // the fields that are read after the event has been taken, by name
 	// Together says that attempts with the same last event and the same join values all take the same events
 	// in this open repetition, so they can move as one.
 	Together bool

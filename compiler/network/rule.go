@@ -1,6 +1,10 @@
 package network
 
-import "cep/lang/value"
+import (
+	"slices"
+
+	"cep/lang/value"
+)
 
 // MaxSources is the most sources that one rule may have, so that a set of them fits in a word.
 const MaxSources = 64
@@ -123,21 +127,66 @@ func (r *Rule) AllActions() []Action {
 	return actions
 }
 
+// FiringExprs returns the rule's expressions but for its filters.
+func (r *Rule) FiringExprs() []*Expr {
+	var all []*Expr
+	if r.When != nil {
+		all = append(all, r.When.Condition)
+	}
+	for _, c := range r.Clauses {
+		all = append(all, c.Expr)
+	}
+	for _, a := range r.AllActions() {
+		all = append(append(all, a.Value), a.Fields...)
+	}
+	return slices.DeleteFunc(all, func(e *Expr) bool { return e == nil })
+}
+
 // Walk calls visit on every node of every expression of the rule.
 func (r *Rule) Walk(visit func(*Expr)) {
 	for _, s := range r.Sources {
 		s.Filter.Walk(visit)
 	}
-	if r.When != nil {
-		r.When.Condition.Walk(visit)
+	for _, e := range r.FiringExprs() {
+		e.Walk(visit)
 	}
-	for _, c := range r.Clauses {
-		c.Expr.Walk(visit)
+}
+
+// HasClockFirings reports whether the passing of time can make the rule fire.
+func (r *Rule) HasClockFirings() bool {
+	switch {
+	case r.When != nil:
+		return true
+	case r.Sequence != nil:
+		last := r.Sequence.Steps[len(r.Sequence.Steps)-1]
+		return len(r.Sequence.Timeout) > 0 || len(last.No) > 0 || last.Min != last.Max
 	}
-	for _, a := range r.AllActions() {
-		a.Value.Walk(visit)
-		for _, field := range a.Fields {
-			field.Walk(visit)
+	kind := r.Sources[0].Window.Kind
+	return kind == Tumbling || kind == Hopping || kind == Session
+}
+
+// WalkCondition calls visit on every node of the rule's `when`, and of the lets that it reads.
+// It does not enter the nodes for which visit returns false.
+func (r *Rule) WalkCondition(visit func(*Expr) bool) {
+	seen := make(map[int]bool)
+	var walk func(*Expr)
+	walk = func(e *Expr) {
+		if !visit(e) {
+			return
+		}
+		if e.Op == OpLet && !seen[e.Index] {
+			seen[e.Index] = true
+			walk(r.Clauses[e.Index].Expr)
+		}
+		for _, arg := range e.Args {
+			walk(arg)
 		}
 	}
+	walk(r.When.Condition)
+}
+
+// IsInstant reports whether every attempt is a match from its first event on, so that none ever waits.
+func (s *Sequence) IsInstant() bool {
+	only := s.Steps[0]
+	return len(s.Steps) == 1 && !only.All && !only.Many && len(only.No) == 0
 }

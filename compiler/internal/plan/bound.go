@@ -1,0 +1,117 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"cep/compiler/network"
+	"cep/lang/value"
+)
+
+// bound says in words what a rule keeps for a key, for how long, and what it has to scan.
+func bound(p *network.Program, rule *network.Rule, rp *network.RulePlan) string {
+	var parts []string
+	if seq := rule.Sequence; seq != nil && !seq.IsInstant() {
+		parts = append(parts, attemptsBound(rule, rp))
+	}
+	for i, source := range rule.Sources {
+		if source.Window != nil {
+			parts = append(parts, windowBound(p, rule, i, rp.Sources[i]))
+		}
+	}
+	if rule.When != nil {
+		parts = append(parts, "whether the condition holds, "+ttl(rule.TTL))
+	}
+	if rule.Throttle > 0 {
+		parts = append(parts, "the last firing, for "+duration(rule.Throttle))
+	}
+	for _, i := range rp.States {
+		parts = append(parts, fmt.Sprintf("state %s, %s", p.States[i].Name, ttl(p.States[i].TTL)))
+	}
+	for _, i := range rp.Tables {
+		if t := p.Tables[i]; !t.Fixed {
+			parts = append(parts, fmt.Sprintf("each row of table %s, %s", t.Name, ttl(t.TTL)))
+		}
+	}
+	return cmp.Or(strings.Join(parts, "; "), "nothing")
+}
+
+func duration(nanos int64) string { return value.Text(value.OfDuration(nanos)) }
+
+func ttl(nanos int64) string {
+	if nanos == network.Forever {
+		return "for ever (ttl never)"
+	}
+	return "until " + duration(nanos) + " after the last event"
+}
+
+func attemptsBound(rule *network.Rule, rp *network.RulePlan) string {
+	longest := float64(0) // the gaps may add up to more than a duration holds
+	widest := func(sources []int) (gap float64) {
+		for _, i := range sources {
+			limit := cmp.Or(rule.Sources[i].Gap, &network.Gap{Max: network.Forever})
+			gap = max(gap, float64(limit.Max))
+		}
+		return gap
+	}
+	steps := rule.Sequence.Steps
+	for i, step := range steps {
+		takes := step.Max
+		if step.All {
+			takes = len(step.Sources)
+		}
+		if takes == network.Unlimited {
+			longest = float64(network.Forever)
+		} else {
+			longest += float64(takes-max(0, 1-i)) * widest(step.Sources)
+		}
+	}
+	longest += widest(steps[len(steps)-1].No)
+
+	span := rule.Sequence.Within
+	if longest < float64(span) {
+		span = int64(longest)
+	}
+	text := "attempts, for " + duration(span)
+	if rp.Cap > 0 {
+		text += fmt.Sprintf(" (each is tested in turn or may branch, so at most %d)", rp.Cap)
+	}
+	return text
+}
+
+func windowBound(p *network.Program, rule *network.Rule, index int, sp network.SourcePlan) string {
+	source := rule.Sources[index]
+	name, w := p.Types[source.Type].Name, source.Window
+	var text string
+	switch {
+	case w.Kind == network.Last && source.Shared:
+		text = fmt.Sprintf("the last %d %s events", w.Size, name)
+	case w.Kind == network.Last:
+		text = fmt.Sprintf("the last %d %s events, %s", w.Size, name, ttl(rule.TTL))
+	case w.Kind == network.Session:
+		text = fmt.Sprintf("%s events, until none has come for %s", name, duration(w.Size))
+	default:
+		text = fmt.Sprintf("%s events, for %s", name, duration(w.Size))
+	}
+	if source.Shared {
+		text += " (of all keys, once)"
+	}
+	if len(sp.Rest) > 0 || excludesOlderEvents(rule, w) || readsContext(rule, index) {
+		text += " (scanned at each firing)"
+	}
+	return text
+}
+
+// excludesOlderEvents reports whether a `prior` window must leave out events that are not its newest.
+func excludesOlderEvents(rule *network.Rule, w *network.Window) bool {
+	return w.Kind == network.Prior && rule.Sequence != nil && !rule.Sequence.IsInstant()
+}
+
+// readsContext reports whether some aggregate of a window has an argument that differs from firing to firing.
+func readsContext(rule *network.Rule, source int) (found bool) {
+	rule.Walk(func(e *network.Expr) {
+		found = found || e.Op == network.OpAggregate && e.Index == source && !e.Args[0].OfItemAlone()
+	})
+	return found
+}

@@ -1,0 +1,126 @@
+package plan
+
+import (
+	"slices"
+	"strconv"
+
+	"cep/compiler/network"
+)
+
+// maxAttempts caps a key's attempts where they can multiply or must each be tested,
+// so that one key cannot take the memory or the time of all.
+const maxAttempts = 10_000
+
+var (
+	this = network.Ops(network.OpThis)
+	// Names that a rule binds as it goes.
+	bindings = network.Ops(network.OpPrev, network.OpEvent, network.OpLet, network.OpAggregate)
+	// What may change while an attempt waits, and so cannot be hashed for it.
+	changing = network.Context &^ network.Ops(network.OpEvent, network.OpKey)
+)
+
+// alphaSet gives sources with the same tests the same alpha node.
+type alphaSet struct {
+	net   *network.Network
+	known map[string]int
+}
+
+func (s *alphaSet) share(typ int, tests []*network.Expr) int {
+	signatures := make([]string, len(tests))
+	for i, test := range tests {
+		signatures[i] = test.Signature()
+	}
+	slices.Sort(signatures)
+	key := append(strconv.AppendInt(nil, int64(typ), 10), ':')
+	for _, signature := range signatures {
+		key = append(key, signature...)
+	}
+	index, ok := s.known[string(key)]
+	if !ok {
+		index = len(s.net.Alphas)
+		s.known[string(key)] = index
+		s.net.Alphas = append(s.net.Alphas, &network.Alpha{Type: typ, Tests: tests})
+	}
+	return index
+}
+
+func conjuncts(dst []*network.Expr, e *network.Expr) []*network.Expr {
+	switch {
+	case e == nil:
+		return dst
+	case e.Op == network.OpAnd:
+		return conjuncts(conjuncts(dst, e.Args[0]), e.Args[1])
+	}
+	return append(dst, e)
+}
+
+func splitFilter(source *network.Source, isTrigger bool, alphas *alphaSet) network.SourcePlan {
+	// An attempt's firing may set a state before the next attempt's turn. A window is read later than it is filled.
+	deferred := bindings | network.Ops(network.OpState)
+	if source.Window != nil {
+		deferred = bindings
+		if !isTrigger && source.Window.Kind != network.Last {
+			deferred |= network.Ops(network.OpNow)
+		}
+	}
+	var sp network.SourcePlan
+	var tests []*network.Expr
+	for _, part := range conjuncts(nil, source.Filter) {
+		switch {
+		case !part.Uses(network.Context):
+			tests = append(tests, part)
+		case !part.Uses(deferred):
+			sp.Entry = append(sp.Entry, part)
+		default:
+			if join, ok := asJoin(part); ok && (source.Window != nil || !join.Outer.Uses(changing)) {
+				sp.Joins = append(sp.Joins, join)
+			} else {
+				sp.Rest = append(sp.Rest, part)
+			}
+		}
+	}
+	sp.Alpha = alphas.share(source.Type, tests)
+	return sp
+}
+
+func asJoin(test *network.Expr) (network.Join, bool) {
+	if test.Op == network.OpEqual {
+		for side, inner := range test.Args {
+			if outer := test.Args[1-side]; inner.Uses(this) && !inner.Uses(network.Context) && !outer.Uses(this) {
+				return network.Join{Inner: inner, Outer: outer}, true
+			}
+		}
+	}
+	return network.Join{}, false
+}
+
+// planSequence finds the repetitions whose attempts can move as one, and caps the attempts if need be.
+func planSequence(seq *network.Sequence, rp *network.RulePlan) {
+	scans := func(source int) bool { return len(rp.Sources[source].Rest) > 0 }
+	capped := slices.ContainsFunc(seq.Unless, scans)
+	for i, step := range seq.Steps {
+		onlyStarts := i == 0 && !step.All && step.Max == 1
+		capped = capped || step.Mode == network.Any || slices.ContainsFunc(step.No, scans) ||
+			!onlyStarts && step.Mode != network.Next && slices.ContainsFunc(step.Sources, scans)
+
+		if step.Max == network.Unlimited && !mayBranch(seq.Steps[i+1:]) {
+			sp := &rp.Sources[step.Sources[0]]
+			sp.Together = !slices.ContainsFunc(sp.Rest, func(e *network.Expr) bool {
+				return e.Uses(network.Ops(network.OpEvent, network.OpAggregate, network.OpState))
+			})
+		}
+	}
+	if capped && !seq.IsInstant() {
+		rp.Cap = maxAttempts
+	}
+}
+
+// mayBranch reports whether an attempt that is about to take these steps can take one with `any` first.
+func mayBranch(steps []network.Step) bool {
+	for _, step := range steps {
+		if step.Mode == network.Any || step.Min > 0 {
+			return step.Mode == network.Any
+		}
+	}
+	return false
+}

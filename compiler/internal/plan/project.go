@@ -1,0 +1,128 @@
+package plan
+
+import (
+	"slices"
+	"strings"
+
+	"cep/compiler/network"
+)
+
+// project finds the fields that are read at all, and those that each source must keep.
+func project(net *network.Network) {
+	net.Read = make([][]bool, len(net.Types))
+	for i, typ := range net.Types {
+		net.Read[i] = make([]bool, len(typ.Fields))
+		markRead(net, i, typ.ID)
+		if len(typ.ID) > 0 {
+			markRead(net, i, typ.Key)
+		}
+	}
+	for _, table := range net.Tables {
+		markRead(net, table.Type, allFields(net.Types[table.Type]))
+	}
+	for i, rule := range net.Rules {
+		p := projector{net: net, rule: rule, plan: net.Plans[i]}
+		p.project()
+	}
+}
+
+func markRead(net *network.Network, typ int, fields []int) {
+	for _, field := range fields {
+		net.Read[typ][field] = true
+	}
+}
+
+func allFields(typ *network.EventType) []int {
+	fields := make([]int, len(typ.Fields))
+	for i := range fields {
+		fields[i] = i
+	}
+	return fields
+}
+
+// A projector follows one rule's expressions down to the fields that they read.
+type projector struct {
+	net  *network.Network
+	rule *network.Rule
+	plan *network.RulePlan
+}
+
+// A reading is the source whose event This or Item stands for, and whether that event has been kept by then.
+type reading struct {
+	source int
+	kept   bool
+}
+
+// wholeEvent stands for every field.
+const wholeEvent = -1
+
+func (p *projector) project() {
+	for i, source := range p.rule.Sources {
+		markRead(p.net, source.Type, source.Key)
+		sp := &p.plan.Sources[i]
+		arriving := reading{source: i}
+		for _, test := range slices.Concat(p.net.Alphas[sp.Alpha].Tests, sp.Entry) {
+			p.visit(test, wholeEvent, arriving, reading{})
+		}
+		for _, join := range sp.Joins {
+			p.visit(join.Inner, wholeEvent, arriving, reading{})
+			p.visit(join.Outer, wholeEvent, arriving, reading{})
+		}
+		for _, test := range sp.Rest {
+			p.visit(test, wholeEvent, reading{source: i, kept: source.Window != nil}, reading{})
+		}
+	}
+	for _, e := range p.rule.FiringExprs() {
+		p.visit(e, wholeEvent, reading{}, reading{})
+	}
+	for i, source := range p.rule.Sources {
+		names := p.net.Types[source.Type].Record.Fields
+		slices.SortFunc(p.plan.Sources[i].Keep, func(a, b int) int { return strings.Compare(names[a].Name, names[b].Name) })
+	}
+}
+
+// visit notes what is read by e, of whose value only the given field is wanted.
+func (p *projector) visit(e *network.Expr, field int, this, item reading) {
+	switch e.Op {
+	case network.OpField:
+		p.visit(e.Args[0], e.Index, this, item)
+	case network.OpThis:
+		p.note(this, field)
+	case network.OpItem:
+		p.note(item, field)
+	case network.OpEvent:
+		p.note(reading{source: e.Index, kept: true}, field)
+	case network.OpPrev:
+		for i, source := range p.rule.Sources {
+			if source.Type == e.Index && source.Window == nil {
+				p.note(reading{source: i, kept: true}, field)
+			}
+		}
+	case network.OpAggregate:
+		if e.PicksEvent() {
+			p.note(reading{source: e.Index, kept: true}, field)
+		} else if e.ReadsArgument() {
+			onArrival := p.rule.Sources[e.Index].Window != nil && e.Args[0].OfItemAlone()
+			p.visit(e.Args[0], wholeEvent, this, reading{source: e.Index, kept: !onArrival})
+		}
+	default:
+		for _, arg := range e.Args {
+			p.visit(arg, wholeEvent, this, item)
+		}
+	}
+}
+
+func (p *projector) note(r reading, field int) {
+	typ := p.rule.Sources[r.source].Type
+	fields := []int{field}
+	if field == wholeEvent {
+		fields = allFields(p.net.Types[typ])
+	}
+	markRead(p.net, typ, fields)
+	if r.kept {
+		sp := &p.plan.Sources[r.source]
+		for _, f := range fields {
+			sp.Keep = addOnce(sp.Keep, f)
+		}
+	}
+}
