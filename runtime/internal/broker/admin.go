@@ -125,16 +125,13 @@ func (c *Client) parseTopic(topic string) (topicName, error) {
 	valid := isPersistent && len(parts) == 3
 	for i, part := range parts {
 		valid = valid && strings.Trim(part, ".") != ""
-		parts[i] = escape(part)
+		parts[i] = url.QueryEscape(part) // The broker decodes names as a form's fields.
 	}
 	if !valid {
 		return topicName{}, failf(ErrOptions, "the topic %q is not of the form NAME, TENANT/NAMESPACE/NAME or persistent://TENANT/NAMESPACE/NAME", topic)
 	}
 	return topicName{full, parts[0] + "/" + parts[1], parts[2]}, nil
 }
-
-// escape spells a name as the broker decodes it, which is as a form's field.
-func escape(name string) string { return url.QueryEscape(name) }
 
 func (t topicName) path(rest string) string {
 	return "persistent/" + t.namespace + "/" + t.local + rest

@@ -50,6 +50,7 @@ type Message struct {
 	EventTime     time.Time // zero if the producer set none
 	PublishTime   time.Time
 	SchemaVersion int64
+	Producer      string // its name
 
 	id pulsar.MessageID // the original, which counts the acknowledged messages of a batch
 }
@@ -64,6 +65,7 @@ func received(m pulsar.Message) Message {
 		Properties:    m.Properties(),
 		PublishTime:   m.PublishTime(),
 		SchemaVersion: NoSchema,
+		Producer:      m.ProducerName(),
 		id:            id,
 	}
 	if t := m.EventTime(); t.UnixMilli() != 0 {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"net/url"
 )
 
 // A Cursor says how far a subscription has come in a partition.
@@ -30,11 +31,12 @@ func (c *Client) Cursor(ctx context.Context, partition, subscription string) (Cu
 	if subscription == "" {
 		return Cursor{Earliest, stats.LastConfirmedEntry}, nil
 	}
-	cursor, ok := stats.Cursors[escape(subscription)]
-	if !ok {
-		return Cursor{}, failf(ErrNotFound, "%s has no subscription %s", c.Qualify(partition), subscription)
+	for escaped, cursor := range stats.Cursors {
+		if name, _ := url.QueryUnescape(escaped); name == subscription {
+			return Cursor{cursor.MarkDeletePosition, stats.LastConfirmedEntry}, nil
+		}
 	}
-	return Cursor{cursor.MarkDeletePosition, stats.LastConfirmedEntry}, nil
+	return Cursor{}, failf(ErrNotFound, "%s has no subscription %s", c.Qualify(partition), subscription)
 }
 
 // Usage is what a partition holds.

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
+	"strings"
 	"time"
 )
 
@@ -78,6 +80,24 @@ func (c *Client) Partitions(ctx context.Context, topic string) ([]string, error)
 	return partitions, nil
 }
 
+// Topics returns the short names of the topics in the client's namespace, sorted. A
+// partitioned topic shows as its partitions.
+func (c *Client) Topics(ctx context.Context) ([]string, error) {
+	name, err := c.parseTopic(probeTopic)
+	if err != nil {
+		return nil, err
+	}
+	var topics []string
+	if err := c.call(ctx, "list the topics of "+c.namespace, http.MethodGet, "persistent/"+name.namespace, nil, &topics); err != nil {
+		return nil, err
+	}
+	for i, topic := range topics {
+		topics[i] = strings.TrimPrefix(topic, c.Qualify(""))
+	}
+	slices.Sort(topics)
+	return topics, nil
+}
+
 func (c *Client) create(ctx context.Context, name topicName, partitions int) error {
 	createTopic := func() error {
 		if partitions == 0 {
@@ -94,13 +114,20 @@ func (c *Client) create(ctx context.Context, name topicName, partitions int) err
 	return createTopic()
 }
 
+// createSubscription subscribes for a moment. The admin API would create the subscription
+// at the latest message and then move it back, and in between the clock could take
+// unread input for done.
 func (c *Client) createSubscription(ctx context.Context, partition, subscription string) error {
-	name, err := c.parseTopic(partition)
-	if err != nil {
+	if _, err := c.Cursor(ctx, partition, subscription); !errors.Is(err, ErrNotFound) {
 		return err
 	}
-	earliest := map[string]int64{"ledgerId": Earliest.Ledger, "entryId": Earliest.Entry}
-	return c.put(ctx, "subscribe to "+name.full, name.path("/subscription/"+escape(subscription)), earliest)
+	lock, err := c.Lock(ctx, partition, subscription)
+	if err == nil {
+		lock.Close()
+	} else if !errors.Is(err, ErrBusy) {
+		return err
+	}
+	return nil
 }
 
 // put creates something, unless it exists.

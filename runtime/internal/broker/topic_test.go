@@ -1,0 +1,109 @@
+package broker
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+)
+
+func TestEnsureLeavesWhatExists(t *testing.T) {
+	f := setUp(t)
+	wantError(t, errorOf(f.Partitions(f.ctx, "in")), ErrNotFound)
+	full := "persistent://" + f.namespace + "/in"
+	want := []string{full + "-partition-0", full + "-partition-1"}
+	f.ensure(Topic{Name: "in", Partitions: 2, Subscription: "app"})
+	for _, name := range []string{"in", f.namespace + "/in", full} {
+		if got := f.ensure(Topic{Name: name, Subscription: "app"}); !slices.Equal(got, want) {
+			t.Errorf("%s has the partitions %q, want %q", name, got, want)
+		}
+	}
+	wantError(t, errorOf(f.Cursor(f.ctx, want[0], "other")), ErrNotFound, "other")
+	if cursor := must(f.Cursor(f.ctx, want[0], "app")); !cursor.CaughtUp() || cursor.Last.Entry != -1 {
+		t.Errorf("an empty partition has the cursor %+v", cursor)
+	}
+}
+
+func TestNewSubscriptionStartsAtTheEarliestMessage(t *testing.T) {
+	f := setUp(t)
+	f.ensure(Topic{Name: "in", Subscription: "older"})
+	f.write("in", "a b")
+	f.ensure(Topic{Name: "in", Subscription: "app"})
+	f.expect(must(f.OpenLog(f.ctx, "in", "app", Earliest)), "a b")
+}
+
+func TestAddedPartitionsKeepTheirFirstMessages(t *testing.T) {
+	f := setUp(t)
+	f.ensure(Topic{Name: "in", Partitions: 1, Subscription: "app"})
+	f.server.Admin(t, http.MethodPost, f.server.Topic("in")+"/partitions", 3)
+	partitions := must(f.Partitions(f.ctx, "in"))
+	if len(partitions) != 3 {
+		t.Fatalf("got %q, want 3 partitions", partitions)
+	}
+	f.write(partitions[2], "early")
+	if m := f.receive(must(f.OpenIntake(f.ctx, partitions[2], "app", everyKey)), 1)[0]; string(m.Payload) != "early" {
+		t.Errorf("got %q", m.Payload)
+	}
+}
+
+func TestNodesEnsureAtOnceInANewNamespace(t *testing.T) {
+	f := setUp(t)
+	var nodes errgroup.Group
+	for range 3 {
+		nodes.Go(func() error {
+			return errorOf(f.Ensure(f.ctx, Topic{Name: f.namespace + "-new/out", Partitions: 2, Subscription: "app", Deduplicate: true, Retention: time.Hour}))
+		})
+	}
+	f.check(nodes.Wait())
+	got := f.server.Admin(t, http.MethodGet, "persistent/"+f.namespace+"-new/out/retention", nil)
+	if !strings.Contains(string(got), `"retentionTimeInMinutes":60`) {
+		t.Errorf("the retention is %s", got)
+	}
+	wantError(t, errorOf(f.Ensure(f.ctx, Topic{Name: "no-such-tenant/ns/t"})), ErrNotFound, "no-such-tenant")
+}
+
+func TestKeepUnreadOverridesTheNamespace(t *testing.T) {
+	for _, test := range []struct {
+		path string
+		body any
+		want string
+	}{
+		{"messageTTL", 60, "TTL"},
+		{"backlogQuota", map[string]any{"limitSize": 1 << 20, "limitTime": -1, "policy": "consumer_backlog_eviction"}, "evicts"},
+		{"backlogQuota?backlogQuotaType=message_age", map[string]any{"limitSize": -1, "limitTime": 60, "policy": "consumer_backlog_eviction"}, "evicts"},
+		{"inactiveTopicPolicies", map[string]any{"deleteWhileInactive": true, "maxInactiveDurationSeconds": 600, "inactiveTopicDeleteMode": "delete_when_subscriptions_caught_up"}, "inactive"},
+	} {
+		t.Run(test.path, func(t *testing.T) {
+			f := setUp(t)
+			f.server.Admin(t, http.MethodPost, "namespaces/"+f.namespace+"/"+test.path, test.body)
+			f.ensure(Topic{Name: "log", Subscription: "app"})
+			if got := must(f.Expiry(f.ctx, "log")); !strings.Contains(got, test.want) {
+				t.Errorf("Expiry says %q, want a word of %q", got, test.want)
+			}
+			f.ensure(Topic{Name: "log", KeepUnread: true})
+			if got := must(f.Expiry(f.ctx, "log")); got != "" {
+				t.Errorf("with KeepUnread, Expiry says %q", got)
+			}
+		})
+	}
+}
+
+func TestNamesStayNames(t *testing.T) {
+	f := setUp(t)
+	const topic, subscription = "odd name?#%+é", "app:1 ?+é"
+	f.ensure(Topic{Name: topic, Subscription: subscription})
+	at := f.write(topic, "a")
+	if cursor := must(f.Cursor(f.ctx, topic, subscription)); cursor.Last != at[0] || cursor.CaughtUp() {
+		t.Errorf("wrote at %v, but the cursor is %+v", at, cursor)
+	}
+	f.expect(must(f.OpenLog(f.ctx, topic, subscription, Earliest)), "a")
+	if got := must(f.Topics(f.ctx)); !slices.Contains(got, topic) {
+		t.Errorf("the topics are %q", got)
+	}
+	for _, bad := range []string{"", "..", "a/b", "a/b/c/d", "a//c", "non-persistent://a/b/c"} {
+		wantError(t, errorOf(f.Ensure(f.ctx, Topic{Name: bad})), ErrOptions, "TENANT/NAMESPACE/NAME")
+	}
+}
