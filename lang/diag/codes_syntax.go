@@ -53,7 +53,7 @@ are best written in backticks, where a backslash is only a backslash.`,
 		Title: "malformed number or duration",
 		Explanation: `
 A number is written 12, 0.5, 1e6 or 1_000_000. A duration is one or more numbers
-that each have a unit, the largest first and with no spaces: 250ms, 1h30m, 7d.
+that each have a unit, with no spaces: 250ms, 1h30m, 7d.
 The units are d, h, m, s, ms, us and ns, and a duration is at most 292 years.`,
 		Example: `const patience = 5min`,
 	})

@@ -57,6 +57,23 @@ func (p *parser) scan(start, end int) (*lexer.PeekingLexer, []diag.Span) {
 	return lex, s.comments
 }
 
+// Tokens returns every word, literal, symbol and comment of a file, in order.
+// It needs no valid program, and stops at the limit that Parse would report.
+func Tokens(file *diag.File) []diag.Span {
+	s := &scanner{parser: &parser{file: file}, offset: file.Line(1).Start, end: len(file.Text)}
+	var spans []diag.Span
+	_ = s.try(func() {
+		for done := false; !done; {
+			s.advance()
+			spans, s.comments = append(spans, s.comments...), s.comments[:0]
+			if done = s.ahead.EOF(); !done {
+				spans = append(spans, s.span(&s.ahead))
+			}
+		}
+	})
+	return spans
+}
+
 // Next implements lexer.Lexer.
 func (s *scanner) Next() (lexer.Token, error) {
 	t := s.advance()

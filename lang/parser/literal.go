@@ -2,7 +2,6 @@ package parser
 
 import (
 	"fmt"
-	"math/big"
 	"regexp"
 	"strconv"
 	"strings"
@@ -13,72 +12,43 @@ import (
 
 	"cep/lang/ast"
 	"cep/lang/diag"
+	"cep/lang/value"
 )
 
-const (
-	digits = `\d+(?:_\d+)*`
-	amount = digits + `(?:\.` + digits + `)?`
-	// maxNumberBytes is far beyond what any type can hold, and keeps exact arithmetic cheap.
-	maxNumberBytes = 400
-)
+// maxNumberBytes is far beyond what any type can hold, and keeps exact arithmetic cheap.
+const maxNumberBytes = 400
+
+const amount = `\d+(?:_\d+)*(?:\.\d+(?:_\d+)*)?`
 
 var (
-	numberSyntax = regexp.MustCompile(`^` + amount + `(?:[eE][+-]?\d{1,3})?$`)
-	durationPart = regexp.MustCompile(`^(` + amount + `)(\pL+)`)
+	numberSyntax   = regexp.MustCompile(`^` + amount + `(?:[eE][+-]?\d{1,3})?$`)
+	durationSyntax = regexp.MustCompile(`^(?:` + amount + `\pL+)+$`)
 )
 
-var units = map[string]time.Duration{
-	"d": 24 * time.Hour, "h": time.Hour, "m": time.Minute, "s": time.Second,
-	"ms": time.Millisecond, "us": time.Microsecond, "µs": time.Microsecond, "ns": time.Nanosecond,
-}
-
-const unitHelp = "the units are d, h, m, s, ms, us and ns, the largest first, as in `1h30m`"
-
 func (p *parser) number(t *lexer.Token) ast.Expr {
-	at := p.span(t)
+	at, text := p.span(t), strings.ReplaceAll(t.Value, "_", "")
 	switch {
 	case len(t.Value) > maxNumberBytes:
 		p.fail(diag.BadNumber, at, fmt.Sprintf("this number is longer than %d characters", maxNumberBytes), "")
+	case durationSyntax.MatchString(t.Value):
+		nanos, err := value.ParseDuration(text)
+		if err != nil {
+			p.fail(diag.BadNumber, at, p.describe(t)+" is not a duration", err.Error())
+		}
+		return &ast.Duration{Span: at, Value: time.Duration(nanos)}
 	case !numberSyntax.MatchString(t.Value):
-		return &ast.Duration{Span: at, Value: p.duration(t)}
+		p.fail(diag.BadNumber, at, p.describe(t)+" is neither a number nor a duration",
+			"write a number as `12`, `0.5` or `1e6`, and a duration as `1h30m`")
 	}
-	if next := p.peek(); units[next.Value] != 0 && next.Pos.Line == t.Pos.Line {
-		p.fail(diag.BadNumber, at.To(p.span(next)), "a unit follows its number without a space", "write `"+t.Value+next.Value+"`")
+	if next := p.peek(); next.Type == word && next.Pos.Line == t.Pos.Line {
+		if _, err := value.ParseDuration("1" + next.Value); err == nil {
+			p.fail(diag.BadNumber, at.To(p.span(next)), "a unit follows its number without a space", "write `"+t.Value+next.Value+"`")
+		}
 	}
-	text := strings.ReplaceAll(t.Value, "_", "")
 	for len(text) > 1 && text[0] == '0' && isDigit(text[1]) {
 		text = text[1:]
 	}
 	return &ast.Number{Span: at, Text: text}
-}
-
-func (p *parser) duration(t *lexer.Token) time.Duration {
-	refuse := func(problem, help string) { p.fail(diag.BadNumber, p.span(t), p.describe(t)+" "+problem, help) }
-	var total big.Rat
-	var larger time.Duration
-	for rest := t.Value; rest != ""; {
-		part := durationPart.FindStringSubmatch(rest)
-		if part == nil {
-			refuse("is neither a number nor a duration", "write a number as `12`, `0.5` or `1e6`, and a duration as `1h30m`")
-		}
-		unit := units[part[2]]
-		if unit == 0 {
-			refuse("has an unknown unit", unitHelp)
-		}
-		if larger != 0 && unit >= larger {
-			refuse("has its units out of order", unitHelp)
-		}
-		count, _ := new(big.Rat).SetString(strings.ReplaceAll(part[1], "_", "")) // the pattern admits only decimals
-		total.Add(&total, count.Mul(count, new(big.Rat).SetInt64(int64(unit))))
-		rest, larger = rest[len(part[0]):], unit
-	}
-	if !total.IsInt() {
-		refuse("is not a whole number of nanoseconds", "round it")
-	}
-	if !total.Num().IsInt64() {
-		refuse("is longer than 292 years", "for state that is kept for ever, write `ttl never`")
-	}
-	return time.Duration(total.Num().Int64())
 }
 
 // text reads a string that must be known without running anything.
@@ -99,7 +69,7 @@ func (p *parser) string(t *lexer.Token) ast.Expr {
 	at := p.span(t)
 	if t.Value[0] == '`' {
 		// A file means the same whichever line ends it was saved with.
-		return &ast.Text{Span: at, Value: strings.ReplaceAll(t.Value[1:len(t.Value)-1], "\r\n", "\n")}
+		return &ast.Text{Span: at, Value: strings.ReplaceAll(t.Value[1:len(t.Value)-1], "\r", "")}
 	}
 	template := &ast.Template{Span: at}
 	var text strings.Builder

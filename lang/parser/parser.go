@@ -188,6 +188,9 @@ func (p *parser) atDecl() bool {
 	if !slices.Contains(declWords, first.Value) {
 		return false
 	}
+	if p.file.Line(first.Pos.Line).Start == first.Pos.Offset {
+		return true
+	}
 	second := p.peekSecond()
 	named := second.Type == word || second.Type == label || second.Type == quoted
 	return named && second.Pos.Line == first.Pos.Line && (p.startsLine(first) || p.previous().Value == "}")
