@@ -1,0 +1,134 @@
+package eval
+
+import (
+	"slices"
+	"strings"
+
+	"cep/compiler/network"
+	"cep/lang/value"
+	"cep/stdlib"
+)
+
+// apply compiles a call of a function that the program declares. Each body is compiled once.
+func (c *Compiler) apply(e *network.Expr) Func {
+	declared, args := c.program.Funcs[e.Index], c.funcs(e.Args)
+	body := c.bodies[e.Index]
+	if body == nil {
+		body = c.Func(declared.Body)
+		c.bodies[e.Index] = body
+	}
+	return func(env *Env) value.Value {
+		caller, base := env.frame, env.push(args)
+		for i, param := range declared.Params {
+			if !param.Optional && env.stack[base+i].IsMissing() {
+				env.stack = env.stack[:base]
+				return missing
+			}
+		}
+		env.frame = base
+		result := body(env)
+		env.frame, env.stack = caller, env.stack[:base]
+		return result
+	}
+}
+
+// A callSite is one call of a library function.
+type callSite struct {
+	name      string
+	signature *stdlib.Signature
+	args      []Func
+	types     []*value.Type
+	prepared  []any // for the constant arguments
+	varying   []int // the arguments that have to be prepared at each call
+}
+
+func (c *Compiler) call(e *network.Expr) Func {
+	function := c.library.Lookup(e.Name)
+	if function == nil {
+		return c.refuse("the program calls %s, which is not in this library", e.Name)
+	}
+	site := &callSite{name: e.Name, args: c.funcs(e.Args), prepared: make([]any, len(e.Args))}
+	for _, arg := range e.Args {
+		site.types = append(site.types, arg.Type)
+	}
+	fitting := slices.IndexFunc(function.Signatures, func(s stdlib.Signature) bool { return s.Takes(site.types) })
+	if fitting < 0 {
+		return c.refuse("the program calls %s with %v, which it does not take in this library", e.Name, site.types)
+	}
+	site.signature = &function.Signatures[fitting]
+	for i, param := range site.signature.Params {
+		switch arg := e.Args[i]; {
+		case param.Prepare == nil:
+		case arg.Op != network.OpConst || arg.Value.IsMissing():
+			site.varying = append(site.varying, i)
+		default:
+			var err error
+			if site.prepared[i], err = param.Prepare(arg.Value.Str()); err != nil {
+				return c.refuse("the %s of %s: %w", param.Name, e.Name, err)
+			}
+		}
+	}
+	return site.evaluate
+}
+
+func (s *callSite) evaluate(env *Env) value.Value {
+	base := env.push(s.args)
+	args := env.stack[base:]
+	env.stack = env.stack[:base] // a library function evaluates nothing, so args stay as they are
+	if anyMissing(args) {
+		return missing
+	}
+	env.call = stdlib.Call{Args: args, Types: s.types, Prepared: s.prepared}
+	if len(s.varying) > 0 {
+		var err error
+		if env.call.Prepared, err = env.prepared.forCall(s, args); err != nil {
+			return env.fail(s.name, err)
+		}
+	}
+	result, err := s.signature.Run(&env.call)
+	if err != nil {
+		return env.fail(s.name, err)
+	}
+	return result
+}
+
+// maxPrepared bounds the memory for patterns and the like that come from events or tables.
+// Beyond it the cache starts again, which costs time and changes no result.
+const maxPrepared = 1024
+
+// A preparedCache remembers the prepared forms of arguments that are not constants.
+type preparedCache struct {
+	known   map[preparedKey]preparedForm
+	current []any
+}
+
+type preparedKey struct {
+	param *stdlib.Param
+	text  string
+}
+
+type preparedForm struct {
+	form any
+	err  error
+}
+
+func (c *preparedCache) forCall(s *callSite, args []value.Value) ([]any, error) {
+	c.current = append(c.current[:0], s.prepared...)
+	for _, i := range s.varying {
+		key := preparedKey{&s.signature.Params[i], args[i].Str()}
+		prepared, ok := c.known[key]
+		if !ok {
+			if c.known == nil || len(c.known) == maxPrepared {
+				c.known = map[preparedKey]preparedForm{}
+			}
+			key.text = strings.Clone(key.text)
+			prepared.form, prepared.err = key.param.Prepare(key.text)
+			c.known[key] = prepared
+		}
+		if prepared.err != nil {
+			return nil, prepared.err
+		}
+		c.current[i] = prepared.form
+	}
+	return c.current, nil
+}

@@ -1,0 +1,126 @@
+package eval
+
+import (
+	"cmp"
+	"math"
+
+	"cep/compiler/network"
+	"cep/lang/value"
+)
+
+// A relation is the set of orders in which a comparison holds.
+type relation struct{ less, equal, greater bool }
+
+var relations = map[network.Op]relation{
+	network.OpEqual:        {equal: true},
+	network.OpLess:         {less: true},
+	network.OpLessEqual:    {less: true, equal: true},
+	network.OpGreater:      {greater: true},
+	network.OpGreaterEqual: {greater: true, equal: true},
+}
+
+func (r relation) mirrored() relation { return relation{r.greater, r.equal, r.less} }
+
+func holds[T cmp.Ordered](r relation, a, b T) bool {
+	return a < b && r.less || a == b && r.equal || a > b && r.greater
+}
+
+func (c *Compiler) comparison(op network.Op, a, b *network.Expr) Test {
+	r := relations[op]
+	if a.Op == network.OpConst {
+		r, a, b = r.mirrored(), b, a
+	}
+	if b.Op == network.OpConst && !b.Value.IsMissing() {
+		if test := c.againstConstant(r, a, b.Value); test != nil {
+			return test
+		}
+	}
+	left, right := c.Func(a), c.Func(b)
+	switch kind := a.Type.Kind; {
+	case kind == value.Bool || kind == value.Int || kind == value.Time || kind == value.Duration:
+		return func(env *Env) bool {
+			x, y := left(env), right(env)
+			return holds(r, x.Int(), y.Int()) && present(x, y)
+		}
+	case kind == value.Float:
+		return func(env *Env) bool {
+			x, y := left(env), right(env)
+			return holds(r, x.Float(), y.Float()) && present(x, y)
+		}
+	case kind == value.String && op == network.OpEqual:
+		return func(env *Env) bool {
+			x, y := left(env), right(env)
+			return present(x, y) && x.Str() == y.Str()
+		}
+	}
+	return func(env *Env) bool {
+		x, y := left(env), right(env)
+		return present(x, y) && holds(r, value.Compare(x, y), 0)
+	}
+}
+
+func present(a, b value.Value) bool { return !a.IsMissing() && !b.IsMissing() }
+
+// againstConstant compiles the comparisons with a constant that have a form of their own, and returns nil for others.
+// For numbers, all five operators become one test: whether the value is in a range.
+func (c *Compiler) againstConstant(r relation, e *network.Expr, limit value.Value) Test {
+	switch limit.Kind() {
+	case value.Int, value.Time, value.Duration:
+		if n := limit.Int(); n > math.MinInt64 && n < math.MaxInt64 {
+			low, high := span(r, [...]int64{math.MinInt64, n - 1, n, n + 1, math.MaxInt64})
+			return c.intInRange(e, low, high)
+		}
+	case value.Float:
+		f, down, up := limit.Float(), math.Inf(-1), math.Inf(+1)
+		low, high := span(r, [...]float64{down, math.Nextafter(f, down), f, math.Nextafter(f, up), up})
+		return c.floatInRange(e, low, high)
+	case value.String:
+		if r == relations[network.OpEqual] {
+			return c.isString(e, limit.Str())
+		}
+	}
+	return nil
+}
+
+// span returns the first and last number that stand in a relation to a constant.
+// The marks are the least number, the constant's lower neighbour, itself, its upper neighbour, and the greatest.
+func span[T any](r relation, marks [5]T) (low, high T) {
+	low, high = marks[3], marks[1]
+	if r.equal {
+		low, high = marks[2], marks[2]
+	}
+	if r.less {
+		low = marks[0]
+	}
+	if r.greater {
+		high = marks[4]
+	}
+	return low, high
+}
+
+func (c *Compiler) intInRange(e *network.Expr, low, high int64) Test {
+	inRange := func(v value.Value) bool { return v.Int() >= low && v.Int() <= high && !v.IsMissing() }
+	if i, ok := fieldOfThis(e); ok {
+		return func(env *Env) bool { return inRange(env.This.Field(i)) }
+	}
+	f := c.Func(e)
+	return func(env *Env) bool { return inRange(f(env)) }
+}
+
+func (c *Compiler) floatInRange(e *network.Expr, low, high float64) Test {
+	inRange := func(v value.Value) bool { return v.Float() >= low && v.Float() <= high && !v.IsMissing() }
+	if i, ok := fieldOfThis(e); ok {
+		return func(env *Env) bool { return inRange(env.This.Field(i)) }
+	}
+	f := c.Func(e)
+	return func(env *Env) bool { return inRange(f(env)) }
+}
+
+func (c *Compiler) isString(e *network.Expr, s string) Test {
+	is := func(v value.Value) bool { return v.Str() == s && !v.IsMissing() }
+	if i, ok := fieldOfThis(e); ok {
+		return func(env *Env) bool { return is(env.This.Field(i)) }
+	}
+	f := c.Func(e)
+	return func(env *Env) bool { return is(f(env)) }
+}

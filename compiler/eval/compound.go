@@ -1,0 +1,88 @@
+package eval
+
+import (
+	"cep/compiler/network"
+	"cep/lang/value"
+	"cep/stdlib"
+)
+
+func (c *Compiler) field(e *network.Expr) Func {
+	i, record := e.Index, e.Args[0]
+	switch source := record.Index; record.Op {
+	case network.OpThis:
+		return func(env *Env) value.Value { return env.This.Field(i) }
+	case network.OpItem:
+		return func(env *Env) value.Value { return env.Item.Field(i) }
+	case network.OpEvent:
+		return func(env *Env) value.Value { return env.Events[source].Field(i) }
+	}
+	of := c.Func(record)
+	return func(env *Env) value.Value { return of(env).Field(i) }
+}
+
+func (c *Compiler) index(e *network.Expr) Func {
+	container, index := c.Func(e.Args[0]), c.Func(e.Args[1])
+	if e.Args[0].Type.Kind == value.Map {
+		return func(env *Env) (found value.Value) {
+			if entries, key := container(env), index(env); !key.IsMissing() {
+				found, _ = entries.Lookup(key.Str())
+			}
+			return found
+		}
+	}
+	return func(env *Env) value.Value {
+		elems, i := container(env).Elems(), index(env)
+		if i.IsMissing() || uint64(i.Int()) >= uint64(len(elems)) {
+			return missing
+		}
+		return elems[i.Int()]
+	}
+}
+
+// constants returns the values of expressions, if they are all constants.
+func constants(exprs []*network.Expr) ([]value.Value, bool) {
+	values := make([]value.Value, len(exprs))
+	for i, e := range exprs {
+		if e.Op != network.OpConst {
+			return nil, false
+		}
+		values[i] = e.Value
+	}
+	return values, true
+}
+
+// compound compiles a list or a record.
+func (c *Compiler) compound(e *network.Expr, build func([]value.Value) value.Value, spelling string) Func {
+	if values, ok := constants(e.Args); ok {
+		return constant(build(values))
+	}
+	parts := c.funcs(e.Args)
+	return func(env *Env) value.Value {
+		// Parts that share memory count each time, since they are copied, compared and printed each time.
+		elems, size := make([]value.Value, len(parts)), 0
+		for i, part := range parts {
+			elems[i] = part(env)
+			if size += elems[i].Size(); size > stdlib.MaxSize {
+				return env.fail(spelling, stdlib.ErrTooLarge)
+			}
+		}
+		return build(elems)
+	}
+}
+
+// usualText is room for most texts, so that making one allocates once.
+const usualText = 64
+
+// text compiles "a ${b}". A missing part shows as null: one absent detail should not cost the whole message.
+func (c *Compiler) text(e *network.Expr) Func {
+	parts := c.funcs(e.Args)
+	return func(env *Env) value.Value {
+		text := make([]byte, 0, usualText)
+		for i, part := range parts {
+			if text = value.AppendText(text, part(env), e.Args[i].Type); len(text) > stdlib.MaxSize {
+				return env.fail("${…}", stdlib.ErrTooLarge)
+			}
+		}
+		return value.Borrow(text)
+	}
+}

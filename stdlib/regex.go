@@ -1,0 +1,117 @@
+package stdlib
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"regexp/syntax"
+	"strings"
+
+	"cep/lang/value"
+)
+
+const (
+	// maxPatternSteps bounds a compiled pattern, since at worst each step is tried for each byte of text.
+	// A list of a thousand words fits.
+	maxPatternSteps = 20_000
+	// maxReplaceWork bounds the matches of one replacement times the length of its text. Each search may read
+	// to the end of the text, so only the product is a bound on time. No text up to 16 KiB reaches it.
+	maxReplaceWork = 1 << 29
+)
+
+var errTooManyMatches = errors.New("the text has too many matches for its length: their product is limited to 2^29")
+
+func regexFunctions() []Function {
+	expression := prepared("pattern", compilePattern)
+	return []Function{{
+		Name:       "regex.match",
+		Doc:        "Whether the pattern matches anywhere in the text. `^` and `$` tie it to the ends, and `(?i)` ignores letter case.",
+		Signatures: []Signature{total(boolType, matchPattern, subjectText, expression)},
+		Examples:   []Example{{"regex.match(\"id=1 UNION  select\", `(?i)union\\s+select`)", `true`}},
+	}, {
+		Name:       "regex.find",
+		Doc:        "The first group of the first match, or the whole match if the pattern has no group. Missing if there is none.",
+		Signatures: []Signature{total(optional(stringType), findPattern, subjectText, expression)},
+		Examples: []Example{
+			{"regex.find(\"ann@example.org\", `@(.+)$`)", `"example.org"`},
+			{"regex.find(\"port 22 open\", `\\d+`)", `"22"`},
+			{"regex.find(\"closed\", `\\d+`)", `null`},
+		},
+	}, {
+		Name: "regex.replace",
+		Doc: "The text with every match replaced. In the replacement, `$1` or `${1}` is the first group, `${name}` " +
+			"a named one and `$$` a dollar sign. Use braces if a letter, digit or `_` follows.",
+		Signatures: []Signature{
+			fallible(stringType, replacePattern, subjectText, expression, param("replacement", stringType)),
+		},
+		Examples: []Example{{"regex.replace(\"card 4111222233334444\", `\\d{12}(\\d{4})`, `****$1`)", `"card ****4444"`}},
+	}}
+}
+
+// A pattern is a compiled regular expression.
+type pattern struct{ *regexp.Regexp }
+
+func compilePattern(expression string) (*pattern, error) {
+	tree, err := syntax.Parse(expression, syntax.Perl)
+	if err != nil {
+		return nil, explainPattern(err)
+	}
+	program, err := syntax.Compile(tree.Simplify())
+	if err != nil {
+		return nil, err
+	}
+	if len(program.Inst) > maxPatternSteps {
+		return nil, fmt.Errorf("the pattern is too large: it compiles to %d steps, and the limit is %d", len(program.Inst), maxPatternSteps)
+	}
+	compiled, err := regexp.Compile(expression)
+	return &pattern{compiled}, err
+}
+
+// needsBacktracking recognises lookaround and backreferences, at the place where the parser gave up.
+var needsBacktracking = regexp.MustCompile(`^(\(\?<?[=!]|\\[1-9k])`)
+
+func explainPattern(err error) error {
+	var bad *syntax.Error
+	switch {
+	case !errors.As(err, &bad):
+		return err
+	case needsBacktracking.MatchString(bad.Expr):
+		return fmt.Errorf("a pattern cannot look ahead, look behind or refer back, as `%.20s` does: join two tests with `and` or `not`", bad.Expr)
+	}
+	return fmt.Errorf("the pattern is not valid: %s: `%.60s`", bad.Code, bad.Expr)
+}
+
+func matchPattern(c *Call) value.Value {
+	return value.OfBool(c.Prepared[1].(*pattern).MatchString(c.Args[0].Str()))
+}
+
+func findPattern(c *Call) value.Value {
+	text, p := c.Args[0].Str(), c.Prepared[1].(*pattern)
+	edges := p.FindStringSubmatchIndex(text)
+	if len(edges) > 2 {
+		edges = edges[2:]
+	}
+	if edges == nil || edges[0] < 0 {
+		return missing
+	}
+	return value.OfString(text[edges[0]:edges[1]])
+}
+
+func replacePattern(c *Call) (value.Value, error) {
+	text, p, replacement := c.Args[0].Str(), c.Prepared[1].(*pattern), c.Args[2].Str()
+	most := maxReplaceWork / (len(text) + 1)
+	matches := p.FindAllStringSubmatchIndex(text, most+1)
+	if len(matches) > most {
+		return missing, errTooManyMatches
+	}
+	var result []byte
+	done, references := 0, strings.Count(replacement, "$")
+	for _, match := range matches {
+		if len(result)+references*(match[1]-match[0]) > MaxSize {
+			return missing, ErrTooLarge
+		}
+		result = p.ExpandString(append(result, text[done:match[0]]...), replacement, text, match)
+		done = match[1]
+	}
+	return sized(string(result) + text[done:])
+}

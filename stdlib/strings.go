@@ -1,0 +1,175 @@
+package stdlib
+
+import (
+	"regexp"
+	"strings"
+	"unicode/utf8"
+
+	"cep/lang/value"
+)
+
+func stringFunctions() []Function {
+	return []Function{{
+		Name:       "strings.lower",
+		Doc:        "The text in lower case.",
+		Signatures: changingText(strings.ToLower),
+		Examples:   []Example{{`strings.lower("Ann@Example.ORG")`, `"ann@example.org"`}},
+	}, {
+		Name:       "strings.upper",
+		Doc:        "The text in upper case.",
+		Signatures: changingText(strings.ToUpper),
+		Examples:   []Example{{`strings.upper("città")`, `"CITTÀ"`}},
+	}, {
+		Name:       "strings.trim",
+		Doc:        "The text without the white space at its ends.",
+		Signatures: changingText(strings.TrimSpace),
+		Examples:   []Example{{`strings.trim("  a b ")`, `"a b"`}},
+	}, {
+		Name:       "strings.contains",
+		Doc:        "Whether the part occurs in the text. Letter case counts.",
+		Signatures: testingText(strings.Contains),
+		Examples:   []Example{{`strings.contains("disk is full", "full")`, `true`}},
+	}, {
+		Name:       "strings.starts_with",
+		Doc:        "Whether the text begins with the part.",
+		Signatures: testingText(strings.HasPrefix),
+		Examples:   []Example{{`strings.starts_with("/admin/users", "/admin")`, `true`}},
+	}, {
+		Name:       "strings.ends_with",
+		Doc:        "Whether the text ends with the part.",
+		Signatures: testingText(strings.HasSuffix),
+		Examples:   []Example{{`strings.ends_with("report.pdf", ".exe")`, `false`}},
+	}, {
+		Name:       "strings.split",
+		Doc:        "The pieces between separators, empty ones included. An empty separator gives the characters.",
+		Signatures: []Signature{fallible(value.ListOf(stringType), split, subjectText, param("separator", stringType))},
+		Examples:   []Example{{`strings.split("/a/b", "/")`, `["","a","b"]`}},
+	}, {
+		Name: "strings.join",
+		Doc:  "The strings of a list with a separator between them. Missing ones are left out.",
+		Signatures: []Signature{
+			fallible(stringType, join, param("list", value.ListOf(stringType)), param("separator", stringType)),
+		},
+		Examples: []Example{{`strings.join(["a", "b"], ", ")`, `"a, b"`}},
+	}, {
+		Name: "strings.replace",
+		Doc:  "The text with every occurrence of `old` replaced by `new`.",
+		Signatures: []Signature{
+			fallible(stringType, replace, subjectText, param("old", stringType), param("new", stringType)),
+		},
+		Examples: []Example{{`strings.replace("555-01-23", "-", "")`, `"5550123"`}},
+	}, {
+		Name: "strings.slice",
+		Doc: "The characters from `start` up to, but not including, `end`. They count from 0, or if negative back from " +
+			"the text's end. A place outside the text means its nearer edge.",
+		Signatures: []Signature{
+			total(stringType, slice, subjectText, param("start", intType)),
+			total(stringType, slice, subjectText, param("start", intType), param("end", intType)),
+		},
+		Examples: []Example{
+			{`strings.slice("4111222233334444", 0, 6)`, `"411122"`},
+			{`strings.slice("4111222233334444", -4)`, `"4444"`},
+			{`strings.slice("né", 1, 9)`, `"é"`},
+		},
+	}, {
+		Name: "strings.like",
+		Doc: "Whether the whole text fits a pattern in which `%` is any run of characters and `_` any one. " +
+			"A backslash before one of those two, or before a backslash, makes it literal. Letter case counts.",
+		Signatures: []Signature{total(boolType, matchPattern, subjectText, prepared("pattern", compileLike))},
+		Examples: []Example{
+			{`strings.like("report-7.pdf", "report-_.%")`, `true`},
+			{"strings.like(\"100 percent\", `100\\%`)", `false`},
+		},
+	}}
+}
+
+func changingText(change func(string) string) []Signature {
+	return []Signature{total(stringType, func(c *Call) value.Value {
+		return value.OfString(change(c.Args[0].Str()))
+	}, subjectText)}
+}
+
+func testingText(test func(text, part string) bool) []Signature {
+	return []Signature{total(boolType, func(c *Call) value.Value {
+		return value.OfBool(test(c.Args[0].Str(), c.Args[1].Str()))
+	}, subjectText, param("part", stringType))}
+}
+
+func split(c *Call) (value.Value, error) {
+	text, separator := c.Args[0].Str(), c.Args[1].Str()
+	count := strings.Count(text, separator) + 1
+	if count*missing.Size()+len(text) > MaxSize {
+		return missing, ErrTooLarge
+	}
+	pieces := make([]value.Value, 0, count)
+	for piece := range strings.SplitSeq(text, separator) {
+		pieces = append(pieces, value.OfString(piece))
+	}
+	return value.OfList(pieces), nil
+}
+
+func join(c *Call) (value.Value, error) {
+	var joined strings.Builder
+	separator := ""
+	for _, piece := range c.Args[0].Elems() {
+		if piece.IsMissing() {
+			continue
+		}
+		joined.WriteString(separator)
+		joined.WriteString(piece.Str())
+		if separator = c.Args[1].Str(); joined.Len() > MaxSize {
+			return missing, ErrTooLarge
+		}
+	}
+	return value.OfString(joined.String()), nil
+}
+
+func replace(c *Call) (value.Value, error) {
+	text, old, replacement := c.Args[0].Str(), c.Args[1].Str(), c.Args[2].Str()
+	if growth := len(replacement) - len(old); growth > 0 && len(text)+growth*strings.Count(text, old) > MaxSize {
+		return missing, ErrTooLarge
+	}
+	return value.OfString(strings.ReplaceAll(text, old, replacement)), nil
+}
+
+func slice(c *Call) value.Value {
+	text := c.Args[0].Str()
+	start, end := offset(text, c.Args[1].Int()), len(text)
+	if len(c.Args) > 2 {
+		end = offset(text, c.Args[2].Int())
+	}
+	return value.OfString(text[start:max(start, end)])
+}
+
+// offset returns the byte at which a character begins.
+func offset(text string, character int64) int {
+	if character < 0 {
+		character += int64(utf8.RuneCountInString(text))
+	}
+	for at := range text {
+		if character <= 0 {
+			return at
+		}
+		character--
+	}
+	return len(text)
+}
+
+// compileLike rewrites a pattern as a regular expression, which cannot take exponential time as a naive matcher would.
+func compileLike(like string) (*pattern, error) {
+	expression := []string{`(?s)\A`}
+	for i := 0; i < len(like); i++ {
+		switch {
+		case like[i] == '%':
+			expression = append(expression, ".*")
+		case like[i] == '_':
+			expression = append(expression, ".")
+		default:
+			if like[i] == '\\' && i+1 < len(like) && strings.IndexByte(`%_\`, like[i+1]) >= 0 {
+				i++
+			}
+			expression = append(expression, regexp.QuoteMeta(like[i:i+1]))
+		}
+	}
+	return compilePattern(strings.Join(expression, "") + `\z`)
+}
