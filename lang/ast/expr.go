@@ -122,7 +122,7 @@ type Select struct {
 	Field *Name
 }
 
-// An Index is `X[INDEX]`.
+// An Index is `X[INDEX]`. In `X[A, B]`, a lookup by a compound key, Index is a *List.
 type Index struct {
 	diag.Span
 	X, Index Expr

@@ -153,7 +153,7 @@ func (p *parser) postfix(x ast.Expr) ast.Expr {
 			field := p.name(*p.lex.Next())
 			x = &ast.Select{Span: x.Loc().To(field.Span), X: x, Field: field}
 		case "[":
-			index := p.enclosed("]")
+			index := p.index()
 			x = &ast.Index{Span: x.Loc().To(p.span(p.previous())), X: x, Index: index}
 		case "(":
 			x = p.call(x)
@@ -199,8 +199,7 @@ func (p *parser) primary() ast.Expr {
 	case "null":
 		return &ast.Null{Span: p.span(p.lex.Next())}
 	case "(":
-		x := p.enclosed(")")
-		return &ast.Paren{Span: p.since(first), X: x}
+		return p.paren()
 	case "[":
 		items := p.items("]")
 		return &ast.List{Span: p.since(first), Items: items}
@@ -211,13 +210,26 @@ func (p *parser) primary() ast.Expr {
 	return nil
 }
 
-// enclosed reads an opening bracket, one expression and the closing bracket.
-func (p *parser) enclosed(closing string) ast.Expr {
+func (p *parser) paren() *ast.Paren {
 	defer p.nest("expression", nestingHelp)()
-	p.lex.Next()
+	first := p.lex.Next()
 	x := p.expr(loosest)
-	p.expect(closing)
-	return x
+	p.expect(")")
+	return &ast.Paren{Span: p.since(first), X: x}
+}
+
+// index reads [EXPR], or the parts of a compound key, which it returns as a list.
+func (p *parser) index() ast.Expr {
+	first := p.peek()
+	if p.peekSecond().Value == "]" {
+		p.lex.Next()
+		p.failExpecting("an expression")
+	}
+	parts := p.items("]")
+	if len(parts) == 1 {
+		return parts[0]
+	}
+	return &ast.List{Span: p.since(first), Items: parts}
 }
 
 // each reads an opening bracket, then items with commas between, then the closing bracket.
