@@ -37,7 +37,7 @@ func New(t testing.TB) Pulsar {
 	t.Helper()
 	service := os.Getenv("CEP_TEST_PULSAR")
 	if service == "" {
-		unavailable(t, "CEP_TEST_PULSAR names no broker; `make test` starts one")
+		Unavailable(t, "CEP_TEST_PULSAR names no broker; `make test` starts one")
 	}
 	u, err := url.Parse(service)
 	if err != nil {
@@ -50,7 +50,8 @@ func New(t testing.TB) Pulsar {
 	return p
 }
 
-func unavailable(t testing.TB, reason string) {
+// Unavailable skips a test for want of a tool, or fails it under CI=true.
+func Unavailable(t testing.TB, reason string) {
 	t.Helper()
 	if os.Getenv("CI") == "true" {
 		t.Fatal(reason)

@@ -26,7 +26,6 @@ import (
 
 	"github.com/apache/pulsar-client-go/pulsar"
 	"github.com/apache/pulsar-client-go/pulsar/log"
-	"github.com/prometheus/client_golang/prometheus"
 )
 
 const (
@@ -67,7 +66,6 @@ func Connect(ctx context.Context, o Options) (*Client, error) {
 		MemoryLimitBytes:   -1, // Each Producer has its own bound, so a blocked one starves no other.
 		Logger:             log.NewLoggerWithSlog(watch.logger()),
 		MetricsCardinality: pulsar.MetricsCardinalityNone,
-		MetricsRegisterer:  prometheus.NewRegistry(),
 		Description:        "cep",
 	})
 	if err != nil {

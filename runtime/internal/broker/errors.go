@@ -22,7 +22,8 @@ var (
 	ErrDisconnected = errors.New("connection lost")
 	ErrClosed       = errors.New("closed")
 
-	errExists = errors.New("exists already")
+	errExists      = errors.New("exists already")
+	errPartitioned = errors.New("not one partition")
 )
 
 // A failure is of one of the kinds above, in words of its own.

@@ -78,7 +78,9 @@ func open[T interface{ Close() }](ctx context.Context, l *life, verb string, cre
 	})
 	if err := l.request(ctx, verb, func() error {
 		defer close(created)
-		opened, err = create()
+		if err = l.checkSingle(); err == nil {
+			opened, err = create()
+		}
 		return err
 	}); err != nil {
 		// One that arrives after the caller has given up would hold its lock for ever.
@@ -87,6 +89,16 @@ func open[T interface{ Close() }](ctx context.Context, l *life, verb string, cre
 		return none, err
 	}
 	return opened, nil
+}
+
+// checkSingle refuses a topic of several partitions, over which the client would spread
+// messages in no order.
+func (l *life) checkSingle() error {
+	partitions, err := l.client.pulsar.TopicPartitions(l.topic)
+	if len(partitions) > 1 {
+		return failf(errPartitioned, "%s has %d partitions, and must have none: delete it, and create it as a plain topic", l.topic, len(partitions))
+	}
+	return err
 }
 
 // await waits for a call that takes no context. Some of the client's calls never

@@ -15,7 +15,7 @@ type Topic struct {
 	Name string
 
 	// Partitions is the number to create it with; 0 makes a plain topic. One that
-	// exists stays as it is.
+	// exists stays as it is, and a role that may not create topics gets the broker's default.
 	Partitions int
 
 	// Subscription, if not empty, is created at the earliest message, unless it exists.
@@ -105,13 +105,23 @@ func (c *Client) create(ctx context.Context, name topicName, partitions int) err
 		}
 		return c.put(ctx, "create the topic "+name.full, name.path("/partitions"), partitions)
 	}
-	if err := createTopic(); !errors.Is(err, ErrNotFound) {
-		return err
+	err := createTopic()
+	switch {
+	case errors.Is(err, ErrNotFound):
+		if err := c.put(ctx, "create the namespace "+name.namespace, "namespaces/"+name.namespace, nil); err != nil {
+			return err
+		}
+		return createTopic()
+	case errors.Is(err, ErrDenied):
+		// By default, a broker creates a topic for any role that may write to it.
+		if p, implicit := c.OpenAppender(ctx, name.full); implicit == nil {
+			p.Close()
+			return nil
+		} else if errors.Is(implicit, ErrBusy) || errors.Is(implicit, errPartitioned) {
+			return nil
+		}
 	}
-	if err := c.put(ctx, "create the namespace "+name.namespace, "namespaces/"+name.namespace, nil); err != nil {
-		return err
-	}
-	return createTopic()
+	return err
 }
 
 // createSubscription subscribes for a moment. The admin API would create the subscription

@@ -21,6 +21,7 @@ func TestEnsureLeavesWhatExists(t *testing.T) {
 			t.Errorf("%s has the partitions %q, want %q", name, got, want)
 		}
 	}
+	wantError(t, errorOf(f.OpenAppender(f.ctx, "in")), errPartitioned, "plain topic")
 	wantError(t, errorOf(f.Cursor(f.ctx, want[0], "other")), ErrNotFound, "other")
 	if cursor := must(f.Cursor(f.ctx, want[0], "app")); !cursor.CaughtUp() || cursor.Last.Entry != -1 {
 		t.Errorf("an empty partition has the cursor %+v", cursor)
