@@ -1,0 +1,243 @@
+package order
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"cep/compiler/network"
+	"cep/lang/value"
+	"cep/runtime/internal/engine"
+)
+
+// A script is a source that lends its batches and then spoils them, as a file's recycled chunks would.
+type script struct {
+	batches []Batch
+	lent    []engine.Event
+	late    []Late
+}
+
+func (s *script) Read() (Batch, error) {
+	for i := range s.lent {
+		clear(s.lent[i].Fields)
+	}
+	clear(s.lent)
+	if len(s.batches) == 0 {
+		return Batch{}, io.EOF
+	}
+	batch := s.batches[0]
+	s.batches, s.lent = s.batches[1:], batch.Rows
+	return batch, nil
+}
+
+func (s *script) Late(e *engine.Event, l Late) (bool, error) {
+	s.late = append(s.late, l)
+	return forTable(e), nil
+}
+
+func forTable(e *engine.Event) bool { return e.Fields != nil && e.Type == 1 }
+
+func describe(e *engine.Event) string {
+	text := fmt.Sprint(e.Time, e.Pos, e.Type, e.Hits, e.Late)
+	for _, field := range e.Fields {
+		text += " " + value.Text(field)
+	}
+	return text
+}
+
+// drain reads a stream to its end, and checks what a Stretch promises.
+func drain(t *testing.T, stream Stream) []string {
+	t.Helper()
+	var got []string
+	for until := Start; until != End; {
+		stretch, err := stream.Next()
+		if err != nil {
+			t.Fatal(err)
+		}
+		if stretch.Until < until {
+			t.Fatalf("Until fell from %d to %d", until, stretch.Until)
+		}
+		for i := range stretch.Events {
+			e := &stretch.Events[i]
+			effect := e.Time
+			if e.Late {
+				effect = until
+			}
+			if e.Late && i > 0 || effect < until || effect > stretch.Until {
+				t.Fatalf("event %d (%s) is outside its stretch, %d to %d", i, describe(e), until, stretch.Until)
+			}
+			got = append(got, fmt.Sprint(effect, ": ", describe(e)))
+		}
+		until = stretch.Until
+	}
+	return got
+}
+
+func randomRows(random *rand.Rand, part, count int) []engine.Event {
+	rows, jitter := make([]engine.Event, count), []int64{1, 4, 40, 4000}[random.IntN(4)]
+	for i := range rows {
+		e := &rows[i]
+		e.Time, e.Type = int64(i/3)-random.Int64N(jitter), random.IntN(2)
+		e.Pos = engine.Position{Part: uint16(part), Entry: uint64(i)}
+		switch kind := random.IntN(50); {
+		case kind == 0:
+			e.Type = Clock
+		case kind < 35:
+			e.Fields = []value.Value{value.OfInt(int64(i)), {}, value.OfString(strings.Repeat("x", kind))}
+			e.Hits = []engine.Hit{hitOf(uint64(kind))}
+		}
+	}
+	return rows
+}
+
+type effect struct {
+	at    int64
+	event engine.Event
+}
+
+// model judges rows one by one, and returns those that are passed on, with the time at which each takes effect.
+func model(rows []engine.Event, lateness int64) (passed []effect, late int) {
+	floor := Start
+	for _, e := range rows {
+		switch {
+		case lateness != End && e.Time < floor && e.Type == Clock:
+		case lateness != End && e.Time < floor:
+			late++
+			if e.Late = true; forTable(&e) {
+				passed = append(passed, effect{floor, e})
+			}
+		case e.Type == Clock:
+			floor, passed = e.Time+1, append(passed, effect{e.Time, e})
+		default:
+			if floor = max(floor, Add(e.Time, -lateness)); e.Fields != nil {
+				passed = append(passed, effect{e.Time, e})
+			}
+		}
+	}
+	return passed, late
+}
+
+func TestAnyBatchingAndMemoryGiveTheModelsOrder(t *testing.T) {
+	for seed := range uint64(300) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		var (
+			spill    Spill
+			streams  []Stream
+			sources  []*script
+			effects  []effect
+			wantLate int
+		)
+		for part := range 1 + random.IntN(3) {
+			count := random.IntN(200)
+			if seed%30 == 0 {
+				count = 4 * stretchEvents
+			}
+			rows, lateness := randomRows(random, part, count), []int64{0, 3, 50, End}[random.IntN(4)]
+			passed, late := model(rows, lateness)
+			effects, wantLate = append(effects, passed...), wantLate+late
+			source := &script{}
+			for batch := range slices.Chunk(slices.Clone(rows), 1+random.IntN(count+1)) {
+				for i := range batch {
+					batch[i].Fields = slices.Clone(batch[i].Fields)
+				}
+				source.batches = append(source.batches, Batch{Rows: batch, Now: End})
+			}
+			sources = append(sources, source)
+			streams = append(streams, NewSorter(source, lateness, []int64{0, 2000, 1 << 30}[random.IntN(3)], &spill))
+		}
+		slices.SortStableFunc(effects, func(a, b effect) int { return cmp.Compare(a.at, b.at) })
+		var want []string
+		for _, e := range effects {
+			want = append(want, fmt.Sprint(e.at, ": ", describe(&e.event)))
+		}
+		if got := drain(t, Merge(streams)); !slices.Equal(got, want) {
+			t.Fatalf("seed %d: got %d events and want %d, or their order differs", seed, len(got), len(want))
+		}
+		for _, source := range sources {
+			wantLate -= len(source.late)
+		}
+		if wantLate != 0 {
+			t.Fatalf("seed %d: %d late events were not reported", seed, wantLate)
+		}
+		if err := spill.Close(); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+func at(times ...int64) []engine.Event {
+	var rows []engine.Event
+	for _, time := range times {
+		rows = append(rows, engine.Event{Time: time, Fields: []value.Value{value.OfTime(time)}})
+	}
+	return rows
+}
+
+func TestLiveInputNeverPassesTheRealTime(t *testing.T) {
+	source := &script{batches: []Batch{
+		{Rows: at(100, 900, 95), Now: 100},
+		{Rows: append([]engine.Event{{Time: 5000, Type: Clock}}, at(150, 250)...), Now: 200},
+		{Now: 950},
+	}}
+	sorter := NewSorter(source, 10, 1<<20, new(Spill))
+	var got []string
+	for range source.batches {
+		stretch, err := sorter.Next()
+		if err != nil {
+			t.Fatal(err)
+		}
+		got = append(got, fmt.Sprintf("%d until %d", len(stretch.Events), stretch.Until))
+	}
+	if want := []string{"0 until 90", "2 until 200", "2 until 950"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+	if want := []Late{{Cause: ClockRow, Floor: 200, Newest: 100}}; !slices.Equal(source.late, want) {
+		t.Errorf("late: got %v, want %v", source.late, want)
+	}
+}
+
+func TestASpillThatCannotBeWrittenNamesTheCure(t *testing.T) {
+	t.Setenv("TMPDIR", t.TempDir()+"/absent")
+	rows := randomRows(rand.New(rand.NewPCG(1, 0)), 0, 5000)
+	_, err := NewSorter(&script{batches: []Batch{{Rows: rows, Now: End}}}, End, 0, new(Spill)).Next()
+	if err == nil || !strings.Contains(err.Error(), "TMPDIR") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestRepeats(t *testing.T) {
+	withID := &network.EventType{Key: []int{0}, ID: []int{1}}
+	repeats := NewRepeats(&network.Program{Types: []*network.EventType{withID, withID, {}}})
+	for i, c := range []struct {
+		time    int64
+		typ     int
+		key, id string
+		want    bool
+	}{
+		{0, 0, "a", "1", false},
+		{0, 0, "a", "1", true},
+		{0, 0, "b", "1", false},
+		{0, 0, "a", "2", false},
+		{0, 1, "a", "1", false},
+		{0, 0, "b", "1", true},
+		{0, 0, "a", "", false},
+		{0, 0, "a", "", false},
+		{0, 2, "a", "1", false},
+		{0, 2, "a", "1", false},
+		{1, 0, "a", "1", false},
+		{1, 0, "b", "1", false},
+		{1, 0, "a", "1", true},
+	} {
+		e := engine.Event{Time: c.time, Type: c.typ, Fields: []value.Value{value.OfString(c.key), {}}}
+		if c.id != "" {
+			e.Fields[1] = value.OfString(c.id)
+		}
+		if got := repeats.Seen(&e); got != c.want {
+			t.Errorf("event %d: Seen = %v", i, got)
+		}
+	}
+}

@@ -1,0 +1,60 @@
+package order
+
+import (
+	"bytes"
+	"encoding/binary"
+
+	"cep/compiler/network"
+	"cep/lang/value"
+	"cep/runtime/internal/engine"
+)
+
+// Repeats finds the events that have the type, key, time and `@id` of an earlier one.
+// A repeat has the time of its original, so only the current instant is remembered.
+type Repeats struct {
+	types    []*network.EventType
+	instant  int64
+	first    []byte              // the identity of the instant's first event: most instants have no other
+	others   map[string]struct{} // those of the rest
+	identity []byte
+}
+
+// NewRepeats returns a Repeats that has seen nothing.
+func NewRepeats(p *network.Program) *Repeats { return &Repeats{types: p.Types} }
+
+// Seen reports whether e is a repeat. It must be given events in order.
+// A late event is never a repeat, and neither is one whose id is missing.
+func (r *Repeats) Seen(e *engine.Event) bool {
+	typ := r.types[e.Type]
+	if len(typ.ID) == 0 || e.Late || !r.identify(e, typ) {
+		return false
+	}
+	if len(r.first) == 0 || e.Time != r.instant {
+		r.instant, r.others = e.Time, nil
+		r.first, r.identity = r.identity, r.first
+		return false
+	}
+	if _, seen := r.others[string(r.identity)]; seen || bytes.Equal(r.identity, r.first) {
+		return true
+	}
+	if r.others == nil {
+		r.others = map[string]struct{}{}
+	}
+	r.others[string(r.identity)] = struct{}{}
+	return false
+}
+
+// identify works out the event's identity, and reports whether it has one.
+func (r *Repeats) identify(e *engine.Event, typ *network.EventType) bool {
+	r.identity = binary.AppendUvarint(r.identity[:0], uint64(e.Type))
+	for _, field := range typ.ID {
+		if e.Fields[field].IsMissing() {
+			return false
+		}
+		r.identity = value.Append(r.identity, e.Fields[field])
+	}
+	for _, field := range typ.Key {
+		r.identity = value.Append(r.identity, e.Fields[field])
+	}
+	return true
+}

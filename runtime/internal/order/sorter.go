@@ -1,0 +1,168 @@
+package order
+
+import (
+	"errors"
+	"io"
+
+	"cep/runtime/internal/engine"
+)
+
+// A Batch is some rows of an input, in the order in which they were written.
+type Batch struct {
+	// Rows are events and `$clock` rows. An event with no Fields is one that nothing needs:
+	// it counts for the time, and is dropped. The sorter changes the rows, and borrows them until its next Read.
+	Rows []engine.Event
+	// Now is the real time at which live input arrived, which the clock may not pass. For a file it is End.
+	Now int64
+}
+
+// A Source is an input as its sorter sees it.
+type Source interface {
+	// Read returns the next batch, which may be empty, or io.EOF.
+	Read() (Batch, error)
+	// Late is told of each late event, and says whether it should be passed on all the same, for tables.
+	Late(e *engine.Event, l Late) (keep bool, err error)
+}
+
+// Late says why an event is late.
+type Late struct {
+	Cause  Cause
+	Floor  int64 // the earliest time that would have been admitted
+	Newest int64 // the newest time seen
+}
+
+// A Cause is what raised the floor above an event.
+type Cause uint8
+
+// The causes of lateness. Only the first can be cured by a larger lateness alone.
+const (
+	NewerEvent Cause = iota
+	ClockRow
+	Idling
+)
+
+// A Sorter is the stream of one input.
+type Sorter struct {
+	source   Source
+	lateness int64
+	held     buffer
+
+	rows   []engine.Event // what is left of the current batch
+	now    int64
+	newest int64 // of the events, each counted at no later than its arrival
+	marked int64 // just past the newest `$clock` row
+	floor  int64
+	cause  Cause
+	late   []engine.Event // a late event that is passed on once all before it has been
+
+	// First and Last are the earliest and the latest time of the events admitted so far, needed or not.
+	// With none they are End and Start.
+	First, Last int64
+}
+
+// NewSorter returns a sorter that admits events up to lateness behind the newest one, or all if that is End.
+// What it holds beyond that many bytes of memory goes to the spill.
+func NewSorter(source Source, lateness, memory int64, spill *Spill) *Sorter {
+	return &Sorter{
+		source: source, lateness: lateness, held: buffer{limit: memory, spill: spill},
+		newest: Start, marked: Start, floor: Start, First: End, Last: Start,
+	}
+}
+
+// Next returns the next stretch. It reads at most one batch, so the stretch may be empty.
+func (s *Sorter) Next() (Stretch, error) {
+	if s.held.due(s.floor) {
+		return s.held.release(s.floor)
+	}
+	if late := s.late; late != nil {
+		s.late = nil
+		return Stretch{Events: late, Until: s.floor}, nil
+	}
+	if len(s.rows) == 0 {
+		batch, err := s.source.Read()
+		if errors.Is(err, io.EOF) {
+			s.floor = End
+			return s.held.release(End)
+		}
+		if err != nil {
+			return Stretch{}, err
+		}
+		s.rows, s.now = batch.Rows, batch.Now
+		s.raise(min(s.marked, s.now), ClockRow)
+	}
+	events, sorted, err := s.admit()
+	if err != nil {
+		return Stretch{}, err
+	}
+	if sorted && s.held.empty() {
+		due := len(events)
+		for due > 0 && events[due-1].Time > s.floor {
+			due--
+		}
+		return Stretch{Events: events[:due], Until: s.floor}, s.held.add(events[due:])
+	}
+	if err := s.held.add(events); err != nil {
+		return Stretch{}, err
+	}
+	return s.held.release(s.floor)
+}
+
+// RunOn moves the clock of an idle input as if it had seen an event of that time.
+// The source calls it from Read.
+func (s *Sorter) RunOn(to int64) { s.raise(Add(to, -s.lateness), Idling) }
+
+func (s *Sorter) raise(floor int64, cause Cause) {
+	if floor > s.floor && s.lateness != End {
+		s.floor, s.cause = min(floor, End-1), cause // End is kept for the end of the input
+	}
+}
+
+// admit takes rows up to the batch's end or a late event that is passed on. It returns those that are
+// needed and on time, and whether they are in order.
+func (s *Sorter) admit() (events []engine.Event, sorted bool, err error) {
+	rows, kept, previous := s.rows, 0, Start
+	s.rows, sorted = nil, true
+	for i := range rows {
+		e := &rows[i]
+		if e.Time < s.floor {
+			if keep, err := s.reject(e); err != nil || keep {
+				s.late, s.rows = rows[i:i+1], rows[i+1:]
+				return rows[:kept], sorted, err
+			}
+			continue
+		}
+		if !s.note(e) {
+			continue
+		}
+		sorted = sorted && e.Time >= previous
+		previous = e.Time
+		if kept != i {
+			rows[kept] = *e
+		}
+		kept++
+	}
+	return rows[:kept], sorted, nil
+}
+
+// note moves the floor for a row that is on time, and reports whether the row is needed.
+func (s *Sorter) note(e *engine.Event) bool {
+	if e.Type == Clock {
+		s.marked = max(s.marked, Add(e.Time, 1))
+		s.raise(min(s.marked, s.now), ClockRow)
+		return true
+	}
+	s.First, s.Last = min(s.First, e.Time), max(s.Last, e.Time)
+	s.newest = max(s.newest, min(e.Time, s.now))
+	s.raise(Add(s.newest, -s.lateness), NewerEvent)
+	return e.Fields != nil
+}
+
+// reject reports a row that is below the floor, and whether it is passed on.
+func (s *Sorter) reject(e *engine.Event) (keep bool, err error) {
+	if e.Type == Clock {
+		// The clock is past it already, so it asks for nothing.
+		return false, nil
+	}
+	e.Late = true
+	return s.source.Late(e, Late{Cause: s.cause, Floor: s.floor, Newest: s.newest})
+}
