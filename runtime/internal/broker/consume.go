@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/apache/pulsar-client-go/pulsar"
+	"github.com/apache/pulsar-client-go/pulsar/crypto"
 )
 
 // How many messages the broker may send ahead of a reader. The client cannot bound
@@ -68,6 +69,8 @@ func (c *Client) OpenIntake(ctx context.Context, partition, subscription string,
 		KeySharedPolicy:   policy,
 		ReceiverQueueSize: intakeAhead,
 		MessageChannel:    make(chan pulsar.ConsumerMessage, intakeAhead/4),
+		// An encrypted message comes as it is, to be rejected. The client would ask for it again for ever.
+		Decryption: &pulsar.MessageDecryptionInfo{ConsumerCryptoFailureAction: crypto.ConsumerCryptoFailureActionConsume},
 	})
 	if err != nil {
 		return nil, err

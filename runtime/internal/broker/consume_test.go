@@ -2,13 +2,19 @@ package broker
 
 import (
 	"context"
+	"crypto/rand"
+	"crypto/rsa"
+	"crypto/x509"
+	"encoding/pem"
 	"fmt"
 	"maps"
 	"net/http"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/apache/pulsar-client-go/pulsar"
+	"github.com/apache/pulsar-client-go/pulsar/crypto"
 	"github.com/twmb/murmur3"
 )
 
@@ -99,6 +105,34 @@ func TestCompressedBatches(t *testing.T) {
 		f.sendBatch("in", compression, "first", "second")
 		if batch := f.receive(in, 2); string(batch[0].Payload) != "first" || string(batch[1].Payload) != "second" {
 			t.Errorf("compression %d: got %+v", compression, batch)
+		}
+	}
+}
+
+func TestOddMessagesDoNotHoldTheCursor(t *testing.T) {
+	f := setUp(t)
+	f.ensure(Topic{Name: "in", Subscription: "app"})
+	key := must(x509.MarshalPKIXPublicKey(must(rsa.GenerateKey(rand.Reader, 2048)).Public()))
+	keyFile := writeFile(t, string(pem.EncodeToMemory(&pem.Block{Type: "PUBLIC KEY", Bytes: key})))
+	long := strings.Repeat("x", 1000)
+	in := must(f.OpenIntake(f.ctx, "in", "app", everyKey))
+	for _, test := range []struct {
+		name     string
+		options  pulsar.ProducerOptions
+		payload  []byte
+		readable bool
+	}{
+		{"null", pulsar.ProducerOptions{}, nil, true},
+		{"chunked", pulsar.ProducerOptions{DisableBatching: true, EnableChunking: true, ChunkMaxMessageSize: 100}, []byte(long), true},
+		{"encrypted", pulsar.ProducerOptions{Encryption: &pulsar.ProducerEncryptionInfo{KeyReader: crypto.NewFileKeyReader(keyFile, ""), Keys: []string{"k"}}}, []byte(long), false},
+	} {
+		test.options.Topic = f.Qualify("in")
+		must(must(f.pulsar.CreateProducer(test.options)).Send(f.ctx, &pulsar.ProducerMessage{Key: "k", Payload: test.payload}))
+		messages := f.receive(in, 1)
+		f.check(in.Ack(f.ctx, messages))
+		readable := string(messages[0].Payload) == string(test.payload)
+		if cursor := must(f.Cursor(f.ctx, "in", "app")); !cursor.CaughtUp() || cursor.Acked != messages[0].Position || readable != test.readable {
+			t.Errorf("a %s message at %v: readable %v, cursor %+v", test.name, messages[0].Position, readable, cursor)
 		}
 	}
 }
