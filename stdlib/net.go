@@ -41,7 +41,9 @@ func testingAddress(test func(*Call, netip.Addr) bool) func(*Call) value.Value {
 	}
 }
 
-func inNetwork(c *Call, address netip.Addr) bool { return c.Prepared[1].(netip.Prefix).Contains(address) }
+func inNetwork(c *Call, address netip.Addr) bool {
+	return c.Prepared[1].(netip.Prefix).Contains(address)
+}
 
 func parseNetwork(text string) (netip.Prefix, error) {
 	network, err := netip.ParsePrefix(strings.TrimSpace(text))

@@ -49,7 +49,23 @@ func regexFunctions() []Function {
 }
 
 // A pattern is a compiled regular expression.
-type pattern struct{ *regexp.Regexp }
+type pattern struct {
+	*regexp.Regexp
+	automaton *automaton
+}
+
+func (p *pattern) matches(text string) bool {
+	if matches, known := p.automaton.match(text); known {
+		return matches
+	}
+	return p.MatchString(text)
+}
+
+// cannotMatch spares most texts the slower search that finds where a match is.
+func (p *pattern) cannotMatch(text string) bool {
+	matches, known := p.automaton.match(text)
+	return known && !matches
+}
 
 func compilePattern(expression string) (*pattern, error) {
 	tree, err := syntax.Parse(expression, syntax.Perl)
@@ -64,7 +80,7 @@ func compilePattern(expression string) (*pattern, error) {
 		return nil, fmt.Errorf("the pattern is too large: it compiles to %d steps, and the limit is %d", len(program.Inst), maxPatternSteps)
 	}
 	compiled, err := regexp.Compile(expression)
-	return &pattern{compiled}, err
+	return &pattern{compiled, newAutomaton(program)}, err
 }
 
 // needsBacktracking recognises lookaround and backreferences, at the place where the parser gave up.
@@ -82,11 +98,14 @@ func explainPattern(err error) error {
 }
 
 func matchPattern(c *Call) value.Value {
-	return value.OfBool(c.Prepared[1].(*pattern).MatchString(c.Args[0].Str()))
+	return value.OfBool(c.Prepared[1].(*pattern).matches(c.Args[0].Str()))
 }
 
 func findPattern(c *Call) value.Value {
 	text, p := c.Args[0].Str(), c.Prepared[1].(*pattern)
+	if p.cannotMatch(text) {
+		return missing
+	}
 	edges := p.FindStringSubmatchIndex(text)
 	if len(edges) > 2 {
 		edges = edges[2:]
@@ -99,6 +118,9 @@ func findPattern(c *Call) value.Value {
 
 func replacePattern(c *Call) (value.Value, error) {
 	text, p, replacement := c.Args[0].Str(), c.Prepared[1].(*pattern), c.Args[2].Str()
+	if p.cannotMatch(text) {
+		return c.Args[0], nil
+	}
 	most := maxReplaceWork / (len(text) + 1)
 	matches := p.FindAllStringSubmatchIndex(text, most+1)
 	if len(matches) > most {

@@ -97,11 +97,13 @@ func (l *layout) in(location *time.Location) (*timefmt.Format, error) {
 
 func parseTime(c *Call, in *time.Location) (value.Value, error) {
 	format, err := c.Prepared[1].(*layout).in(in)
-	if err != nil || !format.Reads(c.Args[0].Str()) {
+	if err != nil {
 		return missing, err
 	}
-	nanos, err := format.Parse(c.Args[0].Str())
-	return value.OfTime(nanos), err
+	if nanos, err := format.Parse(c.Args[0].Str()); err == nil {
+		return value.OfTime(nanos), nil
+	}
+	return missing, nil // a failed conversion is no fault
 }
 
 func formatTime(c *Call, in *time.Location) (value.Value, error) {

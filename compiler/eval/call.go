@@ -92,13 +92,17 @@ func (s *callSite) evaluate(env *Env) value.Value {
 	return result
 }
 
-// maxPrepared bounds the memory for patterns and the like that come from events or tables.
-// Beyond it the cache starts again, which costs time and changes no result.
-const maxPrepared = 1024
+// These bound the memory for patterns and the like that come from events or tables.
+// Beyond either the cache starts again, which costs time and changes no result.
+const (
+	maxPrepared      = 1024
+	maxPreparedBytes = 256 << 10 // of their texts
+)
 
 // A preparedCache remembers the prepared forms of arguments that are not constants.
 type preparedCache struct {
 	known   map[preparedKey]preparedForm
+	bytes   int
 	current []any
 }
 
@@ -118,9 +122,10 @@ func (c *preparedCache) forCall(s *callSite, args []value.Value) ([]any, error) 
 		key := preparedKey{&s.signature.Params[i], args[i].Str()}
 		prepared, ok := c.known[key]
 		if !ok {
-			if c.known == nil || len(c.known) == maxPrepared {
-				c.known = map[preparedKey]preparedForm{}
+			if c.known == nil || len(c.known) == maxPrepared || c.bytes > maxPreparedBytes {
+				c.known, c.bytes = map[preparedKey]preparedForm{}, 0
 			}
+			c.bytes += len(key.text)
 			key.text = strings.Clone(key.text)
 			prepared.form, prepared.err = key.param.Prepare(key.text)
 			c.known[key] = prepared

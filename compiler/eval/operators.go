@@ -45,6 +45,8 @@ var operators = map[operands]operator{
 	{network.OpDivide, value.Decimal, value.Decimal}:    {value.Decimal, dividingDecimals(udecimal.Decimal.Div)},
 	{network.OpRemainder, value.Decimal, value.Decimal}: {value.Decimal, dividingDecimals(udecimal.Decimal.Mod)},
 
+	{network.OpAdd, value.String, value.String}: {value.String, concatenate},
+
 	{network.OpAdd, value.Time, value.Duration}:      {value.Time, givingTime(checked.Add)},
 	{network.OpAdd, value.Duration, value.Time}:      {value.Time, givingTime(checked.Add)},
 	{network.OpSubtract, value.Time, value.Duration}: {value.Time, givingTime(checked.Subtract)},
@@ -147,6 +149,13 @@ func dividingDecimals(compute func(a, b udecimal.Decimal) (udecimal.Decimal, err
 		}
 		return checked.Decimal(result)
 	}
+}
+
+func concatenate(a, b value.Value) (value.Value, error) {
+	if len(a.Str())+len(b.Str()) > stdlib.MaxSize {
+		return missing, stdlib.ErrTooLarge
+	}
+	return value.OfString(a.Str() + b.Str()), nil
 }
 
 func givingTime(compute func(a, b int64) (int64, bool)) operation {
