@@ -29,10 +29,11 @@ var (
 	knownDates = sync.OnceValue(func() []known {
 		return knowns("%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%m-%d-%Y", "%d.%m.%Y", "%d/%m/%y", "%m/%d/%y", "%d-%m-%y", "%m-%d-%y",
 			"%d.%m.%y", "%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y%m%d", "%d %b %Y", "%d-%b-%Y", "%d-%b-%y", "%d/%b/%Y", "%b %d, %Y",
-			"%b %d %Y", "%a, %d %b %Y", "%a %b %d %Y", "%a, %b %d, %Y", "%b %d", "%a %b %d")
+			"%b %d %Y", "%a, %d %b %Y", "%a %b %d %Y", "%a, %b %d, %Y",
+			"%a %b %d %H:%M:%S %Y", "%a %b %d %H:%M:%S %Z %Y")
 	})
 	knownClocks = sync.OnceValue(func() []known {
-		layouts := []string{"", "%H%M%S", "T%H%M%S", "T%H%M%S%z", " %H:%M:%S %Y", " %H:%M:%S %Z %Y"}
+		layouts := []string{"", "%H%M%S", "T%H%M%S", "T%H%M%S%z"}
 		for _, joint := range []string{" ", "T", ":", ", "} {
 			for _, clock := range []string{"%H:%M", "%H:%M:%S", "%H:%M:%S.%f", "%H:%M:%S,%f"} {
 				layouts = append(layouts, joint+clock, joint+clock+"%z", joint+clock+" %z", joint+"%I"+clock[2:]+" %p")

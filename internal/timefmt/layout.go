@@ -54,7 +54,6 @@ func compile(layout string) ([]item, error) {
 }
 
 // CanParse returns an error if the format says too little to name an instant, as "%H:%M" does.
-// A layout with a day but no year, as syslog has, reads into 1972, a leap year.
 func (f *Format) CanParse() error {
 	has := func(chars string) bool {
 		return slices.ContainsFunc(f.layout, func(it item) bool { return it.directive && strings.IndexByte(chars, it.char) >= 0 })
@@ -64,15 +63,13 @@ func (f *Format) CanParse() error {
 		return nil
 	case has("de") && !has("mbB"):
 		return errors.New("the time layout has a day but no month: %m is the month, and %M the minute")
-	case !has("Yydej"):
-		return errors.New("the time layout has no date: it needs %Y, %m and %d, or the like")
+	case !has("Yy"):
+		return errors.New(`the time layout has no year: if the text has none, add one, as in time.parse("2026 ${text}", "%Y %b %d %T")`)
 	case has("I") && !has("p"):
 		return errors.New("the time layout has %I but no %p: use %H for hours from 0 to 23")
 	}
 	return nil
 }
-
-const yearIfNone = 1972
 
 var (
 	monthNames = strings.Fields("January February March April May June July August September October November December")
@@ -87,7 +84,7 @@ type parsed struct {
 	count   string
 }
 
-var blank = parsed{civil: civil{year: yearIfNone, month: 1, day: 1}, yearDay: -1, half: -1}
+var blank = parsed{civil: civil{year: 1970, month: 1, day: 1}, yearDay: -1, half: -1}
 
 func parseLayout(text string, layout []item, zone *time.Location) (int64, error) {
 	r, p := reader{rest: text}, blank

@@ -13,7 +13,8 @@ import (
 	"fmt"
 	"strings"
 	"time"
-	_ "time/tzdata" // for hosts that have no zone files
+
+	"cep/internal/zone"
 )
 
 var (
@@ -36,11 +37,11 @@ var units = map[string]int{"unix": 9, "unix_ms": 6, "unix_us": 3, "unix_ns": 0}
 var standard = &Format{unit: -1, zone: time.UTC}
 
 // New returns the format that @format and @zone name. Empty names give the default spellings and UTC.
-func New(format, zone string) (*Format, error) {
+func New(format, zoneName string) (*Format, error) {
 	f := &Format{name: format, unit: -1, zone: time.UTC}
 	var err error
-	if zone != "" {
-		if f.zone, err = Zone(zone); err != nil {
+	if zoneName != "" {
+		if f.zone, err = Zone(zoneName); err != nil {
 			return nil, err
 		}
 	}
@@ -54,20 +55,11 @@ func New(format, zone string) (*Format, error) {
 	return f, nil
 }
 
-// Zone returns the zone with an IANA name. The host's own zone has no name here, since replays must agree.
-func Zone(name string) (*time.Location, error) {
-	zone, err := time.LoadLocation(name)
-	if err != nil || name == "" || name == "Local" || name == "localtime" {
-		return nil, fmt.Errorf("unknown time zone %q: use a name such as \"Europe/Rome\" or \"UTC\"", name)
-	}
-	return zone, nil
-}
+// Zone returns the zone with an IANA name.
+func Zone(name string) (*time.Location, error) { return zone.Load(name) }
 
 // Parse reads a time in the default spellings, which is in UTC unless it has an offset.
 func Parse(text string) (int64, error) { return standard.Parse(text) }
-
-// IsCount reports whether the format is a number of units since 1970.
-func (f *Format) IsCount() bool { return f.unit >= 0 }
 
 // Parse reads a time. An error gives the cause and the cure, but does not repeat the text.
 func (f *Format) Parse(text string) (int64, error) {
@@ -78,10 +70,19 @@ func (f *Format) Parse(text string) (int64, error) {
 	return nanos, nil
 }
 
-// Reads reports whether Parse accepts the text, without the cost of wording a refusal.
+// Reads reports whether Parse accepts the text.
 func (f *Format) Reads(text string) bool {
-	_, err := f.parse(text)
-	return err == nil
+	_, ok := f.Try(text)
+	return ok
+}
+
+// IsCount reports whether the format is a number of units since 1970.
+func (f *Format) IsCount() bool { return f.unit >= 0 }
+
+// Try is Parse without the cost of wording a refusal.
+func (f *Format) Try(text string) (int64, bool) {
+	nanos, err := f.parse(text)
+	return nanos, err == nil
 }
 
 func (f *Format) parse(text string) (int64, error) {
@@ -117,7 +118,7 @@ func (f *Format) explain(text string, cause error) error {
 			cause = fmt.Errorf("not a time in the format %q", f.name)
 		}
 	}
-	if f.name != "" && standard.Reads(text) {
+	if standard.Reads(text) {
 		return fmt.Errorf("%w; it would be read with no @format", cause)
 	}
 	var cures []string

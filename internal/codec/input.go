@@ -1,0 +1,147 @@
+package codec
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"unicode/utf8"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// maxZstdWindow is the most that the zstd command itself accepts unasked.
+const maxZstdWindow = 128 << 20
+
+// An input is the text of a stream, into which one can look ahead before reading it.
+type input struct {
+	r       io.Reader
+	ahead   []byte
+	err     error // what r returned after ahead
+	release func()
+}
+
+// open undoes a stream's compression, and its encoding if that has a byte-order mark.
+func open(r io.Reader) (*input, error) {
+	in := &input{release: func() {}}
+	raw := bufio.NewReader(r)
+	text := raw
+	switch magic, _ := raw.Peek(2); string(magic) {
+	case "\x1f\x8b":
+		z, err := gzip.NewReader(raw)
+		if err != nil {
+			return nil, damaged("gzip", err)
+		}
+		text = bufio.NewReader(decompressor{z, "gzip"})
+	case "\x28\xb5":
+		z, err := zstd.NewReader(raw, zstd.WithDecoderMaxWindow(maxZstdWindow), zstd.WithDecoderConcurrency(1))
+		if err != nil {
+			return nil, damaged("zstd", err)
+		}
+		text, in.release = bufio.NewReader(decompressor{z, "zstd"}), z.Close
+	}
+	first, err := text.Peek(1)
+	in.r, in.err = text, err
+	if err == nil && first[0] >= utf8.RuneSelf { // no mark starts in ASCII, and plain files are spared a copy
+		in.r = transform.NewReader(text, unicode.BOMOverride(transform.Nop))
+	}
+	return in, nil
+}
+
+// A decompressor words the errors of a compressed stream.
+type decompressor struct {
+	io.Reader
+	format string
+}
+
+func (d decompressor) Read(p []byte) (int, error) {
+	n, err := d.Reader.Read(p)
+	if err != nil && !errors.Is(err, io.EOF) {
+		err = damaged(d.format, err)
+	}
+	return n, err
+}
+
+func damaged(format string, err error) error {
+	return fmt.Errorf("the %s data is cut off or damaged (%s)", format, err.Error())
+}
+
+func (in *input) Read(p []byte) (n int, err error) {
+	if len(in.ahead) > 0 {
+		n = copy(p, in.ahead)
+		if in.ahead = in.ahead[n:]; len(in.ahead) == 0 {
+			in.ahead = nil
+		}
+		return n, nil
+	}
+	if in.err == nil {
+		n, in.err = in.r.Read(p)
+	}
+	return n, in.err
+}
+
+// has looks ahead until it has the byte at i, and reports whether there is one within the length of a row.
+func (in *input) has(i int) bool {
+	for i >= len(in.ahead) && len(in.ahead) < maxRow && in.err == nil {
+		size := len(in.ahead)
+		in.ahead = slices.Grow(in.ahead, 4096)
+		var n int
+		n, in.err = in.r.Read(in.ahead[size:cap(in.ahead)])
+		in.ahead = in.ahead[:size+n]
+	}
+	return i < len(in.ahead)
+}
+
+// nonSpace returns the first byte from i on that is not space, and its place. The byte is 0 if there is none.
+func (in *input) nonSpace(i int) (byte, int) {
+	for in.has(i) && isSpace(in.ahead[i]) {
+		i++
+	}
+	return at(borrow(in.ahead), i), i
+}
+
+// line returns the line that starts at i, without its line break, and where the next one starts.
+func (in *input) line(start int, newline byte) (string, int) {
+	end := start
+	for in.has(end) && in.ahead[end] != newline {
+		end++
+	}
+	return string(bytes.TrimSuffix(in.ahead[start:end], []byte("\r"))), min(end+1, len(in.ahead))
+}
+
+// newline returns the byte that ends lines, which is CR in files from spreadsheets on a Mac.
+func (in *input) newline(start int) byte {
+	for i := start; in.has(i) && in.ahead[i] != '\n'; i++ {
+		if in.ahead[i] == '\r' && in.has(i+1) && in.ahead[i+1] != '\r' && bytes.IndexByte(in.ahead[i:], '\n') < 0 {
+			return '\r'
+		} else if in.ahead[i] == '\r' && at(borrow(in.ahead), i+1) != '\r' {
+			break
+		}
+	}
+	return '\n'
+}
+
+// A peeker reads an input without using it up.
+type peeker struct {
+	in *input
+	at int
+}
+
+var errFarAhead = errors.New("too far ahead")
+
+func (p *peeker) Read(b []byte) (int, error) {
+	if !p.in.has(p.at) {
+		if p.in.err == nil {
+			return 0, errFarAhead
+		}
+		return 0, p.in.err
+	}
+	n := copy(b, p.in.ahead[p.at:])
+	p.at += n
+	return n, nil
+}

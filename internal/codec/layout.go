@@ -1,0 +1,194 @@
+package codec
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+var jsonFileName = regexp.MustCompile(`(?i)\.(jsonl?|ndjson)(\.gz|\.zst)?$`)
+
+// findLayout looks ahead to choose a framer. The text decides, and the name only if that starts as nothing should.
+func (sp *Splitter) findLayout(s *Schema) error {
+	in := sp.input
+	first, start := in.nonSpace(0)
+	newline := in.newline(start)
+	sp.framer = lineFramer{newline}
+	switch {
+	case !in.has(start):
+		return nil
+	case first == '{':
+		return sp.findObjectLayout(s, start, newline)
+	case first == '[':
+		switch second, i := in.nonSpace(start + 1); {
+		case second == '{' || second == ']' || second == 0 || bytes.HasPrefix(in.ahead[i:], []byte("null")):
+			sp.framer = &valueFramer{}
+			return nil
+		case second == '[':
+			return nil
+		}
+	}
+	if jsonFileName.MatchString(sp.source.Name) {
+		return nil
+	}
+	return sp.findHeader(s, newline)
+}
+
+// skip passes over the first bytes of the stream, which hold so many line breaks.
+func (sp *Splitter) skip(size, breaks int) {
+	sp.input.ahead = sp.input.ahead[size:]
+	sp.offset, sp.window.line = int64(size), int64(1+breaks)
+}
+
+// findHeader takes as the header the first line that names the schema's columns. What is above it is a title.
+func (sp *Splitter) findHeader(s *Schema, newline byte) error {
+	var nearest *header
+	var all []*header
+	tried := separators
+	for n, next := 1, 0; n <= maxTitleLines && sp.input.has(next); n++ {
+		var line string
+		if line, next = sp.input.line(next, newline); strings.TrimSpace(line) == "" {
+			continue
+		}
+		if line[0] == '{' && jsontext.Value(line).IsValid() && len(all) <= len(separators) {
+			return nil // JSON Lines whose first line is damaged
+		}
+		if separator, ok := declaredSeparator(line); ok {
+			tried = separator
+			continue
+		}
+		for _, h := range headerCandidates(line, tried) {
+			h.line, h.end = n, next
+			if all = append(all, h); len(s.types) == 0 {
+				continue
+			}
+			if h.bind(s) {
+				return sp.useHeader(h, newline)
+			}
+			if nearest == nil || h.found > nearest.found || h.found == nearest.found && len(nearest.names) == 1 && len(h.names) > 1 {
+				nearest = h
+			}
+		}
+	}
+	switch err := sp.input.err; {
+	case err != nil && !errors.Is(err, io.EOF):
+		return err
+	case len(all) == 0:
+		return errors.New("there is no header: no line is JSON, or names with , ; | or tabs between them")
+	case nearest == nil:
+		return sp.useHeader(likeliestHeader(all), newline)
+	}
+	return lineError{int64(nearest.line), nearest.refusal(s)}
+}
+
+func (sp *Splitter) useHeader(h *header, newline byte) error {
+	if h.ambiguous != nil {
+		return lineError{int64(h.line), h.ambiguous}
+	}
+	sp.header, sp.framer = h, &csvFramer{newline: newline, separator: h.separator}
+	sp.skip(h.end, h.line)
+	return nil
+}
+
+// findObjectLayout tells whether the object at start is the first row, on a line or on several, or wraps an array of rows.
+func (sp *Splitter) findObjectLayout(s *Schema, start int, newline byte) error {
+	in := sp.input
+	tokens := newTokenizer(&peeker{in, start})
+	o := outlineObject(tokens, s.root)
+	end := start + int(tokens.InputOffset())
+	if o.wraps() {
+		if o.err == nil {
+			_, end = in.nonSpace(end)
+		}
+		if o.err != nil || !in.has(end) {
+			return sp.useWrapper(o, start)
+		}
+		end = start + int(tokens.InputOffset())
+	}
+	_, second := in.nonSpace(start + 1)
+	if o.err != nil {
+		end = second // of a damaged object, only a brace alone on its line says that it is spread out
+	}
+	if bytes.IndexByte(in.ahead[start:end], newline) >= 0 {
+		sp.framer = &valueFramer{}
+	}
+	return nil
+}
+
+func (sp *Splitter) useWrapper(o *outline, start int) error {
+	if len(o.arrays) > 1 {
+		return fmt.Errorf("the object has more than one array of objects (%s and %s); give cep one of them alone",
+			quoted(o.arrays[0].name), quoted(o.arrays[1].name))
+	}
+	if len(o.arrays) == 1 {
+		start += o.arrays[0].offset
+	} else {
+		start += o.emptyArray
+	}
+	sp.framer = &valueFramer{wrapped: true}
+	sp.skip(start, bytes.Count(sp.input.ahead[:start], []byte("\n")))
+	return nil
+}
+
+// An outline is what tells a row from an object that wraps rows.
+type outline struct {
+	known      int // how many of its members the schema reads
+	arrays     []outlinedArray
+	emptyArray int // the offset of one, or 0
+	err        error
+}
+
+// An outlinedArray is a member that is an array of objects.
+type outlinedArray struct {
+	name   string
+	offset int
+	known  int // how many members of its first element the schema reads
+}
+
+// wraps reports whether the elements of an array look more like rows than the object does.
+func (o *outline) wraps() bool {
+	damaged := o.err != nil && !errors.Is(o.err, errFarAhead)
+	for _, array := range o.arrays {
+		if array.known > o.known || array.known == o.known && !damaged {
+			return true
+		}
+	}
+	return len(o.arrays) == 0 && o.emptyArray > 0 && o.known == 0 && o.err == nil
+}
+
+// outlineObject reads an object, or as much of it as is valid.
+func outlineObject(tokens *jsontext.Decoder, root *path) *outline {
+	o := &outline{}
+	name, inFirstElement := "", false
+	for {
+		token, err := tokens.ReadToken()
+		depth := tokens.StackDepth()
+		if o.err = err; err != nil || depth == 0 {
+			return o
+		}
+		parent, length := tokens.StackIndex(depth)
+		isName := parent == '{' && length%2 == 1
+		switch {
+		case depth == 1 && isName:
+			if name = token.String(); root.find(name) != nil {
+				o.known++
+			}
+		case depth == 2 && token.Kind() == '[':
+			offset := int(tokens.InputOffset()) - 1
+			if next := tokens.PeekKind(); next == '{' {
+				o.arrays, inFirstElement = append(o.arrays, outlinedArray{name: name, offset: offset}), true
+			} else if next == ']' {
+				o.emptyArray = offset
+			}
+		case depth == 2:
+			inFirstElement = false
+		case depth == 3 && isName && inFirstElement && root.find(token.String()) != nil:
+			o.arrays[len(o.arrays)-1].known++
+		}
+	}
+}

@@ -1,0 +1,144 @@
+package codec
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+)
+
+const (
+	// chunkSize keeps a chunk and its rows in a core's cache, and makes handing them over cheap for each row.
+	chunkSize = 128 << 10
+	// keptOfLongRow is how much of a row that is too long is kept to report it.
+	keptOfLongRow = 256
+)
+
+// A Source describes a stream.
+type Source struct {
+	Name string // starts every error
+	Live bool   // it may pause, as a pipe does, so rows are handed over as soon as they have arrived
+}
+
+// A Chunk holds whole rows of one stream, and what they decode to. The zero Chunk is ready to be filled.
+type Chunk struct {
+	text   []byte
+	offset int64 // of text, in the stream
+	spans  []span
+	header *header // nil for JSON
+	rows   []Row
+	arena  arena
+}
+
+// A span is the place of a row in a chunk's text.
+type span struct {
+	start, end int32
+	line       int64
+	tooLong    bool
+}
+
+// Size returns how many bytes of text the chunk holds.
+func (c *Chunk) Size() int { return len(c.text) }
+
+// A Splitter cuts a stream into chunks.
+type Splitter struct {
+	source Source
+	input  *input
+	header *header
+	framer framer
+	window window
+	rest   []byte // the beginning of a row, left over from the last chunk
+	offset int64  // of rest, in the stream
+	err    error  // why nothing more will be read
+}
+
+// NewSplitter reads enough of a stream to tell how it is laid out. It never closes r.
+func NewSplitter(r io.Reader, s *Schema, source Source) (*Splitter, error) {
+	for _, t := range s.types {
+		if t.Untimed && !s.timeless {
+			return nil, fmt.Errorf("%s: %s has no @time field, which it needs to be read from a file", source.Name, t.Name)
+		}
+	}
+	in, err := open(r)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", source.Name, err)
+	}
+	sp := &Splitter{source: source, input: in, window: window{line: 1}}
+	if err := sp.findLayout(s); err != nil {
+		sp.Close()
+		return nil, sp.placed(err)
+	}
+	return sp, nil
+}
+
+// Close releases what decompressing the stream has taken.
+func (sp *Splitter) Close() { sp.input.release() }
+
+// Next fills c with the next rows. Once all whole rows are handed over it returns io.EOF, or why the stream broke off.
+func (sp *Splitter) Next(c *Chunk) error {
+	if cap(c.text) > 4*chunkSize {
+		*c = Chunk{} // one long row should not hold its memory for good
+	}
+	w := &sp.window
+	c.text, c.header, w.spans = append(c.text[:0], sp.rest...), sp.header, c.spans[:0]
+	for len(w.spans) == 0 && sp.err == nil {
+		sp.makeRoom(c)
+		sp.read(c)
+		w.text, w.ended = borrow(c.text), errors.Is(sp.err, io.EOF)
+		if err := sp.framer.frame(w); err != nil && (sp.err == nil || w.ended) {
+			sp.err = err
+		}
+	}
+	if errors.Is(sp.err, errArrayEnd) {
+		sp.err = checkWrapperEnd(w.text[w.start:], sp.input)
+	}
+	sp.rest = append(sp.rest[:0], c.text[w.start:]...)
+	c.text, c.offset, c.spans = c.text[:w.start], sp.offset, w.spans
+	sp.offset += int64(w.start)
+	w.start = 0
+	switch {
+	case len(c.spans) > 0:
+		return nil
+	case errors.Is(sp.err, io.EOF):
+		return io.EOF
+	}
+	return sp.placed(sp.err)
+}
+
+// makeRoom drops what is before the unfinished row, and the middle of that row if it is too long.
+func (sp *Splitter) makeRoom(c *Chunk) {
+	w, before := &sp.window, len(c.text)
+	c.text, w.start = slices.Delete(c.text, 0, w.start), 0
+	if w.scanned > maxRow || w.tooLong && w.scanned > keptOfLongRow {
+		c.text = slices.Delete(c.text, keptOfLongRow, w.scanned)
+		w.scanned, w.tooLong = keptOfLongRow, true
+	}
+	sp.offset += int64(before - len(c.text))
+	if cap(c.text)-len(c.text) < chunkSize {
+		c.text = slices.Grow(c.text, len(c.text)+chunkSize+4096) // with room for the usual rest of a row
+	}
+}
+
+func (sp *Splitter) read(c *Chunk) {
+	for full := len(c.text) + chunkSize; len(c.text) < full && sp.err == nil; {
+		var n int
+		n, sp.err = sp.input.Read(c.text[len(c.text):full])
+		if c.text = c.text[:len(c.text)+n]; sp.source.Live {
+			return
+		}
+	}
+}
+
+// A lineError is a fault of the whole stream that has a place.
+type lineError struct {
+	line int64
+	error
+}
+
+func (sp *Splitter) placed(err error) error {
+	var placed lineError
+	if errors.As(err, &placed) {
+		return fmt.Errorf("%s:%d: %w", sp.source.Name, placed.line, placed.error)
+	}
+	return fmt.Errorf("%s: %w", sp.source.Name, err)
+}
