@@ -62,6 +62,9 @@ func splitFilter(source *network.Source, isTrigger bool, alphas *alphaSet) netwo
 		if !isTrigger && source.Window.Kind != network.Last {
 			deferred |= network.Ops(network.OpNow)
 		}
+		if source.Shared { // it is filled for all keys at once
+			deferred |= network.Ops(network.OpKey, network.OpState)
+		}
 	}
 	var sp network.SourcePlan
 	var tests []*network.Expr

@@ -54,6 +54,12 @@ type Hit struct {
 	hash  uint16
 }
 
+// Bits returns the hit as a number, for a caller that sorts events on disk. It means something only to the same Program.
+func (h Hit) Bits() uint64 { return uint64(h.input)<<16 | uint64(h.hash) }
+
+// HitOf is the inverse of Bits.
+func HitOf(bits uint64) Hit { return Hit{input: int32(bits >> 16), hash: uint16(bits)} }
+
 // An Address is where a hit is to be run.
 type Address struct {
 	Stage      int

@@ -61,3 +61,12 @@ type Usage struct {
 	Bytes    int64 // an estimate of their memory
 	Firings  int64 // those that acted, since the shard was made
 }
+
+// Add adds other to u.
+func (u *Usage) Add(other Usage) {
+	u.Sessions += other.Sessions
+	u.Spilled += other.Spilled
+	u.Waiting += other.Waiting
+	u.Bytes += other.Bytes
+	u.Firings += other.Firings
+}

@@ -173,3 +173,15 @@ func (b *Builder) Route(fields []value.Value, chosen []int) uint16 {
 	b.buf = b.buf[:start]
 	return uint16(hash)
 }
+
+// firstFew is enough for most keys, so that All need not allocate.
+var firstFew = []int{0, 1, 2, 3, 4, 5, 6, 7}
+
+// All chooses each of n fields, for a key whose parts stand by themselves.
+func All(n int) []int {
+	all := firstFew[:min(n, len(firstFew)):min(n, len(firstFew))]
+	for len(all) < n {
+		all = append(all, len(all))
+	}
+	return all
+}

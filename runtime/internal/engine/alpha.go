@@ -1,0 +1,214 @@
+package engine
+
+import (
+	"slices"
+
+	"cep/compiler/eval"
+	"cep/compiler/network"
+	"cep/lang/value"
+	"cep/runtime/internal/engine/internal/kept"
+)
+
+// An alpha is an alpha node, with the tests that are still to be made of it.
+type alpha struct {
+	tests  []*network.Expr
+	inputs []int32
+}
+
+// An alphaIndex finds the alpha nodes that an event passes without trying them all.
+//
+// Nodes that compare the same subject with constants are told apart by one lookup: in a hash table for equalities,
+// which leads to an index of what else they test, or in an interval tree for ranges. The others are tried in turn.
+type alphaIndex struct {
+	plain  []compiledAlpha
+	hashed []hashedAlphas
+	ranged []rangedAlphas
+}
+
+type compiledAlpha struct {
+	tests  []eval.Test
+	inputs []int32
+}
+
+type hashedAlphas struct {
+	subject eval.Func
+	strings map[string]*alphaIndex
+	numbers map[int64]*alphaIndex
+}
+
+const (
+	minIndexed    = 4 // fewer nodes are quicker to try than to look up
+	maxIndexDepth = 4 // bounds the copies that lists of constants make
+)
+
+func newAlphaIndex(alphas []alpha, c *eval.Compiler, depth int) *alphaIndex {
+	index := new(alphaIndex)
+	if len(alphas) >= minIndexed && depth < maxIndexDepth {
+		var groups [][]member
+		groups, alphas = groupBySubject(alphas, asEquality)
+		for _, group := range groups {
+			index.hashed = append(index.hashed, newHashedAlphas(group, c, depth))
+		}
+		groups, alphas = groupBySubject(alphas, asBound)
+		for _, group := range groups {
+			index.ranged = append(index.ranged, newRangedAlphas(group, c))
+		}
+	}
+	for _, a := range alphas {
+		index.plain = append(index.plain, a.compile(c))
+	}
+	return index
+}
+
+func (a alpha) compile(c *eval.Compiler) compiledAlpha {
+	return compiledAlpha{compileTests(a.tests, c), a.inputs}
+}
+
+func compileTests(exprs []*network.Expr, c *eval.Compiler) []eval.Test {
+	tests := make([]eval.Test, len(exprs))
+	for i, e := range exprs {
+		tests[i] = c.Test(e)
+	}
+	return tests
+}
+
+// A comparison is a test of a subject against constants.
+type comparison struct {
+	subject   *network.Expr
+	constants []value.Value
+	upper     bool // of a bound: the subject is to be below it
+}
+
+// A member is an alpha node with the one of its tests by which it is indexed.
+type member struct {
+	alpha
+	comparison
+	test int
+}
+
+// groupBySubject puts each node with the others that test its most telling subject, the one that is compared with
+// the most different constants. It returns the groups that are large enough, and the nodes that are left.
+func groupBySubject(alphas []alpha, as func(*network.Expr) (comparison, bool)) (groups [][]member, left []alpha) {
+	type candidate struct {
+		member
+		subject string
+	}
+	candidates := make([][]candidate, len(alphas))
+	users, variety, seen := make(map[string]int), make(map[string]int), make(map[string]bool)
+	for i, a := range alphas {
+		for j, test := range a.tests {
+			if cmp, ok := as(test); ok {
+				subject := cmp.subject.Signature()
+				candidates[i] = append(candidates[i], candidate{member{a, cmp, j}, subject})
+				users[subject]++
+				if signature := test.Signature(); !seen[signature] {
+					seen[signature] = true
+					variety[subject]++
+				}
+			}
+		}
+	}
+	places := make(map[string]int)
+	for i, options := range candidates {
+		options = slices.DeleteFunc(options, func(c candidate) bool { return users[c.subject] < minIndexed })
+		if len(options) == 0 {
+			left = append(left, alphas[i])
+			continue
+		}
+		best := slices.MaxFunc(options, func(a, b candidate) int { return variety[a.subject] - variety[b.subject] })
+		if _, ok := places[best.subject]; !ok {
+			places[best.subject], groups = len(groups), append(groups, nil)
+		}
+		groups[places[best.subject]] = append(groups[places[best.subject]], best.member)
+	}
+	return groups, left
+}
+
+// againstConstant returns the side of a binary test that is not a constant, if the other is one.
+func againstConstant(test *network.Expr) (side int, ok bool) {
+	side = slices.IndexFunc(test.Args, func(e *network.Expr) bool { return e.Op != network.OpConst })
+	return side, side >= 0 && test.Args[1-side].Op == network.OpConst && !test.Args[1-side].Value.IsMissing()
+}
+
+// asEquality recognises `subject == constant` and `subject in [constants]`, for kinds that are equal only if their bits are.
+func asEquality(test *network.Expr) (comparison, bool) {
+	if test.Op != network.OpEqual && test.Op != network.OpIn {
+		return comparison{}, false
+	}
+	side, ok := againstConstant(test)
+	if !ok {
+		return comparison{}, false
+	}
+	subject, constant := test.Args[side], test.Args[1-side].Value
+	hashable := subject.Type.Kind.IsScalar() && subject.Type.Kind != value.Decimal
+	if test.Op == network.OpEqual {
+		return comparison{subject: subject, constants: []value.Value{constant}}, hashable
+	}
+	if side != 0 || constant.Kind() != value.List {
+		return comparison{}, false
+	}
+	constants := slices.DeleteFunc(slices.Clone(constant.Elems()), value.Value.IsMissing)
+	slices.SortFunc(constants, value.Compare)
+	return comparison{subject: subject, constants: slices.CompactFunc(constants, value.Equal)}, hashable
+}
+
+func newHashedAlphas(group []member, c *eval.Compiler, depth int) hashedAlphas {
+	strings, numbers := make(map[string][]alpha), make(map[int64][]alpha)
+	for _, m := range group {
+		rest := alpha{slices.Delete(slices.Clone(m.tests), m.test, m.test+1), m.inputs}
+		if len(m.constants) > 1 {
+			depth = max(depth, maxIndexDepth-2) // lists within lists would multiply
+		}
+		for _, constant := range m.constants {
+			if constant.Kind() == value.String {
+				strings[constant.Str()] = append(strings[constant.Str()], rest)
+			} else {
+				numbers[constant.Int()] = append(numbers[constant.Int()], rest)
+			}
+		}
+	}
+	return hashedAlphas{c.Func(group[0].subject), indexEach(strings, c, depth+1), indexEach(numbers, c, depth+1)}
+}
+
+func indexEach[K comparable](groups map[K][]alpha, c *eval.Compiler, depth int) map[K]*alphaIndex {
+	indexes := make(map[K]*alphaIndex, len(groups))
+	for key, alphas := range groups {
+		indexes[key] = newAlphaIndex(alphas, c, depth)
+	}
+	return indexes
+}
+
+// match appends a hit for each input behind the nodes that Env.This passes.
+func (x *alphaIndex) match(hits []Hit, env *eval.Env) []Hit {
+	for i := range x.plain {
+		hits = x.plain[i].match(hits, env)
+	}
+	for i := range x.hashed {
+		var next *alphaIndex
+		switch h, v := &x.hashed[i], x.hashed[i].subject(env); v.Kind() {
+		case value.Missing:
+		case value.String:
+			next = h.strings[v.Str()]
+		default:
+			next = h.numbers[v.Int()]
+		}
+		if next != nil {
+			hits = next.match(hits, env)
+		}
+	}
+	for i := range x.ranged {
+		if v := x.ranged[i].subject(env); !v.IsMissing() {
+			hits = matchRanges(hits, x.ranged[i].ranges, v, env)
+		}
+	}
+	return hits
+}
+
+func (a *compiledAlpha) match(hits []Hit, env *eval.Env) []Hit {
+	if kept.Passes(a.tests, env) {
+		for _, input := range a.inputs {
+			hits = append(hits, Hit{input: input})
+		}
+	}
+	return hits
+}

@@ -1,0 +1,44 @@
+package engine
+
+import (
+	"cep/runtime/internal/engine/internal/keys"
+	"cep/runtime/internal/engine/internal/sequence"
+	"cep/runtime/internal/engine/internal/timer"
+)
+
+// A window on a replicated channel holds the events of all keys. Every shard has its own copy,
+// in the rule's common session.
+//
+// An event may enter both that and a key's session, and a prior window must then know it for the same event.
+// So the common session's serials go up in long strides, an event that entered it keeps its serial in the key's session,
+// and the key's other events are numbered in between.
+
+const commonStride = 1 << 24
+
+var noKey = keys.Hash("")
+
+func (r *rule) fillCommon(sources sequence.Set) {
+	s := r.common.open("", noKey)
+	for i := range r.shared {
+		r.shared[i].Slide(&s.State.windows[i], r.env.Now)
+	}
+	s.State.serial += commonStride
+	r.fill(s.State, r.shared, sources)
+	r.commonEvent = r.stage.delivered
+	r.common.settle(s, timer.Never) // its serials must not start again
+}
+
+// nextSerial returns the serial of the event at hand in a key's session.
+func (r *rule) nextSerial(state *session) int64 {
+	if len(r.shared) == 0 {
+		return state.serial + 1
+	}
+	floor := int64(0)
+	if s := r.common.find("", noKey); s != nil {
+		floor = s.State.serial
+	}
+	if r.commonEvent != r.stage.delivered {
+		floor++
+	}
+	return max(state.serial+1, floor)
+}

@@ -1,0 +1,158 @@
+package engine
+
+import (
+	"fmt"
+
+	"cep/lang/value"
+	"cep/runtime/internal/engine/internal/timer"
+)
+
+// Fire is the firing of an attempt.
+func (r *rule) Fire(timedOut bool) bool {
+	accepted := true
+	if timedOut {
+		r.bindLets()
+		r.actUnlessThrottled(r.otherwise)
+	} else if accepted = r.accepts(); accepted {
+		r.actUnlessThrottled(r.actions)
+	}
+	if r.stage.cause.event == nil {
+		r.endFiring()
+	}
+	return accepted
+}
+
+// Capped reports that a key has as many attempts as it may.
+func (r *rule) Capped() {
+	r.trace(Note{Kind: Capped})
+	r.fault(fmt.Sprintf("it has %d attempts, the most that one key may have, and starts no more until some end; "+
+		"narrow its filters, join on an equality or shorten `within`", r.plan.Cap))
+}
+
+// fire is the firing of a window or a condition. It reports whether the rule acted.
+func (r *rule) fire() bool { return r.accepts() && r.actUnlessThrottled(r.actions) }
+
+// accepts works through `let` and `where`, and reports whether every `where` holds.
+func (r *rule) accepts() bool {
+	for i, clause := range r.clauses {
+		v := clause(&r.env)
+		if r.env.Lets[i] = v; r.Clauses[i].Name == "" && !v.Bool() {
+			r.trace(Note{Kind: Refused, Clause: i})
+			return false
+		}
+	}
+	return true
+}
+
+func (r *rule) bindLets() {
+	for i, clause := range r.clauses {
+		if r.Clauses[i].Name != "" {
+			r.env.Lets[i] = clause(&r.env)
+		}
+	}
+}
+
+func (r *rule) actUnlessThrottled(actions []action) bool {
+	if r.Throttle > 0 {
+		if r.env.Now < r.state.quietUntil {
+			r.trace(Note{Kind: Throttled, Deadline: r.state.quietUntil})
+			return false
+		}
+		r.state.quietUntil = timer.After(r.env.Now, r.Throttle)
+	}
+	r.act(actions)
+	return true
+}
+
+func (r *rule) act(actions []action) {
+	r.firings++
+	r.trace(Note{Kind: Acted})
+	for i := range actions {
+		if a := &actions[i]; a.Type >= 0 {
+			r.emit(a)
+		} else {
+			r.set(a)
+		}
+	}
+}
+
+func (r *rule) set(a *action) {
+	v, to := r.stage.variable(a.State), a.value(&r.env)
+	if to.IsMissing() && !v.Type.Optional {
+		r.fault(fmt.Sprintf("state %s was left as it was, since its new value is missing", v.Name))
+		return
+	}
+	if v.set(r.key, r.hash, r.env.Now, to) {
+		for _, watcher := range r.stage.shard.program.watchers[a.State] {
+			r.stage.shard.rule(watcher).poke(r.key, r.hash)
+		}
+	}
+}
+
+func (r *rule) emit(a *action) {
+	st, shard := r.stage, r.stage.shard
+	fields, ok := r.fieldsOf(a)
+	if !ok {
+		return
+	}
+	r.emits++
+	emitted := Result{Rule: r.index, Type: a.Type, Fields: fields}
+	if shard.program.Outbound(a.Type) >= 0 {
+		emitted.Stamp, emitted.Key = st.stamp(stepResult, r.turn, r.emits), value.CloneAll(r.env.Key)
+		emitted.ID = st.ordinals.identify(shard.program, &emitted)
+		st.out.Results = append(st.out.Results, emitted)
+	}
+	if shard.options.Trace != nil {
+		traced := emitted
+		r.trace(Note{Kind: Emitted, Result: &traced})
+	}
+	e := Event{Time: r.env.Now, Type: a.Type, Fields: fields}
+	if shard.router.Route(&e, nil); len(e.Hits) > 0 {
+		st.emitted = append(st.emitted, Derived{st.stamp(stepEvent, r.turn, r.emits), e})
+	}
+	if cause := shard.router.Fault(); cause != "" {
+		st.out.Faults = append(st.out.Faults, Fault{Stamp: st.stamp(stepResult, r.turn, r.emits), Rule: -1, Cause: cause})
+	}
+}
+
+// fieldsOf works out an emit's event. It reports false if a field that the type requires is missing.
+func (r *rule) fieldsOf(a *action) ([]value.Value, bool) {
+	program := r.stage.shard.program
+	fields := make([]value.Value, len(a.fields))
+	for i, field := range a.fields {
+		if field != nil {
+			fields[i] = field(&r.env).Clone()
+		}
+	}
+	typ := program.Net.Types[a.Type]
+	if typ.Inferred {
+		return fields, true
+	}
+	this := r.env.This
+	r.env.This = value.OfRecord(fields)
+	for i, compute := range program.types[a.Type].computed {
+		if compute != nil {
+			fields[i] = compute(&r.env)
+		}
+	}
+	r.env.This = this
+	for i, f := range typ.Record.Fields {
+		if fields[i].IsMissing() && !f.Type.Optional {
+			r.fault(fmt.Sprintf("%s was not emitted, since its field `%s` is missing", typ.Name, f.Name))
+			return nil, false
+		}
+	}
+	return fields, true
+}
+
+func (r *rule) reportFault() {
+	cause := r.env.Fault
+	r.env.Fault = ""
+	r.fault(cause)
+}
+
+func (r *rule) fault(cause string) {
+	st := r.stage
+	key := value.CloneAll(r.env.Key)
+	st.out.Faults = append(st.out.Faults, Fault{Stamp: st.stamp(stepResult, r.turn, r.emits), Rule: r.index, Key: key, Cause: cause})
+}

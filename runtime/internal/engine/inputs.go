@@ -1,0 +1,124 @@
+package engine
+
+import (
+	"slices"
+
+	"cep/compiler/eval"
+	"cep/compiler/network"
+	"cep/runtime/internal/engine/internal/sequence"
+)
+
+// An input is an edge from an alpha node to a rule or a table. Inputs are numbered in the order
+// in which they see an event: tables, and then each rule, its replicated windows first.
+type input struct {
+	Address              // but for the hash
+	key     []int        // the fields of the event that make its key
+	keying  int32        // the same for inputs that make a key of the same fields
+	hashed  bool         // its shard follows from its key
+	rule    int          // or -1
+	table   int          // or -1
+	sources sequence.Set // one source, or none for a watch
+	// named says that the rule's sequence names this type under this key, so that the event breaks adjacency.
+	named bool
+}
+
+// A wiring gathers the inputs behind each alpha node.
+type wiring struct {
+	*Program
+	fed     [][]int32 // for each alpha node
+	all     [][]int32 // for each type, those that want every event
+	keyings [][]int
+}
+
+func (p *Program) wire(c *eval.Compiler) {
+	net := p.Net
+	w := wiring{Program: p, fed: make([][]int32, len(net.Alphas)), all: make([][]int32, len(net.Types))}
+	w.wireTables()
+	for i := range net.Rules {
+		w.wireRule(i)
+	}
+	alphas := make([][]alpha, len(net.Types))
+	for typ, inputs := range w.all {
+		if len(inputs) > 0 {
+			alphas[typ] = append(alphas[typ], alpha{inputs: inputs})
+		}
+	}
+	for i, a := range net.Alphas {
+		alphas[a.Type] = append(alphas[a.Type], alpha{tests: a.Tests, inputs: w.fed[i]})
+	}
+	for typ := range p.types {
+		p.types[typ].alphas = newAlphaIndex(alphas[typ], c, 0)
+	}
+}
+
+func (w *wiring) add(list *[]int32, in input) {
+	keying := slices.IndexFunc(w.keyings, func(key []int) bool { return slices.Equal(key, in.key) })
+	if keying < 0 {
+		keying, w.keyings = len(w.keyings), append(w.keyings, in.key)
+	}
+	in.keying = int32(keying)
+	*list, w.inputs = append(*list, int32(len(w.inputs))), append(w.inputs, in)
+}
+
+// wireTables gives a table an input in each stage and zone that reads it. Each has its own copy of the table,
+// since a stage runs a whole stretch of time before the next one starts on it.
+func (w *wiring) wireTables() {
+	type copyOf struct {
+		table int
+		at    Address
+	}
+	wired := make(map[copyOf]bool)
+	for _, plan := range w.Net.Plans {
+		for _, i := range plan.Tables {
+			table, at := w.Net.Tables[i], Address{Stage: plan.Stage, Zone: plan.Zone, Everywhere: true}
+			if !table.Fixed && !wired[copyOf{i, at}] {
+				wired[copyOf{i, at}] = true
+				w.add(&w.all[table.Type], input{Address: at, key: table.Key, rule: -1, table: i})
+			}
+		}
+	}
+}
+
+func (w *wiring) wireRule(index int) {
+	rule, plan := w.Net.Rules[index], w.Net.Plans[index]
+	base := input{Address: Address{Stage: plan.Stage, Zone: plan.Zone}, rule: index, table: -1}
+	for i, source := range rule.Sources {
+		if source.Shared {
+			in := base
+			in.Everywhere, in.sources = true, sequence.SetOf(i)
+			w.add(&w.fed[plan.Sources[i].Alpha], in)
+		}
+	}
+	// An event may come to one rule under several keys. It comes first under the one that is written first.
+	var wired sequence.Set
+	for i, first := range rule.Sources {
+		if first.Shared || wired.Has(i) {
+			continue
+		}
+		alike := func(s *network.Source) bool {
+			return !s.Shared && s.Type == first.Type && slices.Equal(s.Key, first.Key)
+		}
+		in := base
+		in.key, in.hashed = first.Key, !plan.Pinned
+		in.named = slices.ContainsFunc(rule.Sources, func(s *network.Source) bool { return alike(s) && s.Window == nil })
+		for _, watch := range plan.Watches {
+			if watch.Type == first.Type && slices.Equal(watch.Key, first.Key) {
+				w.add(&w.all[first.Type], in)
+			}
+		}
+		for j, source := range rule.Sources {
+			if alike(source) {
+				in.sources = sequence.SetOf(j)
+				wired |= in.sources
+				w.add(&w.fed[plan.Sources[j].Alpha], in)
+			}
+		}
+	}
+}
+
+// Address returns where a hit is to be run.
+func (p *Program) Address(h Hit) Address {
+	address := p.inputs[h.input].Address
+	address.Hash = h.hash
+	return address
+}

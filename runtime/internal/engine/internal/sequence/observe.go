@@ -1,0 +1,38 @@
+package sequence
+
+// A Step is one thing that happened to an attempt.
+type Step struct {
+	Change   Change
+	Attempt  ID
+	From     ID  // the attempt that it branched from
+	Source   int // that took the event, or that ended the attempt; else -1
+	Deadline int64
+}
+
+// Change says what happened to an attempt.
+type Change uint8
+
+// What can happen to an attempt. From Guarded on, it is the attempt's end.
+const (
+	Took Change = iota
+	Branched
+	Guarded
+	Broke
+	RanOut
+	Spent
+	Matched
+	TimedOut
+)
+
+// observe tells the observer about an attempt, or about an event that is a match by itself.
+func (m *Matcher) observe(change Change, a *attempt, source int) {
+	switch {
+	case m.Observe == nil:
+	case a != nil:
+		m.Observe(Step{Change: change, Attempt: a.ID, Source: source, Deadline: a.deadline})
+	default:
+		id := ID{Serial: m.input.Serial}
+		m.Observe(Step{Change: Took, Attempt: id, Source: source, Deadline: m.Env.Now})
+		m.Observe(Step{Change: Matched, Attempt: id, Source: -1, Deadline: m.Env.Now})
+	}
+}

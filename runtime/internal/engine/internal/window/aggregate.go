@@ -1,0 +1,85 @@
+package window
+
+import (
+	"cep/compiler/eval"
+	"cep/compiler/network"
+	"cep/lang/value"
+	"cep/stdlib/aggregate"
+)
+
+// An Aggregate is one compiled aggregate, over a window or over the events of a repetition.
+type Aggregate struct {
+	Kind     Kind
+	Source   int
+	Argument eval.Func // of a Fold
+
+	name      string
+	argument  *network.Expr
+	parameter float64
+	column    int // that holds its argument, or 0 if that is worked out at each reading
+	fold      int // its place among a summary's accumulators
+}
+
+// Kind says what an aggregate looks at.
+type Kind uint8
+
+// The kinds of aggregate.
+const (
+	Fold Kind = iota // the values of an argument
+	Count
+	First
+	Last
+	Start
+	End
+)
+
+// NewAggregate compiles an OpAggregate.
+func NewAggregate(e *network.Expr, c *eval.Compiler) *Aggregate {
+	a := &Aggregate{Source: e.Index, name: e.Name, argument: e.Args[0]}
+	if e.ReadsArgument() {
+		a.Argument = c.Func(a.argument)
+	} else {
+		a.Kind = map[string]Kind{"count": Count, "first": First, "last": Last, "window_start": Start, "window_end": End}[e.Name]
+	}
+	if len(e.Args) > 1 {
+		a.parameter = e.Args[1].Value.Float()
+	}
+	return a
+}
+
+// NewAccumulator returns an empty accumulator for a Fold.
+func (a *Aggregate) NewAccumulator() aggregate.Accumulator {
+	if a.name == "first" || a.name == "last" {
+		return &ends{last: a.name == "last"}
+	}
+	return aggregate.New(a.name, a.argument.Type, a.parameter)
+}
+
+// Result reads an accumulator, and notes an overflow in env.
+func Result(acc aggregate.Accumulator, env *eval.Env) value.Value {
+	v, err := acc.Result()
+	if err != nil && env.Fault == "" {
+		env.Fault = err.Error()
+	}
+	return v
+}
+
+// ends accumulates first(w.x) and last(w.x).
+type ends struct {
+	values []value.Value
+	last   bool
+}
+
+func (e *ends) Add(v value.Value)  { e.values = append(e.values, v) }
+func (e *ends) Remove(value.Value) { e.values = e.values[1:] }
+func (e *ends) Reset()             { e.values = e.values[:0] }
+
+func (e *ends) Result() (value.Value, error) {
+	switch {
+	case len(e.values) == 0:
+		return value.Value{}, nil
+	case e.last:
+		return e.values[len(e.values)-1], nil
+	}
+	return e.values[0], nil
+}

@@ -1,0 +1,90 @@
+package engine
+
+import (
+	"slices"
+
+	"cep/compiler/eval"
+	"cep/compiler/network"
+	"cep/lang/value"
+)
+
+// rangedAlphas is alpha nodes that bound one subject, as an interval tree laid out in a slice:
+// sorted by lower bound, with the middle of each stretch knowing the stretch's highest upper bound.
+type rangedAlphas struct {
+	subject eval.Func
+	ranges  []alphaRange
+}
+
+// An alphaRange includes its bounds, and lacks one where that is missing. Its node still makes every test,
+// which settles what happens at the edges.
+type alphaRange struct {
+	compiledAlpha
+	low, high, highest value.Value
+}
+
+// asBound recognises a subject that is to be above or below a constant.
+func asBound(test *network.Expr) (comparison, bool) {
+	less := test.Op == network.OpLess || test.Op == network.OpLessEqual
+	if !less && test.Op != network.OpGreater && test.Op != network.OpGreaterEqual {
+		return comparison{}, false
+	}
+	side, ok := againstConstant(test)
+	if !ok {
+		return comparison{}, false
+	}
+	return comparison{test.Args[side], []value.Value{test.Args[1-side].Value}, less == (side == 0)}, true
+}
+
+func newRangedAlphas(group []member, c *eval.Compiler) rangedAlphas {
+	subject := group[0].subject.Signature()
+	ranges := make([]alphaRange, len(group))
+	for i, m := range group {
+		ranges[i].compiledAlpha = m.compile(c)
+		for _, test := range m.tests {
+			switch bound, ok := asBound(test); {
+			case !ok || bound.subject.Signature() != subject:
+			case bound.upper:
+				ranges[i].high = bound.constants[0]
+			default:
+				ranges[i].low = bound.constants[0]
+			}
+		}
+	}
+	slices.SortStableFunc(ranges, func(a, b alphaRange) int { return value.Compare(a.low, b.low) })
+	noteHighest(ranges)
+	return rangedAlphas{c.Func(group[0].subject), ranges}
+}
+
+func noteHighest(ranges []alphaRange) value.Value {
+	middle := len(ranges) / 2
+	highest := ranges[middle].high
+	for _, half := range [][]alphaRange{ranges[:middle], ranges[middle+1:]} {
+		if len(half) == 0 {
+			continue
+		}
+		if high := noteHighest(half); high.IsMissing() || !reaches(highest, high) {
+			highest = high
+		}
+	}
+	ranges[middle].highest = highest
+	return highest
+}
+
+func reaches(high, v value.Value) bool { return high.IsMissing() || value.Compare(v, high) <= 0 }
+
+func matchRanges(hits []Hit, ranges []alphaRange, v value.Value, env *eval.Env) []Hit {
+	for len(ranges) > 0 {
+		middle := len(ranges) / 2
+		r := &ranges[middle]
+		if !reaches(r.highest, v) {
+			break
+		}
+		if value.Compare(r.low, v) > 0 {
+			ranges = ranges[:middle]
+			continue
+		}
+		hits = r.match(matchRanges(hits, ranges[:middle], v, env), env)
+		ranges = ranges[middle+1:]
+	}
+	return hits
+}

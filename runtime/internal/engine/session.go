@@ -1,0 +1,110 @@
+package engine
+
+import (
+	"unsafe"
+
+	"cep/internal/wire"
+	"cep/runtime/internal/engine/internal/keys"
+	"cep/runtime/internal/engine/internal/sequence"
+	"cep/runtime/internal/engine/internal/timer"
+	"cep/runtime/internal/engine/internal/window"
+)
+
+// A session is what one rule keeps for one key.
+type session struct {
+	windows    []window.Window
+	attempts   *sequence.State // nil if the rule has none that wait
+	serial     int64           // of the last event
+	lastEvent  int64           // from which the ttl runs
+	quietUntil int64           // by the throttle
+	truth
+}
+
+func (s *session) touchParts() (sum int64) {
+	for i := range s.windows {
+		sum += int64(s.windows[i].Len())
+	}
+	if s.attempts != nil {
+		sum += s.attempts.Expires()
+	}
+	return sum
+}
+
+func (r *rule) touchContents(s *session) (sum int64) {
+	for i := range s.windows {
+		sum += r.windows[i].Touch(&s.windows[i])
+	}
+	if s.attempts != nil {
+		sum += s.attempts.Touch()
+	}
+	return sum
+}
+
+// sessionForm is the form of a rule's sessions.
+type sessionForm struct {
+	rule     *rule
+	windows  []windowCode
+	attempts bool
+}
+
+func (f *sessionForm) blank() *session {
+	s := &session{windows: make([]window.Window, len(f.windows)), lastEvent: timer.LongAgo, quietUntil: timer.LongAgo}
+	if f.attempts {
+		s.attempts = new(sequence.State)
+	}
+	return s
+}
+
+func (f *sessionForm) reset(s *session) {
+	for i := range s.windows {
+		f.windows[i].Clear(&s.windows[i])
+	}
+	if f.attempts {
+		f.rule.matcher.Reset(s.attempts)
+	}
+	*s = session{windows: s.windows, attempts: s.attempts, lastEvent: timer.LongAgo, quietUntil: timer.LongAgo}
+}
+
+func (f *sessionForm) bytes(s *session) int {
+	size := int(unsafe.Sizeof(*s))
+	for i := range s.windows {
+		size += s.windows[i].Bytes()
+	}
+	if f.attempts {
+		size += int(unsafe.Sizeof(*s.attempts)) + s.attempts.Bytes()
+	}
+	return size
+}
+
+func (f *sessionForm) write(out *wire.Writer, s *session, changes bool) {
+	for _, n := range [...]int64{s.serial, s.lastEvent, s.quietUntil, s.since} {
+		out.Int(n)
+	}
+	for _, b := range [...]bool{s.holds, s.fired, s.acted, s.untested} {
+		out.Bool(b)
+	}
+	for i := range s.windows {
+		f.windows[i].Write(out, &s.windows[i], changes)
+	}
+	if f.attempts {
+		f.rule.pattern.Write(out, s.attempts)
+	}
+}
+
+func (f *sessionForm) read(in *wire.Reader, key string, s *session) {
+	s.serial, s.lastEvent, s.quietUntil, s.since = in.Int(), in.Int(), in.Int(), in.Int()
+	s.holds, s.fired, s.acted, s.untested = in.Bool(), in.Bool(), in.Bool(), in.Bool()
+	for i := range s.windows {
+		f.windows[i].Read(in, &s.windows[i])
+	}
+	if r := f.rule; f.attempts {
+		r.env.Key, _ = keys.Parts(r.env.Key[:0], key, r.Key)
+		r.matcher.Read(in, s.attempts)
+	}
+}
+
+func (f *sessionForm) saved(s *session) {
+	for i := range s.windows {
+		s.windows[i].Saved()
+	}
+}

@@ -1,0 +1,174 @@
+package engine
+
+import (
+	"strings"
+
+	"cep/compiler/network"
+	"cep/internal/wire"
+	"cep/runtime/internal/engine/internal/keys"
+	"cep/runtime/internal/engine/internal/timer"
+)
+
+// A form says how one sort of state is made, weighed and stored.
+type form[T any] interface {
+	blank() *T
+	reset(state *T)
+	bytes(state *T) int
+	// write writes the state or, with changes, what a reader needs that has it as it was when last saved.
+	write(out *wire.Writer, state *T, changes bool)
+	read(in *wire.Reader, key string, state *T)
+	saved(state *T)
+}
+
+// A keeper is the sessions of a rule, a state or a table, whatever they hold.
+type keeper interface {
+	sweep(now int64)
+	spill(target int64)
+	checkpoint(c *checkpointWriter, full bool)
+}
+
+// sessions is what one rule, state or table keeps for each key. It reclaims what has expired,
+// tracks changes for checkpoints, and moves state to the store and back.
+type sessions[T any] struct {
+	keys.Table[T]
+	shard *Shard
+	form  form[T]
+	name  []byte // starts its records in checkpoints
+	place int    // among the shard's keepers; starts its keys in the store
+	spare []*T
+
+	resident int64 // bytes of state in memory
+	spilled  int
+	hand     int   // where the search for sessions to spill goes on
+	sweepAt  int64 // when to look for expired sessions
+
+	changed []*keys.Session[T]
+	gone    []string // keys that the last checkpoint has
+}
+
+// The flags of a session.
+const (
+	flagChanged = 1 << iota // since the last checkpoint
+	flagSaved               // some checkpoint has it
+	flagPatch               // the next checkpoint needs only its changes
+	flagStored              // the store has some version of it
+	flagRecent              // it was used since spill last looked
+)
+
+func (k *sessions[T]) init(st *stage, f form[T], kind recordKind, print network.Fingerprint) {
+	*k = sessions[T]{shard: st.shard, form: f, name: recordHeader(kind, print), place: len(st.shard.memory.keepers), sweepAt: timer.Never}
+	st.keepers = append(st.keepers, k)
+	st.shard.memory.keepers = append(st.shard.memory.keepers, k)
+}
+
+// find returns a key's session with its state in memory, or nil.
+func (k *sessions[T]) find(key string, hash uint64) *keys.Session[T] {
+	s := k.Find(key, hash)
+	if s != nil && s.State == nil {
+		k.load(s)
+	}
+	return s
+}
+
+// add returns a blank session for a key that has none. The caller settles it.
+func (k *sessions[T]) add(key string, hash uint64) *keys.Session[T] {
+	s := k.Add(key, hash)
+	s.State, s.Due = k.blank(), timer.Never
+	k.shard.memory.sessions++
+	return s
+}
+
+func (k *sessions[T]) open(key string, hash uint64) *keys.Session[T] {
+	if s := k.find(key, hash); s != nil {
+		return s
+	}
+	return k.add(key, hash)
+}
+
+func (k *sessions[T]) blank() *T {
+	last := len(k.spare) - 1
+	if last < 0 {
+		return k.form.blank()
+	}
+	state := k.spare[last]
+	k.spare = k.spare[:last]
+	return state
+}
+
+// settle notes that a session has changed, and until when it matters.
+func (k *sessions[T]) settle(s *keys.Session[T], expires int64) {
+	k.note(s, expires)
+	if k.shard.options.Checkpoints && s.Flags&flagChanged == 0 {
+		s.Flags |= flagChanged
+		k.changed = append(k.changed, s)
+	}
+}
+
+func (k *sessions[T]) note(s *keys.Session[T], expires int64) {
+	s.Expires = expires
+	s.Flags |= flagRecent
+	k.weigh(s, k.form.bytes(s.State))
+	if k.sweepAt == timer.Never {
+		k.sweepAt = expires
+	}
+}
+
+func (k *sessions[T]) weigh(s *keys.Session[T], bytes int) {
+	weight := uint32(min(uint64(bytes), 1<<32-1))
+	growth := int64(weight) - int64(s.Bytes)
+	s.Bytes = weight
+	k.resident += growth
+	k.shard.memory.resident += growth
+}
+
+func (k *sessions[T]) remove(s *keys.Session[T]) {
+	k.release(s)
+	k.Remove(s)
+}
+
+// release lets go of all that belongs to a session that is being removed.
+func (k *sessions[T]) release(s *keys.Session[T]) {
+	if s.Flags&flagSaved != 0 && k.shard.options.Checkpoints {
+		k.gone = append(k.gone, strings.Clone(s.Key))
+	}
+	if s.Flags&flagStored != 0 {
+		k.shard.fail(k.shard.options.Store.Delete(k.storeKey(s)))
+	}
+	if s.State == nil {
+		k.spilled--
+	} else {
+		k.unload(s)
+	}
+	s.Flags, s.Due = 0, timer.Never // lists may still point at it
+	k.shard.memory.sessions--
+}
+
+func (k *sessions[T]) unload(s *keys.Session[T]) {
+	if len(k.spare) < keys.MaxSpare {
+		k.form.reset(s.State)
+		k.spare = append(k.spare, s.State)
+	}
+	s.State = nil
+	k.weigh(s, 0)
+}
+
+// sweep removes the sessions that expired before now. Rules treat such a session as they do a blank one,
+// so when it goes cannot show in results, and it needs no timer of its own. The next sweep is due when about half
+// of those that stay have expired, which makes the cost for each session constant.
+func (k *sessions[T]) sweep(now int64) {
+	if now <= k.sweepAt {
+		return
+	}
+	earliest, latest := timer.Never, now
+	k.RemoveFunc(func(s *keys.Session[T]) bool {
+		if s.Expires < now && s.Due == timer.Never {
+			k.release(s)
+			return true
+		}
+		if s.Expires != timer.Never {
+			earliest, latest = min(earliest, s.Expires), max(latest, s.Expires)
+		}
+		return false
+	})
+	k.sweepAt = max(earliest, now/2+latest/2)
+}

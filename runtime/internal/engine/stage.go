@@ -1,0 +1,203 @@
+package engine
+
+import (
+	"slices"
+
+	"cep/runtime/internal/engine/internal/keys"
+	"cep/runtime/internal/engine/internal/timer"
+)
+
+// A stage is the rules of one stage on one shard. It puts events, derived events and timers in their order.
+type stage struct {
+	shard   *Shard
+	index   int
+	tables  []*table          // made when first needed
+	keepers []keeper          // of its rules, states and tables
+	agenda  timer.Heap[*rule] // by when a rule's first timer is due, and then by its turn
+	stale   bool              // a restore has changed timers behind the agenda's back
+	until   int64
+
+	out       *Output
+	cause     cause
+	delivered int64     // how many events its rules have seen
+	emitted   []Derived // whose turn has not come
+	ordinals  ordinals
+
+	deliveries             []delivery
+	eventKeys, derivedKeys keys.Builder
+	touched                int64 // the sum of what was read ahead, which keeps the compiler from dropping the reads
+}
+
+// A cause is what a stage is dealing with. Most causes emit nothing, so their stamps are made only on demand.
+type cause struct {
+	time   int64
+	path   string // once known
+	event  *Event // nil for a firing of the clock
+	rank   int    // the turn of the rule whose firing of the clock is its root, or -1
+	key    string // of that firing
+	firing int
+}
+
+// blockSize is how many events have their sessions fetched from memory together.
+const blockSize = 64
+
+func newStage(s *Shard, index int) *stage {
+	return &stage{shard: s, index: index, tables: make([]*table, len(s.program.tables)), until: timer.LongAgo}
+}
+
+func (st *stage) run(events []Event, derived []Derived, until int64, out *Output) {
+	st.out = out
+	st.rearm()
+	for block := range slices.Chunk(events, blockSize) {
+		derived = st.runBlock(block, derived)
+		if st.shard.relieve(); st.shard.err != nil {
+			return
+		}
+	}
+	for i := range derived {
+		st.arrive(&derived[i])
+	}
+	st.advance(until, 0)
+	for _, k := range st.keepers {
+		k.sweep(until)
+	}
+	st.until, st.out, st.cause = until, nil, cause{}
+}
+
+// runBlock runs some events, and the derived events that come before them. It returns the other derived events.
+func (st *stage) runBlock(events []Event, derived []Derived) []Derived {
+	st.eventKeys.Reset()
+	st.deliveries = st.deliveries[:0]
+	for i := range events {
+		if len(events[i].Hits) > 0 {
+			st.gather(&events[i], &st.eventKeys)
+		}
+	}
+	all := st.deliveries
+	st.touched += touch(all)
+	for len(all) > 0 {
+		e, n := all[0].event, 1
+		for n < len(all) && all[n].event == e {
+			n++
+		}
+		if !e.Late {
+			for ; len(derived) > 0 && derived[0].precedes(e); derived = derived[1:] {
+				st.arrive(&derived[0])
+			}
+			if len(st.agenda) > 0 && st.agenda[0].Major < e.Time {
+				st.advance(e.Time, 0)
+			}
+		}
+		st.cause = cause{time: e.Time, event: e, rank: -1}
+		st.deliver(all[:n])
+		all = all[n:]
+	}
+	return derived
+}
+
+// precedes reports whether a derived event takes effect before an input event.
+func (d *Derived) precedes(e *Event) bool {
+	if d.Stamp.Time != e.Time {
+		return d.Stamp.Time < e.Time
+	}
+	var room [32]byte
+	return d.Stamp.Path < string(appendEventRoot(room[:0], e.Pos))
+}
+
+// arrive runs an event that an earlier stage emitted.
+func (st *stage) arrive(d *Derived) {
+	st.advance(d.Stamp.Time, max(0, d.Stamp.clockRank()))
+	st.derivedKeys.Reset()
+	st.runDerived(d)
+	st.shard.relieve()
+}
+
+func (st *stage) runDerived(d *Derived) {
+	start := len(st.deliveries)
+	st.gather(&d.Event, &st.derivedKeys)
+	st.cause = cause{time: d.Stamp.Time, path: d.Stamp.Path, event: &d.Event, rank: d.Stamp.clockRank()}
+	st.deliver(st.deliveries[start:])
+	st.deliveries = st.deliveries[:start]
+}
+
+// deliver lets every table and rule see one event, and then runs what they emitted.
+func (st *stage) deliver(deliveries []delivery) {
+	start := len(st.emitted)
+	st.delivered++
+	for i := range deliveries {
+		if d := &deliveries[i]; d.rule != nil {
+			d.rule.deliver(d)
+		} else {
+			d.table.take(d)
+		}
+	}
+	if len(st.emitted) > start {
+		st.follow(start)
+	}
+}
+
+// follow runs the emitted events from a place in their list on, each with all that follows from it,
+// and hands them to the later stages that want them.
+func (st *stage) follow(start int) {
+	if start == 0 && st.cause.path == "" {
+		st.derivedKeys.Reset()
+	}
+	outer := st.cause
+	for i, end := start, len(st.emitted); i < end; i++ {
+		d := st.emitted[i]
+		later := slices.DeleteFunc(slices.Clone(d.Event.Hits), func(h Hit) bool { return st.shard.program.inputs[h.input].Stage <= st.index })
+		if len(later) > 0 {
+			passed := d
+			passed.Event.Hits = later
+			st.out.Derived = append(st.out.Derived, passed)
+		}
+		st.runDerived(&d)
+	}
+	clear(st.emitted[start:])
+	st.cause, st.emitted = outer, st.emitted[:start]
+}
+
+// stamp returns the stamp of something that comes of the present cause.
+func (st *stage) stamp(mark byte, turn, emit int) Stamp {
+	var room [96]byte
+	path := room[:0]
+	switch c := &st.cause; {
+	case c.path != "":
+		path = append(path, c.path...)
+	case c.event != nil:
+		path = appendEventRoot(path, c.event.Pos)
+	default:
+		path = appendClockRoot(path, c.rank, c.key, c.firing)
+	}
+	return Stamp{st.cause.time, string(appendStep(path, mark, turn, emit))}
+}
+
+// advance fires the timers that are due before a time, and at that time those of the rules whose turn is before rank.
+func (st *stage) advance(time int64, rank int) {
+	limit := timer.Entry[*rule]{Major: time, Minor: int64(rank)}
+	for len(st.agenda) > 0 && st.agenda[0].Before(&limit) && st.shard.err == nil {
+		if next := st.agenda.Pop(); next.Item.scheduled == next.Major {
+			next.Item.wakeAll(next.Major)
+		}
+	}
+}
+
+func (st *stage) nextDue() int64 {
+	if st.rearm(); len(st.agenda) == 0 {
+		return timer.Never
+	}
+	return st.agenda[0].Major
+}
+
+// rearm makes the agenda anew after a restore. A standby restores again and again, and runs at most once.
+func (st *stage) rearm() {
+	if !st.stale {
+		return
+	}
+	st.stale, st.agenda = false, nil
+	for _, r := range st.shard.rules {
+		if r != nil && r.stage == st {
+			r.rearm()
+		}
+	}
+}

@@ -1,0 +1,87 @@
+package engine
+
+import (
+	"cep/lang/value"
+	"cep/runtime/internal/engine/internal/sequence"
+)
+
+// A Note tells one thing that a rule did. What it points at is good only during the call.
+type Note struct {
+	Kind  NoteKind
+	Time  int64
+	Rule  int
+	Key   []value.Value
+	Event *Event // that the rule is seeing, or nil in a firing of the clock
+
+	Attempt  AttemptID // for the kinds from Took to TimedOut
+	From     AttemptID // Branched: the attempt whose events it starts with
+	Source   int       // Took, Guarded, Entered
+	Deadline int64     // the attempt's; Throttled: when the throttle ends; BecameTrue: when it will have lasted
+	Clause   int       // Refused: the `where` that failed
+	Windows  []Span    // Refused, Throttled, Acted, BecameTrue, BecameFalse: what the windows hold
+	Result   *Result   // Emitted; it has a stamp, key and id only if its channel is outbound
+}
+
+// An AttemptID names an attempt among those that one rule and key have at one time.
+type AttemptID = sequence.ID
+
+// A Span is the events that a source's window holds: the last Count that entered it by the time To.
+type Span struct {
+	Source, Count int
+	From, To      int64 // the times of the first and the last, if Count is not 0
+}
+
+// NoteKind says what a note tells.
+type NoteKind uint8
+
+// What happens to attempts. From Guarded on, each is the attempt's end.
+const (
+	Took     = NoteKind(sequence.Took)     // an attempt's first note, unless it branched
+	Branched = NoteKind(sequence.Branched) // Took follows
+	Guarded  = NoteKind(sequence.Guarded)  // by `no` or `unless`
+	Broke    = NoteKind(sequence.Broke)    // the very next event did not fit
+	RanOut   = NoteKind(sequence.RanOut)   // of time, with no `timeout`
+	Spent    = NoteKind(sequence.Spent)    // another match used one of its events
+	Matched  = NoteKind(sequence.Matched)  // Refused, Throttled or Acted follows
+	TimedOut = NoteKind(sequence.TimedOut) // Throttled or Acted follows
+)
+
+// What else rules do.
+const (
+	Capped      = TimedOut + 1 + iota // an attempt was not started
+	Entered                           // an event entered a window
+	BecameTrue                        // the condition of a `when`
+	BecameFalse                       // Acted follows if `clear` runs
+	Unknown                           // the condition reads a missing aggregate
+	Refused                           // by `where`
+	Throttled
+	Acted // Emitted follows for each emit
+	Emitted
+)
+
+func (r *rule) tracing() bool { return r.stage.shard.options.Trace != nil }
+
+func (r *rule) trace(n Note) {
+	if r.tracing() {
+		r.tell(n)
+	}
+}
+
+func (r *rule) tell(n Note) {
+	n.Time, n.Rule, n.Key, n.Event = r.env.Now, r.index, r.env.Key, r.stage.cause.event
+	for i := 0; n.Kind > Entered && n.Kind < Emitted && i < len(r.Sources); i++ {
+		if code := r.window(i); code != nil {
+			w := r.windowAtHand(i)
+			span := Span{Source: i, Count: code.Fired(w, n.Time)}
+			if span.Count > 0 {
+				span.From, span.To = code.Oldest(w), code.TimeOf(w, span.Count-1)
+			}
+			n.Windows = append(n.Windows, span)
+		}
+	}
+	r.stage.shard.options.Trace(n)
+}
+
+func (r *rule) traceStep(s sequence.Step) {
+	r.tell(Note{Kind: NoteKind(s.Change), Attempt: s.Attempt, From: s.From, Source: s.Source, Deadline: s.Deadline})
+}
