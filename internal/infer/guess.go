@@ -1,0 +1,133 @@
+package infer
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"cep/internal/timefmt"
+	"cep/lang/value"
+)
+
+var (
+	localNumber = regexp.MustCompile(`^-?[0-9]+([.' ][0-9]{3})*,[0-9.,]+$`)
+	clockText   = regexp.MustCompile(`^[0-9]{1,2}:[0-9]{2}(:[0-9]{2}(\.[0-9]+)?)?$`)
+
+	// Words in a field's name, which is in snake case here.
+	timeWords  = regexp.MustCompile(`(^|_)(at|t|ts|time|timestamp|datetime|date|when|epoch|created|updated|modified)($|_)`)
+	laterWords = regexp.MustCompile(`updated|modified|ingest|receiv|expir|birth|due`)
+	keyWords   = regexp.MustCompile(`(^|_)(key|user|username|account|card|customer|client|case|session|device|sensor|machine|host|` +
+		`station|player|patient|order|symbol|ticker|vehicle|ip)(id)?($|_)`)
+	idWords = regexp.MustCompile(`(^|_)(id|uuid|code|name)$`)
+)
+
+// best returns the first field with the highest score, if that is above zero.
+func (e *event) best(score func(*field) int) *field {
+	if len(e.fields) == 0 {
+		return nil
+	}
+	f := slices.MaxFunc(e.fields, func(a, b *field) int { return score(a) - score(b) })
+	if score(f) <= 0 {
+		return nil
+	}
+	return f
+}
+
+func points(n int, holds bool) int {
+	if holds {
+		return n
+	}
+	return 0
+}
+
+// couldBeTime reports whether a field's numbers, or its strings of digits, would be times after 1973.
+func (f *field) couldBeTime() bool {
+	return len(f.formats) > 0 && f.kind.IsScalar() && (f.least >= 1e8 || !f.formats[0].IsCount())
+}
+
+func (f *field) soundsLikeTime() bool { return timeWords.MatchString(snakeCase(f.name)) }
+
+func (f *field) hasClock() bool {
+	return strings.Contains(f.example, ":") || len(f.example) > len("20260301") && !strings.ContainsAny(f.example[1:], "-/ ") &&
+		strings.Count(f.example, ".") < 2
+}
+
+func (e *event) chooseTime() {
+	for _, f := range e.fields {
+		if f.couldBeTime() && f.soundsLikeTime() {
+			f.kind, f.spelling = value.Time, "time"
+		}
+	}
+	f := e.best(func(f *field) int {
+		complete := f.values == e.rows
+		return points(1+points(8, complete)+points(4, f.hasClock())+
+			points(2, !laterWords.MatchString(strings.ToLower(f.name)))+points(1, f.soundsLikeTime()), f.kind == value.Time)
+	})
+	if f == nil {
+		if f = e.best(e.countSince1970); f == nil {
+			e.notef("No field looks like a time. To read a file, mark one with @time, or compute one with time.parse.")
+			return
+		}
+		f.kind, f.spelling, f.notes = value.Time, "time", append(f.notes, "that this is the time is a guess")
+	}
+	if !f.hasClock() && e.joinDateAndClock(f) {
+		return
+	}
+	if f.role = "@time"; f.values < e.rows {
+		f.notes = append(f.notes, fmt.Sprintf("%s will be refused for want of it", plural(e.rows-f.values, "row")))
+	}
+}
+
+// countSince1970 scores a field whose name says nothing, by whether its first value is a time from 2000 to 2040.
+func (e *event) countSince1970(f *field) int {
+	if !f.couldBeTime() || f.values < e.rows || idWords.MatchString(snakeCase(f.name)) {
+		return 0
+	}
+	nanos, _ := f.formats[0].Try(f.example)
+	return points(1, nanos > 946e15 && nanos < 2209e15)
+}
+
+// joinDateAndClock computes the time from a field of dates and one of times of day, if there is such a one.
+func (e *event) joinDateAndClock(date *field) bool {
+	clock := e.best(func(f *field) int {
+		return points(1+points(1, f.soundsLikeTime()), f.values == e.rows && clockText.MatchString(f.example))
+	})
+	if clock == nil || date.values < e.rows || date.seen != texts && !date.fromCSV {
+		return false
+	}
+	layouts := timefmt.Candidates(date.example + " " + clock.example)
+	i := slices.IndexFunc(layouts, func(layout string) bool { return strings.HasPrefix(layout, date.formats[0].name) })
+	if i < 0 {
+		return false
+	}
+	date.kind, date.spelling = value.String, "string"
+	e.fields = append(e.fields, &field{
+		shape: &shape{}, name: e.names.claim("at"), kind: value.Time, spelling: "time", role: "@time", notes: otherFormats(date.formats),
+		computed: fmt.Sprintf(`time.parse("${%s} ${%s}", %s)`, date.name, clock.name, literal(layouts[i])),
+	})
+	return true
+}
+
+// chooseKey guesses at what the events are about: a field that every row has, with several values that come back.
+func (e *event) chooseKey() {
+	f := e.best(func(f *field) int {
+		name, distinct := snakeCase(f.name), len(f.distinct)
+		named := points(8, keyWords.MatchString(name)) + points(4, idWords.MatchString(name))
+		if f.isOptional(f.kind, e.rows) || f.kind != value.String && (f.kind != value.Int || named == 0) ||
+			f.values == 0 || clockText.MatchString(f.example) || localNumber.MatchString(f.example) {
+			return 0
+		}
+		if recurs := distinct > 1 && (distinct*3 <= e.rows*2 || distinct == maxDistinct && named >= 8); recurs {
+			return 5 + named + points(1, len(f.example) <= 16)
+		}
+		return named - 4
+	})
+	if f != nil {
+		count := plural(len(f.distinct), "value")
+		if len(f.distinct) == maxDistinct {
+			count = "at least " + count
+		}
+		f.role, f.notes = "@key", append(f.notes, "the key is a guess ("+count+")")
+	}
+}

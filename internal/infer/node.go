@@ -1,0 +1,68 @@
+package infer
+
+import (
+	"strings"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// A node is a JSON value. Unlike a map, it keeps the order of members and the spelling of numbers.
+type node struct {
+	name     string // in its object
+	kind     jsontext.Kind
+	scalar   string
+	children []node
+}
+
+// parse reads a row whose syntax and depth are already checked.
+func (s *survey) parse(row string) (node, error) {
+	if !utf8.ValidString(row) {
+		return node{}, errEncoding
+	}
+	s.tokens.Reset(strings.NewReader(row))
+	var root node
+	err := root.read(s.tokens)
+	return root, err
+}
+
+// maxChildren is how many elements or members of one value are looked at, which bounds the memory that a row takes.
+const maxChildren = 10_000
+
+func (n *node) read(tokens *jsontext.Decoder) error {
+	token, err := tokens.ReadToken()
+	if err != nil {
+		return err
+	}
+	if n.kind = token.Kind(); n.kind != '{' && n.kind != '[' {
+		n.scalar = token.String()
+		return nil
+	}
+	for tokens.PeekKind() != '}' && tokens.PeekKind() != ']' {
+		var child node
+		if n.kind == '{' {
+			if token, err = tokens.ReadToken(); err != nil {
+				return err
+			}
+			child.name = token.String()
+		}
+		if err := child.read(tokens); err != nil {
+			return err
+		}
+		if len(n.children) < maxChildren {
+			n.children = append(n.children, child)
+		}
+	}
+	_, err = tokens.ReadToken()
+	return err
+}
+
+// text returns the string that an object has under a name, if any.
+func (n *node) text(name string) string {
+	for _, child := range n.children {
+		if child.name == name && child.kind == '"' {
+			return child.scalar
+		}
+	}
+	return ""
+}

@@ -1,0 +1,234 @@
+package infer
+
+import (
+	"hash/fnv"
+	"io"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"cep/internal/codec"
+	"cep/internal/timefmt"
+	"cep/lang/value"
+)
+
+const (
+	// maxMembers is more fields than anyone would read. A JSON object with more is taken as a map.
+	maxMembers = 500
+	// maxDistinct is as far as a field's values are counted for the guess at the key.
+	maxDistinct = 20_000
+	// maxNesting is how deep objects and arrays are looked into.
+	maxNesting = 12
+	// maxShapes bounds the memory that a file of ever new names can take.
+	maxShapes = 20_000
+)
+
+// A sorts is a set of the sorts of value that have been seen in one place.
+type sorts uint16
+
+const (
+	bools sorts = 1 << iota
+	ints
+	hugeInts // whole, but beyond 64 bits
+	floats
+	texts
+	lists
+	objects
+)
+
+// A shape is what has been seen in one place of the rows.
+type shape struct {
+	name     string
+	depth    int
+	made     *int // how many shapes the rows have so far
+	values   int  // how often it had a value
+	seen     sorts
+	blanks   int      // how often it had a text that may mean no value
+	missing  []string // those texts
+	example  string   // the first value
+	formats  []*format
+	distinct map[uint64]struct{}
+	least    float64 // of its numbers
+	fromCSV  bool
+	members  []*shape // as first seen
+	byName   map[string]*shape
+	crowded  bool   // it had members that there was no room for
+	elem     *shape // of its lists
+	elems    int    // how many elements those had
+}
+
+// A format is a time format that has read all of a shape's values.
+type format struct {
+	name string
+	*timefmt.Format
+}
+
+func (s *shape) child(name string) *shape {
+	if s.made == nil {
+		s.made = new(int)
+	}
+	*s.made++
+	return &shape{name: name, depth: s.depth + 1, made: s.made}
+}
+
+func (s *shape) addCells(columns, cells []string) error {
+	if slices.ContainsFunc(cells, func(cell string) bool { return !utf8.ValidString(cell) }) {
+		return errEncoding
+	}
+	if s.values++; s.members == nil {
+		for _, name := range columns {
+			s.members = append(s.members, s.child(name))
+		}
+	}
+	for i, cell := range cells {
+		if m := s.members[i]; cell != "" {
+			m.fromCSV = true
+			m.addScalar(cell, sortOfCell(strings.TrimSpace(cell)))
+		}
+	}
+	return nil
+}
+
+func (s *shape) add(n *node) {
+	switch n.kind {
+	case 'n':
+	case 't', 'f':
+		s.addScalar(n.scalar, bools)
+	case '0':
+		s.addScalar(n.scalar, sortOfNumber(n.scalar))
+	case '"':
+		s.addScalar(n.scalar, texts)
+	case '[':
+		s.values, s.seen = s.values+1, s.seen|lists
+		if s.elem == nil {
+			s.elem = s.child("")
+		}
+		for i := 0; i < len(n.children) && s.depth < maxNesting; i++ {
+			s.elem.add(&n.children[i])
+			s.elems++
+		}
+	default:
+		s.values, s.seen = s.values+1, s.seen|objects
+		for i := 0; i < len(n.children) && s.depth < maxNesting; i++ {
+			s.addMember(&n.children[i])
+		}
+	}
+}
+
+func (s *shape) addMember(n *node) {
+	m := s.byName[n.name]
+	if m == nil {
+		if len(s.members) == maxMembers || s.made != nil && *s.made >= maxShapes {
+			s.crowded = true
+			return
+		}
+		if s.byName == nil {
+			s.byName = map[string]*shape{}
+		}
+		m = s.child(n.name)
+		s.members, s.byName[n.name] = append(s.members, m), m
+	}
+	m.add(n)
+}
+
+func (s *shape) addScalar(text string, sort sorts) {
+	if sort == texts && (text == "" || codec.IsPlaceholder(text)) {
+		if s.blanks++; !slices.Contains(s.missing, text) {
+			s.missing = append(s.missing, strings.Clone(text))
+		}
+		return
+	}
+	if s.values == 0 {
+		s.example, s.formats, s.least, s.distinct = strings.Clone(text), formatsOf(text), math.Inf(1), map[uint64]struct{}{}
+	}
+	s.values, s.seen = s.values+1, s.seen|sort
+	s.formats = slices.DeleteFunc(s.formats, func(f *format) bool { return !f.Reads(strings.TrimSpace(text)) })
+	if n, err := strconv.ParseFloat(text, 64); err == nil {
+		s.least = min(s.least, n)
+	}
+	if len(s.distinct) < maxDistinct && s.depth <= 3 {
+		hash := fnv.New64a()
+		_, _ = io.WriteString(hash, text) // a hash does not fail
+		s.distinct[hash.Sum64()] = struct{}{}
+	}
+}
+
+func formatsOf(text string) []*format {
+	text = strings.TrimSpace(text)
+	names := []string{""}
+	if _, err := timefmt.Parse(text); err != nil {
+		names = timefmt.Candidates(text)
+	}
+	var formats []*format
+	for _, name := range names {
+		if f, err := timefmt.New(name, ""); err == nil {
+			formats = append(formats, &format{name, f})
+		}
+	}
+	return formats
+}
+
+// Digits with a leading zero or plus are a code or a telephone number, and would not survive as a number.
+var number = regexp.MustCompile(`^-?((0|[1-9][0-9]*)(\.[0-9]+)?|\.[0-9]+)([eE][-+]?[0-9]+)?$`)
+
+func sortOfCell(text string) sorts {
+	switch {
+	case strings.EqualFold(text, "true") || strings.EqualFold(text, "false"):
+		return bools
+	case !number.MatchString(text):
+		return texts
+	}
+	if sort := sortOfNumber(text); sort != hugeInts {
+		return sort
+	}
+	return texts
+}
+
+func sortOfNumber(text string) sorts {
+	if _, err := strconv.ParseInt(text, 10, 64); err == nil {
+		return ints
+	}
+	if _, err := strconv.ParseFloat(text, 64); err != nil {
+		return texts | floats // no type reads it as a number
+	}
+	if !strings.ContainsAny(text, ".eE") && len(text) <= 38 {
+		return hugeInts
+	}
+	return floats
+}
+
+// kind returns the narrowest kind that reads all that was seen, or Missing if none does. A count since 1970 is a number here.
+func (s *shape) kind() value.Kind {
+	switch {
+	case s.seen == texts && len(s.formats) > 0 && !s.formats[0].IsCount():
+		return value.Time
+	case s.seen == bools:
+		return value.Bool
+	case s.seen == ints:
+		return value.Int
+	case s.seen == texts || s.seen == 0:
+		return value.String
+	case s.seen&^(ints|hugeInts) == 0:
+		return value.Decimal
+	case s.seen&^(ints|hugeInts|floats) == 0:
+		return value.Float
+	case s.fromCSV:
+		return value.String
+	case s.seen == lists && s.blanks == 0:
+		return value.List
+	case s.seen == objects && s.blanks == 0:
+		return value.Record
+	}
+	return value.Missing
+}
+
+// isOptional reports whether, of so many rows, some give a field of the kind no value.
+func (s *shape) isOptional(kind value.Kind, rows int) bool {
+	if kind == value.String {
+		return s.values+s.blanks < rows
+	}
+	return s.values < rows
+}
