@@ -1,0 +1,64 @@
+package record
+
+import (
+	"cep/internal/wire"
+	"cep/runtime/internal/engine"
+)
+
+// Derived carries events that one slot derived in one stage for another slot.
+// They are one stream of bytes, cut into pieces with no regard for where an event ends, so none is too large.
+type Derived struct {
+	Mark  Mark
+	Piece []byte
+}
+
+// A Mark names a piece. A slot that replays its log makes the same pieces with the same marks.
+type Mark struct {
+	Sender SlotID
+	Tick   uint64
+	Stage  int
+	Number int
+}
+
+func (*Derived) kind() kind { return kindDerived }
+
+func (d *Derived) write(w *wire.Writer) {
+	d.Mark.Sender.write(w)
+	w.Uint(d.Mark.Tick)
+	w.Len(d.Mark.Stage)
+	w.Len(d.Mark.Number)
+	w.Bytes(d.Piece)
+}
+
+func (d *Derived) read(r *wire.Reader) {
+	d.Mark.Sender.read(r)
+	d.Mark.Tick, d.Mark.Stage, d.Mark.Number, d.Piece = r.Uint(), readNumber(r), readNumber(r), r.Bytes()
+}
+
+// AppendDerived appends an event to a stream: its time, its stamp's path, its type and its fields.
+func AppendDerived(stream []byte, d *engine.Derived) []byte {
+	w := wire.Writer{Buf: stream}
+	w.Int(d.Stamp.Time)
+	w.Text(d.Stamp.Path)
+	w.Len(d.Event.Type)
+	w.Values(d.Event.Fields)
+	return w.Buf
+}
+
+// ReadDerived appends the events of a whole stream to list. They borrow the stream, and are not yet routed.
+func ReadDerived(list []engine.Derived, stream []byte, p *engine.Program) ([]engine.Derived, error) {
+	for r := wire.NewReader(stream); r.More(); {
+		stamp := engine.Stamp{Time: r.Int(), Path: r.Text()}
+		event := engine.Event{Time: stamp.Time, Type: r.Index(len(p.Net.Types)), Fields: r.Values()}
+		if r.Err() != nil || len(event.Fields) != len(p.Net.Types[event.Type].Fields) {
+			return nil, wire.ErrDamaged
+		}
+		for i, field := range p.Net.Types[event.Type].Record.Fields {
+			if !field.Type.Fits(event.Fields[i]) {
+				return nil, wire.ErrDamaged
+			}
+		}
+		list = append(list, engine.Derived{Stamp: stamp, Event: event})
+	}
+	return list, nil
+}

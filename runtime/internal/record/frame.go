@@ -1,0 +1,181 @@
+package record
+
+import (
+	"slices"
+
+	"cep/internal/wire"
+	"cep/lang/value"
+)
+
+const (
+	// FrameSize is the size at which a frame, a piece of derived events or a part of a checkpoint is closed.
+	FrameSize = 512 << 10
+	// MaxItem is the most bytes that the body of an item may take. With a frame's other items,
+	// it stays below the 5 MiB that a broker accepts by default.
+	MaxItem = 4 << 20
+)
+
+// A Frame carries input from an intake to one slot.
+type Frame struct{ Runs []Run }
+
+// A Run holds items of one partition, as one version reads them; rejected ones have version 0.
+// Items is what a RunWriter wrote.
+type Run struct {
+	Version   int
+	Partition Partition
+	Items     []byte
+}
+
+func (*Frame) kind() kind { return kindFrame }
+
+func (f *Frame) write(w *wire.Writer) {
+	size := 0
+	for _, run := range f.Runs {
+		size += len(run.Partition.Topic) + len(run.Items) + 16
+	}
+	w.Buf = slices.Grow(w.Buf, size)
+	writeList(w, f.Runs)
+}
+
+func (f *Frame) read(r *wire.Reader) { f.Runs = readList[Run](r) }
+
+func (u *Run) write(w *wire.Writer) { w.Len(u.Version); u.Partition.write(w); w.Bytes(u.Items) }
+
+func (u *Run) read(r *wire.Reader) {
+	u.Version = readNumber(r)
+	u.Partition.read(r)
+	u.Items = r.Bytes()
+}
+
+// An Item is an event, or a message that was rejected.
+//
+// It is stored as its flags, its ledger, entry and time as differences from those of the item before,
+// its index, its type and its body. The body is the fields, if Needed, and then the note, if Noted.
+type Item struct {
+	Position Position
+	Time     int64
+	Index    uint32 // within its batch
+	Type     int32
+	Flags    Flags
+	Body     []byte
+}
+
+// Flags say what an item is.
+type Flags uint8
+
+// The flags. Their values are stored.
+const (
+	Needed   Flags = 1 << iota // it is an event that the slot's rules or tables take
+	Noted                      // it carries the message from which it came
+	Reporter                   // of all the slots that get the event, this one reports it if it is late
+	Shared                     // it goes to every slot of a zone, so it may be for a table, which takes it even late
+	Rejected                   // it is no event: its type is a Reason, and its note says more
+	flagsEnd
+)
+
+// A RunWriter writes the items of a run.
+type RunWriter struct {
+	wire.Writer
+	position Position
+	time     int64
+}
+
+// Add appends an item.
+func (w *RunWriter) Add(item *Item) {
+	w.Uint(uint64(item.Flags))
+	w.Int(item.Position.Ledger - w.position.Ledger)
+	w.Int(item.Position.Entry - w.position.Entry)
+	w.Int(item.Time - w.time)
+	w.Uint(uint64(item.Index))
+	w.Uint(uint64(item.Type))
+	w.Bytes(item.Body)
+	w.position, w.time = item.Position, item.Time
+}
+
+// Reset starts a new run in the room of the last.
+func (w *RunWriter) Reset() { *w = RunWriter{Writer: wire.Writer{Buf: w.Buf[:0]}} }
+
+// Each calls visit with each item, whose body borrows the run.
+func (u *Run) Each(visit func(Item)) error {
+	var item Item
+	for r := wire.NewReader(u.Items); r.More(); {
+		item.Flags = Flags(r.Index(int(flagsEnd)))
+		item.Position.Ledger += r.Int()
+		item.Position.Entry += r.Int()
+		item.Time += r.Int()
+		item.Index, item.Type, item.Body = uint32(readNumber(r)), int32(readNumber(r)), r.Bytes()
+		if r.Err() != nil || item.Flags&Rejected != 0 && item.Type >= int32(reasons) {
+			return wire.ErrDamaged
+		}
+		visit(item)
+	}
+	return nil
+}
+
+// AppendFields appends a count and the fields that are kept. The others are written as missing, or left off the end.
+func AppendFields(body []byte, fields []value.Value, keep []bool) []byte {
+	n := len(fields)
+	for n > 0 && !keep[n-1] {
+		n--
+	}
+	w := wire.Writer{Buf: body}
+	w.Len(n)
+	for i, field := range fields[:n] {
+		if !keep[i] {
+			field = value.Value{}
+		}
+		w.Value(field)
+	}
+	return w.Buf
+}
+
+// ReadFields fills fields, which are missing so far, from an item that is Needed. Their strings borrow it.
+func (item *Item) ReadFields(fields []value.Value, of *value.Type) error {
+	r := wire.NewReader(item.Body)
+	for i := range r.Index(len(fields) + 1) {
+		fields[i] = r.Typed(of.Fields[i].Type)
+	}
+	return r.Err()
+}
+
+// A Note is what a dead letter needs of a message. Only an item that is Rejected has a cause.
+type Note struct {
+	Cause   string
+	Key     string
+	Payload []byte
+}
+
+// A Reason is the kind of a dead letter.
+type Reason uint8
+
+// The reasons. Their numbers are stored.
+const (
+	Late Reason = iota
+	Malformed
+	Ahead    // its time is too far in the future
+	TooLarge // it, or a result, does not fit in a message
+	Fault    // a rule could not do something, such as add without overflow
+	reasons
+)
+
+func (r Reason) String() string {
+	return [...]string{"late", "malformed", "ahead", "too-large", "fault"}[r]
+}
+
+// Append appends the note to the body of an item.
+func (n *Note) Append(body []byte) []byte {
+	w := wire.Writer{Buf: body}
+	w.Text(n.Cause)
+	w.Text(n.Key)
+	w.Bytes(n.Payload)
+	return w.Buf
+}
+
+// Note returns the note of an item that is Noted.
+func (item *Item) Note() (Note, error) {
+	r := wire.NewReader(item.Body)
+	if item.Flags&Needed != 0 {
+		r.Values()
+	}
+	return Note{r.Text(), r.Text(), r.Bytes()}, r.Err()
+}

@@ -1,0 +1,77 @@
+package record
+
+import (
+	"slices"
+	"time"
+
+	"cep/compiler/network"
+	"cep/runtime/internal/engine"
+)
+
+// defaultLateness is that of live input whose channel declares none.
+const defaultLateness = int64(time.Second)
+
+// Programs returns the program of a version that has been deployed. It may block while it fetches one.
+type Programs func(version int) (*engine.Program, error)
+
+// Lateness returns how far behind a channel's events may be.
+func Lateness(c *network.Channel) int64 {
+	if c.Lateness < 0 {
+		return defaultLateness
+	}
+	return c.Lateness
+}
+
+// Reads reports whether a program has a channel from the topic.
+func Reads(p *engine.Program, topic string) bool {
+	return slices.ContainsFunc(p.Net.Channels, func(c *network.Channel) bool { return c.From == topic })
+}
+
+// TopicsOf returns the topics that any of the programs reads, and those that any writes, sorted.
+func TopicsOf(programs ...*engine.Program) (inputs, outputs []string) {
+	for _, p := range programs {
+		for _, c := range p.Net.Channels {
+			if c.From != "" {
+				inputs = append(inputs, c.From)
+			}
+			if c.To != "" {
+				outputs = append(outputs, c.To)
+			}
+		}
+	}
+	slices.Sort(inputs)
+	slices.Sort(outputs)
+	return slices.Compact(inputs), slices.Compact(outputs)
+}
+
+// SlotsOf returns the slots that run any of the programs, in order: count common ones, and as many for each zone.
+func SlotsOf(count int, programs ...*engine.Program) []SlotID {
+	zones := []string{""}
+	for _, p := range programs {
+		zones = append(zones, p.Zones()...)
+	}
+	slices.Sort(zones)
+	var slots []SlotID
+	for _, zone := range slices.Compact(zones) {
+		for i := range count {
+			slots = append(slots, SlotID{zone, i})
+		}
+	}
+	return slots
+}
+
+// AppendOwners appends the slots that own an address, but for those that are in the list already.
+func AppendOwners(list []SlotID, a engine.Address, count int) []SlotID {
+	first, end := 0, count
+	if !a.Everywhere {
+		first = engine.ShardOf(a.Hash, count)
+		end = first + 1
+	}
+	before := list
+	for i := first; i < end; i++ {
+		if id := (SlotID{a.Zone, i}); !slices.Contains(before, id) {
+			list = append(list, id)
+		}
+	}
+	return list
+}
