@@ -1,0 +1,308 @@
+// Package graph draws a network as text, for Graphviz or for Mermaid.
+//
+// Events flow from channels through their types to alpha nodes, which every source
+// with the same tests shares. Each source of a rule is a node, each rule ends in a
+// node of its own, and a box holds the rules of one stage. Both formats are written
+// from the same picture, and both quote every label, so a program's text stays text.
+package graph
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"cep/compiler/network"
+	"cep/lang/value"
+)
+
+type shape int
+
+const (
+	channelShape shape = iota
+	typeShape
+	alphaShape
+	sharedShape // an alpha node with several sources
+	sourceShape
+	ruleShape
+	storeShape // a state or a table
+)
+
+const noStage = -1
+
+type node struct {
+	id    string
+	shape shape
+	stage int
+	lines []string
+}
+
+type edge struct {
+	from, to string
+	label    string
+	dashed   bool // it is read, or stops an attempt, but starts nothing
+}
+
+type picture struct {
+	net   *network.Network
+	nodes []node
+	edges []edge
+}
+
+func draw(net *network.Network) *picture {
+	p := &picture{net: net}
+	for i, t := range net.Types {
+		p.add(id("type", i), typeShape, noStage, t.Name)
+	}
+	p.channels()
+	p.stores()
+	p.alphas()
+	for i := range net.Rules {
+		p.rule(i)
+	}
+	return p
+}
+
+func id(kind string, index int) string { return fmt.Sprint(kind, index) }
+
+// maxLabel is the longest line of a label, in characters. A list of a thousand addresses is no picture.
+const maxLabel = 60
+
+func (p *picture) add(id string, shape shape, stage int, lines ...string) {
+	for i, line := range lines {
+		if runes := []rune(line); len(runes) > maxLabel {
+			lines[i] = string(runes[:maxLabel-1]) + "…"
+		}
+	}
+	p.nodes = append(p.nodes, node{id, shape, stage, lines})
+}
+
+func (p *picture) link(from, to string) { p.edges = append(p.edges, edge{from: from, to: to}) }
+
+func (p *picture) dash(from, to, label string) {
+	p.edges = append(p.edges, edge{from, to, label, true})
+}
+
+func (p *picture) channels() {
+	for i, c := range p.net.Channels {
+		if len(c.Types) == 0 {
+			continue
+		}
+		where := "local"
+		if c.From != "" {
+			where = "from " + c.From
+		} else if c.To != "" {
+			where = "to " + c.To
+		}
+		if c.Replicated {
+			where += ", replicated"
+		}
+		p.add(id("channel", i), channelShape, noStage, "channel "+c.Name, where)
+		for _, t := range c.Types {
+			if c.From != "" {
+				p.link(id("channel", i), id("type", t))
+			} else {
+				p.link(id("type", t), id("channel", i))
+			}
+		}
+	}
+}
+
+func (p *picture) stores() {
+	for i, s := range p.net.States {
+		p.add(id("state", i), storeShape, noStage, "state "+s.Name)
+	}
+	for i, t := range p.net.Tables {
+		p.add(id("table", i), storeShape, noStage, "table "+t.Name)
+		p.link(id("type", t.Type), id("table", i))
+	}
+}
+
+func (p *picture) alphas() {
+	users := make([]int, len(p.net.Alphas))
+	for _, plan := range p.net.Plans {
+		for _, source := range plan.Sources {
+			users[source.Alpha]++
+		}
+	}
+	for i, alpha := range p.net.Alphas {
+		t := p.net.Types[alpha.Type]
+		lines := speller{net: p.net}.each(alpha.Tests)
+		if len(lines) == 0 {
+			lines = []string{"every " + t.Name}
+		}
+		shape := alphaShape
+		if users[i] > 1 {
+			shape, lines = sharedShape, append(lines, fmt.Sprintf("(shared by %d)", users[i]))
+		}
+		p.add(id("alpha", i), shape, noStage, lines...)
+		p.link(id("type", alpha.Type), id("alpha", i))
+	}
+}
+
+func (p *picture) rule(index int) {
+	rule, plan, end := p.net.Rules[index], p.net.Plans[index], id("rule", index)
+	if rule.Sequence != nil {
+		p.sequence(index)
+	}
+	for i, source := range rule.Sources {
+		switch {
+		case source.Window == nil:
+		case i == 0 && rule.OnWindow():
+			p.link(p.source(index, i, "on", ""), end)
+		default:
+			p.dash(p.source(index, i, "with", ""), end, "")
+		}
+	}
+	p.add(end, ruleShape, plan.Stage, p.ruleLabel(rule)...)
+
+	for _, state := range plan.States {
+		p.dash(id("state", state), end, "")
+	}
+	for _, table := range plan.Tables {
+		p.dash(id("table", table), end, "")
+	}
+	var targets []string
+	for _, action := range rule.AllActions() {
+		target := id("type", action.Type)
+		if action.Type < 0 {
+			target = id("state", action.State)
+		}
+		if !slices.Contains(targets, target) {
+			targets = append(targets, target)
+			p.link(end, target)
+		}
+	}
+}
+
+func (p *picture) ruleLabel(rule *network.Rule) []string {
+	head := "rule " + rule.Name
+	for i, part := range rule.Key {
+		if i == 0 {
+			head += " by " + part.Name
+		} else {
+			head += ", " + part.Name
+		}
+	}
+	lines, spell := []string{head}, speller{net: p.net, rule: rule}
+	if rule.Sequence != nil && rule.Sequence.Within != network.Forever {
+		lines = append(lines, "within "+duration(rule.Sequence.Within))
+	}
+	if rule.When != nil {
+		lines = append(lines, "when "+spell.expr(rule.When.Condition))
+	}
+	for _, clause := range rule.Clauses {
+		if clause.Name == "" {
+			lines = append(lines, "where "+spell.expr(clause.Expr))
+		}
+	}
+	if rule.Zone != "" {
+		lines = append(lines, "zone "+rule.Zone)
+	}
+	return lines
+}
+
+var modes = map[network.Mode]string{network.First: "then", network.Next: "then next", network.Any: "then any"}
+
+// sequence chains the steps. Several sources of one step stand side by side.
+func (p *picture) sequence(rule int) {
+	seq, end := p.net.Rules[rule].Sequence, id("rule", rule)
+	var before, guards []string
+	reach := func(next string) {
+		for _, from := range before {
+			p.link(from, next)
+		}
+		for _, guard := range guards {
+			p.dash(guard, next, "blocks")
+		}
+	}
+	for n, step := range seq.Steps {
+		var these []string
+		for i, source := range step.Sources {
+			these = append(these, p.source(rule, source, opening(n, i, step), repetition(step)))
+			reach(these[i])
+		}
+		before, guards = these, nil
+		for _, source := range step.No {
+			guards = append(guards, p.source(rule, source, "then no", ""))
+		}
+	}
+	for _, source := range seq.Unless {
+		guards = append(guards, p.source(rule, source, "unless", ""))
+	}
+	reach(end)
+}
+
+func opening(stepIndex, sourceIndex int, step network.Step) string {
+	switch {
+	case sourceIndex > 0 && step.All:
+		return "and"
+	case sourceIndex > 0:
+		return "or"
+	case stepIndex == 0:
+		return "on"
+	}
+	return modes[step.Mode]
+}
+
+func repetition(step network.Step) string {
+	switch {
+	case step.Max == network.Unlimited:
+		return fmt.Sprintf("{%d,}", step.Min)
+	case step.Min != step.Max:
+		return fmt.Sprintf("{%d,%d}", step.Min, step.Max)
+	case step.Many:
+		return fmt.Sprintf("{%d}", step.Min)
+	}
+	return ""
+}
+
+// source adds the node of a rule's source, with the tests that its alpha node cannot make.
+func (p *picture) source(rule, index int, opening, repetition string) string {
+	source, plan := p.net.Rules[rule].Sources[index], p.net.Plans[rule].Sources[index]
+	if source.Name != "" {
+		opening += " " + source.Name + ":"
+	}
+	lines := []string{opening + " " + p.net.Types[source.Type].Name + repetition}
+	if source.Window != nil {
+		lines = append(lines, "over "+window(source.Window))
+	}
+	spell := speller{net: p.net, rule: p.net.Rules[rule]}
+	for _, join := range plan.Joins {
+		lines = append(lines, "hash on "+spell.operand(join.Inner)+" == "+spell.operand(join.Outer))
+	}
+	lines = slices.Concat(lines, spell.each(plan.Entry), spell.each(plan.Rest))
+
+	name := fmt.Sprintf("rule%d_%d", rule, index)
+	p.add(name, sourceShape, p.net.Plans[rule].Stage, lines...)
+	p.link(id("alpha", plan.Alpha), name)
+	return name
+}
+
+var windowNames = map[network.WindowKind]string{
+	network.Sliding: "sliding", network.Last: "last", network.Tumbling: "tumbling",
+	network.Hopping: "hopping", network.Session: "session", network.Prior: "prior",
+}
+
+func window(w *network.Window) string {
+	args := []string{duration(w.Size)}
+	switch {
+	case w.Kind == network.Last:
+		args[0] = fmt.Sprint(w.Size)
+	case w.Kind == network.Hopping:
+		args = append(args, duration(w.Step))
+	case w.Zone != "":
+		args = append(args, w.Zone)
+	}
+	return windowNames[w.Kind] + "(" + strings.Join(args, ", ") + ")"
+}
+
+func duration(nanos int64) string { return value.Text(value.OfDuration(nanos)) }
+
+// byStage groups the nodes, beginning with those outside every stage.
+func (p *picture) byStage() [][]node {
+	groups := make([][]node, p.net.Stages+1)
+	for _, n := range p.nodes {
+		groups[n.stage+1] = append(groups[n.stage+1], n)
+	}
+	return groups
+}

@@ -1,0 +1,124 @@
+package graph
+
+import (
+	"strings"
+
+	"cep/compiler/network"
+	"cep/lang/value"
+)
+
+// A speller writes a compiled expression much as its author did.
+type speller struct {
+	net  *network.Network
+	rule *network.Rule // nil for an alpha node, whose tests read the event alone
+	item string        // the collection of the innermost aggregate
+}
+
+var infix = map[network.Op]string{
+	network.OpAnd: "and", network.OpOr: "or", network.OpCoalesce: "??", network.OpIn: "in",
+	network.OpEqual: "==", network.OpLess: "<", network.OpLessEqual: "<=", network.OpGreater: ">", network.OpGreaterEqual: ">=",
+	network.OpAdd: "+", network.OpSubtract: "-", network.OpMultiply: "*", network.OpDivide: "/", network.OpRemainder: "%",
+}
+
+func (s speller) each(exprs []*network.Expr) []string {
+	texts := make([]string, len(exprs))
+	for i, e := range exprs {
+		texts[i] = s.expr(e)
+	}
+	return texts
+}
+
+func (s speller) list(exprs []*network.Expr) string { return strings.Join(s.each(exprs), ", ") }
+
+// operand spells e so that an operator beside it cannot be misread.
+func (s speller) operand(e *network.Expr) string {
+	switch {
+	case e.Op == network.OpWiden:
+		return s.operand(e.Args[0])
+	case infix[e.Op] != "" || e.Op == network.OpIf || e.Op == network.OpNot || e.Op == network.OpIsMissing:
+		return "(" + s.expr(e) + ")"
+	}
+	return s.expr(e)
+}
+
+func (s speller) expr(e *network.Expr) string {
+	if op := infix[e.Op]; op != "" {
+		return s.operand(e.Args[0]) + " " + op + " " + s.operand(e.Args[1])
+	}
+	switch e.Op {
+	case network.OpRow:
+		return s.net.Tables[e.Index].Name + "[" + s.list(e.Args) + "]"
+	case network.OpAggregate:
+		s.item = s.rule.Sources[e.Index].Name
+		return e.Name + "(" + s.list(e.Args) + ")"
+	case network.OpCall:
+		return e.Name + "(" + s.list(e.Args) + ")"
+	case network.OpApply:
+		return s.net.Funcs[e.Index].Name + "(" + s.list(e.Args) + ")"
+	case network.OpField:
+		field := e.Args[0].Type.Fields[e.Index].Name
+		if e.Args[0].Op == network.OpThis {
+			return field
+		}
+		return s.operand(e.Args[0]) + "." + field
+	case network.OpIndex:
+		return s.operand(e.Args[0]) + "[" + s.expr(e.Args[1]) + "]"
+	case network.OpList:
+		return "[" + s.list(e.Args) + "]"
+	case network.OpRecord:
+		return "{ " + s.list(e.Args) + " }"
+	case network.OpText:
+		return strings.Join(s.each(e.Args), " + ")
+	case network.OpWiden:
+		return s.expr(e.Args[0])
+	case network.OpIf:
+		return "if " + s.expr(e.Args[0]) + " then " + s.expr(e.Args[1]) + " else " + s.expr(e.Args[2])
+	case network.OpNot:
+		return s.negation(e.Args[0])
+	case network.OpNegate:
+		return "-" + s.operand(e.Args[0])
+	case network.OpIsMissing:
+		return s.operand(e.Args[0]) + " == null"
+	}
+	return s.leaf(e)
+}
+
+// negation undoes the checker's rewriting of != as not ==.
+func (s speller) negation(e *network.Expr) string {
+	switch e.Op {
+	case network.OpNot:
+		return s.expr(e.Args[0])
+	case network.OpIsMissing:
+		return s.operand(e.Args[0]) + " != null"
+	case network.OpEqual:
+		return s.operand(e.Args[0]) + " != " + s.operand(e.Args[1])
+	}
+	return "not " + s.operand(e)
+}
+
+func (s speller) leaf(e *network.Expr) string {
+	switch e.Op {
+	case network.OpConst:
+		if e.Value.Kind() == value.Duration {
+			return value.Text(e.Value)
+		}
+		return string(value.AppendJSON(nil, e.Value, e.Type))
+	case network.OpItem:
+		return s.item
+	case network.OpPrev:
+		return "prev"
+	case network.OpEvent:
+		return s.rule.Sources[e.Index].Name
+	case network.OpKey:
+		return s.rule.Key[e.Index].Name
+	case network.OpLet:
+		return s.rule.Clauses[e.Index].Name
+	case network.OpState:
+		return s.net.States[e.Index].Name
+	case network.OpNow:
+		return "now"
+	case network.OpStarted:
+		return "started"
+	}
+	return "this"
+}
