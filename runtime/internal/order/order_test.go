@@ -88,7 +88,7 @@ func randomRows(random *rand.Rand, part, count int) []engine.Event {
 			e.Type = Clock
 		case kind < 35:
 			e.Fields = []value.Value{value.OfInt(int64(i)), {}, value.OfString(strings.Repeat("x", kind))}
-			e.Hits = []engine.Hit{hitOf(uint64(kind))}
+			e.Hits = []engine.Hit{engine.HitOf(uint64(kind))}
 		}
 	}
 	return rows

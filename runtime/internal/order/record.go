@@ -31,7 +31,7 @@ func (c *encoder) add(e *engine.Event) {
 	w.Int(int64(e.Type))
 	w.Len(len(e.Hits))
 	for _, hit := range e.Hits {
-		w.Uint(hitBits(hit))
+		w.Uint(hit.Bits())
 	}
 	w.Values(e.Fields)
 	binary.LittleEndian.PutUint64(w.Buf[start:], uint64(e.Time))
@@ -62,7 +62,7 @@ func (d *decoder) add(record []byte) error {
 	}
 	typ, hits, fields := int(r.Int()), len(d.hits), len(d.fields)
 	for range r.Len() {
-		d.hits = append(d.hits, hitOf(r.Uint()))
+		d.hits = append(d.hits, engine.HitOf(r.Uint()))
 	}
 	for range r.Len() {
 		d.fields = append(d.fields, r.Value())

@@ -1,0 +1,24 @@
+// Cep runs .cep programs on files, on pipes and on Apache Pulsar.
+package main
+
+import (
+	"os"
+
+	"cep/cmd/internal/cli"
+)
+
+type commands struct {
+	Run  runCmd  `cmd:"" help:"Run a program on files or standard input, or as a node on Pulsar."`
+	Test testCmd `cmd:"" help:"Check programs against golden files of their results."`
+	cli.Common
+}
+
+func (commands) Example() string {
+	return `cep run logins.cep logins.jsonl
+cep why logins.cep logins.jsonl --rule brute_force --key ann
+cep run logins.cep --pulsar pulsar://localhost:6650`
+}
+
+func main() {
+	os.Exit(cli.Main("cep", "The runner for cep, a language for patterns in event streams.", &commands{}))
+}

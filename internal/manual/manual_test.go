@@ -1,0 +1,75 @@
+package manual
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"cep/compiler"
+	"cep/runtime/golden"
+)
+
+type block struct {
+	line       int
+	info, text string
+}
+
+func fencedBlocks(page string) (blocks []block) {
+	var open *block
+	for i, line := range strings.Split(page, "\n") {
+		info, isFence := strings.CutPrefix(strings.TrimSpace(line), "```")
+		switch {
+		case isFence && open == nil:
+			open = &block{line: i + 1, info: info}
+		case isFence:
+			blocks, open = append(blocks, *open), nil
+		case open != nil:
+			open.text += line + "\n"
+		}
+	}
+	return blocks
+}
+
+func TestExamples(t *testing.T) {
+	pages, err := filepath.Glob("../../docs/*.md")
+	if err != nil || len(pages) == 0 {
+		t.Fatalf("no pages: %v", err)
+	}
+	readme, _ := filepath.Glob("../../README.md")
+	for _, path := range append(pages, readme...) {
+		page, err := os.ReadFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for blocks := fencedBlocks(string(page)); len(blocks) > 0; blocks = blocks[1:] {
+			first := blocks[0]
+			name := fmt.Sprintf("%s:%d", filepath.Base(path), first.line)
+			switch {
+			case first.info == "cep" && len(blocks) > 2 && strings.HasSuffix(blocks[1].info, " input") && blocks[2].info == "jsonl output":
+				t.Run(name, func(t *testing.T) { run(t, first, blocks[1], blocks[2]) })
+				blocks = blocks[2:]
+			case first.info == "cep":
+				if _, err := compiler.CompileText("example.cep", first.text, compiler.Options{}); err != nil {
+					t.Errorf("%s: %v", name, err)
+				}
+			case first.info == "jsonl output" || strings.HasSuffix(first.info, " input"):
+				t.Errorf("%s: this block is never run; it needs a program, an input and an output in a row", name)
+			}
+		}
+	}
+}
+
+func run(t *testing.T, program, input, output block) {
+	folder := t.TempDir()
+	for extension, text := range map[string]string{"cep": program.text, strings.Fields(input.info)[0]: input.text, "golden": output.text} {
+		if err := os.WriteFile(filepath.Join(folder, "example."+extension), []byte(text), 0o666); err != nil {
+			t.Fatal(err)
+		}
+	}
+	var report strings.Builder
+	if passed, err := golden.Test(t.Context(), []string{folder}, false, &report); !passed || err != nil {
+		t.Errorf("%v\n%s", err, &report)
+	}
+}

@@ -1,0 +1,164 @@
+// Package golden tests programs against files of their expected results.
+//
+// The cases of x.cep lie beside it. Each has an input, x.EXT or x.CASE.EXT, and a golden file, x.golden or
+// x.CASE.golden, which holds what a run prints, less the ids. For several channels the input is a folder
+// x.CASE of files that are named after them.
+package golden
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+
+	"cep/compiler"
+	"cep/compiler/network"
+	"cep/lang/diag"
+	"cep/runtime/replay"
+)
+
+// shownLines is how much of a difference, or of a case's reports, is shown.
+const shownLines = 30
+
+// Test runs the cases under the paths, tells w how they went, and reports whether there were some and all passed.
+// With update, a golden file that differs or is absent is written instead.
+func Test(ctx context.Context, paths []string, update bool, w io.Writer) (passed bool, err error) {
+	suites, err := find(paths)
+	if err != nil {
+		return false, err
+	}
+	t := &tester{ctx: ctx, update: update, written: map[string]bool{}}
+	for _, s := range suites {
+		t.runSuite(s)
+		if ctx.Err() != nil {
+			return false, errors.New("interrupted")
+		}
+		if _, err := t.text.WriteTo(w); err != nil {
+			return false, err
+		}
+	}
+	switch {
+	case t.passed+t.failed == 0:
+		_, err = fmt.Fprintf(w, "no test found in %s: a test is x.cep with an input, such as x.jsonl or x.CASE.csv, and x.golden or x.CASE.golden\n",
+			strings.Join(paths, ", "))
+	case update:
+		_, err = fmt.Fprintf(w, "%d passed, %d failed, %d updated\n", t.passed, t.failed, t.updated)
+	default:
+		_, err = fmt.Fprintf(w, "%d passed, %d failed\n", t.passed, t.failed)
+	}
+	return t.passed > 0 && t.failed == 0, err
+}
+
+type tester struct {
+	ctx     context.Context
+	update  bool
+	text    bytes.Buffer
+	written map[string]bool // golden files that a case has settled, and that a second input must agree with
+
+	passed, failed, updated int
+}
+
+func (t *tester) runSuite(s suite) {
+	program, err := compiler.Open(s.program, compiler.Options{})
+	if list, ok := errors.AsType[diag.List](err); ok {
+		var rendered strings.Builder
+		_ = diag.Render(&rendered, list) // a builder does not fail
+		t.failed += len(s.cases)
+		fmt.Fprintf(&t.text, "FAIL %s does not compile\n%s", s.program, rendered.String())
+		return
+	}
+	if err != nil {
+		t.fail(s.program, err)
+		return
+	}
+	net := program.Network
+	if len(net.Rules) == 0 {
+		return // it is there to be imported, and a file of its name is a table's
+	}
+	fired := make([]bool, len(net.Rules))
+	for _, c := range s.cases {
+		if err := t.runCase(net, c, fired); err != nil {
+			t.fail(c.name(), err)
+		} else {
+			t.passed++
+		}
+	}
+	var unfired []string
+	for i, rule := range net.Rules {
+		if !fired[i] {
+			unfired = append(unfired, rule.Name)
+		}
+	}
+	if len(unfired) > 0 && s.whole {
+		fmt.Fprintf(&t.text, "note %s: no case made these rules fire: %s\n", s.program, strings.Join(unfired, ", "))
+	}
+}
+
+func (t *tester) fail(name string, err error) {
+	t.failed++
+	fmt.Fprintf(&t.text, "FAIL %s\n", name)
+	for line := range strings.Lines(err.Error()) {
+		fmt.Fprintf(&t.text, "    %s\n", strings.TrimSuffix(line, "\n"))
+	}
+}
+
+func (t *tester) runCase(net *network.Network, c testCase, fired []bool) error {
+	args, err := c.arguments(net)
+	if err != nil {
+		return err
+	}
+	inputs, err := replay.Inputs(net, args, nil)
+	if err != nil {
+		return err
+	}
+	var got, reports bytes.Buffer
+	summary, err := replay.Run(t.ctx, net, replay.Options{Inputs: inputs, Results: &got, Reports: &reports, OmitIDs: true})
+	if err != nil {
+		return err
+	}
+	for rule := range fired {
+		fired[rule] = fired[rule] || summary.Firings(rule) > 0
+	}
+	if summary.Findings() {
+		return errors.New(shorten(reports.String()) + strings.Join(summary.Lines(), "\n"))
+	}
+	return t.judge(c.golden, got.Bytes(), summary)
+}
+
+func (t *tester) judge(golden string, got []byte, summary *replay.Summary) error {
+	want, err := os.ReadFile(golden)
+	absent := errors.Is(err, fs.ErrNotExist)
+	if err != nil && !absent {
+		return err
+	}
+	want = tidy(want)
+	mayWrite := t.update && !t.written[golden]
+	t.written[golden] = true
+	switch {
+	case !absent && bytes.Equal(want, got):
+		return nil
+	case mayWrite:
+		if err := os.WriteFile(golden, got, 0o666); err != nil {
+			return err
+		}
+		t.updated++
+		fmt.Fprintf(&t.text, "updated %s\n", golden)
+		return nil
+	case absent:
+		return fmt.Errorf("there is no %s; --update writes it", golden)
+	}
+	return errors.New(difference(golden, want, got) + strings.Join(summary.Lines(), "\n"))
+}
+
+// shorten cuts text to its first lines.
+func shorten(text string) string {
+	lines := strings.SplitAfterN(text, "\n", shownLines+1)
+	if len(lines) <= shownLines || lines[shownLines] == "" {
+		return text
+	}
+	return strings.Join(lines[:shownLines], "") + fmt.Sprintf("… and %d more lines\n", strings.Count(lines[shownLines], "\n"))
+}
