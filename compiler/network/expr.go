@@ -111,17 +111,15 @@ func (e *Expr) OfItemAlone() bool { return !e.Uses(Context | Ops(OpThis)) }
 // ReadsArgument reports whether an aggregate looks at values, and not only at which events there are.
 func (e *Expr) ReadsArgument() bool {
 	switch e.Name {
-	case "window_start", "window_end":
+	case "first", "last", "window_start", "window_end":
 		return false
-	case "count", "first", "last":
-		return e.Args[0].Op != OpItem
 	}
-	return true
+	return e.Name != "count" || e.Args[0].Op != OpItem
 }
 
 // PicksEvent reports whether e is first(w) or last(w).
 func (e *Expr) PicksEvent() bool {
-	return e.Op == OpAggregate && (e.Name == "first" || e.Name == "last") && !e.ReadsArgument()
+	return e.Op == OpAggregate && (e.Name == "first" || e.Name == "last")
 }
 
 // Signature returns a string that is the same for two expressions of one rule, or two tests of one type of event,

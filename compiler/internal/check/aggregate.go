@@ -1,0 +1,131 @@
+package check
+
+import (
+	"cep/compiler/network"
+	"cep/lang/ast"
+	"cep/lang/diag"
+	"cep/lang/value"
+	"cep/stdlib/aggregate"
+)
+
+// An aggregation is an aggregate whose argument is being checked.
+type aggregation struct {
+	bare       bool    // the argument is a name and no more
+	collection *source // the first that the argument has named
+}
+
+// item resolves the name of a collection, which stands for each of its events in turn.
+func (s *scope) item(src *source, n *ast.Name) *network.Expr {
+	switch a := s.aggregate; {
+	case a == nil:
+		s.report(diag.CollectionAsValue, n, "`%s` is a collection of events, which only an aggregate can read", n.Text).
+			Helpf("write `count(%s)`, `last(%[1]s).FIELD`, `sum(%[1]s.FIELD)`, `collect(%[1]s.FIELD)` or the like", n.Text)
+	case a.collection != nil && a.collection != src:
+		s.report(diag.BadAggregate, n, "this aggregate already runs over `%s`, and cannot run over `%s` too", a.collection.out.Name, n.Text).
+			Helpf("give each collection an aggregate of its own")
+	default:
+		a.collection = src
+		if s.depend(reads{now: src.readsNow}, n) {
+			return operation(network.OpItem, src.record())
+		}
+	}
+	return nil
+}
+
+func (s *scope) aggregateCall(def *aggregate.Definition, n *ast.Call) *network.Expr {
+	if s.Index != nil {
+		s.useBuiltIn(n.Func, "aggregate", def.Name, def.Name+" takes "+def.Takes, nil)
+	}
+	if !s.aggregateArity(def, n) {
+		return nil
+	}
+	_, bare := ast.Unparen(n.Args[0]).(*ast.Name)
+	outer, inner := s.aggregate, &aggregation{bare: bare}
+	s.aggregate = inner
+	arg := s.expr(n.Args[0])
+	s.aggregate = outer
+	switch {
+	case arg == nil:
+		return nil
+	case inner.collection == nil:
+		s.noCollection(def, n, arg)
+		return nil
+	case def.OfEvents && arg.Op != network.OpItem:
+		return s.endField(def, n, arg, inner.collection)
+	}
+	e := &network.Expr{Op: network.OpAggregate, Type: def.ResultType(arg.Type), Name: def.Name, Index: inner.collection.index, Args: []*network.Expr{arg}}
+	if e.Type == nil {
+		d := s.report(diag.BadAggregate, n.Args[0], "`%s` takes %s, but this is %s", def.Name, def.Takes, described(arg.Type)).
+			Helpf("its argument is worked out for each event, as in `sum(w.price * w.qty)` or `any(w.qty > 2)`")
+		if bare {
+			d.Helpf("name a field, as in `%s(%s.FIELD)`", def.Name, quoted(n.Args[0]))
+		}
+		return nil
+	}
+	if def.Name == "count" && arg.Type.Kind == value.Bool && arg.Op >= network.OpAnd && arg.Op != network.OpCoalesce {
+		s.report(diag.CountsCondition, n.Args[0], "`count` counts every event here, whether this is true or false").
+			Helpf("write `sum(if %s then 1 else 0)`, or put the condition in the source's filter", quoted(n.Args[0]))
+	}
+	if s.bounded(e.Type, n) == nil || def.Name == "percentile" && !s.addRank(e, n.Args[1]) {
+		return nil
+	}
+	return e
+}
+
+func (s *scope) aggregateArity(def *aggregate.Definition, n *ast.Call) bool {
+	want, example := 1, def.Name+"(w.amount)"
+	switch {
+	case def.Name == "percentile":
+		want, example = 2, "percentile(w.amount, 99)"
+	case def.Name == "count" || def.OfEvents:
+		example = def.Name + "(w)"
+	}
+	if len(n.Args) == want {
+		return true
+	}
+	d := s.report(diag.BadAggregate, n, "`%s` takes %s, not %d", def.Name, plural(want, "argument"), len(n.Args)).
+		Helpf("for a collection `w`, write `%s`", example)
+	if s.Library.Lookup("math."+def.Name) != nil && len(n.Args) == 2 {
+		d.Helpf("it runs over a collection; for two values, write `math.%s(%s, %s)`", def.Name, quoted(n.Args[0]), quoted(n.Args[1]))
+	}
+	return false
+}
+
+func (s *scope) noCollection(def *aggregate.Definition, n *ast.Call, arg *network.Expr) {
+	d := s.report(diag.BadAggregate, n.Args[0], "`%s` runs over a collection, but this names none", def.Name).
+		Helpf("a collection is a source with a window or a repetition, as in `w: Login over sliding(5m)`")
+	switch {
+	case arg.Type.Kind == value.List:
+		d.Helpf("this is a list: `len(…)` counts its items, and `[0]` is the first")
+	case s.rule == nil:
+		d.Helpf("only a rule has collections; aggregate there, and pass the result on")
+	case s.source != nil && s.source.isCollection() && arg.Uses(network.Ops(network.OpThis)):
+		d.Helpf("in its own filter a source is the one event being tested; `prev` is the one before, and `where` sees them all")
+	case arg.Op == network.OpEvent && arg.Type.Optional:
+		d.Helpf("this is one event that may be missing: test it with `%s != null`", quoted(n.Args[0]))
+	}
+}
+
+// endField reads first(w.x) as first(w).x. They differ only if x can be missing, since aggregates skip such values.
+func (s *scope) endField(def *aggregate.Definition, n *ast.Call, arg *network.Expr, src *source) *network.Expr {
+	t := def.ResultType(src.record())
+	if t.Kind == value.Record && arg.Op == network.OpField && arg.Args[0].Op == network.OpItem && !arg.Type.Optional {
+		return field(&network.Expr{Op: network.OpAggregate, Type: t, Name: def.Name, Index: src.index, Args: arg.Args}, arg.Index)
+	}
+	d := s.report(diag.BadAggregate, n.Args[0], "`%s` takes the collection by itself", def.Name).Helpf("write `%s(%s)`", def.Name, src.out.Name)
+	if t.Kind == value.Record {
+		d.Helpf("it gives an event, whose fields follow a dot: `%s(%s).FIELD`", def.Name, src.out.Name)
+	}
+	return nil
+}
+
+// addRank gives a percentile its second argument.
+func (s *scope) addRank(e *network.Expr, node ast.Expr) bool {
+	rank, ok := s.constantOf(node, floatType, "the rank of `percentile`")
+	if ok && (rank.Float() < 0 || rank.Float() > 100) {
+		s.report(diag.BadConstant, node, "a percentile is from 0 to 100").Helpf("the median is `percentile(w.x, 50)`")
+		return false
+	}
+	e.Args = append(e.Args, literal(rank, floatType))
+	return ok
+}

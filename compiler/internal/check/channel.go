@@ -1,0 +1,141 @@
+package check
+
+import (
+	"slices"
+
+	"cep/compiler/network"
+	"cep/lang/ast"
+	"cep/lang/diag"
+)
+
+const (
+	impliedInput  = "events"
+	impliedOutput = "results"
+	defaultTag    = "type"
+)
+
+// markReplicated notes the types of replicated channels, which rules must know before channels are checked.
+func (c *checker) markReplicated() {
+	for _, decl := range c.channels.all {
+		for _, name := range decl.Types {
+			if e, ok := c.events.lookup(name.Text); ok && decl.Replicated != nil {
+				e.replicated = true
+			}
+		}
+	}
+}
+
+// checkChannels builds the declared channels, and then the implied ones for the types that are left.
+func (c *checker) checkChannels() {
+	homes := map[*event][]*network.Channel{}
+	for _, decl := range c.channels.all {
+		ch := c.channel(decl)
+		c.program.Channels = append(c.program.Channels, ch)
+		for _, name := range decl.Types {
+			if e := c.eventNamed(name); e != nil && c.mayJoin(ch, homes[e], name) {
+				ch.Types, homes[e] = append(ch.Types, e.index), append(homes[e], ch)
+			}
+		}
+	}
+	var inputs, outputs []int
+	for _, e := range c.events.all {
+		switch {
+		case homes[e] != nil:
+		case e.emitters != nil:
+			outputs = append(outputs, e.index)
+		case e.read || !e.tabulated && !e.contained:
+			inputs = append(inputs, e.index)
+		}
+	}
+	c.imply(&network.Channel{Name: impliedInput, From: impliedInput, Types: inputs, Lateness: -1})
+	c.imply(&network.Channel{Name: impliedOutput, To: impliedOutput, Types: outputs, Lateness: -1})
+	for _, ch := range c.program.Channels {
+		if len(ch.Types) > 1 && ch.TagField == "" {
+			ch.TagField = defaultTag
+		}
+		c.checkTags(ch)
+	}
+}
+
+func (c *checker) channel(decl *ast.Channel) *network.Channel {
+	ch := &network.Channel{Name: decl.Name.Text, Lateness: -1, Replicated: decl.Replicated != nil}
+	ch.From, ch.To = c.nonEmpty(decl.From, "a topic"), c.nonEmpty(decl.To, "a topic")
+	ch.TagField = c.nonEmpty(decl.Tag, "the tag's field")
+	if decl.From != nil && decl.To != nil {
+		c.report(diag.BadChannel, decl.To, "`%s` has both `from` and `to`, but a channel goes one way", ch.Name).
+			Helpf("declare a second channel for what is written out")
+	}
+	if decl.Lateness == nil {
+		return ch
+	}
+	ch.Lateness = c.duration(decl.Lateness, "`lateness`", 0)
+	if decl.From == nil {
+		c.report(diag.BadChannel, decl.Lateness, "`lateness` is for input, but `%s` is read from no topic", ch.Name).
+			Helpf("add `from %q`, or remove the lateness: events that rules emit are never late", ch.Name)
+	}
+	return ch
+}
+
+func (c *checker) nonEmpty(text *ast.Text, what string) string {
+	if text == nil {
+		return ""
+	}
+	if text.Value == "" {
+		c.report(diag.BadConstant, text, "%s needs a name", what).Helpf("write it between the quotes")
+	}
+	return text.Value
+}
+
+// mayJoin reports whether a type that is in some channels may be in ch too.
+// It may come in by several, but what rules emit must have one way to go.
+func (c *checker) mayJoin(ch *network.Channel, homes []*network.Channel, name *ast.Name) bool {
+	for _, other := range homes {
+		local := ch.From+ch.To == "" || other.From+other.To == ""
+		switch {
+		case other == ch:
+			c.report(diag.BadChannel, name, "%s is listed twice", name.Text).Helpf("remove one")
+		case local || ch.From == "" && other.From == "":
+			c.report(diag.BadChannel, name, "%s is already in the channel `%s`", name.Text, other.Name).
+				Helpf("a type may come in by several channels, but goes out by one; emit a second type for a second topic")
+		case ch.Replicated != other.Replicated:
+			c.report(diag.BadChannel, name, "%s is also in `%s`, and only one of the two is replicated", name.Text, other.Name).
+				Helpf("make both `replicated`, or neither")
+		default:
+			continue
+		}
+		return false
+	}
+	return true
+}
+
+// imply adds an implied channel, or gives its types to the declared one of the same name.
+func (c *checker) imply(implied *network.Channel) {
+	if len(implied.Types) == 0 {
+		return
+	}
+	i := slices.IndexFunc(c.program.Channels, func(ch *network.Channel) bool { return ch.Name == implied.Name })
+	if i < 0 {
+		c.program.Channels = append(c.program.Channels, implied)
+		return
+	}
+	ch := c.program.Channels[i]
+	if (ch.From == "") != (implied.From == "") || (ch.To == "") != (implied.To == "") || ch.Replicated {
+		name := c.program.Types[implied.Types[0]].Name
+		c.report(diag.BadChannel, c.channels.names[i], "%s is in no channel and so belongs to `%s`, which this one cannot stand for", name, ch.Name).
+			Helpf("rename this channel, or put %s in one", name)
+		return
+	}
+	ch.Types = append(ch.Types, implied.Types...)
+}
+
+func (c *checker) checkTags(ch *network.Channel) {
+	owners := map[string]string{}
+	for _, index := range ch.Types {
+		t := c.program.Types[index]
+		if owner, taken := owners[t.Tag]; taken {
+			c.report(diag.BadChannel, c.events.names[index], "%s and %s have the same tag %q in the channel `%s`", owner, t.Name, t.Tag, ch.Name).
+				Helpf("give each its own `@tag`, or declare one type and tell its events apart in filters")
+		}
+		owners[t.Tag] = t.Name
+	}
+}

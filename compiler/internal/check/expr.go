@@ -1,0 +1,247 @@
+package check
+
+import (
+	"slices"
+
+	"cep/compiler/network"
+	"cep/lang/ast"
+	"cep/lang/diag"
+	"cep/lang/value"
+)
+
+// A scope is a place where an expression stands, which decides what its names can mean.
+type scope struct {
+	*checker
+	place     string // in words, outside a rule
+	constant  bool   // its value must be known when compiling
+	function  *function
+	this      *event     // whose fields are bare names
+	computing *ast.Field // the computed field of this
+
+	rule      *rule
+	source    *source      // whose filter it is
+	aggregate *aggregation // the innermost one whose argument it is
+	watching  bool         // it is the condition of `when`
+	timedOut  bool         // it is in `timeout`, where steps may not have been reached
+	reads     reads
+}
+
+// typed checks a whole expression that must have the given type. What it is for is said in words.
+func (s *scope) typed(node ast.Expr, want *value.Type, what string) *network.Expr {
+	return s.finish(s.assign(s.expr(node), want, node, what), node)
+}
+
+func (s *scope) exprs(nodes []ast.Expr) (all []*network.Expr, ok bool) {
+	all = make([]*network.Expr, len(nodes))
+	for i, node := range nodes {
+		all[i] = s.expr(node)
+	}
+	return all, !slices.Contains(all, nil)
+}
+
+// expr types an expression. Its number literals are still open to their context.
+func (s *scope) expr(node ast.Expr) *network.Expr {
+	s.depth++
+	defer func() { s.depth-- }()
+	switch n := node.(type) {
+	case *ast.Number:
+		return s.number(n, "")
+	case *ast.Duration:
+		return literal(value.OfDuration(int64(n.Value)), durationType)
+	case *ast.Bool:
+		return literal(value.OfBool(n.Value), boolType)
+	case *ast.Text:
+		return literal(value.OfString(n.Value), stringType)
+	case *ast.Null:
+		return missing(nullType)
+	case *ast.Name:
+		return s.name(n, nil)
+	case *ast.Paren:
+		return s.expr(n.X)
+	case *ast.Template:
+		return s.template(n)
+	case *ast.List:
+		return s.list(n)
+	case *ast.Record:
+		return s.record(n)
+	case *ast.Unary:
+		return s.unary(n)
+	case *ast.Binary:
+		return s.binary(n)
+	case *ast.If:
+		return s.choice(n)
+	case *ast.Select:
+		return s.selection(n)
+	case *ast.Index:
+		return s.element(n)
+	case *ast.Call:
+		return s.call(n)
+	}
+	return nil
+}
+
+func literal(v value.Value, t *value.Type) *network.Expr {
+	return &network.Expr{Op: network.OpConst, Type: t, Value: v}
+}
+
+func missing(t *value.Type) *network.Expr { return literal(value.Value{}, t.WithOptional(true)) }
+
+func operation(op network.Op, t *value.Type, args ...*network.Expr) *network.Expr {
+	return &network.Expr{Op: op, Type: t, Args: args}
+}
+
+func reference(op network.Op, t *value.Type, index int) *network.Expr {
+	return &network.Expr{Op: op, Type: t, Index: index}
+}
+
+func field(record *network.Expr, index int) *network.Expr {
+	t := optionalIf(record.Type.Optional, record.Type.Fields[index].Type)
+	return &network.Expr{Op: network.OpField, Type: t, Index: index, Args: []*network.Expr{record}}
+}
+
+func (s *scope) template(n *ast.Template) *network.Expr {
+	values, ok := s.exprs(n.Exprs)
+	if !ok {
+		return nil
+	}
+	text := operation(network.OpText, stringType)
+	for i, part := range n.Texts {
+		if part != "" {
+			text.Args = append(text.Args, literal(value.OfString(part), stringType))
+		}
+		if i < len(values) {
+			text.Args = append(text.Args, values[i])
+		}
+	}
+	return text
+}
+
+func (s *scope) list(n *ast.List) *network.Expr {
+	items, ok := s.exprs(n.Items)
+	if !ok {
+		return nil
+	}
+	elem := nullType
+	for i, item := range items {
+		if i == 0 {
+			elem = item.Type
+		} else if both := common(elem, item.Type); both != nil {
+			elem = both
+		}
+	}
+	for i, item := range items {
+		if items[i] = s.assign(item, elem, n.Items[i], "an item of this list"); items[i] == nil {
+			return nil
+		}
+	}
+	if t := s.bounded(value.ListOf(elem), n); t != nil {
+		return operation(network.OpList, t, items...)
+	}
+	return nil
+}
+
+func (s *scope) record(n *ast.Record) *network.Expr {
+	entries, ok := s.entries(n)
+	if !ok {
+		return nil
+	}
+	record := operation(network.OpRecord, &value.Type{Kind: value.Record})
+	for _, entry := range entries.all {
+		record.Args = append(record.Args, entry.value)
+		record.Type.Fields = append(record.Type.Fields, value.Field{Name: entry.Name.Text, Type: entry.value.Type})
+	}
+	if s.bounded(record.Type, n) == nil {
+		return nil
+	}
+	s.defineFields(record.Type, entries.names)
+	return record
+}
+
+// An entry is one `NAME: VALUE` of a record or an `emit`.
+type entry struct {
+	*ast.Entry
+	value *network.Expr
+}
+
+func (s *scope) entries(n *ast.Record) (entries namespace[entry], ok bool) {
+	if !s.fewFields(len(n.Entries), n) {
+		return entries, false
+	}
+	ok = true
+	for _, e := range n.Entries {
+		v := s.expr(e.Value)
+		ok = entries.add(s.checker, e.Name, entry{e, v}) && v != nil && ok
+	}
+	return entries, ok
+}
+
+func (s *scope) choice(n *ast.If) *network.Expr {
+	condition := s.assign(s.expr(n.Cond), boolType, n.Cond, "the condition of `if`")
+	then, otherwise := s.expr(n.Then), s.expr(n.Else)
+	if condition == nil || then == nil || otherwise == nil {
+		return nil
+	}
+	a, b, t := s.unify(then, otherwise)
+	if t == nil {
+		s.report(diag.TypeMismatch, n.Else, "`then` gives %s, but `else` gives %s", described(then.Type), described(otherwise.Type)).
+			Helpf("%s", cure(otherwise.Type, then.Type, n.Else, "both must have one type, or one be `null`"))
+		return nil
+	}
+	return operation(network.OpIf, t, condition, a, b)
+}
+
+func (s *scope) selection(n *ast.Select) *network.Expr {
+	var record *network.Expr
+	if name, ok := ast.Unparen(n.X).(*ast.Name); !ok {
+		record = s.expr(n.X)
+	} else if record = s.name(name, n.Field); record != nil && record.Op == network.OpPrev {
+		return s.previousField(record, n.Field)
+	}
+	if record == nil {
+		return nil
+	}
+	if record.Type.Kind != value.Record {
+		d := s.report(diag.UnknownField, n.Field, "%s has no fields", described(record.Type))
+		switch record.Type.Kind {
+		case value.Map:
+			d.Helpf("write `%s[%q]`", quoted(n.X), n.Field.Text)
+		case value.List:
+			d.Helpf("pick an item first, as in `%s[0]`, or count them with `len(%[1]s)`", quoted(n.X))
+		default:
+			s.suggestCall(d.Helpf("only events and records have fields"), n.Field.Text, quoted(n.X))
+		}
+		return nil
+	}
+	i := s.fieldOf(record.Type, n.Field)
+	switch {
+	case i < 0:
+		return nil
+	case record.Op == network.OpConst && !record.Value.IsMissing():
+		return s.part(record, i)
+	}
+	return field(record, i)
+}
+
+func (s *scope) element(n *ast.Index) *network.Expr {
+	if t, name := s.tableNamed(n.X); t != nil {
+		return s.row(t, name, n.Index)
+	}
+	whole, index := s.expr(n.X), s.expr(n.Index)
+	if whole == nil {
+		return nil
+	}
+	switch whole.Type.Kind {
+	case value.List:
+		index = s.assign(index, intType, n.Index, "an index of a list")
+	case value.Map:
+		index = s.assign(index, stringType, n.Index, "a key of a map")
+	default:
+		s.report(diag.BadOperands, n.X, "%s cannot be indexed", described(whole.Type)).
+			Helpf("`[…]` is for lists, maps and tables; a field is read with a dot, and a part of a text with `strings.slice`")
+		return nil
+	}
+	if index == nil {
+		return nil
+	}
+	return operation(network.OpIndex, whole.Type.Elem.WithOptional(true), whole, index)
+}

@@ -1,0 +1,120 @@
+package check
+
+import (
+	"slices"
+
+	"cep/compiler/eval"
+	"cep/compiler/network"
+	"cep/lang/ast"
+	"cep/lang/diag"
+	"cep/lang/value"
+)
+
+// finish ends the checking of a whole expression: it applies the limits, and works out the constant parts.
+func (c *checker) finish(e *network.Expr, node ast.Node) *network.Expr {
+	if !c.admit(e, node) {
+		return nil
+	}
+	return c.fold(e, node)
+}
+
+// evaluate works out a whole expression that has no names in it but constants.
+func (c *checker) evaluate(e *network.Expr, node ast.Node) *network.Expr {
+	if !c.admit(e, node) {
+		return nil
+	}
+	if e.Op == network.OpConst {
+		return e
+	}
+	if !c.spend(c.measure(e).steps, node) {
+		return nil
+	}
+	v, fault := c.run(e)
+	switch {
+	case fault != "":
+		c.report(diag.BadConstant, node, "this cannot be worked out: %s", fault).Helpf("use smaller values")
+	case words(v, maxConstantWords) > maxConstantWords:
+		c.report(diag.TooLarge, node, "this constant is larger than %d values, or 8 MB of text", maxConstantWords).
+			Helpf("put large data in a fixed table")
+	default:
+		return literal(v, e.Type.WithOptional(v.IsMissing()))
+	}
+	return nil
+}
+
+func (c *checker) run(e *network.Expr) (v value.Value, fault string) {
+	var env eval.Env
+	v = c.evaluator.Func(e)(&env)
+	return v, env.Fault
+}
+
+// fold replaces each operation on constants by its result. One that overflows or divides by zero stays,
+// to be reported or counted if it is ever reached.
+func (c *checker) fold(e *network.Expr, node ast.Node) *network.Expr {
+	for i, arg := range e.Args {
+		e.Args[i] = c.fold(arg, node)
+	}
+	varies := func(arg *network.Expr) bool { return arg.Op != network.OpConst }
+	if e.Op < network.OpCall || slices.ContainsFunc(e.Args, varies) {
+		return e
+	}
+	if e.Op == network.OpApply && !c.spend(c.funcSteps[e.Index], node) {
+		return e
+	}
+	var env eval.Env
+	v := c.evaluator.Func(e)(&env)
+	size := words(v, maxConstantWords)
+	if env.Fault != "" || env.DivisionsByZero > 0 || size > maxConstantWords || !c.spend(size, node) {
+		return e
+	}
+	return literal(v, e.Type.WithOptional(v.IsMissing()))
+}
+
+// admit reports whether a whole expression is within the limits.
+func (c *checker) admit(e *network.Expr, node ast.Node) bool {
+	if e == nil || c.spent > maxProgramWords {
+		return false
+	}
+	m := c.measure(e)
+	switch {
+	case m.oversized != nil:
+		c.reportOversized(m.oversized)
+	case m.steps > network.MaxSteps:
+		c.report(diag.TooLarge, node, "this takes more than %d steps, with the functions that it calls written out", network.MaxSteps).
+			Helpf("calling a function twice doubles its work; pass its result on as an argument instead")
+		c.spend(m.words, node)
+	default:
+		return c.spend(m.words, node)
+	}
+	return false
+}
+
+// A measurement is the extent of an expression. Counting stops once it is beyond a limit.
+type measurement struct {
+	steps     int // to evaluate it
+	words     int // to store it
+	oversized *ast.Number
+}
+
+func (c *checker) measure(e *network.Expr) measurement {
+	var m measurement
+	c.addTo(&m, e)
+	return m
+}
+
+func (c *checker) addTo(m *measurement, e *network.Expr) {
+	if m.steps > network.MaxSteps || m.words > maxProgramWords {
+		return
+	}
+	m.steps++
+	m.words += words(e.Value, maxProgramWords)
+	if e.Op == network.OpApply {
+		m.steps += c.funcSteps[e.Index]
+	}
+	if n := c.oversized[e]; n != nil {
+		m.oversized = n
+	}
+	for _, arg := range e.Args {
+		c.addTo(m, arg)
+	}
+}

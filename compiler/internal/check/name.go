@@ -1,0 +1,347 @@
+package check
+
+import (
+	"slices"
+	"strings"
+
+	"cep/compiler/network"
+	"cep/lang/ast"
+	"cep/lang/diag"
+	"cep/lang/value"
+)
+
+// reads is what an expression depends on that matters to a `when` that uses it.
+type reads struct {
+	now    bool
+	states []*state
+}
+
+// name resolves a bare name. If a dot follows it, member is the name after that.
+//
+// The nearest meaning wins: a parameter, a field of the event in question, a `let`, a part of the key, a source,
+// a declaration, and last the built-in names. Only a source comes first where it is plainly meant, so that it may
+// be called like a field, as in `order: Order(order.total > 0)`.
+func (s *scope) name(n, member *ast.Name) *network.Expr {
+	if s.function != nil {
+		if i, ok := s.function.params.lookup(n.Text); ok {
+			return s.parameter(n, i)
+		}
+	}
+	src, local := s.sourceNamed(n.Text), s.localType(n.Text)
+	if src != nil && (local == nil || s.prefersSource(src, local, member)) {
+		return s.sourceEvent(src, n)
+	}
+	if local != nil {
+		return s.local(n)
+	}
+	if g, ok := s.globals.lookup(n.Text); ok {
+		return s.global(g, n)
+	}
+	switch n.Text {
+	case "now":
+		if s.inRule(n, "the time of firing") && s.depend(reads{now: true}, n) {
+			return operation(network.OpNow, timeType)
+		}
+	case "started":
+		if s.inRule(n, "the time of the first event") {
+			return operation(network.OpStarted, timeType)
+		}
+	case "prev":
+		return s.previous(n)
+	default:
+		s.undefined(n)
+	}
+	return nil
+}
+
+func (s *scope) parameter(n *ast.Name, index int) *network.Expr {
+	s.use(n, s.function.decl.Params[index].Name)
+	if t := s.function.out.Params[index]; t != nil {
+		return reference(network.OpParam, t, index)
+	}
+	return nil
+}
+
+// sourceNamed returns the source that a name can stand for here, or nil.
+func (s *scope) sourceNamed(name string) *source {
+	if s.rule == nil {
+		return nil
+	}
+	if s.source != nil && s.source.out.Name == name {
+		return s.source
+	}
+	if src, ok := s.rule.named.lookup(name); ok && src.bound {
+		return src
+	}
+	return nil
+}
+
+// localType returns the type of the field, `let` or part of the key with that name, or nil if there is none.
+func (s *scope) localType(name string) *value.Type {
+	if s.this != nil {
+		if i := s.this.out.Record.FieldIndex(name); i >= 0 {
+			return s.this.out.Record.Fields[i].Type
+		}
+	}
+	if s.rule == nil {
+		return nil
+	}
+	if l, ok := s.rule.lets.lookup(name); ok {
+		if l.value == nil {
+			return brokenType
+		}
+		return l.value.Type
+	}
+	if i := s.rule.keyIndex(name); i >= 0 {
+		return s.rule.out.Key[i].Type
+	}
+	return nil
+}
+
+// prefersSource reports whether a name means a source, although it is also a local name of the given type.
+func (s *scope) prefersSource(src *source, local *value.Type, member *ast.Name) bool {
+	if member == nil {
+		return s.aggregate != nil && s.aggregate.bare && src.isCollection() && src != s.source
+	}
+	return local.FieldIndex(member.Text) < 0 || src.event != nil && src.record().FieldIndex(member.Text) >= 0
+}
+
+func (s *scope) hidesTable(name string) bool {
+	if s.function != nil {
+		_, ok := s.function.params.lookup(name)
+		return ok
+	}
+	t := s.localType(name)
+	return t != nil && t.Elem != nil
+}
+
+func (s *scope) local(n *ast.Name) *network.Expr {
+	if s.this != nil && s.this.out.Record.FieldIndex(n.Text) >= 0 {
+		return s.ownField(n)
+	}
+	if l, ok := s.rule.lets.lookup(n.Text); ok {
+		s.use(n, l.name)
+		if l.value == nil || !s.outerName(n) || !s.depend(l.reads, n) {
+			return nil
+		}
+		return s.letValue(l)
+	}
+	i := s.rule.keyIndex(n.Text)
+	s.use(n, &s.rule.out.Key[i])
+	if s.source != nil && s.source.out.Shared && !s.outerName(n) {
+		return nil
+	}
+	return reference(network.OpKey, s.rule.out.Key[i].Type, i)
+}
+
+// letValue refers to a `let`. One that is a number literal stands for it, and so takes its context's type.
+func (s *scope) letValue(l *let) *network.Expr {
+	if s.exact[l.value] != nil {
+		return l.value
+	}
+	return reference(network.OpLet, l.value.Type, l.index)
+}
+
+// ownField resolves the bare name of a field of the event in question.
+func (s *scope) ownField(n *ast.Name) *network.Expr {
+	i := s.fieldOf(s.this.out.Record, n)
+	if i < 0 {
+		return nil
+	}
+	if rival := s.rival(n.Text); rival != "" {
+		d := s.report(diag.AmbiguousName, n, "`%s` is both a field of %s and a `%s`", n.Text, s.this.name.Text, rival).
+			Helpf("rename the `%s`", rival)
+		if s.source != nil {
+			d.Helpf("write `%s` for the field, or rename the `%s`", s.source.spell(n.Text), rival)
+		}
+		return nil
+	}
+	if s.computing != nil && s.this.isComputed(i) && s.this.fields[i].Start >= s.computing.Start {
+		s.report(diag.OutOfReach, n, "`%s` is not computed yet at this point", n.Text).
+			Helpf("a computed field may use those that are read, and the computed ones above it")
+		return nil
+	}
+	return field(operation(network.OpThis, s.this.out.Record), i)
+}
+
+// rival returns the keyword of what else a field's bare name could mean here, or "".
+func (s *scope) rival(name string) string {
+	if s.rule != nil {
+		if _, ok := s.rule.lets.lookup(name); ok {
+			return "let"
+		}
+	}
+	switch g, _ := s.globals.lookup(name); g.(type) {
+	case *constant:
+		return "const"
+	case *state:
+		if s.rule != nil {
+			return "state"
+		}
+	}
+	return ""
+}
+
+// sourceEvent resolves the name of a source.
+func (s *scope) sourceEvent(src *source, n *ast.Name) *network.Expr {
+	s.use(n, src.decl.Name)
+	switch {
+	case src.event == nil:
+		return nil
+	case src == s.source:
+		return operation(network.OpThis, src.record())
+	case !s.outerName(n):
+		return nil
+	case src.isCollection():
+		return s.item(src, n)
+	}
+	unreached := src.step != nil && src.step.index > 0 && (s.timedOut || s.source != nil && s.source.role == unlessRole)
+	return reference(network.OpEvent, src.record().WithOptional(src.optional || unreached), src.index)
+}
+
+func (s *scope) global(g global, n *ast.Name) *network.Expr {
+	s.use(n, g.header())
+	switch g := g.(type) {
+	case *constant:
+		if s.resolve(g, n.Span) {
+			return g.value
+		}
+	case *state:
+		if s.inRule(n, "a state") && s.depend(reads{states: []*state{g}}, n) && s.rule.useState(g, n) {
+			return reference(network.OpState, g.out.Type, g.index)
+		}
+	case *table:
+		s.report(diag.TypeMismatch, n, "`%s` is a table, not a value", n.Text).
+			Helpf("look a row up with `%s[KEY]`, or test for one with `KEY in %[1]s`", n.Text)
+	}
+	return nil
+}
+
+// inRule reports whether the expression is in a rule, as it must be to use the given name.
+func (s *scope) inRule(n *ast.Name, what string) bool {
+	switch {
+	case s.rule != nil:
+		return true
+	case s.constant:
+		s.notConstant(n, what)
+	case s.function != nil:
+		s.report(diag.OutOfReach, n, "`%s` is %s, which a function cannot read", n.Text, what).
+			Helpf("pass what it needs as an argument")
+	default:
+		s.report(diag.OutOfReach, n, "`%s` is %s, which %s cannot read", n.Text, what, s.place).
+			Helpf("it sees only the event's own fields; do this in a rule")
+	}
+	return false
+}
+
+func (s *scope) notConstant(n *ast.Name, what string) {
+	s.report(diag.NotConstant, n, "`%s` is %s, but %s must be known when the program is compiled", n.Text, what, s.place).
+		Helpf("use literals and `const`s; a bound that varies can be tested in a filter or a `where`")
+}
+
+// depend notes what the name brings into the expression, and reports whether this place allows that.
+func (s *scope) depend(on reads, n *ast.Name) bool {
+	for _, st := range on.states {
+		if slices.Contains(s.reads.states, st) {
+			continue
+		}
+		s.reads.states = append(s.reads.states, st)
+		if s.watching {
+			st.feed(&s.rule.entity, diag.Span{})
+		}
+	}
+	if !on.now {
+		return true
+	}
+	s.reads.now = true
+	if s.watching {
+		d := s.report(diag.BadWhen, n, "`when` may not read `now`: it is tested when a window or a state changes, not as time passes").
+			Helpf("let a window or `for` measure the time, as in `when count(recent) == 0`")
+		if n.Text != "now" {
+			d.Message = "`" + n.Text + "` reads `now`, which `when` may not: it is not tested as time passes"
+		}
+		return false
+	}
+	return s.outerName(n)
+}
+
+// undefined reports a name that means nothing here, with the most likely reason.
+func (s *scope) undefined(n *ast.Name) {
+	if r := s.rule; r != nil && (s.boundElsewhere(n) || r.mightHaveKey(n.Text)) {
+		return
+	}
+	if s.source != nil && s.this == nil {
+		return // it may be a field of the type that is unknown
+	}
+	if s.constant && s.current != nil && s.current.binds(n.Text) {
+		s.notConstant(n, "known only when the rule runs")
+		return
+	}
+	d := s.unknown(diag.UnknownName, n, "unknown name `%s`", n.Text).Helpf("declare it with `const %s = …`", n.Text)
+	if s.this != nil && d.Code != nil {
+		d.Code, d.Message = diag.UnknownField, s.this.name.Text+" has no field `"+n.Text+"`"
+		d.Helpf("it has %s", listing(fieldNames(s.this.out.Record.Fields)))
+	} else if s.rule != nil {
+		d.Helpf("a rule knows its key's fields, its sources' names, its `let`s, `now` and `started`")
+	}
+	s.suggest(d, n.Text, s.visibleNames)
+	s.explainUndefined(d, n)
+}
+
+func (s *scope) explainUndefined(d *diag.Diagnostic, n *ast.Name) {
+	if _, ok := s.events.lookup(n.Text); ok {
+		d.Helpf("%s is a type; give its event a name, as in `on e: %[1]s`, and use that", n.Text)
+	}
+	if _, ok := s.functions.lookup(n.Text); ok {
+		d.Helpf("`%s` is a function; call it with `%[1]s(…)`", n.Text)
+	}
+	if word := strings.ToLower(n.Text); word == "true" || word == "false" || word == "null" {
+		d.Helpf("did you mean `%s`?", word)
+	}
+	if s.rule == nil {
+		return
+	}
+	for _, src := range s.rule.sources {
+		if src.bound && src.event != nil && src.record().FieldIndex(n.Text) >= 0 {
+			d.Helpf("`%s` is a field of %s; write `%s`", n.Text, src.event.name.Text, src.spellOutside(n.Text))
+			return
+		}
+	}
+}
+
+// boundElsewhere reports a name that the rule binds, but not for this place.
+func (s *scope) boundElsewhere(n *ast.Name) bool {
+	src, isSource := s.rule.named.lookup(n.Text)
+	switch {
+	case !isSource && !s.rule.hasLet(n.Text):
+		return false
+	case s.rule.misshapen:
+	case isSource && src.isGuard():
+		s.report(diag.OutOfReach, n, "`%s` names an event that must not come, so a match never has it", n.Text).
+			Helpf("the name is good only in its own filter")
+	case isSource && s.source != nil && src.step != nil && src.step == s.source.step:
+		s.report(diag.BadGroup, n, "`%s` belongs to the same step, so it may not have come yet", n.Text).
+			Helpf("compare the two in a `where`, or order them with `then`")
+	case s.source != nil && s.source.role != windowRole && (!isSource || src.role == windowRole):
+		s.report(diag.OutOfReach, n, "`%s` has a value only once the sequence has matched", n.Text).
+			Helpf("test it in a `where`")
+	default:
+		s.report(diag.OutOfReach, n, "`%s` is used before it is bound", n.Text).
+			Helpf("a name can be used only below the clause that binds it")
+	}
+	return true
+}
+
+func (s *scope) visibleNames() []string {
+	names := s.globals.spellings()
+	if s.function != nil {
+		names = append(names, s.function.params.spellings()...)
+	}
+	if s.this != nil {
+		names = append(names, fieldNames(s.this.out.Record.Fields)...)
+	}
+	if r := s.rule; r != nil {
+		names = slices.Concat(names, r.named.spellings(), r.lets.spellings(), fieldNames(r.out.Key), []string{"now", "started", "prev"})
+	}
+	return names
+}

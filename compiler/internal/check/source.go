@@ -1,0 +1,142 @@
+package check
+
+import (
+	"slices"
+
+	"cep/compiler/network"
+	"cep/lang/ast"
+	"cep/lang/diag"
+	"cep/lang/value"
+)
+
+// A source is a place in a rule at which events come in.
+type source struct {
+	decl  *ast.Source
+	index int
+	out   *network.Source
+	event *event // nil if its type has a mistake
+	role  role
+	step  *step // that it belongs to or, if it is a `no`, that it follows
+
+	bound    bool // the clauses that are being checked can use its name
+	optional bool // a match may lack its event
+	readsNow bool // its filter does
+}
+
+type role uint8
+
+const (
+	stepRole role = iota
+	noRole
+	unlessRole
+	windowRole
+)
+
+func (s *source) isGuard() bool { return s.role == noRole || s.role == unlessRole }
+
+func (s *source) isCollection() bool {
+	return s.role == windowRole || s.decl.Window != nil || s.decl.Repeat != nil && s.decl.Repeat.Kind != ast.ZeroOrOne
+}
+
+func (s *source) record() *value.Type {
+	if s.event == nil {
+		return nil
+	}
+	return s.event.out.Record
+}
+
+// spell shows how to name one of its fields in its own filter.
+func (s *source) spell(field string) string {
+	if s.out.Name == "" {
+		return "e: " + s.decl.Type.Text + "(e." + field + " …)"
+	}
+	return s.out.Name + "." + field
+}
+
+// spellOutside shows how to name one of its fields in the rest of the rule.
+func (s *source) spellOutside(field string) string {
+	name, naming := s.out.Name, ""
+	if name == "" {
+		name, naming = "e", "`, after naming the source `e: "+s.decl.Type.Text
+	}
+	if s.isCollection() {
+		name = "last(" + name + ")"
+	}
+	return name + "." + field + naming
+}
+
+// declareSources numbers the rule's sources and finds their types. It reports whether there is room for them all.
+func (r *rule) declareSources() bool {
+	var last *step
+	for _, clause := range r.decl.Clauses {
+		switch cl := clause.(type) {
+		case *ast.Step:
+			role := stepRole
+			switch {
+			case r.onWindow():
+				role = windowRole
+			case cl.Kind == ast.ThenNo:
+				role = noRole
+			}
+			if role != noRole || last == nil {
+				last = &step{decl: cl, before: last}
+			}
+			r.addSources(role, last, cl.Sources...)
+		case *ast.Unless:
+			r.addSources(unlessRole, nil, cl.Sources...)
+		case *ast.With:
+			r.addSources(windowRole, nil, cl.Source)
+		}
+	}
+	if len(r.sources) > network.MaxSources {
+		r.report(diag.TooLarge, r.sources[network.MaxSources].decl.Type, "a rule may have at most %d sources", network.MaxSources).
+			Helpf("use a repetition, or split it into rules that read each other's events")
+		return false
+	}
+	return true
+}
+
+func (r *rule) addSources(role role, step *step, decls ...*ast.Source) {
+	for _, decl := range decls {
+		src := &source{decl: decl, index: len(r.sources), out: &network.Source{}, role: role, step: step}
+		r.sources, r.out.Sources = append(r.sources, src), append(r.out.Sources, src.out)
+		if decl.Name != nil {
+			src.out.Name = decl.Name.Text
+			r.nameSource(src)
+		}
+		e := r.eventNamed(decl.Type)
+		if e == nil {
+			continue
+		}
+		e.read = true
+		e.feed(&r.entity, diag.Span{})
+		src.out.Shared = e.replicated && role == windowRole && step == nil && decl.Key == nil
+		if r.resolve(e, decl.Type.Span) {
+			src.event, src.out.Type = e, e.index
+		}
+	}
+}
+
+// nameSource declares a source's name. That of a guard is good only in its own filter, so guards may share one.
+func (r *rule) nameSource(src *source) {
+	if first, taken := r.named.lookup(src.out.Name); !taken || !first.isGuard() || !src.isGuard() {
+		r.named.add(r.checker, src.decl.Name, src)
+	}
+}
+
+func (r *rule) sourceOf(decl *ast.Source) *source {
+	return r.sources[slices.IndexFunc(r.sources, func(s *source) bool { return s.decl == decl })]
+}
+
+func (r *rule) filter(src *source) {
+	if src.decl.Filter == nil {
+		return
+	}
+	s := r.scope()
+	s.source, s.this = src, src.event
+	if src.event != nil {
+		r.indexFields(src.decl.Span, src.event)
+	}
+	src.out.Filter = s.typed(src.decl.Filter, boolType, "a filter")
+	src.readsNow = s.reads.now
+}

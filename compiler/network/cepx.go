@@ -1,0 +1,95 @@
+package network
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"hash/crc32"
+
+	"cep/internal/wire"
+)
+
+// A .cepx file is, with numbers in little-endian order:
+//
+//	"CEPX"    4 bytes
+//	version   4 bytes
+//	length    4 bytes, of the body
+//	checksum  4 bytes, the CRC-32 of the body
+//	body      the table of types, and then the Program
+//
+// The body is made of package wire's varints, strings and values. A struct is its fields in the order of
+// coder.go; a slice is a count and the elements; a pointer that may be nil is a bool and what it points at.
+// Each distinct type stands once in the table, after its parts, and is named elsewhere by its place there.
+//
+// Nothing in it depends on where or when it was compiled, so the same program always gives the same bytes.
+const (
+	magic      = "CEPX"
+	version    = 1
+	headerSize = 16
+)
+
+// ErrDamaged is wrapped by every error of [Decode] but that for a newer version.
+var ErrDamaged = errors.New("not a sound .cepx file")
+
+// Encode returns the .cepx file of a checked program.
+func Encode(p *Program) []byte {
+	c := newEncoder()
+	c.program(p)
+	file := wire.Writer{Buf: make([]byte, headerSize, headerSize+binary.MaxVarintLen64+len(c.table.Buf)+len(c.out.Buf))}
+	file.Len(len(c.typeNumbers))
+	file.Buf = append(append(file.Buf, c.table.Buf...), c.out.Buf...)
+	seal(file.Buf)
+	return file.Buf
+}
+
+// seal fills in the header before a body.
+func seal(file []byte) {
+	body := file[headerSize:]
+	copy(file, magic)
+	binary.LittleEndian.PutUint32(file[4:], version)
+	binary.LittleEndian.PutUint32(file[8:], uint32(len(body)))
+	binary.LittleEndian.PutUint32(file[12:], crc32.ChecksumIEEE(body))
+}
+
+// Decode reads a .cepx file. Whatever the bytes, a program that it returns is safe to plan and to run.
+func Decode(file []byte) (*Program, error) {
+	body, err := unseal(file)
+	if err != nil {
+		return nil, err
+	}
+	p := &Program{}
+	c := newDecoder(bytes.Clone(body)) // the program's strings borrow it
+	c.program(p)
+	if c.in.Err() != nil || c.in.More() {
+		return nil, damaged("its contents do not follow the format")
+	}
+	if err := validate(p); err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+func unseal(file []byte) (body []byte, err error) {
+	if len(file) > 0 && !bytes.HasPrefix([]byte(magic), file[:min(len(file), len(magic))]) {
+		return nil, damaged("it does not begin as one")
+	}
+	if len(file) < headerSize {
+		return nil, damaged("it is cut short, at %d bytes", len(file))
+	}
+	if v := binary.LittleEndian.Uint32(file[4:]); v != version {
+		return nil, fmt.Errorf("this .cepx file has format version %d, and this release reads version %d; compile it again, or upgrade", v, version)
+	}
+	body = file[headerSize:]
+	switch size := headerSize + int64(binary.LittleEndian.Uint32(file[8:])); {
+	case int64(len(file)) < size:
+		return nil, damaged("it is cut short, at %d of %d bytes", len(file), size)
+	case int64(len(file)) > size || crc32.ChecksumIEEE(body) != binary.LittleEndian.Uint32(file[12:]):
+		return nil, damaged("its checksum does not match")
+	}
+	return body, nil
+}
+
+func damaged(format string, args ...any) error {
+	return fmt.Errorf("%w: %s; compile it again", ErrDamaged, fmt.Sprintf(format, args...))
+}

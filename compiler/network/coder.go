@@ -1,0 +1,201 @@
+package network
+
+import (
+	"cep/internal/wire"
+	"cep/lang/value"
+)
+
+// maxHeight bounds the recursion over a decoded expression. The checker adds at most three levels for each of the
+// thousand that the parser allows.
+const maxHeight = 5000
+
+// A coder writes a program or reads one. Each part is described once, by a method that is given its address,
+// so the two directions cannot drift apart.
+type coder struct {
+	in    *wire.Reader // nil when writing
+	types []*value.Type
+
+	out, table  wire.Writer
+	typeNumbers map[string]int // by their entries in the table
+	seenTypes   map[*value.Type]int
+}
+
+func newEncoder() *coder {
+	return &coder{typeNumbers: map[string]int{}, seenTypes: map[*value.Type]int{}}
+}
+
+func newDecoder(body []byte) *coder {
+	c := &coder{in: wire.NewReader(body)}
+	c.readTypes()
+	return c
+}
+
+func (c *coder) program(p *Program) {
+	c.text(&p.Name)
+	pointers(c, &p.Types, (*coder).eventType)
+	pointers(c, &p.Channels, (*coder).channel)
+	pointers(c, &p.Funcs, (*coder).function)
+	pointers(c, &p.States, (*coder).state)
+	pointers(c, &p.Tables, (*coder).tableOfRows)
+	pointers(c, &p.Rules, (*coder).rule)
+}
+
+func (c *coder) eventType(t *EventType) {
+	c.text(&t.Name)
+	c.text(&t.Tag)
+	c.typ(&t.Record)
+	slice(c, &t.Fields, (*coder).field)
+	c.indexes(&t.Key)
+	c.indexes(&t.ID)
+	number(c, &t.Time)
+	c.flag(&t.Untimed)
+	number(c, &t.Start)
+	number(c, &t.End)
+	c.flag(&t.Inferred)
+}
+
+func (c *coder) field(f *Field) {
+	c.text(&f.From)
+	c.text(&f.Format)
+	c.text(&f.Zone)
+	slice(c, &f.Missing, (*coder).text)
+	c.expr(&f.Computed)
+}
+
+func (c *coder) channel(ch *Channel) {
+	c.text(&ch.Name)
+	c.indexes(&ch.Types)
+	c.text(&ch.From)
+	c.text(&ch.To)
+	c.text(&ch.TagField)
+	number(c, &ch.Lateness)
+	c.flag(&ch.Replicated)
+}
+
+func (c *coder) function(f *Func) {
+	c.text(&f.Name)
+	slice(c, &f.Params, (*coder).typ)
+	c.expr(&f.Body)
+}
+
+func (c *coder) state(s *State) {
+	c.text(&s.Name)
+	c.typ(&s.Type)
+	c.value(&s.Initial)
+	slice(c, &s.Key, (*coder).keyPart)
+	number(c, &s.TTL)
+}
+
+func (c *coder) keyPart(f *value.Field) {
+	c.text(&f.Name)
+	c.typ(&f.Type)
+}
+
+func (c *coder) tableOfRows(t *Table) {
+	c.text(&t.Name)
+	number(c, &t.Type)
+	c.indexes(&t.Key)
+	number(c, &t.TTL)
+	c.expr(&t.Delete)
+	c.flag(&t.Fixed)
+	slice(c, &t.Rows, (*coder).value)
+}
+
+func (c *coder) rule(r *Rule) {
+	c.text(&r.Name)
+	slice(c, &r.Key, (*coder).keyPart)
+	pointers(c, &r.Sources, (*coder).source)
+	optional(c, &r.Sequence, (*coder).sequence)
+	optional(c, &r.When, (*coder).when)
+	slice(c, &r.Clauses, (*coder).clause)
+	number(c, &r.Throttle)
+	slice(c, &r.Actions, (*coder).action)
+	number(c, &r.TTL)
+	number(c, &r.Priority)
+	c.text(&r.Zone)
+}
+
+func (c *coder) source(s *Source) {
+	c.text(&s.Name)
+	number(c, &s.Type)
+	c.indexes(&s.Key)
+	c.expr(&s.Filter)
+	optional(c, &s.Gap, (*coder).gap)
+	optional(c, &s.Window, (*coder).window)
+	c.flag(&s.Shared)
+}
+
+func (c *coder) gap(g *Gap) {
+	number(c, &g.Min)
+	number(c, &g.Max)
+}
+
+func (c *coder) window(w *Window) {
+	number(c, &w.Kind)
+	number(c, &w.Size)
+	number(c, &w.Step)
+	c.text(&w.Zone)
+}
+
+func (c *coder) sequence(s *Sequence) {
+	slice(c, &s.Steps, (*coder).step)
+	c.indexes(&s.Unless)
+	number(c, &s.Within)
+	c.indexes(&s.Reuse)
+	slice(c, &s.Timeout, (*coder).action)
+}
+
+func (c *coder) step(s *Step) {
+	number(c, &s.Mode)
+	c.indexes(&s.Sources)
+	c.flag(&s.All)
+	number(c, &s.Min)
+	number(c, &s.Max)
+	c.flag(&s.Many)
+	c.indexes(&s.No)
+}
+
+func (c *coder) when(w *When) {
+	c.expr(&w.Condition)
+	number(c, &w.For)
+	slice(c, &w.Clear, (*coder).action)
+}
+
+func (c *coder) clause(cl *Clause) {
+	c.text(&cl.Name)
+	c.expr(&cl.Expr)
+}
+
+func (c *coder) action(a *Action) {
+	number(c, &a.Type)
+	slice(c, &a.Fields, (*coder).expr)
+	number(c, &a.State)
+	c.expr(&a.Value)
+}
+
+func (c *coder) expr(e **Expr) { optional(c, e, func(c *coder, e *Expr) { c.node(e, maxHeight) }) }
+
+// indexed is the operators that have an Index.
+var indexed = Ops(OpPrev, OpEvent, OpKey, OpLet, OpParam, OpState, OpRow, OpAggregate, OpApply, OpField)
+
+// node is an operator, a type, and then only those fields that the operator uses.
+func (c *coder) node(e *Expr, height int) {
+	if height == 0 && c.in != nil {
+		c.in.Fail()
+		return
+	}
+	number(c, &e.Op)
+	c.typ(&e.Type)
+	if e.Op == OpConst {
+		c.value(&e.Value)
+	}
+	if indexed&(1<<e.Op) != 0 {
+		number(c, &e.Index)
+	}
+	if e.Op == OpAggregate || e.Op == OpCall {
+		c.text(&e.Name)
+	}
+	if e.Op >= OpRow {
+		pointers(c, &e.Args, func(c *coder, arg *Expr) { c.node(arg, height-1) })
+	}
+}

@@ -1,0 +1,19 @@
+package network
+
+import "time"
+
+// The limits that the checker applies to a program's text, and [Decode] again to its file.
+const (
+	// MaxCount bounds a repetition and `last`, which hold that many events for one key.
+	MaxCount = 1_000_000
+	// MaxHops bounds the hopping windows that hold one event, each of which fires: a day by the second fits.
+	MaxHops = 100_000
+	// MaxDuration bounds windows, deadlines and the like, so that adding one to a time of this century cannot overflow.
+	MaxDuration = int64(100 * 366 * 24 * time.Hour)
+	// MaxTypeDepth bounds the nesting of lists, maps and records, over which everything that handles values recurses.
+	MaxTypeDepth = 100
+	// MaxTypeParts bounds a type written out in full, which records of records can double at every level.
+	MaxTypeParts = 50_000
+	// MaxSteps bounds the work of one expression with its functions written out, since every event may pay for it.
+	MaxSteps = 1_000_000
+)

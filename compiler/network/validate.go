@@ -1,0 +1,206 @@
+package network
+
+import (
+	"slices"
+
+	"cep/lang/value"
+)
+
+// A validator checks all that the planner and the engine take for granted, since a file may come from anywhere.
+// It leaves two things to [cep/compiler/eval] and the engine, which know the library: that a function or an
+// aggregate exists, and that it fits its operands.
+//
+// The first flaw ends the search with a panic, which validate catches, so each check can rely on those before it.
+type validator struct {
+	*Program
+	part      string // the name of the declaration in hand
+	funcSteps []int
+}
+
+type flaw string
+
+func validate(p *Program) (err error) {
+	v := &validator{Program: p}
+	defer func() {
+		switch caught := recover().(type) {
+		case nil:
+		case flaw:
+			err = damaged("in %.60q, %s is wrong", v.part, caught)
+		default:
+			panic(caught)
+		}
+	}()
+	for _, f := range p.Funcs {
+		v.function(f)
+	}
+	for _, t := range p.Types {
+		v.eventType(t)
+	}
+	for _, ch := range p.Channels {
+		v.channel(ch)
+	}
+	for _, s := range p.States {
+		v.state(s)
+	}
+	for _, t := range p.Tables {
+		v.table(t)
+	}
+	for _, r := range p.Rules {
+		v.rule(r)
+	}
+	v.acyclic()
+	return nil
+}
+
+func require(ok bool, what flaw) {
+	if !ok {
+		panic(what)
+	}
+}
+
+// at returns an element of a slice that must have it.
+func at[T any](s []T, index int, what flaw) T {
+	require(index >= 0 && index < len(s), what)
+	return s[index]
+}
+
+func isDuration(d, least int64) bool { return d >= least && d <= MaxDuration }
+
+func isTTL(d int64) bool { return d == Forever || isDuration(d, 1) }
+
+func (v *validator) function(f *Func) {
+	v.part = f.Name
+	require(f.Body != nil, "the body")
+	v.funcSteps = append(v.funcSteps, v.whole(f.Body, place{params: f.Params}))
+}
+
+func (v *validator) eventType(t *EventType) {
+	v.part = t.Name
+	fields := t.Record.Fields
+	require(t.Record.Kind == value.Record && t.Record.Name == t.Name && len(fields) == len(t.Fields), "the record")
+	v.keyFields(t, t.Key)
+	for _, i := range t.ID {
+		at(fields, i, "the id")
+	}
+	for _, i := range []int{t.Time, t.Start, t.End} {
+		require(at(fields, i, "a time").Type.Kind == value.Time, "a time")
+	}
+	for i, f := range t.Fields {
+		if f.Computed != nil {
+			v.typed(f.Computed, fields[i].Type, place{this: t.Record})
+		}
+	}
+}
+
+// keyFields returns the fields that make up a key.
+func (*validator) keyFields(t *EventType, indexes []int) []value.Field {
+	key := make([]value.Field, len(indexes))
+	for i, index := range indexes {
+		key[i] = at(t.Record.Fields, index, "a key")
+	}
+	require(isKey(key), "a key")
+	return key
+}
+
+func isKey(key []value.Field) bool {
+	return !slices.ContainsFunc(key, func(f value.Field) bool { return !f.Type.Kind.IsScalar() })
+}
+
+func sameKinds(a, b []value.Field) bool {
+	return slices.EqualFunc(a, b, func(x, y value.Field) bool { return x.Type.Kind == y.Type.Kind })
+}
+
+func (v *validator) channel(ch *Channel) {
+	v.part = ch.Name
+	require(len(ch.Types) == 1 || len(ch.Types) > 1 && ch.TagField != "", "the list of types")
+	for _, i := range ch.Types {
+		at(v.Types, i, "a type")
+	}
+	require(ch.From == "" || ch.To == "", "the direction")
+	require(isDuration(ch.Lateness, -1), "the lateness")
+}
+
+func (v *validator) state(s *State) {
+	v.part = s.Name
+	require(s.Type.Fits(s.Initial), "the initial value")
+	require(isKey(s.Key), "the key")
+	require(isTTL(s.TTL), "the ttl")
+}
+
+func (v *validator) table(t *Table) {
+	v.part = t.Name
+	rows := at(v.Types, t.Type, "the type")
+	require(len(v.keyFields(rows, t.Key)) > 0, "the key")
+	require(isTTL(t.TTL), "the ttl")
+	require(t.Fixed && t.Delete == nil || !t.Fixed && t.Rows == nil, "the sort of table")
+	if t.Delete != nil {
+		v.condition(t.Delete, place{this: rows.Record})
+	}
+	for _, row := range t.Rows {
+		require(!row.IsMissing() && rows.Record.Fits(row), "a row")
+	}
+}
+
+// acyclic checks that no rule feeds itself, by taking away what nothing feeds until all is gone.
+func (v *validator) acyclic() {
+	types := len(v.Rules) // rules are the first nodes, and then come types and states
+	states := types + len(v.Types)
+	feeds, fedBy := make([][]int, states+len(v.States)), make([]int, states+len(v.States))
+	link := func(from, to int) { feeds[from], fedBy[to] = append(feeds[from], to), fedBy[to]+1 }
+	for i, r := range v.Rules {
+		for _, s := range r.Sources {
+			link(types+s.Type, i)
+		}
+		r.Walk(func(e *Expr) {
+			if e.Op == OpRow && !v.Tables[e.Index].Fixed {
+				link(types+v.Tables[e.Index].Type, i)
+			}
+		})
+		r.walkCondition(func(e *Expr) {
+			if e.Op == OpState {
+				link(states+e.Index, i)
+			}
+		})
+		for _, a := range r.AllActions() {
+			if a.Type >= 0 {
+				link(i, types+a.Type)
+			} else {
+				link(i, states+a.State)
+			}
+		}
+	}
+	var gone []int
+	for node, count := range fedBy {
+		if count == 0 {
+			gone = append(gone, node)
+		}
+	}
+	for i := 0; i < len(gone); i++ {
+		for _, next := range feeds[gone[i]] {
+			if fedBy[next]--; fedBy[next] == 0 {
+				gone = append(gone, next)
+			}
+		}
+	}
+	v.part = v.Name
+	require(len(gone) == len(feeds), "the flow from rule to rule")
+}
+
+// walkCondition visits the condition of a `when`, and the lets that it reads.
+func (r *Rule) walkCondition(visit func(*Expr)) {
+	if r.When == nil {
+		return
+	}
+	read := make([]bool, len(r.Clauses))
+	mark := func(e *Expr) {
+		if visit(e); e.Op == OpLet {
+			read[e.Index] = true
+		}
+	}
+	r.When.Condition.Walk(mark)
+	for i, clause := range slices.Backward(r.Clauses) {
+		if read[i] {
+			clause.Expr.Walk(mark)
+		}
+	}
+}

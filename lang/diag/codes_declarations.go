@@ -1,0 +1,72 @@
+package diag
+
+// The codes from E0500 to E0599 are for events, channels and tables, and those from E0600 on for limits.
+var (
+	BadAttribute = define(Code{
+		ID:    "E0501",
+		Title: "attribute that does not fit",
+		Explanation: `
+@key, @id, @time, @start and @end take no argument, and the last three need a field
+of type time. @from, @format, @zone and @missing take a text and say how a field is
+read, so a computed field has none. @missing needs an optional field. @tag follows
+the event's name.`,
+		Example: `
+event Login {
+  user: string @key
+  at:   int    @time
+}`,
+	})
+
+	BadChannel = define(Code{
+		ID:    "E0502",
+		Title: "channel that is not allowed",
+		Explanation: `
+A channel is read "from" a topic, written "to" one, or local. Only input has a
+lateness. A type may come in by several channels but goes out by one, and the types
+of one channel have different tags.`,
+		Example: `
+event Login {
+  user: string @key
+  at:   time   @time
+  ok:   bool
+}
+
+channel logins: Login from "logins" to "archive"`,
+	})
+
+	BadTable = define(Code{
+		ID:    "E0503",
+		Title: "table that is not allowed",
+		Explanation: `
+A table has a key: that of its "by", or else of its type. A live one follows events,
+and needs a "ttl". A fixed one is read "from" a file when the program is compiled;
+each row must be a sound event of its type, and none expires or is deleted.`,
+		Example: `
+event Rate {
+  at:    time @time
+  value: float
+}
+
+table rates: Rate ttl 1d`,
+	})
+
+	TooLarge = define(Code{
+		ID:    "E0601",
+		Title: "beyond a limit",
+		Explanation: `
+Every part of a program has a limit, well above ordinary use, so that a slip cannot
+exhaust the compiler or the nodes that run it. The message gives the limit and the
+help a way to stay within it.`,
+		Example: `
+event Login {
+  user: string @key
+  at:   time   @time
+  ok:   bool
+}
+
+rule watch {
+  on w: Login over hopping(3650d, 1ms)
+  emit Logins { user, total: count(w) }
+}`,
+	})
+)
