@@ -49,9 +49,6 @@ func NewAggregate(e *network.Expr, c *eval.Compiler) *Aggregate {
 
 // NewAccumulator returns an empty accumulator for a Fold.
 func (a *Aggregate) NewAccumulator() aggregate.Accumulator {
-	if a.name == "first" || a.name == "last" {
-		return &ends{last: a.name == "last"}
-	}
 	return aggregate.New(a.name, a.argument.Type, a.parameter)
 }
 
@@ -62,24 +59,4 @@ func Result(acc aggregate.Accumulator, env *eval.Env) value.Value {
 		env.Fault = err.Error()
 	}
 	return v
-}
-
-// ends accumulates first(w.x) and last(w.x).
-type ends struct {
-	values []value.Value
-	last   bool
-}
-
-func (e *ends) Add(v value.Value)  { e.values = append(e.values, v) }
-func (e *ends) Remove(value.Value) { e.values = e.values[1:] }
-func (e *ends) Reset()             { e.values = e.values[:0] }
-
-func (e *ends) Result() (value.Value, error) {
-	switch {
-	case len(e.values) == 0:
-		return value.Value{}, nil
-	case e.last:
-		return e.values[len(e.values)-1], nil
-	}
-	return e.values[0], nil
 }
