@@ -59,7 +59,7 @@ func intervalFunctions() []Function {
 			Intervals:  true,
 			Signatures: []Signature{fallible(boolType, relation.test, times...), fallible(boolType, relation.test, tolerant...)},
 			Examples: []Example{{
-				fmt.Sprintf("interval.%s(%d..%d, 10..20)", relation.name, relation.example[0], relation.example[1]), "true",
+				fmt.Sprintf("interval.%s(from%dto%d, from10to20)", relation.name, relation.example[0], relation.example[1]), "true",
 			}},
 		})
 	}

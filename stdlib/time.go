@@ -100,7 +100,7 @@ func parseTime(c *Call, in *time.Location) (value.Value, error) {
 	if err != nil {
 		return missing, err
 	}
-	if nanos, err := format.Parse(c.Args[0].Str()); err == nil {
+	if nanos, ok := format.Try(c.Args[0].Str()); ok {
 		return value.OfTime(nanos), nil
 	}
 	return missing, nil // a failed conversion is no fault

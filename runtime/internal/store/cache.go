@@ -1,7 +1,6 @@
 package store
 
 import (
-	"encoding/binary"
 	"hash/maphash"
 	"sync/atomic"
 
@@ -11,6 +10,8 @@ import (
 const (
 	// cacheBytes is small, since the sessions in use are in the engine's own memory. This is for those just let go.
 	cacheBytes = 16 << 20
+	// maxCached keeps one session from pushing out a great many.
+	maxCached = 64 << 10
 	// usualSession is the size from which the number of entries is estimated.
 	usualSession = 512
 	// versionCounters is far more than the entries that fit, so that few are lost to a write of another key.
@@ -22,16 +23,23 @@ const (
 // A version for each key would take memory for all that is on disk. Keys share a fixed number of counters instead:
 // a write then also hides the entries of the keys that share its counter, which costs a miss and is never wrong.
 type cache struct {
-	entries  *ristretto.Cache[[]byte, []byte]
+	entries  *ristretto.Cache[[]byte, entry]
 	seed     maphash.Seed
 	versions [versionCounters]atomic.Uint64
+}
+
+// An entry carries its version, which is not part of ristretto's key because ristretto admits by how often
+// a key was asked for, and each new version would begin as a stranger.
+type entry struct {
+	version uint64
+	data    []byte
 }
 
 func newCache(bytes int64) (*cache, error) {
 	if bytes == 0 {
 		return nil, nil
 	}
-	entries, err := ristretto.NewCache(&ristretto.Config[[]byte, []byte]{
+	entries, err := ristretto.NewCache(&ristretto.Config[[]byte, entry]{
 		MaxCost:     bytes,
 		NumCounters: 10 * bytes / usualSession, // ten for each entry, as ristretto advises
 		BufferItems: 64,
@@ -43,30 +51,34 @@ func (c *cache) counter(key []byte) *atomic.Uint64 {
 	return &c.versions[maphash.Bytes(c.seed, key)%versionCounters]
 }
 
-// current returns the key with its present version. It uses the room beyond the key's end.
-func (c *cache) current(key []byte) []byte {
-	return binary.BigEndian.AppendUint64(key, c.counter(key).Load())
-}
-
 func (c *cache) get(key []byte) ([]byte, bool) {
 	if c == nil {
 		return nil, false
 	}
-	return c.entries.Get(c.current(key))
+	e, found := c.entries.Get(key)
+	return e.data, found && e.version == c.counter(key).Load()
 }
 
 // offer gives the cache what the database now holds for a key.
 func (c *cache) offer(key, data []byte) {
-	if c != nil && len(data) < cacheBytes/64 { // a larger one would push out many, and wait in ristretto's queue uncounted
-		c.entries.Set(c.current(key), data, int64(cap(data)))
+	if c != nil && len(data) <= maxCached {
+		c.entries.Set(key, entry{c.counter(key).Load(), data}, int64(cap(data)))
 	}
 }
 
-// outdate begins a new version of a key.
-func (c *cache) outdate(key []byte) {
+// replace begins a new version of a key.
+func (c *cache) replace(key, data []byte) {
 	if c != nil {
-		c.entries.Del(c.current(key)) // only to free its room
 		c.counter(key).Add(1)
+		c.offer(key, data)
+	}
+}
+
+// remove begins a version of a key that has no bytes.
+func (c *cache) remove(key []byte) {
+	if c != nil {
+		c.counter(key).Add(1)
+		c.entries.Del(key) // only to free its room
 	}
 }
 

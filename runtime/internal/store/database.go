@@ -147,15 +147,14 @@ func (d *database) get(key []byte) (data []byte, cached bool, err error) {
 // put keeps data itself, not a copy.
 func (d *database) put(key, data []byte) error {
 	return d.write(len(key)+len(data), func() error {
-		d.cache.outdate(key)
-		d.cache.offer(key, data)
+		d.cache.replace(key, data)
 		return d.pebble.Set(key, data, pebble.NoSync)
 	})
 }
 
 func (d *database) delete(key []byte) error {
 	return d.write(len(key), func() error {
-		d.cache.outdate(key)
+		d.cache.remove(key)
 		return d.pebble.Delete(key, pebble.NoSync)
 	})
 }

@@ -5,8 +5,8 @@
 // memory however many shards there are, and each shard has a [Space] of keys in it.
 //
 // In front of it is ristretto, which may drop a write, or keep the older of two. It therefore holds only bytes that
-// are in the database too, under a key that includes their version. Every write makes a new version, so whatever
-// the cache does with an old entry, nothing asks for it again.
+// are in the database too, and they are found by key and version. Every write makes a new version, so whatever
+// the cache does with an old entry, it is never read again.
 package store
 
 import (

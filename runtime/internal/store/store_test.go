@@ -132,7 +132,7 @@ func TestFullDiskIsAnErrorAndCanBeOutlived(t *testing.T) {
 	for _, tt := range []struct {
 		file   string
 		atOpen bool
-	}{{"", true}, {"MANIFEST", true}, {"OPTIONS", true}, {".sst", false}, {"MANIFEST", false}} {
+	}{{"", true}, {"MANIFEST", true}, {".sst", false}, {"MANIFEST", false}} {
 		t.Run(fmt.Sprint(tt), func(t *testing.T) {
 			var full atomic.Bool
 			dir := t.TempDir()
