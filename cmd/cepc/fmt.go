@@ -67,17 +67,13 @@ func (c fmtCmd) format(path string, streams cli.Streams) error {
 	return replaceFile(path, []byte(text))
 }
 
-func readSource(path string, in io.Reader) (*diag.File, error) {
-	name := "<stdin>"
-	if path != "-" {
-		f, err := os.Open(path)
-		if err != nil {
-			return nil, err
-		}
-		defer f.Close()
-		name, in = path, f
+func readSource(path string, stdin io.Reader) (*diag.File, error) {
+	name, file, err := openInput(path, stdin)
+	if err != nil {
+		return nil, err
 	}
-	text, err := io.ReadAll(io.LimitReader(in, parser.MaxFileBytes+1)) // the parser refuses the extra byte
+	defer file.Close()
+	text, err := io.ReadAll(io.LimitReader(file, parser.MaxFileBytes+1)) // the parser refuses the extra byte
 	return diag.NewFile(name, string(text)), err
 }
 

@@ -11,6 +11,7 @@ type commands struct {
 	Compile compileCmd `cmd:"" help:"Compile a program to a .cepx file."`
 	Check   checkCmd   `cmd:"" help:"Report a program's mistakes. A clean check prints nothing."`
 	Fmt     fmtCmd     `cmd:"" help:"Rewrite files in the standard layout."`
+	Infer   inferCmd   `cmd:"" help:"Print event declarations that read a sample file."`
 	Graph   graphCmd   `cmd:"" help:"Print a picture of a program's network, for Graphviz or Mermaid."`
 	Explain explainCmd `cmd:"" help:"Explain the code of an error or a warning."`
 	LSP     lspCmd     `cmd:"" name:"lsp" help:"Serve an editor on standard input and output."`

@@ -35,8 +35,8 @@ func (d *Diagnostic) Suggest(name string, candidates []string) *Diagnostic {
 	return d
 }
 
-// Error returns the diagnostic's first line.
-func (d *Diagnostic) Error() string { return d.headline(palette{}) }
+// String returns the diagnostic's first line.
+func (d *Diagnostic) String() string { return d.headline(palette{}) }
 
 // A List collects diagnostics. The zero List is empty and ready to use.
 type List []*Diagnostic

@@ -4,10 +4,23 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 )
+
+// openInput opens a file, or standard input for -, and returns what messages call it.
+func openInput(path string, stdin io.Reader) (name string, r io.ReadCloser, err error) {
+	if path == "-" {
+		return "<stdin>", io.NopCloser(stdin), nil
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return "", nil, fmt.Errorf("cannot read %s: %w", path, errors.Unwrap(err))
+	}
+	return path, file, nil
+}
 
 // replaceFile writes a file whole or not at all, so that a full disk costs nobody their source.
 // An existing file keeps its permissions, and a link keeps pointing at it.
