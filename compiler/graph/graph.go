@@ -9,9 +9,9 @@ package graph
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"cep/compiler/network"
+	"cep/internal/spell"
 	"cep/lang/value"
 )
 
@@ -126,7 +126,7 @@ func (p *picture) alphas() {
 	}
 	for i, alpha := range p.net.Alphas {
 		t := p.net.Types[alpha.Type]
-		lines := speller{net: p.net}.each(alpha.Tests)
+		lines := p.spellEach(nil, alpha.Tests)
 		if len(lines) == 0 {
 			lines = []string{"every " + t.Name}
 		}
@@ -183,16 +183,16 @@ func (p *picture) ruleLabel(rule *network.Rule) []string {
 			head += ", " + part.Name
 		}
 	}
-	lines, spell := []string{head}, speller{net: p.net, rule: rule}
+	lines := []string{head}
 	if rule.Sequence != nil && rule.Sequence.Within != network.Forever {
-		lines = append(lines, "within "+duration(rule.Sequence.Within))
+		lines = append(lines, "within "+value.Text(value.OfDuration(rule.Sequence.Within)))
 	}
 	if rule.When != nil {
-		lines = append(lines, "when "+spell.expr(rule.When.Condition))
+		lines = append(lines, "when "+spell.Expr(p.net.Program, rule, rule.When.Condition))
 	}
 	for _, clause := range rule.Clauses {
 		if clause.Name == "" {
-			lines = append(lines, "where "+spell.expr(clause.Expr))
+			lines = append(lines, "where "+spell.Expr(p.net.Program, rule, clause.Expr))
 		}
 	}
 	if rule.Zone != "" {
@@ -218,7 +218,7 @@ func (p *picture) sequence(rule int) {
 	for n, step := range seq.Steps {
 		var these []string
 		for i, source := range step.Sources {
-			these = append(these, p.source(rule, source, opening(n, i, step), repetition(step)))
+			these = append(these, p.source(rule, source, opening(n, i, step), spell.Repetition(step)))
 			reach(these[i])
 		}
 		before, guards = these, nil
@@ -244,18 +244,6 @@ func opening(stepIndex, sourceIndex int, step network.Step) string {
 	return modes[step.Mode]
 }
 
-func repetition(step network.Step) string {
-	switch {
-	case step.Max == network.Unlimited:
-		return fmt.Sprintf("{%d,}", step.Min)
-	case step.Min != step.Max:
-		return fmt.Sprintf("{%d,%d}", step.Min, step.Max)
-	case step.Many:
-		return fmt.Sprintf("{%d}", step.Min)
-	}
-	return ""
-}
-
 // source adds the node of a rule's source, with the tests that its alpha node cannot make.
 func (p *picture) source(rule, index int, opening, repetition string) string {
 	source, plan := p.net.Rules[rule].Sources[index], p.net.Plans[rule].Sources[index]
@@ -264,13 +252,14 @@ func (p *picture) source(rule, index int, opening, repetition string) string {
 	}
 	lines := []string{opening + " " + p.net.Types[source.Type].Name + repetition}
 	if source.Window != nil {
-		lines = append(lines, "over "+window(source.Window))
+		lines = append(lines, "over "+spell.Window(source.Window))
 	}
-	spell := speller{net: p.net, rule: p.net.Rules[rule]}
+	owner := p.net.Rules[rule]
 	for _, join := range plan.Joins {
-		lines = append(lines, "hash on "+spell.operand(join.Inner)+" == "+spell.operand(join.Outer))
+		equal := &network.Expr{Op: network.OpEqual, Args: []*network.Expr{join.Inner, join.Outer}}
+		lines = append(lines, "hash on "+spell.Expr(p.net.Program, owner, equal))
 	}
-	lines = slices.Concat(lines, spell.each(plan.Entry), spell.each(plan.Rest))
+	lines = slices.Concat(lines, p.spellEach(owner, plan.Entry), p.spellEach(owner, plan.Rest))
 
 	name := fmt.Sprintf("rule%d_%d", rule, index)
 	p.add(name, sourceShape, p.net.Plans[rule].Stage, lines...)
@@ -278,25 +267,13 @@ func (p *picture) source(rule, index int, opening, repetition string) string {
 	return name
 }
 
-var windowNames = map[network.WindowKind]string{
-	network.Sliding: "sliding", network.Last: "last", network.Tumbling: "tumbling",
-	network.Hopping: "hopping", network.Session: "session", network.Prior: "prior",
-}
-
-func window(w *network.Window) string {
-	args := []string{duration(w.Size)}
-	switch {
-	case w.Kind == network.Last:
-		args[0] = fmt.Sprint(w.Size)
-	case w.Kind == network.Hopping:
-		args = append(args, duration(w.Step))
-	case w.Zone != "":
-		args = append(args, w.Zone)
+func (p *picture) spellEach(rule *network.Rule, exprs []*network.Expr) []string {
+	texts := make([]string, len(exprs))
+	for i, e := range exprs {
+		texts[i] = spell.Expr(p.net.Program, rule, e)
 	}
-	return windowNames[w.Kind] + "(" + strings.Join(args, ", ") + ")"
+	return texts
 }
-
-func duration(nanos int64) string { return value.Text(value.OfDuration(nanos)) }
 
 // byStage groups the nodes, beginning with those outside every stage.
 func (p *picture) byStage() [][]node {

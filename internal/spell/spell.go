@@ -1,17 +1,58 @@
-package graph
+// Package spell writes the parts of a compiled program much as their author did.
+// A .cepx file holds no source, so pictures and explanations have only this to show.
+package spell
 
 import (
+	"fmt"
 	"strings"
 
 	"cep/compiler/network"
 	"cep/lang/value"
 )
 
-// A speller writes a compiled expression much as its author did.
+// Expr spells an expression of a rule, which may be nil if e reads only the event being tested.
+func Expr(p *network.Program, rule *network.Rule, e *network.Expr) string {
+	return speller{program: p, rule: rule}.expr(e)
+}
+
+// Repetition spells how many events a step takes, or nothing if that is simply one.
+func Repetition(step network.Step) string {
+	switch {
+	case step.Max == network.Unlimited:
+		return fmt.Sprintf("{%d,}", step.Min)
+	case step.Min != step.Max:
+		return fmt.Sprintf("{%d,%d}", step.Min, step.Max)
+	case step.Many:
+		return fmt.Sprintf("{%d}", step.Min)
+	}
+	return ""
+}
+
+var windowNames = map[network.WindowKind]string{
+	network.Sliding: "sliding", network.Last: "last", network.Tumbling: "tumbling",
+	network.Hopping: "hopping", network.Session: "session", network.Prior: "prior",
+}
+
+// Window spells what follows `over`.
+func Window(w *network.Window) string {
+	args := []string{duration(w.Size)}
+	switch {
+	case w.Kind == network.Last:
+		args[0] = fmt.Sprint(w.Size)
+	case w.Kind == network.Hopping:
+		args = append(args, duration(w.Step))
+	case w.Zone != "":
+		args = append(args, w.Zone)
+	}
+	return windowNames[w.Kind] + "(" + strings.Join(args, ", ") + ")"
+}
+
+func duration(nanos int64) string { return value.Text(value.OfDuration(nanos)) }
+
 type speller struct {
-	net  *network.Network
-	rule *network.Rule // nil for an alpha node, whose tests read the event alone
-	item string        // the collection of the innermost aggregate
+	program *network.Program
+	rule    *network.Rule
+	item    string // the collection of the innermost aggregate
 }
 
 var infix = map[network.Op]string{
@@ -47,14 +88,14 @@ func (s speller) expr(e *network.Expr) string {
 	}
 	switch e.Op {
 	case network.OpRow:
-		return s.net.Tables[e.Index].Name + "[" + s.list(e.Args) + "]"
+		return s.program.Tables[e.Index].Name + "[" + s.list(e.Args) + "]"
 	case network.OpAggregate:
 		s.item = s.rule.Sources[e.Index].Name
 		return e.Name + "(" + s.list(e.Args) + ")"
 	case network.OpCall:
 		return e.Name + "(" + s.list(e.Args) + ")"
 	case network.OpApply:
-		return s.net.Funcs[e.Index].Name + "(" + s.list(e.Args) + ")"
+		return s.program.Funcs[e.Index].Name + "(" + s.list(e.Args) + ")"
 	case network.OpField:
 		field := e.Args[0].Type.Fields[e.Index].Name
 		if e.Args[0].Op == network.OpThis {
@@ -99,10 +140,7 @@ func (s speller) negation(e *network.Expr) string {
 func (s speller) leaf(e *network.Expr) string {
 	switch e.Op {
 	case network.OpConst:
-		if e.Value.Kind() == value.Duration {
-			return value.Text(e.Value)
-		}
-		return string(value.AppendJSON(nil, e.Value, e.Type))
+		return constant(e.Value, e.Type)
 	case network.OpItem:
 		return s.item
 	case network.OpPrev:
@@ -114,11 +152,25 @@ func (s speller) leaf(e *network.Expr) string {
 	case network.OpLet:
 		return s.rule.Clauses[e.Index].Name
 	case network.OpState:
-		return s.net.States[e.Index].Name
+		return s.program.States[e.Index].Name
 	case network.OpNow:
 		return "now"
 	case network.OpStarted:
 		return "started"
 	}
 	return "this"
+}
+
+func constant(v value.Value, t *value.Type) string {
+	switch v.Kind() {
+	case value.Duration:
+		return value.Text(v)
+	case value.List:
+		items := make([]string, len(v.Elems()))
+		for i, item := range v.Elems() {
+			items[i] = constant(item, t.Elem)
+		}
+		return "[" + strings.Join(items, ", ") + "]"
+	}
+	return string(value.AppendJSON(nil, v, t))
 }
