@@ -104,7 +104,7 @@ func intOfFloat(c *Call) value.Value {
 }
 
 func intOfDecimal(c *Call) value.Value {
-	if n, err := c.Args[0].Decimal().Int64(); err == nil {
+	if n, err := strconv.ParseInt(c.Args[0].Decimal().Trunc(0).String(), 10, 64); err == nil {
 		return value.OfInt(n)
 	}
 	return missing

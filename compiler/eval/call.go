@@ -52,8 +52,8 @@ func (c *Compiler) call(e *network.Expr) Func {
 		site.types = append(site.types, arg.Type)
 	}
 	fitting := slices.IndexFunc(function.Signatures, func(s stdlib.Signature) bool { return s.Takes(site.types) })
-	if fitting < 0 {
-		return c.refuse("the program calls %s with %v, which it does not take in this library", e.Name, site.types)
+	if fitting < 0 || !function.Signatures[fitting].Result.Same(e.Type) {
+		return c.refuse("the program calls %s with %v for a %s, but this library's has no such signature", e.Name, site.types, e.Type)
 	}
 	site.signature = &function.Signatures[fitting]
 	for i, param := range site.signature.Params {

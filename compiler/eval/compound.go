@@ -53,7 +53,7 @@ func constants(exprs []*network.Expr) ([]value.Value, bool) {
 
 // compound compiles a list or a record.
 func (c *Compiler) compound(e *network.Expr, build func([]value.Value) value.Value, spelling string) Func {
-	if values, ok := constants(e.Args); ok {
+	if values, ok := constants(e.Args); ok && build(values).Size() <= stdlib.MaxSize {
 		return constant(build(values))
 	}
 	parts := c.funcs(e.Args)
