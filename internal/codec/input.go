@@ -116,11 +116,9 @@ func (in *input) line(start int, newline byte) (string, int) {
 
 // newline returns the byte that ends lines, which is CR in files from spreadsheets on a Mac.
 func (in *input) newline(start int) byte {
-	for i := start; in.has(i) && in.ahead[i] != '\n'; i++ {
-		if in.ahead[i] == '\r' && in.has(i+1) && in.ahead[i+1] != '\r' && bytes.IndexByte(in.ahead[i:], '\n') < 0 {
+	for i := start + 1; in.has(i) && in.ahead[i] != '\n'; i++ {
+		if in.ahead[i-1] == '\r' && in.ahead[i] != '\r' {
 			return '\r'
-		} else if in.ahead[i] == '\r' && at(borrow(in.ahead), i+1) != '\r' {
-			break
 		}
 	}
 	return '\n'

@@ -17,23 +17,17 @@ var jsonFileName = regexp.MustCompile(`(?i)\.(jsonl?|ndjson)(\.gz|\.zst)?$`)
 func (sp *Splitter) findLayout(s *Schema) error {
 	in := sp.input
 	first, start := in.nonSpace(0)
+	second, next := in.nonSpace(start + 1)
+	if first == '[' && (second == '{' || second == ']' || second == 'n' && in.has(next+1) && in.ahead[next+1] == 'u') {
+		sp.framer = &valueFramer{}
+		return nil
+	}
 	newline := in.newline(start)
 	sp.framer = lineFramer{newline}
 	switch {
-	case !in.has(start):
-		return nil
 	case first == '{':
 		return sp.findObjectLayout(s, start, newline)
-	case first == '[':
-		switch second, i := in.nonSpace(start + 1); {
-		case second == '{' || second == ']' || second == 0 || bytes.HasPrefix(in.ahead[i:], []byte("null")):
-			sp.framer = &valueFramer{}
-			return nil
-		case second == '[':
-			return nil
-		}
-	}
-	if jsonFileName.MatchString(sp.source.Name) {
+	case !in.has(start), first == '[' && second == '[', jsonFileName.MatchString(sp.source.Name):
 		return nil
 	}
 	return sp.findHeader(s, newline)
