@@ -18,6 +18,8 @@ type runCmd struct {
 	MaxAhead duration `default:"1h" placeholder:"DURATION" help:"Refuse a live event whose time is further ahead of the real time (default 1h)."`
 	Threads  int      `placeholder:"N" help:"How many cores to use (default all). Results do not depend on it."`
 	Memory   size     `default:"1GiB" placeholder:"SIZE" help:"Memory for sessions and for sorting, beyond which they go to disk (default 1GiB)."`
+	Data     string   `placeholder:"DIR" help:"The folder for sessions on disk, which is only a cache (default: the system's temporary one)."`
+	nodeFlags
 }
 
 func (runCmd) Example() string {
@@ -34,6 +36,11 @@ func (c *runCmd) Run(ctx context.Context, streams cli.Streams) error {
 	if c.Threads > 0 && c.Threads < runtime.GOMAXPROCS(0) {
 		runtime.GOMAXPROCS(c.Threads)
 	}
+	if onPulsar, err := c.onPulsar(); err != nil {
+		return err
+	} else if onPulsar {
+		return c.runNode(ctx, streams)
+	}
 	return c.runFiles(ctx, streams)
 }
 
@@ -43,7 +50,7 @@ func (c *runCmd) runFiles(ctx context.Context, streams cli.Streams) error {
 		return err
 	}
 	options.Idle, options.MaxAhead = time.Duration(c.Idle), time.Duration(c.MaxAhead)
-	options.Threads, options.Memory = c.Threads, int64(c.Memory)
+	options.Threads, options.Memory, options.Folder = c.Threads, int64(c.Memory), c.Data
 	summary, err := replay.Run(ctx, program.Network, options)
 	return conclude(summary, err, streams)
 }

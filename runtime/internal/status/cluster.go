@@ -107,12 +107,17 @@ func (c *Cluster) placeSlots() {
 	}
 }
 
+// Add adds other to c.
+func (c *Counts) Add(other Counts) {
+	for _, counter := range counters {
+		*counter.in(c) += *counter.in(&other)
+	}
+}
+
 func (c *Cluster) addUp() {
 	places := map[string]int{}
 	for _, n := range c.Nodes {
-		for _, counter := range counters {
-			*counter.in(&c.Counts) += *counter.in(&n.Counts)
-		}
+		c.Counts.Add(n.Counts)
 		c.Rates.Messages += n.Rates.Messages
 		c.Rates.Results += n.Rates.Results
 		for _, rule := range n.Rules {

@@ -1,0 +1,82 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"os"
+	"runtime"
+	"time"
+
+	"cep/cmd/internal/cli"
+	"cep/runtime/node"
+	"cep/runtime/replay"
+)
+
+// nodeFlags make `run` a node of a cluster.
+type nodeFlags struct {
+	pulsarFlags
+
+	Gossip         string   `group:"Cluster" placeholder:"HOST:PORT" help:"Where to listen for other nodes (default: a free port on loopback)."`
+	Advertise      string   `group:"Cluster" placeholder:"HOST:PORT" help:"Where other nodes reach this one, if that is not --gossip."`
+	Join           []string `group:"Cluster" placeholder:"HOST:PORT" help:"Another node's gossip address. May be repeated."`
+	GossipKeyFile  string   `group:"Cluster" placeholder:"FILE" help:"Holds a secret that all nodes share. Or set CEP_GOSSIP_KEY to the secret."`
+	GossipInsecure bool     `group:"Cluster" help:"Allow gossip beyond loopback with no key."`
+	Zone           string   `group:"Cluster" placeholder:"NAME" help:"Also run the rules of this zone."`
+	Slots          int      `group:"Cluster" placeholder:"N" help:"Into how many parts a new application's keys are split (default 16)."`
+	Consumers      int      `group:"Cluster" placeholder:"N" help:"How many consumers take in events at once (default: one for every two cores)."`
+	HTTP           string   `group:"Cluster" placeholder:"HOST:PORT" help:"Serve a status page, health checks and metrics."`
+	LogFormat      string   `group:"Cluster" enum:"text,json" default:"text" placeholder:"text|json" help:"How the node logs (default text)."`
+}
+
+// onPulsar reports whether the run is a node. Files that are named count for more than CEP_PULSAR.
+func (c *runCmd) onPulsar() (bool, error) {
+	switch {
+	case c.Pulsar == "" && (c.Gossip != "" || len(c.Join) > 0 || c.HTTP != ""):
+		return false, cli.Usagef("--gossip, --join and --http are for a node, which needs --pulsar")
+	case len(c.Files) > 0 && c.Pulsar != "" && c.Pulsar != os.Getenv("CEP_PULSAR"):
+		return false, cli.Usagef("a node reads topics, not files: publish those with `cep send`")
+	}
+	return c.Pulsar != "" && len(c.Files) == 0, nil
+}
+
+func (c *runCmd) runNode(ctx context.Context, streams cli.Streams) error {
+	if c.Sort || c.Until != (replay.Until{}) {
+		return cli.Usagef("--sort and --until are for files; `cep send` takes them")
+	}
+	program, err := openProgram(c.Program, streams)
+	if err != nil {
+		return err
+	}
+	key, err := c.gossipKey()
+	if err != nil {
+		return err
+	}
+	var handler slog.Handler = slog.NewTextHandler(streams.Err, nil)
+	if c.LogFormat == "json" {
+		handler = slog.NewJSONHandler(streams.Err, nil)
+	}
+	return blameFlags(node.Run(ctx, program.Cepx, node.Options{
+		Target: c.target(), Slots: c.Slots, Zone: c.Zone,
+		Gossip: c.Gossip, Advertise: c.Advertise, Join: c.Join, GossipKey: key, GossipInsecure: c.GossipInsecure,
+		Consumers: cmp.Or(c.Consumers, (runtime.GOMAXPROCS(0)+1)/2),
+		Idle:      time.Duration(c.Idle), MaxAhead: time.Duration(c.MaxAhead), Memory: int64(c.Memory), Data: c.Data,
+		HTTP: c.HTTP, Release: cli.Version(), Log: slog.New(handler),
+	}))
+}
+
+func (f *nodeFlags) gossipKey() (node.Secret, error) {
+	if f.GossipKeyFile == "" {
+		return node.Secret(os.Getenv("CEP_GOSSIP_KEY")), nil
+	}
+	key, err := os.ReadFile(f.GossipKeyFile)
+	switch {
+	case err != nil:
+		// The name is left out: it may be the key itself, put there by mistake.
+		return "", cli.Usagef("--gossip-key-file cannot be read: %w", errors.Unwrap(err))
+	case len(key) == 0:
+		return "", cli.Usagef("--gossip-key-file is empty")
+	}
+	return node.Secret(key), nil
+}

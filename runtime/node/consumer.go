@@ -1,0 +1,248 @@
+package node
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"cep/compiler/network"
+	"cep/internal/codec"
+	"cep/runtime/internal/broker"
+	"cep/runtime/internal/intake"
+	"cep/runtime/internal/record"
+	"cep/runtime/internal/schema"
+	"cep/runtime/internal/status"
+)
+
+const (
+	// A consumer writes its frames when the oldest has waited this long, or when they take this much.
+	// Each flush is a message to every slot, so more of them would cost the broker more than they gain.
+	flushInterval = 15 * time.Millisecond
+	flushBytes    = 4 << 20
+	// flushesAhead is how many of a consumer's flushes may wait for the broker before it stops reading.
+	flushesAhead = 4
+)
+
+// A delivery is messages of one feed.
+type delivery struct {
+	feed     *feed
+	messages []broker.Message
+}
+
+var deliveries = sync.Pool{New: func() any { return new(delivery) }}
+
+func (d *delivery) recycle() {
+	clear(d.messages)
+	*d = delivery{messages: d.messages[:0]}
+	deliveries.Put(d)
+}
+
+// consumers are a node's intake. Any of them takes a delivery of any feed: slots put events in order,
+// so the number of consumers cannot show in results.
+type consumers struct {
+	*node
+	deliveries chan *delivery
+	tick       atomic.Pointer[record.Tick] // the newest that any slot has read
+	schemas    sync.Map                    // of schemaKey to *schema.Decoder
+}
+
+type schemaKey struct {
+	version int
+	topic   string
+}
+
+func newConsumers(n *node) *consumers { return &consumers{node: n, deliveries: make(chan *delivery)} }
+
+// follow makes every message that is taken from now on be read for the programs of a tick, or of a later one.
+func (cs *consumers) follow(tick *record.Tick) {
+	for {
+		if last := cs.tick.Load(); last != nil && last.Number >= tick.Number || cs.tick.CompareAndSwap(last, tick) {
+			return
+		}
+	}
+}
+
+func (cs *consumers) run(ctx context.Context) {
+	var running sync.WaitGroup
+	for range max(cs.options.Consumers, 1) {
+		c := &consumer{consumers: cs, flushes: make(chan *flush, flushesAhead), core: intake.New(intake.Options{
+			Slots: cs.app.Slots, Programs: cs.app.Programs(ctx), MaxAhead: int64(cs.options.MaxAhead),
+		})}
+		running.Go(func() { c.run(ctx) })
+		running.Go(func() {
+			for f := range c.flushes {
+				f.acknowledge(ctx)
+			}
+		})
+	}
+	running.Wait()
+}
+
+// A consumer turns messages into frames.
+type consumer struct {
+	*consumers
+	core    *intake.Intake
+	taken   []*delivery // since the last flush
+	flushes chan *flush
+}
+
+func (c *consumer) run(ctx context.Context) {
+	defer close(c.flushes)
+	var due <-chan time.Time
+	for {
+		select {
+		case d := <-c.deliveries:
+			if err := c.take(d); err != nil {
+				d.feed.fail(err)
+			} else {
+				c.taken = append(c.taken, d)
+			}
+			if due == nil {
+				due = time.After(flushInterval)
+			}
+			if c.core.Size() < flushBytes {
+				continue
+			}
+		case <-due:
+		case <-ctx.Done():
+			return
+		}
+		c.flush(ctx)
+		due = nil
+	}
+}
+
+func (c *consumer) take(d *delivery) error {
+	if err := c.core.Follow(c.tick.Load()); err != nil {
+		return err
+	}
+	now := time.Now().UnixNano()
+	var in intake.Message
+	for i := range d.messages {
+		m := &d.messages[i]
+		in = intake.Message{
+			Partition: d.feed.partition, Position: record.Position(m.Position), Index: m.Index, Slot: d.feed.slot,
+			Message: codec.Message{
+				Payload: m.Payload, Key: m.Key, HasKey: m.Key != "", Properties: m.Properties,
+				EventTime: nanos(m.EventTime), PublishTime: nanos(m.PublishTime),
+			},
+		}
+		if m.SchemaVersion != broker.NoSchema {
+			if err := c.translate(d.feed.ctx, &in, m.SchemaVersion); err != nil {
+				return err
+			}
+		}
+		c.core.Take(&in, now)
+	}
+	return nil
+}
+
+// nanos returns 0 for no time.
+func nanos(t time.Time) int64 {
+	if t.IsZero() {
+		return 0
+	}
+	return t.UnixNano()
+}
+
+// translate turns a message that has a schema into JSON.
+func (c *consumer) translate(ctx context.Context, m *intake.Message, schemaVersion int64) error {
+	decoder, err := c.decoderFor(ctx, m.Partition.Topic)
+	if decoder == nil {
+		return err
+	}
+	m.Original = m.Payload
+	m.Payload, err = decoder.JSON(ctx, schemaVersion, m.Original)
+	if malformed, ok := errors.AsType[*schema.Malformed](err); ok {
+		m.Unreadable, err = malformed.Error(), nil
+	}
+	return err
+}
+
+// decoderFor returns the decoder of the newest program that reads a topic, or nil if none does.
+func (c *consumer) decoderFor(ctx context.Context, topic string) (*schema.Decoder, error) {
+	for _, v := range slices.Backward(c.tick.Load().Versions) {
+		key := schemaKey{v.Number, topic}
+		if decoder, ok := c.schemas.Load(key); ok {
+			return decoder.(*schema.Decoder), nil
+		}
+		version, err := c.app.Version(ctx, v.Number)
+		if err != nil {
+			return nil, err
+		}
+		p := version.Program.Net.Program
+		if channel := slices.IndexFunc(p.Channels, func(c *network.Channel) bool { return c.From == topic }); channel >= 0 {
+			decoder, _ := c.schemas.LoadOrStore(key, schema.NewDecoder(c.client, p, channel, c.log))
+			return decoder.(*schema.Decoder), nil
+		}
+	}
+	return nil, nil
+}
+
+// A flush is frames and a report on their way, and the messages that they stand for.
+type flush struct {
+	shipment
+	err   error // why some were not sent
+	taken []*delivery
+}
+
+func (c *consumer) flush(ctx context.Context) {
+	f := &flush{shipment: shipment{logs: c.logs}, taken: c.taken}
+	c.taken = nil
+	f.err = c.send(ctx, &f.shipment, c.core.Flush())
+	c.flushes <- f
+
+	counts := c.core.Counts()
+	c.board.setGauge(c, gauge{counts: status.Counts{
+		Messages: counts.Messages, Needed: counts.Needed, Direct: counts.Direct, OtherTags: counts.OtherTags,
+		MissingKeys: counts.MissingKeys, DivisionsByZero: counts.DivisionsByZero,
+	}})
+}
+
+func (c *consumer) send(ctx context.Context, s *shipment, out intake.Flush) error {
+	for _, frame := range out.Frames {
+		if err := s.send(ctx, c.app.Name.Slot(frame.To).Log, frame.Data); err != nil {
+			return err
+		}
+	}
+	if out.Report == nil {
+		return nil
+	}
+	return s.send(ctx, c.app.Name.Clock().Log, out.Report)
+}
+
+// acknowledge waits until all is stored, and only then acknowledges the messages: the clock takes that as proof.
+// After a failure it ends their feeds instead, so that they are delivered again.
+func (f *flush) acknowledge(ctx context.Context) {
+	if f.err == nil {
+		f.err = f.wait(ctx)
+	}
+	byFeed := map[*feed][][]broker.Message{}
+	for _, d := range f.taken {
+		byFeed[d.feed] = append(byFeed[d.feed], d.messages)
+		defer d.recycle()
+	}
+	var acknowledging sync.WaitGroup
+	for feed, messages := range byFeed {
+		if f.err != nil {
+			feed.fail(f.err)
+			continue
+		}
+		acknowledging.Go(func() {
+			if err := feed.intake.Ack(feed.ctx, joined(messages)); err != nil {
+				feed.fail(err)
+			}
+		})
+	}
+	acknowledging.Wait()
+}
+
+func joined(lists [][]broker.Message) []broker.Message {
+	if len(lists) == 1 {
+		return lists[0]
+	}
+	return slices.Concat(lists...)
+}

@@ -1,0 +1,229 @@
+package node
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"cep/runtime/internal/broker"
+	"cep/runtime/internal/engine"
+	"cep/runtime/internal/record"
+)
+
+const (
+	// deliveryLimit is the most messages that a feed hands to a consumer at once.
+	deliveryLimit = 1000
+	// busyLimit is how long a slot may be at one record before its intake pauses. It may be blocked, and then
+	// would never read the clock's request to pause.
+	busyLimit = time.Second
+	// pauseCheck is how often a paused feed looks whether it may go on.
+	pauseCheck = 20 * time.Millisecond
+	// hashes is the number of key hashes that the slots share.
+	hashes = 1 << 16
+)
+
+// feeds keeps a slot subscribed to its range of each input partition. A zone's slot has no range, and so no feeds.
+type feeds struct {
+	*tenure
+	wake wakeup
+	open map[record.Partition]*feed
+
+	// The slot's owner sets these.
+	tick      atomic.Pointer[record.Tick]
+	paused    atomic.Pointer[[]record.Partition]
+	ready     atomic.Pointer[[]byte]
+	busySince atomic.Int64
+}
+
+// A feed is one slot's range of one partition.
+type feed struct {
+	partition record.Partition
+	slot      int
+	intake    *broker.Intake
+	ctx       context.Context
+	fail      context.CancelCauseFunc
+}
+
+// An inputPartition is a partition and its full name.
+type inputPartition struct {
+	record.Partition
+	name string
+}
+
+func newFeeds(t *tenure) *feeds {
+	fs := &feeds{tenure: t, wake: newWakeup(), open: map[record.Partition]*feed{}}
+	fs.paused.Store(new([]record.Partition))
+	return fs
+}
+
+// steer passes on what the slot has last read: which programs to read for, and which partitions to pause.
+func (fs *feeds) steer(tick *record.Tick, paused []record.Partition) {
+	if !slices.Equal(paused, *fs.paused.Load()) {
+		fs.paused.Store(&paused)
+	}
+	if last := fs.tick.Load(); tick != last {
+		fs.intake.follow(tick)
+		fs.tick.Store(tick)
+		if last == nil || len(last.Versions) != len(tick.Versions) || len(last.Covered) != len(tick.Covered) {
+			fs.wake.signal()
+		}
+	}
+}
+
+// announce has a Ready record sent to the clock, once no feed of an earlier owner can still be taking input.
+func (fs *feeds) announce(ready []byte) {
+	if ready != nil {
+		fs.ready.Store(&ready)
+		fs.wake.signal()
+	}
+}
+
+func (fs *feeds) setBusy(busy bool) {
+	var since int64
+	if busy {
+		since = time.Now().UnixNano()
+	}
+	fs.busySince.Store(since)
+}
+
+func (fs *feeds) isPaused(p record.Partition) bool {
+	since := fs.busySince.Load()
+	return since != 0 && time.Now().UnixNano()-since > int64(busyLimit) || slices.Contains(*fs.paused.Load(), p)
+}
+
+func (fs *feeds) run() error {
+	recount := time.NewTicker(recountInterval)
+	defer recount.Stop()
+	for {
+		select {
+		case <-fs.wake:
+		case <-recount.C:
+		case <-fs.ctx.Done():
+			return nil
+		}
+		ready := fs.ready.Swap(nil) // before the tick is read, which is then at least as new
+		partitions, err := fs.wanted()
+		if err != nil {
+			// The feeds that are open can do without the admin API.
+			fs.board.trouble(fs.ctx, problemRecount, err)
+			fs.ready.CompareAndSwap(nil, ready)
+			continue
+		}
+		fs.board.resolve(problemRecount)
+		if err := fs.subscribe(partitions); err != nil {
+			return err
+		}
+		if ready != nil {
+			if err := fs.logs.store(fs.ctx, fs.app.Name.Clock().Log, *ready); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+const problemRecount = "recount"
+
+// wanted returns the partitions that the programs of the slot's tick read.
+func (fs *feeds) wanted() ([]inputPartition, error) {
+	tick := fs.tick.Load()
+	if tick == nil || fs.seat.slot.Zone != "" {
+		return nil, nil
+	}
+	programs := make([]*engine.Program, len(tick.Versions))
+	for i, v := range tick.Versions {
+		var err error
+		if programs[i], err = fs.app.Programs(fs.ctx)(v.Number); err != nil {
+			return nil, err
+		}
+	}
+	inputs, _ := record.TopicsOf(programs...)
+	return fs.inputPartitions(fs.ctx, inputs)
+}
+
+func (n *node) inputPartitions(ctx context.Context, topics []string) ([]inputPartition, error) {
+	var all []inputPartition
+	for _, topic := range topics {
+		names, err := n.topics.partitions(ctx, n.app.Name.Input(topic))
+		if err != nil {
+			return nil, err
+		}
+		for i, name := range names {
+			all = append(all, inputPartition{record.Partition{Topic: topic, Index: i}, name})
+		}
+	}
+	return all, nil
+}
+
+// subscribe makes the open feeds those of the partitions.
+func (fs *feeds) subscribe(partitions []inputPartition) error {
+	var opening errgroup.Group
+	opening.SetLimit(pollAtOnce)
+	unwanted := fs.open
+	fs.open = make(map[record.Partition]*feed, len(partitions))
+	for _, p := range partitions {
+		f := unwanted[p.Partition]
+		if f == nil {
+			f = &feed{partition: p.Partition, slot: fs.seat.slot.Index}
+			opening.Go(func() error { return fs.openFeed(f, p.name) })
+		}
+		fs.open[p.Partition] = f
+		delete(unwanted, p.Partition)
+	}
+	for _, f := range unwanted {
+		f.fail(errUnwanted)
+	}
+	return opening.Wait()
+}
+
+func (fs *feeds) openFeed(f *feed, partition string) (err error) {
+	f.intake, err = acquire(fs.tenure, func() (*broker.Intake, error) {
+		return fs.client.OpenIntake(fs.ctx, partition, fs.app.Name.Subscription(), rangeOf(f.slot, fs.app.Slots))
+	})
+	if err != nil {
+		return err
+	}
+	f.ctx, f.fail = context.WithCancelCause(fs.ctx)
+	fs.start(func() error {
+		f.fail(fs.pump(f))
+		if err := context.Cause(f.ctx); !errors.Is(err, errUnwanted) {
+			return err
+		}
+		f.intake.Close()
+		return nil
+	})
+	return nil
+}
+
+var errUnwanted = errors.New("no program reads the topic any more")
+
+// rangeOf returns the hashes that [engine.ShardOf] gives to a slot.
+func rangeOf(slot, slots int) broker.Range {
+	first := func(slot int) int { return (slot*hashes + slots - 1) / slots }
+	return broker.Range{First: first(slot), Last: first(slot+1) - 1}
+}
+
+// pump hands what a feed receives to the consumers.
+func (fs *feeds) pump(f *feed) error {
+	for {
+		for fs.isPaused(f.partition) {
+			if !sleep(f.ctx, pauseCheck) || f.intake.Err() != nil {
+				return f.intake.Err()
+			}
+		}
+		d := deliveries.Get().(*delivery)
+		var err error
+		if d.messages, err = f.intake.Receive(f.ctx, d.messages, deliveryLimit); err != nil {
+			return err
+		}
+		d.feed = f
+		select {
+		case fs.intake.deliveries <- d:
+		case <-f.ctx.Done():
+			return nil
+		}
+	}
+}
