@@ -1,6 +1,7 @@
 package codec
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"strings"
@@ -18,22 +19,42 @@ var (
 
 // splitCSV appends the cells of a row, as they are written, until there are more than most.
 func splitCSV(cells []string, row string, separator byte, most int) ([]string, error) {
-	if strings.IndexByte(row, '"') >= 0 {
-		return splitQuoted(cells, row, separator, most)
+	if strings.IndexByte(row, '"') < 0 {
+		return splitAtEach(cells, row, separator, most), nil
 	}
-	start, i := 0, 0
-	for separators := swar.Ones * uint64(separator); i+8 <= len(row) && len(cells) <= most; i += 8 {
-		for marks := swar.Zeros(swar.Load(row, i) ^ separators); marks != 0; marks &= marks - 1 {
+	// Quotes mostly stand around whole cells that have no separator in them, and then change nothing.
+	split, quotes := splitAtEach(cells, row, separator, most), strings.Count(row, `"`)
+	for _, text := range split[len(cells):] {
+		if len(text) >= 2 && text[0] == '"' && text[len(text)-1] == '"' {
+			quotes -= 2
+		}
+	}
+	if quotes == 0 {
+		return split, nil
+	}
+	return splitQuoted(cells, row, separator, most)
+}
+
+func splitAtEach(cells []string, row string, separator byte, most int) []string {
+	start, separators := 0, swar.Ones*uint64(separator)
+	for i := 0; i < len(row) && len(cells) <= most; i += 8 {
+		var marks uint64
+		switch beyond := i + 8 - len(row); {
+		case beyond <= 0:
+			marks = swar.Zeros(swar.Load(row, i) ^ separators)
+		case i > 0:
+			marks = swar.Zeros(swar.Load(row, i-beyond)^separators) >> (8 * beyond & 63)
+		default:
+			var short [8]byte
+			copy(short[:], row)
+			marks = swar.Zeros(binary.LittleEndian.Uint64(short[:])^separators) << (8 * beyond & 63) >> (8 * beyond & 63)
+		}
+		for ; marks != 0; marks &= marks - 1 {
 			end := i + swar.First(marks)
 			cells, start = append(cells, row[start:end]), end+1
 		}
 	}
-	for ; i < len(row) && len(cells) <= most; i++ {
-		if row[i] == separator {
-			cells, start = append(cells, row[start:i]), i+1
-		}
-	}
-	return append(cells, row[start:]), nil
+	return append(cells, row[start:])
 }
 
 func splitQuoted(cells []string, row string, separator byte, most int) ([]string, error) {
@@ -83,18 +104,21 @@ func skipPadding(row string, i int, separator byte) int {
 	return i
 }
 
+// isBare reports whether a cell surely has no quotes or space around it.
+func isBare(written string) bool {
+	return written == "" || written[0]-'#' <= '~'-'#' && written[len(written)-1]-'#' <= '~'-'#'
+}
+
 // cellText returns what a cell holds: without the space around it, its quotes, and the CR of line breaks inside them.
 func (a *arena) cellText(written string) string {
-	if n := len(written); n == 0 || written[0]-'#' <= '~'-'#' && written[n-1]-'#' <= '~'-'#' {
-		return written
-	}
 	text := strings.TrimSpace(written)
 	if at(written, skipSpace(written, 0)) != '"' {
 		return text
 	}
-	if text = text[1 : len(text)-1]; strings.IndexByte(text, '"') < 0 && strings.IndexByte(text, '\r') < 0 {
-		return text
+	if end, kind := scanString(text, 1); end == len(text) && kind == jsonString {
+		return text[1 : len(text)-1] // no quote and no line break is in it
 	}
+	text = text[1 : len(text)-1]
 	unquoted := a.text
 	for i := 0; i < len(text); i++ {
 		if text[i] == '"' || text[i] == '\r' && at(text, i+1) == '\n' {
@@ -126,9 +150,12 @@ func (d *Decoder) scanCSV(raw string, h *header) (isRow bool, _ *Problem) {
 		return true, &Problem{Cause: h.wrongWidth(len(d.columns)), Value: excerpt(raw)}
 	}
 	for i, column := range h.columns {
-		if c := &d.cells[i]; column < 0 {
+		switch c := &d.cells[i]; {
+		case column < 0:
 			c.kind = absent
-		} else {
+		case isBare(d.columns[column]):
+			c.text, c.kind = d.columns[column], plainText
+		default:
 			c.text, c.kind = d.arena.cellText(d.columns[column]), plainText
 		}
 	}

@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"cep/compiler/eval"
+	"cep/internal/swar"
 	"cep/internal/timefmt"
 	"cep/lang/value"
 )
@@ -104,8 +106,10 @@ func (d *Decoder) build(row *Row, h *header) *Problem {
 	if problem := d.fill(row, t); problem != nil {
 		return problem
 	}
-	if problem := d.compute(row.Fields, t); problem != nil {
-		return problem
+	for _, f := range t.computed {
+		if problem := d.compute(row.Fields, f); problem != nil {
+			return problem
+		}
 	}
 	if row.Fields[t.Time].IsMissing() {
 		return &Problem{Field: t.Record.Fields[t.Time].Name, Cause: "has no value, and is the event's time"}
@@ -120,15 +124,18 @@ func (d *Decoder) fill(row *Row, t *rowType) *Problem {
 	for _, f := range t.read {
 		c := &cells[f.cell]
 		switch {
-		case f.usual == value.String && c.kind == jsonString:
+		case f.usual == value.String && (c.kind == jsonString || c.kind == plainText && isOrdinary(c.text)):
 			slots[f.slot] = value.OfString(c.text)
 			continue
 		case f.usual == value.Int && c.kind&(jsonNumber|plainText) != 0:
-			if n, ok := parseDigits(c.text); ok {
+			if n, ok := swar.Digits(c.text); ok {
 				slots[f.slot] = value.OfInt(n)
 				continue
 			}
-		case f.usual == value.Time && c.kind&(jsonString|plainText) != 0:
+		case f.usual == value.Bool && c.kind == jsonBool:
+			slots[f.slot] = value.OfBool(c.text[0] == 't')
+			continue
+		case f.usual == value.Time && c.kind&(jsonString|jsonNumber|plainText) != 0:
 			if nanos, ok := f.format.Try(c.text); ok {
 				slots[f.slot] = value.OfTime(nanos)
 				continue
@@ -142,16 +149,16 @@ func (d *Decoder) fill(row *Row, t *rowType) *Problem {
 	return nil
 }
 
-func (d *Decoder) compute(slots []value.Value, t *rowType) *Problem {
-	for _, f := range t.computed {
-		d.env.This, d.env.Fault = value.OfRecord(slots), ""
-		slots[f.slot] = f.compute(&d.env)
-		switch {
-		case d.env.Fault != "":
-			return &Problem{Field: f.name, Cause: "cannot be computed: " + strings.Clone(d.env.Fault)}
-		case slots[f.slot].IsMissing() && !f.typ.Optional:
-			return &Problem{Field: f.name, Cause: "is computed, and comes out missing" + ifOptional(f.typ)}
-		}
+func isOrdinary(text string) bool { return text != "" && text != "null" && utf8.ValidString(text) }
+
+func (d *Decoder) compute(slots []value.Value, f *field) *Problem {
+	d.env.This, d.env.Fault = value.OfRecord(slots), ""
+	slots[f.slot] = f.compute(&d.env)
+	switch {
+	case d.env.Fault != "":
+		return &Problem{Field: f.name, Cause: "cannot be computed: " + strings.Clone(d.env.Fault)}
+	case slots[f.slot].IsMissing() && !f.typ.Optional:
+		return &Problem{Field: f.name, Cause: "is computed, and comes out missing" + ifOptional(f.typ)}
 	}
 	return nil
 }

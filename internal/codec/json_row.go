@@ -22,6 +22,7 @@ type lead struct {
 	size         int
 	tail         []byte // what does not fit in the words
 	path         *path  // nil if the member is not read
+	cell         int    // the path's, or -1
 }
 
 const (
@@ -31,12 +32,8 @@ const (
 )
 
 func (l *lead) isAt(s string, i int) bool {
-	if i+leadWords*8 > len(s) {
-		return false
-	}
-	s = s[i:]
-	return (swar.Load(s, 0)^l.words[0])&l.masks[0]|(swar.Load(s, 8)^l.words[1])&l.masks[1] == 0 &&
-		(len(l.tail) == 0 || strings.HasPrefix(s[leadWords*8:], borrow(l.tail)))
+	return i+leadWords*8 <= len(s) && (swar.Load(s, i)^l.words[0])&l.masks[0]|(swar.Load(s, i+8)^l.words[1])&l.masks[1] == 0 &&
+		(len(l.tail) == 0 || strings.HasPrefix(s[i+leadWords*8:], borrow(l.tail)))
 }
 
 func (l *lead) remember(text string, p *path) {
@@ -47,6 +44,9 @@ func (l *lead) remember(text string, p *path) {
 		l.masks[w] = 1<<(8*uint(max(0, n-8*w))) - 1
 	}
 	l.size, l.tail, l.path = len(text), append(l.tail[:0], text[n:]...), p
+	if l.cell = -1; p != nil {
+		l.cell = p.cell
+	}
 }
 
 const byteOrderMark = "\ufeff"
@@ -71,6 +71,9 @@ func (d *Decoder) scanRow(s string, size int) *Problem {
 func (d *Decoder) scanObject(s string, i int, object *path, depth int) int {
 	leads := d.leads[object.object]
 	for n := 0; ; n++ {
+		if n < len(leads) {
+			i, n = scanUsual(s, i, leads, n, d.cells)
+		}
 		var member *path
 		switch {
 		case n < len(leads) && leads[n].isAt(s, i):
@@ -106,6 +109,44 @@ func (d *Decoder) scanObject(s string, i int, object *path, depth int) int {
 			d.cells[member.cell].set(cell{s[start:i], kind})
 		}
 	}
+}
+
+// scanUsual reads members from the nth on, as long as each has the expected lead and a plain string or a count after it.
+// It returns where it stopped, and at which member. Most rows are read here, in a loop that calls nothing.
+func scanUsual(s string, i int, leads []lead, n int, cells []cell) (int, int) {
+	for ; n < len(leads); n++ {
+		l := &leads[n]
+		start := i + l.size
+		if start+leadWords*8 > len(s) || len(l.tail) > 0 ||
+			(swar.Load(s, i)^l.words[0])&l.masks[0]|(swar.Load(s, i+8)^l.words[1])&l.masks[1] != 0 {
+			break
+		}
+		end, next, kind := start, 0, jsonNumber
+		if first := s[start]; first == '"' {
+			start++
+			for end = start; end+8 < len(s); end += 8 {
+				w := swar.Load(s, end)
+				if marks := stringStops(w) | swar.NonASCII(w); marks != 0 {
+					end += swar.First(marks)
+					break
+				}
+			}
+			if next, kind = end+1, jsonString; s[end] != '"' {
+				break
+			}
+		} else {
+			if end += swar.First(swar.NonDigits(swar.Load(s, end))); end == start+8 {
+				end += swar.First(swar.NonDigits(swar.Load(s, end)))
+			}
+			if next = end; first-'1' > 8 || at(s, end) != ',' && at(s, end) != '}' {
+				break
+			}
+		}
+		if i = next; l.cell >= 0 {
+			cells[l.cell].set(cell{s[start:end], kind})
+		}
+	}
+	return i, n
 }
 
 // scanLead reads and remembers the lead of an object's nth member, or else reads the object's end.

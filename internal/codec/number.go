@@ -9,6 +9,7 @@ import (
 
 	"github.com/quagmt/udecimal"
 
+	"cep/internal/swar"
 	"cep/lang/value"
 )
 
@@ -24,19 +25,6 @@ var (
 	errDecimalRange = fmt.Errorf("a decimal has at most %d digits, %d of them after the point; declare the field as float",
 		maxDecimalDigits, value.MaxScale)
 )
-
-// parseDigits reads the commonest int: digits alone, too few to overflow.
-func parseDigits(text string) (int64, bool) {
-	var n int64
-	for i := range len(text) {
-		digit := text[i] - '0'
-		if digit > 9 {
-			return 0, false
-		}
-		n = n*10 + int64(digit)
-	}
-	return n, text != "" && len(text) <= 18
-}
 
 // A numeral is a number as JSON spells it, or with a plus sign, leading zeros, or digits on one side of the point only.
 type numeral struct {
@@ -88,8 +76,8 @@ func (n *numeral) small() (digits int64, scale int, ok bool) {
 	if n.exponent != 0 || len(n.whole)+len(n.fraction) > 15 {
 		return 0, 0, false
 	}
-	whole, _ := parseDigits(n.whole)
-	fraction, _ := parseDigits(n.fraction)
+	whole, _ := swar.Digits(n.whole)
+	fraction, _ := swar.Digits(n.fraction)
 	if digits = whole*powersOfTen[len(n.fraction)] + fraction; n.negative {
 		digits = -digits
 	}
@@ -126,6 +114,11 @@ func (n *numeral) exact() (udecimal.Decimal, error) {
 // parseNumber reads an int, a float or a decimal. Text that a person may have typed is checked for local spellings.
 func parseNumber(text string, kind value.Kind, typed bool) (value.Value, error) {
 	var n numeral
+	if kind == value.Int && len(text) > 16 { // such as an id or a count of nanoseconds
+		if whole, err := strconv.ParseInt(text, 10, 64); err == nil {
+			return value.OfInt(whole), nil
+		}
+	}
 	switch {
 	case !n.parse(text):
 		return value.Value{}, notANumber(text, kind)
@@ -153,6 +146,9 @@ func (n *numeral) float(text string) (value.Value, error) {
 
 // int also takes 12.0 and 1e3, which is how some writers spell whole numbers.
 func (n *numeral) int() (value.Value, error) {
+	if digits, scale, ok := n.small(); ok && scale == 0 {
+		return value.OfInt(digits), nil
+	}
 	d, err := n.exact()
 	if err != nil && (n.fraction != "" || n.exponent < 0) && n.exponent <= 0 || err == nil && !d.Equal(d.Trunc(0)) {
 		return value.Value{}, errFraction

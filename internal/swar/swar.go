@@ -17,7 +17,8 @@ const tops = Ones * 0x80
 
 // Load returns the eight bytes of s from i on.
 func Load(s string, i int) uint64 {
-	return binary.LittleEndian.Uint64(unsafe.Slice(unsafe.StringData(s[i:i+8]), 8))
+	_, _ = s[i], s[i+7] // cheaper than slicing, and as safe
+	return binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(unsafe.Pointer(unsafe.StringData(s)), i))[:])
 }
 
 // First returns the lane of the first mark, or 8 if there is none.
@@ -41,12 +42,36 @@ func NonDigits(w uint64) uint64 {
 	return ((w + Ones*(0x80-10)) | w) & tops
 }
 
-// Number returns the value of the first n lanes, which must be 1 to 8 digits.
-func Number(w uint64, n int) uint64 {
-	w = (w ^ Ones*'0') << ((64 - 8*uint(n)) & 63)
+// Digits returns the value of a text of 1 to 16 digits, or false for any other text.
+// It has no loop, whose end the processor would fail to predict.
+func Digits(s string) (int64, bool) {
+	const zeros = Ones * '0'
+	var w uint64 // the last eight digits, with zeros in front
+	switch n := len(s); {
+	case n == 0 || n > 16:
+		return 0, false
+	case n > 8:
+		high, low := Load(s, 0)<<(8*(16-n)&63)|zeros>>8>>(8*(n-9)&63), Load(s, n-8)
+		return number(high)*1e8 + number(low), NonDigits(high)|NonDigits(low) == 0
+	case n >= 4:
+		w = load4(s)<<(8*(8-n)&63) | load4(s[n-4:])<<32
+	default:
+		w = (uint64(s[0]) | uint64(s[n/2])<<(8*(n/2)&63) | uint64(s[n-1])<<(8*(n-1)&63)) << (8 * (8 - n) & 63)
+	}
+	w |= zeros >> 8 >> (8 * (len(s) - 1) & 63)
+	return number(w), NonDigits(w) == 0
+}
+
+func load4(s string) uint64 {
+	return uint64(uint32(s[0]) | uint32(s[1])<<8 | uint32(s[2])<<16 | uint32(s[3])<<24)
+}
+
+// number returns the value of eight digits.
+func number(w uint64) int64 {
+	w ^= Ones * '0'
 	w = (w*10 + w>>8) & 0x00ff00ff00ff00ff
 	w = (w*100 + w>>16) & 0x0000ffff0000ffff
-	return (w*10000 + w>>32) & 0xffffffff
+	return int64((w*10000 + w>>32) & 0xffffffff)
 }
 
 // A Form is a pattern of eight bytes, each a digit or one fixed character.

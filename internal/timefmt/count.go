@@ -3,6 +3,8 @@ package timefmt
 import (
 	"strconv"
 	"strings"
+
+	"cep/internal/swar"
 )
 
 var powersOfTen = [...]int64{1, 10, 100, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9}
@@ -16,6 +18,9 @@ var (
 // parseCount reads a number of units of 10^unit nanoseconds. It moves the point in the text,
 // since a float would lose the last digits.
 func parseCount(text string, unit int) (int64, error) {
+	if n, ok := swar.Digits(text); ok && len(text)+unit <= 19 && uint64(n)*uint64(powersOfTen[unit]) <= uint64(maxNanos) {
+		return n * powersOfTen[unit], nil
+	}
 	r := reader{rest: text}
 	negative := r.skip('-')
 	whole, fraction := r.digits(), ""
