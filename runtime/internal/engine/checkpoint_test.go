@@ -1,0 +1,117 @@
+package engine
+
+import (
+	"bytes"
+	"flag"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"cep/internal/wire"
+)
+
+var writeFixture = flag.Bool("write-fixture", false, "write the fixture of a new checkpoint format")
+
+const fixturePath = "testdata/checkpoint.v1"
+
+// The fixture is a full checkpoint after the first of these batches, and one of changes after the second.
+func fixtureBatches() [][]row { return slices.Collect(slices.Chunk(mixedRows(600, 7, 0), 200)) }
+
+func fixtureRecords(t testing.TB) (records [][]byte) {
+	data, err := os.ReadFile(fixturePath)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for in := wire.NewReader(data); in.More(); {
+		records = append(records, in.Bytes())
+	}
+	return records
+}
+
+func TestACheckpointOfFormat1Opens(t *testing.T) {
+	p, batches := load(t, everyKind), fixtureBatches()
+	unbroken := newRig(t, p, Options{Checkpoints: true, IndexFrom: 2})
+	var file wire.Writer
+	for i, batch := range batches[:2] {
+		unbroken.feed(batch...)
+		for _, record := range unbroken.checkpoint(i == 0) {
+			file.Bytes(record)
+		}
+	}
+	if *writeFixture {
+		if err := os.WriteFile(fixturePath, file.Buf, 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	restored := newRig(t, p, Options{})
+	restored.restore(fixtureRecords(t))
+	unbroken.lines = nil
+	for _, r := range []*rig{unbroken, restored} {
+		r.feed(batches[2]...)
+		r.run(nil, 10*hour)
+	}
+	restored.expect(unbroken.lines...)
+}
+
+func TestAResultsIDNeverChanges(t *testing.T) {
+	p := load(t, `rule r { on E emit R { k } }`)
+	var out Output
+	if err := newRig(t, p, Options{}).Run(0, route(p, []row{{k: "ann", at: second}, {k: "ann", at: second}}), nil, second, &out); err != nil {
+		t.Fatal(err)
+	}
+	if got := []string{out.Results[0].ID, out.Results[1].ID}; !slices.Equal(got, []string{"043deeb0e641385743c353d076c53efe", "8a00577bfc3164268014cbb86a747c7b"}) {
+		t.Errorf("the ids are %q", got)
+	}
+}
+
+func TestACheckpointOfChangesIsSmall(t *testing.T) {
+	p := load(t, `rule r { on w: E over sliding(1d) where sum(w.v) < 0 emit R { k } }`)
+	r := newRig(t, p, Options{Checkpoints: true})
+	rows := slices.Concat(mixedRows(50_000, 20_011, 0), mixedRows(100_000, 1, 0)[50_000:])
+	r.feed(rows[:len(rows)-1]...)
+	full := len(bytes.Join(r.checkpoint(true), nil))
+	r.feed(rows[len(rows)-1])
+	if changes := len(bytes.Join(r.checkpoint(false), nil)); full < 1<<20 || changes > 200 {
+		t.Errorf("one more event for a hot key took %d bytes, and the whole state %d", changes, full)
+	}
+}
+
+func TestUnchangedRulesKeepTheirStateInAnotherProgram(t *testing.T) {
+	const kept = `rule kept { on a: E(kind == "a") then no E(kind == "b") within 1m emit Kept { text: a.text, began: started } }`
+	const changed = `rule changed { on E(kind == "a") then no E(kind == "b") within 1m emit Changed { k } }`
+	old := newRig(t, load(t, kept+changed), Options{})
+	old.feed(row{k: "ann", at: second, kind: "a", text: "first"})
+
+	next := load(t, `rule added { on E(kind == "z") emit Added { began: started } }`+strings.Replace(changed, "1m", "2m", 1)+kept)
+	deployed := &rig{Shard: next.NewShard(Share{Count: 1}, Options{}), t: t}
+	deployed.restore(old.checkpoint(true))
+	deployed.Begin(5 * second)
+	deployed.feed(row{k: "bob", at: 5 * second, kind: "z"})
+	deployed.run(nil, hour)
+	deployed.expect(`5s added bob {"began":"1970-01-01T00:00:05Z"}`, `1m1s kept ann {"text":"first","began":"1970-01-01T00:00:00Z"}`)
+}
+
+func TestALaterFormatIsRefused(t *testing.T) {
+	record := bytes.Clone(fixtureRecords(t)[0])
+	record[0]++
+	if err := newRig(t, load(t, everyKind), Options{}).Restore(record); err == nil || !strings.Contains(err.Error(), "use a later release") {
+		t.Errorf("restoring gave %v", err)
+	}
+}
+
+// FuzzRestore checks that a record is either refused, or gives a state that can be run and written.
+func FuzzRestore(f *testing.F) {
+	for _, record := range fixtureRecords(f) {
+		f.Add(record)
+	}
+	p := load(f, everyKind)
+	events := route(p, fixtureBatches()[2][:20])
+	f.Fuzz(func(t *testing.T, record []byte) {
+		r := newRig(t, p, Options{IndexFrom: 2})
+		if r.Restore(record) == nil {
+			r.run(events, 10*hour)
+			r.checkpoint(true)
+		}
+	})
+}

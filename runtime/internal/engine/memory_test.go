@@ -1,0 +1,146 @@
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+)
+
+// everyKind keeps every kind of state there is, none of it for more than an hour.
+const everyKind = `
+state seen: int = 0 by k ttl 1h
+table newest: E by k ttl 1h
+rule waits     { on a: E(kind == "a") then b: E(kind == "b" and id == a.id) within 10m emit Pair { text: a.text } }
+rule absent    { on a: E(kind == "a") then no E(kind == "b") within 10m emit Absent { id: a.id } }
+rule repeats   { on run: E(kind == "a")+ then E(kind == "b") within 10m emit Run { n: count(run), total: sum(run.v) } }
+rule slides    { on e: E with w: E(id == e.id) over prior(10m) where count(w) > 1 throttle 1m emit Again { top: max(w.v) } }
+rule tumbles   { on w: E over tumbling(10m) emit Bucket { n: count(w), opener: first(w).text } }
+rule visits    { on w: E over session(1m) where count(w) > 1 emit Visit { n: count(w) } }
+rule lasts     { on w: E over last(3) where count(w) == 3 emit Three { ids: collect(w.id) } ttl 1h }
+rule silent    { with w: E over sliding(1m) when count(w) == 0 for 1m emit Gone { k } clear { emit Back { k } } ttl 1h }
+rule counts    { on E set seen = seen + 1 }
+rule reads     { on E where seen > 2 and k in newest emit Known { seen, text: newest[k].text } }
+`
+
+func heapInUse() int64 {
+	runtime.GC()
+	var stats runtime.MemStats
+	runtime.ReadMemStats(&stats)
+	return int64(stats.HeapAlloc)
+}
+
+func TestNothingIsLeftOfAMillionKeys(t *testing.T) {
+	const keys, batch = 1_000_000, 10_000
+	p := load(t, everyKind)
+	shard := p.NewShard(Share{Count: 1, AllZones: true}, Options{})
+	before, most := heapInUse(), 0
+	run := func(events []Event, until int64) {
+		if err := shard.Run(0, events, nil, until, new(Output)); err != nil {
+			t.Fatal(err)
+		}
+		most = max(most, shard.Sessions())
+	}
+	rows, now := make([]row, batch), int64(0)
+	for first := 0; first < keys; first += batch {
+		for i := range rows {
+			now += 50 * ms
+			rows[i] = row{k: strconv.Itoa(first + i), at: now, kind: "a"}
+		}
+		run(route(p, rows), now)
+	}
+	run(nil, now+hour+1)
+
+	if most < 100_000 || shard.Sessions() != 0 {
+		t.Errorf("%d sessions are left of at most %d", shard.Sessions(), most)
+	}
+	if next, waits := shard.NextFiring(); waits {
+		t.Errorf("a timer is left, for %d", next)
+	}
+	if left := heapInUse() - before; left > 32<<20 {
+		t.Errorf("%d MiB of the heap are left", left>>20)
+	}
+	runtime.KeepAlive(shard)
+}
+
+func TestAnEventThatMatchesNothingAllocatesNothing(t *testing.T) {
+	p := load(t, `rule r { on a: E(kind == "a") then E(kind == "b" and v > a.v) within 1m emit R { k } }`)
+	router, r := p.NewRouter(), newRig(t, p, Options{})
+	events := route(p, []row{{k: "ann", kind: "c"}, {k: "bob", kind: "b"}})
+	hits, out := make([]Hit, 0, 8), new(Output)
+	allocations := testing.AllocsPerRun(100, func() {
+		router.Route(&events[1], router.Route(&events[0], hits))
+		if err := r.Run(0, events, nil, 0, out); err != nil {
+			t.Fatal(err)
+		}
+	})
+	if allocations > 0 {
+		t.Errorf("%v allocations", allocations)
+	}
+}
+
+func TestTheCapStopsOneKeyAlone(t *testing.T) {
+	p := load(t, `rule r { on a: E(kind == "a") then any E(kind == "b") then any E(kind == "b") then c: E(kind == "c") within 1m emit R { id: c.id } }`)
+	rows := []row{{k: "hot", kind: "a"}, {k: "calm", kind: "a"}, {k: "calm", kind: "b"}, {k: "calm", kind: "b"}}
+	for i := range int64(200) {
+		rows = append(rows, row{k: "hot", at: (i + 1) * ms, kind: "b"})
+	}
+	rows = append(rows, row{k: "calm", at: second, kind: "c", id: 7})
+	for _, indexFrom := range []int{1, 0, 1 << 30} {
+		r := newRig(t, p, Options{IndexFrom: indexFrom})
+		r.feed(rows...)
+		// After n events there are 1 + n + n(n-1)/2 attempts, which passes 10,000 at n = 141.
+		r.expect(`1s r calm {"id":7}`, "141ms fault hot it has 10000 attempts, the most that one key may have, and starts no more until some end; "+
+			"narrow its filters, join on an equality or shorten `within`")
+	}
+}
+
+// mixedRows is a few minutes of events for some keys, with text of about the given length.
+func mixedRows(count, keys, text int) []row {
+	rows := make([]row, count)
+	for i := range rows {
+		rows[i] = row{
+			k: fmt.Sprint("key-", i*i%keys), at: int64(i) * 250 * ms, kind: []string{"a", "a", "a", "b", "c"}[i%7%5],
+			id: int64(i % 3), v: float64(i%11) / 4, text: strings.Repeat("x", text) + strconv.Itoa(i),
+		}
+	}
+	return rows
+}
+
+func TestSpilledSessionsGiveTheSameResults(t *testing.T) {
+	p, rows, store := load(t, everyKind), mixedRows(6000, 997, 200), newMapStore()
+	plain, spilling := newRig(t, p, Options{}), newRig(t, p, Options{Store: store, Memory: 256 << 10, Checkpoints: true})
+	standby := newRig(t, p, Options{Store: newMapStore(), Memory: 256 << 10})
+	mostStored := 0
+	for batch := range slices.Chunk(rows, 500) {
+		plain.feed(batch...)
+		spilling.feed(batch...)
+		standby.restore(spilling.checkpoint(false))
+		mostStored = max(mostStored, len(store.data))
+		if resident := max(spilling.memory.resident, standby.memory.resident); resident > 1<<20 {
+			t.Fatalf("%d bytes are in memory", resident)
+		}
+	}
+	standby.lines = slices.Clone(spilling.lines)
+	for _, r := range []*rig{plain, spilling, standby} {
+		r.run(nil, 10*hour)
+	}
+	spilling.expect(plain.lines...)
+	standby.expect(plain.lines...)
+	if mostStored < 1000 || len(store.data) > 0 {
+		t.Errorf("the store had up to %d sessions, and still has %d", mostStored, len(store.data))
+	}
+}
+
+func TestAFailingStoreIsAnError(t *testing.T) {
+	p, store := load(t, everyKind), newMapStore()
+	r := newRig(t, p, Options{Store: store, Memory: 64 << 10})
+	r.feed(mixedRows(2000, 997, 200)...)
+	store.broken = true
+	if err := r.Run(0, nil, nil, 10*hour, new(Output)); !errors.Is(err, errBroken) {
+		t.Errorf("the run ended with %v", err)
+	}
+}
