@@ -87,12 +87,12 @@ func takes(param, arg *value.Type) bool {
 }
 
 func converts(param *value.Type, arg Arg) bool {
-	switch {
-	case arg.Type.Kind == value.Int:
+	switch arg.Type.Kind {
+	case value.Int:
 		return param.Kind == value.Float || param.Kind == value.Decimal
-	case arg.Type.Kind == value.Float:
+	case value.Float:
 		return arg.Literal && param.Kind == value.Decimal
-	case arg.Type.Kind == value.List:
+	case value.List:
 		return arg.Literal && param.Kind == value.List && converts(param.Elem, Arg{arg.Type.Elem, true})
 	}
 	return false

@@ -159,10 +159,10 @@ func offset(text string, character int64) int {
 func compileLike(like string) (*pattern, error) {
 	expression := []string{`(?s)\A`}
 	for i := 0; i < len(like); i++ {
-		switch {
-		case like[i] == '%':
+		switch like[i] {
+		case '%':
 			expression = append(expression, ".*")
-		case like[i] == '_':
+		case '_':
 			expression = append(expression, ".")
 		default:
 			if like[i] == '\\' && i+1 < len(like) && strings.IndexByte(`%_\`, like[i+1]) >= 0 {
