@@ -31,6 +31,12 @@ func (c *Clock) loadPrograms() error {
 			return err
 		}
 		c.programs = append(c.programs, p)
+		inputs, _ := record.TopicsOf(p)
+		for _, name := range inputs {
+			if !slices.ContainsFunc(s.Topics, func(t record.Topic) bool { return t.Name == name }) {
+				s.Topics = append(s.Topics, record.Topic{Name: name, First: v.Number})
+			}
+		}
 	}
 	if s.Retired != 0 && c.retired == nil {
 		var err error
@@ -55,7 +61,9 @@ func (c *Clock) arrange() {
 	if c.retired != nil { // a zone that it alone named must hear of its end
 		c.audience = record.SlotsOf(c.options.Slots, append(slices.Clone(c.programs), c.retired)...)
 	}
-	c.inputs = slices.DeleteFunc(c.inputs, func(in *input) bool { return !c.describe(in) })
+	for _, in := range c.inputs {
+		c.describe(in)
+	}
 }
 
 func (c *Clock) forgetRetired() {
@@ -113,36 +121,35 @@ func (c *Clock) noteDrain(p *Poll) {
 	}
 	c.state.Draining = true
 	for _, cursor := range p.Cursors {
-		if in := c.find(cursor.Partition); in != nil {
+		if in := c.find(cursor.Partition); c.readBefore(in) {
 			in.Drain = cursor.Last
-			if !c.readBefore(in) {
-				in.Drain = record.Origin
-			}
 		}
 	}
 }
 
-// readBefore reports whether a version before the announced one reads the input.
+// readBefore reports whether a version before the announced one may have consumed some of an input.
+// If none has, the announced one will see it from the start.
 func (c *Clock) readBefore(in *input) bool {
-	return slices.ContainsFunc(c.programs[:len(c.programs)-1], func(p *engine.Program) bool {
-		return record.Reads(p, in.Seen.Partition.Topic)
+	return slices.ContainsFunc(c.state.Topics, func(t record.Topic) bool {
+		return t.Name == in.Seen.Partition.Topic && t.First < c.announced().Number
 	})
 }
 
-func (in *input) draining() bool { return in.Drain.After(in.Covered) || in.unheard }
+func (in *input) draining() bool { return in.polled && (in.Drain.After(in.Covered) || in.unheard) }
 
 // schedule gives the announced version its From.
 func (c *Clock) schedule() {
 	s := &c.state
 	last := len(s.Versions) - 1
 	from := max(s.Floor, s.Versions[last-1].From)
-	newTypes := slices.ContainsFunc(c.programs[:last], func(old *engine.Program) bool { return readsMore(c.programs[last], old) })
 	for _, in := range c.inputs {
 		latest := in.Seen.Furthest
-		if newTypes {
+		if slices.ContainsFunc(c.programs[:last], func(old *engine.Program) bool {
+			return readsMore(c.programs[last], old, in.Seen.Partition.Topic)
+		}) {
 			latest = max(latest, in.Seen.Passed)
 		}
-		if c.readBefore(in) && latest > record.Dawn {
+		if in.polled && c.readBefore(in) && latest > record.Dawn {
 			from = max(from, order.Add(latest, 1))
 		}
 	}
@@ -152,21 +159,21 @@ func (c *Clock) schedule() {
 	}
 }
 
-// readsMore reports whether next has a type whose messages old passes over.
-func readsMore(next, old *engine.Program) bool {
-	type reading struct{ topic, tagField, tag string }
+// readsMore reports whether next has a type on a topic whose messages old has no use for.
+func readsMore(next, old *engine.Program, topic string) bool {
+	type reading struct{ tagField, tag string }
 	readings := func(p *engine.Program) (list []reading) {
 		for _, c := range p.Net.Channels {
 			for _, t := range c.Types {
-				list = append(list, reading{c.From, c.TagField, p.Net.Types[t].Tag})
+				if c.From == topic {
+					list = append(list, reading{c.TagField, p.Net.Types[t].Tag})
+				}
 			}
 		}
 		return list
 	}
 	known := readings(old)
-	return slices.ContainsFunc(readings(next), func(r reading) bool {
-		return r.topic != "" && record.Reads(old, r.topic) && !slices.Contains(known, r)
-	})
+	return slices.ContainsFunc(readings(next), func(r reading) bool { return !slices.Contains(known, r) })
 }
 
 // nextSwitch returns the time beyond which the running version must not go.
@@ -193,8 +200,8 @@ func (c *Clock) switchVersion() bool {
 // lagging returns a partition that only the next version reads, and whose past would be late if it began now.
 func (c *Clock) lagging() *input {
 	for _, in := range c.inputs {
-		if !in.running && record.Reads(c.programs[1], in.Seen.Partition.Topic) && !c.idle(in) {
-			if t, _ := in.timeAt(in.Newest, in.Mark); t < c.nextSwitch() {
+		if !in.running && record.Reads(c.programs[1], in.Seen.Partition.Topic) && !(c.runningOn && c.idle(in)) {
+			if t, _ := c.timeOf(in); t < c.nextSwitch() {
 				return in
 			}
 		}

@@ -13,6 +13,7 @@ const maxQueue = 32
 // An input is one partition.
 type input struct {
 	record.Input
+	polled   bool  // some version reads it; if none does, it is kept in case a later one will
 	running  bool  // the version that runs reads it
 	lateness int64 // the greatest of the channels that read it, in the first version that does
 
@@ -27,10 +28,10 @@ type sighting struct {
 	last record.Position
 }
 
-// A holding is events that are run once the clock reaches a time, but for those within the lateness.
-type holding struct{ until, bytes int64 }
+// A holding is covered events, with the newest time and the mark that their partition then had.
+type holding struct{ newest, mark, bytes int64 }
 
-// find returns a partition's input, which it adds if need be, or nil if no version reads the topic.
+// find returns a partition's input, which it adds if need be.
 func (c *Clock) find(p record.Partition) *input {
 	i, found := slices.BinarySearchFunc(c.inputs, p, func(in *input, p record.Partition) int {
 		return in.Seen.Partition.Compare(p)
@@ -42,34 +43,30 @@ func (c *Clock) find(p record.Partition) *input {
 		Seen: record.EmptySpan(p), Covered: record.Origin, Drain: record.Origin,
 		Newest: record.Dawn, Mark: record.Dawn, Rose: c.now, Heard: c.now,
 	}}
-	if !c.describe(in) {
-		return nil
-	}
+	c.describe(in)
 	c.inputs = slices.Insert(c.inputs, i, in)
 	return in
 }
 
-// describe notes how the programs read an input, and reports whether any does.
-func (c *Clock) describe(in *input) bool {
+// describe notes how the programs read an input.
+func (c *Clock) describe(in *input) {
+	in.polled, in.running, in.lateness = false, false, 0
 	for i, p := range c.programs {
 		if topic := in.Seen.Partition.Topic; record.Reads(p, topic) {
-			in.running, in.lateness = i == 0, 0
+			in.polled, in.running = true, i == 0
 			for _, channel := range p.Net.Channels {
 				if channel.From == topic {
 					in.lateness = max(in.lateness, record.Lateness(channel))
 				}
 			}
-			return true
+			return
 		}
 	}
-	return false
+	in.ahead = nil
 }
 
 func (c *Clock) report(span *record.Span) {
 	in := c.find(span.Partition)
-	if in == nil {
-		return
-	}
 	c.stirred = c.now
 	if span.Oldest <= span.Furthest && span.Furthest >= c.state.Floor {
 		in.Heard = c.now
@@ -124,16 +121,10 @@ func (in *input) count(span *record.Span, now int64) {
 	if span.Newest > in.Newest || span.Mark > in.Mark {
 		in.Newest, in.Mark, in.Rose = max(in.Newest, span.Newest), max(in.Mark, span.Mark), now
 	}
-	until, _ := in.timeAt(in.Newest, in.Mark)
-	held := holding{until, span.Bytes}
+	held := holding{in.Newest, in.Mark, span.Bytes}
 	if n := len(in.ahead); n == maxQueue {
 		held.bytes += in.ahead[n-1].bytes
 		in.ahead = in.ahead[:n-1]
 	}
 	in.ahead = append(in.ahead, held)
-}
-
-// release forgets the events that a tick to the given time runs.
-func (in *input) release(until int64) {
-	in.ahead = slices.DeleteFunc(in.ahead, func(h holding) bool { return h.until <= until })
 }

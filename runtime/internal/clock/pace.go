@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"cep/runtime/internal/order"
 	"cep/runtime/internal/record"
 )
 
@@ -25,11 +26,11 @@ func (c *Clock) pace() {
 	if !c.polled {
 		return
 	}
+	if !c.ticking() {
+		c.forgetHeld()
+	}
 	var total int64
 	for _, in := range c.inputs {
-		if !c.ticking() {
-			in.release(s.Floor)
-		}
 		total += in.bytesAhead()
 	}
 	var paused []record.Partition
@@ -39,13 +40,28 @@ func (c *Clock) pace() {
 			mark /= 2 // so that it does not flutter
 		}
 		ahead := total > mark && in.bytesAhead() > mark/int64(2*len(c.inputs))
-		if stuck := in.bytesPending() > limit; ahead || stuck && c.now%breathPeriod > breath {
+		if stuck := in.polled && in.bytesPending() > limit; ahead || stuck && c.now%breathPeriod > breath {
 			paused = append(paused, in.Seen.Partition)
 		}
 	}
 	if !slices.Equal(paused, s.Pace.Paused) {
 		s.Pace = record.Pace{Number: s.Pace.Number + 1, Paused: paused}
 		c.owed.commit, c.owed.pace = true, true
+	}
+}
+
+// forgetHeld stops counting the events that the clock has passed, or would have but for the lateness.
+// It takes the widest of all, because an idle partition that has it keeps the clock that far behind the newest time,
+// and only more input can help.
+func (c *Clock) forgetHeld() {
+	var widest int64
+	for _, in := range c.inputs {
+		widest = max(widest, in.lateness)
+	}
+	for _, in := range c.inputs {
+		in.ahead = slices.DeleteFunc(in.ahead, func(h holding) bool {
+			return max(order.Add(h.newest, -widest), h.mark) <= c.state.Floor
+		})
 	}
 }
 

@@ -45,7 +45,7 @@ func (c *Clock) Poll(p Poll) error {
 	}
 	c.now = max(c.now, p.Time)
 	for _, cursor := range p.Cursors {
-		if in := c.find(cursor.Partition); in != nil && cursor.Acked.After(in.Covered) {
+		if in := c.find(cursor.Partition); cursor.Acked.After(in.Covered) {
 			in.unheard, c.stirred = true, c.now
 		}
 	}
@@ -64,7 +64,7 @@ func (c *Clock) needsBarrier(polled int64) bool {
 	s := &c.state
 	exact := len(s.Versions) > 1 || s.Versions[0].Started >= s.Floor
 	return slices.ContainsFunc(c.inputs, func(in *input) bool {
-		return in.unheard && (exact || polled >= order.Add(in.Rose, c.options.Idle))
+		return in.unheard && in.polled && (exact || polled >= order.Add(in.Rose, c.options.Idle))
 	})
 }
 
@@ -86,9 +86,7 @@ func (c *Clock) apply(p *Poll) {
 	}
 	s.Polled, c.polled = p.Time, true
 	for _, cursor := range p.Cursors {
-		if in := c.find(cursor.Partition); in != nil {
-			in.observe(cursor, p.Time, c.now)
-		}
+		c.find(cursor.Partition).observe(cursor, p.Time, c.now)
 	}
 	c.remember()
 	for _, out := range p.Outputs {
@@ -118,8 +116,8 @@ func (c *Clock) pollInterval() int64 {
 	s := &c.state
 	pending, behind := c.allReady(), false
 	for _, in := range c.inputs {
-		pending = pending || len(in.Pending) > 0
-		behind = behind || len(in.last) > 0
+		pending = pending || in.polled && len(in.Pending) > 0
+		behind = behind || in.polled && len(in.last) > 0
 	}
 	_, mark := c.newest()
 	interval := pollIdle

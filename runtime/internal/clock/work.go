@@ -66,8 +66,11 @@ func (c *Clock) advance() {
 		return
 	}
 	s := &c.state
-	switched := c.switchVersion()
 	to, cause := c.reading()
+	switched := c.switchVersion()
+	if switched {
+		to, cause = c.reading()
+	}
 	switch {
 	case s.Tick.Number == 0 || switched || c.changed():
 	case to <= s.Floor:
@@ -87,8 +90,8 @@ func (c *Clock) advance() {
 	c.raise(to, cause)
 	for _, in := range c.inputs {
 		s.Tick.Covered = append(s.Tick.Covered, record.Covered{Partition: in.Seen.Partition, Through: in.Covered})
-		in.release(s.Floor)
 	}
+	c.forgetHeld()
 	s.Stage, s.Noticed, s.Due = 0, nil, record.Never
 	c.owed.commit, c.owed.tick = true, true
 }

@@ -28,8 +28,15 @@ type ClockState struct {
 	Ready    []SlotID  // for the announced version
 	Draining bool      // all are ready, and each input's Drain is set
 
-	Inputs  []Input // in the order of their partitions
+	Topics  []Topic // all that any version has read
+	Inputs  []Input // of those topics, in the order of their partitions
 	Outputs []Output
+}
+
+// A Topic is an input topic, with the first version that was announced to read it.
+type Topic struct {
+	Name  string
+	First int
 }
 
 // An Input is what the clock knows of a partition.
@@ -67,6 +74,7 @@ func (s *ClockState) write(w *wire.Writer) {
 	w.Len(s.Deployed)
 	writeList(w, s.Ready)
 	w.Bool(s.Draining)
+	writeList(w, s.Topics)
 	writeList(w, s.Inputs)
 	writeList(w, s.Outputs)
 }
@@ -86,11 +94,14 @@ func (s *ClockState) read(r *wire.Reader) {
 	}
 	s.Versions, s.Retired, s.Wanted, s.Deployed = readList[Version](r), readNumber(r), readNumber(r), readNumber(r)
 	s.Ready, s.Draining = readList[SlotID](r), r.Bool()
-	s.Inputs, s.Outputs = readList[Input](r), readList[Output](r)
+	s.Topics, s.Inputs, s.Outputs = readList[Topic](r), readList[Input](r), readList[Output](r)
 	if len(s.Versions) == 0 {
 		r.Fail()
 	}
 }
+
+func (t *Topic) write(w *wire.Writer) { w.Text(t.Name); w.Len(t.First) }
+func (t *Topic) read(r *wire.Reader)  { *t = Topic{r.Text(), readNumber(r)} }
 
 func (in *Input) write(w *wire.Writer) {
 	in.Seen.write(w)

@@ -1,0 +1,158 @@
+package simulation
+
+import (
+	"strings"
+
+	"cep/compiler"
+	"cep/runtime/internal/engine"
+	"cep/stdlib"
+)
+
+// A mix is a set of features, one bit for each.
+type mix uint
+
+// blockTable is the feature that has a table of the topic `blocks`.
+const blockTable mix = 1 << 5
+
+// The types that a feature needs, beside Order and Visit.
+const (
+	needsPaid = 1 << iota
+	needsBlock
+)
+
+var features = []struct {
+	needs int
+	text  string
+}{
+	{needsPaid, `
+rule unpaid {
+  on o: Order
+  then no Paid
+  within 400ms
+  emit Unpaid { user: o.user }
+}
+rule careless by user {
+  on a: Unpaid
+  then b: Unpaid
+  within 1s
+  emit Careless { user, first: a.id, second: b.id }
+}`},
+	{needsPaid, `
+rule settled {
+  on o: Order(amount > 2)
+  then next p: Paid
+  within 500ms
+  emit Settled { id, amount: o.amount }
+}`},
+	{0, `
+rule spending by user {
+  on w: Order over sliding(600ms)
+  where sum(w.amount) > 8
+  throttle 200ms
+  emit Spending { user, total: sum(w.amount), since: now - started }
+}`},
+	{0, `
+rule per_user by user {
+  on w: Order over tumbling(300ms)
+  emit Subtotal { user, total: sum(w.amount) }
+}
+rule overall global {
+  on w: Subtotal over tumbling(500ms)
+  emit Total { users: collect(w.user), total: sum(w.total) }
+  zone "east"
+}
+rule falling global {
+  on a: Total
+  then next b: Total(total < a.total)
+  within 1s
+  emit Fall { from: a.total, to: b.total }
+}`},
+	{needsBlock, `
+rule unchallenged by user {
+  on o: Order(amount > 4)
+  then no Block
+  within 500ms
+  emit Unchallenged { user, id: o.id }
+}`},
+	{needsBlock, `
+table blocked: Block by user ttl 1s delete when lifted
+rule barred {
+  on o: Order
+  where o.user in blocked
+  emit Barred { id, user: o.user, since: blocked[o.user].at }
+}`},
+	{0, `
+rule large {
+  on o: Order(amount > 6)
+  emit Large { user: o.user, amount: o.amount }
+}
+table last_large: Large by user ttl 800ms
+rule returning {
+  on v: Visit
+  where user in last_large
+  emit Returning { user, amount: last_large[user].amount }
+  zone "west"
+}`},
+	{0, `
+rule absent {
+  with visits: Visit over sliding(350ms)
+  when count(visits) == 0
+  emit Gone { user }
+  clear { emit Back { user } }
+  ttl 1s
+}`},
+	{0, `
+state visits: int = 0 by user ttl 1s
+rule counted {
+  on Visit(page > 1)
+  set visits = visits + 1
+  emit Counted { user, visits }
+}`},
+}
+
+func (m mix) needs() (needs int) {
+	for i, f := range features {
+		if m&(1<<i) != 0 {
+			needs |= f.needs
+		}
+	}
+	return needs
+}
+
+func (m mix) text() string {
+	var rules strings.Builder
+	needs := m.needs()
+	for i, f := range features {
+		if m&(1<<i) != 0 {
+			rules.WriteString(f.text)
+		}
+	}
+	const at = `at: time @time @format("unix_ms")`
+	head := `event Order { id: int @key ` + at + ` user: string amount: int serial: int @id }
+event Visit { user: string @key ` + at + " page: int }\n"
+	shop := "Order | Visit"
+	if needs&needsPaid != 0 {
+		head, shop = head+`event Paid { id: int @key `+at+" }\n", shop+" | Paid"
+	}
+	head += "channel shop: " + shop + ` from "shop" lateness 100ms` + "\n"
+	if needs&needsBlock != 0 {
+		head += `event Block { user: string @key ` + at + ` lifted: bool }
+channel blocks: Block from "blocks" lateness 200ms` + "\n"
+	}
+	return head + rules.String()
+}
+
+var compiled = map[mix]*engine.Program{}
+
+func (m mix) program() *engine.Program {
+	if compiled[m] == nil {
+		p, err := compiler.CompileText("shop.cep", m.text(), compiler.Options{})
+		if err != nil {
+			panic(err)
+		}
+		if compiled[m], err = engine.Load(p.Network, stdlib.Standard()); err != nil {
+			panic(err)
+		}
+	}
+	return compiled[m]
+}

@@ -1,0 +1,180 @@
+package simulation
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"cep/internal/codec"
+	"cep/lang/value"
+	"cep/runtime/replay"
+)
+
+const defaultSeeds = 600
+
+func simulate(w *world) (err error) {
+	defer func() {
+		if r := recover(); r != nil && w.story == nil {
+			err = fmt.Errorf("panic: %v", r)
+		} else if r != nil {
+			panic(r)
+		}
+	}()
+	if err := w.run(); err != nil {
+		return err
+	}
+	return w.check()
+}
+
+func setting(t *testing.T, name string) (uint64, bool) {
+	t.Helper()
+	text := os.Getenv(name)
+	if text == "" {
+		return 0, false
+	}
+	n, err := strconv.ParseUint(text, 10, 64)
+	if err != nil {
+		t.Fatalf("%s: %v", name, err)
+	}
+	return n, true
+}
+
+func TestClusterGivesTheResultsOfOneThread(t *testing.T) {
+	if seed, ok := setting(t, "CEP_SIM_SEED"); ok {
+		tellStory(t, seed)
+		return
+	}
+	seeds, ok := setting(t, "CEP_SIM_SEEDS")
+	if !ok {
+		seeds = defaultSeeds
+	}
+	var total seen
+	for seed, failures := uint64(0), 0; seed < seeds && failures < 10; seed++ {
+		if err := simulate(newWorld(seed, flaw{}, &total)); err != nil {
+			t.Errorf("CEP_SIM_SEED=%d: %v", seed, err)
+			failures++
+		}
+	}
+	t.Logf("%d seeds: %+v", seeds, total)
+	if min(total.results, total.late, total.malformed, total.crossings, total.pauses, total.switches, total.zombies, total.midTick) == 0 {
+		t.Errorf("something was never exercised: %+v", total)
+	}
+}
+
+func tellStory(t *testing.T, seed uint64) {
+	w := newWorld(seed, flaw{}, new(seen))
+	w.story = func(line string) { fmt.Fprintln(t.Output(), line) }
+	w.tell("style %d, %d slots, features %09b, horizon %s", w.style, w.slots, w.versions, timeText(w.horizon))
+	for p, m := range w.messages {
+		w.tell("%v %v:%d %s", p.partition, p.position, p.index, m.payload)
+	}
+	if err := simulate(w); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestLeavingOutASafeguardIsCaught(t *testing.T) {
+	for name, f := range map[string]flaw{
+		"no fence":                    {noFence: true},
+		"no deduplication":            {noDeduplication: true},
+		"tick sent before its commit": {sendBeforeCommit: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			for seed := range uint64(5000) {
+				if err := simulate(newWorld(seed, f, new(seen))); err != nil && simulate(newWorld(seed, flaw{}, new(seen))) == nil {
+					t.Logf("seed %d: %v", seed, err)
+					return
+				}
+			}
+			t.Error("no seed fails without it")
+		})
+	}
+}
+
+func TestSeedRepeatsItsRun(t *testing.T) {
+	for seed := range uint64(20) {
+		a, b := newWorld(seed, flaw{}, new(seen)), newWorld(seed, flaw{}, new(seen))
+		if errA, errB := a.run(), b.run(); errA != nil || errB != nil {
+			t.Fatal(errA, errB)
+		}
+		if a.now != b.now || !reflect.DeepEqual(a.results, b.results) || !reflect.DeepEqual(a.clock.log, b.clock.log) {
+			t.Errorf("seed %d ran in two ways", seed)
+		}
+	}
+}
+
+// The reference is quick because it leaves out the file runner, so here the cluster meets that itself.
+func TestClusterGivesTheResultsOfFiles(t *testing.T) {
+	compared := 0
+	for seed := range uint64(60) {
+		w := newWorld(seed, flaw{}, new(seen))
+		if err := w.run(); err != nil {
+			t.Fatal(err)
+		}
+		if len(w.ran) > 1 {
+			continue
+		}
+		encoder := codec.NewEncoder(w.versions[0].program().Net.Program)
+		var got []string
+		for _, r := range w.results {
+			if line, err := encoder.AppendPublished(nil, r.Payload, r.Properties); err != nil {
+				t.Fatal(err)
+			} else if r.Time <= w.horizon {
+				got = append(got, string(line))
+			}
+		}
+		slices.Sort(got)
+		if want := slices.Sorted(strings.Lines(runFiles(t, w))); !slices.Equal(got, want) {
+			t.Errorf("seed %d: the cluster gives\n%s\nand the files\n%s", seed, got, want)
+		}
+		compared += len(got)
+	}
+	if compared == 0 {
+		t.Error("there were no results to compare")
+	}
+}
+
+// runFiles runs the input, less what was rejected, from a file for each partition.
+func runFiles(t *testing.T, w *world) string {
+	t.Helper()
+	rejected, err := w.checkRejects()
+	if err != nil {
+		t.Fatal(err)
+	}
+	net, dir := w.versions[0].program().Net, t.TempDir()
+	var args []string
+	for _, p := range w.partitions {
+		var rows []byte
+		for place, m := range w.messages {
+			if place.partition == p.id && rejected[place] == nil && !bytes.Contains(m.payload, []byte("$clock")) {
+				rows = append(append(rows, m.payload...), '\n')
+			}
+		}
+		if len(rows) == 0 || p.id.Topic == "blocks" && w.versions[0].needs()&needsBlock == 0 {
+			continue
+		}
+		path := filepath.Join(dir, fmt.Sprint(p.id.Topic, p.id.Index, ".jsonl"))
+		if err := os.WriteFile(path, rows, 0o600); err != nil {
+			t.Fatal(err)
+		}
+		args = append(args, p.id.Topic+"="+path)
+	}
+	var results strings.Builder
+	o := replay.Options{Sort: true, Threads: 1, Results: &results, Reports: t.Output()}
+	if o.Inputs, err = replay.Inputs(net, args, nil); err != nil {
+		t.Fatal(err)
+	}
+	if err := o.Until.UnmarshalText([]byte(value.Text(value.OfTime(w.horizon)))); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := replay.Run(t.Context(), net, o); err != nil {
+		t.Fatal(err)
+	}
+	return results.String()
+}
