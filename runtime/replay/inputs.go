@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"cep/compiler/network"
+	"cep/runtime/internal/engine"
 )
 
 // maxInputs bounds the files of one run, each of which may be open at once with half a megabyte of buffers.
@@ -24,6 +25,9 @@ type Input struct {
 	size    int64 // of a regular file
 	open    func() (io.ReadCloser, error)
 }
+
+// place names a row of the input.
+func (in Input) place(pos engine.Position) string { return fmt.Sprintf("%s:%d", in.name, pos.Ledger) }
 
 // A UsageError blames the way in which the inputs were named.
 type UsageError string

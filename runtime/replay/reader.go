@@ -2,7 +2,6 @@ package replay
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"sync"
 	"sync/atomic"
@@ -107,9 +106,6 @@ func (r *reader) cut(ctx context.Context, free <-chan *chunk, queued chan<- *chu
 		return c
 	}
 }
-
-// place names a row of the input.
-func (r *reader) place(line uint64) string { return fmt.Sprintf("%s:%d", r.input.name, line) }
 
 type countingReader struct {
 	io.Reader

@@ -21,6 +21,7 @@ import (
 	"cep/compiler/network"
 	"cep/runtime/internal/engine"
 	"cep/runtime/internal/scratch"
+	"cep/runtime/internal/story"
 	"cep/stdlib"
 )
 
@@ -65,8 +66,8 @@ type job struct {
 
 	presumeOrder bool // fail with errDisorder in place of sorting
 	// keep, if set, makes the fields of each event, which is then passed on whether or not a rule needs it.
-	keep  keeper
-	trace func(engine.Note)
+	keep     keeper
+	listener *story.Listener // if set, it is told what the rules do
 }
 
 var errDisorder = errors.New("the input is not in order")

@@ -48,7 +48,11 @@ func (j job) run(ctx context.Context) (*Summary, error) {
 	disk := store.New(j.Folder)
 	defer disk.Close()
 	r.engine = stages.New(j.program, j.Threads, func(int) engine.Options {
-		return engine.Options{Store: disk.NewSpace(), Memory: j.Memory / int64(j.Threads), Trace: j.trace}
+		o := engine.Options{Store: disk.NewSpace(), Memory: j.Memory / int64(j.Threads)}
+		if j.listener != nil {
+			o.Trace = j.listener.Hear
+		}
+		return o
 	})
 	err = r.run()
 	if flushErr := r.flush(); err == nil {
@@ -104,7 +108,7 @@ func (r *runner) needed(events []engine.Event) []engine.Event {
 			r.marked = max(r.marked, e.Time)
 		case r.repeats.Seen(e):
 			r.summary.repeats++
-		case len(e.Hits) > 0:
+		case len(e.Hits) > 0 || r.job.listener != nil && e.Fields != nil:
 			if kept != i {
 				events[kept] = *e
 			}
@@ -145,6 +149,9 @@ func (r *runner) advance(events []engine.Event, until int64) error {
 		r.output.Reset()
 		if err := r.engine.Run(events[:count], to, &r.output); err != nil {
 			return err
+		}
+		if r.job.listener != nil {
+			r.job.listener.Ran(events[:count])
 		}
 		events, r.clock = events[count:], to
 		if results := len(r.output.Results); results > manyResults+count {

@@ -79,7 +79,7 @@ func (s *source) reportUpTo(offset uint64) {
 		} else {
 			s.feed.summary.rejected++
 		}
-		s.feed.reports.add(s.place(p.pos.Ledger), p.cause)
+		s.feed.reports.add(s.input.place(p.pos), p.cause)
 	}
 }
 
@@ -90,7 +90,7 @@ func (s *source) Late(e *engine.Event, l order.Late) (keep bool, err error) {
 	}
 	s.reportUpTo(e.Pos.Entry)
 	s.feed.summary.late++
-	s.feed.reports.add(s.place(e.Pos.Ledger), s.explainLate(e.Time, l))
+	s.feed.reports.add(s.input.place(e.Pos), s.explainLate(e.Time, l))
 	return slices.ContainsFunc(e.Hits, func(h engine.Hit) bool { return s.job.program.Address(h).Everywhere }), nil
 }
 

@@ -1,0 +1,122 @@
+package story
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"cep/compiler/network"
+	"cep/runtime/internal/engine"
+)
+
+func (l *Listener) hearAttempt(s *session, n engine.Note) {
+	e := s.attempts[n.Attempt]
+	switch {
+	case n.Kind == engine.Capped:
+		e = l.begin(s, "attempt", n.Time)
+		e.Outcome = Capped
+		e.say(n.Time, "the key has %d attempts, the most that it may, so no other starts", l.net.Plans[l.Rule].Cap)
+		l.keep(e)
+	case n.Kind == engine.Branched:
+		root := s.attempts[n.From]
+		e = l.begin(s, "attempt", root.Start)
+		e.Lines, e.omitted, e.counts = slices.Clone(root.Lines), root.omitted, slices.Clone(root.counts)
+		s.attempts[n.Attempt] = e
+	case n.Kind == engine.Took:
+		if e == nil {
+			e = l.begin(s, "attempt", n.Time)
+			e.counts, s.attempts[n.Attempt] = make([]int, len(l.rule.Sources)), e
+		}
+		e.counts[n.Source]++
+		e.Deadline = n.Deadline
+		e.add(Line{Time: n.Time, Text: l.label(n.Source), Event: l.event(n.Event), bound: true, reusable: slices.Contains(l.rule.Sequence.Reuse, n.Source)})
+	case e != nil: // else useUp has ended it already
+		delete(s.attempts, n.Attempt)
+		l.end(e, n)
+	}
+}
+
+func (l *Listener) end(e *Episode, n engine.Note) {
+	switch n.Kind {
+	case engine.Matched:
+		if l.firing, e.End = e, n.Time; n.Event == nil {
+			e.say(n.Time, "its deadline came, and it was complete")
+		}
+		return
+	case engine.TimedOut:
+		l.firing, e.Outcome = e, TimedOut
+		e.say(n.Time, "its deadline came while it waited for %s", l.awaited(e))
+		return
+	case engine.Guarded:
+		e.Outcome = Guarded
+		guard := "then no"
+		if slices.Contains(l.rule.Sequence.Unless, n.Source) {
+			guard = "unless"
+		}
+		e.add(Line{Time: n.Time, Text: "`" + guard + "` met", Event: l.event(n.Event)})
+	case engine.Broke:
+		e.Outcome = Broken
+		e.add(Line{Time: n.Time, Text: "next", Event: l.event(n.Event)})
+		e.say(n.Time, "the very next event had to be %s", l.awaited(e))
+	case engine.RanOut:
+		e.Outcome = Expired
+		e.say(min(n.Time, e.Deadline), "its deadline came while it waited for %s", l.awaited(e))
+	default:
+		e.Outcome = Spent
+		e.say(n.Time, "another match used one of its events")
+	}
+	l.keep(e)
+}
+
+// useUp ends the attempts that hold an event of a match. The engine would notice only when it next looks at them.
+func (l *Listener) useUp(s *session, match *Episode, time int64) {
+	for _, line := range match.Lines {
+		if line.bound && !line.reusable {
+			line.Event.used = true
+		}
+	}
+	for _, id := range s.live() {
+		e := s.attempts[id]
+		if i := slices.IndexFunc(e.Lines, func(line Line) bool { return line.bound && line.Event.used }); i >= 0 {
+			e.Outcome = Spent
+			e.say(time, "another match used its event (%s); an event serves one match, unless the rule says `reuse`", e.Lines[i].Event.Place)
+			delete(s.attempts, id)
+			l.keep(e)
+		}
+	}
+}
+
+// live returns the session's attempts, oldest first.
+func (s *session) live() []engine.AttemptID {
+	return slices.SortedFunc(maps.Keys(s.attempts), func(a, b engine.AttemptID) int { return s.attempts[a].number - s.attempts[b].number })
+}
+
+// awaited says what an attempt lacks: the rest of its first step that is short of its minimum.
+func (l *Listener) awaited(e *Episode) string {
+	for _, step := range l.rule.Sequence.Steps {
+		if lacking := l.lacking(e, step); lacking != "" {
+			return lacking
+		}
+	}
+	return "its deadline"
+}
+
+func (l *Listener) lacking(e *Episode, step network.Step) string {
+	var absent []string
+	taken := 0
+	for _, source := range step.Sources {
+		if taken += e.counts[source]; e.counts[source] == 0 {
+			absent = append(absent, l.sourceName(source))
+		}
+	}
+	switch {
+	case step.All:
+		return strings.Join(absent, " and ")
+	case taken >= step.Min:
+		return ""
+	case step.Min > 1:
+		return fmt.Sprintf("more of %s (%d of %d)", l.sourceName(step.Sources[0]), taken, step.Min)
+	}
+	return strings.Join(absent, " or ")
+}
