@@ -140,7 +140,7 @@ func (w *world) run() error {
 		switch {
 		case err != nil:
 			return err
-		case busy && w.stormy() && w.chance(w.faultEvery):
+		case busy && w.stormy() && len(w.processes) > 0 && w.chance(w.faultEvery):
 			w.injectFault()
 		case !busy && w.finished():
 			return nil

@@ -13,6 +13,7 @@ package slot
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"cep/runtime/internal/engine"
 	"cep/runtime/internal/record"
@@ -129,6 +130,14 @@ func (s *Slot) begin(tick *record.Tick, out Sink) error {
 	work, err := s.held.settle(tick, s.options.Programs)
 	if err != nil || s.rules == nil {
 		return err
+	}
+	if len(last.Versions) > 0 && last.Versions[0].Number != s.rules.version {
+		// The past of a topic that the new version adds is before its time, not late.
+		before, err := s.options.Programs(last.Versions[0].Number)
+		if err != nil {
+			return err
+		}
+		work.late = slices.DeleteFunc(work.late, func(b batch) bool { return !record.Reads(before, b.partition.Topic) })
 	}
 	if err := s.reportInput(&work, out); err != nil {
 		return err
