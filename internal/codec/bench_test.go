@@ -87,6 +87,8 @@ func BenchmarkRow(b *testing.B) {
 	for _, layout := range benchLayouts {
 		b.Run(layout.name, func(b *testing.B) {
 			splitter, d, c := endlessSplitter(b, f, layout.head, layout.row), f.schema.NewDecoder(), new(codec.Chunk)
+			decodeChunk(b, splitter, d, c)
+			decodeChunk(b, splitter, d, c)
 			b.ResetTimer()
 			for n := 0; n < b.N; {
 				n += decodeChunk(b, splitter, d, c)

@@ -61,10 +61,19 @@ type Problem struct {
 	Field string // empty if the row as a whole is at fault
 	Value string // what stood there, cut short and safe to print; may be empty
 	Cause string // with the cure, if one is known
+	// Element is the row's place in its JSON array, from 1, since a whole array may stand on one line. It is 0 outside one.
+	Element int64
 }
 
-// Error words the problem, without its place.
+// Error words the problem, without its file and line.
 func (p *Problem) Error() string {
+	if p.Element > 0 {
+		return "element " + strconv.FormatInt(p.Element, 10) + ": " + p.text()
+	}
+	return p.text()
+}
+
+func (p *Problem) text() string {
 	switch {
 	case p.Field != "" && p.Value != "":
 		return "field `" + p.Field + "` is " + p.Value + ": " + p.Cause

@@ -28,7 +28,7 @@ func (d *Decoder) convert(c cell, t *value.Type, f *field) (value.Value, *Proble
 	case t.Optional && (c.isEmpty() || f.meansMissing(c, t)):
 		return value.Value{}, nil
 	case c.isEmpty():
-		return value.Value{}, &Problem{Cause: emptiness[c.kind] + ifOptional(t)}
+		return value.Value{}, &Problem{Cause: emptiness[c.kind] + f.ifOptional(t)}
 	case c.kind == notUnicode:
 		return value.Value{}, &Problem{Value: c.shown(), Cause: errEncoding.Error()}
 	case !t.Kind.IsScalar():
@@ -36,7 +36,7 @@ func (d *Decoder) convert(c cell, t *value.Type, f *field) (value.Value, *Proble
 	}
 	v, err := convertScalar(c, t.Kind, f)
 	if err != nil {
-		return v, &Problem{Value: c.shown(), Cause: err.Error() + missingCure(c, t)}
+		return v, &Problem{Value: c.shown(), Cause: err.Error() + f.missingCure(c, t)}
 	}
 	return v, nil
 }
@@ -60,7 +60,10 @@ func (f *field) meansMissing(c cell, t *value.Type) bool {
 	return c.text == "" || c.kind == plainText && len(c.text) == len("null") && strings.EqualFold(c.text, "null")
 }
 
-func ifOptional(t *value.Type) string {
+func (f *field) ifOptional(t *value.Type) string {
+	if f.isTime {
+		return "; it is the event's time, which every row needs"
+	}
 	return fmt.Sprintf("; if that may be, declare it as `%s`", excerpt(t.WithOptional(true).String()))
 }
 
@@ -69,8 +72,8 @@ func IsPlaceholder(text string) bool {
 	return len(text) < 5 && slices.Contains([]string{"na", "n/a", "#n/a", "nan", "none", "null", "nil", "-", "--", "?", `\n`}, strings.ToLower(text))
 }
 
-func missingCure(c cell, t *value.Type) string {
-	if !IsPlaceholder(c.text) || t.Kind == value.String {
+func (f *field) missingCure(c cell, t *value.Type) string {
+	if !IsPlaceholder(c.text) || t.Kind == value.String || f.isTime {
 		return ""
 	}
 	return fmt.Sprintf("; if it means no value, declare the field as `%s @missing(%q)`", t.WithOptional(true), c.text)

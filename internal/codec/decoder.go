@@ -60,6 +60,9 @@ func (d *Decoder) Decode(c *Chunk) []Row {
 		}
 		if row.Problem != nil {
 			row.Kind, row.Fields = Bad, nil
+			if s.element > 0 {
+				row.Problem.Element = s.element
+			}
 		}
 		count++
 	}
@@ -158,7 +161,7 @@ func (d *Decoder) compute(slots []value.Value, f *field) *Problem {
 	case d.env.Fault != "":
 		return &Problem{Field: f.name, Cause: "cannot be computed: " + strings.Clone(d.env.Fault)}
 	case slots[f.slot].IsMissing() && !f.typ.Optional:
-		return &Problem{Field: f.name, Cause: "is computed, and comes out missing" + ifOptional(f.typ)}
+		return &Problem{Field: f.name, Cause: "is computed, and comes out missing" + f.ifOptional(f.typ)}
 	}
 	return nil
 }
@@ -193,11 +196,11 @@ func (d *Decoder) fieldProblem(problem *Problem, f *field, raw string) *Problem 
 	}
 	from := d.schema.sources[f.cell]
 	if isMetadata(from) {
-		problem.Cause = fmt.Sprintf("is missing: the input has no %s, which comes with a Pulsar message%s", from, ifOptional(f.typ))
+		problem.Cause = fmt.Sprintf("is missing: the input has no %s, which comes with a Pulsar message%s", from, f.ifOptional(f.typ))
 		return problem
 	}
 	if from != f.name {
-		problem.Cause = fmt.Sprintf("is missing: the row has no %q%s", from, ifOptional(f.typ))
+		problem.Cause = fmt.Sprintf("is missing: the row has no %q%s", from, f.ifOptional(f.typ))
 	}
 	for name := range d.members(raw[max(0, strings.IndexByte(raw, '{')):]) {
 		if name != from && looseName(name) == looseName(from) {

@@ -99,7 +99,7 @@ func TestCSVFields(t *testing.T) {
 		{"int", `1.000`, "!*thousands separator*"},
 		{"int", `1,234`, "!*decimal comma or a thousands separator*"},
 		{"int", ``, "!field `x` is empty*"},
-		{"int", `0x10`, "!*not an int"},
+		{"int", `(3)`, "!*not an int; write a number with plain digits*"},
 		{"float", `.5`, `0.5`},
 		{"float", `1.234,5`, "!*decimal comma*"},
 		{"float", `1 234`, "!*thousands separator*"},

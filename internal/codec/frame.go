@@ -19,6 +19,7 @@ type window struct {
 	breaks  int64 // the line breaks among those
 	tooLong bool  // its middle has been dropped
 	line    int64 // of start
+	element int64 // of the row in hand, as in Problem
 	spans   []span
 }
 
@@ -28,7 +29,7 @@ func (w *window) take(end, next int) {
 		end--
 	}
 	if w.tooLong || end > w.start && (w.text[w.start] > ' ' || skipSpace(w.text[:end], w.start) < end) {
-		w.spans = append(w.spans, span{int32(w.start), int32(end), w.line, w.tooLong || end-w.start > maxRow})
+		w.spans = append(w.spans, span{int32(w.start), int32(end), w.line, w.element, w.tooLong || end-w.start > maxRow})
 	}
 	w.line += w.breaks
 	w.start, w.scanned, w.breaks, w.tooLong = next, 0, 0, false

@@ -16,7 +16,6 @@ var errArrayEnd = errors.New("end of the array")
 // they are spread over lines. It only counts brackets, and leaves the syntax of each row to the decoder.
 type valueFramer struct {
 	wrapped  bool // the one array is a member of an object
-	inArray  bool
 	depth    int
 	inString bool
 	escaped  bool
@@ -32,14 +31,16 @@ func (f *valueFramer) frame(w *window) error {
 		if !f.scanRow(w) {
 			break
 		}
-		w.take(w.start+w.scanned, w.start+w.scanned)
+		if w.take(w.start+w.scanned, w.start+w.scanned); w.element > 0 {
+			w.element++
+		}
 	}
 	switch {
 	case !w.ended:
 		return nil
 	case f.depth > 0:
 		return lineError{w.line, errors.New("the row that starts here never closes: a bracket is missing, or the file is cut off")}
-	case f.inArray:
+	case w.element > 0:
 		return lineError{w.line, errors.New("the array never closes: the file is cut off")}
 	}
 	w.take(len(w.text), len(w.text))
@@ -52,10 +53,10 @@ func (f *valueFramer) skipBetween(w *window) error {
 		switch c := w.text[w.start]; {
 		case c == '\n':
 			w.line++
-		case c == '[' && !f.inArray:
-			f.inArray = true
-		case c == ']' && f.inArray:
-			if f.inArray = false; f.wrapped {
+		case c == '[' && w.element == 0:
+			w.element = 1
+		case c == ']' && w.element > 0:
+			if w.element = 0; f.wrapped {
 				return errArrayEnd
 			}
 		case c != ',' && !isSpace(c):

@@ -106,7 +106,7 @@ func TestDamagedInput(t *testing.T) {
 		"bad syntax":          {annRow + "\n{'a':1}\n" + bobRow, ann, "line 2: not valid JSON at byte 2*", bob},
 		"no object":           {annRow + "\n[1]\n" + bobRow, ann, "line 2: a row must be a JSON object: [1]", bob},
 		"two on a line":       {annRow + "\n{}{}\n", ann, "line 2: more follows the object on its line: {}"},
-		"odd elements":        {"[" + annRow + ",\n7,\"]\",\n" + bobRow + "]", ann, "line 2: *object: 7", "line 2: *", bob},
+		"odd elements":        {"[" + annRow + ",\n7,\"]\",\n" + bobRow + "]", ann, "line 2: element 2: *object: 7", "line 2: *", bob},
 		"array cut":           {"[" + annRow + ",\n" + bobRow[:9], ann, "failed: in:2: the row that starts here never closes*"},
 		"array not closed":    {"[" + annRow, ann, "failed: in:1: the array never closes*"},
 		"wrapper not closed":  {`{"a":[` + annRow + "]", ann, "failed: *does not close*"},

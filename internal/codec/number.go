@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/quagmt/udecimal"
 
@@ -21,7 +22,7 @@ var (
 	errIntRange   = errors.New("too large for an int of 64 bits; declare the field as decimal or float")
 	errFloatRange = errors.New("too large for a float")
 	errThousands  = errors.New("a point and three digits could be a fraction or a thousands separator; " +
-		"write whole numbers with digits only, or declare the field as float")
+		"write whole numbers with digits only, or, if it is a fraction, declare the field as float")
 	errDecimalRange = fmt.Errorf("a decimal has at most %d digits, %d of them after the point; declare the field as float",
 		maxDecimalDigits, value.MaxScale)
 )
@@ -178,6 +179,8 @@ func notANumber(text string, kind value.Kind) error {
 	case markedNumber.MatchString(text):
 		return errors.New("it has a currency or percent sign; write the number alone, " +
 			"or declare the field as a string and compute the number with strings.replace")
+	case strings.ContainsFunc(text, unicode.IsDigit):
+		return fmt.Errorf("not %s; write a number with plain digits and nothing but a - before them", kindNames[kind])
 	}
 	return errors.New("not " + kindNames[kind])
 }

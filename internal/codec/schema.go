@@ -44,9 +44,10 @@ type field struct {
 	format  *timefmt.Format
 	missing []string
 	compute eval.Func
+	isTime  bool // it is marked @time
 	// usual is the kind that the shortcuts in Decoder.fill may give the field, or Missing if they must leave it alone.
 	usual value.Kind
-	// lenient says that a field of another type reads the same cell, so any JSON scalar is taken as text.
+	// lenient says that the tag or a field of another type reads the same cell, so any JSON scalar is taken as text.
 	lenient bool
 }
 
@@ -93,7 +94,7 @@ func newSchema(p *network.Program, types []int, tagField string, lib *stdlib.Lib
 
 func (s *Schema) addField(t *rowType, slot int, compiler *eval.Compiler) (err error) {
 	declared, source := t.Record.Fields[slot], t.Fields[slot]
-	f := &field{name: declared.Name, slot: slot, typ: declared.Type, missing: source.Missing}
+	f := &field{name: declared.Name, slot: slot, typ: declared.Type, missing: source.Missing, isTime: slot == t.Time}
 	if source.Computed != nil {
 		f.compute = compiler.Func(source.Computed)
 		t.computed = append(t.computed, f)
@@ -108,6 +109,7 @@ func (s *Schema) addField(t *rowType, slot int, compiler *eval.Compiler) (err er
 	if f.cell = s.cellOf(source.From); len(f.missing) == 0 {
 		f.usual = f.typ.Kind
 	}
+	f.lenient = f.cell == s.tagCell && f.typ.Kind != value.String
 	for _, other := range t.read {
 		if other.cell == f.cell && other.typ.Kind != f.typ.Kind {
 			f.lenient, other.lenient = true, true

@@ -34,6 +34,7 @@ type Chunk struct {
 type span struct {
 	start, end int32
 	line       int64
+	element    int64 // as in Problem
 	tooLong    bool
 }
 

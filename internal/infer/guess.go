@@ -19,7 +19,8 @@ var (
 	laterWords = regexp.MustCompile(`updated|modified|ingest|receiv|expir|birth|due`)
 	keyWords   = regexp.MustCompile(`(^|_)(key|user|username|account|card|customer|client|case|session|device|sensor|machine|host|` +
 		`station|player|patient|order|symbol|ticker|vehicle|ip)(id)?($|_)`)
-	idWords = regexp.MustCompile(`(^|_)(id|uuid|code|name)$`)
+	sortWords = regexp.MustCompile(`(^|_)(status|state|type|kind|level|severity|result|action|activity|method|currency|unit)s?$`)
+	idWords   = regexp.MustCompile(`(^|_)(id|uuid|code|name)$`)
 )
 
 // best returns the first field with the highest score, if that is above zero.
@@ -41,11 +42,6 @@ func points(n int, holds bool) int {
 	return 0
 }
 
-// couldBeTime reports whether a field's numbers, or its strings of digits, would be times after 1973.
-func (f *field) couldBeTime() bool {
-	return len(f.formats) > 0 && f.kind.IsScalar() && (f.least >= 1e8 || !f.formats[0].IsCount())
-}
-
 func (f *field) soundsLikeTime() bool { return timeWords.MatchString(snakeCase(f.name)) }
 
 func (f *field) hasClock() bool {
@@ -55,33 +51,53 @@ func (f *field) hasClock() bool {
 
 func (e *event) chooseTime() {
 	for _, f := range e.fields {
-		if f.couldBeTime() && f.soundsLikeTime() {
+		if len(f.formats) > 0 && f.kind.IsScalar() && f.soundsLikeTime() {
 			f.kind, f.spelling = value.Time, "time"
 		}
 	}
 	f := e.best(func(f *field) int {
-		complete := f.values == e.rows
-		return points(1+points(8, complete)+points(4, f.hasClock())+
+		return points(1+points(8, f.values == e.rows)+points(4, f.hasClock())+
 			points(2, !laterWords.MatchString(strings.ToLower(f.name)))+points(1, f.soundsLikeTime()), f.kind == value.Time)
 	})
 	if f == nil {
-		if f = e.best(e.countSince1970); f == nil {
-			e.notef("No field looks like a time. To read a file, mark one with @time, or compute one with time.parse.")
-			return
+		f = e.guessTime()
+	}
+	switch {
+	case f == nil:
+		e.computeTime(`time.parse("1970", "%Y")`, "no field looks like a time, so all rows get the same one: put @time on the right field")
+	case f.hasClock() || !e.joinDateAndClock(f):
+		if f.role = "@time"; f.values < e.rows {
+			f.notes = append(f.notes, plural(e.rows-f.values, "row")+" will be refused for want of it")
 		}
-		f.kind, f.spelling, f.notes = value.Time, "time", append(f.notes, "that this is the time is a guess")
 	}
-	if !f.hasClock() && e.joinDateAndClock(f) {
-		return
+}
+
+// guessTime takes as the time a number that has only the size of one, or else only the name.
+func (e *event) guessTime() *field {
+	f, note := e.best(e.countSince1970), "that this is the time is a guess"
+	if f == nil {
+		seconds, _ := timefmt.New("unix", "")
+		f = e.best(func(f *field) int {
+			return points(1, f.kind.IsNumber() && f.values == e.rows && f.soundsLikeTime() && f.largest < 9e9)
+		})
+		if f == nil {
+			return nil
+		}
+		f.formats, note = []*format{{"unix", seconds}}, "that these are seconds since 1970 is a guess"
 	}
-	if f.role = "@time"; f.values < e.rows {
-		f.notes = append(f.notes, fmt.Sprintf("%s will be refused for want of it", plural(e.rows-f.values, "row")))
-	}
+	f.kind, f.spelling, f.notes = value.Time, "time", append(f.notes, note)
+	return f
+}
+
+func (e *event) computeTime(expression string, notes ...string) {
+	e.fields = append(e.fields, &field{
+		shape: &shape{}, name: e.names.claim("at"), kind: value.Time, spelling: "time", role: "@time", computed: expression, notes: notes,
+	})
 }
 
 // countSince1970 scores a field whose name says nothing, by whether its first value is a time from 2000 to 2040.
 func (e *event) countSince1970(f *field) int {
-	if !f.couldBeTime() || f.values < e.rows || idWords.MatchString(snakeCase(f.name)) {
+	if len(f.formats) == 0 || !f.kind.IsScalar() || f.values < e.rows || idWords.MatchString(snakeCase(f.name)) {
 		return 0
 	}
 	nanos, _ := f.formats[0].Try(f.example)
@@ -102,32 +118,32 @@ func (e *event) joinDateAndClock(date *field) bool {
 		return false
 	}
 	date.kind, date.spelling = value.String, "string"
-	e.fields = append(e.fields, &field{
-		shape: &shape{}, name: e.names.claim("at"), kind: value.Time, spelling: "time", role: "@time", notes: otherFormats(date.formats),
-		computed: fmt.Sprintf(`time.parse("${%s} ${%s}", %s)`, date.name, clock.name, literal(layouts[i])),
-	})
+	e.computeTime(fmt.Sprintf(`time.parse("${%s} ${%s}", %s)`, date.name, clock.name, literal(layouts[i])), otherFormats(date.formats)...)
 	return true
 }
 
 // chooseKey guesses at what the events are about: a field that every row has, with several values that come back.
 func (e *event) chooseKey() {
 	f := e.best(func(f *field) int {
-		name, distinct := snakeCase(f.name), len(f.distinct)
+		name, distinct := snakeCase(f.name), f.distinctTexts()
 		named := points(8, keyWords.MatchString(name)) + points(4, idWords.MatchString(name))
 		if f.isOptional(f.kind, e.rows) || f.kind != value.String && (f.kind != value.Int || named == 0) ||
 			f.values == 0 || clockText.MatchString(f.example) || localNumber.MatchString(f.example) {
 			return 0
 		}
-		if recurs := distinct > 1 && (distinct*3 <= e.rows*2 || distinct == maxDistinct && named >= 8); recurs {
-			return 5 + named + points(1, len(f.example) <= 16)
+		if recurs := distinct > 1 && (distinct*3 <= e.rows*2 || distinct >= maxDistinct && named >= 8); recurs {
+			return 5 + named + points(1, len(f.example) <= 12) - points(5, sortWords.MatchString(name))
 		}
 		return named - 4
 	})
 	if f != nil {
-		count := plural(len(f.distinct), "value")
+		count := plural(f.distinctTexts(), "value")
 		if len(f.distinct) == maxDistinct {
 			count = "at least " + count
 		}
 		f.role, f.notes = "@key", append(f.notes, "the key is a guess ("+count+")")
 	}
 }
+
+// distinctTexts counts a field's values. In a string, NA is a value like any other.
+func (f *field) distinctTexts() int { return len(f.distinct) + len(f.missing) }

@@ -51,7 +51,7 @@ type shape struct {
 	example  string   // the first value
 	formats  []*format
 	distinct map[uint64]struct{}
-	least    float64 // of its numbers
+	largest  float64 // the size of its largest number
 	fromCSV  bool
 	members  []*shape // as first seen
 	byName   map[string]*shape
@@ -64,6 +64,12 @@ type shape struct {
 type format struct {
 	name string
 	*timefmt.Format
+}
+
+// fits reports whether the format reads a text. A count must also be after 1973, or any small number would pass for a time.
+func (f *format) fits(text string) bool {
+	nanos, ok := f.Try(strings.TrimSpace(text))
+	return ok && (!f.IsCount() || nanos >= 1e17)
 }
 
 func (s *shape) child(name string) *shape {
@@ -142,12 +148,12 @@ func (s *shape) addScalar(text string, sort sorts) {
 		return
 	}
 	if s.values == 0 {
-		s.example, s.formats, s.least, s.distinct = strings.Clone(text), formatsOf(text), math.Inf(1), map[uint64]struct{}{}
+		s.example, s.formats, s.distinct = strings.Clone(text), formatsOf(text), map[uint64]struct{}{}
 	}
 	s.values, s.seen = s.values+1, s.seen|sort
-	s.formats = slices.DeleteFunc(s.formats, func(f *format) bool { return !f.Reads(strings.TrimSpace(text)) })
+	s.formats = slices.DeleteFunc(s.formats, func(f *format) bool { return !f.fits(text) })
 	if n, err := strconv.ParseFloat(text, 64); err == nil {
-		s.least = min(s.least, n)
+		s.largest = max(s.largest, math.Abs(n))
 	}
 	if len(s.distinct) < maxDistinct && s.depth <= 3 {
 		hash := fnv.New64a()

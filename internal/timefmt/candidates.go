@@ -83,10 +83,13 @@ func plausible(text, layout string) bool {
 	return true
 }
 
-// likelyUnit returns the largest unit in which a number is a time before the year 2262.
+// earliestLikely is in 1973. Counts from then to the year 2262 have a size that fits one unit only.
+const earliestLikely = 1e8 * nanosPerSecond
+
+// likelyUnit returns the unit that a number's size gives away, if it does.
 func likelyUnit(text string) string {
 	for _, name := range []string{"unix", "unix_ms", "unix_us", "unix_ns"} {
-		if _, err := parseCount(text, units[name]); err == nil {
+		if nanos, err := parseCount(text, units[name]); err == nil && nanos >= earliestLikely {
 			return name
 		}
 	}

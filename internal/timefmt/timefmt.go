@@ -125,10 +125,12 @@ func (f *Format) explain(text string, cause error) error {
 	for _, format := range Candidates(text) {
 		cures = append(cures, fmt.Sprintf("@format(%q)", format))
 	}
-	switch len(cures) {
-	case 0:
+	switch _, notCount := parseCount(text, 0); {
+	case len(cures) == 0 && notCount == nil && !f.IsCount():
+		return fmt.Errorf(`%w; give a count since 1970 its unit, as in @format("unix_ms"), or save a spreadsheet's day numbers as dates`, cause)
+	case len(cures) == 0:
 		return cause
-	case 1:
+	case len(cures) == 1:
 		return fmt.Errorf("%w; %s would read it", cause, cures[0])
 	}
 	return fmt.Errorf("%w; %s would read it, each as another date", cause, strings.Join(cures, " or "))

@@ -62,6 +62,7 @@ func TestRefusals(t *testing.T) {
 		{"", "20260301", `@format("%Y%m%d")`},
 		{"", "1772355600", `@format("unix")`},
 		{"unix", "1772355600000", `2261; @format("unix_ms")`},
+		{"", "46082.375", "a spreadsheet's day numbers"},
 		{"unix", "1e999", "between the years"},
 		{"unix_ms", "2026-03-01", "with no @format"},
 		{"%m/%d/%Y", "13/02/2026", `no such date; @format("%d/%m/%Y")`},

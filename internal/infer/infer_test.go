@@ -1,0 +1,126 @@
+package infer
+
+import (
+	"errors"
+	"io"
+	"strings"
+	"testing"
+	"testing/fstest"
+
+	"cep/compiler"
+	"cep/internal/codec"
+	"cep/stdlib"
+)
+
+// refusedRows compiles a program, and returns why it refuses rows of the text.
+func refusedRows(t *testing.T, program, text string) []string {
+	t.Helper()
+	cepx, _, err := compiler.Compile(fstest.MapFS{"x.cep": {Data: []byte(program)}}, []string{"x.cep"}, compiler.Options{})
+	if err != nil {
+		t.Fatalf("%v\n%s", err, program)
+	}
+	net, err := compiler.Load(cepx)
+	if err != nil {
+		t.Fatal(err)
+	}
+	schema, err := codec.ForChannel(net.Program, 0, stdlib.Standard())
+	if err != nil {
+		t.Fatal(err)
+	}
+	splitter, err := codec.NewSplitter(strings.NewReader(text), schema, codec.Source{})
+	if err != nil {
+		return []string{err.Error()}
+	}
+	defer splitter.Close()
+	var refused []string
+	for d, c := schema.NewDecoder(), new(codec.Chunk); !errors.Is(err, io.EOF); {
+		if err = splitter.Next(c); err != nil && !errors.Is(err, io.EOF) {
+			return append(refused, err.Error())
+		}
+		for _, row := range d.Decode(c) {
+			if row.Kind == codec.Bad || row.Kind == codec.Other {
+				refused = append(refused, row.Raw)
+			}
+		}
+	}
+	return refused
+}
+
+// samples has a text, and then lines that its declarations must have.
+var samples = map[string][]string{
+	"spreadsheet": {
+		"Meter report;;;;;;\n\nSite ID;Read At;kWh;Zip;Price;In;Größe\nNA;13/02/2026 10:00;NA;01234;1,5;TRUE;1\n" +
+			"EU;01/03/2026 10:00;12;99999;2,5;false;1e3\nEU;02/03/2026 10:00;;12345;3;true;2\n",
+		`event Reading {`, `site_id: string @key @from("Site ID") // the key is a guess (2 values)`,
+		`read_at: time @time @from("Read At") @format("%d/%m/%Y %H:%M")` + "\n", `k_wh: int? @from("kWh") @missing("NA")`,
+		`zip: string`, `price: string @from("Price") // values such as "1,5"`, `in_: bool`, `: float @from("Größe")`,
+	},
+	"day or month":    {"at,n\n01/02/2026,1\n", `@format("%d/%m/%Y") // the order of day and month is a guess: "%m/%d/%Y" fits too`},
+	"date and clock":  {"date,time\n2026-03-01,09:00\n", `at: time @time = time.parse("${date} ${time}", "%Y-%m-%d %H:%M")`},
+	"no time":         {"a|b\n1|x\n", "no field looks like a time"},
+	"small counts":    {`{"t":0,"v":1}`, `t: time @time @format("unix") // that these are seconds since 1970 is a guess`},
+	"unnamed count":   {`{"id":1772355600,"x":1772355600000}`, "id: int", `x: time @time @format("unix_ms") // that this is the time is a guess`},
+	"columns at odds": {"at,x,x,\n2026-03-01,1,2,3\n", `"x" is left out`, "no name is left out"},
+	"nested": {
+		`{"updated":1772355600,"m":{"ts":1772355600000,"id":1},"id":"a","l":[{"a":1,"b c":2},{"a":1.5,"d":null}],"mix":1,"big":18446744073709551615}
+		 {"updated":1772355600,"m":{"ts":1772355600001},"id":"b","l":[],"mix":"x","none":null}
+		 {"$clock":"2026-03-02"}`,
+		`updated: time @format("unix")`, `ts: time @time @from("m.ts") @format("unix_ms")`, `m_id: int? @from("m.id")`,
+		"l: [{ a: float, d: string? }]", `"mix" is left out`, "big: decimal?", "none: string? // never has a value",
+	},
+	"tags": {
+		`{"kind":"order.created","at":"2026-03-01","n":1}` + "\n" + `{"kind":"Paid","at":"2026-03-01","by":"card"}`,
+		`event OrderCreated @tag("order.created") {`, "event Paid {", `channel events: OrderCreated | Paid from "events" tag "kind"`,
+	},
+	"one shape needs no tag": {`{"type":"a","at":"2026-03-01"}` + "\n" + `{"type":"b","at":"2026-03-01"}`, "type: string"},
+	"names stay text":        {`{"at":"2026-03-01","${x}\"\n}":1,"y\nrule":[1,"a"]}`, `x: int @from("\${x}\"\u000a}")`, `"y\u000arule" is left out`},
+}
+
+func TestDeclarationsReadTheirFile(t *testing.T) {
+	for name, sample := range samples {
+		t.Run(name, func(t *testing.T) {
+			program, err := Declarations("dir/readings.gz", strings.NewReader(sample[0]))
+			if err != nil {
+				t.Fatal(err)
+			}
+			for _, want := range sample[1:] {
+				if !strings.Contains(program, want) {
+					t.Errorf("no %s in\n%s", want, program)
+				}
+			}
+			if refused := refusedRows(t, program, sample[0]); refused != nil {
+				t.Errorf("%s refuses %q", program, refused)
+			}
+		})
+	}
+}
+
+func TestRefusals(t *testing.T) {
+	for text, want := range map[string]string{
+		"":                 "no row",
+		"a,b\n":            "no row",
+		"a,b\ncaf\xe9,1\n": "in:2: the row is not valid UTF-8",
+		"{\"a\":\n{'a'\n":  "most rows",
+	} {
+		if _, err := Declarations("in", strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q gives %v, want %s", text, err, want)
+		}
+	}
+}
+
+// FuzzDeclarations checks that the output compiles, and reads the file unless a comment says otherwise.
+func FuzzDeclarations(f *testing.F) {
+	for _, sample := range samples {
+		f.Add(sample[0])
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		program, err := Declarations("in", strings.NewReader(text))
+		if err != nil {
+			return
+		}
+		refused := refusedRows(t, program, text)
+		if refused != nil && !strings.Contains(program, "could not be read") && !strings.Contains(program, "will be refused") {
+			t.Fatalf("%s refuses %q", program, refused)
+		}
+	})
+}
