@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"cep/runtime/internal/engine/internal/keys"
+	"cep/runtime/internal/engine/internal/prefetch"
 	"cep/runtime/internal/engine/internal/timer"
 )
 
@@ -76,6 +77,7 @@ func (r *rule) nextArmed() (int64, *keys.Session[session]) {
 			return due, s
 		}
 		r.timers.Pop()
+		prefetch.At(r.timers.Soon())
 	}
 }
 

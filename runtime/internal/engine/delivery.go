@@ -13,8 +13,7 @@ type delivery struct {
 	key     string
 	hash    uint64
 	sources sequence.Set
-	ahead   *keys.Session[session] // a guess at its session, only to be touched
-	turn    int32                  // its first input, which orders it among the event's deliveries
+	turn    int32 // its first input, which orders it among the event's deliveries
 	named   bool
 	shared  bool
 }
@@ -59,39 +58,4 @@ func (st *stage) merge(d *delivery) bool {
 		}
 	}
 	return false
-}
-
-// touch reads what the deliveries will need, one link of the chain at a time.
-//
-// With many keys, reaching a session's state takes several misses of the cache, each waiting for the last.
-// In these loops the misses of different deliveries do not wait for each other, so they overlap.
-func touch(deliveries []delivery) (sum int64) {
-	for i := range deliveries {
-		if d := &deliveries[i]; d.rule != nil {
-			sum += int64(d.rule.sessions.Touch(d.hash))
-		}
-	}
-	for i := range deliveries {
-		if d := &deliveries[i]; d.rule != nil {
-			if s := d.rule.sessions.Peek(d.hash); s != nil && s.State != nil {
-				d.ahead = s
-			}
-		}
-	}
-	for i := range deliveries {
-		if s := deliveries[i].ahead; s != nil {
-			sum += s.State.serial
-		}
-	}
-	for i := range deliveries {
-		if s := deliveries[i].ahead; s != nil {
-			sum += s.State.touchParts()
-		}
-	}
-	for i := range deliveries {
-		if d := &deliveries[i]; d.ahead != nil {
-			sum += d.rule.touchContents(d.ahead.State)
-		}
-	}
-	return sum
 }

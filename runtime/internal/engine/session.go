@@ -20,25 +20,17 @@ type session struct {
 	truth
 }
 
-func (s *session) touchParts() (sum int64) {
-	for i := range s.windows {
-		sum += int64(s.windows[i].Len())
+// A session's parts come in one piece with it where they can, so that they are fetched together.
+type (
+	sessionWithWindow struct {
+		session
+		only [1]window.Window
 	}
-	if s.attempts != nil {
-		sum += s.attempts.Expires()
+	sessionWithAttempts struct {
+		session
+		own sequence.State
 	}
-	return sum
-}
-
-func (r *rule) touchContents(s *session) (sum int64) {
-	for i := range s.windows {
-		sum += r.windows[i].Touch(&s.windows[i])
-	}
-	if s.attempts != nil {
-		sum += s.attempts.Touch()
-	}
-	return sum
-}
+)
 
 // sessionForm is the form of a rule's sessions.
 type sessionForm struct {
@@ -48,10 +40,18 @@ type sessionForm struct {
 }
 
 func (f *sessionForm) blank() *session {
-	s := &session{windows: make([]window.Window, len(f.windows)), lastEvent: timer.LongAgo, quietUntil: timer.LongAgo}
+	var s *session
 	if f.attempts {
-		s.attempts = new(sequence.State)
+		whole := new(sessionWithAttempts)
+		s, whole.attempts = &whole.session, &whole.own
+	} else {
+		whole := new(sessionWithWindow)
+		s, whole.windows = &whole.session, whole.only[:]
 	}
+	if len(s.windows) != len(f.windows) {
+		s.windows = make([]window.Window, len(f.windows))
+	}
+	s.lastEvent, s.quietUntil = timer.LongAgo, timer.LongAgo
 	return s
 }
 

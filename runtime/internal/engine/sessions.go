@@ -86,13 +86,10 @@ func (k *sessions[T]) open(key string, hash uint64) *keys.Session[T] {
 }
 
 func (k *sessions[T]) blank() *T {
-	last := len(k.spare) - 1
-	if last < 0 {
+	if len(k.spare) == 0 {
 		return k.form.blank()
 	}
-	state := k.spare[last]
-	k.spare = k.spare[:last]
-	return state
+	return keys.TakeSpare(&k.spare)
 }
 
 // settle notes that a session has changed, and until when it matters.
@@ -144,10 +141,8 @@ func (k *sessions[T]) release(s *keys.Session[T]) {
 }
 
 func (k *sessions[T]) unload(s *keys.Session[T]) {
-	if len(k.spare) < keys.MaxSpare {
-		k.form.reset(s.State)
-		k.spare = append(k.spare, s.State)
-	}
+	k.form.reset(s.State)
+	keys.GiveSpare(&k.spare, s.State)
 	s.State = nil
 	k.weigh(s, 0)
 }

@@ -25,7 +25,7 @@ type stage struct {
 
 	deliveries             []delivery
 	eventKeys, derivedKeys keys.Builder
-	touched                int64 // the sum of what was read ahead, which keeps the compiler from dropping the reads
+	guesses                []guess
 }
 
 // A cause is what a stage is dealing with. Most causes emit nothing, so their stamps are made only on demand.
@@ -66,6 +66,7 @@ func (st *stage) run(events []Event, derived []Derived, until int64, out *Output
 
 // runBlock runs some events, and the derived events that come before them. It returns the other derived events.
 func (st *stage) runBlock(events []Event, derived []Derived) []Derived {
+	st.fetchEvents(events)
 	st.eventKeys.Reset()
 	st.deliveries = st.deliveries[:0]
 	for i := range events {
@@ -74,7 +75,7 @@ func (st *stage) runBlock(events []Event, derived []Derived) []Derived {
 		}
 	}
 	all := st.deliveries
-	st.touched += touch(all)
+	st.fetchSessions(all)
 	for len(all) > 0 {
 		e, n := all[0].event, 1
 		for n < len(all) && all[n].event == e {

@@ -43,9 +43,8 @@ func (p *Projection) Write(w *wire.Writer, event value.Value) {
 	}
 }
 
-// Read reads what Write wrote.
-func (p *Projection) Read(r *wire.Reader) value.Value {
-	room := make([]value.Value, p.width)
+// Read reads what Write wrote into blank room.
+func (p *Projection) Read(r *wire.Reader, room []value.Value) value.Value {
 	for _, i := range p.fields {
 		room[i] = r.Typed(p.record.Fields[i].Type).Clone()
 	}

@@ -5,6 +5,8 @@ import (
 	"iter"
 	"strings"
 	"unsafe"
+
+	"cep/runtime/internal/engine/internal/prefetch"
 )
 
 // seed keeps anyone who chooses keys from making them collide. It decides where a session is in memory, and nothing else.
@@ -37,11 +39,7 @@ type slot[T any] struct {
 	session *Session[T]
 }
 
-const (
-	minSlots = 8
-	// MaxSpare is the most freed objects of one sort that are kept for reuse.
-	MaxSpare = 4096
-)
+const minSlots = 8
 
 // Len returns the number of sessions.
 func (t *Table[T]) Len() int { return t.count }
@@ -57,12 +55,11 @@ func (t *Table[T]) Peek(hash uint64) *Session[T] {
 	return nil
 }
 
-// Touch reads the place at which the search for a hash starts, so that it is in the cache.
-func (t *Table[T]) Touch(hash uint64) uint64 {
-	if t.count == 0 {
-		return 0
+// Prefetch fetches the place at which the search for a hash starts.
+func (t *Table[T]) Prefetch(hash uint64) {
+	if t.count > 0 {
+		prefetch.At(&t.slots[hash&uint64(len(t.slots)-1)])
 	}
-	return t.slots[hash&uint64(len(t.slots)-1)].hash
 }
 
 // Find returns a key's session, or nil.
@@ -81,13 +78,8 @@ func (t *Table[T]) Add(key string, hash uint64) *Session[T] {
 	if 2*(t.count+1) > len(t.slots) {
 		t.resize(max(minSlots, 2*len(t.slots)))
 	}
-	var s *Session[T]
-	if last := len(t.spare) - 1; last >= 0 {
-		s, t.spare = t.spare[last], t.spare[:last]
-		*s = Session[T]{}
-	} else {
-		s = new(Session[T])
-	}
+	s := TakeSpare(&t.spare)
+	*s = Session[T]{}
 	if len(key) <= len(s.short) {
 		s.Key = unsafe.String(&s.short[0], copy(s.short[:], key))
 	} else {
@@ -129,9 +121,7 @@ func (t *Table[T]) Remove(s *Session[T]) {
 
 // vacate empties a slot, and moves back those behind it that could no longer be found.
 func (t *Table[T]) vacate(hole uint64) {
-	if len(t.spare) < MaxSpare {
-		t.spare = append(t.spare, t.slots[hole].session)
-	}
+	GiveSpare(&t.spare, t.slots[hole].session)
 	t.count--
 	mask := uint64(len(t.slots) - 1)
 	for i := (hole + 1) & mask; t.slots[i].session != nil; i = (i + 1) & mask {
@@ -145,7 +135,9 @@ func (t *Table[T]) vacate(hole uint64) {
 // RemoveFunc takes out the sessions for which remove returns true, and gives back room that is no longer needed.
 // It may ask twice about a session that stays.
 func (t *Table[T]) RemoveFunc(remove func(*Session[T]) bool) {
+	const ahead = 32
 	for i := range t.slots {
+		prefetch.At(t.slots[(i+ahead)&(len(t.slots)-1)].session)
 		for t.slots[i].session != nil && remove(t.slots[i].session) {
 			t.vacate(uint64(i))
 		}

@@ -15,8 +15,10 @@ type held struct {
 	record       value.Value
 	time, serial int64
 	bytes        uint32
+	holders      int32 // the places that hold it. Those in a crowd never let go, and leave it to the collector
 	source       uint8 // one that took it, which tells its type
 	used         bool
+	room         [5]value.Value // for the record, if it is narrow
 }
 
 // An ID names an attempt within its session. Older attempts have lower ones.
@@ -116,6 +118,17 @@ func (p place) events() iter.Seq[*held] {
 				}
 			}
 		}
+	}
+}
+
+// own yields those of a place's events that are not in a run.
+func (p place) own() iter.Seq[*held] {
+	return func(yield func(*held) bool) {
+		if p.many == nil {
+			_ = p.one == nil || yield(p.one)
+			return
+		}
+		slices.Values(p.many.own)(yield)
 	}
 }
 

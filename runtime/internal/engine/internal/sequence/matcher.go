@@ -3,13 +3,10 @@ package sequence
 import (
 	"slices"
 	"time"
-	"unsafe"
 
 	"cep/compiler/eval"
 	"cep/compiler/network"
-	"cep/lang/value"
 	"cep/runtime/internal/engine/internal/kept"
-	"cep/runtime/internal/engine/internal/keys"
 	"cep/runtime/internal/engine/internal/timer"
 )
 
@@ -29,12 +26,13 @@ type Matcher struct {
 	IndexFrom int        // the number of attempts from which a key gets a crowd
 	Observe   func(Step) // if set, it is told of all that happens to an attempt
 
-	state *State
-	input Input
-	event *held    // the input, once an attempt has taken it
-	bound *attempt // whose events are in Env; nil before the first step
-	spare []*attempt
-	turn  turn
+	state       *State
+	input       Input
+	event       *held    // the input, once an attempt has taken it
+	bound       *attempt // whose events are in Env; nil before the first step
+	spare       []*attempt
+	spareEvents []*held
+	turn        turn
 }
 
 // An Input is an event of one of the types that a sequence names. Its fields are in Env.This, and its time is Env.Now.
@@ -66,6 +64,9 @@ func (m *Matcher) Offer(s *State, in Input) {
 		m.board()
 	}
 	s.previous = in.Serial
+	if m.event != nil {
+		m.release(m.event)
+	}
 	m.tidy()
 }
 
@@ -203,6 +204,9 @@ func (m *Matcher) branch(a *attempt, source int) {
 		if b.places[i] = p; p.many != nil {
 			b.places[i].many = &collection{slices.Clip(p.many.own), p.many.run, p.many.from, p.many.to}
 		}
+		for h := range p.own() {
+			h.holders++
+		}
 	}
 	if m.Observe != nil {
 		m.Observe(Step{Change: Branched, Attempt: b.ID, From: a.ID, Source: source})
@@ -229,55 +233,6 @@ func (m *Matcher) mayAdd() bool {
 	return false
 }
 
-func (m *Matcher) newAttempt(id ID) *attempt {
-	var a *attempt
-	if last := len(m.spare) - 1; last >= 0 {
-		a, m.spare = m.spare[last], m.spare[:last]
-	} else {
-		a = new(attempt)
-		if a.places = a.room[:]; len(m.places) > len(a.room) {
-			a.places = make([]place, len(m.places))
-		}
-		a.places = a.places[:len(m.places)]
-	}
-	a.ID, a.offered = id, m.input.Serial
-	if m.state.live == 0 {
-		m.state.latest = timer.LongAgo
-	}
-	m.state.attempts = append(m.state.attempts, a)
-	m.state.live++
-	m.grow(a, int(unsafe.Sizeof(*a)))
-	return a
-}
-
-func (m *Matcher) recycle(a *attempt) {
-	if len(m.spare) < keys.MaxSpare {
-		clear(a.places)
-		a.step, a.newest, a.bytes = nil, nil, 0
-		m.spare = append(m.spare, a)
-	}
-}
-
-func (m *Matcher) grow(a *attempt, bytes int) {
-	a.bytes += bytes
-	m.state.bytes += bytes
-}
-
-// hold returns the session's one copy of the event.
-func (m *Matcher) hold(source int) *held {
-	if m.event == nil {
-		projection := m.sources[source].kept
-		record := projection.Keep(make([]value.Value, projection.Width()), m.Env.This)
-		m.event = newHeld(record, m.Env.Now, m.input.Serial, source)
-	}
-	return m.event
-}
-
-func newHeld(record value.Value, time, serial int64, source int) *held {
-	bytes := uint32(record.Size() + int(unsafe.Sizeof(held{})))
-	return &held{record: record, time: time, serial: serial, bytes: bytes, source: uint8(source)}
-}
-
 // take binds the event to a source of an attempt, and fires it if that leaves nothing to wait for.
 func (m *Matcher) take(a *attempt, source int) {
 	a.alight()
@@ -294,6 +249,7 @@ func (m *Matcher) take(a *attempt, source int) {
 		p.many.own = append(p.many.own, h)
 	}
 	a.count++
+	h.holders++
 	a.newest = h
 	m.grow(a, int(h.bytes))
 	a.deadline = m.deadline(a)
@@ -344,6 +300,9 @@ func (m *Matcher) end(a *attempt, why Change, source int) {
 
 func (m *Matcher) remove(a *attempt) {
 	a.alight()
+	if m.state.crowd == nil {
+		m.letGo(a)
+	}
 	clear(a.places)
 	a.step, a.newest = nil, nil
 	a.version++
@@ -382,6 +341,9 @@ func (m *Matcher) tidy() {
 		}
 	}
 	clear(s.attempts[len(live):])
+	if cap(live) > len(s.few) && len(live) <= len(s.few)/2 {
+		live = append(s.few[:0], live...)
+	}
 	s.attempts = live
 	if s.live >= m.IndexFrom {
 		m.index()

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"unsafe"
 
+	"cep/runtime/internal/engine/internal/prefetch"
 	"cep/runtime/internal/engine/internal/timer"
 )
 
@@ -11,6 +12,7 @@ import (
 type State struct {
 	// attempts are oldest first. In a crowd they are in no order, and those that have ended linger for a while.
 	attempts []*attempt
+	few      [4]*attempt // room for them, while they are that few
 	crowd    *crowd
 	live     int
 	bytes    int
@@ -45,12 +47,26 @@ func (s *State) Expires() int64 {
 	return expires
 }
 
-// Touch reads the oldest attempt, so that it is in the cache.
-func (s *State) Touch() int64 {
-	if len(s.attempts) == 0 {
-		return 0
+// prefetchable returns the attempts that the next event will walk.
+func (s *State) prefetchable() []*attempt {
+	if s.crowd != nil {
+		return nil
 	}
-	return s.attempts[0].deadline + s.attempts[0].start
+	return s.attempts
+}
+
+// PrefetchAttempts fetches the attempts.
+func (s *State) PrefetchAttempts() {
+	for _, a := range s.prefetchable() {
+		prefetch.At(a)
+	}
+}
+
+// PrefetchEvents fetches the event that each attempt took last.
+func (s *State) PrefetchEvents() {
+	for _, a := range s.prefetchable() {
+		prefetch.At(a.newest)
+	}
 }
 
 // Due returns when the clock may next make an attempt fire. An observer is also to hear of silent ends on time.
@@ -68,17 +84,15 @@ func (m *Matcher) Due(s *State) int64 {
 	return due
 }
 
-// Reset ends every attempt silently, and keeps the room.
+// Reset ends every attempt silently.
 func (m *Matcher) Reset(s *State) {
 	if s.crowd == nil {
 		for _, a := range s.attempts {
+			m.letGo(a)
 			m.recycle(a)
 		}
-		clear(s.attempts)
-		*s = State{attempts: s.attempts[:0]}
-	} else {
-		*s = State{}
 	}
+	*s = State{}
 }
 
 func byAge(a, b *attempt) int { return a.compare(b.ID) }

@@ -155,7 +155,8 @@ func (r *reader) attempt() {
 		if r.Err() != nil {
 			return
 		}
-		for h := range (place{p.one, p.many.ownPart()}).events() {
+		for h := range p.own() {
+			h.holders++
 			r.require(m.sources[h.source].typ == m.sources[source].typ)
 			m.grow(a, int(h.bytes))
 		}
@@ -171,13 +172,6 @@ func (c *collection) isSound(a *attempt) bool {
 		(c.to == riding && c.run == a.rides || c.from <= c.to && c.to <= c.run.end())
 }
 
-func (c *collection) ownPart() *collection {
-	if c == nil {
-		return nil
-	}
-	return &collection{own: c.own}
-}
-
 // source reads the number of a source that takes events.
 func (r *reader) source() int {
 	source := r.Index(len(r.matcher.sources))
@@ -190,9 +184,9 @@ func (r *reader) source() int {
 
 func (r *reader) event() *held {
 	return shared(r.Reader, &r.events, func(h *held) {
-		source, time, serial, used := r.source(), r.Int(), r.Int(), r.Bool()
-		*h = *newHeld(r.matcher.sources[source].kept.Read(r.Reader), time, serial, source)
-		h.used = used
+		*h = held{source: uint8(r.source()), time: r.Int(), serial: r.Int(), used: r.Bool()}
+		projection := r.matcher.sources[h.source].kept
+		h.setRecord(projection.Read(r.Reader, h.roomFor(projection)))
 	})
 }
 

@@ -71,6 +71,15 @@ func (q *Queue[T]) Pop() {
 	q.taken++
 }
 
+// Soon returns an item that will probably come out a little after the next, or the zero item.
+func (q *Queue[T]) Soon() (item T) {
+	const ahead = 8
+	if q.taken+ahead < len(q.inOrder) {
+		item = q.inOrder[q.taken+ahead].Item
+	}
+	return item
+}
+
 func (q *Queue[T]) listIsNext() bool {
 	return q.taken < len(q.inOrder) && (len(q.others) == 0 || q.inOrder[q.taken].Major <= q.others[0].Major)
 }

@@ -17,6 +17,7 @@ import (
 	"cep/compiler/network"
 	"cep/internal/wire"
 	"cep/lang/value"
+	"cep/runtime/internal/engine/internal/prefetch"
 	"cep/runtime/internal/engine/internal/timer"
 )
 
@@ -47,12 +48,17 @@ func (w *Window) Bytes() int {
 	return size
 }
 
-// Touch reads the rows that the next event will need, so that they are in the cache.
-func (s *Spec) Touch(w *Window) int64 {
-	if w.count == 0 {
-		return 0
+// Prefetch fetches the rows that the next event will need: all of a small window, and the ends of a large one.
+func (s *Spec) Prefetch(w *Window) {
+	if w.count > 2*smallRing {
+		prefetch.Slice(s.row(w, 0))
+		prefetch.Slice(s.row(w, w.Len()))
+		return
 	}
-	return s.TimeOf(w, 0) + s.TimeOf(w, int(w.count/2)) + s.TimeOf(w, int(w.count))
+	from := int(w.head&w.mask) * s.stride
+	to := from + (w.Len()+1)*s.stride
+	prefetch.Slice(w.cells[from:min(to, len(w.cells))])
+	prefetch.Slice(w.cells[:min(max(0, to-len(w.cells)), from)])
 }
 
 func (s *Spec) row(w *Window, i int) []value.Value {
@@ -224,7 +230,7 @@ func (s *Spec) Read(in *wire.Reader, w *Window) {
 		}
 		for _, c := range s.columns {
 			if c.place == s.event {
-				row[c.place] = s.kept.Read(in)
+				row[c.place] = s.kept.Read(in, make([]value.Value, s.kept.Width()))
 			} else {
 				row[c.place] = in.Typed(c.typ).Clone()
 			}

@@ -1,0 +1,14 @@
+#include "textflag.h"
+
+TEXT ·lines(SB), NOSPLIT, $0-16
+	MOVQ p+0(FP), AX
+	MOVQ n+8(FP), BX
+	ADDQ AX, BX
+	ANDQ $-64, AX
+
+next:
+	PREFETCHT0 (AX)
+	ADDQ       $64, AX
+	CMPQ       AX, BX
+	JCS        next
+	RET
