@@ -1,0 +1,104 @@
+package reference
+
+import (
+	"math"
+	"math/big"
+	"slices"
+	"strconv"
+
+	"cep/compiler/network"
+	"cep/lang/value"
+)
+
+func (in scope) aggregate(e *network.Expr) value.Value {
+	events, edges := in.collection(e.Index)
+	var values []value.Value
+	for _, in.item = range events {
+		if v := in.eval(e.Args[0]); !v.IsMissing() {
+			values = append(values, v)
+		}
+	}
+	switch e.Name {
+	case "count":
+		return value.OfInt(int64(len(values)))
+	case "count_distinct":
+		slices.SortFunc(values, value.Compare)
+		return value.OfInt(int64(len(slices.CompactFunc(values, value.Equal))))
+	case "sum":
+		return rounded(total(values), e.Type.Kind)
+	case "any":
+		return value.OfBool(slices.ContainsFunc(values, value.Value.Bool))
+	case "all":
+		return value.OfBool(!slices.ContainsFunc(values, func(v value.Value) bool { return !v.Bool() }))
+	case "collect":
+		return value.OfList(values)
+	}
+	if len(values) == 0 {
+		return missing
+	}
+	switch e.Name {
+	case "first":
+		return values[0]
+	case "last":
+		return values[len(values)-1]
+	case "window_start":
+		return value.OfTime(edges.start)
+	case "window_end":
+		return value.OfTime(edges.end)
+	case "min":
+		return slices.MinFunc(values, value.Compare)
+	case "max":
+		return slices.MaxFunc(values, value.Compare)
+	case "avg":
+		return rounded(mean(values), e.Type.Kind)
+	case "stddev":
+		return deviation(values)
+	case "percentile":
+		return percentile(values, in.eval(e.Args[1]).Float())
+	}
+	panic("unknown aggregate " + e.Name)
+}
+
+func total(values []value.Value) *big.Rat {
+	sum := new(big.Rat)
+	for _, v := range values {
+		sum.Add(sum, exact(v))
+	}
+	return sum
+}
+
+func mean(values []value.Value) *big.Rat {
+	sum := total(values)
+	return sum.Quo(sum, big.NewRat(int64(len(values)), 1))
+}
+
+// deviation is the root of the sample variance, which is exact until it is rounded to a float's 53 bits.
+func deviation(values []value.Value) value.Value {
+	if len(values) < 2 {
+		return missing
+	}
+	centre, squares := mean(values), new(big.Rat)
+	for _, v := range values {
+		distance := new(big.Rat).Sub(exact(v), centre)
+		squares.Add(squares, distance.Mul(distance, distance))
+	}
+	variance := new(big.Float).SetPrec(53).SetRat(squares.Quo(squares, big.NewRat(int64(len(values)-1), 1)))
+	// A variance can be beyond a float when its root is not, so an even power of two is taken out of it.
+	half := variance.MantExp(nil) / 2
+	rest, _ := variance.SetMantExp(variance, -2*half).Float64()
+	if root := math.Ldexp(math.Sqrt(rest), half); !math.IsInf(root, 0) {
+		return value.OfFloat(root)
+	}
+	return missing
+}
+
+// percentile is the least value that at least that percentage of the values do not exceed.
+func percentile(values []value.Value, percent float64) value.Value {
+	written, _ := new(big.Rat).SetString(strconv.FormatFloat(percent, 'f', -1, 64))
+	slices.SortFunc(values, value.Compare)
+	rank := 1
+	for big.NewRat(int64(100*rank), int64(len(values))).Cmp(written) < 0 {
+		rank++
+	}
+	return values[rank-1]
+}

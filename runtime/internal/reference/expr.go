@@ -1,0 +1,199 @@
+package reference
+
+import (
+	"fmt"
+	"slices"
+
+	"cep/compiler/network"
+	"cep/lang/value"
+	"cep/stdlib"
+)
+
+var missing value.Value
+
+// A scope is what the names in an expression stand for.
+type scope struct {
+	*session
+	attempt      *attempt
+	this, item   *Event
+	lets, params []value.Value
+}
+
+// evalOn evaluates an expression that reads one event and nothing else.
+func (w *world) evalOn(this *Event, e *network.Expr) value.Value {
+	return scope{session: &session{rule: &rule{world: w}}, this: this}.eval(e)
+}
+
+// eval evaluates every operand, needed or not, which is safe because expressions have no effects.
+func (in scope) eval(e *network.Expr) value.Value {
+	if e.Op == network.OpAggregate {
+		return in.aggregate(e)
+	}
+	if len(e.Args) == 0 && e.Op < network.OpRow {
+		return in.name(e)
+	}
+	args := make([]value.Value, len(e.Args))
+	for i, arg := range e.Args {
+		args[i] = in.eval(arg)
+	}
+	switch e.Op {
+	case network.OpRow:
+		return in.world.row(e.Index, args)
+	case network.OpApply:
+		return in.apply(in.world.Funcs[e.Index], args)
+	case network.OpCall:
+		return call(e, args)
+	}
+	return operate(e, args)
+}
+
+func (in scope) name(e *network.Expr) value.Value {
+	switch e.Op {
+	case network.OpConst:
+		return e.Value
+	case network.OpThis:
+		return in.this.record()
+	case network.OpItem:
+		return in.item.record()
+	case network.OpPrev:
+		if prev := in.attempt.last(); prev.Type == e.Index {
+			return prev.record()
+		}
+	case network.OpEvent:
+		if events := in.attempt.events(e.Index); events != nil {
+			return events[0].record()
+		}
+	case network.OpKey:
+		return in.key[e.Index]
+	case network.OpLet:
+		return in.lets[e.Index]
+	case network.OpParam:
+		return in.params[e.Index]
+	case network.OpState:
+		return in.world.state(e.Index, in.key)
+	case network.OpNow:
+		return value.OfTime(in.world.now)
+	case network.OpStarted:
+		return value.OfTime(in.world.started)
+	}
+	return missing
+}
+
+func (in scope) apply(f *network.Func, args []value.Value) value.Value {
+	for i, param := range f.Params {
+		if args[i].IsMissing() && !param.Optional {
+			return missing
+		}
+	}
+	in.params = args
+	return in.eval(f.Body)
+}
+
+// call calls a function of the standard library. Whatever goes wrong gives a missing value.
+func call(e *network.Expr, args []value.Value) value.Value {
+	if slices.ContainsFunc(args, value.Value.IsMissing) {
+		return missing
+	}
+	c := stdlib.Call{Args: args, Prepared: make([]any, len(args))}
+	for _, arg := range e.Args {
+		c.Types = append(c.Types, arg.Type)
+	}
+	signatures := stdlib.Standard().Lookup(e.Name).Signatures
+	signature := signatures[slices.IndexFunc(signatures, func(s stdlib.Signature) bool { return s.Takes(c.Types) })]
+	var err error
+	for i, param := range signature.Params {
+		if param.Prepare == nil {
+			continue
+		}
+		if c.Prepared[i], err = param.Prepare(args[i].Str()); err != nil {
+			return missing
+		}
+	}
+	result, err := signature.Run(&c)
+	if err != nil {
+		return missing
+	}
+	return result
+}
+
+// operate applies an operator that needs nothing but its operands.
+func operate(e *network.Expr, args []value.Value) value.Value {
+	switch e.Op {
+	case network.OpField:
+		return args[0].Field(e.Index)
+	case network.OpIndex:
+		return element(args[0], args[1])
+	case network.OpList:
+		return value.OfList(args)
+	case network.OpRecord:
+		return value.OfRecord(args)
+	case network.OpText:
+		var text []byte
+		for i, arg := range args {
+			text = value.AppendText(text, arg, e.Args[i].Type)
+		}
+		return value.OfString(string(text))
+	case network.OpIf:
+		if args[0].Bool() {
+			return args[1]
+		}
+		return args[2]
+	case network.OpCoalesce:
+		if args[0].IsMissing() {
+			return args[1]
+		}
+		return args[0]
+	case network.OpWiden, network.OpNegate, network.OpAdd, network.OpSubtract, network.OpMultiply, network.OpDivide, network.OpRemainder:
+		return calculate(e, args)
+	}
+	return value.OfBool(decide(e.Op, args))
+}
+
+func element(of, index value.Value) value.Value {
+	switch {
+	case index.IsMissing():
+	case of.Kind() == value.Map:
+		found, _ := of.Lookup(index.Str())
+		return found
+	case 0 <= index.Int() && index.Int() < int64(len(of.Elems())):
+		return of.Elems()[index.Int()]
+	}
+	return missing
+}
+
+// decide applies an operator that is either true or false, whatever is missing.
+func decide(op network.Op, args []value.Value) bool {
+	switch op {
+	case network.OpAnd:
+		return args[0].Bool() && args[1].Bool()
+	case network.OpOr:
+		return args[0].Bool() || args[1].Bool()
+	case network.OpNot:
+		return !args[0].Bool()
+	case network.OpIsMissing:
+		return args[0].IsMissing()
+	}
+	a, b := args[0], args[1]
+	if a.IsMissing() || b.IsMissing() {
+		return false
+	}
+	switch op {
+	case network.OpIn:
+		if b.Kind() == value.Map {
+			_, found := b.Lookup(a.Str())
+			return found
+		}
+		return slices.ContainsFunc(b.Elems(), func(elem value.Value) bool { return value.Equal(a, elem) })
+	case network.OpEqual:
+		return value.Compare(a, b) == 0
+	case network.OpLess:
+		return value.Compare(a, b) < 0
+	case network.OpLessEqual:
+		return value.Compare(a, b) <= 0
+	case network.OpGreater:
+		return value.Compare(a, b) > 0
+	case network.OpGreaterEqual:
+		return value.Compare(a, b) >= 0
+	}
+	panic(fmt.Sprintf("unknown operator %d", op))
+}

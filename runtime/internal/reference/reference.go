@@ -1,0 +1,154 @@
+// Package reference is a second evaluator of the language, against which tests hold the engine.
+//
+// It is written to be believed, not to be fast. It reads the checked program and no plan. It shows every event to
+// every rule, keeps every event that a window has ever admitted, and works each aggregate out afresh. It has no
+// timers: it finds the clock's next firing by asking every session. It shares no code with the engine but the values
+// and the library's functions.
+//
+// It gives results only. Faults and counts depend on which expressions an evaluator can avoid, so they are left out,
+// and it gives up on a run long before the cap on attempts would bind.
+package reference
+
+import (
+	"errors"
+	"math"
+	"slices"
+
+	"cep/compiler/network"
+	"cep/lang/value"
+)
+
+// An Event is one input.
+type Event struct {
+	Time   int64
+	Type   int
+	Fields []value.Value
+	Late   bool // it came behind the clock, just after the event before it, so only tables take it
+}
+
+// A Result is an event that a rule has emitted to an outbound channel.
+type Result struct {
+	Time       int64
+	Rule, Type int
+	Key        []value.Value
+	Fields     []value.Value
+}
+
+// Attempts can multiply, and so can events along a chain of rules. These keep a run to a fraction of a second.
+const (
+	maxAttempts = 1000
+	maxEmits    = 5000
+)
+
+// ErrTooBusy is returned for a run that would take this evaluator too long.
+var ErrTooBusy = errors.New("too many attempts or emitted events for the reference evaluator")
+
+// never is the time of what is not due.
+const never int64 = math.MaxInt64
+
+// A world is everything that a run remembers.
+type world struct {
+	*network.Program
+	now, started int64
+	rules        []*rule // in the order in which they see an event
+	clockOrder   []*rule
+	variables    map[place]*variable
+	rows         map[place]*Event
+	instant      []*Event // the inputs that have the time now
+	emitted      []*Event // by the event or the firing at hand, and not yet taken
+	emits        int
+	tooBusy      bool
+	results      []Result
+}
+
+// Run returns the results of a program, given its input in order. The clock stops after the instant until,
+// or after that of the last event if that is later.
+func Run(p *network.Program, input []Event, until int64) ([]Result, error) {
+	w := &world{Program: p, started: never, variables: map[place]*variable{}, rows: map[place]*Event{}}
+	for i, r := range p.Rules {
+		w.rules = append(w.rules, &rule{Rule: r, world: w, index: i, shared: make([][]entry, len(r.Sources))})
+	}
+	w.clockOrder = clockOrder(w.rules)
+	w.fillFixedTables()
+	for i := range input {
+		e := &input[i]
+		if e.Late {
+			w.updateTables(e)
+			continue
+		}
+		w.runClock(e.Time - 1)
+		w.now, w.started, until = e.Time, min(w.started, e.Time), max(until, e.Time)
+		if !w.isRepeat(e) {
+			w.take(e)
+		}
+	}
+	w.runClock(until)
+	if w.tooBusy {
+		return nil, ErrTooBusy
+	}
+	return w.results, nil
+}
+
+// isRepeat reports whether an earlier input had the same type, time, key and @id.
+func (w *world) isRepeat(e *Event) bool {
+	typ := w.Types[e.Type]
+	id, hasID := e.pick(typ.ID)
+	if len(id) == 0 || !hasID {
+		return false
+	}
+	w.instant = slices.DeleteFunc(w.instant, func(earlier *Event) bool { return earlier.Time != e.Time })
+	for _, earlier := range w.instant {
+		differs := func(field int) bool { return value.Compare(earlier.Fields[field], e.Fields[field]) != 0 }
+		if earlier.Type == e.Type && !slices.ContainsFunc(typ.ID, differs) && !slices.ContainsFunc(typ.Key, differs) {
+			return true
+		}
+	}
+	w.instant = append(w.instant, e)
+	return false
+}
+
+// take shows an event to the tables and then to every rule, and goes on with what they have emitted.
+func (w *world) take(e *Event) {
+	if w.tooBusy {
+		return
+	}
+	w.updateTables(e)
+	for _, r := range w.rules {
+		r.see(e)
+	}
+	w.takeEmitted()
+}
+
+// takeEmitted takes each emitted event, with all that follows from it, before the next.
+func (w *world) takeEmitted() {
+	emitted := w.emitted
+	w.emitted = nil
+	for _, e := range emitted {
+		w.take(e)
+	}
+}
+
+// pick returns some of the event's fields, and whether none of them is missing.
+func (e *Event) pick(fields []int) ([]value.Value, bool) {
+	picked := make([]value.Value, len(fields))
+	for i, field := range fields {
+		picked[i] = e.Fields[field]
+	}
+	return picked, !slices.ContainsFunc(picked, value.Value.IsMissing)
+}
+
+// record returns the event as a value, which for no event is missing.
+func (e *Event) record() value.Value {
+	if e == nil {
+		return missing
+	}
+	return value.OfRecord(e.Fields)
+}
+
+// after returns the time a duration later than t.
+func after(t, duration int64) int64 {
+	if duration == network.Forever {
+		return never
+	}
+	return t + duration
+}

@@ -1,0 +1,192 @@
+package reference
+
+import (
+	"slices"
+	"sort"
+	"time"
+
+	"cep/compiler/network"
+	"cep/internal/zone"
+)
+
+// An entry is an event that a window has admitted.
+type entry struct {
+	*Event
+	bucket span  // of a tumbling window
+	leaves int64 // when a sliding, prior or tumbling window loses it
+}
+
+type span struct{ start, end int64 }
+
+func newEntry(w *network.Window, e *Event) entry {
+	switch w.Kind {
+	case network.Sliding, network.Prior:
+		return entry{Event: e, leaves: e.Time + w.Size}
+	case network.Tumbling:
+		bucket := bucketOf(w, e.Time)
+		return entry{Event: e, bucket: bucket, leaves: bucket.end}
+	}
+	return entry{Event: e, leaves: never}
+}
+
+func firesOnEntry(w *network.Window) bool { return w.Kind == network.Sliding || w.Kind == network.Last }
+
+// enter lets an event into the session's windows, and returns the sources that admit it.
+func (d delivery) enter(e *Event) (entered []int) {
+	for _, i := range d.sources {
+		if source := d.Sources[i]; source.Window != nil && (scope{session: d.session}).admits(source, e) {
+			d.windows[i] = append(d.windows[i], newEntry(source.Window, e))
+			d.remembered = true
+			entered = append(entered, i)
+		}
+	}
+	return entered
+}
+
+// admits tests the parts of a window's filter that are decided as an event arrives.
+func (in scope) admits(source *network.Source, e *Event) bool {
+	in.this = e
+	return in.passes(source, source.Filter, false)
+}
+
+// passes tests either the parts of a filter that wait until the collection is read, or the others.
+func (in scope) passes(source *network.Source, part *network.Expr, reading bool) bool {
+	switch {
+	case part == nil:
+		return true
+	case part.Op == network.OpAnd:
+		return in.passes(source, part.Args[0], reading) && in.passes(source, part.Args[1], reading)
+	}
+	outer := network.Ops(network.OpEvent, network.OpLet, network.OpAggregate, network.OpNow)
+	if source.Shared {
+		outer |= network.Ops(network.OpKey, network.OpState)
+	}
+	waits := !in.isTrigger(source) && part.Uses(outer)
+	return waits != reading || in.eval(part).Bool()
+}
+
+func (r *rule) isTrigger(source *network.Source) bool { return r.OnWindow() && source == r.Sources[0] }
+
+// collection returns the events of a repetition or a window, and its edges if it has any events.
+func (in scope) collection(index int) (events []*Event, edges span) {
+	source, now := in.Sources[index], in.world.now
+	w := source.Window
+	if w == nil {
+		events = in.attempt.events(index)
+		return events, extent(events)
+	}
+	var own []*Event // the trigger's
+	if w.Kind == network.Prior && in.OnWindow() {
+		own, _ = in.collection(0)
+	}
+	for _, e := range in.contents(index) {
+		in.this = e.Event
+		isOwn := w.Kind == network.Prior && (in.attempt.holds(e.Event) || slices.Contains(own, e.Event))
+		if !isOwn && in.passes(source, source.Filter, true) {
+			events, edges = append(events, e.Event), e.bucket
+		}
+	}
+	switch w.Kind {
+	case network.Sliding, network.Prior, network.Hopping:
+		edges = span{now - w.Size, now}
+	case network.Last:
+		edges = extent(events)
+	case network.Session:
+		edges = span{extent(events).start, now}
+	}
+	return events, edges
+}
+
+func extent(events []*Event) span {
+	if len(events) == 0 {
+		return span{}
+	}
+	return span{events[0].Time, events[len(events)-1].Time}
+}
+
+// contents returns what a window holds now, of all that it has admitted.
+func (s *session) contents(index int) (held []entry) {
+	source, admitted, now := s.Sources[index], s.windows[index], s.world.now
+	if source.Shared {
+		admitted = s.shared[index]
+	}
+	w := source.Window
+	for i, e := range admitted {
+		var holds bool
+		switch {
+		case w.Kind == network.Last:
+			holds = int64(len(admitted)-i) <= w.Size
+		case w.Kind == network.Hopping:
+			holds = now-w.Size <= e.Time && e.Time < now
+		case w.Kind == network.Tumbling && s.isTrigger(source):
+			holds = e.bucket.end == now
+		default:
+			holds = now < e.leaves
+		}
+		if holds {
+			held = append(held, e)
+		}
+	}
+	return held
+}
+
+// nextEnd returns the earliest end of a trigger's window that holds an event and has not fired.
+func (s *session) nextEnd() int64 {
+	w, next := s.Sources[0].Window, never
+	for _, e := range s.windows[0] {
+		switch w.Kind {
+		case network.Session:
+			next = e.Time + w.Size
+		case network.Tumbling:
+			if e.bucket.end > s.closed {
+				next = min(next, e.bucket.end)
+			}
+		case network.Hopping:
+			for start := floorTo(e.Time, w.Step); start+w.Size > max(e.Time, s.closed); start -= w.Step {
+				next = min(next, start+w.Size)
+			}
+		}
+	}
+	return next
+}
+
+// closeWindow fires the trigger's window that ends now.
+func (s *session) closeWindow() {
+	s.match(scope{session: s})
+	s.closed = s.world.now
+	if s.Sources[0].Window.Kind == network.Session {
+		s.windows[0] = nil
+	}
+}
+
+const secondsPerDay = 24 * 60 * 60
+
+// bucketOf returns the tumbling window that contains t.
+func bucketOf(w *network.Window, t int64) span {
+	if w.Zone == "" {
+		return span{floorTo(t, w.Size), floorTo(t, w.Size) + w.Size}
+	}
+	place, err := zone.Load(w.Zone)
+	if err != nil {
+		panic(err) // the checker has loaded it
+	}
+	days := w.Size / (secondsPerDay * 1e9)
+	first := floorTo(localDay(time.Unix(0, t).In(place)), days)
+	return span{startOfDay(first, place), startOfDay(first+days, place)}
+}
+
+// localDay returns the number of a time's date, counted from 1970-01-01.
+func localDay(t time.Time) int64 {
+	year, month, day := t.Date()
+	return time.Date(year, month, day, 0, 0, 0, 0, time.UTC).Unix() / secondsPerDay
+}
+
+// startOfDay searches for the first second of a local day, since some days have no midnight.
+func startOfDay(day int64, place *time.Location) int64 {
+	from := (day - 1) * secondsPerDay
+	seconds := sort.Search(2*secondsPerDay, func(i int) bool { return localDay(time.Unix(from+int64(i), 0).In(place)) >= day })
+	return (from + int64(seconds)) * 1e9
+}
+
+// floorTo returns the greatest multiple of unit that is not above n.
+func floorTo(n, unit int64) int64 { return n - (n%unit+unit)%unit }
