@@ -9,6 +9,7 @@ import (
 
 	"cep/compiler/network"
 	"cep/lang/value"
+	"cep/stdlib"
 )
 
 // calculate does all arithmetic in one way: exactly, in fractions, and then rounded to the type of the result.
@@ -17,6 +18,9 @@ func calculate(e *network.Expr, args []value.Value) value.Value {
 		return missing
 	}
 	if e.Type.Kind == value.String {
+		if len(args[0].Str())+len(args[1].Str()) > stdlib.MaxSize {
+			return missing
+		}
 		return value.OfString(args[0].Str() + args[1].Str())
 	}
 	a, b := exact(args[0]), exact(args[len(args)-1])

@@ -1,0 +1,64 @@
+package differential
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"runtime/debug"
+	"testing"
+
+	"cep/runtime/internal/generate"
+	"cep/runtime/internal/reference"
+)
+
+// usualSeeds is how many seeds run unless CEP_TEST_SEEDS gives a range.
+const usualSeeds = 3000
+
+// maxFailures stops a run early: one fault fails many seeds.
+const maxFailures = 40
+
+func seedRange(t *testing.T) (from, to uint64) {
+	text := os.Getenv("CEP_TEST_SEEDS")
+	switch {
+	case text == "" && testing.Short():
+		return 1, usualSeeds / 10
+	case text == "":
+		return 1, usualSeeds
+	}
+	if _, err := fmt.Sscanf(text, "%d-%d", &from, &to); err != nil || from > to {
+		t.Fatalf("CEP_TEST_SEEDS is %q, want a range such as 1-100000", text)
+	}
+	return from, to
+}
+
+func TestEngineAgreesWithReference(t *testing.T) {
+	defer debug.SetGCPercent(debug.SetGCPercent(1600)) // little stays alive, so the usual setting collects all the time
+	from, to := seedRange(t)
+	folder := t.TempDir()
+	var results, busy, failures uint64
+	for seed := from; seed <= to && failures < maxFailures; seed++ {
+		c := generate.New(seed)
+		trial, err := newTrial(c, seed, folder)
+		if errors.Is(err, reference.ErrTooBusy) {
+			busy++
+			continue
+		}
+		if err != nil {
+			failures++
+			t.Errorf("seed %d: %v\n%s", seed, err, c.Program())
+			continue
+		}
+		results += uint64(len(trial.results))
+		if failed, err := trial.check(ways); err != nil {
+			failures++
+			t.Errorf("seed %d, %s: %v\nshrunk:\n%s", seed, failed.name, err, trial.shrunk(failed))
+		}
+		if seed%10_000 == 0 {
+			t.Logf("up to seed %d: %d results compared, %d programs too busy for the reference", seed, results, busy)
+		}
+	}
+	t.Logf("%d results compared, %d programs too busy for the reference", results, busy)
+	if busy > 1+(to-from)/50 {
+		t.Errorf("%d of %d programs were not compared", busy, to-from+1)
+	}
+}

@@ -1,0 +1,289 @@
+package generate
+
+import (
+	"fmt"
+	"strings"
+)
+
+// A scope is what an expression may use. An empty one allows constants and tables.
+type scope struct {
+	*generator
+	this        *event // in a filter
+	prev        *event
+	events      []event
+	collections []event
+	lets        []named
+	keyParts    map[string]string
+	ownStates   []*state
+	mayReadNow  bool
+	strict      bool // a filter has at least one part
+}
+
+// An event is a name that stands for one or more events.
+type event struct {
+	name string
+	typ  *eventType
+}
+
+type named struct{ name, kind string }
+
+var (
+	kinds    = []string{"int", "int", "float", "float", "decimal", "string", "bool", "time", "duration"}
+	fieldsOf = map[string][]string{
+		"int": {"v", "v", "g", "w"}, "float": {"x"}, "decimal": {"d"}, "string": {"s", "s", "p", "k"}, "bool": {"ok"}, "time": {"at"},
+	}
+	kindOf = map[string]string{
+		"n": "int", "v": "int", "g": "int", "w": "int", "x": "float", "d": "decimal", "s": "string", "p": "string", "k": "string", "ok": "bool",
+	}
+)
+
+func (g *generator) inequality() string { return pick(g, "<", "<=", ">", ">=") }
+func (g *generator) comparison() string { return pick(g, "==", "!=", "<", "<=", ">", ">=", ">", ">=") }
+
+func (g *generator) constant(kind string) string {
+	switch kind {
+	case "int":
+		return pick(g, "0", "1", "1", "2", "middle", "3")
+	case "float":
+		return pick(g, "0.1", "0.5", "1.5", "2.0")
+	case "decimal":
+		return pick(g, `(decimal("0.1") ?? 0)`, `decimal(2)`)
+	case "string":
+		return pick(g, `"a"`, `"b"`, `"c"`)
+	case "bool":
+		return pick(g, "true", "false")
+	case "time":
+		return "started"
+	}
+	return g.span()
+}
+
+func (in scope) compare(left, kind string) string {
+	return left + " " + in.comparison() + " " + in.constant(kind)
+}
+
+// filter returns a source's filter with its parentheses, or nothing.
+func (in scope) filter(this event) string {
+	in.this = &this
+	var parts []string
+	for len(parts) < 3 && (in.chance(in.pickiness) || in.strict && parts == nil) {
+		parts = append(parts, in.test())
+	}
+	if parts == nil {
+		return ""
+	}
+	return optional("(" + joinOptional(parts, " and ") + ")")
+}
+
+// own spells a field of the event that a filter tests.
+func (in scope) own(field string) string {
+	if in.chance(50) {
+		return field
+	}
+	return in.this.name + "." + field
+}
+
+// test returns one part of a filter. Those that an engine indexes are the most likely.
+func (in scope) test() string {
+	field := pick(in.generator, "v", "v", "g", "g", "s", "s", "p", "x", "d", "ok")
+	kind, outer := kindOf[field], in
+	outer.this = nil
+	hasOuter := len(in.events)+len(in.collections) > 0
+	switch n := in.IntN(20); {
+	case n < 6 && hasOuter:
+		sides := []string{in.own(field), outer.atom(field)}
+		shuffle(in.generator, sides)
+		return sides[0] + " == " + sides[1]
+	case n < 8 && hasOuter && kind != "bool":
+		return in.own(field) + " " + in.comparison() + " " + outer.atom(field)
+	case n < 10 && in.prev != nil && kind != "bool":
+		return in.own(field) + " " + pick(in.generator, "==", in.comparison()) + " prev." + field
+	case n < 11 && in.mayReadNow:
+		return "now - " + in.own("at") + " " + in.inequality() + " " + in.duration()
+	case n < 13:
+		return in.own(field) + " == " + in.expr(kind, 1)
+	case n < 15:
+		return in.expr("bool", 2)
+	case kind == "bool":
+		return pick(in.generator, "", "not ") + in.own(field)
+	case n < 16:
+		return fmt.Sprintf("%s %s [%s, %s]", in.own(field), pick(in.generator, "in", "not in"), in.constant(kind), in.constant(kind))
+	}
+	return in.compare(in.own(field), kind)
+}
+
+// likely returns a condition that holds more often than not.
+func (in scope) likely() string { return in.expr("bool", 1) + in.maybe(60, " or "+in.expr("bool", 1)) }
+
+// atom returns some event's field or, failing that, a constant of its kind.
+func (in scope) atom(field string) string {
+	switch n := in.IntN(len(in.events) + len(in.collections) + 1); {
+	case n < len(in.events):
+		return in.events[n].name + "." + field
+	case n < len(in.events)+len(in.collections):
+		name := in.collections[n-len(in.events)].name
+		if field != "ok" && in.chance(30) {
+			return pick(in.generator, "min(", "max(") + name + "." + field + ")"
+		}
+		return pick(in.generator, "first(", "last(") + name + ")." + field
+	case in.this != nil:
+		return in.own(field)
+	case len(in.events)+len(in.collections) > 0:
+		return in.atom(field)
+	case field == "at":
+		return in.constant("time")
+	}
+	return in.constant(kindOf[field])
+}
+
+// leaf returns a name, a field or an aggregate.
+func (in scope) leaf(kind string) string {
+	var names []string
+	for _, l := range in.lets {
+		if l.kind == kind {
+			names = append(names, l.name)
+		}
+	}
+	for _, s := range in.ownStates {
+		if s.kind == kind {
+			names = append(names, s.name)
+		}
+	}
+	if part := in.keyParts[kind]; part != "" {
+		names = append(names, part)
+	}
+	if kind == "time" && in.mayReadNow {
+		names = append(names, "now")
+	}
+	switch {
+	case len(names) > 0 && in.chance(40):
+		return pick(in.generator, names...)
+	case len(in.collections) > 0 && in.chance(50):
+		return in.aggregateOf(pick(in.generator, in.collections...), kind)
+	case kind == "duration":
+		return "(" + in.leaf("time") + " - " + in.leaf("time") + ")"
+	}
+	return in.atom(pick(in.generator, fieldsOf[kind]...))
+}
+
+// Each form is an expression in which <kind> stands for another of that kind.
+var forms = map[string][]string{
+	"int": {"(<int> + <int>)", "(<int> - <int>)", "(<int> * <int>)", "(<int> % <int>)", "(-<int>)", "div(<int>, <int>)", "apart(<int>, <int>)",
+		"len(<string>)", "[<int>, <int>][<int>]", "{ a: <int>, b: <string> }.a", "(<int> * 4611686018427387904)"},
+	"float":   {"(<float> + <float>)", "(<float> * <int>)", "(<int> / <int>)", "(<float> / <float>)", "(<duration> / <duration>)", "filled(<float>)", "math.abs(<float>)"},
+	"decimal": {"(<decimal> + <int>)", "(<decimal> * <decimal>)", "(<decimal> / <decimal>)", "(<decimal> - 0.25)"},
+	"string":  {`"${<int>}"`, `(<string> + "b")`, "strings.upper(<string>)", "regex.find(<string>, `[ab]`)"},
+	"bool": {"(<int> <compare> <int>)", "(<int> <compare> <int>)", "(<int> <compare> 2)", "(<float> <compare> <float>)", "(<string> <compare> <string>)",
+		"(<time> <compare> <time>)", "(<bool> or <bool>)", "(<bool> and <bool>)", "(not <bool>)", "(<float> == null)", "(<string> != null)"},
+	"time":     {"(<time> + <duration>)"},
+	"duration": {"(<duration> * <int>)", "(<duration> / 3)", "(<time> - started)"},
+}
+
+func (in scope) expr(kind string, depth int) string {
+	switch n := in.IntN(20); {
+	case depth == 0 || n < 7 && kind != "bool":
+		return in.leaf(kind)
+	case n == 7:
+		return "(" + in.leaf(kind) + " ?? " + in.constant(kind) + ")"
+	case n == 8:
+		return "(if " + in.expr("bool", depth-1) + " then " + in.expr(kind, depth-1) + " else " + in.leaf(kind) + ")"
+	case n == 9 && kind == "bool":
+		return in.ofInbound()
+	case n < 15 && len(in.tables) > 0 && (kind == "int" || kind == "string" || kind == "bool"):
+		return in.lookup(kind)
+	}
+	var text strings.Builder
+	for rest := pick(in.generator, forms[kind]...); rest != ""; {
+		before, hole, found := strings.Cut(rest, "<")
+		text.WriteString(before)
+		if hole, rest, _ = strings.Cut(hole, ">"); hole == "compare" {
+			text.WriteString(in.comparison())
+		} else if found {
+			text.WriteString(in.expr(hole, depth-1))
+		}
+	}
+	return text.String()
+}
+
+// ofInbound returns a test of what only inbound events have: their intervals and their lists.
+func (in scope) ofInbound() string {
+	events := in.events
+	if in.this != nil {
+		events = append([]event{*in.this}, events...)
+	}
+	if events = filter(events, func(e event) bool { return e.typ.inbound }); len(events) == 0 {
+		return in.leaf("bool")
+	}
+	a, b := pick(in.generator, events...), pick(in.generator, events...)
+	if a == b {
+		return "(" + in.leaf("string") + " in " + a.name + ".tags)"
+	}
+	return fmt.Sprintf("interval.%s(%s, %s)", pick(in.generator, "before", "after", "meets", "overlaps", "during", "intersects"), a.name, b.name)
+}
+
+func (in scope) lookup(kind string) string {
+	t := pick(in.generator, in.tables...)
+	fields, key := map[string]string{"int": ".v", "string": ".s"}, t.key
+	if key == nil {
+		fields, key = map[string]string{"int": ".limit", "string": ".name"}, []string{"g"}
+	}
+	var parts []string
+	for _, field := range key {
+		parts = append(parts, in.atom(field))
+	}
+	list := strings.Join(parts, ", ")
+	switch {
+	case kind != "bool":
+		return t.name + "[" + list + "]" + fields[kind]
+	case len(parts) > 1:
+		list = "[" + list + "]"
+	}
+	return "(" + list + " in " + t.name + ")"
+}
+
+// aggregateOf returns an aggregate of some kind over a collection.
+func (in scope) aggregateOf(c event, kind string) string {
+	of := func(kind string) string { return in.argument(c, kind) }
+	ranked := func() string {
+		if in.chance(40) {
+			return "percentile(" + of(kind) + ", " + pick(in.generator, "0", "25", "50", "66.7", "99", "100") + ")"
+		}
+		return pick(in.generator, "min(", "max(") + of(kind) + ")"
+	}
+	switch n := in.IntN(10); {
+	case kind == "bool":
+		return pick(in.generator, "any(", "all(") + of(kind) + ")"
+	case kind == "time" && n < 7:
+		return pick(in.generator, "window_start(", "window_end(") + c.name + ")"
+	case kind == "time" || kind == "string" || n < 3:
+		return ranked()
+	case kind == "int" && n < 8:
+		return pick(in.generator, "count("+c.name+")", "count("+of("float")+")", "count_distinct("+of("string")+")", "count_distinct("+of("int")+")",
+			"len(collect("+of("string")+"))")
+	case kind == "float" && n < 7:
+		return pick(in.generator, "avg("+of("int")+")", "stddev("+of(pick(in.generator, "int", "float", "decimal"))+")")
+	case kind == "int":
+		return "sum(" + of(kind) + ")"
+	}
+	return pick(in.generator, "sum(", "avg(") + of(kind) + ")"
+}
+
+// argument returns an aggregate's argument, which now and then depends on more than the event at hand.
+func (in scope) argument(c event, kind string) string {
+	outer := in
+	outer.collections = nil
+	if kind == "duration" {
+		return c.name + ".at - " + pick(in.generator, outer.leaf("time"), "("+c.name+".at - "+in.duration()+")")
+	}
+	field := c.name + "." + pick(in.generator, fieldsOf[kind]...)
+	switch n := in.IntN(20); {
+	case kind == "bool" && n < 12:
+		return c.name + ".v " + in.comparison() + " " + pick(in.generator, "2", outer.leaf("int"), "avg("+c.name+".v)")
+	case kind != "int" && kind != "float" && kind != "decimal":
+	case n < 3:
+		return field + " * " + c.name + ".g"
+	case n < 5:
+		return field + " - " + outer.leaf(kind)
+	}
+	return field
+}
