@@ -11,7 +11,6 @@ import (
 
 	"cep/cmd/internal/cli"
 	"cep/runtime/node"
-	"cep/runtime/replay"
 )
 
 // nodeFlags make `run` a node of a cluster.
@@ -42,7 +41,7 @@ func (c *runCmd) onPulsar() (bool, error) {
 }
 
 func (c *runCmd) runNode(ctx context.Context, streams cli.Streams) error {
-	if c.Sort || c.Until != (replay.Until{}) {
+	if c.Sort || c.Until.Given() {
 		return cli.Usagef("--sort and --until are for files; `cep send` takes them")
 	}
 	program, err := openProgram(c.Program, streams)

@@ -33,7 +33,7 @@ func Send(ctx context.Context, net *network.Network, t Target, o replay.Options)
 
 	// An interrupt ends the input, and what has been read is still sent.
 	ctx = context.WithoutCancel(ctx)
-	if err == nil && o.Until != (replay.Until{}) {
+	if err == nil && o.Until.Given() {
 		err = s.sendUntil(ctx, o.Until)
 	}
 	return summary, cmp.Or(err, s.each(func(p *broker.Producer) error { return p.Flush(ctx) }))

@@ -13,6 +13,7 @@ type Until struct {
 	after  int64 // how long after the last event
 	time   int64
 	isTime bool
+	given  bool
 }
 
 // UnmarshalText reads a time, a duration after the last event, or `done`.
@@ -26,8 +27,12 @@ func (u *Until) UnmarshalText(text []byte) error {
 	} else {
 		return fmt.Errorf("%q is not a time such as 2026-03-01T09:00:00Z, a duration such as 10m, or `done`", text)
 	}
+	u.given = true
 	return nil
 }
+
+// Given reports whether it was read from text. That tells `0s` from the zero value.
+func (u Until) Given() bool { return u.given }
 
 // Done reports whether the clock runs until nothing waits.
 func (u Until) Done() bool { return u.after == order.End }

@@ -153,6 +153,16 @@ func (tr *traffic) flows() {
 
 // finish ends the traffic, and checks that the cluster gives exactly the results of a run on a file of it.
 func (tr *traffic) finish() {
+	t := tr.cluster.t
+	t.Helper()
+	got, want := tr.end()
+	sameResults(t, got, want)
+	sameResults(t, tr.tail.prints(len(want)), want)
+	t.Logf("%d events gave %d results", tr.serial, len(want))
+}
+
+// end ends the traffic and the nodes, and returns their results and those of a run on a file.
+func (tr *traffic) end() (got, want []string) {
 	c, t := tr.cluster, tr.cluster.t
 	t.Helper()
 	tr.stop()
@@ -160,7 +170,7 @@ func (tr *traffic) finish() {
 	end := tr.time.Add(time.Second) // the last absence's deadline
 	row := codec.AppendClock(nil, end.UnixNano())
 	tr.publish(slices.Repeat([]broker.Outgoing{{Payload: row}}, shopPartitions))
-	want := start(t, "run", c.program, write(t, "traffic.jsonl", tr.rows.String()+string(row))).wait(0)
+	want = start(t, "run", c.program, write(t, "traffic.jsonl", tr.rows.String()+string(row))).wait(0)
 
 	c.until("the clock to pass the last event", func(s status.Cluster) bool {
 		return s.Clock != nil && s.Clock.Time.After(end) && !strings.Contains(s.Clock.Waiting, "to run tick")
@@ -171,7 +181,5 @@ func (tr *traffic) finish() {
 	if rejected := c.published("--rejected"); len(rejected) > 0 {
 		t.Fatalf("%d messages were rejected, the first: %s", len(rejected), rejected[0])
 	}
-	sameResults(t, c.published(), want)
-	sameResults(t, tr.tail.prints(len(want)), want)
-	t.Logf("%d events gave %d results", tr.serial, len(want))
+	return c.published(), want
 }
