@@ -32,6 +32,8 @@ type taking struct {
 	now     int64
 	arrival int64 // the earlier of now and its publish time
 	time    int64 // that of its event, if any version finds one
+	read    bool  // some channel has decoded it
+	passed  bool  // some channel has had no use for it
 	counted bool  // an earlier version has counted it
 }
 
@@ -49,22 +51,29 @@ func (in *Intake) Take(m *Message, now int64) {
 	in.counts.Messages++
 	if m.Unreadable != "" {
 		in.reject(&t, record.Malformed, m.Unreadable)
-		return
+	} else {
+		in.readAll(&t)
 	}
+	if t.passed || !t.read {
+		span.Passed = max(span.Passed, t.arrival)
+	}
+}
+
+func (in *Intake) readAll(t *taking) {
 	var problems []problem
 	for i, r := range in.readers {
 		for _, c := range r.channels {
-			if c.topic != m.Partition.Topic {
+			if c.topic != t.Partition.Topic {
 				continue
 			}
-			if reason, cause := in.read(&t, r, c); cause != "" {
+			if reason, cause := in.read(t, r, c); cause != "" {
 				problems = append(problems, problem{i, reason, cause})
 			}
 		}
 	}
 	// A message that one version reads and another does not is rejected only if it may be the other's.
 	if i := slices.IndexFunc(problems, func(p problem) bool { return in.mayOwn(p.version, t.time) }); i >= 0 {
-		in.reject(&t, problems[i].reason, problems[i].cause)
+		in.reject(t, problems[i].reason, problems[i].cause)
 	}
 }
 
@@ -98,13 +107,14 @@ func (in *Intake) streamOf(p record.Partition) *stream {
 // read decodes a message as one channel's, and returns why it is to be rejected, if it is.
 func (in *Intake) read(t *taking, r *reader, c channel) (record.Reason, string) {
 	row := c.decoder.DecodeMessage(t.Message.Message)
+	t.read = true
 	s, horizon := t.stream, order.Add(t.arrival, in.options.MaxAhead)
 	switch {
 	case row.Kind == codec.Bad:
-		s.span.Passed = max(s.span.Passed, t.arrival)
+		t.passed = true
 		return record.Malformed, row.Problem.Error()
 	case row.Kind == codec.Other:
-		s.span.Passed = max(s.span.Passed, t.arrival)
+		t.passed = true
 		if r == in.readers[0] {
 			in.counts.OtherTags++
 		}

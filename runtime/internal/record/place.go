@@ -63,6 +63,11 @@ func (p Position) After(q Position) bool {
 	return p.Ledger > q.Ledger || p.Ledger == q.Ledger && p.Entry > q.Entry
 }
 
+// Compare orders positions.
+func (p Position) Compare(q Position) int {
+	return cmp.Or(cmp.Compare(p.Ledger, q.Ledger), cmp.Compare(p.Entry, q.Entry))
+}
+
 // Max returns the later of two positions.
 func (p Position) Max(q Position) Position {
 	if p.After(q) {

@@ -27,14 +27,14 @@ type queue struct {
 	seeds     []record.Item // for tables, from before the start of a version that is the first to read the topic
 }
 
-// A batch is some sorted items of a partition.
-type batch struct {
+// A lot is some sorted items of a partition.
+type lot struct {
 	partition record.Partition
 	items     []record.Item
 }
 
 // work is what a tick takes out of the queues.
-type work struct{ rejected, late, forTables, due []batch }
+type work struct{ rejected, late, forTables, due []lot }
 
 // add takes the items of a frame that the tick has not covered; the others are repeats.
 func (h *held) add(frame *record.Frame, tick *record.Tick, flags record.Flags) error {
@@ -84,7 +84,7 @@ func (h *held) settle(tick *record.Tick, programs record.Programs) (work, error)
 		fresh := q.cover(tick)
 		switch place := slices.IndexFunc(tick.Versions, func(v record.Version) bool { return v.Number == q.version }); {
 		case q.version == 0:
-			w.rejected = q.appendBatch(w.rejected, fresh)
+			w.rejected = q.appendLot(w.rejected, fresh)
 		case place == 0:
 			q.settleRunning(fresh, tick, &w)
 		case place > 0:
@@ -96,7 +96,7 @@ func (h *held) settle(tick *record.Tick, programs record.Programs) (work, error)
 		case q.version < newest:
 			continue // its version has ended
 		}
-		if len(q.uncovered)+len(q.waiting)+len(q.seeds) > 0 {
+		if len(fresh)+len(q.uncovered)+len(q.waiting)+len(q.seeds) > 0 { // a busy queue keeps its room
 			kept = append(kept, q)
 		}
 	}
@@ -107,10 +107,10 @@ func (h *held) settle(tick *record.Tick, programs record.Programs) (work, error)
 
 func (q *queue) settleRunning(fresh []record.Item, tick *record.Tick, w *work) {
 	late, fresh := splitAt(fresh, tick.Floor)
-	w.late = q.appendBatch(w.late, having(late, record.Reporter))
-	w.forTables = q.appendBatch(w.forTables, append(q.seeds, having(late, record.Shared)...))
+	w.late = q.appendLot(w.late, having(late, record.Reporter))
+	w.forTables = q.appendLot(w.forTables, append(q.seeds, having(late, record.Shared)...))
 	q.seeds = nil
-	w.due = q.appendBatch(w.due, q.takeBefore(fresh, tick))
+	w.due = q.appendLot(w.due, q.takeBefore(fresh, tick))
 }
 
 // settleComing drops the items of a version that has yet to run, once the clock has passed them.
@@ -128,20 +128,21 @@ func (q *queue) settleComing(fresh []record.Item, tick *record.Tick, newTopic bo
 // cover takes out the items that the tick covers, sorted and without repeats.
 func (q *queue) cover(tick *record.Tick) []record.Item {
 	through := covered(tick, q.partition)
-	if !slices.ContainsFunc(q.uncovered, func(item record.Item) bool { return !item.Position.After(through) }) {
-		return nil
-	}
-	fresh := q.uncovered[:0]
-	var rest []record.Item
-	for _, item := range q.uncovered {
-		if item.Position.After(through) {
-			rest = append(rest, item)
-		} else {
-			fresh = append(fresh, item)
+	// Ranges deliver a partition's batches in any order. Once those are in order, the sort by time has little to do.
+	var batches [][]record.Item
+	for rest := q.uncovered; len(rest) > 0; {
+		n := 1
+		for n < len(rest) && rest[n].Position == rest[0].Position {
+			n++
 		}
+		if !rest[0].Position.After(through) {
+			batches = append(batches, rest[:n])
+		}
+		rest = rest[n:]
 	}
-	clear(q.uncovered[len(fresh):])
-	q.uncovered = rest
+	slices.SortFunc(batches, func(a, b []record.Item) int { return a[0].Position.Compare(b[0].Position) })
+	fresh := slices.Concat(batches...)
+	q.uncovered = slices.DeleteFunc(q.uncovered, func(item record.Item) bool { return !item.Position.After(through) })
 	// Of two copies the one with a note goes first, and stays.
 	slices.SortFunc(fresh, func(a, b record.Item) int {
 		if order := compare(&a, &b); order != 0 {
@@ -156,9 +157,7 @@ func compare(a, b *record.Item) int {
 	if a.Time != b.Time {
 		return cmp.Compare(a.Time, b.Time)
 	}
-	return cmp.Or(
-		cmp.Compare(a.Position.Ledger, b.Position.Ledger), cmp.Compare(a.Position.Entry, b.Position.Entry),
-		cmp.Compare(a.Index, b.Index), cmp.Compare(a.Type, b.Type))
+	return cmp.Or(a.Position.Compare(b.Position), cmp.Compare(a.Index, b.Index), cmp.Compare(a.Type, b.Type))
 }
 
 // takeBefore adds newly covered items to those that wait, and takes out the ones that the tick's time has passed.
@@ -205,11 +204,11 @@ func having(items []record.Item, flag record.Flags) (found []record.Item) {
 	return found
 }
 
-func (q *queue) appendBatch(batches []batch, items []record.Item) []batch {
+func (q *queue) appendLot(lots []lot, items []record.Item) []lot {
 	if len(items) == 0 {
-		return batches
+		return lots
 	}
-	return append(batches, batch{q.partition, items})
+	return append(lots, lot{q.partition, items})
 }
 
 func (q *queue) lists() [][]record.Item { return [][]record.Item{q.seeds, q.waiting, q.uncovered} }

@@ -48,9 +48,9 @@ func (r *Reject) Properties() map[string]string {
 
 // reportInput sends the dead letters of a tick's rejected and late items.
 func (s *Slot) reportInput(w *work, out Sink) error {
-	for _, b := range slices.Concat(w.rejected, w.late) {
-		for i := range b.items {
-			r, err := s.deadLetter(b.partition, &b.items[i])
+	for _, l := range slices.Concat(w.rejected, w.late) {
+		for i := range l.items {
+			r, err := s.deadLetter(l.partition, &l.items[i])
 			if err != nil {
 				return err
 			}

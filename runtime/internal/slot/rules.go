@@ -94,18 +94,18 @@ type placed struct {
 	item *record.Item
 }
 
-// inOrder lists the items of the batches in the order in which they take effect.
-func (r *rules) inOrder(batches []batch) []placed {
+// inOrder lists the items of the lots in the order in which they take effect.
+func (r *rules) inOrder(lots []lot) []placed {
 	n := 0
-	for _, b := range batches {
-		n += len(b.items)
+	for _, l := range lots {
+		n += len(l.items)
 	}
 	list := make([]placed, 0, n)
-	for _, b := range batches {
-		for i := range b.items {
-			item := &b.items[i]
+	for _, l := range lots {
+		for i := range l.items {
+			item := &l.items[i]
 			pos := engine.Position{
-				Part: uint16(b.partition.Index), Index: item.Index,
+				Part: uint16(l.partition.Index), Index: item.Index,
 				Ledger: uint64(item.Position.Ledger), Entry: uint64(item.Position.Entry),
 			}
 			if int(item.Type) < len(r.channels) {

@@ -137,7 +137,7 @@ func (s *Slot) begin(tick *record.Tick, out Sink) error {
 		if err != nil {
 			return err
 		}
-		work.late = slices.DeleteFunc(work.late, func(b batch) bool { return !record.Reads(before, b.partition.Topic) })
+		work.late = slices.DeleteFunc(work.late, func(l lot) bool { return !record.Reads(before, l.partition.Topic) })
 	}
 	if err := s.reportInput(&work, out); err != nil {
 		return err

@@ -1,0 +1,61 @@
+package clock
+
+import (
+	"testing"
+
+	"cep/runtime/internal/record"
+)
+
+func TestOnlyPartitionsAheadArePaused(t *testing.T) {
+	r := newRig(t, 2, record.Never, plain)
+	r.events(0, past, 2000)
+	r.events(1, past+100*second, 2000)
+	r.pass(100 * ms)
+	r.wantPaused(1)
+	r.events(0, past+100*second, 2000)
+	r.pass(100 * ms)
+	r.wantPaused()
+}
+
+func TestAllArePausedWhileASlotIsStuck(t *testing.T) {
+	r := newRig(t, 2, second, plain)
+	r.absent = func(id record.SlotID) bool { return id.Index == 1 }
+	r.pass(100 * ms)
+	r.events(0, past, 600)
+	r.events(1, past, 600)
+	r.pass(100 * ms)
+	r.wantPaused(0, 1)
+	r.wantWaiting("slot 1 to run tick 1")
+	r.absent = func(record.SlotID) bool { return false }
+	r.append(&record.Notice{Slot: record.SlotID{Index: 1}, Tick: 1, Due: record.Never})
+	r.pass(100 * ms)
+	r.wantPaused()
+}
+
+func TestIdleTopicOfWiderLatenessDoesNotPauseForEver(t *testing.T) {
+	r := newRig(t, 1, second, plain+`
+		event Block { at: time @time }
+		channel blocks: Block from "blocks" lateness 1h`)
+	r.cursors = append(r.cursors, Cursor{record.Partition{Topic: "blocks"}, record.Origin, record.Origin})
+	r.events(0, past, 2000)
+	r.cursors[0].Last.Entry++
+	r.pass(500 * ms)
+	r.wantPaused(0)
+	r.pass(second)
+	r.wantPaused()
+}
+
+func TestStuckPartitionOnlyTakesBreaths(t *testing.T) {
+	r := newRig(t, 1, second, plain)
+	r.events(0, past, 2000)
+	r.cursors[0].Acked.Entry = -1 // as behind a delayed message
+	open := 0
+	for range 300 {
+		if r.pass(100 * ms); len(r.pace.Paused) == 0 {
+			open++
+		}
+	}
+	if open < 3 || open > 30 {
+		t.Errorf("it was open for %d of 300 moments", open)
+	}
+}
