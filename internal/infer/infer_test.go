@@ -73,7 +73,7 @@ var samples = map[string][]string{
 		`event OrderCreated @tag("order.created") {`, "event Paid {", `channel events: OrderCreated | Paid from "events" tag "kind"`,
 	},
 	"one shape needs no tag": {`{"type":"a","at":"2026-03-01"}` + "\n" + `{"type":"b","at":"2026-03-01"}`, "type: string"},
-	"names stay text":        {`{"at":"2026-03-01","${x}\"\n}":1,"y\nrule":[1,"a"]}`, `x: int @from("\${x}\"\u000a}")`, `"y\u000arule" is left out`},
+	"names stay text":        {`{"at":"2026-03-01","x${}\"\n}":1,"y\nrule":[1,"a"]}`, `x: int @from("x\${}\"\u000a}")`, `"y\u000arule" is left out`},
 }
 
 func TestDeclarationsReadTheirFile(t *testing.T) {
