@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"strings"
 )
 
@@ -134,7 +135,7 @@ func (l *clientLog) WithGroup(string) slog.Handler { return l }
 
 func (l *clientLog) WithAttrs(attrs []slog.Attr) slog.Handler {
 	with := *l
-	with.attrs = append(l.attrs[:len(l.attrs):len(l.attrs)], attrs...)
+	with.attrs = slices.Concat(l.attrs, attrs)
 	return &with
 }
 

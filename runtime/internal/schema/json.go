@@ -15,9 +15,9 @@ import (
 	"cep/lang/value"
 )
 
-// maxJSON bounds a message as JSON. Field names make it several times the 5 MiB that a
-// broker takes by default; a small message of many empty records could make it any size.
-const maxJSON = 32 << 20
+// maxJSON bounds a message as JSON, at the size of the longest row. With long field
+// names, a small message of many records could otherwise become any size.
+const maxJSON = 16 << 20
 
 // A timeText is a time in one of the default spellings. With no offset, it is local
 // to the @zone of the field that reads it.
