@@ -34,7 +34,7 @@ type RulePlan struct {
 	// while they share a state, so they can be put neither in different stages nor on different shards.
 	Pinned bool
 	// ClockRank is the rule's turn among the clock's firings of one instant. It follows the order of the rules,
-	// except that a `when` waits for the rules whose firings may feed it.
+	// except that a `when`, or a wait of 0s, stands behind the rules whose firings may feed it.
 	ClockRank int
 	States    []int  // the states that it reads or sets
 	Watched   []int  // the states that its `when` reads

@@ -68,7 +68,14 @@ func keepsKey(rule *network.Rule, fields []*network.Expr, chosen []int) bool {
 	return true
 }
 
-// rankClock gives each rule its turn among the clock's firings. A `when` is tested after all of an instant's events,
+// endsInstant reports whether an event can give the rule something to do at the end of that very instant:
+// test a `when`, or end a wait of no length.
+func endsInstant(rule *network.Rule) bool {
+	hasZeroGap := func(s *network.Source) bool { return s.Gap != nil && s.Gap.Max == 0 }
+	return rule.When != nil || rule.Sequence != nil && (rule.Sequence.Within == 0 || slices.ContainsFunc(rule.Sources, hasZeroGap))
+}
+
+// rankClock gives each rule its turn among the clock's firings. One that ends an instant must see all its events first,
 // and some of those may come from the clock's firings of other rules, so it takes its turn behind them.
 func rankClock(net *network.Network, f *flow) {
 	type turn struct{ behind, waits int } // the rule whose place it takes, and how many wait there before it
@@ -96,7 +103,7 @@ func rankClock(net *network.Network, f *flow) {
 		}
 		last := slices.MaxFunc(upstream, compare)
 		turns[i] = turn{behind: i}
-		if net.Rules[i].When != nil && compare(last, turns[i]) > 0 {
+		if endsInstant(net.Rules[i]) && compare(last, turns[i]) > 0 {
 			turns[i] = turn{last.behind, last.waits + 1}
 		}
 		if net.Rules[i].HasClockFirings() && compare(turns[i], last) > 0 {

@@ -20,7 +20,8 @@ type stage struct {
 	out       *Output
 	cause     cause
 	delivered int64     // how many events its rules have seen
-	emitted   []Derived // whose turn has not come
+	incoming  []Derived // from earlier stages, whose turn has not come
+	emitted   []Derived // by this stage, likewise
 	ordinals  ordinals
 
 	deliveries             []delivery
@@ -46,26 +47,26 @@ func newStage(s *Shard, index int) *stage {
 }
 
 func (st *stage) run(events []Event, derived []Derived, until int64, out *Output) {
-	st.out = out
+	st.out, st.incoming = out, derived
 	st.rearm()
 	for block := range slices.Chunk(events, blockSize) {
-		derived = st.runBlock(block, derived)
+		st.runBlock(block)
 		if st.shard.relieve(); st.shard.err != nil {
 			return
 		}
 	}
-	for i := range derived {
-		st.arrive(&derived[i])
+	for len(st.incoming) > 0 {
+		st.arrive(st.nextIncoming())
 	}
 	st.advance(until, 0)
 	for _, k := range st.keepers {
 		k.sweep(until)
 	}
-	st.until, st.out, st.cause = until, nil, cause{}
+	st.until, st.out, st.incoming, st.cause = until, nil, nil, cause{}
 }
 
-// runBlock runs some events, and the derived events that come before them. It returns the other derived events.
-func (st *stage) runBlock(events []Event, derived []Derived) []Derived {
+// runBlock runs some events, and the derived events that come before them.
+func (st *stage) runBlock(events []Event) {
 	st.fetchEvents(events)
 	st.eventKeys.Reset()
 	st.deliveries = st.deliveries[:0]
@@ -82,8 +83,8 @@ func (st *stage) runBlock(events []Event, derived []Derived) []Derived {
 			n++
 		}
 		if !e.Late {
-			for ; len(derived) > 0 && derived[0].precedes(e); derived = derived[1:] {
-				st.arrive(&derived[0])
+			for len(st.incoming) > 0 && st.incoming[0].precedes(e) {
+				st.arrive(st.nextIncoming())
 			}
 			if len(st.agenda) > 0 && st.agenda[0].Major < e.Time {
 				st.advance(e.Time, 0)
@@ -93,7 +94,12 @@ func (st *stage) runBlock(events []Event, derived []Derived) []Derived {
 		st.deliver(all[:n])
 		all = all[n:]
 	}
-	return derived
+}
+
+func (st *stage) nextIncoming() *Derived {
+	d := &st.incoming[0]
+	st.incoming = st.incoming[1:]
+	return d
 }
 
 // precedes reports whether a derived event takes effect before an input event.
@@ -146,6 +152,10 @@ func (st *stage) follow(start int) {
 	outer := st.cause
 	for i, end := start, len(st.emitted); i < end; i++ {
 		d := st.emitted[i]
+		// A rule of an earlier stage may have seen the same cause first, and then its events come first.
+		for len(st.incoming) > 0 && st.incoming[0].Stamp.Compare(d.Stamp) < 0 {
+			st.runDerived(st.nextIncoming())
+		}
 		later := slices.DeleteFunc(slices.Clone(d.Event.Hits), func(h Hit) bool { return st.shard.program.inputs[h.input].Stage <= st.index })
 		if len(later) > 0 {
 			passed := d

@@ -33,27 +33,33 @@ func (w *world) nextDue() (next *session, due int64) {
 }
 
 // clockOrder returns the rules in the order of their turns at an instant. It is their usual order, except that
-// a `when` stands just after the last rule whose firings by the clock can feed it.
+// one which waits for the end of an instant stands behind the last rule whose firings by the clock can feed it.
 func clockOrder(rules []*rule) []*rule {
-	// A place is a path: that of the rule which it follows, if it has moved, and then the rule's own number.
-	places := map[*rule][]int{}
-	var placeOf func(r *rule) []int
-	placeOf = func(r *rule) []int {
-		if places[r] != nil {
-			return places[r]
+	// A turn is the number of a rule that has not moved, and then how far behind that rule it is.
+	turns := map[*rule][]int{}
+	var turnOf func(r *rule) []int
+	turnOf = func(r *rule) []int {
+		if turns[r] != nil {
+			return turns[r]
 		}
-		place := []int{r.index}
-		if r.When != nil {
-			for _, feeder := range upstream(r, rules) {
-				if feeder.HasClockFirings() && slices.Compare(placeOf(feeder), place) > 0 {
-					place = append(slices.Clone(placeOf(feeder)), r.index)
-				}
+		turn := []int{r.index, 0}
+		for _, feeder := range upstream(r, rules) {
+			if fed := turnOf(feeder); r.endsInstant() && feeder.HasClockFirings() && slices.Compare(fed, turn) >= 0 {
+				turn = []int{fed[0], fed[1] + 1}
 			}
 		}
-		places[r] = place
-		return place
+		turns[r] = turn
+		return turn
 	}
-	return slices.SortedFunc(slices.Values(rules), func(a, b *rule) int { return slices.Compare(placeOf(a), placeOf(b)) })
+	return slices.SortedStableFunc(slices.Values(rules), func(a, b *rule) int { return slices.Compare(turnOf(a), turnOf(b)) })
+}
+
+// endsInstant reports whether the rule has a `when`, `within 0s` or `gap 0s`.
+func (r *rule) endsInstant() bool {
+	if r.Sequence == nil {
+		return r.When != nil
+	}
+	return r.Sequence.Within == 0 || slices.ContainsFunc(r.Sources, func(s *network.Source) bool { return s.Gap != nil && s.Gap.Max == 0 })
 }
 
 // upstream returns the rules that feed r, directly or through others.
