@@ -5,10 +5,6 @@ import (
 	"cep/lang/value"
 )
 
-// maxHeight bounds the recursion over a decoded expression. The checker adds at most three levels for each of the
-// thousand that the parser allows.
-const maxHeight = 5000
-
 // A coder writes a program or reads one. Each part is described once, by a method that is given its address,
 // so the two directions cannot drift apart.
 type coder struct {
@@ -173,7 +169,7 @@ func (c *coder) action(a *Action) {
 	c.expr(&a.Value)
 }
 
-func (c *coder) expr(e **Expr) { optional(c, e, func(c *coder, e *Expr) { c.node(e, maxHeight) }) }
+func (c *coder) expr(e **Expr) { optional(c, e, func(c *coder, e *Expr) { c.node(e, MaxHeight) }) }
 
 // indexed is the operators that have an Index.
 var indexed = Ops(OpPrev, OpEvent, OpKey, OpLet, OpParam, OpState, OpRow, OpAggregate, OpApply, OpField)

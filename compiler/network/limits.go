@@ -14,6 +14,9 @@ const (
 	MaxTypeDepth = 100
 	// MaxTypeParts bounds a type written out in full, which records of records can double at every level.
 	MaxTypeParts = 50_000
+	// MaxHeight bounds the nesting of an expression, and so the recursion over it. The parser allows a thousand levels,
+	// each of which may become several.
+	MaxHeight = 5000
 	// MaxSteps bounds the work of one expression with its functions written out, since every event may pay for it.
 	MaxSteps = 1_000_000
 )

@@ -7,8 +7,7 @@ import (
 )
 
 // A validator checks all that the planner and the engine take for granted, since a file may come from anywhere.
-// It leaves two things to [cep/compiler/eval] and the engine, which know the library: that a function or an
-// aggregate exists, and that it fits its operands.
+// It leaves to the evaluator, which knows them, whether a library function or an arithmetic operator takes its operands.
 //
 // The first flaw ends the search with a panic, which validate catches, so each check can rely on those before it.
 type validator struct {

@@ -1,6 +1,9 @@
 package network
 
-import "cep/lang/value"
+import (
+	"cep/lang/value"
+	"cep/stdlib/aggregate"
+)
 
 // A place says what an expression may read.
 type place struct {
@@ -113,13 +116,8 @@ func (v *validator) call(e *Expr, p place) *value.Type {
 		table := at(v.Tables, e.Index, "a table")
 		takes(e, fieldTypes(v.keyFields(v.Types[table.Type], table.Key))...)
 		return v.Types[table.Type].Record
-	case e.Op == OpAggregate && e.Name == "percentile":
-		takes(e, operand(e, 0), floatType)
-		require(e.Args[1].Op == OpConst && !e.Args[1].Value.IsMissing(), "a percentile's rank")
-		return e.Type
 	case e.Op == OpAggregate:
-		takes(e, operand(e, 0))
-		return e.Type
+		return aggregateType(e)
 	case e.Op == OpCall:
 		return e.Type
 	case e.Op == OpApply:
@@ -127,6 +125,19 @@ func (v *validator) call(e *Expr, p place) *value.Type {
 		return v.Funcs[e.Index].Body.Type
 	}
 	return nil
+}
+
+func aggregateType(e *Expr) *value.Type {
+	def, arg := aggregate.Lookup(e.Name), operand(e, 0)
+	require(def != nil && (!def.OfEvents || e.Args[0].Op == OpItem), "an aggregate")
+	if e.Name != "percentile" {
+		takes(e, arg)
+		return def.ResultType(arg)
+	}
+	takes(e, arg, floatType)
+	rank := e.Args[1].Value
+	require(rank.Kind() == value.Float && rank.Float() >= 0 && rank.Float() <= 100, "a percentile's rank")
+	return def.ResultType(arg)
 }
 
 func structure(e *Expr) *value.Type {

@@ -122,8 +122,8 @@ rule watch {
 		Title: "name that cannot be used here",
 		Explanation: `
 The name exists, but has no value at this place. In a rule a name is bound before it
-is used, and the event of a "no" or an "unless" is never part of a match. A function
-reads only its parameters and consts, and a computed field only its own event.`,
+is used, and the event of a "no" or an "unless" is never part of a match. A computed field
+reads only consts and its own event, also through the functions that it calls.`,
 		Example: `
 event Login {
   user: string @key

@@ -356,8 +356,8 @@ rule watch {
 		Title: "clause that can never run",
 		Explanation: `
 This part of the program compiles, but no input can make it run: a "timeout" of a
-sequence that is complete from its first event, or a "when" on a state that no rule
-sets.`,
+sequence that is complete from its first event, a "when" on a state that no rule
+sets, or a rule that waits for a type which no rule emits and no topic supplies.`,
 		Example: `
 event Login {
   user: string @key

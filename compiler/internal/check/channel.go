@@ -37,6 +37,7 @@ func (c *checker) checkChannels() {
 			}
 		}
 	}
+	c.warnOfUnfed(homes)
 	var inputs, outputs []int
 	for _, e := range c.events.all {
 		switch {
@@ -54,6 +55,19 @@ func (c *checker) checkChannels() {
 			ch.TagField = defaultTag
 		}
 		c.checkTags(ch)
+	}
+}
+
+// warnOfUnfed tells of a type that rules wait for in vain, most likely because its channel lacks a `from`.
+func (c *checker) warnOfUnfed(homes map[*event][]*network.Channel) {
+	inbound := func(ch *network.Channel) bool { return ch.From != "" }
+	for _, decl := range c.channels.all {
+		for _, name := range decl.Types {
+			if e, ok := c.events.lookup(name.Text); ok && e.read && e.emitters == nil && !c.failed() && !slices.ContainsFunc(homes[e], inbound) {
+				c.report(diag.NeverHappens, name, "no %s ever arrives: no rule emits it, and this channel is read from no topic", name.Text).
+					Helpf("for input, write `from %q`", decl.Name.Text)
+			}
+		}
 	}
 }
 

@@ -40,6 +40,7 @@ type checker struct {
 	Config
 	program *network.Program
 	diags   diag.List
+	errors  int // found so far, with those that Partial hides
 
 	// The declarations, by name and as written.
 	events    namespace[*event]
@@ -103,15 +104,19 @@ func (c *checker) resolveAll() {
 	}
 }
 
-func (c *checker) failed() bool { return c.Partial || c.diags.HasErrors() }
+func (c *checker) failed() bool { return c.Partial || c.errors > 0 }
 
 func (c *checker) report(code *diag.Code, at ast.Node, format string, args ...any) *diag.Diagnostic {
+	if !code.IsWarning() {
+		c.errors++
+	}
 	return c.diags.Add(code, at.Loc(), format, args...)
 }
 
 // unknown reports a name that nothing declares, unless its declaration may be among those that were lost.
 func (c *checker) unknown(code *diag.Code, name *ast.Name, format string, args ...any) *diag.Diagnostic {
 	if c.Partial {
+		c.errors++
 		return &diag.Diagnostic{}
 	}
 	return c.report(code, name, format, args...)
@@ -119,7 +124,7 @@ func (c *checker) unknown(code *diag.Code, name *ast.Name, format string, args .
 
 // suggest proposes the closest of the candidates as the repair.
 func (c *checker) suggest(d *diag.Diagnostic, name string, candidates func() []string) {
-	if d.Code != nil && len(c.diags) <= maxSuggestions {
+	if d.Code != nil && c.errors <= maxSuggestions {
 		d.Suggest(name, candidates())
 	}
 }

@@ -201,7 +201,9 @@ func (c *checker) convert(e *network.Expr, want *value.Type) *network.Expr {
 		return c.convertArgs(e, t, 0, want)
 	case e.Type.Kind == value.Float && want.Kind == value.Decimal:
 		return c.exactly(e)
-	case e.Type.Kind != want.Kind || e.Type.Name != "":
+	case e.Type.Kind == value.Record && want.Kind == value.Map:
+		return c.constantMap(e, want.Elem)
+	case e.Type.Kind != want.Kind || e.Type.Name != "" || e.Type.Kind == value.Map:
 		return nil
 	case e.Op == network.OpConst:
 		return c.convert(c.unfold(e), want)
@@ -237,6 +239,8 @@ func (c *checker) exactly(e *network.Expr) *network.Expr {
 	switch {
 	case e.Op == network.OpConst:
 		return c.exact[e]
+	case e.Op == network.OpIndex && c.exact[e.Args[0]] != nil:
+		return operation(network.OpIndex, t, c.exact[e.Args[0]], e.Args[1])
 	case e.Op == network.OpWiden:
 		return c.convert(e.Args[0], t)
 	case e.Op >= network.OpAdd && e.Op <= network.OpNegate:
@@ -264,6 +268,49 @@ func (c *checker) convertRecord(e *network.Expr, want *value.Type) *network.Expr
 		return nil
 	}
 	return record
+}
+
+// constantMap returns a constant record as a map, since maps have no literal of their own. Otherwise it returns nil.
+func (c *checker) constantMap(record *network.Expr, elem *value.Type) *network.Expr {
+	if record.Op == network.OpConst && !record.Value.IsMissing() {
+		record = c.unfold(record)
+	}
+	if m := c.measure(record); record.Op != network.OpRecord || m.varies || m.steps > network.MaxSteps {
+		return nil
+	}
+	entries := map[string]value.Value{}
+	for i, f := range record.Type.Fields {
+		entry := c.convert(record.Args[i], elem)
+		if entry == nil || c.measure(entry).oversized != nil {
+			return nil
+		}
+		v, fault := c.run(entry)
+		if entries[f.Name] = v; fault != "" {
+			return nil
+		}
+	}
+	return literal(value.OfMap(entries), value.MapOf(elem))
+}
+
+// searchable returns e, or a map of it if it is a constant record whose fields have one type.
+func (c *checker) searchable(e *network.Expr) *network.Expr {
+	if e == nil || e.Type.Kind != value.Record {
+		return e
+	}
+	elem := nullType
+	for _, f := range e.Type.Fields {
+		if elem = common(elem, f.Type); elem == nil {
+			return e
+		}
+	}
+	m := c.constantMap(e, elem)
+	if m == nil {
+		return e
+	}
+	if t := inDecimals(elem); t != elem {
+		c.setExact(m, c.constantMap(e, t))
+	}
+	return m
 }
 
 // unfold writes a constant list or record out, so that its parts can be converted.

@@ -41,6 +41,9 @@ func (s *scope) exprs(nodes []ast.Expr) (all []*network.Expr, ok bool) {
 
 // expr types an expression. Its number literals are still open to their context.
 func (s *scope) expr(node ast.Expr) *network.Expr {
+	if s.errors > maxErrors {
+		return nil
+	}
 	s.depth++
 	defer func() { s.depth-- }()
 	switch n := node.(type) {
@@ -226,7 +229,7 @@ func (s *scope) element(n *ast.Index) *network.Expr {
 	if t, name := s.tableNamed(n.X); t != nil {
 		return s.row(t, name, n.Index)
 	}
-	whole, index := s.expr(n.X), s.expr(n.Index)
+	whole, index := s.searchable(s.expr(n.X)), s.expr(n.Index)
 	if whole == nil {
 		return nil
 	}

@@ -79,8 +79,9 @@ func (c *checker) admit(e *network.Expr, node ast.Node) bool {
 	switch {
 	case m.oversized != nil:
 		c.reportOversized(m.oversized)
-	case m.steps > network.MaxSteps:
-		c.report(diag.TooLarge, node, "this takes more than %d steps, with the functions that it calls written out", network.MaxSteps).
+	case m.steps > network.MaxSteps || m.height > network.MaxHeight:
+		c.report(diag.TooLarge, node, "with its functions written out, this takes more than %d steps or nests more than %d deep",
+			network.MaxSteps, network.MaxHeight).
 			Helpf("calling a function twice doubles its work; pass its result on as an argument instead")
 		c.spend(m.words, node)
 	default:
@@ -93,20 +94,24 @@ func (c *checker) admit(e *network.Expr, node ast.Node) bool {
 type measurement struct {
 	steps     int // to evaluate it
 	words     int // to store it
+	height    int
+	varies    bool // it reads something beside constants
 	oversized *ast.Number
 }
 
 func (c *checker) measure(e *network.Expr) measurement {
 	var m measurement
-	c.addTo(&m, e)
+	c.addTo(&m, e, 1)
 	return m
 }
 
-func (c *checker) addTo(m *measurement, e *network.Expr) {
+func (c *checker) addTo(m *measurement, e *network.Expr, level int) {
 	if m.steps > network.MaxSteps || m.words > maxProgramWords {
 		return
 	}
 	m.steps++
+	m.height = max(m.height, level)
+	m.varies = m.varies || e.Op != network.OpConst && e.Op < network.OpCall
 	m.words += words(e.Value, maxProgramWords)
 	if e.Op == network.OpApply {
 		m.steps += c.funcSteps[e.Index]
@@ -115,6 +120,6 @@ func (c *checker) addTo(m *measurement, e *network.Expr) {
 		m.oversized = n
 	}
 	for _, arg := range e.Args {
-		c.addTo(m, arg)
+		c.addTo(m, arg, level+1)
 	}
 }

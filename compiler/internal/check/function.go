@@ -8,6 +8,9 @@ import (
 )
 
 // A function is one that the program declares.
+//
+// One that reads a table, a state or the time is written out in each rule that calls it. So the functions of
+// a compiled program read only their parameters, and all that a rule depends on stands in the rule.
 type function struct {
 	entity
 	decl   *ast.Func
@@ -15,6 +18,7 @@ type function struct {
 	out    *network.Func
 	result *value.Type
 	params namespace[int]
+	reads  reads
 }
 
 func (f *function) define(c *checker) bool {
@@ -32,8 +36,11 @@ func (f *function) define(c *checker) bool {
 		return false
 	}
 	f.out.Body = s.typed(f.decl.Body, f.result, "the result of `"+f.name.Text+"`")
-	if !ok || f.out.Body == nil {
+	if f.reads = s.reads; !ok || f.out.Body == nil {
 		return false
+	}
+	if f.reads.anything() {
+		return true
 	}
 	f.index = len(c.program.Funcs)
 	c.program.Funcs = append(c.program.Funcs, f.out)
@@ -45,7 +52,11 @@ func (f *function) define(c *checker) bool {
 func (s *scope) apply(f *function, call *ast.Call) *network.Expr {
 	s.use(call.Func, &f.entity)
 	args, ok := s.exprs(call.Args)
-	if !s.resolve(f, call.Func.Span) || !ok {
+	ok = s.resolve(f, call.Func.Span) && ok
+	if f.reads.anything() { // even if it is broken, which a cycle through what it reads may be the cause of
+		ok = s.inRule(call.Func, "a function of tables, states or the time") && s.depend(f.reads, call.Func) && ok
+	}
+	if !ok {
 		return nil
 	}
 	if len(args) != len(f.out.Params) {
@@ -62,7 +73,44 @@ func (s *scope) apply(f *function, call *ast.Call) *network.Expr {
 	if !ok {
 		return nil
 	}
-	return &network.Expr{Op: network.OpApply, Type: optionalIf(optional, f.result), Index: f.index, Args: args}
+	t := optionalIf(optional, f.result)
+	if !f.reads.anything() {
+		return &network.Expr{Op: network.OpApply, Type: t, Index: f.index, Args: args}
+	}
+	if !s.admit(f.out.Body, call) {
+		return nil
+	}
+	return f.writeOut(args, t)
+}
+
+// writeOut returns the function's body as an expression of type t, with the arguments in place of the parameters.
+func (f *function) writeOut(args []*network.Expr, t *value.Type) *network.Expr {
+	lacking := literal(value.OfBool(false), boolType)
+	for i, arg := range args {
+		if !f.out.Params[i].Optional {
+			lacking = operation(network.OpOr, boolType, lacking, operation(network.OpIsMissing, boolType, arg))
+		}
+	}
+	return operation(network.OpIf, t, lacking, missing(t), substitute(f.out.Body, args, f.out.Params))
+}
+
+func substitute(e *network.Expr, args []*network.Expr, params []*value.Type) *network.Expr {
+	if e.Op == network.OpParam {
+		return retyped(args[e.Index], params[e.Index])
+	}
+	copied := *e
+	copied.Args = nil
+	for _, arg := range e.Args {
+		copied.Args = append(copied.Args, substitute(arg, args, params))
+	}
+	return &copied
+}
+
+// retyped returns e with a type that it is assignable to. As a copy, it is no longer open to conversion as a literal.
+func retyped(e *network.Expr, t *value.Type) *network.Expr {
+	copied := *e
+	copied.Type = optionalIf(e.Type.Optional, t)
+	return &copied
 }
 
 func (f *function) signature() string {

@@ -22,8 +22,8 @@ func (r *rule) findKey() {
 	if r.decl.Key != nil && !r.distinct(r.decl.Key.Fields) {
 		return
 	}
-	if r.sourceless = len(own) == 0; r.sourceless {
-		r.keyFromState()
+	if len(own) == 0 {
+		r.keyWithoutSources()
 		return
 	}
 	// A source with a `by` of its own only says which of its fields stand for the key, so another one names it.
@@ -151,17 +151,30 @@ func (r *rule) matchKey(src, model *source) {
 	}
 }
 
-// keyFromState gives a `when` on state alone its key: the names of its `by`, with the types that they have
-// in the rules that set the state.
-func (r *rule) keyFromState() {
-	if r.decl.Key == nil || len(r.decl.Key.Fields) == 0 {
-		r.keyed = true
+// keyWithoutSources finds the key of a `when` whose sources, if it has any, are all replicated.
+func (r *rule) keyWithoutSources() {
+	states := r.mentionedStates()
+	r.sourceless = true
+	if r.decl.Key != nil && len(r.decl.Key.Fields) > 0 {
+		r.keyFromState(r.decl.Key.Fields, states)
 		return
 	}
-	names := r.decl.Key.Fields
-	for _, s := range r.mentionedStates() {
+	r.keyed = true
+	if states == nil { // its one session sees every event anyway, so it can watch them as its own
+		for _, src := range r.sources {
+			src.out.Shared, r.sourceless = false, false
+		}
+	}
+}
+
+// keyFromState gives the names of a rule's `by` the types that they have in the rules that set its states.
+func (r *rule) keyFromState(names []*ast.Name, states []*state) {
+	for _, s := range states {
 		for _, setter := range r.setters[s.name.Text] {
-			if s.users == nil && setter != r && !r.resolve(setter, r.name.Span) {
+			if s.users != nil {
+				break
+			}
+			if setter != r && !r.resolve(setter, r.name.Span) {
 				return
 			}
 		}
@@ -177,6 +190,11 @@ func (r *rule) keyFromState() {
 func (r *rule) mentionedStates() []*state {
 	var states []*state
 	collect := func(n ast.Node) bool {
+		if call, ok := n.(*ast.Call); ok && call.Module == nil {
+			if f, ok := r.functions.lookup(call.Func.Text); ok && r.resolve(f, call.Span) {
+				states = append(states, f.reads.states...)
+			}
+		}
 		if name, ok := n.(*ast.Name); ok {
 			g, _ := r.globals.lookup(name.Text)
 			if s, ok := g.(*state); ok {

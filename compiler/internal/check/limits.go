@@ -21,9 +21,11 @@ const (
 	maxDepth         = 100_000
 	declarationDepth = 10 // what one declaration counts for
 
-	// maxSuggestions is the number of messages after which no more close names are looked for: each search reads
+	// maxSuggestions is the number of errors after which no more close names are looked for: each search reads
 	// every name, and nobody reads that far.
 	maxSuggestions = 100
+	// maxErrors is the number of errors after which expressions are passed over.
+	maxErrors = 1000
 )
 
 // A budget keeps count of what the limits bound.

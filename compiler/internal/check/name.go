@@ -2,7 +2,6 @@ package check
 
 import (
 	"slices"
-	"strings"
 
 	"cep/compiler/network"
 	"cep/lang/ast"
@@ -10,11 +9,14 @@ import (
 	"cep/lang/value"
 )
 
-// reads is what an expression depends on that matters to a `when` that uses it.
+// reads is what an expression depends on beside events. A `let` or a function passes it on to where it is used.
 type reads struct {
-	now    bool
-	states []*state
+	now, started bool
+	states       []*state
+	tables       []*table
 }
+
+func (r reads) anything() bool { return r.now || r.started || r.states != nil || r.tables != nil }
 
 // name resolves a bare name. If a dot follows it, member is the name after that.
 //
@@ -43,7 +45,7 @@ func (s *scope) name(n, member *ast.Name) *network.Expr {
 			return operation(network.OpNow, timeType)
 		}
 	case "started":
-		if s.inRule(n, "the time of the first event") {
+		if s.inRule(n, "the time of the first event") && s.depend(reads{started: true}, n) {
 			return operation(network.OpStarted, timeType)
 		}
 	case "prev":
@@ -207,7 +209,7 @@ func (s *scope) global(g global, n *ast.Name) *network.Expr {
 			return g.value
 		}
 	case *state:
-		if s.inRule(n, "a state") && s.depend(reads{states: []*state{g}}, n) && s.rule.useState(g, n) {
+		if s.inRule(n, "a state") && s.depend(reads{states: []*state{g}}, n) && s.resolve(g, n.Span) {
 			return reference(network.OpState, g.out.Type, g.index)
 		}
 	case *table:
@@ -217,16 +219,14 @@ func (s *scope) global(g global, n *ast.Name) *network.Expr {
 	return nil
 }
 
-// inRule reports whether the expression is in a rule, as it must be to use the given name.
+// inRule reports whether the expression is in a rule, or in a function that only rules can then call,
+// as it must be to use the given name.
 func (s *scope) inRule(n *ast.Name, what string) bool {
 	switch {
-	case s.rule != nil:
+	case s.rule != nil || s.function != nil:
 		return true
 	case s.constant:
 		s.notConstant(n, what)
-	case s.function != nil:
-		s.report(diag.OutOfReach, n, "`%s` is %s, which a function cannot read", n.Text, what).
-			Helpf("pass what it needs as an argument")
 	default:
 		s.report(diag.OutOfReach, n, "`%s` is %s, which %s cannot read", n.Text, what, s.place).
 			Helpf("it sees only the event's own fields; do this in a rule")
@@ -241,18 +241,34 @@ func (s *scope) notConstant(n *ast.Name, what string) {
 
 // depend notes what the name brings into the expression, and reports whether this place allows that.
 func (s *scope) depend(on reads, n *ast.Name) bool {
+	s.reads.started = s.reads.started || on.started
+	ok := true
+	for _, t := range on.tables {
+		if include(&s.reads.tables, t) && s.rule != nil {
+			t.feed(&s.rule.entity, diag.Span{})
+		}
+	}
 	for _, st := range on.states {
-		if slices.Contains(s.reads.states, st) {
-			continue
-		}
-		s.reads.states = append(s.reads.states, st)
-		if s.watching {
-			st.feed(&s.rule.entity, diag.Span{})
+		if include(&s.reads.states, st) && s.rule != nil {
+			if s.watching {
+				st.feed(&s.rule.entity, diag.Span{})
+			}
+			ok = s.rule.useState(st, n) && ok
 		}
 	}
-	if !on.now {
-		return true
+	return (!on.now || s.dependOnNow(n)) && ok
+}
+
+// include adds an element to a set, and reports whether it is new.
+func include[T comparable](set *[]T, elem T) bool {
+	if slices.Contains(*set, elem) {
+		return false
 	}
+	*set = append(*set, elem)
+	return true
+}
+
+func (s *scope) dependOnNow(n *ast.Name) bool {
 	s.reads.now = true
 	if s.watching {
 		d := s.report(diag.BadWhen, n, "`when` may not read `now`: it is tested when a window or a state changes, not as time passes").
@@ -263,85 +279,4 @@ func (s *scope) depend(on reads, n *ast.Name) bool {
 		return false
 	}
 	return s.outerName(n)
-}
-
-// undefined reports a name that means nothing here, with the most likely reason.
-func (s *scope) undefined(n *ast.Name) {
-	if r := s.rule; r != nil && (s.boundElsewhere(n) || r.mightHaveKey(n.Text)) {
-		return
-	}
-	if s.source != nil && s.this == nil {
-		return // it may be a field of the type that is unknown
-	}
-	if s.constant && s.current != nil && s.current.binds(n.Text) {
-		s.notConstant(n, "known only when the rule runs")
-		return
-	}
-	d := s.unknown(diag.UnknownName, n, "unknown name `%s`", n.Text).Helpf("declare it with `const %s = …`", n.Text)
-	if s.this != nil && d.Code != nil {
-		d.Code, d.Message = diag.UnknownField, s.this.name.Text+" has no field `"+n.Text+"`"
-		d.Helpf("it has %s", listing(fieldNames(s.this.out.Record.Fields)))
-	} else if s.rule != nil {
-		d.Helpf("a rule knows its key's fields, its sources' names, its `let`s, `now` and `started`")
-	}
-	s.suggest(d, n.Text, s.visibleNames)
-	s.explainUndefined(d, n)
-}
-
-func (s *scope) explainUndefined(d *diag.Diagnostic, n *ast.Name) {
-	if _, ok := s.events.lookup(n.Text); ok {
-		d.Helpf("%s is a type; give its event a name, as in `on e: %[1]s`, and use that", n.Text)
-	}
-	if _, ok := s.functions.lookup(n.Text); ok {
-		d.Helpf("`%s` is a function; call it with `%[1]s(…)`", n.Text)
-	}
-	if word := strings.ToLower(n.Text); word == "true" || word == "false" || word == "null" {
-		d.Helpf("did you mean `%s`?", word)
-	}
-	if s.rule == nil {
-		return
-	}
-	for _, src := range s.rule.sources {
-		if src.bound && src.event != nil && src.record().FieldIndex(n.Text) >= 0 {
-			d.Helpf("`%s` is a field of %s; write `%s`", n.Text, src.event.name.Text, src.spellOutside(n.Text))
-			return
-		}
-	}
-}
-
-// boundElsewhere reports a name that the rule binds, but not for this place.
-func (s *scope) boundElsewhere(n *ast.Name) bool {
-	src, isSource := s.rule.named.lookup(n.Text)
-	switch {
-	case !isSource && !s.rule.hasLet(n.Text):
-		return false
-	case s.rule.misshapen:
-	case isSource && src.isGuard():
-		s.report(diag.OutOfReach, n, "`%s` names an event that must not come, so a match never has it", n.Text).
-			Helpf("the name is good only in its own filter")
-	case isSource && s.source != nil && src.step != nil && src.step == s.source.step:
-		s.report(diag.BadGroup, n, "`%s` belongs to the same step, so it may not have come yet", n.Text).
-			Helpf("compare the two in a `where`, or order them with `then`")
-	case s.source != nil && s.source.role != windowRole && (!isSource || src.role == windowRole):
-		s.report(diag.OutOfReach, n, "`%s` has a value only once the sequence has matched", n.Text).
-			Helpf("test it in a `where`")
-	default:
-		s.report(diag.OutOfReach, n, "`%s` is used before it is bound", n.Text).
-			Helpf("a name can be used only below the clause that binds it")
-	}
-	return true
-}
-
-func (s *scope) visibleNames() []string {
-	names := s.globals.spellings()
-	if s.function != nil {
-		names = append(names, s.function.params.spellings()...)
-	}
-	if s.this != nil {
-		names = append(names, fieldNames(s.this.out.Record.Fields)...)
-	}
-	if r := s.rule; r != nil {
-		names = slices.Concat(names, r.named.spellings(), r.lets.spellings(), fieldNames(r.out.Key), []string{"now", "started", "prev"})
-	}
-	return names
 }

@@ -57,33 +57,31 @@ func (s *scope) previousField(prev *network.Expr, name *ast.Name) *network.Expr 
 // preceding returns the types of event that an attempt can have taken last when it tests src, the likeliest first.
 func (r *rule) preceding(src *source) []*event {
 	var types []*event
-	include := func(sources []*source) {
+	add := func(sources []*source) {
 		for _, s := range sources {
-			if !slices.Contains(types, s.event) {
-				types = append(types, s.event)
-			}
+			include(&types, s.event)
 		}
 	}
 	switch st := src.step; src.role {
 	case noRole:
-		include(st.sources)
+		add(st.sources)
 	case unlessRole:
 		steps := slices.DeleteFunc(slices.Clone(r.sources), func(s *source) bool { return s.role != stepRole })
 		if slices.ContainsFunc(steps, func(s *source) bool { return s.event == src.event }) {
-			include([]*source{src})
+			add([]*source{src})
 		}
-		include(steps)
+		add(steps)
 	case stepRole, windowRole:
 		if st.out.Max != 1 {
-			include(st.sources)
+			add(st.sources)
 		}
 		for before := st.before; before != nil; before = before.before {
-			if include(before.sources); before.out.Min > 0 {
+			if add(before.sources); before.out.Min > 0 {
 				break
 			}
 		}
 		if st.out.All {
-			include(slices.DeleteFunc(slices.Clone(st.sources), func(s *source) bool { return s == src }))
+			add(slices.DeleteFunc(slices.Clone(st.sources), func(s *source) bool { return s == src }))
 		}
 	}
 	return types

@@ -22,7 +22,7 @@ type step struct {
 func (r *rule) sequence() {
 	seq := &network.Sequence{Within: network.Forever}
 	r.out.Sequence = seq
-	errorsBefore := len(r.diags)
+	errorsBefore := r.errors
 	steps := r.gatherSteps()
 	for _, st := range steps {
 		r.step(st)
@@ -47,7 +47,7 @@ func (r *rule) sequence() {
 	if r.checkAbsences(steps) && r.single["within"] == nil {
 		r.checkWaits(steps)
 	}
-	if !r.diags[errorsBefore:].HasErrors() {
+	if r.errors == errorsBefore {
 		r.warnOfEnding(steps)
 	}
 }

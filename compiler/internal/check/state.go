@@ -61,11 +61,11 @@ func (r *rule) useState(s *state, at *ast.Name) bool {
 	key := r.out.Key
 	switch {
 	case s.decl.Key != nil && !slices.Equal(fieldNames(key), spellings(s.decl.Key.Fields)):
-		r.report(diag.SharedState, at, "`%s` is declared `%s`, but this rule has %s", at.Text, quoted(s.decl.Key), describedKey(key)).
+		r.report(diag.SharedState, at, "`%s` is declared `%s`, but this rule has %s", s.name.Text, quoted(s.decl.Key), describedKey(key)).
 			Helpf("write `rule %s %s`, or emit an event for a rule with that key to act on", r.name.Text, keyClause(spellings(s.decl.Key.Fields)))
 	case s.users != nil && !sameKey(key, s.out.Key):
 		r.report(diag.SharedState, at, "`%s` has %s in the rule `%s`, but this rule has %s",
-			at.Text, describedKey(s.out.Key), s.users[0].rule.name.Text, describedKey(key)).
+			s.name.Text, describedKey(s.out.Key), s.users[0].rule.name.Text, describedKey(key)).
 			Helpf("rules that share a state have the same key")
 	default:
 		s.out.Key, s.users = key, append(s.users, stateUse{r, at})

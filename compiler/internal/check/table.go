@@ -93,11 +93,7 @@ func (s *scope) tableNamed(node ast.Expr) (*table, *ast.Name) {
 // row checks the look-up of a key in a table. A compound key is written as a list of its parts.
 func (s *scope) row(t *table, name *ast.Name, key ast.Expr) *network.Expr {
 	s.use(name, &t.entity)
-	if !s.inRule(name, "a table") {
-		return nil
-	}
-	t.feed(&s.rule.entity, diag.Span{})
-	if !s.resolve(t, name.Span) {
+	if !s.inRule(name, "a table") || !s.depend(reads{tables: []*table{t}}, name) || !s.resolve(t, name.Span) {
 		return nil
 	}
 	want, parts := t.event.keyOf(t.out.Key), []ast.Expr{key}

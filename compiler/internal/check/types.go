@@ -65,7 +65,7 @@ func (c *checker) namedType(name *ast.Name) *value.Type {
 	if e, ok := c.events.lookup(name.Text); ok {
 		c.use(name, &e.entity)
 		e.contained = true
-		if c.resolve(e, name.Span) {
+		if c.resolve(e, name.Span) && !e.flawed {
 			return e.out.Record
 		}
 		return nil
