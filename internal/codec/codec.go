@@ -13,6 +13,7 @@
 package codec
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -88,16 +89,16 @@ func (p *Problem) text() string {
 // excerpt returns a copy of the beginning of a text, with all that a terminal might act on escaped.
 func excerpt(text string) string {
 	var b strings.Builder
-	for i, size := 0, 0; i < len(text); i += size {
-		if i >= maxShown {
+	for i, r := range text {
+		switch {
+		case i >= maxShown:
 			return b.String() + "…"
-		}
-		var r rune
-		r, size = utf8.DecodeRuneInString(text[i:])
-		if char := text[i : i+size]; r != utf8.RuneError && strconv.IsPrint(r) {
-			b.WriteString(char)
-		} else {
-			b.WriteString(strings.Trim(strconv.Quote(char), `"`))
+		case r == utf8.RuneError && !strings.HasPrefix(text[i:], string(utf8.RuneError)):
+			fmt.Fprintf(&b, `\x%02x`, text[i])
+		case strconv.IsPrint(r):
+			b.WriteRune(r)
+		default:
+			b.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
 		}
 	}
 	return b.String()

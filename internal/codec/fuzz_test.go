@@ -43,16 +43,16 @@ func FuzzJSON(f *testing.F) {
 			t.Fatalf("valid is %v, but the row is %s", valid, fix.show(&row))
 		}
 		var want struct {
-			S    *string                   `json:"s"`
-			N    *int64                    `json:"n"`
-			O    map[string]float64        `json:"o"`
-			L    []*string                 `json:"l"`
-			Rest map[string]jsontext.Value `json:",embed"`
+			S *string            `json:"s"`
+			N *int64             `json:"n"`
+			O map[string]float64 `json:"o"`
+			L []*string          `json:"l"`
 		}
-		if !valid || json.Unmarshal(text, &want) != nil || slices.Contains(want.L, nil) {
+		var members map[string]jsontext.Value
+		if !valid || json.Unmarshal(text, &want) != nil || json.Unmarshal(text, &members) != nil || slices.Contains(want.L, nil) {
 			return
 		}
-		for name := range want.Rest {
+		for name := range members {
 			if name == "$clock" || strings.HasPrefix(name, "o.") {
 				return
 			}

@@ -121,7 +121,8 @@ func scanUsual(s string, i int, leads []lead, n int, cells []cell) (int, int) {
 			(swar.Load(s, i)^l.words[0])&l.masks[0]|(swar.Load(s, i+8)^l.words[1])&l.masks[1] != 0 {
 			break
 		}
-		end, next, kind := start, 0, jsonNumber
+		var next int
+		end, kind := start, jsonNumber
 		if first := s[start]; first == '"' {
 			start++
 			for end = start; end+8 < len(s); end += 8 {

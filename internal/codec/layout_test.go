@@ -178,7 +178,7 @@ func TestOpenQuoteCostsOneRowOfALargeFile(t *testing.T) {
 
 func TestLiveRowsAreHandedOverBeforeMoreIsRead(t *testing.T) {
 	f := compile(t, logins)
-	for _, arrived := range []string{annRow + "\n", pretty(annRow), "[" + annRow, cleanCSV[:strings.Index(cleanCSV, "bob")]} {
+	for _, arrived := range []string{annRow + "\n", pretty(annRow), "[" + annRow, "user,at,ok\nänn,2026-03-01T09:00:00Z,true\n"} {
 		waited := false
 		pause := readerFunc(func([]byte) (int, error) { waited = true; return 0, errors.New("pause") })
 		var early []string

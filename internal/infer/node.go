@@ -22,14 +22,15 @@ func (s *survey) parse(row string) (node, error) {
 	}
 	s.tokens.Reset(strings.NewReader(row))
 	var root node
-	err := root.read(s.tokens)
+	room := maxNodes
+	err := root.read(s.tokens, &room)
 	return root, err
 }
 
-// maxChildren is how many elements or members of one value are looked at, which bounds the memory that a row takes.
-const maxChildren = 10_000
+// maxNodes is how many values of one row are looked at, which bounds the memory that it takes.
+const maxNodes = 200_000
 
-func (n *node) read(tokens *jsontext.Decoder) error {
+func (n *node) read(tokens *jsontext.Decoder, room *int) error {
 	token, err := tokens.ReadToken()
 	if err != nil {
 		return err
@@ -46,10 +47,12 @@ func (n *node) read(tokens *jsontext.Decoder) error {
 			}
 			child.name = token.String()
 		}
-		if err := child.read(tokens); err != nil {
+		*room--
+		kept := *room >= 0
+		if err := child.read(tokens, room); err != nil {
 			return err
 		}
-		if len(n.children) < maxChildren {
+		if kept {
 			n.children = append(n.children, child)
 		}
 	}
