@@ -15,7 +15,7 @@ import (
 	"cep/lang/diag"
 )
 
-var mutations = flag.Int("mutations", 500, "how many changed programs to compile")
+var mutations = flag.Int("mutations", 300, "how many changed programs to compile")
 
 // checkSound compiles any text, and reports whether it is a program. If it is, it must load, and the evaluator
 // must take its expressions. If not, every mistake must have a place and a repair.

@@ -40,12 +40,21 @@ func (f *function) define(c *checker) bool {
 		return false
 	}
 	if f.reads.anything() {
-		return true
+		return c.fitsInline(f)
 	}
 	f.index = len(c.program.Funcs)
 	c.program.Funcs = append(c.program.Funcs, f.out)
 	c.funcSteps = append(c.funcSteps, c.measure(f.out.Body).steps)
 	return true
+}
+
+func (c *checker) fitsInline(f *function) bool {
+	fits := c.measure(f.out.Body).steps <= maxWrittenOut
+	if !fits {
+		c.report(diag.TooLarge, f.name, "`%s` reads tables, states or the time, and takes more than %d steps", f.name.Text, maxWrittenOut).
+			Helpf("read them in the rule, and pass the values as arguments")
+	}
+	return fits
 }
 
 // apply checks a call of one of the program's functions.

@@ -14,6 +14,9 @@ const (
 	// maxProgramWords bounds the constants, counted at each use, and the steps spent on working them out.
 	maxProgramWords = 20_000_000
 
+	// maxWrittenOut bounds the steps of a function that is copied into each rule that calls it.
+	maxWrittenOut = 20_000
+
 	// maxFields keeps finding a field by its name cheap. It is above the columns that databases allow in a table.
 	maxFields = 4096
 
