@@ -1,7 +1,7 @@
 PKG ?= ./...
 GOLANGCI_LINT ?= golangci-lint
 
-.PHONY: test lint pulsar bench dist
+.PHONY: test lint pulsar demo bench dist
 
 # Runs the tests, on the broker in CEP_TEST_PULSAR or else on one of their own.
 test:
@@ -13,6 +13,10 @@ lint:
 # Runs a broker on pulsar://localhost:6650 until Ctrl-C. Its data stays in .pulsar.
 pulsar:
 	pulsar/start .pulsar
+
+# Runs three nodes and a broker on loopback, with made-up traffic, until Ctrl-C.
+demo:
+	@pulsar/with deploy/demo
 
 # Compares cep with Esper, Flink and Drools. BENCHFLAGS=--help lists the options.
 bench:

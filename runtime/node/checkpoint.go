@@ -80,7 +80,6 @@ func (o *owner) settle(c checkpoint) error {
 	if _, err := c.last.Wait(o.ctx); err != nil {
 		return err
 	}
-	o.board.resolve(o.seat.name)
 	o.feeds.announce(c.ready)
 	if err := o.records.AckThrough(o.ctx, c.log); err != nil || !c.full {
 		return err

@@ -38,6 +38,7 @@ type role struct {
 	follow bool // keep a replica warm
 	take   bool // and take the lock as soon as it is free
 	yield  bool // if the seat is held, let go: its next owner is waiting
+	last   bool // the whole application is stopping
 	free   bool // no node says that it holds the seat
 }
 

@@ -88,17 +88,16 @@ func (l *leader) run() error {
 		var err error
 		select {
 		case m, ok := <-l.records.messages:
-			if !ok {
-				return l.records.err
-			}
-			err = l.clock.Read(m.Payload, record.Position(m.Position), time.Now().UnixNano())
+			err = l.read(m, ok)
 		case <-poll.C:
 			err = l.poll()
 		case <-chores.C:
 			l.show()
 			err = l.requestDeploy()
 		case <-l.assigned:
-			if l.currentRole().yield {
+			if role := l.currentRole(); role.yield && role.last {
+				return l.finishTick()
+			} else if role.yield {
 				return nil
 			}
 		}
@@ -111,6 +110,32 @@ func (l *leader) run() error {
 		now := time.Now().UnixNano()
 		poll.Reset(time.Duration(max(l.clock.NextPoll(), l.nextTry, now) - now))
 	}
+}
+
+func (l *leader) read(m broker.Message, ok bool) error {
+	if !ok {
+		return l.records.err
+	}
+	return l.clock.Read(m.Payload, record.Position(m.Position), time.Now().UnixNano())
+}
+
+// finishTick releases the remaining stages of the tick that is under way, and starts no other.
+func (l *leader) finishTick() error {
+	ticking := func() bool { return len(l.clock.Status(time.Now().UnixNano()).Slots) > 0 }
+	for deadline := time.After(stuckAfter); ticking(); {
+		if err := l.work(); err != nil {
+			return err
+		}
+		select {
+		case m, ok := <-l.records.messages:
+			if err := l.read(m, ok); err != nil {
+				return err
+			}
+		case <-deadline:
+			return nil
+		}
+	}
+	return nil
 }
 
 // work does all that the clock asks for.

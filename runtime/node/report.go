@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -25,6 +26,8 @@ const (
 	backlogInterval = 2 * time.Second
 	// maxProblems keeps a report readable when every slot has the same complaint.
 	maxProblems = 5
+	// maxRules keeps a report to some 20 KB, since the broker stores one a second. Metrics have every rule.
+	maxRules = 200
 )
 
 // A report is a message of the status topic, in JSON. Readers pass over fields that they do not know.
@@ -32,6 +35,17 @@ type report struct {
 	status.Node
 	Members       []string `json:"members"`                  // the nodes that gossip knows to be alive
 	DeployWaiting string   `json:"deploy_waiting,omitempty"` // from the leader: what a deploy waits for
+}
+
+// abridged leaves out the rules that hold and do least, if there are too many.
+func (r report) abridged() report {
+	if len(r.Rules) > maxRules {
+		slices.SortStableFunc(r.Rules, func(a, b status.Rule) int {
+			return cmp.Or(cmp.Compare(b.Bytes, a.Bytes), cmp.Compare(b.Firings, a.Firings))
+		})
+		r.Rules = r.Rules[:maxRules]
+	}
+	return r
 }
 
 // A reporter publishes how the node is. Whether that works is also how the node knows that it has Pulsar.
@@ -102,7 +116,7 @@ func (r *reporter) publish(ctx context.Context) error {
 			return err
 		}
 	}
-	data, err := json.Marshal(r.describe())
+	data, err := json.Marshal(r.describe().abridged())
 	if err == nil {
 		_, err = r.producer.Append(ctx, data)
 	}

@@ -76,6 +76,7 @@ func (o *owner) run() error {
 			}
 			o.position = record.Position(m.Position)
 		case <-chores.C:
+			o.board.resolve(o.seat.name)
 			o.show()
 		case <-o.assigned:
 			if o.currentRole().yield {

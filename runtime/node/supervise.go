@@ -11,7 +11,7 @@ import (
 )
 
 // handoverTimeout is how long a node that is leaving waits for others to be ready for its seats.
-// It is within the 30 s that Kubernetes and systemd allow by default, or more.
+// It is within the 30 s that Kubernetes allows by default.
 const handoverTimeout = 20 * time.Second
 
 // Seats are numbered from the clock, through the common slots, to the slots of each zone in the order in which
@@ -71,7 +71,7 @@ func (s *supervisor) steer(ctx context.Context) member.State {
 	for _, g := range groups {
 		for i := range g.Count {
 			seat := g.First + i
-			role := s.roleIn(seat, plan[seat])
+			role := s.roleIn(seat, plan)
 			if s.keepers[seat] == nil && role.follow {
 				k := newKeeper(s.node, s.seat(seat, record.SlotID{Zone: g.Zone, Index: i}))
 				s.keepers[seat] = k
@@ -104,15 +104,23 @@ func (s *supervisor) seat(number int, slot record.SlotID) seat {
 	}}
 }
 
-func (s *supervisor) roleIn(seat int, p member.Placement) role {
-	r := role{follow: p.Owner == s.name || p.Standby == s.name, take: p.Owner == s.name}
+func (s *supervisor) roleIn(seat int, plan map[int]member.Placement) role {
+	p := plan[seat]
+	r := role{
+		follow: p.Owner == s.name || p.Standby == s.name, take: p.Owner == s.name,
+		last: s.leaving && plan[clockSeat].Owner == "", free: !s.isHeld(seat),
+	}
 	if p.Owner == "" {
-		r.yield = s.leaving
+		// When all stop, the clock goes first. Each slot is then between ticks, and can leave nothing to replay.
+		r.yield = s.leaving && (!r.last || seat == clockSeat || !s.isHeld(clockSeat))
 	} else if !r.take {
 		r.yield = slices.ContainsFunc(s.members, func(m member.Member) bool { return m.Name == p.Owner && m.Wants.Has(seat) })
 	}
-	r.free = !slices.ContainsFunc(s.members, func(m member.Member) bool { return m.Holds.Has(seat) })
 	return r
+}
+
+func (s *supervisor) isHeld(seat int) bool {
+	return slices.ContainsFunc(s.members, func(m member.Member) bool { return m.Holds.Has(seat) })
 }
 
 func (s *supervisor) noteMembers(members []member.Member) {

@@ -113,7 +113,7 @@ func (r *tailReader) open(ctx context.Context) error {
 		return err
 	}
 	r.end = cursor.Last
-	r.follower, err = r.client.Follow(ctx, r.partition, r.position)
+	r.follower, err = r.client.FollowSmall(ctx, r.partition, r.position)
 	return err
 }
 

@@ -11,9 +11,9 @@ import (
 // How many messages the broker may send ahead of a reader. The client cannot bound
 // them in bytes, so the numbers follow the usual size of what each one reads.
 const (
-	intakeAhead = 1000 // events
+	intakeAhead = 1000 // events and results
 	logAhead    = 64   // frames
-	followAhead = 32   // results, ticks and parts of checkpoints
+	followAhead = 32   // ticks and parts of checkpoints
 )
 
 // subscribe opens a consumer of a durable subscription that never reconnects and
@@ -190,6 +190,15 @@ type Follower struct {
 // still stores, which may include messages that were acknowledged long ago; to skip
 // them, start from [Cursor.Acked].
 func (c *Client) Follow(ctx context.Context, partition string, after Position) (*Follower, error) {
+	return c.follow(ctx, partition, after, followAhead)
+}
+
+// FollowSmall is Follow for a topic of many small messages, such as results. It reads further ahead.
+func (c *Client) FollowSmall(ctx context.Context, partition string, after Position) (*Follower, error) {
+	return c.follow(ctx, partition, after, intakeAhead)
+}
+
+func (c *Client) follow(ctx context.Context, partition string, after Position, ahead int) (*Follower, error) {
 	f := &Follower{life: c.newLife(partition), after: after}
 	var err error
 	f.reader, err = open(ctx, &f.life, "read", func() (pulsar.Reader, error) {
@@ -197,7 +206,7 @@ func (c *Client) Follow(ctx context.Context, partition string, after Position) (
 			Topic:                  f.topic,
 			StartMessageID:         after.id(),
 			SubscriptionRolePrefix: "cep-follower",
-			ReceiverQueueSize:      followAhead,
+			ReceiverQueueSize:      ahead,
 			BackoffPolicyFunc:      f.disconnected,
 		})
 	})

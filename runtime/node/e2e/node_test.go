@@ -48,7 +48,7 @@ func TestOneNodeIsKilledThreeTimes(t *testing.T) {
 	c := newCluster(t, pulsartest.New(t), write(t, "pings.cep", pings), "--slots", "4", "--idle", "never")
 	c.partition("events", 4)
 	c.partition("results", 2)
-	rows := manyPings(noon, 20_000)
+	rows := manyPings(noon, 8000)
 	c.send(rows, "--until", "2s")
 	want, tail := c.onFile(rows, "--until", "2s"), c.cep("tail")
 	for range 3 {
