@@ -54,6 +54,7 @@ func Compile(fsys fs.FS, paths []string, o Options) (cepx []byte, warnings diag.
 		Library:  cmp.Or(o.Library, stdlib.Standard()),
 		ReadFile: sources.readTable,
 		Partial:  sources.diags.HasErrors(),
+		LostFile: sources.lostFile,
 		Index:    o.Index,
 	})
 	diags = append(sources.diags, diags...).Sorted()

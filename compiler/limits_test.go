@@ -35,6 +35,7 @@ func TestLimits(t *testing.T) {
 			lines(1100, "rule r%d { on A(n + %d in big) emit X {} }"),
 		"forward chain": lines(15_000, "const c%[2]d = c%[1]d") + "const c15000 = 1",
 		"sources":       eventA + "rule r { on A " + strings.Repeat("then A ", 64) + "within 1m emit X {} }",
+		"channels":      eventA + lines(10_001, `channel c%d: A from "t%d"`),
 		"fields":        "event E {" + lines(5000, "f%d_%d: int") + "}",
 	} {
 		t.Run(name, func(t *testing.T) {

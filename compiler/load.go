@@ -41,9 +41,10 @@ func (osFiles) Open(name string) (fs.File, error) { return os.Open(name) }
 
 // A loader reads and parses a program's files, each once.
 type loader struct {
-	fsys  fs.FS
-	files []*ast.File // each after those that it imports
-	diags diag.List
+	fsys     fs.FS
+	files    []*ast.File // each after those that it imports
+	diags    diag.List
+	lostFile bool // an import could not be read
 
 	paths                   map[string]bool
 	bySize                  map[int64][]fs.FileInfo // to know a file again under another path
@@ -138,6 +139,7 @@ func (l *loader) importFile(text *ast.Text) {
 	if err == nil {
 		return
 	}
+	l.lostFile = true
 	d := l.diags.Add(diag.UnreadableFile, text.Span, "%v", err).Helpf("`import` takes the path of a %s file, relative to this one", sourceExtension)
 	if _, err := fs.Stat(l.fsys, name+sourceExtension); err == nil {
 		d.Helpf("did you mean %q?", text.Value+sourceExtension)

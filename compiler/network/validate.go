@@ -35,6 +35,7 @@ func validate(p *Program) (err error) {
 	for _, t := range p.Types {
 		v.eventType(t)
 	}
+	require(len(p.Channels) <= MaxChannels+2, "the number of channels")
 	for _, ch := range p.Channels {
 		v.channel(ch)
 	}

@@ -27,6 +27,11 @@ func (c *checker) markReplicated() {
 
 // checkChannels builds the declared channels, and then the implied ones for the types that are left.
 func (c *checker) checkChannels() {
+	if len(c.channels.all) > network.MaxChannels {
+		c.report(diag.TooLarge, c.channels.names[network.MaxChannels], "a program may have at most %d channels", network.MaxChannels).
+			Helpf("let several types share one")
+		return
+	}
 	homes := map[*event][]*network.Channel{}
 	for _, decl := range c.channels.all {
 		ch := c.channel(decl)

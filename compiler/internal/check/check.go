@@ -30,8 +30,9 @@ type Config struct {
 	Library *stdlib.Library
 	// ReadFile returns the file that a path in the program names, and what messages should call it.
 	ReadFile func(path *ast.Text) (name string, data []byte, err error)
-	// Partial says that some declarations were lost to earlier errors, so an unknown name proves nothing.
-	Partial bool
+	// Partial says that there were earlier errors, to which declarations may have been lost. Then an unknown type
+	// proves nothing. LostFile says that a whole file was, so that no unknown name does.
+	Partial, LostFile bool
 	// Index, if not nil, is filled with what each name refers to.
 	Index *Index
 }
@@ -49,6 +50,8 @@ type checker struct {
 	channels  namespace[*ast.Channel]
 	rules     namespace[*rule]
 	setters   map[string][]*rule // by the name of the state
+
+	lostName bool // a declaration that is not a rule did not parse
 
 	literals
 	evaluator *eval.Compiler
@@ -115,7 +118,7 @@ func (c *checker) report(code *diag.Code, at ast.Node, format string, args ...an
 
 // unknown reports a name that nothing declares, unless its declaration may be among those that were lost.
 func (c *checker) unknown(code *diag.Code, name *ast.Name, format string, args ...any) *diag.Diagnostic {
-	if c.Partial {
+	if c.LostFile || c.lostName || c.Partial && code == diag.UnknownType {
 		c.errors++
 		return &diag.Diagnostic{}
 	}

@@ -157,6 +157,7 @@ func (c *checker) declareOne(decl ast.Decl) {
 	case *ast.Rule:
 		c.rules.add(c, d.Name, newRule(d, len(c.rules.all)))
 	case *ast.BadDecl:
+		c.lostName = c.lostName || d.Keyword != "rule"
 		if d.Keyword == "event" && d.Name != nil {
 			c.declareEvent(d.Name, &ast.Event{Name: d.Name}).progress = broken // or its emits would infer it
 		}

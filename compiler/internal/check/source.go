@@ -54,12 +54,12 @@ func (s *source) spell(field string) string {
 }
 
 // spellOutside shows how to name one of its fields in the rest of the rule.
-func (s *source) spellOutside(field string) string {
+func (s *source) spellOutside(field string, inAggregate bool) string {
 	name, naming := s.out.Name, ""
 	if name == "" {
 		name, naming = "e", "`, after naming the source `e: "+s.decl.Type.Text
 	}
-	if s.isCollection() {
+	if s.isCollection() && !inAggregate {
 		name = "last(" + name + ")"
 	}
 	return name + "." + field + naming

@@ -34,6 +34,9 @@ func (s *scope) undefined(n *ast.Name) {
 func (s *scope) explainUndefined(d *diag.Diagnostic, n *ast.Name) {
 	if _, ok := s.events.lookup(n.Text); ok {
 		d.Helpf("%s is a type; give its event a name, as in `on e: %[1]s`, and use that", n.Text)
+		if s.aggregate != nil {
+			d.Helpf("%s is a type; name a window of its events, as in `w: %[1]s over sliding(5m)`, and use that", n.Text)
+		}
 	}
 	if _, ok := s.functions.lookup(n.Text); ok {
 		d.Helpf("`%s` is a function; call it with `%[1]s(…)`", n.Text)
@@ -46,7 +49,7 @@ func (s *scope) explainUndefined(d *diag.Diagnostic, n *ast.Name) {
 	}
 	for _, src := range s.rule.sources {
 		if src.bound && src.event != nil && src.record().FieldIndex(n.Text) >= 0 {
-			d.Helpf("`%s` is a field of %s; write `%s`", n.Text, src.event.name.Text, src.spellOutside(n.Text))
+			d.Helpf("`%s` is a field of %s; write `%s`", n.Text, src.event.name.Text, src.spellOutside(n.Text, s.aggregate != nil))
 			return
 		}
 	}
