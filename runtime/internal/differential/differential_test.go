@@ -12,16 +12,16 @@ import (
 )
 
 // usualSeeds is how many seeds run unless CEP_TEST_SEEDS gives a range.
-const usualSeeds = 3000
+const usualSeeds = 5000
 
 // maxFailures stops a run early: one fault fails many seeds.
-const maxFailures = 40
+const maxFailures = 5
 
 func seedRange(t *testing.T) (from, to uint64) {
 	text := os.Getenv("CEP_TEST_SEEDS")
 	switch {
 	case text == "" && testing.Short():
-		return 1, usualSeeds / 10
+		return 1, usualSeeds / 20
 	case text == "":
 		return 1, usualSeeds
 	}
@@ -51,6 +51,9 @@ func TestEngineAgreesWithReference(t *testing.T) {
 		results += uint64(len(trial.results))
 		if failed, err := trial.check(ways); err != nil {
 			failures++
+			if os.Getenv("CEP_TEST_FAULT") != "" {
+				t.Fatalf("seed %d, %s: %v", seed, failed.name, err) // a planted fault is known, and needs no shrinking
+			}
 			t.Errorf("seed %d, %s: %v\nshrunk:\n%s", seed, failed.name, err, trial.shrunk(failed))
 		}
 		if seed%10_000 == 0 {

@@ -66,8 +66,10 @@ func (c Case) String() string {
 type generator struct {
 	*rand.Rand
 	unit      time.Duration
-	reach     int // the longest duration, in units
-	pickiness int // the chance, in percent, that a filter has one more part
+	reach     int    // the longest duration, in units
+	pickiness int    // the chance, in percent, that a filter has one more part
+	chaining  int    // the chance, in percent, that a rule emits one more event for others to read
+	keys      []*key // those that rules may have
 
 	declarations []string
 	inbound      []string // the types that rows have
@@ -90,10 +92,11 @@ func New(seed uint64) Case {
 	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0))}
 	g.unit = pick(g, time.Second, time.Second, time.Second, time.Millisecond, 6*time.Hour)
 	g.reach, g.pickiness = pick(g, 3, 5, 8, 16), pick(g, 20, 45, 60)
+	g.chaining, g.keys = pick(g, 15, 30, 65), pick(g, keys, keys, []*key{byK, byK, pick(g, keys...)})
 	c := Case{Lateness: pick(g, -1, 0, 3*int64(g.unit), 10*int64(g.unit))}
 	header := g.declareInputs(c.Lateness)
 	g.declareHelpers()
-	for range pick(g, 1, 2, 3, 4, 6) {
+	for range pick(g, 1, 1, 2, 3, 4) + g.chaining/30 {
 		g.addRule()
 	}
 	if g.chance(8) {

@@ -21,7 +21,7 @@ func (g *generator) addRule() {
 	if g.chance(15) {
 		g.addTable()
 	}
-	r := &rule{scope: scope{generator: g}, name: fmt.Sprint("r", g.rules), key: pick(g, keys...)}
+	r := &rule{scope: scope{generator: g}, name: fmt.Sprint("r", g.rules), key: pick(g, g.keys...)}
 	g.rules++
 	if len(g.states) > 0 && g.chance(60) {
 		r.key = pick(g, g.states...).key
@@ -32,7 +32,11 @@ func (g *generator) addRule() {
 	r.keyParts, r.mayReadNow = r.key.parts, true
 	r.ownStates = filter(g.states, func(s *state) bool { return s.key == r.key })
 
-	pick(g, r.sequence, r.sequence, r.sequence, r.sequence, r.windowTrigger, r.windowTrigger, r.when, r.when)()
+	if g.rules <= 2 && g.chance(g.chaining) {
+		r.relay()
+	} else {
+		pick(g, r.sequence, r.sequence, r.sequence, r.sequence, r.windowTrigger, r.windowTrigger, r.when, r.when)()
+	}
 
 	if r.needsTTL || g.chance(5) {
 		r.add(g.ttl())
@@ -67,8 +71,8 @@ func (r *rule) newName(prefix string) string {
 // pickType favours the newest type, so that chains of rules grow long.
 func (r *rule) pickType() *eventType {
 	t := pick(r.generator, r.readable...)
-	if newest := r.readable[len(r.readable)-1]; !newest.inbound && r.chance(35) {
-		t = newest
+	if r.chance(30) {
+		t = r.readable[len(r.readable)-1]
 	}
 	t.sealed = true
 	return t
@@ -100,6 +104,15 @@ func (r *rule) sliding() string { return "sliding(" + r.duration() + ")" }
 func (r *rule) prior() string   { return "prior(" + r.duration() + ")" }
 func (r *rule) session() string { return "session(" + r.units(1+r.IntN(3)) + ")" }
 func (r *rule) hopping() string { return "hopping(" + r.duration() + ", " + r.units(1+r.IntN(4)) + ")" }
+
+// relay fires for most events, which keeps the rules that read it busy.
+func (r *rule) relay() {
+	e := event{r.newName("e"), r.pickType()}
+	r.add("on " + r.source(e.name, e.typ, r.scope, true))
+	r.events = append(r.events, e)
+	r.clauses()
+	r.ending()
+}
 
 func (r *rule) windowTrigger() {
 	window := pick(r.generator, r.sliding, r.sliding, r.last, r.tumbling, r.hopping, r.session)()
@@ -197,7 +210,7 @@ func (r *rule) actions(occasion string) []string {
 			actions = append(actions, optional("set "+s.name+" = "+to))
 		}
 	}
-	for r.chance(30) && len(actions) < 4 {
+	for r.chance(r.chaining) && len(actions) < 3 {
 		actions = append(actions, optional(r.emitReadable()))
 	}
 	shuffle(r.generator, actions)
