@@ -24,6 +24,7 @@ type ruleCode struct {
 	opens      sequence.Set      // the sources whose events matter to a key with no session
 	stateless  bool
 	aggregates []*window.Aggregate
+	numbers    map[string]int // of the aggregates, by signature
 
 	clauses   []eval.Func
 	actions   []action
@@ -52,6 +53,7 @@ func compileRule(net *network.Network, index int, c *eval.Compiler) (*ruleCode, 
 		return nil, err
 	}
 	numbers := make(map[string]int)
+	r.numbers = numbers
 	c.Aggregate = func(e *network.Expr) int {
 		signature := e.Signature()
 		if _, ok := numbers[signature]; !ok {

@@ -24,6 +24,7 @@ import (
 type Program struct {
 	Net *network.Network
 
+	library  *stdlib.Library
 	rules    []*ruleCode
 	tables   []*tableCode
 	types    []typeCode
@@ -41,7 +42,7 @@ type typeCode struct {
 
 // Load compiles a network. It fails if the network calls a function that the library lacks.
 func Load(net *network.Network, lib *stdlib.Library) (*Program, error) {
-	p := &Program{Net: net, watchers: make([][]int, len(net.States)), owners: make(map[network.Fingerprint]int)}
+	p := &Program{Net: net, library: lib, watchers: make([][]int, len(net.States)), owners: make(map[network.Fingerprint]int)}
 	c := eval.NewCompiler(net.Program, lib)
 	for _, typ := range net.Types {
 		code := typeCode{outbound: -1, computed: make([]eval.Func, len(typ.Fields))}

@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"cep/compiler/eval"
+	"cep/compiler/network"
 	"cep/lang/value"
 	"cep/runtime/internal/engine/internal/sequence"
 )
@@ -20,6 +22,20 @@ type Note struct {
 	Clause   int       // Refused: the `where` that failed
 	Windows  []Span    // Refused, Throttled, Acted, BecameTrue, BecameFalse: what the windows hold
 	Result   *Result   // Emitted; it has a stamp, key and id only if its channel is outbound
+
+	rule *rule
+}
+
+// Value works out a part of the `where` that a note refuses, or of the condition that it is about.
+// What that meets, such as a division by zero, is not counted or reported again.
+func (n Note) Value(e *network.Expr) value.Value {
+	r, program := n.rule, n.rule.stage.shard.program
+	c := eval.NewCompiler(program.Net.Program, program.library)
+	c.Aggregate = func(aggregate *network.Expr) int { return r.numbers[aggregate.Signature()] }
+	fault, divisions := r.env.Fault, r.env.DivisionsByZero
+	v := c.Func(e)(&r.env)
+	r.env.Fault, r.env.DivisionsByZero = fault, divisions
+	return v
 }
 
 // An AttemptID names an attempt among those that one rule and key have at one time.
@@ -68,6 +84,7 @@ func (r *rule) trace(n Note) {
 }
 
 func (r *rule) tell(n Note) {
+	n.rule = r
 	n.Time, n.Rule, n.Key, n.Event = r.env.Now, r.index, r.env.Key, r.stage.cause.event
 	for i := 0; n.Kind > Entered && n.Kind < Emitted && i < len(r.Sources); i++ {
 		if code := r.window(i); code != nil {

@@ -131,7 +131,9 @@ func (l *Listener) hearVerdict(s *session, n engine.Note) {
 	switch n.Kind {
 	case engine.Refused:
 		e.Outcome = Refused
-		e.say(n.Time, "`where %s` is false%s", l.spell(l.rule.Clauses[n.Clause].Expr), l.values(n))
+		if l.hasRoom(Refused) {
+			e.say(n.Time, "%s", l.refusal(n))
+		}
 	case engine.Throttled:
 		e.Outcome = Throttled
 		e.say(n.Time, "`throttle %s` keeps this key quiet until %s", durationText(l.rule.Throttle), timeText(n.Deadline))
@@ -229,5 +231,3 @@ func (l *Listener) label(source int) string {
 }
 
 func (l *Listener) sourceName(source int) string { return "`" + l.label(source) + "`" }
-
-func (l *Listener) values(engine.Note) string { return "" }

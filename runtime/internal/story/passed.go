@@ -44,7 +44,7 @@ func (l *Listener) account(e *engine.Event) {
 			key = own
 			l.offered[e.Type]++
 		}
-		if reasons = append(reasons, ""); !wanted && l.wantsPassed() {
+		if reasons = append(reasons, ""); !wanted && l.hasRoom(Passed) {
 			reasons[len(reasons)-1] = l.whyNot(i, e, own)
 		}
 	}
@@ -52,7 +52,7 @@ func (l *Listener) account(e *engine.Event) {
 	case reasons == nil:
 	case wanted:
 		l.taken[e.Type]++
-	case !l.wantsPassed():
+	case !l.hasRoom(Passed):
 		l.outcomes[Passed]++
 	default:
 		episode := l.begin(&session{key: keyJSON(key)}, "event", e.Time)

@@ -23,17 +23,27 @@ type selection struct {
 	otherKeys         []string
 }
 
-func (s *selection) wantsPassed() bool { return s.at != nil || s.shown[Passed] < maxPassed }
+// quota returns the outcome that stands for those which share a limit with o, and that limit.
+func quota(o Outcome) (group Outcome, limit int) {
+	switch {
+	case o.acted():
+		return Fired, maxEpisodes
+	case o == Passed:
+		return Passed, maxPassed
+	}
+	return Expired, maxEpisodes
+}
+
+// hasRoom reports whether an episode with this outcome could still be told, and so is worth wording.
+func (s *selection) hasRoom(o Outcome) bool {
+	group, limit := quota(o)
+	return s.shown[group] < limit
+}
 
 // keep takes an episode that has ended.
 func (s *selection) keep(e *Episode) {
 	s.outcomes[e.Outcome]++
-	group, limit := Expired, maxEpisodes
-	if e.Outcome.acted() {
-		group = Fired
-	} else if e.Outcome == Passed {
-		group, limit = Passed, maxPassed
-	}
+	group, limit := quota(e.Outcome)
 	switch {
 	case s.at != nil && e.End < *s.at:
 		if s.before == nil || e.End > s.before.End {

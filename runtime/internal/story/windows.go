@@ -13,7 +13,8 @@ import (
 
 // enter keeps an event that a window took, and drops those that the window cannot hold any more.
 func (l *Listener) enter(s *session, n engine.Note) {
-	events := append(s.windows[n.Source], l.event(n.Event))
+	events := s.windows[n.Source]
+	events = append(events, l.event(n.Event))
 	switch w := l.rule.Sources[n.Source].Window; {
 	case w.Kind == network.Last:
 		events = events[max(0, len(events)-int(w.Size)):]
@@ -86,14 +87,14 @@ func (l *Listener) hearCondition(s *session, n engine.Note) {
 		}
 		e = l.begin(s, "condition", n.Time)
 		l.tellWindows(e, s, n, l.rule.When.For == 0)
-		e.say(n.Time, "`%s` became true%s", condition, l.values(n))
+		e.say(n.Time, "`%s` became true%s", condition, l.readings(l.rule.When.Condition, n))
 		if s.condition = e; l.rule.When.For > 0 {
 			e.Deadline = n.Deadline
 			e.say(n.Time, "it must stay so until %s", timeText(n.Deadline))
 		}
 	default:
 		l.tellWindows(e, s, n, false)
-		e.say(n.Time, "`%s` became false%s", condition, l.values(n))
+		e.say(n.Time, "`%s` became false%s", condition, l.readings(l.rule.When.Condition, n))
 		l.endCondition(e)
 		s.condition, l.firing = nil, e
 	}

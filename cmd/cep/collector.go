@@ -1,0 +1,42 @@
+package main
+
+import (
+	"os"
+	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
+)
+
+const (
+	// outsideHeap is about what the process takes beside its heap, most of it the program's own code.
+	outsideHeap = 48 << 20
+	// A heap may grow by this much between collections if there is room, and by this much even if there is none.
+	ampleGrowth, leastGrowth = 32 << 20, 8 << 20
+)
+
+// paceCollector keeps garbage from taking the process beyond a size, unless the user has set Go's own variables.
+// A fixed soft limit would do that too, but would collect without pause once the live heap had outgrown it.
+func paceCollector(memory int64) {
+	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
+		return
+	}
+	var afterCollection func(current int)
+	afterCollection = func(current int) {
+		live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+		metrics.Read(live)
+		percent := growthPercent(int64(live[0].Value.Uint64()), memory)
+		if percent != current {
+			debug.SetGCPercent(percent)
+		}
+		runtime.AddCleanup(new(*byte), afterCollection, percent)
+	}
+	afterCollection(0)
+}
+
+// growthPercent returns how far a live heap may grow: to double if that fits, and by a quarter at the least.
+func growthPercent(live, memory int64) int {
+	growth := min(max(live, ampleGrowth), memory-outsideHeap-live)
+	growth = max(growth, live/4, leastGrowth)
+	// Go's smallest heap grows with the percentage, so that has a ceiling.
+	return int(min(400, 100*growth/max(live, 1)))
+}
