@@ -70,12 +70,6 @@ func (f *Format) Parse(text string) (int64, error) {
 	return nanos, nil
 }
 
-// Reads reports whether Parse accepts the text.
-func (f *Format) Reads(text string) bool {
-	_, ok := f.Try(text)
-	return ok
-}
-
 // IsCount reports whether the format is a number of units since 1970.
 func (f *Format) IsCount() bool { return f.unit >= 0 }
 
@@ -118,7 +112,7 @@ func (f *Format) explain(text string, cause error) error {
 			cause = fmt.Errorf("not a time in the format %q", f.name)
 		}
 	}
-	if standard.Reads(text) {
+	if _, ok := standard.Try(text); ok {
 		return fmt.Errorf("%w; it would be read with no @format", cause)
 	}
 	var cures []string

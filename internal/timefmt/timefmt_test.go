@@ -130,7 +130,7 @@ func FuzzParse(f *testing.F) {
 			t.Fatalf("got %d, want %d", general, want.UnixNano())
 		}
 		for _, format := range Candidates(text) {
-			if !mustNew(t, format, "").Reads(text) {
+			if _, ok := mustNew(t, format, "").Try(text); !ok {
 				t.Fatalf("%q is proposed, but does not read it", format)
 			}
 		}
