@@ -54,6 +54,8 @@ var faults = []fault{
 		"value.Compare(r.low, v) > 0", "value.Compare(r.low, v) > 0 || FAULT && value.Equal(r.low, v)"},
 	{"an emitted event overtakes those of earlier stages", engineFolder + "stage.go",
 		"st.incoming[0].Stamp.Compare(d.Stamp) < 0", "st.incoming[0].Stamp.Compare(d.Stamp) < 0 && !FAULT"},
+	{"a stale copy of a replicated window is restored", "runtime/internal/stages/stages.go",
+		"for _, shard := range slices.Backward(g.shards) {", "for i, shard := range slices.Backward(g.shards) { if FAULT { shard = g.shards[len(g.shards)-1-i] }"},
 	{"a when does not wait for its feeders", planFolder + "flow.go", "endsInstant(net.Rules[i]) &&", "endsInstant(net.Rules[i]) && !FAULT &&"},
 	{"a table does not start a new stage", planFolder + "flow.go", "visit(e.rule, true)", "visit(e.rule, !FAULT)"},
 	{"a join on a state is hashed", planFolder + "filter.go", "!join.Outer.Uses(changing)", "FAULT || !join.Outer.Uses(changing)"},

@@ -131,7 +131,9 @@ func (g *Group) Counts() engine.Counts {
 
 // Checkpoint writes the whole state, as records that are good only during each call.
 func (g *Group) Checkpoint(write func(record []byte) error) error {
-	for _, shard := range g.shards {
+	// Each shard writes its copy of the tables and replicated windows, and the last one restored counts.
+	// That must be the first shard's, since only it has what pinned rules emit for each other.
+	for _, shard := range slices.Backward(g.shards) {
 		if err := shard.Checkpoint(true, write); err != nil {
 			return err
 		}
