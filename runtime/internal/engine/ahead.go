@@ -15,13 +15,12 @@ import (
 // fetchEvents fetches the keys of events, which another core has probably decoded.
 func (st *stage) fetchEvents(events []Event) {
 	for i := range events {
-		prefetch.Slice(events[i].Fields)
-	}
-	for i := range events {
-		if e := &events[i]; len(e.Hits) > 0 {
-			if key := st.shard.program.inputs[e.Hits[0].input].key; len(key) > 0 && e.Fields[key[0]].Kind() == value.String {
-				prefetch.String(e.Fields[key[0]].Str())
-			}
+		e := &events[i]
+		if len(e.Hits) == 0 || !st.shard.share.hasHash(e.Hits[0].hash) {
+			continue
+		}
+		if key := st.shard.program.inputs[e.Hits[0].input].key; len(key) > 0 && e.Fields[key[0]].Kind() == value.String {
+			prefetch.String(e.Fields[key[0]].Str())
 		}
 	}
 }

@@ -20,40 +20,46 @@ type delivery struct {
 
 // gather appends the deliveries of an event in this stage and share.
 func (st *stage) gather(e *Event, builder *keys.Builder) {
-	shard := st.shard
+	shard, first := st.shard, len(st.deliveries)
 	var key string
 	var hash uint64
 	keyedAs := int32(-1)
 	for _, hit := range e.Hits {
 		in := &shard.program.inputs[hit.input]
-		address := in.Address
-		if address.Hash = hit.hash; in.Stage != st.index || !shard.share.Owns(address) || e.Late && in.table < 0 {
+		if !st.takes(in, hit) || e.Late && in.table < 0 {
 			continue
 		}
 		if in.keying != keyedAs {
 			key, keyedAs = builder.Of(e.Fields, in.key), in.keying
 			hash = keys.Hash(key)
 		}
-		d := delivery{event: e, key: key, hash: hash, sources: in.sources, turn: hit.input, named: in.named, shared: in.Everywhere}
-		if in.table >= 0 {
-			d.table = st.table(in.table)
-		} else if d.rule = shard.rule(in.rule); st.merge(&d) {
+		if in.rule >= 0 && merge(st.deliveries[first:], in, key) {
 			continue
 		}
-		st.deliveries = append(st.deliveries, d)
+		st.deliveries = append(st.deliveries, delivery{})
+		d := &st.deliveries[len(st.deliveries)-1]
+		d.event, d.key, d.hash = e, key, hash
+		d.sources, d.turn, d.named, d.shared = in.sources, hit.input, in.named, in.Everywhere
+		if in.rule >= 0 {
+			d.rule = shard.rule(in.rule)
+		} else {
+			d.table = st.table(in.table)
+		}
 	}
 }
 
-// merge adds a delivery to an earlier one of the same event to the same session, if there is one.
-func (st *stage) merge(d *delivery) bool {
-	for i := len(st.deliveries) - 1; i >= 0; i-- {
-		earlier := &st.deliveries[i]
-		if earlier.event != d.event || earlier.rule != d.rule {
-			break
-		}
-		if earlier.shared == d.shared && earlier.key == d.key {
-			earlier.sources |= d.sources
-			earlier.named = earlier.named || d.named
+// takes reports whether a hit is for this stage and share.
+func (st *stage) takes(in *input, hit Hit) bool {
+	share := &st.shard.share
+	return in.Stage == st.index && (in.Everywhere || share.hasHash(hit.hash)) && share.hasZone(in.Zone)
+}
+
+// merge adds an input to an earlier delivery of the same event to the same session, if there is one.
+func merge(deliveries []delivery, in *input, key string) bool {
+	for i := len(deliveries) - 1; i >= 0 && deliveries[i].rule != nil && deliveries[i].rule.index == in.rule; i-- {
+		if earlier := &deliveries[i]; earlier.shared == in.Everywhere && earlier.key == key {
+			earlier.sources |= in.sources
+			earlier.named = earlier.named || in.named
 			return true
 		}
 	}

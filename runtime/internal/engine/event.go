@@ -79,6 +79,7 @@ type Share struct {
 func ShardOf(hash uint16, count int) int { return int(hash) * count >> 16 }
 
 // Owns reports whether the address is in the share.
-func (s Share) Owns(a Address) bool {
-	return (s.AllZones || s.Zone == a.Zone) && (a.Everywhere || ShardOf(a.Hash, s.Count) == s.Index)
-}
+func (s Share) Owns(a Address) bool { return s.hasZone(a.Zone) && (a.Everywhere || s.hasHash(a.Hash)) }
+
+func (s Share) hasZone(zone string) bool { return s.AllZones || s.Zone == zone }
+func (s Share) hasHash(hash uint16) bool { return ShardOf(hash, s.Count) == s.Index }

@@ -17,7 +17,7 @@ type input struct {
 	hashed  bool         // its shard follows from its key
 	rule    int          // or -1
 	table   int          // or -1
-	sources sequence.Set // one source, or none for a watch
+	sources sequence.Set // those that share its alpha node, or none for a watch
 	// named says that the rule's sequence names this type under this key, so that the event breaks adjacency.
 	named bool
 }
@@ -107,11 +107,17 @@ func (w *wiring) wireRule(index int) {
 			}
 		}
 		for j, source := range rule.Sources {
-			if alike(source) {
-				in.sources = sequence.SetOf(j)
-				wired |= in.sources
-				w.add(&w.fed[plan.Sources[j].Alpha], in)
+			if !alike(source) || wired.Has(j) {
+				continue
 			}
+			in.sources = 0
+			for k, other := range rule.Sources {
+				if alike(other) && plan.Sources[k].Alpha == plan.Sources[j].Alpha {
+					in.sources |= sequence.SetOf(k)
+				}
+			}
+			wired |= in.sources
+			w.add(&w.fed[plan.Sources[j].Alpha], in)
 		}
 	}
 }

@@ -18,7 +18,7 @@ func (s *Shard) restorers(kind recordKind, print network.Fingerprint) []restorer
 	net := s.program.Net
 	switch kind {
 	case ruleRecord, commonRecord:
-		if index, ok := s.program.owners[print]; ok && s.runsZone(net.Plans[index].Zone) {
+		if index, ok := s.program.owners[print]; ok && s.share.hasZone(net.Plans[index].Zone) {
 			return s.rule(index).restorers(kind)
 		}
 	case stateRecord:
@@ -40,10 +40,6 @@ func (s *Shard) restorers(kind recordKind, print network.Fingerprint) []restorer
 	return nil
 }
 
-func (s *Shard) runsZone(zone string) bool {
-	return s.share.Owns(Address{Zone: zone, Everywhere: true})
-}
-
 func (r *rule) restorers(kind recordKind) []restorer {
 	r.stage.stale = true
 	switch {
@@ -57,7 +53,7 @@ func (r *rule) restorers(kind recordKind) []restorer {
 
 func (s *Shard) tableRestorers(table int) (all []restorer) {
 	for _, in := range s.program.inputs {
-		if in.table == table && table >= 0 && s.runsZone(in.Zone) {
+		if in.table == table && table >= 0 && s.share.hasZone(in.Zone) {
 			all = append(all, s.stages[in.Stage].table(table).rows.restorer(ownsAll))
 		}
 	}

@@ -39,8 +39,9 @@ type rule struct {
 	emits int
 }
 
-func newRule(code *ruleCode, st *stage) *rule {
-	shard := st.shard
+func newRule(shard *Shard, index int) *rule {
+	code := shard.program.rules[index]
+	st := shard.stages[code.plan.Stage]
 	r := &rule{ruleCode: code, stage: st, scheduled: timer.Never, byClock: code.HasClockFirings() || shard.options.Trace != nil}
 	r.env = eval.Env{Host: r, Events: make([]value.Value, len(code.Sources)), Lets: make([]value.Value, len(code.clauses))}
 	var trigger window.Trigger = windowTrigger{r}

@@ -35,7 +35,7 @@ type sessions[T any] struct {
 	form  form[T]
 	name  []byte // starts its records in checkpoints
 	place int    // among the shard's keepers; starts its keys in the store
-	spare []*T
+	spare keys.Spares[T]
 
 	resident int64 // bytes of state in memory
 	spilled  int
@@ -86,10 +86,10 @@ func (k *sessions[T]) open(key string, hash uint64) *keys.Session[T] {
 }
 
 func (k *sessions[T]) blank() *T {
-	if len(k.spare) == 0 {
-		return k.form.blank()
+	if state := k.spare.Take(); state != nil {
+		return state
 	}
-	return keys.TakeSpare(&k.spare)
+	return k.form.blank()
 }
 
 // settle notes that a session has changed, and until when it matters.
@@ -134,17 +134,13 @@ func (k *sessions[T]) release(s *keys.Session[T]) {
 	if s.State == nil {
 		k.spilled--
 	} else {
-		k.unload(s)
+		k.form.reset(s.State)
+		k.spare.Give(s.State, k.Len()-k.spilled)
+		s.State = nil
+		k.weigh(s, 0)
 	}
 	s.Flags, s.Due = 0, timer.Never // lists may still point at it
 	k.shard.memory.sessions--
-}
-
-func (k *sessions[T]) unload(s *keys.Session[T]) {
-	k.form.reset(s.State)
-	keys.GiveSpare(&k.spare, s.State)
-	s.State = nil
-	k.weigh(s, 0)
 }
 
 // sweep removes the sessions that expired before now. Rules treat such a session as they do a blank one,
@@ -165,5 +161,6 @@ func (k *sessions[T]) sweep(now int64) {
 		}
 		return false
 	})
+	k.spare.Trim(k.Len() - k.spilled)
 	k.sweepAt = max(earliest, now/2+latest/2)
 }

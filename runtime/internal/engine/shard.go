@@ -121,8 +121,7 @@ func (s *Shard) Counts() Counts {
 
 func (s *Shard) rule(index int) *rule {
 	if s.rules[index] == nil {
-		code := s.program.rules[index]
-		s.rules[index] = newRule(code, s.stages[code.plan.Stage])
+		s.rules[index] = newRule(s, index)
 	}
 	return s.rules[index]
 }

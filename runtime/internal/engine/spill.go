@@ -64,7 +64,8 @@ func (k *sessions[T]) spill(target int64) {
 		k.form.write(&m.buffer, s.State, false)
 		k.shard.fail(k.shard.options.Store.Put(k.storeKey(s), m.buffer.Buf))
 		s.Flags = s.Flags&^flagPatch | flagStored
-		k.unload(s)
+		s.State = nil // not kept as a spare, which would take the memory that this is to free
+		k.weigh(s, 0)
 		k.spilled++
 	}
 }

@@ -31,7 +31,7 @@ type Session[T any] struct {
 type Table[T any] struct {
 	slots []slot[T] // a power of two of them, at most half in use
 	count int
-	spare []*Session[T]
+	spare Spares[Session[T]]
 }
 
 type slot[T any] struct {
@@ -78,7 +78,7 @@ func (t *Table[T]) Add(key string, hash uint64) *Session[T] {
 	if 2*(t.count+1) > len(t.slots) {
 		t.resize(max(minSlots, 2*len(t.slots)))
 	}
-	s := TakeSpare(&t.spare)
+	s := t.spare.TakeOrNew()
 	*s = Session[T]{}
 	if len(key) <= len(s.short) {
 		s.Key = unsafe.String(&s.short[0], copy(s.short[:], key))
@@ -121,7 +121,7 @@ func (t *Table[T]) Remove(s *Session[T]) {
 
 // vacate empties a slot, and moves back those behind it that could no longer be found.
 func (t *Table[T]) vacate(hole uint64) {
-	GiveSpare(&t.spare, t.slots[hole].session)
+	t.spare.Give(t.slots[hole].session, t.count)
 	t.count--
 	mask := uint64(len(t.slots) - 1)
 	for i := (hole + 1) & mask; t.slots[i].session != nil; i = (i + 1) & mask {
@@ -142,6 +142,7 @@ func (t *Table[T]) RemoveFunc(remove func(*Session[T]) bool) {
 			t.vacate(uint64(i))
 		}
 	}
+	t.spare.Trim(t.count)
 	size := len(t.slots)
 	for size > minSlots && 16*t.count < size {
 		size /= 2

@@ -7,6 +7,7 @@ import (
 	"cep/compiler/eval"
 	"cep/compiler/network"
 	"cep/runtime/internal/engine/internal/kept"
+	"cep/runtime/internal/engine/internal/keys"
 	"cep/runtime/internal/engine/internal/timer"
 )
 
@@ -30,8 +31,8 @@ type Matcher struct {
 	input       Input
 	event       *held    // the input, once an attempt has taken it
 	bound       *attempt // whose events are in Env; nil before the first step
-	spare       []*attempt
-	spareEvents []*held
+	spare       keys.Spares[attempt]
+	spareEvents keys.Spares[held]
 	turn        turn
 }
 

@@ -5,7 +5,6 @@ import (
 
 	"cep/lang/value"
 	"cep/runtime/internal/engine/internal/kept"
-	"cep/runtime/internal/engine/internal/keys"
 	"cep/runtime/internal/engine/internal/timer"
 )
 
@@ -13,7 +12,7 @@ import (
 // which keeps the collector idle and hands out memory that is still in the cache.
 
 func (m *Matcher) newAttempt(id ID) *attempt {
-	a := keys.TakeSpare(&m.spare)
+	a := m.spare.TakeOrNew()
 	if a.places == nil {
 		if a.places = a.room[:]; len(m.places) > len(a.room) {
 			a.places = make([]place, len(m.places))
@@ -37,7 +36,7 @@ func (m *Matcher) newAttempt(id ID) *attempt {
 func (m *Matcher) recycle(a *attempt) {
 	clear(a.places)
 	a.step, a.newest, a.bytes = nil, nil, 0
-	keys.GiveSpare(&m.spare, a)
+	m.spare.Give(a, 0)
 }
 
 func (m *Matcher) grow(a *attempt, bytes int) {
@@ -48,7 +47,7 @@ func (m *Matcher) grow(a *attempt, bytes int) {
 // hold returns the session's one copy of the event. The matcher is among its holders until it has dealt with it.
 func (m *Matcher) hold(source int) *held {
 	if m.event == nil {
-		h, projection := keys.TakeSpare(&m.spareEvents), m.sources[source].kept
+		h, projection := m.spareEvents.TakeOrNew(), m.sources[source].kept
 		h.time, h.serial, h.source, h.holders = m.Env.Now, m.input.Serial, uint8(source), 1
 		h.setRecord(projection.Keep(h.roomFor(projection), m.Env.This))
 		if m.event = h; m.state.crowd != nil {
@@ -81,6 +80,6 @@ func (m *Matcher) letGo(a *attempt) {
 func (m *Matcher) release(h *held) {
 	if h.holders--; h.holders == 0 {
 		*h = held{}
-		keys.GiveSpare(&m.spareEvents, h)
+		m.spareEvents.Give(h, 0)
 	}
 }

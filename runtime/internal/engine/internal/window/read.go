@@ -55,6 +55,8 @@ func (r *Reader) Read(w *Window) value.Value {
 	switch {
 	case !perRow && s.group == 0 && r.Kind != Fold:
 		return r.finish(w, tally{rows, 0, rows - 1}, nil)
+	case !perRow && s.group == 0 && rows < r.IndexFrom:
+		return r.foldColumn(w, rows)
 	case perRow || rows < r.IndexFrom || w.summary != nil && w.summary.covered > rows:
 		return r.scan(w, rows, sparse)
 	}
@@ -118,6 +120,20 @@ func (s *Spec) Has(w *Window, now, serial int64) bool {
 	rows := s.Fired(w, now)
 	i := s.search(w, rows, s.serial, serial)
 	return i < rows && s.serialOf(w, i) == serial
+}
+
+// foldColumn is scan for the commonest case, in which no row is left out and the argument is at hand.
+func (r *Reader) foldColumn(w *Window, rows int) value.Value {
+	acc, cells, stride := r.Scratch(), w.cells, r.Spec.stride
+	for at := int(w.head&w.mask)*stride + r.column; rows > 0; rows-- {
+		if v := cells[at]; !v.IsMissing() {
+			acc.Add(v)
+		}
+		if at += stride; at >= len(cells) {
+			at -= len(cells)
+		}
+	}
+	return Result(acc, r.Env)
 }
 
 func (r *Reader) scan(w *Window, rows int, sparse bool) value.Value {

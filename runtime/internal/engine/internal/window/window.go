@@ -155,8 +155,9 @@ func (s *Spec) DropBefore(w *Window, t int64) bool {
 func (s *Spec) Clear(w *Window) {
 	cleared := Window{dropped: w.dropped + uint64(w.count)}
 	if w.mask < smallRing {
-		clear(w.cells)
-		cleared.cells, cleared.mask = w.cells, w.mask
+		if cleared.cells, cleared.mask = w.cells, w.mask; s.pointers {
+			clear(w.cells)
+		}
 	}
 	*w = cleared
 }
