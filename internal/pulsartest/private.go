@@ -41,7 +41,7 @@ func newBroker(t testing.TB, settings []string) *Broker {
 	t.Helper()
 	for _, tool := range []string{"java", "mvn"} {
 		if _, err := exec.LookPath(tool); err != nil {
-			Unavailable(t, "a private broker needs "+tool)
+			unavailable(t, "a private broker needs "+tool)
 		}
 	}
 	module, err := exec.CommandContext(t.Context(), "go", "env", "GOMOD").Output()

@@ -37,7 +37,7 @@ func New(t testing.TB) Pulsar {
 	t.Helper()
 	service := os.Getenv("CEP_TEST_PULSAR")
 	if service == "" {
-		Unavailable(t, "CEP_TEST_PULSAR names no broker; `make test` starts one")
+		unavailable(t, "CEP_TEST_PULSAR names no broker; `make test` starts one")
 	}
 	u, err := url.Parse(service)
 	if err != nil {
@@ -50,8 +50,8 @@ func New(t testing.TB) Pulsar {
 	return p
 }
 
-// Unavailable skips a test for want of a tool, or fails it under CI=true.
-func Unavailable(t testing.TB, reason string) {
+// unavailable skips a test for want of a tool, or fails it under CI=true.
+func unavailable(t testing.TB, reason string) {
 	t.Helper()
 	if os.Getenv("CI") == "true" {
 		t.Fatal(reason)

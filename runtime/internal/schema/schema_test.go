@@ -2,13 +2,9 @@ package schema
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"log/slog"
-	"net/http"
-	"os"
-	"os/exec"
 	"strings"
 	"testing"
 	"time"
@@ -46,30 +42,17 @@ func read(p *network.Program, payload []byte) string {
 	return string(value.AppendJSON(nil, value.OfRecord(row.Fields), p.Types[row.Type].Record))
 }
 
-// python returns an interpreter that has the packages of testdata/requirements.txt.
-func python(t *testing.T) string {
-	t.Helper()
-	interpreter := cmp.Or(os.Getenv("CEP_TEST_PYTHON"), "python3")
-	if exec.Command(interpreter, "-c", "import pulsar, fastavro, grpc_tools, google.type").Run() != nil {
-		pulsartest.Unavailable(t, "CEP_TEST_PYTHON names no Python with the packages of testdata/requirements.txt")
-	}
-	return interpreter
-}
-
 func TestMessagesFromApachesPythonClient(t *testing.T) {
-	server, interpreter := pulsartest.New(t), python(t)
+	server := pulsartest.New(t)
 	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
 	defer cancel()
 	client := must(broker.Connect(ctx, broker.Options{URL: server.URL, AdminURL: server.AdminURL, Namespace: server.Namespace}))
 	defer client.Close()
-	server.Admin(t, http.MethodPut, "namespaces/"+server.Namespace+"/schemaCompatibilityStrategy", "ALWAYS_COMPATIBLE")
 	partitions := map[string]string{}
 	for _, topic := range []string{"json", "avro", "protobuf", "evolving"} {
 		partitions[topic] = must(client.Ensure(ctx, broker.Topic{Name: topic, Partitions: 1, Subscription: "app"}))[0]
 	}
-	if out, err := exec.CommandContext(ctx, interpreter, "testdata/publish.py", server.URL, server.Namespace).CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, out)
-	}
+	server.PublishFromPython(t, "testdata/publish.py")
 
 	// expect checks a topic's events, and returns what was logged.
 	expect := func(topic, fields string, want ...string) string {
