@@ -21,7 +21,7 @@ const (
 	// reportGap keeps a burst of changes, as in a takeover, to a few reports.
 	reportGap = 100 * time.Millisecond
 	// outageAfter is how long a node may fail to report before it counts as cut off from Pulsar.
-	outageAfter = 3 * time.Second
+	outageAfter = 5 * time.Second
 	// backlogInterval is how often the leader measures the backlog.
 	backlogInterval = 2 * time.Second
 	// maxProblems keeps a report readable when every slot has the same complaint.

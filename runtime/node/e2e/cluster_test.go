@@ -110,7 +110,7 @@ func (c *cluster) alive() []*node {
 
 func (c *cluster) status() status.Cluster {
 	c.t.Helper()
-	return decode[status.Cluster](c.t, strings.Join(c.cep("status", "--json").wait(0), "\n"))
+	return c.until("a status", func(status.Cluster) bool { return true })
 }
 
 // until returns the first status that satisfies a condition.
@@ -122,7 +122,12 @@ func (c *cluster) until(what string, holds func(status.Cluster) bool) (s status.
 		}
 	}()
 	await(c.t, what, func() bool {
-		s = c.status()
+		p := c.cep("status", "--json")
+		if p.exitCode() != 0 { // as it may be while a broker starts
+			c.t.Log(&p.errors)
+			return false
+		}
+		s = decode[status.Cluster](c.t, p.out.String())
 		return holds(s)
 	})
 	return s

@@ -93,16 +93,21 @@ func (p *process) alive() bool {
 	}
 }
 
-// wait returns the lines of standard output, once the process has ended with the exit code.
-func (p *process) wait(code int) []string {
-	p.t.Helper()
+// exitCode waits for the process to end. One that hangs is made to print its goroutines.
+func (p *process) exitCode() int {
 	select {
 	case <-p.exited:
 	case <-time.After(patience):
 		p.signal(syscall.SIGQUIT)
 		<-p.exited
 	}
-	if got := p.cmd.ProcessState.ExitCode(); got != code {
+	return p.cmd.ProcessState.ExitCode()
+}
+
+// wait returns the lines of standard output, once the process has ended with the exit code.
+func (p *process) wait(code int) []string {
+	p.t.Helper()
+	if got := p.exitCode(); got != code {
 		p.t.Fatalf("%v exited with %d, want %d:\n%s", p.cmd.Args[1:], got, code, &p.errors)
 	}
 	return p.out.lines()
