@@ -200,10 +200,11 @@ func (c *Clock) switchVersion() bool {
 // lagging returns a partition that only the next version reads, and whose past would be late if it began now.
 func (c *Clock) lagging() *input {
 	for _, in := range c.inputs {
-		if !in.running && record.Reads(c.programs[1], in.Seen.Partition.Topic) && !(c.runningOn && c.idle(in)) {
-			if t, _ := c.timeOf(in); t < c.nextSwitch() {
-				return in
-			}
+		if in.running || !record.Reads(c.programs[1], in.Seen.Partition.Topic) || c.runningOn && c.idle(in) {
+			continue
+		}
+		if t, _ := c.timeOf(in); t < c.nextSwitch() {
+			return in
 		}
 	}
 	return nil

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"cep/lang/value"
+	"cep/runtime/internal/engine"
 	"cep/runtime/internal/record"
 )
 
@@ -177,18 +179,20 @@ func TestSwitchKeepsTheStateOfUnchangedRules(t *testing.T) {
 }
 
 func FuzzApply(f *testing.F) {
-	r := newRig(f, 1, echo)
+	r := newRig(f, 1, echo+` rule again global { on e: Echo emit Again { id: e.id } }`)
 	r.take(orderAt(1, 1, ""))
 	r.take("{")
 	f.Add(r.intake.Flush().Frames[0].Data)
-	f.Add(record.Encode(&record.Derived{Mark: record.Mark{Tick: 2}, Piece: []byte{0, 0, 0, 0}}))
+	echoed := engine.Derived{Event: engine.Event{Type: 1, Fields: []value.Value{value.OfInt(1), value.OfTime(0)}}}
+	f.Add(record.Encode(&record.Derived{Mark: record.Mark{Tick: 2}, Piece: record.AppendDerived(nil, &echoed)}))
 	first := r.tick
 	last := record.Tick{Number: 2, Until: now, Versions: first.Versions, Outputs: first.Outputs,
 		Covered: []record.Covered{{Partition: events, Through: record.Position{Ledger: 9}}}}
+	release := func(tick uint64) []byte { return record.Encode(&record.Release{Tick: tick, Stage: 1}) }
 	f.Fuzz(func(t *testing.T, data []byte) {
 		out := &rig{TB: t}
 		s := newSlot(Options{Slots: 1, Programs: r.onlyFirst})
-		for _, data := range [][]byte{record.Encode(&first), data, record.Encode(&last)} {
+		for _, data := range [][]byte{record.Encode(&first), release(1), data, record.Encode(&last), release(2)} {
 			if s.Apply(data, out) != nil {
 				return
 			}
