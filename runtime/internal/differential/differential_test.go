@@ -7,8 +7,10 @@ import (
 	"runtime/debug"
 	"testing"
 
+	"cep/runtime/internal/engine"
 	"cep/runtime/internal/generate"
 	"cep/runtime/internal/reference"
+	"cep/stdlib"
 )
 
 // usualSeeds is how many seeds run unless CEP_TEST_SEEDS gives a range.
@@ -63,5 +65,35 @@ func TestEngineAgreesWithReference(t *testing.T) {
 	t.Logf("%d results compared, %d programs too busy for the reference", results, busy)
 	if busy > 1+(to-from)/50 {
 		t.Errorf("%d of %d programs were not compared", busy, to-from+1)
+	}
+}
+
+// TestCapBindsAlikeInEveryWay lowers the cap on attempts until it binds. The reference has no cap,
+// so here the ways are held only against each other.
+func TestCapBindsAlikeInEveryWay(t *testing.T) {
+	folder, bound := t.TempDir(), 0
+	for seed := uint64(1); seed <= usualSeeds/10; seed++ {
+		trial, err := newTrial(generate.New(seed), seed, folder)
+		if err != nil {
+			continue // the other test judges that
+		}
+		for _, plan := range trial.net.Plans {
+			plan.Cap = min(plan.Cap, 1+int(seed%4))
+		}
+		if trial.program, err = engine.Load(trial.net, stdlib.Standard()); err != nil {
+			t.Fatal(err)
+		}
+		lines, _ := trial.try(ways[0]) // check meets its error again
+		if lines = ids.ReplaceAllLiteralString(lines, ""); lines == trial.want {
+			continue
+		}
+		trial.want = lines
+		bound++
+		if failed, err := trial.check(ways); err != nil {
+			t.Fatalf("seed %d, %s: %v\n%s", seed, failed.name, err, trial.Case)
+		}
+	}
+	if bound < 10 {
+		t.Errorf("the cap changed the results of only %d programs", bound)
 	}
 }

@@ -36,6 +36,7 @@ var (
 		{clause: "by g", parts: map[string]string{"int": "g"}, sources: []string{"", "", "", " by v"}, zone: "east"},
 		{clause: "by g, k", parts: map[string]string{"int": "g", "string": "k"}, sources: []string{"", "", "", " by g, p"}},
 		{clause: "by part", parts: map[string]string{"decimal": "part"}, sources: []string{" by d"}},
+		{clause: "by level", parts: map[string]string{"float": "level"}, sources: []string{" by x"}},
 		{clause: "by ok", parts: map[string]string{"bool": "ok"}, sources: []string{""}},
 		{clause: "global", sources: []string{""}},
 		{clause: "global", sources: []string{""}},
@@ -74,6 +75,7 @@ func (g *generator) declare(format string, args ...any) {
 // declareHelpers declares what any expression may use.
 func (g *generator) declareHelpers() {
 	g.declare("const middle = 2")
+	g.declare("const weights = { a: 1, b: 3 }")
 	g.declare("func apart(a: int, b: int): int = if a > b then a - b else b - a")
 	g.declare("func filled(f: float?): float = f ?? 0.5")
 	if g.chance(15) {

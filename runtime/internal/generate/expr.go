@@ -169,7 +169,7 @@ func (in scope) leaf(kind string) string {
 // Each form is an expression in which <kind> stands for another of that kind.
 var forms = map[string][]string{
 	"int": {"(<int> + <int>)", "(<int> - <int>)", "(<int> * <int>)", "(<int> % <int>)", "(-<int>)", "div(<int>, <int>)", "apart(<int>, <int>)",
-		"len(<string>)", "[<int>, <int>][<int>]", "{ a: <int>, b: <string> }.a", "(<int> * 4611686018427387904)"},
+		"len(<string>)", "weights[<string>]", "[<int>, <int>][<int>]", "{ a: <int>, b: <string> }.a", "(<int> * 4611686018427387904)"},
 	"float":   {"(<float> + <float>)", "(<float> * <int>)", "(<int> / <int>)", "(<float> / <float>)", "(<duration> / <duration>)", "filled(<float>)", "math.abs(<float>)"},
 	"decimal": {"(<decimal> + <int>)", "(<decimal> * <decimal>)", "(<decimal> / <decimal>)", "(<decimal> - 0.25)"},
 	"string":  {`"${<int>}"`, `(<string> + "b")`, "strings.upper(<string>)", "regex.find(<string>, `[ab]`)"},

@@ -269,8 +269,11 @@ func (r *rule) emitReadable() string {
 	if t.inferred || r.chance(60) {
 		fields = append(fields, "p: "+r.atom("p"), "x: "+r.atom("x"))
 	}
+	if t.inferred || r.chance(30) {
+		fields = append(fields, "at: "+pick(r.generator, "now", r.atom("at")+" ?? now"))
+	}
 	if t.inferred {
-		fields = append(fields, "at: now", "w: "+r.atom("w"))
+		fields = append(fields, "w: "+r.atom("w"))
 	}
 	shuffle(r.generator, fields)
 	return fmt.Sprintf("emit %s { %s }", t.name, strings.Join(fields, ", "))
