@@ -23,6 +23,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"os"
 	"sync"
 	"time"
 
@@ -79,7 +80,14 @@ func (o *Options) check() error {
 	case o.Consumers < 0 || o.Consumers > maxConsumers:
 		return usagef("--consumers must be from 1 to %d", maxConsumers)
 	}
-	return usage(o.gossip("").Check())
+	if err := o.gossip("").Check(); err != nil {
+		return usage(err)
+	}
+	// The folder may not be needed for months, which is no time to learn that it is mistyped.
+	if err := os.MkdirAll(cmp.Or(o.Data, os.TempDir()), 0o700); err != nil {
+		return fmt.Errorf("--data: %w", err)
+	}
+	return nil
 }
 
 // A node is what the goroutines of one process share.

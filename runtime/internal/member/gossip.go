@@ -168,6 +168,7 @@ func addressOf(m serf.Member) string {
 
 // Leave tells the others that this node goes, and closes it.
 func (g *Gossip) Leave() {
+	g.stop()
 	_ = g.serf.Leave() // If they do not hear, they notice.
 	g.Close()
 }

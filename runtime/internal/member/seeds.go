@@ -6,6 +6,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/hashicorp/serf/serf"
 )
 
 // seeds keeps trying the addresses that a node was told to join, whenever no member is known at one of them.
@@ -42,7 +44,7 @@ func (s *seeds) try(i int, members []Member) error {
 	if err == nil && !slices.ContainsFunc(members, func(m Member) bool { return m.Address == at.String() }) {
 		_, err = s.gossip.serf.Join([]string{at.String()}, true)
 	}
-	if err != nil && !s.failing[i] {
+	if err != nil && !s.failing[i] && s.gossip.serf.State() == serf.SerfAlive {
 		s.gossip.options.Log.Warn("cannot join a seed; trying again every second", "seed", seed, "cause", joinFailure(err))
 	}
 	s.failing[i] = err != nil

@@ -83,7 +83,7 @@ var nodeName = regexp.MustCompile(`msg=started .*node=(\S+) gossip=(\S+)`)
 // add starts a node on an empty disk, which joins those that are alive.
 func (c *cluster) add(flags ...string) *node {
 	c.t.Helper()
-	flags = slices.Concat(c.flags, flags, []string{"--data", c.t.TempDir()})
+	flags = slices.Concat([]string{"--data", c.t.TempDir()}, c.flags, flags)
 	for _, other := range c.alive() {
 		flags = append(flags, "--join", other.address)
 	}

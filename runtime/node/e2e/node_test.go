@@ -1,9 +1,11 @@
 package e2e
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -188,6 +190,26 @@ func TestABlockedOutputIsReportedAndResumes(t *testing.T) {
 	sameResults(t, c.published(), c.onFile(first+second, "--until", "2s"))
 }
 
+func TestANodeWhoseDiskFailsLeavesItsSlotsToAnother(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t, pulsartest.New(t), write(t, "pings.cep", pings), "--slots", "2", "--idle", "never", "--memory", "16KiB")
+	disk := t.TempDir()
+	broken := c.add("--data", disk)
+	if err := errors.Join(os.Remove(disk), os.WriteFile(disk, nil, 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	first, second := manyPings(noon, 1500), ping("d7", noon.Add(1900*time.Millisecond))
+	c.send(first, "--until", "0s")
+	broken.says("cannot keep sessions on disk")
+	c.add()
+	c.until("sessions on the other's disk", func(s status.Cluster) bool {
+		return slices.ContainsFunc(s.Rules, func(r status.Rule) bool { return r.Spilled > 0 })
+	})
+	c.send(second, "--until", "2s")
+	want := c.onFile(first+second, "--until", "2s")
+	sameResults(t, c.cep("tail").prints(len(want)), want)
+}
+
 func TestTheStatusPageShowsTheOtherNodes(t *testing.T) {
 	t.Parallel()
 	c := newCluster(t, pulsartest.New(t), write(t, "pings.cep", pings), "--slots", "2")
@@ -218,6 +240,7 @@ func TestRefusals(t *testing.T) {
 	refused(start(t, "run", c.program, "--pulsar", "pulsar://"+freeAddress(t), "--admin", "http://"+freeAddress(t)), 3, "check --pulsar")
 	refused(c.cep("run", "--name", "a.b"), 2, "--name takes")
 	refused(c.cep("run", "--slots", "5000"), 2, "--slots must be")
+	refused(c.cep("run", "--data", c.program), 3, "--data")
 	refused(c.cep("run", "rows.jsonl"), 2, "cep send")
 	refused(c.cep("send", "--until", "done"), 2, "a topic has no end")
 
