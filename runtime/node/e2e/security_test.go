@@ -1,0 +1,60 @@
+package e2e
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+
+	"cep/internal/pulsartest"
+)
+
+// The broker wants a client certificate for every connection, and knows the role by a token. The role has only the
+// permissions that docs/security.md lists.
+func TestOnASecuredBroker(t *testing.T) {
+	t.Parallel()
+	server := pulsartest.StartSecured(t, "tlsRequireTrustedClientCertOnConnect=true")
+	namespace := "namespaces/" + server.Namespace
+	server.Admin(t, http.MethodPost, namespace+"/permissions/app", []string{"produce", "consume"})
+	server.Admin(t, http.MethodPost, namespace+"/deduplication", true)
+	server.Admin(t, http.MethodPost, namespace+"/retention", map[string]int{"retentionTimeInMinutes": 60, "retentionSizeInMB": -1})
+
+	const gossipKey = "a key that no log may show"
+	cert, key := server.Certificate("machine")
+	tls := []string{"--tls-ca", server.CAFile, "--tls-cert", cert, "--tls-key", key}
+	as := func(token string, args ...string) []string {
+		return slices.Concat(tls, []string{"--token-file", write(t, "token", token)}, args)
+	}
+	token := server.Token("app")
+	c := newCluster(t, server.TLS, write(t, "pings.cep", pings), as(token, "--slots", "2", "--idle", "never", "--gossip-key-file", write(t, "key", gossipKey))...)
+
+	for says, flags := range map[string][]string{
+		"refused the credentials": as(token + "x"),
+		"permission denied":       as(server.Token("stranger")),
+		"client certificate":      {"--tls-ca", server.CAFile},
+		"--tls-ca":                nil,
+	} {
+		p := c.cep("run", flags...)
+		p.wait(3)
+		if lines := p.errors.lines(); len(lines) != 1 || !strings.Contains(lines[0], says) || strings.Contains(lines[0], token) {
+			t.Errorf("got %q, want one line that says %q", lines, says)
+		}
+	}
+
+	rows := manyPings(noon, 100)
+	c.send(rows, as(token, "--until", "2s")...)
+	want, tail := c.onFile(rows, "--until", "2s"), c.cep("tail", as(token)...)
+	first := c.add()
+	tail.prints(1)
+	first.kill()
+	second := c.add()
+	sameResults(t, tail.prints(len(want)), want)
+	c.cep("deploy", as(token)...).wait(0)
+	status := start(t, slices.Concat([]string{"status", "--name", "pings", "--json"}, server.TLS.Flags(), as(token))...).wait(0)
+	second.stop()
+
+	shown := first.errors.String() + second.errors.String() + strings.Join(status, "\n")
+	if strings.Contains(shown, token) || strings.Contains(shown, gossipKey) {
+		t.Errorf("a secret shows in:\n%s", shown)
+	}
+}
