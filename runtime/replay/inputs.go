@@ -14,7 +14,7 @@ import (
 	"cep/runtime/internal/engine"
 )
 
-// maxInputs bounds the files of one run, each of which may be open at once with half a megabyte of buffers.
+// maxInputs bounds the files of one run, each of which may be open at once with a megabyte of buffers.
 const maxInputs = 4096
 
 // An Input is a file or a pipe, and the channel that it feeds.

@@ -40,7 +40,7 @@ func (s *source) Read() (order.Batch, error) {
 	s.feed.reports.flush()
 	c, err := s.receive()
 	if errors.Is(err, io.EOF) {
-		s.free, s.queued = nil, nil // so that the chunks of many files do not add up
+		s.free, s.queued, s.problems = nil, nil, nil // so that the chunks of many files do not add up
 	}
 	if c == nil {
 		return order.Batch{Now: time.Now().UnixNano()}, err

@@ -11,8 +11,12 @@ import (
 // runOverhead is about what a run in memory takes beside its records. It matters when rows trickle in one by one.
 const runOverhead = 128
 
-// stretchBytes bounds a stretch of released events, with the records that they borrow.
-const stretchBytes = 1 << 20
+// A stretch of released events, with the records that they borrow, takes at most these bytes and this part
+// of the buffer's limit. The part counts when many inputs share the memory, and each has a stretch waiting.
+const (
+	stretchBytes = 1 << 20
+	stretchShare = 16
+)
 
 // A buffer holds events as sorted runs. Runs are ranked by age, and a younger one has later positions,
 // so time and rank give the order without a look inside the records.
@@ -68,6 +72,9 @@ func (b *buffer) add(events []engine.Event) error {
 	return nil
 }
 
+// seal lets go of what only adding needs.
+func (b *buffer) seal() { b.order, b.encoder = nil, encoder{} }
+
 func (b *buffer) push(r *run) {
 	b.runs.push(head[*run]{time: recordTime(r.block), rank: b.made, of: r})
 	b.made++
@@ -94,7 +101,7 @@ func (b *buffer) take(runs *heads[*run]) ([]byte, error) {
 func (b *buffer) release(floor int64) (Stretch, error) {
 	b.decoder.reset()
 	for b.due(floor) {
-		if b.decoder.bytes > min(stretchBytes, b.limit) {
+		if b.decoder.bytes > min(stretchBytes, b.limit/stretchShare) {
 			return Stretch{Events: b.decoder.events, Until: b.runs[0].time}, nil
 		}
 		record, err := b.take(&b.runs)

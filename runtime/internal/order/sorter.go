@@ -81,7 +81,8 @@ func (s *Sorter) Next() (Stretch, error) {
 	if len(s.rows) == 0 {
 		batch, err := s.source.Read()
 		if errors.Is(err, io.EOF) {
-			s.floor = End
+			s.floor, s.rows = End, nil
+			s.held.seal()
 			return s.held.release(End)
 		}
 		if err != nil {
