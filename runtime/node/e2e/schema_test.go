@@ -7,7 +7,7 @@ import (
 	"cep/internal/pulsartest"
 )
 
-const payments = `
+const schemaRules = `
 event Json     { card: string @key  at: time @time  amount: decimal }
 event Avro     { card: string @key  at: time @time  amount: decimal }
 event Protobuf { card: string @key  at: time @time  amount: decimal }
@@ -24,7 +24,7 @@ rule d { on p: Evolving emit Paid { amount: p.cents } }
 
 func TestTopicsWithSchemas(t *testing.T) {
 	t.Parallel()
-	c := newCluster(t, pulsartest.New(t), write(t, "payments.cep", payments), "--slots", "2")
+	c := newCluster(t, pulsartest.New(t), write(t, "payments.cep", schemaRules), "--slots", "2")
 	c.pulsar.PublishFromPython(t, "../../internal/schema/testdata/publish.py")
 	n := c.add()
 

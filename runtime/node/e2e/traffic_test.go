@@ -70,9 +70,12 @@ func startTraffic(c *cluster, seed uint64) *traffic {
 	tr.stop = stop
 	go func() {
 		defer close(tr.done)
-		for running.Err() == nil {
-			tr.publish(tr.round())
-			time.Sleep(roundInterval)
+		for due := time.Now(); running.Err() == nil; time.Sleep(time.Until(due)) {
+			var messages []broker.Outgoing
+			for ; !due.After(time.Now()); due = due.Add(roundInterval) { // A busy machine must not lower the rate.
+				messages = append(messages, tr.round()...)
+			}
+			tr.publish(messages)
 		}
 	}()
 	c.t.Cleanup(func() { <-tr.done })
