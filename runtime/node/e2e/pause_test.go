@@ -1,0 +1,43 @@
+package e2e
+
+import (
+	"testing"
+	"time"
+
+	"cep/internal/pulsartest"
+)
+
+// BenchmarkPause reports the longest silence of a steady stream of results, on three nodes with default settings,
+// when the leader is harmed or a node joins. The results must still be those of the file.
+func BenchmarkPause(b *testing.B) {
+	for _, fault := range []struct {
+		name string
+		harm func(*cluster, *node)
+	}{
+		{"none", func(*cluster, *node) {}},
+		{"kill", func(_ *cluster, n *node) { n.kill() }},
+		{"freeze", func(_ *cluster, n *node) { n.freeze(); time.Sleep(freezeTime); n.kill() }},
+		{"leave", func(_ *cluster, n *node) { n.stop() }},
+		{"join", func(c *cluster, n *node) { c.add(); c.settle(); n.stop() }},
+	} {
+		b.Run(fault.name, func(b *testing.B) {
+			c := newShop(b, pulsartest.New(b), shopWith(b, " lateness 5s", ""))
+			c.grow(3)
+			traffic := startTraffic(c, 1)
+			var longest time.Duration
+			for b.Loop() {
+				c.grow(3)
+				leader := c.leader()
+				traffic.flows()
+				start := time.Now()
+				fault.harm(c, leader)
+				c.settle()
+				traffic.flows()
+				longest = max(longest, traffic.tail.out.longestSilence(start))
+			}
+			traffic.finish()
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(longest.Seconds(), "s-longest-pause")
+		})
+	}
+}
