@@ -77,7 +77,8 @@ func partsOf(net *network.Network) []part {
 		parts = append(parts, part{"state " + state.Name, net.StatePrints[i]})
 	}
 	for i, table := range net.Tables {
-		if !table.Fixed {
+		// A table that no rule reads is not filled.
+		if !table.Fixed && slices.ContainsFunc(net.Plans, func(p *network.RulePlan) bool { return slices.Contains(p.Tables, i) }) {
 			parts = append(parts, part{"table " + table.Name, net.TablePrints[i]})
 		}
 	}

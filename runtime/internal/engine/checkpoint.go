@@ -117,7 +117,7 @@ func (k *sessions[T]) checkpoint(c *checkpointWriter, full bool) {
 	c.begin(k.name)
 	if full {
 		for _, s := range k.From(0) {
-			k.writeSession(c, s, false)
+			k.saveSession(c, s, false)
 		}
 	} else {
 		for _, key := range k.gone {
@@ -127,11 +127,20 @@ func (k *sessions[T]) checkpoint(c *checkpointWriter, full bool) {
 		}
 		for _, s := range k.changed {
 			if s.Flags&flagChanged != 0 {
-				k.writeSession(c, s, s.Flags&flagPatch != 0)
+				k.saveSession(c, s, s.Flags&flagPatch != 0)
 			}
 		}
 	}
 	k.gone, k.changed = nil, nil
+}
+
+// saveSession writes a session, and notes that a checkpoint has it.
+func (k *sessions[T]) saveSession(c *checkpointWriter, s *keys.Session[T], patch bool) {
+	k.writeSession(c, s, patch)
+	if s.Flags = s.Flags&^flagChanged | flagSaved; s.State != nil {
+		k.form.saved(s.State)
+		s.Flags |= flagPatch
+	}
 }
 
 func (k *sessions[T]) writeSession(c *checkpointWriter, s *keys.Session[T], patch bool) {
@@ -146,7 +155,6 @@ func (k *sessions[T]) writeSession(c *checkpointWriter, s *keys.Session[T], patc
 	}
 	c.Int(s.Due)
 	c.Int(s.Expires)
-	s.Flags = s.Flags&^flagChanged | flagSaved
 	if s.State == nil {
 		var data []byte
 		data, c.err = k.shard.options.Store.Get(k.storeKey(s))
@@ -155,8 +163,6 @@ func (k *sessions[T]) writeSession(c *checkpointWriter, s *keys.Session[T], patc
 		c.state.Buf = c.state.Buf[:0]
 		k.form.write(&c.state, s.State, patch)
 		c.Bytes(c.state.Buf)
-		k.form.saved(s.State)
-		s.Flags |= flagPatch
 	}
 	c.endEntry()
 }

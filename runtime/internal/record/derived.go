@@ -20,6 +20,10 @@ type Mark struct {
 	Number int
 }
 
+// TablesStage marks pieces that hold no events, but live tables for a version that may start with the mark's tick.
+// Their stream is records of the engine's checkpoint, each after its length.
+const TablesStage = 1 << 30
+
 func (*Derived) kind() kind { return kindDerived }
 
 func (d *Derived) write(w *wire.Writer) {

@@ -11,8 +11,11 @@ import (
 // A mix is a set of features, one bit for each.
 type mix uint
 
-// blockTable is the feature that has a table of the topic `blocks`.
-const blockTable mix = 1 << 5
+// Two features read a table of the topic `blocks`: one with no zone, and one in a zone.
+const (
+	barred, unwelcome mix = 1 << 5, 1 << 9
+	blockTable            = barred | unwelcome
+)
 
 // The types that a feature needs, beside Order and Visit.
 const (
@@ -75,7 +78,6 @@ rule unchallenged by user {
   emit Unchallenged { user, id: o.id }
 }`},
 	{needsBlock, `
-table blocked: Block by user ttl 1s delete when lifted
 rule barred {
   on o: Order
   where o.user in blocked
@@ -108,6 +110,13 @@ rule counted {
   set visits = visits + 1
   emit Counted { user, visits }
 }`},
+	{needsBlock, `
+rule unwelcome {
+  on v: Visit
+  where user in blocked
+  emit Unwelcome { user, since: blocked[user].at }
+  zone "east"
+}`},
 }
 
 func (m mix) needs() (needs int) {
@@ -138,6 +147,9 @@ event Visit { user: string @key ` + at + " page: int }\n"
 	if needs&needsBlock != 0 {
 		head += `event Block { user: string @key ` + at + ` lifted: bool }
 channel blocks: Block from "blocks" lateness 200ms` + "\n"
+	}
+	if m&blockTable != 0 {
+		head += "table blocked: Block by user ttl 1s delete when lifted\n"
 	}
 	return head + rules.String()
 }

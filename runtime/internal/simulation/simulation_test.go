@@ -67,10 +67,21 @@ func TestClusterGivesTheResultsOfOneThread(t *testing.T) {
 	}
 }
 
+func TestADeployCarriesATableBetweenZones(t *testing.T) {
+	for seed := range uint64(120) {
+		w := newWorld(seed, flaw{}, new(seen))
+		w.versions = [][]mix{{barred, blockTable}, {barred, unwelcome}, {unwelcome, barred}}[seed%3]
+		w.deploys = []int64{epoch + w.upTo(w.lastSent-epoch+1)/2}
+		if err := simulate(w); err != nil {
+			t.Errorf("seed %d: %v", seed, err)
+		}
+	}
+}
+
 func tellStory(t *testing.T, seed uint64) {
 	w := newWorld(seed, flaw{}, new(seen))
 	w.story = func(line string) { fmt.Fprintln(t.Output(), line) }
-	w.tell("style %d, %d slots, features %09b, horizon %s", w.style, w.slots, w.versions, timeText(w.horizon))
+	w.tell("style %d, %d slots, features %010b, horizon %s", w.style, w.slots, w.versions, timeText(w.horizon))
 	for p, m := range w.messages {
 		w.tell("%v %v:%d %s", p.partition, p.position, p.index, m.payload)
 	}

@@ -31,10 +31,9 @@ func (x *sender) send(derived []engine.Derived) error {
 		}
 		for _, to := range x.owners {
 			s := x.stream(to)
-			for s.unsent = record.AppendDerived(s.unsent, &derived[i]); len(s.unsent) > record.FrameSize; {
-				if err := x.cut(to, s, record.FrameSize); err != nil {
-					return err
-				}
+			s.unsent = record.AppendDerived(s.unsent, &derived[i])
+			if err := x.cutFull(to, s); err != nil {
+				return err
 			}
 		}
 	}
@@ -54,6 +53,16 @@ func (x *sender) stream(to record.SlotID) *stream {
 func (x *sender) flush() error {
 	for _, to := range slices.SortedFunc(maps.Keys(x.streams), record.SlotID.Compare) {
 		if err := x.cut(to, x.streams[to], len(x.streams[to].unsent)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// cutFull sends the pieces of a stream that are full.
+func (x *sender) cutFull(to record.SlotID, s *stream) error {
+	for len(s.unsent) > record.FrameSize {
+		if err := x.cut(to, s, record.FrameSize); err != nil {
 			return err
 		}
 	}

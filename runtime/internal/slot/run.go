@@ -45,6 +45,9 @@ func (s *Slot) runStage(out Sink) error {
 		if next, ok := s.rules.shard.NextFiring(); ok {
 			notice.Due = min(notice.Due, next)
 		}
+		if err := s.lendTables(out); err != nil {
+			return err
+		}
 	}
 	return out.Notify(record.Encode(&notice))
 }

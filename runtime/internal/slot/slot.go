@@ -127,11 +127,15 @@ func (s *Slot) begin(tick *record.Tick, out Sink) error {
 		return fmt.Errorf("tick %d follows tick %d, so %w", tick.Number, last.Number, errLost)
 	}
 	s.tick = tick
+	switched := s.rules != nil && len(last.Versions) > 0 && last.Versions[0].Number != s.rules.version
+	if err := s.borrowTables(switched); err != nil {
+		return err
+	}
 	work, err := s.held.settle(tick, s.options.Programs)
 	if err != nil || s.rules == nil {
 		return err
 	}
-	if len(last.Versions) > 0 && last.Versions[0].Number != s.rules.version {
+	if switched {
 		// The past of a topic that the new version adds is before its time, not late.
 		before, err := s.options.Programs(last.Versions[0].Number)
 		if err != nil {

@@ -1,0 +1,56 @@
+package engine
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"cep/compiler/network"
+	"cep/runtime/internal/engine/internal/keys"
+)
+
+// LendTables writes, as records for Restore, the live tables that a zone reads in the next program and has no copy
+// of in this one. Of the zones that do have a table, the first lends it. Every stage must have run to the same time.
+//
+// Unlike those of a checkpoint, the bytes depend only on the events that the shard has seen.
+func (s *Shard) LendTables(next *Program, zone string, write func(record []byte) error) error {
+	c := &checkpointWriter{write: write}
+	for _, print := range next.Net.TablePrints {
+		holders := s.program.zonesOfTable(print)
+		if len(holders) == 0 || slices.Min(holders) != s.share.Zone || slices.Contains(holders, zone) ||
+			!slices.Contains(next.zonesOfTable(print), zone) {
+			continue
+		}
+		index := slices.Index(s.program.Net.TablePrints, print)
+		if i := slices.IndexFunc(s.stages, func(st *stage) bool { return st.tables[index] != nil }); i >= 0 {
+			s.stages[i].tables[index].lend(c, s.stages[i].until)
+		}
+	}
+	c.flush()
+	return errors.Join(s.err, c.err)
+}
+
+// zonesOfTable returns the zones that have a copy of a live table.
+func (p *Program) zonesOfTable(print network.Fingerprint) (zones []string) {
+	for _, in := range p.inputs {
+		if in.table >= 0 && p.Net.TablePrints[in.table] == print {
+			zones = append(zones, in.Zone)
+		}
+	}
+	return zones
+}
+
+// lend writes the rows that have not expired, by ascending key.
+func (t *table) lend(c *checkpointWriter, now int64) {
+	var rows []*keys.Session[entry]
+	for _, s := range t.rows.From(0) {
+		if s.Expires >= now {
+			rows = append(rows, s)
+		}
+	}
+	slices.SortFunc(rows, func(a, b *keys.Session[entry]) int { return strings.Compare(a.Key, b.Key) })
+	c.begin(t.rows.name)
+	for _, s := range rows {
+		t.rows.writeSession(c, s, false)
+	}
+}
