@@ -41,7 +41,7 @@ func (r *clockReplica) read(data []byte) error {
 func (*clockReplica) close() {}
 
 func (r *clockReplica) serve(t *tenure) (err error) {
-	o := clock.Options{Slots: t.app.Slots, Programs: t.app.Programs(t.ctx), Version: 1, Idle: record.Never}
+	o := clock.Options{Slots: t.app.Slots, Programs: t.app.Programs(t.ctx), Version: 1, Idle: record.Never, MaxHeld: t.options.heldBytes()}
 	if t.options.Idle > 0 {
 		o.Idle = int64(t.options.Idle)
 	}

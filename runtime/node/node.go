@@ -35,8 +35,7 @@ import (
 )
 
 const (
-	defaultSlots  = 16
-	defaultMemory = 1 << 30
+	defaultSlots = 16
 
 	// maxConsumers is far above any number of cores, and keeps a slip of the finger from taking all memory.
 	maxConsumers = 1024
@@ -143,6 +142,7 @@ func (n *node) run(ctx context.Context, program []byte) error {
 		return err
 	}
 	defer client.Close()
+	client.LimitQueues(n.options.queueBytes())
 	n.client, n.topics, n.logs = client, newTopics(client), newLogs(client)
 	if err := n.open(ctx, name, given); err != nil {
 		return err

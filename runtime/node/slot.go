@@ -1,9 +1,7 @@
 package node
 
 import (
-	"cmp"
 	"context"
-	"slices"
 	"time"
 
 	"cep/runtime/internal/record"
@@ -15,14 +13,9 @@ import (
 type slotReplica struct{ follower *slot.Follower }
 
 func (n *node) newSlotReplica(ctx context.Context, id record.SlotID) replica {
-	// In a small cluster a node has every slot that it may, as its owner or its standby.
-	slots := n.app.Slots
-	if slices.Contains(n.app.Zones(), n.options.Zone) {
-		slots *= 2
-	}
 	return slotReplica{slot.NewFollower(slot.Options{
 		ID: id, Slots: n.app.Slots, Programs: n.app.Programs(ctx),
-		Memory:   max(1, cmp.Or(n.options.Memory, defaultMemory)/int64(slots)),
+		Memory:   n.slotMemory(),
 		NewStore: func() slot.Store { return n.store.NewSpace() },
 	})}
 }

@@ -46,7 +46,11 @@ type Client struct {
 	url           string
 	adminURL      string
 	namespace     string
+	queue         int64 // the bytes that a reader or producer may have under way
 }
+
+// LimitQueues sets about how many bytes each reader and producer may have under way. Call it before opening any.
+func (c *Client) LimitQueues(bytes int64) { c.queue = min(bytes, maxPendingBytes) }
 
 // Connect reaches the broker and its admin API, and fails at once if either
 // cannot be reached or refuses the credentials.
@@ -71,7 +75,10 @@ func Connect(ctx context.Context, o Options) (*Client, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrOptions, err)
 	}
-	c := &Client{pulsar: client, http: s.httpClient(), authorization: s.authorization, url: s.url, adminURL: s.adminURL, namespace: s.namespace}
+	c := &Client{
+		pulsar: client, http: s.httpClient(), authorization: s.authorization,
+		url: s.url, adminURL: s.adminURL, namespace: s.namespace, queue: maxPendingBytes,
+	}
 	if err := c.greet(ctx, watch); err != nil {
 		c.Close()
 		return nil, err

@@ -12,8 +12,8 @@ import (
 // them in bytes, so the numbers follow the usual size of what each one reads.
 const (
 	intakeAhead = 1000 // events and results
-	logAhead    = 64   // frames
-	followAhead = 32   // ticks and parts of checkpoints
+	logAhead    = 16   // frames
+	followAhead = 8    // ticks and parts of checkpoints
 )
 
 // subscribe opens a consumer of a durable subscription that never reconnects and
@@ -62,13 +62,14 @@ func (c *Client) OpenIntake(ctx context.Context, partition, subscription string,
 	if err != nil {
 		return nil, err
 	}
-	in := &Intake{life: c.newLife(partition)}
+	const largeEvent = 2 << 10
+	in, ahead := &Intake{life: c.newLife(partition)}, min(intakeAhead, int(c.queue/largeEvent))
 	in.consumer, err = in.subscribe(ctx, "consume a range of", pulsar.ConsumerOptions{
 		SubscriptionName:  subscription,
 		Type:              pulsar.KeyShared,
 		KeySharedPolicy:   policy,
-		ReceiverQueueSize: intakeAhead,
-		MessageChannel:    make(chan pulsar.ConsumerMessage, intakeAhead/4),
+		ReceiverQueueSize: ahead,
+		MessageChannel:    make(chan pulsar.ConsumerMessage, ahead/4),
 		// An encrypted message comes as it is, to be rejected. The client would ask for it again for ever.
 		Decryption: &pulsar.MessageDecryptionInfo{ConsumerCryptoFailureAction: crypto.ConsumerCryptoFailureActionConsume},
 	})

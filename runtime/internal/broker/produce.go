@@ -15,7 +15,7 @@ const (
 	// default limit of 5 MiB, less room for the rest of the envelope.
 	MaxMessage = 5<<20 - 16<<10
 
-	// A producer has at most this much on its way; then Send waits.
+	// A producer has at most this much on its way, or less after [Client.LimitQueues]; then Send waits.
 	maxPendingBytes    = 16 << 20
 	maxPendingMessages = 4096
 
@@ -81,7 +81,7 @@ func (c *Client) OpenBatcher(ctx context.Context, partition string) (*Producer, 
 }
 
 func (c *Client) produce(ctx context.Context, topic string, o pulsar.ProducerOptions) (*Producer, error) {
-	p := &Producer{life: c.newLife(topic), numbered: o.Name != "", room: semaphore.NewWeighted(maxPendingBytes)}
+	p := &Producer{life: c.newLife(topic), numbered: o.Name != "", room: semaphore.NewWeighted(c.queue)}
 	o.Topic = p.topic
 	o.SendTimeout = requestTimeout
 	o.MaxPendingMessages = maxPendingMessages + 1 // never reached, so the client never blocks
@@ -108,7 +108,7 @@ func (p *Producer) Send(ctx context.Context, m Outgoing) (*Receipt, error) {
 	if size > MaxMessage {
 		return nil, failf(ErrTooLarge, "cannot write to %s: a message of %d bytes is above the limit of %d", p.topic, size, MaxMessage)
 	}
-	weight := int64(max(size, maxPendingBytes/maxPendingMessages))
+	weight := min(int64(max(size, maxPendingBytes/maxPendingMessages)), p.client.queue)
 	if err := p.reserve(ctx, weight); err != nil {
 		return nil, err
 	}

@@ -33,7 +33,7 @@ func (s *Shard) relieve() {
 	if s.options.Store == nil || limit <= 0 {
 		return
 	}
-	budget := max(limit-entryBytes*int64(m.sessions), limit/4)
+	budget := max(limit-entryBytes*int64(m.sessions), limit/8)
 	if m.resident <= max(budget, m.retryAt) {
 		return
 	}

@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	// FrameSize is the size at which a frame, a piece of derived events or a part of a checkpoint is closed.
+	// FrameSize is the size at which a frame or a piece of derived events is closed.
 	FrameSize = 512 << 10
 	// MaxItem is the most bytes that the body of an item may take. With a frame's other items,
 	// it stays below the 5 MiB that a broker accepts by default.

@@ -9,8 +9,15 @@ import (
 	"cep/runtime/internal/record"
 )
 
-// minFullEvery is the bytes of checkpoints after which a full one is worth writing, however small the state.
-const minFullEvery = 64 << 10
+const (
+	// partSize is small because Pulsar's client bounds what it reads ahead in messages, not bytes,
+	// and because all its buffers for sending grow to the largest message.
+	partSize = 64 << 10
+	// minFullEvery is the bytes of checkpoints after which a full one is worth writing, however small the state.
+	minFullEvery = 64 << 10
+	// maxGrowth is how far the number of sessions is trusted to tell the size of the state.
+	maxGrowth = 8
+)
 
 // saved is what a slot knows of its state topic.
 type saved struct {
@@ -19,13 +26,37 @@ type saved struct {
 	announced int  // the version that its tick announces, or 0
 	// The bytes of the last full checkpoint, or 0 if the next must be full, and those of the ones after it.
 	fullBytes, laterBytes int
+	// The sessions at the last full checkpoint, and the most at any since.
+	fullSessions, mostSessions int
 }
 
-func (s *saved) note(c *record.Commit, bytes int) {
+func (s *saved) note(c *record.Commit, bytes, sessions int) {
 	s.number, s.stale, s.announced = c.Number, false, announced(&c.Tick)
 	if s.laterBytes += bytes; c.Full {
-		s.fullBytes, s.laterBytes = bytes, 0
+		s.fullBytes, s.laterBytes, s.fullSessions, s.mostSessions = bytes, 0, sessions, 0
 	}
+	s.mostSessions = max(s.mostSessions, sessions)
+}
+
+// needsFull reports whether about half of the topic is out of date. New sessions make nothing so,
+// and a state that only grows is therefore seldom written again.
+func (s *saved) needsFull(sessions int) bool {
+	total := s.fullBytes + s.laterBytes
+	switch {
+	case s.fullBytes == 0:
+		return true
+	case sessions < s.mostSessions/maxGrowth:
+		return total > minFullEvery
+	}
+	growth := min(max(1, float64(sessions)/float64(max(1, s.fullSessions))), maxGrowth)
+	return s.laterBytes > minFullEvery && float64(total) > 2*growth*float64(s.fullBytes)
+}
+
+func (s *Slot) sessions() int {
+	if s.rules == nil {
+		return 0
+	}
+	return s.rules.shard.Sessions()
 }
 
 func announced(tick *record.Tick) int {
@@ -56,13 +87,12 @@ func (s *Slot) Ready() []byte {
 // Checkpoint writes records for the state topic. All that the sink was given must be stored before the last of them,
 // and log is the last entry that was applied. If it is full, nothing before its first record is needed any more.
 //
-// It is full when the checkpoints since the last full one outweigh that, so the topic stays within a few times
-// the state, and the cost over time follows what changed.
+// Full ones keep the topic within a few times the state, and the cost over time follows what changed.
 func (s *Slot) Checkpoint(log record.Position, write func([]byte) error) (full bool, err error) {
 	if s.tick == nil || s.round != nil {
 		return false, errors.New("a checkpoint can only be written between ticks")
 	}
-	full = s.saved.fullBytes == 0 || s.saved.laterBytes > max(s.saved.fullBytes, minFullEvery)
+	full = s.saved.needsFull(s.sessions())
 	w := partWriter{write: write}
 	if s.rules != nil {
 		if err := s.rules.shard.Checkpoint(full, func(entry []byte) error { return w.add(record.SectionEngine, entry) }); err != nil {
@@ -80,7 +110,7 @@ func (s *Slot) Checkpoint(log record.Position, write func([]byte) error) (full b
 		commit.Sequences = append(commit.Sequences, record.Sequence{Partition: p, Last: s.numbers[p]})
 	}
 	data := record.Encode(&commit)
-	s.saved.note(&commit, w.bytes+len(data))
+	s.saved.note(&commit, w.bytes+len(data), s.sessions())
 	return full, write(data)
 }
 
@@ -111,7 +141,7 @@ func (s *Slot) saveHeld(full bool, w *partWriter) error {
 // saveItems returns a run of the first items, and the rest.
 func saveItems(items []record.Item, full bool) ([]byte, []record.Item) {
 	var w record.RunWriter
-	for ; len(items) > 0 && len(w.Buf) < record.FrameSize; items = items[1:] {
+	for ; len(items) > 0 && len(w.Buf) < partSize; items = items[1:] {
 		if item := &items[0]; full || item.Flags&isSaved == 0 {
 			item.Flags &^= isSaved
 			w.Add(item)
@@ -130,8 +160,8 @@ type partWriter struct {
 
 func (w *partWriter) add(section byte, entry []byte) error {
 	w.piece = binary.AppendUvarint(append(w.piece, section), uint64(len(entry)))
-	for len(w.piece)+len(entry) >= record.FrameSize {
-		n := max(0, record.FrameSize-len(w.piece))
+	for len(w.piece)+len(entry) >= partSize {
+		n := max(0, partSize-len(w.piece))
 		w.piece, entry = append(w.piece, entry[:n]...), entry[n:]
 		if err := w.cut(); err != nil {
 			return err

@@ -35,7 +35,7 @@ func TestLargeCheckpointWaitsOnDiskAndCountsOnlyWhenWhole(t *testing.T) {
 	}
 	r.onDisk = 0
 	r.restore(0, slices.Concat(cutShort[:len(empty)+2], large))
-	if inMemory := size - r.onDisk; inMemory > (maxPartsInMemory+1)*record.FrameSize || r.disks != 1 {
+	if inMemory := size - r.onDisk; inMemory > leastPartsInMemory+partSize || r.disks != 1 {
 		t.Errorf("%d bytes waited in memory, and %d stores are left", inMemory, r.disks)
 	}
 	r.advance(now)
@@ -66,6 +66,27 @@ func TestCheckpointsCostWhatChanged(t *testing.T) {
 	r.restore(0, state)
 	if r.advance(now); len(r.results) != 6500 || fulls == 0 {
 		t.Errorf("%d results, after %d full checkpoints", len(r.results), fulls)
+	}
+}
+
+func TestFullCheckpointsFollowTheNumberOfSessions(t *testing.T) {
+	r := newRig(t, 1, expires)
+	const rounds, each = 100, 50
+	written := 0
+	for round := range rounds {
+		for id := range each {
+			r.take(orderAt(int64(round), round*each+id, strings.Repeat("x", 200)))
+		}
+		r.advance(int64(round+1) * second)
+		_, size, _ := r.checkpoint()
+		written += size
+	}
+	if state := rounds * each * 250; written > state*3/2 {
+		t.Errorf("a state that only grew, to about %d bytes, took %d in checkpoints", state, written)
+	}
+	r.advance(now)
+	if _, size, full := r.checkpoint(); !full || size > 300 {
+		t.Errorf("with no session left, a checkpoint has %d bytes, and full is %t", size, full)
 	}
 }
 

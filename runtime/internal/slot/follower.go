@@ -10,8 +10,8 @@ import (
 	"cep/runtime/internal/record"
 )
 
-// maxPartsInMemory is how many parts of a checkpoint wait for its commit in memory. The rest wait in a store.
-const maxPartsInMemory = 8
+// Parts wait for their commit in memory up to an eighth of the slot's, and at least this much. The rest wait in a store.
+const leastPartsInMemory = 512 << 10
 
 // A Follower reads a slot's state topic, and is at any time the slot of the last whole checkpoint.
 // A standby keeps one going, and so does a new owner until it reads its own claim.
@@ -64,7 +64,7 @@ func (f *Follower) keep(p *record.Part, size int) error {
 		}
 	}
 	f.parts, f.bytes = f.parts+1, f.bytes+size
-	if p.Index < maxPartsInMemory || f.options.NewStore == nil {
+	if int64(f.bytes) <= max(f.options.Memory/8, leastPartsInMemory) || f.options.NewStore == nil {
 		f.pieces = append(f.pieces, p.Piece)
 		return nil
 	}
@@ -106,7 +106,7 @@ func (f *Follower) commit(c *record.Commit, bytes int) error {
 	for _, sequence := range c.Sequences {
 		s.numbers[sequence.Partition] = sequence.Last
 	}
-	s.saved.note(c, bytes)
+	s.saved.note(c, bytes, s.sessions())
 	_, err := s.held.settle(s.tick, f.options.Programs) // what it takes out was done before the checkpoint
 	return err
 }

@@ -11,7 +11,7 @@ const (
 	// cacheBytes is small, since the sessions in use are in the engine's own memory. This is for those just let go.
 	cacheBytes = 16 << 20
 	// maxCached keeps one session from pushing out a great many.
-	maxCached = 64 << 10
+	maxCached = 32 << 10
 	// usualSession is the size from which the number of entries is estimated.
 	usualSession = 512
 	// versionCounters is far more than the entries that fit, so that few are lost to a write of another key.
