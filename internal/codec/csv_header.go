@@ -112,11 +112,15 @@ func (h *header) absent(s *Schema, t *rowType) []string {
 	return names
 }
 
+var errBinary = errors.New("this is not text, but binary data (such as a workbook, or compression other than gzip and zstd) " +
+	"or UTF-16 with no byte-order mark; save it as CSV or JSON in UTF-8")
+
+func (h *header) isBinary() bool {
+	return strings.Contains(h.text, "\x00") || strings.HasPrefix(h.text, "PK\x03\x04")
+}
+
 // refusal says why the line that came nearest is not the header.
 func (h *header) refusal(s *Schema) error {
-	if strings.Contains(h.text, "\x00") || strings.HasPrefix(h.text, "PK\x03\x04") {
-		return errors.New("this is not text, but binary data (such as a workbook) or UTF-16 with no byte-order mark; save it as CSV or JSON in UTF-8")
-	}
 	t := slices.MinFunc(s.types, func(a, b *rowType) int { return len(h.absent(s, a)) - len(h.absent(s, b)) })
 	absent := h.absent(s, t)
 	cure := "its columns are " + listed(h.names)

@@ -11,7 +11,10 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-var jsonFileName = regexp.MustCompile(`(?i)\.(jsonl?|ndjson)(\.gz|\.zst)?$`)
+var (
+	jsonFileName  = regexp.MustCompile(`(?i)\.(jsonl?|ndjson)(\.gz|\.zst)?$`)
+	linesFileName = regexp.MustCompile(`(?i)\.(jsonl|ndjson)(\.gz|\.zst)?$`)
+)
 
 // findLayout looks ahead to choose a framer. The text decides, and the name only if that starts as nothing should.
 func (sp *Splitter) findLayout(s *Schema) error {
@@ -75,7 +78,13 @@ func (sp *Splitter) findHeader(s *Schema, newline byte) error {
 	case len(all) == 0:
 		return errors.New("there is no header: no line is JSON, or names with , ; | or tabs between them")
 	case nearest == nil:
-		return sp.useHeader(likeliestHeader(all), newline)
+		nearest = likeliestHeader(all)
+	}
+	switch {
+	case all[0].isBinary() || nearest.isBinary():
+		return errBinary
+	case len(s.types) == 0:
+		return sp.useHeader(nearest, newline)
 	}
 	return lineError{int64(nearest.line), nearest.refusal(s)}
 }
@@ -95,7 +104,7 @@ func (sp *Splitter) findObjectLayout(s *Schema, start int, newline byte) error {
 	tokens := newTokenizer(&peeker{in, start})
 	o := outlineObject(tokens, s.root)
 	end := start + int(tokens.InputOffset())
-	if o.wraps() {
+	if o.wraps(linesFileName.MatchString(sp.source.Name)) {
 		if o.err == nil {
 			_, end = in.nonSpace(end)
 		}
@@ -145,8 +154,9 @@ type outlinedArray struct {
 }
 
 // wraps reports whether the elements of an array look more like rows than the object does.
-func (o *outline) wraps() bool {
-	damaged := o.err != nil && !errors.Is(o.err, errFarAhead)
+// An object whose end is too far ahead to see is taken for a row that is too long only if the file is named as JSON Lines.
+func (o *outline) wraps(namedAsLines bool) bool {
+	damaged := o.err != nil && (namedAsLines || !errors.Is(o.err, errFarAhead))
 	for _, array := range o.arrays {
 		if array.known > o.known || array.known == o.known && !damaged {
 			return true

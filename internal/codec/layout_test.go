@@ -114,6 +114,7 @@ func TestDamagedInput(t *testing.T) {
 		"absent column":       {"Title\nuser,when,ok\n", `failed: in:2: the header has no column "at"*"user", "when", "ok"`},
 		"twin columns":        {"user,at,ok,at\n", `failed: in:1: columns 2 and 4 are both named "at"*`},
 		"workbook":            {"PK\x03\x04\x14\x00", "failed: *not text*"},
+		"xz":                  {"\xfd7zXZ\x00\x04\n\x01,\x02\n", "failed: in: this is not text*other than gzip and zstd*"},
 		"short row":           {"user,at,ok\nx,y\n" + bobCells, "line 2: the row has only 2 of the header's 3 cells*", bob},
 		"open quote":          {"user,at,ok\n\"x,y,z\n" + bobCells + bobCells, "line 2: a quote opens a cell and never closes*", bob, bob},
 		"open quote, then another": {
@@ -141,6 +142,12 @@ func TestLimits(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) { expect(t, f.read(c[0]), c[1:]...) })
 	}
+}
+
+func TestLongFirstRowOfJSONLinesIsNoWrapper(t *testing.T) {
+	text := `{"items":[` + strings.Repeat(`{"a":"`+strings.Repeat("x", 1<<20)+`"},`, 17) + "{}]," + annRow[1:] + "\n" + bobRow
+	got := compile(t, logins).readFrom(strings.NewReader(text), codec.Source{Name: "in.jsonl"})
+	expect(t, got, "line 1: the row is longer than the limit*", bob)
 }
 
 func TestRowsKeepTheirPlaceAcrossChunks(t *testing.T) {

@@ -81,8 +81,8 @@ func (e *event) addFields(s *shape, outer []string) {
 		return
 	case s.values+s.blanks == 0:
 		f.notes = append(f.notes, "never has a value here")
-	case f.kind == value.String && localNumber.MatchString(s.example):
-		f.notes = append(f.notes, "values such as "+literal(s.example)+" are text; strings.replace and float() make numbers of them")
+	default:
+		f.notes = s.numberNotes()
 	}
 	e.fields = append(e.fields, f)
 }

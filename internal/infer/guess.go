@@ -11,8 +11,7 @@ import (
 )
 
 var (
-	localNumber = regexp.MustCompile(`^-?[0-9]+([.' ][0-9]{3})*,[0-9.,]+$`)
-	clockText   = regexp.MustCompile(`^[0-9]{1,2}:[0-9]{2}(:[0-9]{2}(\.[0-9]+)?)?$`)
+	clockText = regexp.MustCompile(`^[0-9]{1,2}:[0-9]{2}(:[0-9]{2}(\.[0-9]+)?)?$`)
 
 	// Words in a field's name, which is in snake case here.
 	timeWords  = regexp.MustCompile(`(^|_)(at|t|ts|time|timestamp|datetime|date|when|epoch|created|updated|modified)($|_)`)
@@ -84,6 +83,9 @@ func (e *event) guessTime() *field {
 			return nil
 		}
 		f.formats, note = []*format{{"unix", seconds}}, "that these are seconds since 1970 is a guess"
+		if f.largest > 30_000 && f.largest < 60_000 { // 1982 to 2064
+			note += "; if they are a spreadsheet's day numbers, save them as dates"
+		}
 	}
 	f.kind, f.spelling, f.notes = value.Time, "time", append(f.notes, note)
 	return f
@@ -128,7 +130,7 @@ func (e *event) chooseKey() {
 		name, distinct := snakeCase(f.name), f.distinctTexts()
 		named := points(8, keyWords.MatchString(name)) + points(4, idWords.MatchString(name))
 		if f.isOptional(f.kind, e.rows) || f.kind != value.String && (f.kind != value.Int || named == 0) ||
-			f.values == 0 || clockText.MatchString(f.example) || localNumber.MatchString(f.example) {
+			f.values == 0 || clockText.MatchString(f.example) || f.numbers.local*2 > f.values {
 			return 0
 		}
 		if recurs := distinct > 1 && (distinct*3 <= e.rows*2 || distinct >= maxDistinct && named >= 8); recurs {

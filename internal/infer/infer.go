@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -45,6 +46,11 @@ func Declarations(name string, r io.Reader) (string, error) {
 		return "", err
 	}
 	defer sample.Close()
+	if i := slices.IndexFunc(sample.Columns, holdsTime); i >= 0 {
+		return "", fmt.Errorf("%s: there is no header, since a column would be named %.60q\n"+
+			"give a CSV file a first line that names its columns, and turn a log of plain text into JSON, as with jq -Rc 'capture(\"PATTERN\")'",
+			name, sample.Columns[i])
+	}
 	s := &survey{all: &shape{}, byTag: map[string]*shape{}, tokens: new(jsontext.Decoder)}
 	err = sample.Each(func(row codec.SampleRow) {
 		if err := s.add(row, sample.Columns); err != nil {
@@ -62,6 +68,13 @@ func Declarations(name string, r io.Reader) (string, error) {
 		return "", fmt.Errorf("%s: there is no row with a field to learn from", name)
 	}
 	return s.program(name), nil
+}
+
+var timeOfDay = regexp.MustCompile(`[0-9]:[0-9]{2}:[0-9]{2}`)
+
+// holdsTime tells a cell of a row, or a line of a log, from the name of a column.
+func holdsTime(text string) bool {
+	return timeOfDay.MatchString(text) || slices.ContainsFunc(formatsOf(text), func(f *format) bool { return f.fits(text) })
 }
 
 var errEncoding = errors.New("the row is not valid UTF-8 text; if the file is in an older encoding such as Windows-1252, save it as UTF-8")

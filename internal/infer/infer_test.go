@@ -55,6 +55,13 @@ var samples = map[string][]string{
 		`read_at: time @time @from("Read At") @format("%d/%m/%Y %H:%M")` + "\n", `k_wh: int? @from("kWh") @missing("NA")`,
 		`zip: string`, `price: string @from("Price") // values such as "1,5"`, `in_: bool`, `: float @from("Größe")`,
 	},
+	"numbers that are not": {
+		"at;a;b;c;d;e;f\n2026-03-01;1;12;1.200;1.200;$5;1\u00a0200\n2026-03-02;2,5;#DIV/0!;3;0.125;$6.50;3\n2026-03-03;3;7;45.000;4;$7;4\n",
+		`a: string // values such as "2,5" are text`, `b: string // most values are numbers, but not "#DIV/0!"`,
+		"c: float // that the point in 1.200 does not set off thousands is a guess", "d: float\n",
+		`e: string // values such as "$5"`, "f: string // values such as",
+	},
+	"day numbers":     {"time,n\n46082.375,1\n", "a spreadsheet's day numbers"},
 	"day or month":    {"at,n\n01/02/2026,1\n", `@format("%d/%m/%Y") // the order of day and month is a guess: "%m/%d/%Y" fits too`},
 	"date and clock":  {"date,time\n2026-03-01,09:00\n", `at: time @time = time.parse("${date} ${time}", "%Y-%m-%d %H:%M")`},
 	"no time":         {"a|b\n1|x\n", "no field looks like a time"},
@@ -97,10 +104,14 @@ func TestDeclarationsReadTheirFile(t *testing.T) {
 
 func TestRefusals(t *testing.T) {
 	for text, want := range map[string]string{
-		"":                 "no row",
-		"a,b\n":            "no row",
-		"a,b\ncaf\xe9,1\n": "in:2: the row is not valid UTF-8",
-		"{\"a\":\n{'a'\n":  "most rows",
+		"":                                 "no row",
+		"a,b\n":                            "no row",
+		"2026-03-01,ann\n2026-03-02,bob\n": `no header, since a column would be named "2026-03-01"`,
+		"ann,1772355600\nbob,1772355601\n": "no header",
+		"Mar  1 09:00:01 gate sshd: ann failed\nMar  1 09:00:02 gate sshd: bob failed\n": "plain text",
+		"a\x00,\x00b\x00\n\x001\x00,\x002\x00":                                           "UTF-16 with no byte-order mark",
+		"a,b\ncaf\xe9,1\n":                                                               "in:2: the row is not valid UTF-8",
+		"{\"a\":\n{'a'\n":                                                                "most rows",
 	} {
 		if _, err := Declarations("in", strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q gives %v, want %s", text, err, want)

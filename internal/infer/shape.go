@@ -50,6 +50,7 @@ type shape struct {
 	missing  []string // those texts
 	example  string   // the first value
 	formats  []*format
+	numbers  numbers
 	distinct map[uint64]struct{}
 	largest  float64 // the size of its largest number
 	fromCSV  bool
@@ -151,6 +152,7 @@ func (s *shape) addScalar(text string, sort sorts) {
 		s.example, s.formats, s.distinct = strings.Clone(text), formatsOf(text), map[uint64]struct{}{}
 	}
 	s.values, s.seen = s.values+1, s.seen|sort
+	s.numbers.add(strings.TrimSpace(text), sort)
 	s.formats = slices.DeleteFunc(s.formats, func(f *format) bool { return !f.fits(text) })
 	if n, err := strconv.ParseFloat(text, 64); err == nil {
 		s.largest = max(s.largest, math.Abs(n))
