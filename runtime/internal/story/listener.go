@@ -213,9 +213,20 @@ func (l *Listener) event(e *engine.Event) *Event {
 	return l.noted[id]
 }
 
+// show spells an event. Of one that is too long it keeps the fields that rules read, since those explain the story.
 func (l *Listener) show(typ int, fields []value.Value) string {
 	t := l.net.Types[typ]
-	return shorten(t.Name + " " + string(value.AppendJSON(nil, value.OfRecord(fields), t.Record)))
+	whole := t.Name + " " + string(value.AppendJSON(nil, value.OfRecord(fields), t.Record))
+	if len(whole) <= maxShown || !slices.Contains(l.net.Read[typ], true) || !slices.Contains(l.net.Read[typ], false) {
+		return shorten(whole)
+	}
+	text := []byte(t.Name + " {")
+	for i, field := range t.Record.Fields {
+		if l.net.Read[typ][i] {
+			text = append(value.AppendJSON(append(text, `"`+field.Name+`":`...), fields[i], field.Type), ',')
+		}
+	}
+	return shorten(string(text) + "…}")
 }
 
 func (l *Listener) spell(e *network.Expr) string {
