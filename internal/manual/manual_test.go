@@ -11,6 +11,28 @@ import (
 	"cep/runtime/golden"
 )
 
+const root = "../.."
+
+var readme = filepath.Join(root, "README.md")
+
+func pages(t *testing.T) []string {
+	t.Helper()
+	paths, err := filepath.Glob(filepath.Join(root, "docs", "*.md"))
+	if err != nil || len(paths) == 0 {
+		t.Fatalf("no pages: %v", err)
+	}
+	return append(paths, readme)
+}
+
+func read(t *testing.T, path string) string {
+	t.Helper()
+	text, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(text)
+}
+
 type block struct {
 	line       int
 	info, text string
@@ -33,17 +55,8 @@ func fencedBlocks(page string) (blocks []block) {
 }
 
 func TestExamples(t *testing.T) {
-	pages, err := filepath.Glob("../../docs/*.md")
-	if err != nil || len(pages) == 0 {
-		t.Fatalf("no pages: %v", err)
-	}
-	readme, _ := filepath.Glob("../../README.md")
-	for _, path := range append(pages, readme...) {
-		page, err := os.ReadFile(path)
-		if err != nil {
-			t.Fatal(err)
-		}
-		for blocks := fencedBlocks(string(page)); len(blocks) > 0; blocks = blocks[1:] {
+	for _, path := range pages(t) {
+		for blocks := fencedBlocks(read(t, path)); len(blocks) > 0; blocks = blocks[1:] {
 			first := blocks[0]
 			name := fmt.Sprintf("%s:%d", filepath.Base(path), first.line)
 			switch {
