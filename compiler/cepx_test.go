@@ -6,6 +6,7 @@ import (
 	"errors"
 	"hash/crc32"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -88,6 +89,9 @@ func TestUnsoundProgramsAreRefused(t *testing.T) {
 		"an emit with no fields":   func(p *network.Program) { p.Rules[0].Actions[0].Fields = nil },
 		"a state of another key":   func(p *network.Program) { p.States[0].Key = nil },
 		"a rule that feeds itself": func(p *network.Program) { p.Rules[3].When.Clear = p.Rules[0].Sequence.Timeout },
+		"too many emits": func(p *network.Program) {
+			p.Rules[0].Actions = slices.Repeat(p.Rules[0].Actions[:1], network.MaxCascade+1)
+		},
 		"a function that recurses": func(p *network.Program) { p.Funcs[0].Body.Op = network.OpApply },
 	} {
 		program, err := network.Decode(version1(t))

@@ -33,10 +33,16 @@ func TestLimits(t *testing.T) {
 		"nested lists": "const c0 = 1\n" + lines(200, "const c%d = [c%d]"),
 		"a large constant in many places": eventA + "const big = [" + lines(10_000, "%d, -%d,") + "]\n" +
 			lines(1100, "rule r%d { on A(n + %d in big) emit X {} }"),
-		"forward chain": lines(15_000, "const c%[2]d = c%[1]d") + "const c15000 = 1",
-		"sources":       eventA + "rule r { on A " + strings.Repeat("then A ", 64) + "within 1m emit X {} }",
-		"channels":      eventA + lines(10_001, `channel c%d: A from "t%d"`),
-		"fields":        "event E {" + lines(5000, "f%d_%d: int") + "}",
+		"forward chain":  lines(15_000, "const c%[2]d = c%[1]d") + "const c15000 = 1",
+		"sources":        eventA + "rule r { on A " + strings.Repeat("then A ", 64) + "within 1m emit X {} }",
+		"channels":       eventA + lines(10_001, `channel c%d: A from "t%d"`),
+		"doubling emits": "event T40 { at: time @time }\n" + lines(40, "rule r%[1]d { on T%[1]d emit T%[2]d {} emit T%[2]d {} }"),
+		"doubling readers": "event T40 { at: time @time }\n" +
+			lines(40, "rule r%[1]d { on T%[1]d emit T%[2]d {} }  rule s%[1]d { on T%[1]d emit T%[2]d {} }"),
+		"doubling keys": "event T40 { at: time @time  a: int  b: int }\n" +
+			lines(40, "rule r%[1]d by a { on T%[1]d or T%[1]d by b  emit T%[2]d { a, b: a + 1 } }"),
+		"a chain of rules": "event T1001 { at: time @time }\n" + lines(1001, "rule r%[1]d { on T%[1]d emit T%[2]d {} }"),
+		"fields":           "event E {" + lines(5000, "f%d_%d: int") + "}",
 	} {
 		t.Run(name, func(t *testing.T) {
 			diags := diagnose(t, text)
@@ -49,10 +55,12 @@ func TestLimits(t *testing.T) {
 
 func TestWithinLimits(t *testing.T) {
 	for name, text := range map[string]string{
-		"the longest chain of tests": eventA + "rule r { on A(true" + lines(900, " or n != %d + %d") + ") emit X {} }",
-		"the most sources":           eventA + "rule r { on A " + strings.Repeat("then A ", 63) + "within 1m emit X {} }",
-		"a long list":                eventA + "rule r { on A(k in [" + lines(50_000, `"10.0.%d.%d",`) + "]) emit X {} }",
-		"a chain of rules":           "event T1000 { at: time @time }\n" + lines(1000, "rule r%[1]d { on T%[1]d emit T%[2]d {} }"),
+		"the longest chain of tests":     eventA + "rule r { on A(true" + lines(900, " or n != %d + %d") + ") emit X {} }",
+		"the most sources":               eventA + "rule r { on A " + strings.Repeat("then A ", 63) + "within 1m emit X {} }",
+		"many emitters and many readers": eventA + lines(400, "rule r%[1]d { on A emit X { n: %[2]d } }  rule s%[1]d { on X emit Y {} }"),
+		"a chain of sequences":           "event T40 { at: time @time }\n" + lines(40, "rule r%[1]d { on T%[1]d then T%[1]d within 1m emit T%[2]d {} }"),
+		"a long list":                    eventA + "rule r { on A(k in [" + lines(50_000, `"10.0.%d.%d",`) + "]) emit X {} }",
+		"a chain of rules":               "event T1000 { at: time @time }\n" + lines(1000, "rule r%[1]d { on T%[1]d emit T%[2]d {} }"),
 	} {
 		t.Run(name, func(t *testing.T) { mustCompile(t, text) })
 	}

@@ -10,6 +10,10 @@ const (
 	MaxCount = 1_000_000
 	// MaxHops bounds the hopping windows that hold one event, each of which fires: a day by the second fits.
 	MaxHops = 100_000
+	// MaxCascade bounds the actions that follow from one firing, since a chain of rules that each emit twice doubles them.
+	MaxCascade = 100_000
+	// MaxChain bounds the rules that set each other off in a row. An emitted event carries its whole chain of causes.
+	MaxChain = 1000
 	// MaxDuration bounds windows, deadlines and the like, so that adding one to a time of this century cannot overflow.
 	MaxDuration = int64(100 * 366 * 24 * time.Hour)
 	// MaxTypeDepth bounds the nesting of lists, maps and records, over which everything that handles values recurses.

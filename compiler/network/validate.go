@@ -48,7 +48,7 @@ func validate(p *Program) (err error) {
 	for _, r := range p.Rules {
 		v.rule(r)
 	}
-	v.acyclic()
+	v.flow()
 	return nil
 }
 
@@ -141,66 +141,12 @@ func (v *validator) table(t *Table) {
 	}
 }
 
-// acyclic checks that no rule feeds itself, by taking away what nothing feeds until all is gone.
-func (v *validator) acyclic() {
-	types := len(v.Rules) // rules are the first nodes, and then come types and states
-	states := types + len(v.Types)
-	feeds, fedBy := make([][]int, states+len(v.States)), make([]int, states+len(v.States))
-	link := func(from, to int) { feeds[from], fedBy[to] = append(feeds[from], to), fedBy[to]+1 }
-	for i, r := range v.Rules {
-		for _, s := range r.Sources {
-			link(types+s.Type, i)
-		}
-		r.Walk(func(e *Expr) {
-			if e.Op == OpRow && !v.Tables[e.Index].Fixed {
-				link(types+v.Tables[e.Index].Type, i)
-			}
-		})
-		r.walkCondition(func(e *Expr) {
-			if e.Op == OpState {
-				link(states+e.Index, i)
-			}
-		})
-		for _, a := range r.AllActions() {
-			if a.Type >= 0 {
-				link(i, types+a.Type)
-			} else {
-				link(i, states+a.State)
-			}
-		}
-	}
-	var gone []int
-	for node, count := range fedBy {
-		if count == 0 {
-			gone = append(gone, node)
-		}
-	}
-	for i := 0; i < len(gone); i++ {
-		for _, next := range feeds[gone[i]] {
-			if fedBy[next]--; fedBy[next] == 0 {
-				gone = append(gone, next)
-			}
-		}
-	}
+func (v *validator) flow() {
 	v.part = v.Name
-	require(len(gone) == len(feeds), "the flow from rule to rule")
-}
-
-// walkCondition visits the condition of a `when`, and the lets that it reads.
-func (r *Rule) walkCondition(visit func(*Expr)) {
-	if r.When == nil {
-		return
-	}
-	read := make([]bool, len(r.Clauses))
-	mark := func(e *Expr) {
-		if visit(e); e.Op == OpLet {
-			read[e.Index] = true
-		}
-	}
-	r.When.Condition.Walk(mark)
-	for i, clause := range slices.Backward(r.Clauses) {
-		if read[i] {
-			clause.Expr.Walk(mark)
-		}
+	cascades := v.Cascades()
+	require(len(cascades) == len(v.Rules), "the flow from rule to rule")
+	for _, c := range cascades {
+		v.part = c.Rule.Name
+		require(c.Actions <= MaxCascade && c.Depth <= MaxChain, "the number of rules that it sets off")
 	}
 }

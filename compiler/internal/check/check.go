@@ -82,6 +82,9 @@ func Program(files []*ast.File, config Config) (*network.Program, diag.List) {
 		c.program.Rules = append(c.program.Rules, r.out)
 	}
 	slices.SortStableFunc(c.program.Rules, func(a, b *network.Rule) int { return cmp.Compare(b.Priority, a.Priority) })
+	if c.checkCascades(); c.failed() {
+		return nil, c.diags
+	}
 	return c.program, c.diags
 }
 

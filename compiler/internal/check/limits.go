@@ -81,6 +81,25 @@ func (c *checker) bounded(t *value.Type, at ast.Node) *value.Type {
 	return nil
 }
 
+// checkCascades reports the rule at which, counting from the end of a chain, too much first follows from one firing.
+func (c *checker) checkCascades() {
+	for _, cascade := range c.program.Cascades() {
+		r, _ := c.rules.lookup(cascade.Rule.Name)
+		switch {
+		case cascade.Actions > network.MaxCascade:
+			c.report(diag.TooLarge, r.name, "one firing of `%s` could lead to more than %d actions, through the rules that read what it emits",
+				r.name.Text, network.MaxCascade).
+				Helpf("every filter counts as passed, so emits and readers multiply along a chain; emit once, and give each kind of event its own type")
+		case cascade.Depth > network.MaxChain:
+			c.report(diag.TooLarge, r.name, "`%s` starts a chain of more than %d rules that each set off the next", r.name.Text, network.MaxChain).
+				Helpf("do several steps in one rule, with `let` or a `func`")
+		default:
+			continue
+		}
+		return
+	}
+}
+
 // fewFields reports whether a record or an event has at most maxFields.
 func (c *checker) fewFields(count int, at ast.Node) bool {
 	if count > maxFields {
