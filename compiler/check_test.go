@@ -164,6 +164,7 @@ func TestImpliedChannels(t *testing.T) {
 		event Part { n: int }
 		event A { at: time @time  part: Part }
 		event Unread { at: time @time }
+		func age(u: Unread): duration = now - u.at
 		rule r { on A  emit X {}  emit Y {} }
 		rule s { on X  emit Z {} }
 	`

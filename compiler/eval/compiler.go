@@ -15,13 +15,14 @@ type Compiler struct {
 
 	program *network.Program
 	library *stdlib.Library
-	bodies  map[int]Func // of the program's functions
+	bodies  map[int]Func       // of the program's functions
+	indexes map[int]tableIndex // of its fixed tables
 	err     error
 }
 
 // NewCompiler returns a compiler for expressions that the checker made, or that passed the program's validation.
 func NewCompiler(p *network.Program, lib *stdlib.Library) *Compiler {
-	return &Compiler{program: p, library: lib, bodies: map[int]Func{}}
+	return &Compiler{program: p, library: lib, bodies: map[int]Func{}, indexes: map[int]tableIndex{}}
 }
 
 // Err returns the first reason why an expression could not be compiled, such as a call of a function that
@@ -127,18 +128,6 @@ func (c *Compiler) aggregate(e *network.Expr) Func {
 	}
 	n := c.Aggregate(e)
 	return func(env *Env) value.Value { return env.Host.Aggregate(n) }
-}
-
-func (c *Compiler) row(e *network.Expr) Func {
-	table, key := e.Index, c.funcs(e.Args)
-	return func(env *Env) (row value.Value) {
-		base := env.push(key)
-		if parts := env.stack[base:]; !anyMissing(parts) {
-			row = env.Host.Row(table, parts)
-		}
-		env.stack = env.stack[:base]
-		return row
-	}
 }
 
 func (c *Compiler) choice(e *network.Expr) Func {

@@ -36,6 +36,7 @@ type Env struct {
 
 	stack    []value.Value // the arguments of the calls in progress
 	frame    int           // where those of the innermost declared function begin
+	tableKey []byte
 	call     stdlib.Call
 	prepared preparedCache
 }
@@ -46,7 +47,7 @@ type Host interface {
 	Aggregate(n int) value.Value
 	// State returns a state variable.
 	State(index int) value.Value
-	// Row returns a table's row. The key has no missing part, and is good only during the call.
+	// Row returns a live table's row. The key has no missing part, and is good only during the call.
 	Row(table int, key []value.Value) value.Value
 }
 

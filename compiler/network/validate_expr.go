@@ -112,10 +112,12 @@ func fieldTypes(fields []value.Field) []*value.Type {
 
 func (v *validator) call(e *Expr, p place) *value.Type {
 	switch {
-	case e.Op == OpRow && p.rule != nil:
+	case e.Op == OpRow:
 		table := at(v.Tables, e.Index, "a table")
-		takes(e, fieldTypes(v.keyFields(v.Types[table.Type], table.Key))...)
-		return v.Types[table.Type].Record
+		require(p.rule != nil || p.this != nil && table.Fixed, "the place where a table is read")
+		rows := at(v.Types, table.Type, "a table")
+		takes(e, fieldTypes(v.keyFields(rows, table.Key))...)
+		return rows.Record
 	case e.Op == OpAggregate:
 		return aggregateType(e)
 	case e.Op == OpCall:

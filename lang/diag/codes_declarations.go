@@ -50,6 +50,28 @@ event Rate {
 table rates: Rate ttl 1d`,
 	})
 
+	HiddenTag = define(Code{
+		ID:    "W0501",
+		Title: "field in the place of a tag",
+		Explanation: `
+On a channel of several types, a result's payload names its type in the member "type",
+or in the channel's "tag". A field of that name keeps its own value, so a reader that
+goes by the payload would take the result for another type, or pass over it.`,
+		Example: `
+event Login {
+  user: string @key
+  at:   time   @time
+}
+
+channel alerts: Seen | Alert to "alerts"
+
+rule watch {
+  on Login
+  emit Seen { user }
+  emit Alert { user, type: "login" }
+}`,
+	})
+
 	TooLarge = define(Code{
 		ID:    "E0601",
 		Title: "beyond a limit",

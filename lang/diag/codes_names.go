@@ -123,7 +123,8 @@ rule watch {
 		Explanation: `
 The name exists, but has no value at this place. In a rule a name is bound before it
 is used, and the event of a "no" or an "unless" is never part of a match. A computed field
-reads only consts and its own event, also through the functions that it calls.`,
+is worked out before its event has a place in time, so it reads only that event, consts
+and fixed tables, also through the functions that it calls.`,
 		Example: `
 event Login {
   user: string @key

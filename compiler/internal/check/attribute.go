@@ -115,7 +115,8 @@ func (c *checker) reading(out *network.Field, f value.Field, attr *ast.Attr) {
 	switch name := attr.Name.Text; {
 	case f.Type == brokenType:
 	case name == "from":
-		out.From, err = arg.Value, checkFrom(arg.Value)
+		out.From = strings.TrimPrefix(arg.Value, "$.") // the root, as JSONPath spells it
+		err = checkFrom(out.From)
 	case name == "missing" && !f.Type.Optional:
 		c.report(diag.BadAttribute, attr, "`@missing` needs a field that may be missing").
 			Helpf("declare it as `%s: %s?`", f.Name, f.Type)

@@ -49,7 +49,7 @@ func (c *checker) checkChannels() {
 		case homes[e] != nil:
 		case e.emitters != nil:
 			outputs = append(outputs, e.index)
-		case e.read || !e.tabulated && !e.contained:
+		case e.read || !e.tabulated && (!e.contained || !e.out.Untimed):
 			inputs = append(inputs, e.index)
 		}
 	}
@@ -60,6 +60,11 @@ func (c *checker) checkChannels() {
 			ch.TagField = defaultTag
 		}
 		c.checkTags(ch)
+	}
+	for i, decl := range c.channels.all {
+		if !c.failed() {
+			c.warnOfHiddenTags(decl, c.program.Channels[i])
+		}
 	}
 }
 
@@ -156,5 +161,17 @@ func (c *checker) checkTags(ch *network.Channel) {
 				Helpf("give each its own `@tag`, or declare one type and tell its events apart in filters")
 		}
 		owners[t.Tag] = t.Name
+	}
+}
+
+// warnOfHiddenTags tells of results that a declared channel would publish with a field of their own in place of the tag.
+func (c *checker) warnOfHiddenTags(decl *ast.Channel, ch *network.Channel) {
+	for _, name := range decl.Types {
+		e, _ := c.events.lookup(name.Text)
+		record := e.out.Record
+		if i := record.FieldIndex(ch.TagField); ch.To != "" && i >= 0 && !record.Fields[i].Hidden {
+			c.report(diag.HiddenTag, name, "%s has a field `%s`, which is published in place of the tag of `%s`", name.Text, ch.TagField, ch.Name).
+				Helpf("give the channel another tag, such as `tag \"event_type\"`, or rename the field")
+		}
 	}
 }

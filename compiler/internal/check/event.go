@@ -22,7 +22,7 @@ type event struct {
 	// What it is used for, which decides whether it needs a channel.
 	read      bool // by a rule or a live table
 	tabulated bool // as the rows of a fixed table
-	contained bool // as the type of a field, a state or a parameter
+	contained bool // as the type of a field, a state or a parameter; with no @time, it is then a mere record
 
 	replicated bool
 	flawed     bool // some field has brokenType

@@ -63,7 +63,7 @@ func (s *scope) apply(f *function, call *ast.Call) *network.Expr {
 	args, ok := s.exprs(call.Args)
 	ok = s.resolve(f, call.Func.Span) && ok
 	if f.reads.anything() { // even if it is broken, which a cycle through what it reads may be the cause of
-		ok = s.inRule(call.Func, "a function of tables, states or the time") && s.depend(f.reads, call.Func) && ok
+		ok = s.reach(f.reads, call.Func, "a function of tables, states or the time") && ok
 	}
 	if !ok {
 		return nil

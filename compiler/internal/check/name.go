@@ -18,6 +18,11 @@ type reads struct {
 
 func (r reads) anything() bool { return r.now || r.started || r.states != nil || r.tables != nil }
 
+// changes reports whether any of it is more than a fixed table.
+func (r reads) changes() bool {
+	return r.now || r.started || r.states != nil || slices.ContainsFunc(r.tables, (*table).isLive)
+}
+
 // name resolves a bare name. If a dot follows it, member is the name after that.
 //
 // The nearest meaning wins: a parameter, a field of the event in question, a `let`, a part of the key, a source,
@@ -41,11 +46,11 @@ func (s *scope) name(n, member *ast.Name) *network.Expr {
 	}
 	switch n.Text {
 	case "now":
-		if s.inRule(n, "the time of firing") && s.depend(reads{now: true}, n) {
+		if s.reach(reads{now: true}, n, "the time of firing") {
 			return operation(network.OpNow, timeType)
 		}
 	case "started":
-		if s.inRule(n, "the time of the first event") && s.depend(reads{started: true}, n) {
+		if s.reach(reads{started: true}, n, "the time of the first event") {
 			return operation(network.OpStarted, timeType)
 		}
 	case "prev":
@@ -209,7 +214,7 @@ func (s *scope) global(g global, n *ast.Name) *network.Expr {
 			return g.value
 		}
 	case *state:
-		if s.inRule(n, "a state") && s.depend(reads{states: []*state{g}}, n) && s.resolve(g, n.Span) {
+		if s.reach(reads{states: []*state{g}}, n, "a state") && s.resolve(g, n.Span) {
 			return reference(network.OpState, g.out.Type, g.index)
 		}
 	case *table:
@@ -219,17 +224,17 @@ func (s *scope) global(g global, n *ast.Name) *network.Expr {
 	return nil
 }
 
-// inRule reports whether the expression is in a rule, or in a function that only rules can then call,
-// as it must be to use the given name.
-func (s *scope) inRule(n *ast.Name, what string) bool {
+// reach reports whether this place can use a name that reads such things, and notes them.
+// What changes as events flow is only for rules, and for functions that only rules can then call.
+func (s *scope) reach(on reads, n *ast.Name, what string) bool {
 	switch {
-	case s.rule != nil || s.function != nil:
-		return true
 	case s.constant:
 		s.notConstant(n, what)
+	case s.rule != nil || s.function != nil || !on.changes():
+		return s.depend(on, n)
 	default:
 		s.report(diag.OutOfReach, n, "`%s` is %s, which %s cannot read", n.Text, what, s.place).
-			Helpf("it sees only the event's own fields; do this in a rule")
+			Helpf("it sees only the event's own fields, constants and fixed tables; do this in a rule, which can emit the enriched event")
 	}
 	return false
 }

@@ -124,6 +124,9 @@ func (s *scope) membership(n *ast.Binary, x, y *network.Expr) *network.Expr {
 				return operation(network.OpIn, boolType, item, list)
 			}
 		}
+		if x.Type.Kind.IsNumber() && y.Type.Elem.Kind == value.Int {
+			return amongInts(x, y)
+		}
 		s.report(diag.BadOperands, n.OpSpan, "cannot look for %s in %s", described(x.Type), described(y.Type)).
 			Helpf("%s", cure(x.Type, y.Type.Elem, n.X, "it must have the type of the items"))
 	default:
@@ -134,6 +137,13 @@ func (s *scope) membership(n *ast.Binary, x, y *network.Expr) *network.Expr {
 		}
 	}
 	return nil
+}
+
+// amongInts looks for a float or a decimal in a list of ints that is not written out, and so cannot be widened.
+func amongInts(x, list *network.Expr) *network.Expr {
+	whole := &network.Expr{Op: network.OpCall, Type: intType.WithOptional(true), Name: "int", Args: []*network.Expr{x}}
+	isWhole := operation(network.OpEqual, boolType, operation(network.OpWiden, x.Type.WithOptional(true), whole), x)
+	return operation(network.OpAnd, boolType, isWhole, operation(network.OpIn, boolType, whole, list))
 }
 
 func (s *scope) arithmetic(op network.Op, n *ast.Binary, x, y *network.Expr) *network.Expr {

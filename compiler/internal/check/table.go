@@ -21,9 +21,18 @@ type table struct {
 
 func (*table) global() {}
 
+func (t *table) isLive() bool { return t.decl.From == nil }
+
+func (t *table) described() string {
+	if t.isLive() {
+		return "a live table"
+	}
+	return "a table"
+}
+
 func (t *table) define(c *checker) bool {
 	decl := t.decl
-	t.out.Fixed, t.out.TTL = decl.From != nil, network.Forever
+	t.out.Fixed, t.out.TTL = !t.isLive(), network.Forever
 	c.tableLifetime(t)
 	e := c.eventNamed(decl.Type)
 	if e == nil {
@@ -93,7 +102,7 @@ func (s *scope) tableNamed(node ast.Expr) (*table, *ast.Name) {
 // row checks the look-up of a key in a table. A compound key is written as a list of its parts.
 func (s *scope) row(t *table, name *ast.Name, key ast.Expr) *network.Expr {
 	s.use(name, &t.entity)
-	if !s.inRule(name, "a table") || !s.depend(reads{tables: []*table{t}}, name) || !s.resolve(t, name.Span) {
+	if !s.reach(reads{tables: []*table{t}}, name, t.described()) || !s.resolve(t, name.Span) {
 		return nil
 	}
 	want, parts := t.event.keyOf(t.out.Key), []ast.Expr{key}
@@ -122,6 +131,9 @@ func (c *checker) readFixedTables() {
 		if !ok || !t.out.Fixed {
 			continue
 		}
+		if !c.readsEarlierTables(t) {
+			return
+		}
 		name, data, err := c.ReadFile(t.decl.From)
 		if err != nil {
 			c.report(diag.UnreadableFile, t.decl.From, "%v", err).Helpf("the path is relative to this file")
@@ -131,4 +143,26 @@ func (c *checker) readFixedTables() {
 			c.report(diag.BadTable, t.decl.From, "%v", err).Helpf("every row must be %s", described(t.event.out.Record))
 		}
 	}
+}
+
+// readsEarlierTables reports whether the tables that the rows of a fixed one are computed from have been filled.
+func (c *checker) readsEarlierTables(t *table) bool {
+	for i, f := range t.event.out.Fields {
+		if f.Computed == nil {
+			continue
+		}
+		latest := -1
+		f.Computed.Walk(func(e *network.Expr) {
+			if e.Op == network.OpRow {
+				latest = max(latest, e.Index)
+			}
+		})
+		if latest >= t.index {
+			c.report(diag.BadTable, t.event.fields[i].Value, "the rows of `%s` cannot be computed from `%s`, which is not filled before it",
+				t.name.Text, c.program.Tables[latest].Name).
+				Helpf("fixed tables are filled from top to bottom, and each may read those above it")
+			return false
+		}
+	}
+	return true
 }

@@ -36,12 +36,13 @@ func fingerprint(net *network.Network) {
 		}
 		net.StatePrints = append(net.StatePrints, p.sum("state "+s.Name))
 	}
-	for _, t := range net.Tables {
-		p.typ(net.Types[t.Type].Record)
-		p.eventFields(t.Type, t.Key)
-		p.Int(t.TTL)
-		p.expr(t.Delete, nil)
-		net.TablePrints = append(net.TablePrints, p.sum("table "+t.Name))
+	net.TablePrints = make([]network.Fingerprint, len(net.Tables))
+	for _, fixed := range []bool{true, false} { // a live table may read any fixed one
+		for i, t := range net.Tables {
+			if t.Fixed == fixed {
+				net.TablePrints[i] = p.table(t)
+			}
+		}
 	}
 	for i, rule := range net.Rules {
 		p.rule(rule, net.Plans[i])
@@ -60,6 +61,14 @@ func (p *printer) sum(name string) network.Fingerprint {
 	hash := sha256.Sum256(p.Buf)
 	p.Buf = p.Buf[:0]
 	return network.Fingerprint(hash[:])
+}
+
+func (p *printer) table(t *network.Table) network.Fingerprint {
+	p.typ(p.net.Types[t.Type].Record)
+	p.eventFields(t.Type, t.Key)
+	p.Int(t.TTL)
+	p.expr(t.Delete, nil)
+	return p.sum("table " + t.Name)
 }
 
 func (p *printer) placement(rp *network.RulePlan) {

@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"strings"
-
 	"cep/compiler/eval"
 	"cep/compiler/network"
 	"cep/lang/value"
@@ -14,20 +12,12 @@ import (
 type tableCode struct {
 	*network.Table
 	deletes eval.Test
-	fixed   map[string]value.Value
 }
 
 func compileTable(t *network.Table, c *eval.Compiler) *tableCode {
-	code := &tableCode{Table: t, fixed: make(map[string]value.Value, len(t.Rows))}
+	code := &tableCode{Table: t}
 	if t.Delete != nil {
 		code.deletes = c.Test(t.Delete)
-	}
-	var builder keys.Builder
-	var env eval.Env
-	for _, row := range t.Rows {
-		if builder.Reset(); !lacksKey(row.Elems(), t.Key) {
-			code.fixed[strings.Clone(builder.Of(row.Elems(), t.Key))] = code.rowOf(row, &env)
-		}
 	}
 	return code
 }
@@ -40,7 +30,7 @@ func (t *tableCode) rowOf(event value.Value, env *eval.Env) value.Value {
 	return event
 }
 
-// A table is one stage's copy of a table. A row that was deleted stays as a missing value,
+// A table is one stage's copy of a live table. A row that was deleted stays as a missing value,
 // so that an older event which comes late does not bring it back.
 type table struct {
 	*tableCode
@@ -73,9 +63,6 @@ func (t *table) take(d *delivery) {
 func (t *table) row(parts []value.Value, now int64) value.Value {
 	t.keys.Reset()
 	key := t.keys.Of(parts, keys.All(len(parts)))
-	if t.Fixed {
-		return t.fixed[key]
-	}
 	if s := t.rows.find(key, keys.Hash(key)); s != nil && now <= s.Expires {
 		return s.State.value
 	}
