@@ -53,7 +53,7 @@ func NewEncoder(p *network.Program) *Encoder {
 		for _, index := range c.Types {
 			t := p.Types[index]
 			// A field of the tag's name keeps its place: the property `type` still tells the type.
-			if own := t.Record.FieldIndex(c.TagField); c.TagField != "" && (own < 0 || t.Record.Fields[own].Hidden) {
+			if own := t.Record.FieldIndex(c.TagField); c.To != "" && c.TagField != "" && (own < 0 || t.Record.Fields[own].Hidden) {
 				e.tags[t.Name] = member(c.TagField, t.Tag)
 			}
 		}

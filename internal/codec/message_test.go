@@ -66,3 +66,15 @@ func TestResults(t *testing.T) {
 		t.Error("a stranger's message passes for a result")
 	}
 }
+
+func TestOnlyTheOutboundChannelTagsAPayload(t *testing.T) {
+	for channels, want := range map[string]string{
+		`channel out: Hit | Miss to "out"`:                                         `{"type":"Hit","n":1}`,
+		`channel out: Hit | Miss to "out" tag "n"`:                                 `{"n":1}`,
+		`channel out: Hit to "out"  channel inbound: E | Hit from "in" tag "kind"`: `{"n":1}`,
+	} {
+		f := compile(t, `event Hit { n: int }  event E { at: time @time }  rule r { on E  emit Hit { n: 1 }  emit Miss {} }`+channels)
+		payload := codec.NewEncoder(f.Program).AppendPayload(nil, &codec.Result{Fields: []value.Value{value.OfInt(1), {}}})
+		expect(t, []string{string(payload)}, want)
+	}
+}
