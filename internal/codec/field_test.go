@@ -134,6 +134,18 @@ func TestPaths(t *testing.T) {
 		`E{*"n":1,"b":{"c":1}}`, `E{*"n":2,"b":null}`, `E{*"n":3,"b":null}`, "line 4: field `n` is missing: the row has no \"a.b.c\"*")
 }
 
+func TestPathsIntoArrays(t *testing.T) {
+	f := compile(t, `event E { at: time @time @format("unix")  lat: float? @from("$.p[1]")  id: string? @from("l.0.id")  n: int? @from("m[1][0]") }`)
+	const input = `{"at":0,"p":[ 9.5 , 45.5 ],"l":[{"id":"\u00e9"},{"id":"b"}],"m":[[1],[2,3]]}
+{"at":0,"p":[9.5],"l":[],"m":[1,2]}
+{"at":0,"p[1]":1,"l":{"0":{"id":"a"}}}
+{"at":0,"p":[1,"2"]}
+{"at":0,"p":[1,]}`
+	expect(t, f.read(input), `E{*"lat":45.5,"id":"é","n":2}`, `E{*"lat":null,"id":null,"n":null}`, `E{*"lat":1,"id":"a","n":null}`,
+		"line 4: field `lat` is \"2\": a string*", "line 5: not valid JSON*")
+	checkPayloads(t, f, "at,p[1],l.0.id,m[1][0]\n0,1.5,a,2")
+}
+
 func TestNearMissIsNamed(t *testing.T) {
 	f := compile(t, `event E { at: time @time  user_id: int }`)
 	expect(t, f.read(`{"at":"2026-03-01","userId":1}`), `*@from("userId") would read*`)

@@ -22,14 +22,15 @@ import (
 // FuzzJSON checks the scanner against jsontext, and what it reads against package json.
 // The first row leaves the decoder with expectations, which the second may or may not meet.
 func FuzzJSON(f *testing.F) {
-	const usual = `{"s":"a","n":12,"o":{"a_name_beyond_two_words":1.5},"l":["x"],"other":[{"x":null},true]}`
+	const usual = `{"s":"a","n":12,"o":{"a_name_beyond_two_words":1.5},"l":["x", "y"],"other":[{"x":null},true]}`
 	for _, row := range []string{
 		usual, `{}`, ` { "s" : "\u00e9\n" , "n" : -0 } `, `{"s":"a",}`, `{"n":01}`, `{"n":1e2,"z":"\ud800"}`, `{"s":"a"}x`, `[]`,
 		`{"\u0073":"é"}`, "{\"s\":\"\t\"}", `{"o":{"a_name_beyond_two_wordz":1}}`, `{"z":[1,]}`, `{"z":tru}`, `{"s":"a","s":"b"}`,
 	} {
 		f.Add(usual, row)
 	}
-	fix := compile(f, `event E { s: string?  n: int?  f: float? @from("o.a_name_beyond_two_words")  l: [string]? }`)
+	fix := compile(f, `event E { s: string?  n: int?  f: float? @from("o.a_name_beyond_two_words")  l: [string]?
+		item: string? @from("l[1]") }`)
 	f.Fuzz(func(t *testing.T, first, second string) {
 		if strings.Count(second, "[")+strings.Count(second, "{") > 1000 {
 			t.Skip("may be too deep")
@@ -53,7 +54,7 @@ func FuzzJSON(f *testing.F) {
 			return
 		}
 		for name := range members {
-			if name == "$clock" || strings.HasPrefix(name, "o.") {
+			if name == "$clock" || strings.ContainsAny(name, ".[") {
 				return
 			}
 		}
@@ -63,6 +64,7 @@ func FuzzJSON(f *testing.F) {
 		got := row.Fields
 		if got[0].IsMissing() != (want.S == nil) || want.S != nil && got[0].Str() != *want.S ||
 			got[1].IsMissing() != (want.N == nil) || want.N != nil && got[1].Int() != *want.N ||
+			got[4].IsMissing() != (len(want.L) < 2) || len(want.L) > 1 && got[4].Str() != *want.L[1] ||
 			got[2].Float() != want.O["a_name_beyond_two_words"] ||
 			!slices.EqualFunc(got[3].Elems(), want.L, func(v value.Value, s *string) bool { return v.Str() == *s }) {
 			t.Fatal(fix.show(&row))

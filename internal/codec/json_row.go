@@ -94,6 +94,8 @@ func (d *Decoder) scanObject(s string, i int, object *path, depth int) int {
 			i, kind = scanString(s, start+1)
 		case c == '{' && member != nil && member.members != nil && depth < maxDepth:
 			i, kind = d.scanObject(s, start, member, depth+1), jsonObject
+		case c == '[' && member != nil && member.items != nil:
+			i, kind = d.scanItems(s, start, member, depth), jsonArray
 		default:
 			i, kind = scanValue(s, start, depth)
 		}

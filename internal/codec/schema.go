@@ -56,10 +56,12 @@ type path struct {
 	cell    int // -1 if only what lies below it is read
 	object  int // its number among the paths that have members
 	members map[string]*path
+	items   []item // those members that can also mean a place in an array
 }
 
 // find returns the path that a member's name leads to, or nil. A dotted name is the same place as the nested names.
 func (p *path) find(name string) *path {
+	name = withDots(name)
 	for dotted := true; dotted && p != nil; {
 		var part string
 		part, name, dotted = strings.Cut(name, ".")
@@ -125,13 +127,14 @@ func (s *Schema) addField(t *rowType, slot int, compiler *eval.Compiler) (err er
 // cellOf returns the cell for an @from, adding it if it is new.
 func (s *Schema) cellOf(from string) int {
 	p := s.root
-	for part := range strings.SplitSeq(from, ".") {
+	for part := range strings.SplitSeq(withDots(from), ".") {
 		if p.members == nil {
 			p.members, p.object = map[string]*path{}, s.objects
 			s.objects++
 		}
 		if p.members[part] == nil {
 			p.members[part] = &path{cell: -1}
+			p.noteItem(part)
 		}
 		p = p.members[part]
 	}
