@@ -40,11 +40,14 @@ func regexFunctions() []Function {
 	}, {
 		Name: "regex.replace",
 		Doc: "The text with every match replaced. In the replacement, `$1` or `${1}` is the first group, `${name}` " +
-			"a named one and `$$` a dollar sign. Use braces if a letter, digit or `_` follows.",
+			"a named one and `$$` a dollar sign. Use braces if a digit follows.",
 		Signatures: []Signature{
-			fallible(stringType, replacePattern, subjectText, expression, param("replacement", stringType)),
+			fallible(stringType, replacePattern, subjectText, expression, prepared("replacement", braceGroups)),
 		},
-		Examples: []Example{{"regex.replace(\"card 4111222233334444\", `\\d{12}(\\d{4})`, `****$1`)", `"card ****4444"`}},
+		Examples: []Example{
+			{"regex.replace(\"card 4111222233334444\", `\\d{12}(\\d{4})`, `****$1`)", `"card ****4444"`},
+			{"regex.replace(\"7 eur\", `(\\d+) (\\w+)`, `$2_$1 $$1`)", `"eur_7 $1"`},
+		},
 	}}
 }
 
@@ -116,8 +119,20 @@ func findPattern(c *Call) value.Value {
 	return value.OfString(text[edges[0]:edges[1]])
 }
 
+var groupNumber = regexp.MustCompile(`\$\$|\$\d+`)
+
+// braceGroups writes $1 as ${1}, since package regexp would take the 1x of $1x for the name of a group.
+func braceGroups(replacement string) (string, error) {
+	return groupNumber.ReplaceAllStringFunc(replacement, func(reference string) string {
+		if reference == "$$" {
+			return reference
+		}
+		return "${" + reference[1:] + "}"
+	}), nil
+}
+
 func replacePattern(c *Call) (value.Value, error) {
-	text, p, replacement := c.Args[0].Str(), c.Prepared[1].(*pattern), c.Args[2].Str()
+	text, p, replacement := c.Args[0].Str(), c.Prepared[1].(*pattern), c.Prepared[2].(string)
 	if p.cannotMatch(text) {
 		return c.Args[0], nil
 	}

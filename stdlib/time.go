@@ -26,7 +26,10 @@ func timeFunctions() []Function {
 		Name:       "time.format",
 		Doc:        "Writes a time in a layout, as the zone's clocks show it.",
 		Signatures: inAnyZone(stringType, formatTime, at, prepared("layout", newLayout)),
-		Examples:   []Example{{`time.format(time.parse("2026-07-01 22:30", ""), "%d %b %H:%M", "Europe/Rome")`, `"02 Jul 00:30"`}},
+		Examples: []Example{
+			{`time.format(time.parse("2026-07-01 22:30", ""), "%d %b %H:%M", "Europe/Rome")`, `"02 Jul 00:30"`},
+			{`time.format(time.parse("2027-01-01 21:05", ""), "%G-W%V, %k h, %l %p")`, `"2026-W53, 21 h,  9 PM"`},
+		},
 	}, {
 		Name:       "time.hour",
 		Doc:        "The hour of the day, from 0 to 23.",

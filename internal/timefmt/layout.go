@@ -18,9 +18,12 @@ type item struct {
 	colon     bool // as in %:z
 }
 
-const directives = "YymdejHIMSfpbBaAuwzZs"
+const directives = "YymdejHIklMSfpbBaAuwzZsGV"
 
-var shorthands = map[byte]string{'F': "%Y-%m-%d", 'T': "%H:%M:%S", 'R': "%H:%M", 'D': "%m/%d/%y", 'h': "%b", 'L': "%3f"}
+var shorthands = map[byte]string{
+	'F': "%Y-%m-%d", 'T': "%H:%M:%S", 'R': "%H:%M", 'D': "%m/%d/%y", 'h': "%b", 'L': "%3f",
+	'r': "%I:%M:%S %p", 'c': "%a %b %e %T %Y", 'x': "%D", 'X': "%T",
+}
 
 func compile(layout string) ([]item, error) {
 	if !strings.Contains(layout, "%") {
@@ -59,13 +62,15 @@ func (f *Format) CanParse() error {
 		return slices.ContainsFunc(f.layout, func(it item) bool { return it.directive && strings.IndexByte(chars, it.char) >= 0 })
 	}
 	switch {
+	case has("GV"):
+		return errors.New("the weeks of %G and %V can be written, but not read")
 	case f.layout == nil || has("s"):
 		return nil
 	case has("de") && !has("mbB"):
 		return errors.New("the time layout has a day but no month: %m is the month, and %M the minute")
 	case !has("Yy"):
 		return errors.New(`the time layout has no year: if the text has none, add one, as in time.parse("2026 ${text}", "%Y %b %d %T")`)
-	case has("I") && !has("p"):
+	case has("Il") && !has("p"):
 		return errors.New("the time layout has %I but no %p: use %H for hours from 0 to 23")
 	}
 	return nil
@@ -122,7 +127,8 @@ func (p *parsed) read(r *reader, directive byte) {
 		p.day = r.number(1, 2)
 	case 'j':
 		p.yearDay = r.number(1, 3)
-	case 'H', 'I':
+	case 'H', 'I', 'k', 'l':
+		r.skip(' ')
 		p.hour = r.number(1, 2)
 	case 'M':
 		p.minute = r.number(1, 2)
@@ -199,6 +205,16 @@ func (it item) append(dst []byte, t time.Time) []byte {
 		return append(dst, '0'+byte(t.Weekday()))
 	case it.char == 'u':
 		return append(dst, '1'+byte(t.Weekday()+6)%7)
+	case it.char == 'k':
+		return fmt.Appendf(dst, "%2d", t.Hour())
+	case it.char == 'l':
+		return fmt.Appendf(dst, "%2s", t.Format("3"))
+	case it.char == 'G':
+		year, _ := t.ISOWeek()
+		return strconv.AppendInt(dst, int64(year), 10)
+	case it.char == 'V':
+		_, week := t.ISOWeek()
+		return fmt.Appendf(dst, "%02d", week)
 	case it.char == 'z' && it.colon:
 		return t.AppendFormat(dst, "-07:00")
 	}
