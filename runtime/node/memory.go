@@ -5,9 +5,14 @@ import (
 	"slices"
 )
 
-// --memory is for sessions. What waits around them is sized from it too, so that a node with little stays small.
+// --memory is for sessions, and for the store that has those on disk.
+// What waits around them is sized from it too, so that a node with little stays small.
 
-const defaultMemory = 1 << 30
+const (
+	defaultMemory = 1 << 30
+	// storeBytes is about what the disk's buffers and cache take.
+	storeBytes = 56 << 20
+)
 
 func (o *Options) memory() int64 { return cmp.Or(o.Memory, defaultMemory) }
 
@@ -23,5 +28,6 @@ func (n *node) slotMemory() int64 {
 	if slices.Contains(n.app.Zones(), n.options.Zone) {
 		slots *= 2
 	}
-	return max(1, n.options.memory()/int64(slots))
+	memory := n.options.memory()
+	return max(1, max(memory-storeBytes, memory/2)/int64(slots))
 }

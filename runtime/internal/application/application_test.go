@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -87,6 +88,20 @@ func TestAnEntryOfFormat1Opens(t *testing.T) {
 	if _, err := decodeEntry([]byte{record.Format + 1}); !errors.Is(err, record.ErrFormat) {
 		t.Errorf("a later format gave %v", err)
 	}
+}
+
+func FuzzEntry(f *testing.F) {
+	f.Add(entry{"id", 16, []string{"edge"}, []byte("program")}.encode())
+	f.Add([]byte{0, 0, 0, 0, 0})
+	f.Fuzz(func(t *testing.T, data []byte) {
+		e, err := decodeEntry(data)
+		if err != nil {
+			return
+		}
+		if again, err := decodeEntry(e.encode()); err != nil || !reflect.DeepEqual(again, e) || data[0] == 0 {
+			t.Fatalf("%x was read as %+v, and came back as %+v, %v", data, e, again, err)
+		}
+	})
 }
 
 func TestNames(t *testing.T) {

@@ -68,6 +68,8 @@ func decodeEntry(data []byte) (entry, error) {
 	r := wire.NewReader(data)
 	if format := r.Uint(); format > record.Format {
 		return entry{}, fmt.Errorf("format %d: %w", format, record.ErrFormat)
+	} else if format == 0 {
+		r.Fail()
 	}
 	e := entry{id: r.Text(), slots: r.Index(MaxSlots + 1), zones: make([]string, r.Len())}
 	for i := range e.zones {

@@ -122,13 +122,14 @@ func (s *Slot) saveHeld(full bool, w *partWriter) error {
 			return err
 		}
 	}
+	var items record.RunWriter
 	for _, q := range s.held {
 		for _, list := range q.lists() {
 			for len(list) > 0 {
-				run := record.Run{Version: q.version, Partition: q.partition}
-				if run.Items, list = saveItems(list, full); len(run.Items) == 0 {
+				if list = saveItems(&items, list, full); len(items.Buf) == 0 {
 					continue
 				}
+				run := record.Run{Version: q.version, Partition: q.partition, Items: items.Buf}
 				if err := w.add(record.SectionLog, record.Encode(&record.Frame{Runs: []record.Run{run}})); err != nil {
 					return err
 				}
@@ -138,17 +139,16 @@ func (s *Slot) saveHeld(full bool, w *partWriter) error {
 	return nil
 }
 
-// saveItems returns a run of the first items, and the rest.
-func saveItems(items []record.Item, full bool) ([]byte, []record.Item) {
-	var w record.RunWriter
-	for ; len(items) > 0 && len(w.Buf) < partSize; items = items[1:] {
+// saveItems makes a new run of the first items, and returns the rest.
+func saveItems(w *record.RunWriter, items []record.Item, full bool) []record.Item {
+	for w.Reset(); len(items) > 0 && len(w.Buf) < partSize; items = items[1:] {
 		if item := &items[0]; full || item.Flags&isSaved == 0 {
 			item.Flags &^= isSaved
 			w.Add(item)
 			item.Flags |= isSaved
 		}
 	}
-	return w.Buf, items
+	return items
 }
 
 // A partWriter cuts a stream of entries into parts.

@@ -100,8 +100,51 @@ func TestTopicWithoutAFullCheckpointIsAnError(t *testing.T) {
 	}
 }
 
-func TestFixtureOfFormat1(t *testing.T) {
-	const path = "testdata/state1.txt"
+// fixture returns the records in a file, which -update first fills with the given ones.
+func (r *rig) fixture(path string, current [][]byte) (records [][]byte) {
+	if *update {
+		var text []byte
+		for _, data := range current {
+			text = append(hex.AppendEncode(text, data), '\n')
+		}
+		r.must(os.WriteFile(path, text, 0o600))
+	}
+	text, err := os.ReadFile(path)
+	r.must(err)
+	for line := range bytes.FieldsSeq(text) {
+		data, err := hex.AppendDecode(nil, line)
+		r.must(err)
+		records = append(records, data)
+	}
+	return records
+}
+
+// The log is that of a zone which a deploy adds. It has a table from the common slots, and then derived events.
+func TestALogOfFormat1Opens(t *testing.T) {
+	const before = types + `
+table orders: Order by id ttl 1d
+rule known { on Order where id in orders emit Known { id } }`
+	r := newRig(t, 1, before, before+` rule far { on Known emit Far { id, first: orders[1].text } zone "far" }`)
+	r.take(orderAt(1, 1, "from the table"))
+	r.tick.Versions = append(r.tick.Versions, record.Version{Number: 2, From: 5 * second})
+	r.advance(5 * second)
+	r.tick.Versions = r.tick.Versions[1:]
+	r.take(orderAt(6, 2, ""))
+	r.advance(7 * second)
+
+	log := r.fixture("testdata/log1.txt", r.zoneLog)
+	if !slices.EqualFunc(log, r.zoneLog, bytes.Equal) {
+		t.Error("the bytes have changed, which needs a new format")
+	}
+	far := newSlot(Options{ID: record.SlotID{Zone: "far"}, Slots: 1, Programs: r.program})
+	r.results = nil
+	for _, data := range log {
+		r.must(far.Apply(data, r))
+	}
+	r.wantResults(`{"type":"Far","id":2,"first":"from the table"}`)
+}
+
+func TestAStateTopicOfFormat1Opens(t *testing.T) {
 	r := newRig(t, 1, echo)
 	var state [][]byte
 	for id := range 3 {
@@ -110,22 +153,7 @@ func TestFixtureOfFormat1(t *testing.T) {
 		records, _, _ := r.checkpoint()
 		state = append(state, records...)
 	}
-	if *update {
-		var text []byte
-		for _, data := range state {
-			text = append(hex.AppendEncode(text, data), '\n')
-		}
-		r.must(os.WriteFile(path, text, 0o600))
-	}
-	fixture, err := os.ReadFile(path)
-	r.must(err)
-	state = nil
-	for line := range bytes.FieldsSeq(fixture) {
-		data, err := hex.AppendDecode(nil, line)
-		r.must(err)
-		state = append(state, data)
-	}
-	r.restore(0, state)
+	r.restore(0, r.fixture("testdata/state1.txt", state))
 	r.advance(now)
 	if r.wantResults(`{"id":0}`, `{"id":1}`, `{"id":2}`); r.results[2].Number != 3 {
 		t.Errorf("the last result has the number %d", r.results[2].Number)

@@ -33,6 +33,7 @@ type rig struct {
 	entry    int64
 
 	derived []intake.Frame
+	zoneLog [][]byte // what a slot of a zone would get
 	notice  *record.Notice
 	results []*Result
 	rejects []*Reject
@@ -113,6 +114,10 @@ func (r *rig) take(payload string) {
 
 func (r *rig) deliver(frames []intake.Frame) {
 	for _, f := range frames {
+		if f.To.Zone != "" {
+			r.zoneLog = append(r.zoneLog, f.Data)
+			continue
+		}
 		r.must(r.slots[f.To.Index].Apply(f.Data, r))
 	}
 }
@@ -124,6 +129,7 @@ func (r *rig) advance(until int64) {
 	r.tick.Covered = []record.Covered{{Partition: events, Through: record.Position{Entry: r.entry}}}
 	var next record.Record = &r.tick
 	for stage := range r.programs[r.tick.Versions[0].Number-1].Net.Stages {
+		r.zoneLog = append(r.zoneLog, record.Encode(next))
 		for _, s := range r.slots {
 			r.must(s.Apply(record.Encode(next), r))
 		}
