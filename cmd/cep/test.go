@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"cep/cmd/internal/cli"
-	"cep/runtime/golden"
+	"cep/internal/golden"
 )
 
 type testCmd struct {

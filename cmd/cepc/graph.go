@@ -4,7 +4,7 @@ import (
 	"io"
 
 	"cep/cmd/internal/cli"
-	"cep/compiler/graph"
+	"cep/internal/graph"
 )
 
 type graphCmd struct {

@@ -2,7 +2,7 @@ package main
 
 import (
 	"cep/cmd/internal/cli"
-	"cep/compiler/lsp"
+	"cep/internal/lsp"
 )
 
 type lspCmd struct {

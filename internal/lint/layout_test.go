@@ -18,7 +18,7 @@ import (
 // may import each other.
 var layers = [][]string{
 	{"cmd"},
-	{"runtime/node", "runtime/golden"},
+	{"runtime/node", "internal/golden"},
 	{"runtime/replay", "runtime/cep"},
 	{"runtime/internal/application", "runtime/internal/schema", "runtime/internal/simulation"},
 	{"runtime/internal/broker", "runtime/internal/member", "runtime/internal/store", "runtime/internal/status"},
@@ -26,7 +26,7 @@ var layers = [][]string{
 	{"runtime/internal/reference", "runtime/internal/generate"},
 	{"runtime/internal/record", "runtime/internal/order", "runtime/internal/stages", "runtime/internal/story"},
 	{"runtime/internal/engine", "runtime/internal/scratch"},
-	{"compiler/lsp", "compiler/graph", "internal/infer"},
+	{"internal/lsp", "internal/graph", "internal/infer"},
 	{"compiler"},
 	{"compiler/internal"},
 	{"internal/codec", "internal/spell"},

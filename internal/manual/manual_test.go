@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"cep/compiler"
-	"cep/runtime/golden"
+	"cep/internal/golden"
 )
 
 const root = "../.."

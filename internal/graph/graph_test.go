@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"cep/compiler"
-	"cep/compiler/graph"
 	"cep/compiler/network"
+	"cep/internal/graph"
 )
 
 var update = flag.Bool("update", false, "rewrite the expected pictures")
