@@ -157,3 +157,21 @@ func TestTheManualFromAnotherModule(t *testing.T) {
 		t.Errorf("embedding links %s", heavy)
 	}
 }
+
+func TestEveryFormOfAnEventIsRead(t *testing.T) {
+	program := must(cep.Compile(`event Call { at: time @time  took: duration }  rule all { on c: Call emit Took { took: c.took } }`))
+	const row = `{"at":"2026-03-01T09:00:00Z","took":"1m30s"}`
+	at := time.Date(2026, 3, 1, 9, 0, 0, 0, time.UTC)
+	type call struct {
+		At   time.Time     `json:"at"`
+		Took time.Duration `json:"took"`
+	}
+	for _, event := range []any{
+		row, []byte(row), json.RawMessage(row), map[string]any{"at": at, "took": 90 * time.Second}, &call{at, 90 * time.Second},
+	} {
+		results, err := program.NewEngine().Push("events", event)
+		if err != nil || len(results) != 1 || string(results[0].Data) != `{"took":"1m30s"}` {
+			t.Errorf("%T gives %v, %v", event, results, err)
+		}
+	}
+}

@@ -10,6 +10,9 @@ import (
 	"strings"
 	"time"
 
+	jsonv2 "github.com/go-json-experiment/json"
+	jsonv1 "github.com/go-json-experiment/json/v1"
+
 	"cep/internal/codec"
 	"cep/lang/value"
 	"cep/runtime/internal/engine"
@@ -82,18 +85,14 @@ func (p *Program) NewEngine() *Engine {
 }
 
 // Push gives the engine an event of a channel, which is "events" if the program declares none,
-// and returns the results that are now due. The event is JSON in a []byte, or any value that encoding/json
-// turns into an object.
+// and returns the results that are now due. The event is JSON in a []byte or a string, or any value that
+// encoding/json turns into an object, in which a time.Duration fills a field of type duration.
 //
 // The clock follows the newest event, less the largest lateness that the program declares.
 // With none, events must come in order, and each takes effect at once.
 func (e *Engine) Push(channel string, event any) ([]Result, error) {
-	row, isJSON := event.([]byte)
-	if isJSON {
-		row = bytes.Clone(row)
-	} else if encoded, err := json.Marshal(event); err == nil {
-		row = encoded
-	} else {
+	row, err := rowOf(event)
+	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrMalformed, err)
 	}
 	e.pushed++
@@ -112,6 +111,22 @@ func (e *Engine) Push(channel string, event any) ([]Result, error) {
 	place := sort.Search(len(e.held), func(i int) bool { return e.held[i].event.Time > in.event.Time })
 	e.held = slices.Insert(e.held, place, in)
 	return e.runTo(order.Add(in.event.Time, -e.program.lateness))
+}
+
+// asRow marshals as encoding/json does, but for durations, which that writes as numbers with no unit.
+var asRow = jsonv2.JoinOptions(jsonv1.DefaultOptionsV1(), jsonv2.WithMarshalers(jsonv2.MarshalFunc(func(d time.Duration) ([]byte, error) {
+	return value.AppendJSON(nil, value.OfDuration(int64(d)), nil), nil
+})))
+
+// rowOf returns an event's JSON, in memory of its own.
+func rowOf(event any) ([]byte, error) {
+	switch text := event.(type) {
+	case []byte:
+		return bytes.Clone(text), nil
+	case string:
+		return []byte(text), nil
+	}
+	return jsonv2.Marshal(event, asRow)
 }
 
 // Advance runs the clock on to a time, the firings of that instant included, and returns the results.
