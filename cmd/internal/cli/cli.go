@@ -109,8 +109,9 @@ func report(w io.Writer, name string, parsed *kong.Context, err error) int {
 		return exitFailure
 	}
 	if parsed != nil && parsed.Selected() != nil {
-		name = parsed.Selected().FullPath()
+		fmt.Fprintf(w, "See `%s --help`.\n", parsed.Selected().FullPath())
+	} else { // the command may be one of the other program's
+		fmt.Fprintln(w, "See `cep --help` to run and test rules, and `cepc --help` to write and compile them.")
 	}
-	fmt.Fprintf(w, "See `%s --help`.\n", name)
 	return exitUsage
 }
