@@ -10,13 +10,16 @@ import (
 const (
 	// outsideHeap is about what the process takes beside its heap, most of it the program's own code.
 	outsideHeap = 48 << 20
-	// A heap may grow by this much between collections if there is room, and by this much even if there is none.
-	ampleGrowth, leastGrowth = 32 << 20, 8 << 20
+	// A heap may grow by this much between collections if there is room. Pulsar's client leaves
+	// most of a kilobyte behind for each message, and a run on files next to nothing.
+	fileGrowth, nodeGrowth = 32 << 20, 192 << 20
+	// leastGrowth is allowed even if there is no room.
+	leastGrowth = 8 << 20
 )
 
 // paceCollector keeps garbage from taking the process beyond a size, unless the user has set Go's own variables.
 // A fixed soft limit would do that too, but would collect without pause once the live heap had outgrown it.
-func paceCollector(memory int64) {
+func paceCollector(memory, ample int64) {
 	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
 		return
 	}
@@ -24,7 +27,7 @@ func paceCollector(memory int64) {
 	afterCollection = func(current int) {
 		live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 		metrics.Read(live)
-		percent := growthPercent(int64(live[0].Value.Uint64()), memory)
+		percent := growthPercent(int64(live[0].Value.Uint64()), memory, ample)
 		if percent != current {
 			debug.SetGCPercent(percent)
 		}
@@ -34,8 +37,8 @@ func paceCollector(memory int64) {
 }
 
 // growthPercent returns how far a live heap may grow: to double if that fits, and by a quarter at the least.
-func growthPercent(live, memory int64) int {
-	growth := min(max(live, ampleGrowth), memory-outsideHeap-live)
+func growthPercent(live, memory, ample int64) int {
+	growth := min(max(live, ample), memory-outsideHeap-live)
 	growth = max(growth, live/4, leastGrowth)
 	// Go's smallest heap grows with the percentage, so that has a ceiling.
 	return int(min(400, 100*growth/max(live, 1)))

@@ -36,12 +36,13 @@ func (c *runCmd) Run(ctx context.Context, streams cli.Streams) error {
 	if c.Threads > 0 && c.Threads < runtime.GOMAXPROCS(0) {
 		runtime.GOMAXPROCS(c.Threads)
 	}
-	paceCollector(int64(c.Memory))
 	if onPulsar, err := c.onPulsar(); err != nil {
 		return err
 	} else if onPulsar {
+		paceCollector(int64(c.Memory), nodeGrowth)
 		return c.runNode(ctx, streams)
 	}
+	paceCollector(int64(c.Memory), fileGrowth)
 	return c.runFiles(ctx, streams)
 }
 

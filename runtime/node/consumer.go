@@ -22,8 +22,9 @@ const (
 	// Each flush is a message to every slot, so more of them would cost the broker more than they gain.
 	flushInterval = 15 * time.Millisecond
 	flushBytes    = 4 << 20
-	// flushesAhead is how many of a consumer's flushes may wait for the broker before it stops reading.
-	flushesAhead = 4
+	// flushesAhead is how many of a consumer's flushes may wait for the broker. Meanwhile the next one grows,
+	// so a broker that is slow gets fewer and larger frames.
+	flushesAhead = 3
 )
 
 // A delivery is messages of one feed.
@@ -68,15 +69,10 @@ func (cs *consumers) follow(tick *record.Tick) {
 func (cs *consumers) run(ctx context.Context) {
 	var running sync.WaitGroup
 	for range max(cs.options.Consumers, 1) {
-		c := &consumer{consumers: cs, flushes: make(chan *flush, flushesAhead), core: intake.New(intake.Options{
+		c := &consumer{consumers: cs, acks: acks{}, core: intake.New(intake.Options{
 			Slots: cs.app.Slots, Programs: cs.app.Programs(ctx), MaxAhead: int64(cs.options.MaxAhead),
 		})}
 		running.Go(func() { c.run(ctx) })
-		running.Go(func() {
-			for f := range c.flushes {
-				f.acknowledge(ctx)
-			}
-		})
 	}
 	running.Wait()
 }
@@ -84,34 +80,41 @@ func (cs *consumers) run(ctx context.Context) {
 // A consumer turns messages into frames.
 type consumer struct {
 	*consumers
-	core    *intake.Intake
-	taken   []*delivery // since the last flush
-	flushes chan *flush
+	core *intake.Intake
+	acks acks // since the last flush
 }
 
+type acks map[*feed]*broker.Acks
+
 func (c *consumer) run(ctx context.Context) {
-	defer close(c.flushes)
+	var flushing sync.WaitGroup
+	defer flushing.Wait()
+	ahead := make(chan struct{}, flushesAhead)
 	var due <-chan time.Time
+	var ripe chan<- struct{} // ahead, once a flush is due
 	for {
+		deliveries := c.deliveries
+		if c.core.Size() >= flushBytes {
+			deliveries, ripe = nil, ahead
+		}
 		select {
-		case d := <-c.deliveries:
+		case d := <-deliveries:
 			if err := c.take(d); err != nil {
 				d.feed.fail(err)
-			} else {
-				c.taken = append(c.taken, d)
 			}
+			d.recycle()
 			if due == nil {
 				due = time.After(flushInterval)
 			}
-			if c.core.Size() < flushBytes {
-				continue
-			}
 		case <-due:
+			ripe = ahead
+		case ripe <- struct{}{}:
+			f := c.flush(ctx)
+			flushing.Go(func() { f.acknowledge(ctx); <-ahead })
+			due, ripe = nil, nil
 		case <-ctx.Done():
 			return
 		}
-		c.flush(ctx)
-		due = nil
 	}
 }
 
@@ -137,6 +140,10 @@ func (c *consumer) take(d *delivery) error {
 		}
 		c.core.Take(&in, now)
 	}
+	if c.acks[d.feed] == nil {
+		c.acks[d.feed] = new(broker.Acks)
+	}
+	c.acks[d.feed].Add(d.messages)
 	return nil
 }
 
@@ -185,21 +192,21 @@ func (c *consumer) decoderFor(ctx context.Context, topic string) (*schema.Decode
 // A flush is frames and a report on their way, and the messages that they stand for.
 type flush struct {
 	shipment
-	err   error // why some were not sent
-	taken []*delivery
+	err  error // why some were not sent
+	acks acks
 }
 
-func (c *consumer) flush(ctx context.Context) {
-	f := &flush{shipment: shipment{logs: c.logs}, taken: c.taken}
-	c.taken = nil
+func (c *consumer) flush(ctx context.Context) *flush {
+	f := &flush{shipment: shipment{logs: c.logs}, acks: c.acks}
+	c.acks = acks{}
 	f.err = c.send(ctx, &f.shipment, c.core.Flush())
-	c.flushes <- f
 
 	counts := c.core.Counts()
 	c.board.setGauge(c, gauge{counts: status.Counts{
 		Messages: counts.Messages, Needed: counts.Needed, Direct: counts.Direct, OtherTags: counts.OtherTags,
 		MissingKeys: counts.MissingKeys, DivisionsByZero: counts.DivisionsByZero,
 	}})
+	return f
 }
 
 func (c *consumer) send(ctx context.Context, s *shipment, out intake.Flush) error {
@@ -220,29 +227,17 @@ func (f *flush) acknowledge(ctx context.Context) {
 	if f.err == nil {
 		f.err = f.wait(ctx)
 	}
-	byFeed := map[*feed][][]broker.Message{}
-	for _, d := range f.taken {
-		byFeed[d.feed] = append(byFeed[d.feed], d.messages)
-		defer d.recycle()
-	}
 	var acknowledging sync.WaitGroup
-	for feed, messages := range byFeed {
+	for feed, acks := range f.acks {
 		if f.err != nil {
 			feed.fail(f.err)
 			continue
 		}
 		acknowledging.Go(func() {
-			if err := feed.intake.Ack(feed.ctx, joined(messages)); err != nil {
+			if err := feed.intake.Ack(feed.ctx, acks); err != nil {
 				feed.fail(err)
 			}
 		})
 	}
 	acknowledging.Wait()
-}
-
-func joined(lists [][]broker.Message) []broker.Message {
-	if len(lists) == 1 {
-		return lists[0]
-	}
-	return slices.Concat(lists...)
 }

@@ -22,6 +22,9 @@ const (
 	busyLimit = time.Second
 	// pauseCheck is how often a paused feed looks whether it may go on.
 	pauseCheck = 20 * time.Millisecond
+	// lookBeyond is how many messages in a row a feed takes beyond a pause's position, before it believes that
+	// it has no earlier ones. The broker may send a range a queue's worth of new messages ahead of older ones.
+	lookBeyond = 2500
 	// hashes is the number of key hashes that the slots share.
 	hashes = 1 << 16
 )
@@ -34,7 +37,7 @@ type feeds struct {
 
 	// The slot's owner sets these.
 	tick      atomic.Pointer[record.Tick]
-	paused    atomic.Pointer[[]record.Partition]
+	paused    atomic.Pointer[[]record.Pause]
 	ready     atomic.Pointer[[]byte]
 	busySince atomic.Int64
 }
@@ -46,6 +49,9 @@ type feed struct {
 	intake    *broker.Intake
 	ctx       context.Context
 	fail      context.CancelCauseFunc
+
+	frontier record.Position // that of the last pause
+	beyond   int             // how many messages in a row have been beyond it
 }
 
 // An inputPartition is a partition and its full name.
@@ -56,12 +62,12 @@ type inputPartition struct {
 
 func newFeeds(t *tenure) *feeds {
 	fs := &feeds{tenure: t, wake: newWakeup(), open: map[record.Partition]*feed{}}
-	fs.paused.Store(new([]record.Partition))
+	fs.paused.Store(new([]record.Pause))
 	return fs
 }
 
 // steer passes on what the slot has last read: which programs to read for, and which partitions to pause.
-func (fs *feeds) steer(tick *record.Tick, paused []record.Partition) {
+func (fs *feeds) steer(tick *record.Tick, paused []record.Pause) {
 	if !slices.Equal(paused, *fs.paused.Load()) {
 		fs.paused.Store(&paused)
 	}
@@ -90,9 +96,15 @@ func (fs *feeds) setBusy(busy bool) {
 	fs.busySince.Store(since)
 }
 
-func (fs *feeds) isPaused(p record.Partition) bool {
-	since := fs.busySince.Load()
-	return since != 0 && time.Now().UnixNano()-since > int64(busyLimit) || slices.Contains(*fs.paused.Load(), p)
+func (fs *feeds) isPaused(f *feed) bool {
+	if since := fs.busySince.Load(); since != 0 && time.Now().UnixNano()-since > int64(busyLimit) {
+		return true
+	}
+	pause, paused := record.PauseOf(*fs.paused.Load(), f.partition)
+	if paused && pause.After != f.frontier {
+		f.frontier, f.beyond = pause.After, 0
+	}
+	return paused && (pause.After == record.Origin || f.beyond >= lookBeyond)
 }
 
 func (fs *feeds) run() error {
@@ -209,7 +221,7 @@ func rangeOf(slot, slots int) broker.Range {
 // pump hands what a feed receives to the consumers.
 func (fs *feeds) pump(f *feed) error {
 	for {
-		for fs.isPaused(f.partition) {
+		for fs.isPaused(f) {
 			if !sleep(f.ctx, pauseCheck) || f.intake.Err() != nil {
 				return f.intake.Err()
 			}
@@ -220,6 +232,11 @@ func (fs *feeds) pump(f *feed) error {
 			return err
 		}
 		d.feed = f
+		for i := range d.messages {
+			if f.beyond++; !record.Position(d.messages[i].Position).After(f.frontier) {
+				f.beyond = 0
+			}
+		}
 		select {
 		case fs.intake.deliveries <- d:
 		case <-f.ctx.Done():

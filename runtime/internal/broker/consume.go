@@ -3,6 +3,7 @@ package broker
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/apache/pulsar-client-go/pulsar"
 	"github.com/apache/pulsar-client-go/pulsar/crypto"
@@ -100,19 +101,41 @@ func (in *Intake) Receive(ctx context.Context, into []Message, limit int) ([]Mes
 	return into, nil
 }
 
+// Acks are what is needed to acknowledge messages of one intake. They keep none of their bytes.
+type Acks struct {
+	ids []pulsar.MessageID
+	run int // how many of the last ids are the start of one batch
+}
+
+// Add adds messages. A batch that comes whole and in order takes one id, which spares the client a lock for each message.
+func (a *Acks) Add(messages []Message) {
+	for i := range messages {
+		m := &messages[i]
+		switch {
+		case m.Index == 0:
+			a.run = 1
+		case m.Index == a.run && m.Position == positionOf(a.ids[len(a.ids)-1]):
+			a.run++
+		default:
+			a.run = 0
+		}
+		if a.ids = append(a.ids, m.id); a.run > 1 && a.run == int(m.id.BatchSize()) {
+			first := len(a.ids) - a.run
+			whole := pulsar.NewMessageID(m.Position.Ledger, m.Position.Entry, -1, m.id.PartitionIdx())
+			a.ids, a.run = slices.Replace(a.ids, first, len(a.ids), whole), 0
+		}
+	}
+}
+
 // Ack acknowledges messages of this intake, and waits for the broker's answer. A batch
 // counts once all its messages have been acknowledged, in any number of calls. Ack
-// may run beside Receive.
-func (in *Intake) Ack(ctx context.Context, messages []Message) error {
-	if len(messages) == 0 {
+// may run beside Receive, and beside itself.
+func (in *Intake) Ack(ctx context.Context, acks *Acks) error {
+	if len(acks.ids) == 0 {
 		return in.Err()
 	}
-	ids := make([]pulsar.MessageID, len(messages))
-	for i := range messages {
-		ids[i] = messages[i].id
-	}
 	return in.request(ctx, "acknowledge messages of", func() error {
-		err := in.consumer.AckIDList(ids)
+		err := in.consumer.AckIDList(acks.ids)
 		each, _ := errors.AsType[pulsar.AckError](err)
 		for _, cause := range each {
 			return cause // It is the same for all, and their list is long.

@@ -68,7 +68,7 @@ func TestIntakeGetsTheKeysOfItsRange(t *testing.T) {
 				t.Errorf("%v got %s, whose hash is %d", ranges[i], m.Key, hashOf(m.Key))
 			}
 		}
-		f.check(in.Ack(f.ctx, messages))
+		f.check(in.Ack(f.ctx, acksOf(messages)))
 	}
 	if cursor := must(f.Cursor(f.ctx, partition, "app")); !cursor.CaughtUp() {
 		t.Errorf("after all acknowledgements, the cursor is %+v", cursor)
@@ -87,13 +87,39 @@ func TestBatchGoesWholeToItsFirstKeyAndCountsOnceAllIsAcknowledged(t *testing.T)
 			t.Errorf("message %d is at %v, index %d", i, m.Position, m.Index)
 		}
 	}
-	f.check(in.Ack(f.ctx, batch[1:]))
+	f.check(in.Ack(f.ctx, acksOf(batch[1:])))
 	if cursor, usage := must(f.Cursor(f.ctx, "in", "app")), must(f.Usage(f.ctx, "in", "app")); cursor.CaughtUp() || usage.Backlog != 1 || usage.Bytes == 0 {
 		t.Errorf("with part of a batch acknowledged: %+v, %+v", cursor, usage)
 	}
-	f.check(in.Ack(f.ctx, batch[:1]))
+	f.check(in.Ack(f.ctx, acksOf(batch[:1])))
 	if got, want := must(f.Cursor(f.ctx, "in", "app")), (Cursor{batch[0].Position, batch[0].Position}); got != want {
 		t.Errorf("got %+v, want %+v", got, want)
+	}
+}
+
+func acksOf(messages []Message) *Acks {
+	acks := new(Acks)
+	acks.Add(messages)
+	return acks
+}
+
+func TestOnlyAWholeBatchIsAcknowledgedAsOne(t *testing.T) {
+	f := setUp(t)
+	f.ensure(Topic{Name: "in", Subscription: "app"})
+	in := must(f.OpenIntake(f.ctx, "in", "app", everyKey))
+	for range 3 {
+		f.sendBatch("in", pulsar.NoCompression, "a", "b", "c")
+	}
+	m := f.receive(in, 9)
+	acks := acksOf(m[:2])
+	acks.Add([]Message{m[2], m[3], m[4], m[8]}) // The last three have the indexes of a whole batch.
+	f.check(in.Ack(f.ctx, acks))
+	if cursor, usage := must(f.Cursor(f.ctx, "in", "app")), must(f.Usage(f.ctx, "in", "app")); len(acks.ids) != 4 || cursor.Acked != m[0].Position || usage.Backlog != 2 {
+		t.Errorf("after %d ids: %+v, %+v", len(acks.ids), cursor, usage)
+	}
+	f.check(in.Ack(f.ctx, acksOf(m[5:8])))
+	if cursor := must(f.Cursor(f.ctx, "in", "app")); !cursor.CaughtUp() {
+		t.Errorf("after all acknowledgements, the cursor is %+v", cursor)
 	}
 }
 
@@ -129,7 +155,7 @@ func TestOddMessagesDoNotHoldTheCursor(t *testing.T) {
 		test.options.Topic = f.Qualify("in")
 		must(must(f.pulsar.CreateProducer(test.options)).Send(f.ctx, &pulsar.ProducerMessage{Key: "k", Payload: test.payload}))
 		messages := f.receive(in, 1)
-		f.check(in.Ack(f.ctx, messages))
+		f.check(in.Ack(f.ctx, acksOf(messages)))
 		readable := string(messages[0].Payload) == string(test.payload)
 		if cursor := must(f.Cursor(f.ctx, "in", "app")); !cursor.CaughtUp() || cursor.Acked != messages[0].Position || readable != test.readable {
 			t.Errorf("a %s message at %v: readable %v, cursor %+v", test.name, messages[0].Position, readable, cursor)
@@ -143,9 +169,9 @@ func TestNextIntakeGetsWhatWasNotAcknowledged(t *testing.T) {
 	f.write("in", "a b c")
 	first := must(f.OpenIntake(f.ctx, "in", "app", everyKey))
 	messages := f.receive(first, 3)
-	f.check(first.Ack(f.ctx, []Message{messages[0], messages[2]}))
+	f.check(first.Ack(f.ctx, acksOf([]Message{messages[0], messages[2]})))
 	first.Close()
-	wantError(t, first.Ack(f.ctx, messages[1:2]), ErrClosed)
+	wantError(t, first.Ack(f.ctx, acksOf(messages[1:2])), ErrClosed)
 	if got := must(f.Cursor(f.ctx, "in", "app")).Acked; got != messages[0].Position {
 		t.Errorf("the cursor is at %v, past the hole after %v", got, messages[0].Position)
 	}

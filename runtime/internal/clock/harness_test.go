@@ -185,7 +185,7 @@ func (r *rig) wantPaused(want ...int) {
 	r.Helper()
 	var got []int
 	for _, p := range r.pace.Paused {
-		got = append(got, p.Index)
+		got = append(got, p.Partition.Index)
 	}
 	if !slices.Equal(got, want) {
 		r.Fatalf("partitions %v are paused, want %v", got, want)

@@ -6,7 +6,7 @@ import (
 	"cep/runtime/internal/record"
 )
 
-// maxQueue bounds each list that is kept for a partition. Beyond it, the newest entry takes in the next,
+// maxQueue bounds each list that is kept for a partition. Beyond it, an entry takes in the next,
 // which can only make the clock slower or intake pause for longer.
 const maxQueue = 32
 
@@ -75,15 +75,30 @@ func (c *Clock) report(span *record.Span) {
 		c.noteFirst(i, span)
 	}
 	in.Seen.Add(span)
-	switch {
-	case !span.Through.After(in.Covered):
+	if !span.Through.After(in.Covered) {
 		in.count(span, c.now)
 		c.remember()
-	case len(in.Pending) == maxQueue:
-		in.Pending[maxQueue-1].Add(span)
-	default:
-		in.Pending = append(in.Pending, *span)
+	} else {
+		in.await(span)
 	}
+}
+
+// await keeps a span until it is covered. Ranges report in any order, so spans are sorted, and where there are too
+// many the lightest neighbours join. The clock then follows a range that catches up in even steps.
+func (in *input) await(span *record.Span) {
+	i, _ := slices.BinarySearchFunc(in.Pending, span.Through, func(s record.Span, p record.Position) int { return s.Through.Compare(p) })
+	if in.Pending = slices.Insert(in.Pending, i, *span); len(in.Pending) <= maxQueue {
+		return
+	}
+	weight := func(i int) int64 { return in.Pending[i].Bytes + in.Pending[i+1].Bytes }
+	lightest := maxQueue - 1
+	for i := lightest - 1; i >= 0; i-- {
+		if weight(i) < weight(lightest) {
+			lightest = i
+		}
+	}
+	in.Pending[lightest].Add(&in.Pending[lightest+1])
+	in.Pending = slices.Delete(in.Pending, lightest+1, lightest+2)
 }
 
 // noteFirst lowers the time at which a version started, if the span has an earlier event of its own that is not late.

@@ -12,8 +12,8 @@ const (
 	// defaultMaxHeld is a few seconds of input at the rate at which a node drains a backlog.
 	defaultMaxHeld = 64 << 20
 
-	// A partition whose mark-delete position is stuck takes in events only for a breath in each period.
-	// To stop it altogether would also keep out the message that it is stuck on.
+	// A partition whose mark-delete position is stuck takes in new events only for a breath in each period.
+	// The message that it is stuck on may be delivered only after them.
 	breath       = int64(500 * time.Millisecond)
 	breathPeriod = int64(10 * time.Second)
 )
@@ -22,7 +22,7 @@ const (
 // The one that holds the clock back is never ahead once a tick has been made, so there is no deadlock;
 // and while no tick can be made, all are ahead.
 func (c *Clock) pace() {
-	s, limit := &c.state, c.options.MaxHeld
+	s := &c.state
 	if !c.polled {
 		return
 	}
@@ -33,21 +33,35 @@ func (c *Clock) pace() {
 	for _, in := range c.inputs {
 		total += in.bytesAhead()
 	}
-	var paused []record.Partition
+	var paused []record.Pause
 	for _, in := range c.inputs {
-		mark := limit
-		if slices.Contains(s.Pace.Paused, in.Seen.Partition) {
-			mark /= 2 // so that it does not flutter
-		}
-		ahead := total > mark && in.bytesAhead() > mark/int64(2*len(c.inputs))
-		if stuck := in.polled && in.bytesPending() > limit; ahead || stuck && c.now%breathPeriod > breath {
-			paused = append(paused, in.Seen.Partition)
+		if after, ok := c.pauseAfter(in, total); ok {
+			paused = append(paused, record.Pause{Partition: in.Seen.Partition, After: after})
 		}
 	}
 	if !slices.Equal(paused, s.Pace.Paused) {
 		s.Pace = record.Pace{Number: s.Pace.Number + 1, Paused: paused}
 		c.owed.commit, c.owed.pace = true, true
 	}
+}
+
+// pauseAfter returns the position beyond which a partition is to pause, given the bytes that all are ahead.
+func (c *Clock) pauseAfter(in *input, total int64) (record.Position, bool) {
+	limit := c.options.MaxHeld
+	last, wasPaused := record.PauseOf(c.state.Pace.Paused, in.Seen.Partition)
+	if wasPaused {
+		limit /= 2 // so that it does not flutter
+	}
+	switch {
+	case total > limit && in.bytesAhead() > limit/int64(2*len(c.inputs)):
+		return record.Origin, true
+	case !in.polled || in.bytesPending() <= limit || c.now%breathPeriod <= breath:
+		return record.Origin, false
+	case wasPaused && last.After.After(in.Covered):
+		return last.After, true
+	}
+	// Some range lags behind the others. They wait where they are, and it must not.
+	return in.Seen.Through, true
 }
 
 // forgetHeld stops counting the events that the clock has passed, or would have but for the lateness.

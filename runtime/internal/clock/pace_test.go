@@ -1,6 +1,7 @@
 package clock
 
 import (
+	"slices"
 	"testing"
 
 	"cep/runtime/internal/record"
@@ -58,4 +59,39 @@ func TestStuckPartitionOnlyTakesBreaths(t *testing.T) {
 	if open < 3 || open > 30 {
 		t.Errorf("it was open for %d of 300 moments", open)
 	}
+}
+
+func TestALaggingRangeCatchesUpWhileTheOthersWait(t *testing.T) {
+	const entries = 4 * maxQueue
+	r := newRig(t, 1, record.Never, plain)
+	r.pass(breathPeriod - r.now%breathPeriod + 2*breath)
+	cursor := &r.cursors[0]
+	cursor.Last.Entry = 2 * entries
+	report := func(entry int64) {
+		span := record.EmptySpan(cursor.Partition)
+		time := past + entry*second
+		span.Through.Ledger, span.Through.Entry = 0, entry
+		span.Oldest, span.Furthest, span.Newest, span.Bytes = time, time, time, 50
+		r.append(&record.Report{Spans: []record.Span{span}})
+	}
+	// One range has the odd entries, and takes the last of them first.
+	for entry := int64(entries - 1); entry > 0; entry -= 2 {
+		report(entry)
+	}
+	r.pass(100 * ms)
+	report(entries + 1) // what was under way must not let the others go further
+	r.pass(100 * ms)
+	want := []record.Pause{{Partition: cursor.Partition, After: record.Position{Entry: entries - 1}}}
+	if !slices.Equal(r.pace.Paused, want) {
+		t.Fatalf("the pauses are %v, want %v", r.pace.Paused, want)
+	}
+	for entry := int64(0); entry < entries; entry += 2 {
+		report(entry)
+		cursor.Acked.Entry = entry + 1
+		r.pass(50 * ms)
+		if behind := past + entry*second - r.clock.Status(r.now).Until; entry > entries/8 && behind > entries/8*second {
+			t.Fatalf("with entry %d covered, the clock is %d entries behind", entry, behind/second)
+		}
+	}
+	r.wantPaused()
 }

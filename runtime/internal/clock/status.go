@@ -26,7 +26,10 @@ func (c *Clock) Status(now int64) Status {
 	s := &c.state
 	status := Status{
 		Tick: s.Tick.Number, Until: s.Floor, Versions: slices.Clone(s.Versions), Deployed: s.Deployed,
-		Paused: s.Pace.Paused, Deploy: c.deployWaitsFor(),
+		Deploy: c.deployWaitsFor(),
+	}
+	for _, pause := range s.Pace.Paused {
+		status.Paused = append(status.Paused, pause.Partition)
 	}
 	for _, in := range c.inputs {
 		status.Held += in.bytesAhead() + in.bytesPending()

@@ -46,7 +46,7 @@ func samples() []Record {
 		Versions: []Version{{1, Dawn, noon - 100}, {3, Never, Never}},
 		Covered:  []Covered{{shop, Position{41, -1}}}, Outputs: []Output{{"results", 4}},
 	}
-	pace := Pace{2, []Partition{shop}}
+	pace := Pace{2, []Pause{{shop, Position{41, 7}}}}
 	span := Span{shop, Position{41, 0}, noon - 5, noon + 7, noon, noon + 1, noon + 2, 300}
 	return []Record{
 		&Frame{[]Run{{1, shop, run.Buf}}},

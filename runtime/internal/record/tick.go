@@ -1,6 +1,10 @@
 package record
 
-import "cep/internal/wire"
+import (
+	"slices"
+
+	"cep/internal/wire"
+)
 
 // A Tick tells every slot how far the input is complete. A slot runs its first stage at once.
 type Tick struct {
@@ -97,9 +101,26 @@ func (s *Release) read(r *wire.Reader)  { *s = Release{r.Uint(), readNumber(r)} 
 // It is not part of a tick, because it is needed most when no tick can be made.
 type Pace struct {
 	Number uint64
-	Paused []Partition
+	Paused []Pause
 }
+
+// A Pause stops a partition's intake beyond a position, which is Origin to stop it altogether.
+type Pause struct {
+	Partition Partition
+	After     Position
+}
+
+// PauseOf returns a partition's pause, if it has one.
+func PauseOf(paused []Pause, p Partition) (Pause, bool) {
+	if i := slices.IndexFunc(paused, func(pause Pause) bool { return pause.Partition == p }); i >= 0 {
+		return paused[i], true
+	}
+	return Pause{}, false
+}
+
+func (p *Pause) write(w *wire.Writer) { p.Partition.write(w); p.After.write(w) }
+func (p *Pause) read(r *wire.Reader)  { p.Partition.read(r); p.After.read(r) }
 
 func (*Pace) kind() kind             { return kindPace }
 func (p *Pace) write(w *wire.Writer) { w.Uint(p.Number); writeList(w, p.Paused) }
-func (p *Pace) read(r *wire.Reader)  { *p = Pace{r.Uint(), readList[Partition](r)} }
+func (p *Pace) read(r *wire.Reader)  { *p = Pace{r.Uint(), readList[Pause](r)} }

@@ -126,8 +126,9 @@ func (o *owner) consume() bool {
 	if len(o.delivered) == 0 || o.chance(2) {
 		for i, first := 0, o.rng.IntN(2); o.home.owner == o && i < len(o.unacked); i++ {
 			e := o.unacked[(first+i)%len(o.unacked)]
+			pause, paused := record.PauseOf(o.slot.Paused(), e.partition.id)
 			if e.slot == o.home.id.Index && e.consumer != o && slices.Contains(o.topics, e.partition.id.Topic) &&
-				!slices.Contains(o.slot.Paused(), e.partition.id) {
+				(!paused || !e.position.After(pause.After)) {
 				e.consumer, o.delivered = o, append(o.delivered, e)
 				return true
 			}

@@ -157,7 +157,7 @@ func (s *Slot) begin(tick *record.Tick, out Sink) error {
 func (s *Slot) Tick() *record.Tick { return s.tick }
 
 // Paused returns the partitions whose intake is to pause.
-func (s *Slot) Paused() []record.Partition { return s.pace.Paused }
+func (s *Slot) Paused() []record.Pause { return s.pace.Paused }
 
 // Program returns the program that the slot runs, or nil.
 func (s *Slot) Program() *engine.Program {
