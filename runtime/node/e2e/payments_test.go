@@ -34,7 +34,9 @@ func generatePayments(b *testing.B, n int) payments {
 	b.Helper()
 	dir := b.TempDir()
 	defer os.RemoveAll(dir) // before the kernel spends time on writing it out
-	if out, err := exec.Command("go", "run", "cep/bench/gen", "-events", strconv.Itoa(n), "data", dir).CombinedOutput(); err != nil {
+	gen := exec.Command("go", "run", ".", "-events", strconv.Itoa(n), "data", dir)
+	gen.Dir = "../../../bench/gen" // a module of its own
+	if out, err := gen.CombinedOutput(); err != nil {
 		b.Fatalf("%v: %s", err, out)
 	}
 	text, err := os.ReadFile(filepath.Join(dir, "payments.jsonl"))
@@ -66,11 +68,13 @@ type bank struct {
 	*cluster
 	client   pulsar.Client
 	producer pulsar.Producer
+	key      func(row []byte) string // by default its card
 }
 
 func newBank(b *testing.B, program string, partitions int, nodeFlags ...string) *bank {
 	b.Helper()
 	k := &bank{cluster: newCluster(b, pulsartest.New(b), write(b, "bank.cep", program), append(nodeFlags, "--idle", "never")...)}
+	k.key = func(row []byte) string { return member(row, "card") }
 	k.partition("payments", partitions)
 	k.send("")
 	var err error
@@ -91,7 +95,7 @@ func (k *bank) check(err error) {
 	}
 }
 
-// publish starts rows on their way, keyed by card.
+// publish starts rows on their way.
 func (k *bank) publish(rows payments) {
 	stored := func(_ pulsar.MessageID, _ *pulsar.ProducerMessage, err error) {
 		if err != nil {
@@ -99,7 +103,7 @@ func (k *bank) publish(rows payments) {
 		}
 	}
 	for _, row := range rows {
-		k.producer.SendAsync(k.t.Context(), &pulsar.ProducerMessage{Key: member(row, "card"), Payload: row}, stored)
+		k.producer.SendAsync(k.t.Context(), &pulsar.ProducerMessage{Key: k.key(row), Payload: row}, stored)
 	}
 }
 
@@ -140,33 +144,46 @@ type arrival struct {
 	at      time.Time
 }
 
-// expect subscribes to the results. The function that it returns waits for those that a file of the rows gives.
-func (k *bank) expect(rows payments) (wait func() []arrival) {
+// An expectation is a subscriber that waits for as many results as a file gives.
+type expectation struct {
+	bank     *bank
+	want     []string
+	arrivals []arrival
+	done     chan error
+}
+
+func (k *bank) expect(rows payments) *expectation {
 	k.t.Helper()
-	want := k.onFile(string(bytes.Join(rows, nil)))
-	if len(want) == 0 {
+	e := &expectation{bank: k, want: k.onFile(string(bytes.Join(rows, nil))), done: make(chan error, 1)}
+	if len(e.want) == 0 {
 		k.t.Fatal("the rows give no result")
 	}
 	follower, err := k.connect().FollowSmall(k.t.Context(), "results", broker.Earliest)
 	k.check(err)
-	arrivals, done := make([]arrival, 0, len(want)), make(chan error, 1)
 	go func() {
 		defer follower.Close()
 		var err error
-		for len(arrivals) < len(want) && err == nil {
+		for len(e.arrivals) < len(e.want) && err == nil {
 			var m broker.Message
 			m, err = follower.Next(k.t.Context())
-			arrivals = append(arrivals, arrival{m.Payload, time.Now()})
+			e.arrivals = append(e.arrivals, arrival{m.Payload, time.Now()})
 		}
-		done <- err
+		e.done <- err
 	}()
-	return func() []arrival {
-		k.t.Helper()
-		await(k.t, "the results", func() bool { return len(done) > 0 })
-		k.check(<-done)
-		sameResults(k.t, k.published(), want)
-		return arrivals
-	}
+	return e
+}
+
+func (e *expectation) wait() []arrival {
+	e.bank.t.Helper()
+	await(e.bank.t, "the results", func() bool { return len(e.done) > 0 })
+	e.bank.check(<-e.done)
+	return e.arrivals
+}
+
+// check compares all that was published with the file's results.
+func (e *expectation) check() {
+	e.bank.t.Helper()
+	sameResults(e.bank.t, e.bank.published(), e.want)
 }
 
 // reportLatency reports the time from when a payment was due to the arrival of its result, so a producer that is

@@ -36,7 +36,8 @@ func BenchmarkScale(b *testing.B) {
 			s := k.play(rows, scaleRate)
 			seconds, nodesAfter, after := time.Since(s.start).Seconds(), k.cpu(), k.brokerWork()
 			k.closeInput(rows)
-			s.reportLatency(b, results())
+			s.reportLatency(b, results.wait())
+			results.check()
 			k.drain()
 
 			b.ReportMetric(1000*seconds/float64(k.status().Clock.Tick-tick), "ms/round")

@@ -31,11 +31,16 @@ func (p *process) resident() float64 {
 }
 
 // cpu returns the seconds of CPU that the process has used.
-func (p *process) cpu() float64 {
-	p.t.Helper()
+func (p *process) cpu() float64 { return cpuOf(p.t, p.cmd.Process.Pid) }
+
+// ownCPU returns those of the benchmark itself, which holds the producer and the bare consumer.
+func ownCPU(t testing.TB) float64 { return cpuOf(t, os.Getpid()) }
+
+func cpuOf(t testing.TB, pid int) float64 {
+	t.Helper()
 	const user, system, ticksPerSecond = 13, 14, 100
-	fields := strings.Fields(procFile(p.t, p.cmd.Process.Pid, "stat"))
-	return (decode[float64](p.t, fields[user]) + decode[float64](p.t, fields[system])) / ticksPerSecond
+	fields := strings.Fields(procFile(t, pid, "stat"))
+	return (decode[float64](t, fields[user]) + decode[float64](t, fields[system])) / ticksPerSecond
 }
 
 // cpu returns the seconds of CPU that the living nodes have used.
