@@ -87,7 +87,7 @@ func Create(ctx context.Context, client *broker.Client, name Name, slots int, fi
 	if err := checkZones(slots, e.zones); err != nil {
 		return nil, err
 	}
-	if _, err := appendEntry(ctx, client, name, e, name.topics(slots, first)); err != nil {
+	if _, err := appendEntry(ctx, client, name, e, name.topics(slots, first, nil)); err != nil {
 		return nil, err
 	}
 	return Open(ctx, client, name)
@@ -116,7 +116,7 @@ func (a *Application) Deploy(ctx context.Context, v *Version) (int, error) {
 	if err := a.Check(v); err != nil {
 		return 0, err
 	}
-	at, err := appendEntry(ctx, a.client, a.Name, entryOf(v), a.Name.topics(a.Slots, v))
+	at, err := appendEntry(ctx, a.client, a.Name, entryOf(v), a.Name.topics(a.Slots, v, append(a.Zones(), "")))
 	if err != nil {
 		return 0, err
 	}

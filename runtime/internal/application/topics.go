@@ -146,11 +146,13 @@ func stem(id record.SlotID) string {
 	return fmt.Sprintf("zone.%x.%d", id.Zone, id.Index)
 }
 
-// topics returns all that must exist before a version is recorded.
-func (n Name) topics(slots int, v *Version) []broker.Topic {
+// topics returns all that must exist before a version is recorded, but for the slots of zones that are set up already.
+func (n Name) topics(slots int, v *Version, setUp []string) []broker.Topic {
 	topics := []broker.Topic{n.Clock().Log, n.Clock().State, n.Rejected()}
 	for _, id := range record.SlotsOf(slots, v.Program) {
-		topics = append(topics, n.Slot(id).Log, n.Slot(id).State)
+		if !slices.Contains(setUp, id.Zone) {
+			topics = append(topics, n.Slot(id).Log, n.Slot(id).State)
+		}
 	}
 	return slices.Concat(topics, n.Inputs(v.Program.Net.Program), Outputs(v.Program.Net.Program))
 }
