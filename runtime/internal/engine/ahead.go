@@ -3,71 +3,73 @@ package engine
 import (
 	"unsafe"
 
-	"cep/lang/value"
-	"cep/runtime/internal/engine/internal/keys"
 	"cep/runtime/internal/engine/internal/prefetch"
 )
 
 // With many keys, an event's state is several misses of the cache away, and each must wait for the one before.
-// So a block of events is prepared in passes. Each pass follows one link for every event, and only starts the next reads,
-// which are then all under way together. Nothing here has any other effect.
+// So while one delivery runs, each of a few later ones follows one link and starts its next read. By its turn,
+// all that it needs has come. Nothing here has any other effect.
 
-// fetchEvents fetches the keys of events, which another core has probably decoded.
-func (st *stage) fetchEvents(events []Event) {
-	for i := range events {
-		e := &events[i]
-		if len(e.Hits) == 0 || !st.shard.share.hasHash(e.Hits[0].hash) {
-			continue
-		}
-		if key := st.shard.program.inputs[e.Hits[0].input].key; len(key) > 0 && e.Fields[key[0]].Kind() == value.String {
-			prefetch.String(e.Fields[key[0]].Str())
+const (
+	// stride is how many deliveries run while a read is under way.
+	stride = 4
+	// reach is how far ahead a delivery's first read starts.
+	reach = 5 * stride
+)
+
+// fetchAhead starts the reads that are due when the delivery at a place runs. That place may be negative, at the start.
+func fetchAhead(deliveries []delivery, at int) {
+	if d := ahead(deliveries, at+5*stride); d != nil {
+		d.rule.sessions.Prefetch(d.hash)
+	}
+	if d := ahead(deliveries, at+4*stride); d != nil {
+		if d.guess = d.rule.sessions.Peek(d.hash); d.guess != nil {
+			prefetch.At(d.guess)
 		}
 	}
-}
-
-// A guess is the session that a delivery will probably find.
-type guess struct {
-	rule    *rule
-	session *keys.Session[session]
-}
-
-// fetchSessions fetches what the deliveries will need of their sessions.
-func (st *stage) fetchSessions(deliveries []delivery) {
-	for i := range deliveries {
-		if d := &deliveries[i]; d.rule != nil {
-			d.rule.sessions.Prefetch(d.hash)
-		}
-	}
-	guesses := st.guesses[:0]
-	for i := range deliveries {
-		if d := &deliveries[i]; d.rule != nil {
-			if s := d.rule.sessions.Peek(d.hash); s != nil {
-				prefetch.At(s)
-				guesses = append(guesses, guess{d.rule, s})
-			}
-		}
-	}
-	st.guesses = guesses
-	for _, g := range guesses {
-		if g.rule.hasAttempts() {
-			prefetch.Bytes(g.session.State, unsafe.Sizeof(sessionWithAttempts{}))
+	if d, state := guessed(deliveries, at+3*stride); state != nil {
+		if d.rule.hasAttempts() {
+			prefetch.Bytes(state, unsafe.Sizeof(sessionWithAttempts{}))
 		} else {
-			prefetch.Bytes(g.session.State, unsafe.Sizeof(sessionWithWindow{}))
+			prefetch.Bytes(state, unsafe.Sizeof(sessionWithWindow{}))
 		}
 	}
-	for _, g := range guesses {
-		if state := g.session.State; state != nil {
-			for i := range state.windows {
-				g.rule.windows[i].Prefetch(&state.windows[i])
-			}
-			if state.attempts != nil {
-				state.attempts.PrefetchAttempts()
-			}
+	if d, state := guessed(deliveries, at+2*stride); state != nil {
+		for i := range state.windows {
+			d.rule.windows[i].Prefetch(&state.windows[i])
+		}
+		if state.attempts != nil {
+			state.attempts.PrefetchAttempts()
 		}
 	}
-	for _, g := range guesses {
-		if state := g.session.State; state != nil && state.attempts != nil {
-			state.attempts.PrefetchEvents()
-		}
+	if _, state := guessed(deliveries, at+stride); state != nil && state.attempts != nil {
+		state.attempts.PrefetchEvents()
+	}
+}
+
+// ahead returns the delivery at a place, if there is one and it is for a rule.
+func ahead(deliveries []delivery, at int) *delivery {
+	if uint(at) < uint(len(deliveries)) && deliveries[at].rule != nil {
+		return &deliveries[at]
+	}
+	return nil
+}
+
+// guessed returns the delivery at a place, and the state that it will probably find.
+func guessed(deliveries []delivery, at int) (*delivery, *session) {
+	if uint(at) < uint(len(deliveries)) && deliveries[at].guess != nil {
+		return &deliveries[at], deliveries[at].guess.State
+	}
+	return nil, nil
+}
+
+// fetchEvents starts the reads for events a little after a place, since another core has probably decoded them.
+func (st *stage) fetchEvents(events []Event, at int) {
+	if at+6*stride >= len(events) {
+		return
+	}
+	prefetch.At(&events[at+6*stride])
+	if e := &events[at+3*stride]; len(e.Hits) > 0 && st.shard.share.hasHash(e.Hits[0].hash) {
+		prefetch.Slice(e.Fields[:min(len(e.Fields), 8)])
 	}
 }

@@ -10,6 +10,7 @@ type delivery struct {
 	event   *Event
 	rule    *rule
 	table   *table
+	guess   *keys.Session[session] // the one that it will probably find
 	key     string
 	hash    uint64
 	sources sequence.Set

@@ -32,6 +32,7 @@ type keeper interface {
 type sessions[T any] struct {
 	keys.Table[T]
 	shard *Shard
+	stage *stage
 	form  form[T]
 	name  []byte // starts its records in checkpoints
 	place int    // among the shard's keepers; starts its keys in the store
@@ -39,8 +40,8 @@ type sessions[T any] struct {
 
 	resident int64 // bytes of state in memory
 	spilled  int
-	hand     int   // where the search for sessions to spill goes on
-	sweepAt  int64 // when to look for expired sessions
+	hand     int  // where the search for sessions to spill goes on
+	sweeping bool // it is among the stage's sweeps
 
 	changed []*keys.Session[T]
 	gone    []string // keys that the last checkpoint has
@@ -56,7 +57,7 @@ const (
 )
 
 func (k *sessions[T]) init(st *stage, f form[T], kind recordKind, print network.Fingerprint) {
-	*k = sessions[T]{shard: st.shard, form: f, name: recordHeader(kind, print), place: len(st.shard.memory.keepers), sweepAt: timer.Never}
+	*k = sessions[T]{shard: st.shard, stage: st, form: f, name: recordHeader(kind, print), place: len(st.shard.memory.keepers)}
 	st.keepers = append(st.keepers, k)
 	st.shard.memory.keepers = append(st.shard.memory.keepers, k)
 }
@@ -105,8 +106,14 @@ func (k *sessions[T]) note(s *keys.Session[T], expires int64) {
 	s.Expires = expires
 	s.Flags |= flagRecent
 	k.weigh(s, k.form.bytes(s.State))
-	if k.sweepAt == timer.Never {
-		k.sweepAt = expires
+	if !k.sweeping {
+		k.sweepAfter(expires)
+	}
+}
+
+func (k *sessions[T]) sweepAfter(t int64) {
+	if k.sweeping = t != timer.Never; k.sweeping {
+		k.stage.sweeps.Push(timer.Entry[keeper]{Major: t, Item: k})
 	}
 }
 
@@ -147,9 +154,6 @@ func (k *sessions[T]) release(s *keys.Session[T]) {
 // so when it goes cannot show in results, and it needs no timer of its own. The next sweep is due when about half
 // of those that stay have expired, which makes the cost for each session constant.
 func (k *sessions[T]) sweep(now int64) {
-	if now <= k.sweepAt {
-		return
-	}
 	earliest, latest := timer.Never, now
 	k.RemoveFunc(func(s *keys.Session[T]) bool {
 		if s.Expires < now && s.Due == timer.Never {
@@ -162,5 +166,5 @@ func (k *sessions[T]) sweep(now int64) {
 		return false
 	})
 	k.spare.Trim(k.Len() - k.spilled)
-	k.sweepAt = max(earliest, now/2+latest/2)
+	k.sweepAfter(max(now, earliest, now/2+latest/2))
 }

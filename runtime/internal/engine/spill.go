@@ -30,11 +30,8 @@ func (k *sessions[T]) footprint() int64 { return k.resident + entryBytes*int64(k
 // relieve spills sessions if there is too much state in memory. No session may be in use.
 func (s *Shard) relieve() {
 	m, limit := &s.memory, s.options.Memory
-	if s.options.Store == nil || limit <= 0 {
-		return
-	}
 	budget := max(limit-entryBytes*int64(m.sessions), limit/8)
-	if m.resident <= max(budget, m.retryAt) {
+	if m.resident <= max(budget, m.retryAt) || s.options.Store == nil || limit <= 0 {
 		return
 	}
 	target := budget - budget/16

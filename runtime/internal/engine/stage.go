@@ -11,10 +11,11 @@ import (
 type stage struct {
 	shard   *Shard
 	index   int
-	tables  []*table          // made when first needed
-	keepers []keeper          // of its rules, states and tables
-	agenda  timer.Heap[*rule] // by when a rule's first timer is due, and then by its turn
-	stale   bool              // a restore has changed timers behind the agenda's back
+	tables  []*table           // made when first needed
+	keepers []keeper           // of its rules, states and tables
+	agenda  timer.Heap[*rule]  // by when a rule's first timer is due, and then by its turn
+	sweeps  timer.Heap[keeper] // by when they look for expired sessions
+	stale   bool               // a restore has changed timers behind the agenda's back
 	until   int64
 
 	out       *Output
@@ -26,7 +27,6 @@ type stage struct {
 
 	deliveries             []delivery
 	eventKeys, derivedKeys keys.Builder
-	guesses                []guess
 }
 
 // A cause is what a stage is dealing with. Most causes emit nothing, so their stamps are made only on demand.
@@ -39,8 +39,8 @@ type cause struct {
 	firing int
 }
 
-// blockSize is how many events have their sessions fetched from memory together.
-const blockSize = 64
+// blockSize is how many events have their deliveries worked out together, which lets their sessions be fetched ahead.
+const blockSize = 512
 
 func newStage(s *Shard, index int) *stage {
 	return &stage{shard: s, index: index, tables: make([]*table, len(s.program.tables)), until: timer.LongAgo}
@@ -50,8 +50,7 @@ func (st *stage) run(events []Event, derived []Derived, until int64, out *Output
 	st.out, st.incoming = out, derived
 	st.rearm()
 	for block := range slices.Chunk(events, blockSize) {
-		st.runBlock(block)
-		if st.shard.relieve(); st.shard.err != nil {
+		if st.runBlock(block); st.shard.err != nil {
 			return
 		}
 	}
@@ -59,28 +58,29 @@ func (st *stage) run(events []Event, derived []Derived, until int64, out *Output
 		st.arrive(st.nextIncoming())
 	}
 	st.advance(until, 0)
-	for _, k := range st.keepers {
-		k.sweep(until)
+	for len(st.sweeps) > 0 && st.sweeps[0].Major < until {
+		st.sweeps.Pop().Item.sweep(until)
 	}
 	st.until, st.out, st.incoming, st.cause = until, nil, nil, cause{}
 }
 
 // runBlock runs some events, and the derived events that come before them.
 func (st *stage) runBlock(events []Event) {
-	st.fetchEvents(events)
 	st.eventKeys.Reset()
 	st.deliveries = st.deliveries[:0]
 	for i := range events {
-		if len(events[i].Hits) > 0 {
+		if st.fetchEvents(events, i); len(events[i].Hits) > 0 {
 			st.gather(&events[i], &st.eventKeys)
 		}
 	}
 	all := st.deliveries
-	st.fetchSessions(all)
-	for len(all) > 0 {
-		e, n := all[0].event, 1
-		for n < len(all) && all[n].event == e {
-			n++
+	for at := -reach; at < 0; at++ {
+		fetchAhead(all, at)
+	}
+	for from, to := 0, 0; from < len(all) && st.shard.err == nil; from = to {
+		e := all[from].event
+		for ; to < len(all) && all[to].event == e; to++ {
+			fetchAhead(all, to)
 		}
 		if !e.Late {
 			for len(st.incoming) > 0 && st.incoming[0].precedes(e) {
@@ -91,8 +91,8 @@ func (st *stage) runBlock(events []Event) {
 			}
 		}
 		st.cause = cause{time: e.Time, event: e, rank: -1}
-		st.deliver(all[:n])
-		all = all[n:]
+		st.deliver(all[from:to])
+		st.shard.relieve()
 	}
 }
 

@@ -18,6 +18,3 @@ func Slice[T any](s []T) {
 
 // Bytes fetches n bytes from the start of the object that p points at, for one that is the head of a larger one.
 func Bytes[T any](p *T, n uintptr) { lines(unsafe.Pointer(p), n) }
-
-// String fetches the start of s.
-func String(s string) { lines(unsafe.Pointer(unsafe.StringData(s)), 1) }

@@ -125,7 +125,7 @@ func (s *Spec) Has(w *Window, now, serial int64) bool {
 // foldColumn is scan for the commonest case, in which no row is left out and the argument is at hand.
 func (r *Reader) foldColumn(w *Window, rows int) value.Value {
 	acc, cells, stride := r.Scratch(), w.cells, r.Spec.stride
-	for at := int(w.head&w.mask)*stride + r.column; rows > 0; rows-- {
+	for at := w.place(0)*stride + r.column; rows > 0; rows-- {
 		if v := cells[at]; !v.IsMissing() {
 			acc.Add(v)
 		}

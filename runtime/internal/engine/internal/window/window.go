@@ -22,15 +22,15 @@ import (
 )
 
 // A Window is the state of one window for one key. The zero Window is empty.
-// It takes one cache line, and leaves what is the same for all keys to its Spec.
+// With its session it takes two cache lines, and leaves what is the same for all keys to its Spec.
 type Window struct {
-	cells       []value.Value // room for a power of two of rows
-	head, count uint32
-	mask        uint32 // that number of rows, less one
-	unsaved     uint32 // how many of the newest rows are in no checkpoint
-	dropped     uint64 // how many rows have left: the number of the oldest one
-	extra       int    // the bytes that cells point at
-	summary     *summary
+	cells   []value.Value // room for a power of two of rows
+	count   uint32
+	mask    uint32 // that number of rows, less one
+	unsaved uint32 // how many of the newest rows are in no checkpoint
+	extra   uint32 // the bytes that cells point at
+	dropped uint64 // how many rows have left: the number of the oldest one, which tells its place in the ring
+	summary *summary
 }
 
 // smallRing is the room, in rows, that is not worth giving back.
@@ -41,7 +41,7 @@ func (w *Window) Len() int { return int(w.count) }
 
 // Bytes estimates the window's memory.
 func (w *Window) Bytes() int {
-	size := int(unsafe.Sizeof(*w)) + len(w.cells)*int(unsafe.Sizeof(value.Value{})) + w.extra
+	size := int(unsafe.Sizeof(*w)) + len(w.cells)*int(unsafe.Sizeof(value.Value{})) + int(w.extra)
 	if w.summary != nil {
 		size += w.summary.bytes(w)
 	}
@@ -55,20 +55,23 @@ func (s *Spec) Prefetch(w *Window) {
 		prefetch.Slice(s.row(w, w.Len()))
 		return
 	}
-	from := int(w.head&w.mask) * s.stride
+	from := w.place(0) * s.stride
 	to := from + (w.Len()+1)*s.stride
 	prefetch.Slice(w.cells[from:min(to, len(w.cells))])
 	prefetch.Slice(w.cells[:min(max(0, to-len(w.cells)), from)])
 }
 
+// place returns where in the ring a row is, counted from the oldest.
+func (w *Window) place(i int) int { return int((uint32(w.dropped) + uint32(i)) & w.mask) }
+
 func (s *Spec) row(w *Window, i int) []value.Value {
-	at := int((w.head+uint32(i))&w.mask) * s.stride
+	at := w.place(i) * s.stride
 	return w.cells[at : at+s.stride]
 }
 
 // TimeOf returns the time of an event, counted from the oldest.
 func (s *Spec) TimeOf(w *Window, i int) int64 {
-	return w.cells[int((w.head+uint32(i))&w.mask)*s.stride].Int()
+	return w.cells[w.place(i)*s.stride].Int()
 }
 
 // Oldest returns the time of the first event of a window that has one.
@@ -108,17 +111,17 @@ func (s *Spec) appendRow(w *Window) []value.Value {
 func (s *Spec) weigh(w *Window, row []value.Value, sign int) {
 	if s.pointers {
 		for _, v := range row {
-			w.extra += sign * (v.Size() - int(unsafe.Sizeof(v)))
+			w.extra += uint32(sign * (v.Size() - int(unsafe.Sizeof(v))))
 		}
 	}
 }
 
 func (s *Spec) resize(w *Window, rows uint32) {
-	cells := make([]value.Value, int(rows)*s.stride)
+	old := *w
+	w.cells, w.mask = make([]value.Value, int(rows)*s.stride), rows-1
 	for i := range w.Len() {
-		copy(cells[i*s.stride:], s.row(w, i))
+		copy(s.row(w, i), s.row(&old, i))
 	}
-	w.cells, w.head, w.mask = cells, 0, rows-1
 }
 
 func (s *Spec) drop(w *Window) {
@@ -130,7 +133,6 @@ func (s *Spec) drop(w *Window) {
 		s.weigh(w, row, -1)
 		clear(row)
 	}
-	w.head++
 	w.count--
 	w.dropped++
 	w.unsaved = min(w.unsaved, w.count)
@@ -217,7 +219,7 @@ func (s *Spec) Read(in *wire.Reader, w *Window) {
 	for w.count > 0 && (known == 0 || w.dropped < dropped) {
 		s.drop(w)
 	}
-	if uint64(w.count) != known {
+	if uint64(w.count) != known || known > 0 && w.dropped != dropped {
 		in.Fail()
 	}
 	w.dropped, w.summary = dropped, nil
