@@ -42,6 +42,7 @@ func (c *runCmd) Run(ctx context.Context, streams cli.Streams) error {
 		paceCollector(int64(c.Memory), nodeGrowth)
 		return c.runNode(ctx, streams)
 	}
+	preferHugePages(int64(c.Memory))
 	paceCollector(int64(c.Memory), fileGrowth)
 	return c.runFiles(ctx, streams)
 }
