@@ -61,11 +61,13 @@ func decodeChunk(tb testing.TB, splitter *codec.Splitter, d *codec.Decoder, c *c
 	if err := splitter.Next(c); err != nil {
 		tb.Fatal(err)
 	}
-	rows := d.Decode(c)
-	if rows[0].Kind != codec.Event {
-		tb.Fatal(rows[0].Problem)
+	rows := 0
+	for row := range d.Decode(c) {
+		if rows++; row.Kind != codec.Event {
+			tb.Fatal(row.Problem)
+		}
 	}
-	return len(rows)
+	return rows
 }
 
 func TestGoodRowsAllocateNothing(t *testing.T) {

@@ -8,7 +8,7 @@
 // reads: a JSON path or a CSV column. The second picks the event type by the tag's cell, and converts a cell for
 // each field. So a tag may stand anywhere in a row, and JSON, CSV and messages share one set of conversions.
 //
-// Nothing is allocated for a good row of scalars: strings borrow the chunk, and slots come from its arena.
+// Nothing is allocated for a good row of scalars: strings borrow the chunk, and slots come from an arena.
 // Time and memory are linear in the input, and a row that is bad costs only that row.
 package codec
 
@@ -45,7 +45,7 @@ const (
 	Bad               // a row with a Problem
 )
 
-// A Row is one decoded row. All of it but Problem is borrowed from its chunk or message.
+// A Row is one decoded row. All of it but Problem is borrowed from its decoder, and its chunk or message.
 type Row struct {
 	Kind    Kind
 	Type    int // in Program.Types

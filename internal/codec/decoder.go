@@ -2,7 +2,7 @@ package codec
 
 import (
 	"fmt"
-	"slices"
+	"iter"
 	"strings"
 	"unicode/utf8"
 
@@ -19,16 +19,14 @@ type Decoder struct {
 	columns []string      // of the CSV row in hand, as written
 	leads   [][]lead      // for each path with members, what came before each of them last time
 	stack   []value.Value // the elements of the lists and maps being read
-	arena   *arena        // of the chunk in hand, or own
-	own     arena
+	row     Row
+	arena   arena
 	env     eval.Env
 }
 
 // NewDecoder returns a decoder for the schema.
 func (s *Schema) NewDecoder() *Decoder {
-	d := &Decoder{schema: s, cells: make([]cell, len(s.sources)), leads: make([][]lead, s.objects)}
-	d.arena = &d.own
-	return d
+	return &Decoder{schema: s, cells: make([]cell, len(s.sources)), leads: make([][]lead, s.objects)}
 }
 
 // DivisionsByZero returns how many the computed fields have met so far.
@@ -36,38 +34,41 @@ func (d *Decoder) DivisionsByZero() int64 { return d.env.DivisionsByZero }
 
 var tooLong = fmt.Sprintf("the row is longer than the limit of %d MiB", maxRow>>20)
 
-// Decode returns the rows of a chunk, which are good until the chunk is filled again.
-func (d *Decoder) Decode(c *Chunk) []Row {
-	d.arena = &c.arena
-	d.arena.reset()
-	text := borrow(c.text)
-	rows, count := slices.Grow(c.rows[:0], len(c.spans))[:len(c.spans)], 0
-	for _, s := range c.spans {
-		raw := text[s.start:s.end]
-		row := &rows[count]
-		*row = Row{Line: s.line, Offset: c.offset + int64(s.start), Raw: raw}
-		switch {
-		case s.tooLong:
-			row.Raw = raw[:min(len(raw), keptOfLongRow)]
-			row.Problem = &Problem{Cause: tooLong, Value: excerpt(raw)}
-		case c.header == nil:
-			row.Problem = d.decodeJSON(row, text[s.start:min(len(text), int(s.end)+leadWords*8)])
-		default:
-			var isRow bool
-			if isRow, row.Problem = d.decodeCSV(row, c.header); !isRow {
-				continue
+// Decode yields the rows of a chunk. Each is good until the next, which keeps them all in the same few lines of the cache.
+func (d *Decoder) Decode(c *Chunk) iter.Seq[*Row] {
+	return func(yield func(*Row) bool) {
+		for i := range c.spans {
+			if d.decodeSpan(c, &c.spans[i]) && !yield(&d.row) {
+				return
 			}
 		}
-		if row.Problem != nil {
-			row.Kind, row.Fields = Bad, nil
-			if s.element > 0 {
-				row.Problem.Element = s.element
-			}
-		}
-		count++
 	}
-	c.rows, d.arena = rows, &d.own
-	return rows[:count]
+}
+
+// decodeSpan fills d.row, unless the span is no row at all.
+func (d *Decoder) decodeSpan(c *Chunk, s *span) (isRow bool) {
+	d.arena.reset()
+	text, row := borrow(c.text), &d.row
+	row.Kind, row.Line, row.Offset, row.Raw = Event, s.line, c.offset+int64(s.start), text[s.start:s.end]
+	row.Type, row.Time, row.Fields = 0, 0, nil
+	switch {
+	case s.tooLong:
+		row.Problem = &Problem{Cause: tooLong, Value: excerpt(row.Raw)}
+		row.Raw = row.Raw[:min(len(row.Raw), keptOfLongRow)]
+	case c.header == nil:
+		row.Problem = d.decodeJSON(row, text[s.start:min(len(text), int(s.end)+leadWords*8)])
+	default:
+		if isRow, row.Problem = d.decodeCSV(row, c.header); !isRow {
+			return false
+		}
+	}
+	if row.Problem != nil {
+		row.Kind, row.Fields = Bad, nil
+		if s.element > 0 {
+			row.Problem.Element = s.element
+		}
+	}
+	return true
 }
 
 // decodeJSON decodes row.Raw. Padded is the same text with some of what follows it, so that words can be loaded up to its end.

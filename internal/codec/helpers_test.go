@@ -51,9 +51,8 @@ func (f fixture) each(r io.Reader, source codec.Source, visit func(*codec.Decode
 		} else if err != nil {
 			return err
 		}
-		rows := d.Decode(c)
-		for i := range rows {
-			visit(d, c, &rows[i])
+		for row := range d.Decode(c) {
+			visit(d, c, row)
 		}
 	}
 }

@@ -68,12 +68,11 @@ func AppendClock(dst []byte, nanos int64) []byte {
 	return append(value.AppendJSON(append(dst, `{"`+clockName+`":`...), value.OfTime(nanos), nil), '}')
 }
 
-// AppendPayload appends a JSON object that decodes to the same as a row of the chunk, which must not be Bad.
+// AppendPayload appends a JSON object that decodes to the same as the row in hand of a chunk, which must not be Bad.
 func (d *Decoder) AppendPayload(dst []byte, c *Chunk, row *Row) []byte {
 	if c.header == nil {
 		return append(dst, strings.TrimSpace(strings.TrimPrefix(row.Raw, byteOrderMark))...)
 	}
-	d.arena.reset()
 	_, _ = d.scanCSV(row.Raw, c.header) // it has been scanned before, with no problem
 	s, written := d.schema, make([]bool, len(d.cells))
 	dst = append(dst, '{')

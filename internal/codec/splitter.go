@@ -8,8 +8,8 @@ import (
 )
 
 const (
-	// chunkSize keeps a chunk and its rows in a core's cache, and makes handing them over cheap for each row.
-	chunkSize = 128 << 10
+	// chunkSize keeps a chunk in a core's cache, and makes handing them over cheap for each row.
+	chunkSize = 256 << 10
 	// keptOfLongRow is how much of a row that is too long is kept to report it.
 	keptOfLongRow = 256
 )
@@ -20,14 +20,12 @@ type Source struct {
 	Live bool   // it may pause, as a pipe does, so rows are handed over as soon as they have arrived
 }
 
-// A Chunk holds whole rows of one stream, and what they decode to. The zero Chunk is ready to be filled.
+// A Chunk holds whole rows of one stream. The zero Chunk is ready to be filled.
 type Chunk struct {
 	text   []byte
 	offset int64 // of text, in the stream
 	spans  []span
 	header *header // nil for JSON
-	rows   []Row
-	arena  arena
 }
 
 // A span is the place of a row in a chunk's text.

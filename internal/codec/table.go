@@ -30,7 +30,7 @@ func ReadTable(p *network.Program, typ int, lib *stdlib.Library, name string, r 
 		} else if err != nil {
 			return nil, err
 		}
-		for _, row := range d.Decode(c) {
+		for row := range d.Decode(c) {
 			if row.Kind == Bad {
 				return nil, fmt.Errorf("%s:%d: %w", name, row.Line, row.Problem)
 			}

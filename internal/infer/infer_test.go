@@ -37,7 +37,7 @@ func refusedRows(t *testing.T, program, text string) []string {
 		if err = splitter.Next(c); err != nil && !errors.Is(err, io.EOF) {
 			return append(refused, err.Error())
 		}
-		for _, row := range d.Decode(c) {
+		for row := range d.Decode(c) {
 			if row.Kind == codec.Bad || row.Kind == codec.Other {
 				refused = append(refused, row.Raw)
 			}

@@ -25,7 +25,7 @@ var layers = [][]string{
 	{"runtime/internal/slot", "runtime/internal/clock", "runtime/internal/intake"},
 	{"runtime/internal/reference", "runtime/internal/generate"},
 	{"runtime/internal/record", "runtime/internal/order", "runtime/internal/stages", "runtime/internal/story"},
-	{"runtime/internal/engine", "runtime/internal/scratch"},
+	{"runtime/internal/engine", "runtime/internal/scratch", "runtime/internal/crew"},
 	{"internal/lsp", "internal/graph", "internal/infer"},
 	{"compiler"},
 	{"compiler/internal"},

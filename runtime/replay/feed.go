@@ -5,12 +5,14 @@ import (
 	"time"
 
 	"cep/internal/codec"
+	"cep/runtime/internal/crew"
 	"cep/runtime/internal/order"
 )
 
 // A feed is one reading of all the inputs, as one ordered stream.
 type feed struct {
 	job     *job
+	crew    *crew.Crew
 	sources []*source
 	stream  order.Stream
 	spill   order.Spill
@@ -27,18 +29,19 @@ const sortShare = 3
 func (j *job) openFeed(ctx context.Context) (*feed, error) {
 	ctx, stop := context.WithCancel(ctx)
 	f := &feed{job: j, stop: stop, reports: newReporter(j), summary: newSummary(j.program.Net)}
-	schemas, shared := map[int]*codec.Schema{}, &pulse{newest: order.Start}
+	f.crew = crew.New(j.Threads, len(j.Inputs)*j.chunksPerInput())
+	schemas, texts, shared := map[int]*codec.Schema{}, make([]codec.Chunk, j.Threads), &pulse{newest: order.Start}
 	var streams []order.Stream
 	for part, in := range j.Inputs {
 		if schemas[in.channel] == nil {
 			schema, err := codec.ForChannel(j.program.Net.Program, in.channel, j.library)
 			if err != nil {
-				stop()
+				f.close()
 				return nil, err
 			}
 			schemas[in.channel] = schema
 		}
-		s := &source{reader: reader{job: j, input: in, part: part, schema: schemas[in.channel]}, ctx: ctx, feed: f}
+		s := &source{reader: reader{job: j, input: in, part: part, schema: schemas[in.channel], crew: f.crew, texts: texts}, ctx: ctx, feed: f}
 		s.sorter = order.NewSorter(s, j.lateness(in), j.Memory/sortShare/int64(len(j.Inputs)), &f.spill)
 		if j.isLive(in) {
 			// A file is opened when its turn comes, but the writer of a pipe may be waiting for that.
@@ -88,6 +91,7 @@ func (f *feed) span() (first, last int64) {
 
 func (f *feed) close() {
 	f.stop()
+	f.crew.Close()
 	f.reports.close()
 	_ = f.spill.Close() // nothing in it is needed any more
 }

@@ -5,7 +5,6 @@ import (
 	"sync"
 	"time"
 
-	"cep/runtime/internal/engine"
 	"cep/runtime/internal/order"
 )
 
@@ -25,13 +24,17 @@ type pulse struct {
 	heard  time.Time // when any last gave something
 }
 
-func (p *pulse) note(rows []engine.Event, now int64) {
+// note takes in a chunk, or only that something was heard if that is nil.
+func (p *pulse) note(c *chunk) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	for i := range rows {
-		p.newest = max(p.newest, min(rows[i].Time, now))
+	if p.heard = time.Now(); c == nil {
+		return
 	}
-	p.heard = time.Now()
+	p.newest = max(p.newest, min(c.last, c.now))
+	for i := range c.events { // for `$clock` rows
+		p.newest = max(p.newest, min(c.events[i].Time, c.now))
+	}
 }
 
 // reading returns the time that a silent input takes: the newest, and once all are idle, the real time since.
@@ -68,5 +71,5 @@ func (s *source) receiveLive() (*chunk, error) {
 // so that a backlog is never taken for silence.
 func (s *source) hear() {
 	s.heard = time.Now()
-	s.pulse.note(nil, 0)
+	s.pulse.note(nil)
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"cep/internal/codec"
+	"cep/runtime/internal/crew"
 	"cep/runtime/internal/order"
 )
 
@@ -16,8 +17,10 @@ const manyInputs = 32
 
 // A reader decodes one input on several goroutines, and delivers its chunks in order.
 //
-// The goroutines take turns to cut a chunk and queue it, and then each decodes its own while it is still in
-// that core's cache. Chunks go round between two queues, which bounds both memory and reading ahead.
+// The goroutines take turns to cut a piece of text and queue a chunk for it, and then each decodes its own while it is
+// still in that core's cache. A chunk is used again once it has run, which bounds both memory and reading ahead.
+//
+// Filling a file's chunk is a chore for the crew. A pipe may keep its readers waiting, so it has its own.
 type reader struct {
 	job    *job
 	input  Input
@@ -25,86 +28,130 @@ type reader struct {
 	schema *codec.Schema
 	pulse  *pulse // nil unless the input is live
 
+	crew    *crew.Crew
+	texts   []codec.Chunk // one for each member, which all files share
+	workers []*worker     // likewise, but for this input; made when first needed
+
+	spent        []*chunk // those that have run, and are not being filled yet
 	free, queued chan *chunk
 	bytes        atomic.Int64 // read so far
 
 	turn     sync.Mutex
+	file     io.Closer
 	splitter *codec.Splitter
 	ended    bool
 }
 
+// chunksPerInput returns how many chunks each input has.
+func (j *job) chunksPerInput() int {
+	switch {
+	case len(j.Inputs) > manyInputs:
+		return 1
+	case len(j.Inputs) > 2:
+		return 3
+	}
+	return min(4*j.Threads, 64)
+}
+
 // start reads until the input or the context ends.
 func (r *reader) start(ctx context.Context) {
-	workers := r.job.Threads
-	chunks := 2*workers + 2
-	if len(r.job.Inputs) > manyInputs {
-		workers, chunks = 1, 1
-	} else if len(r.job.Inputs) > 2 {
-		workers = min(workers, 2)
-		chunks = workers + 1
-	}
-	r.free, r.queued = make(chan *chunk, chunks), make(chan *chunk, chunks)
+	chunks := r.job.chunksPerInput()
+	r.free, r.queued, r.workers = make(chan *chunk, chunks), make(chan *chunk, chunks), make([]*worker, r.crew.Size())
 	for range chunks {
-		r.free <- &chunk{decoded: make(chan struct{}, 1)}
+		r.refill(&chunk{decoded: make(chan struct{}, 1)})
 	}
-	go func(free <-chan *chunk, queued chan<- *chunk) {
-		if err := r.read(ctx, workers, free, queued); err != nil {
-			c := <-free
-			c.err = err
-			queued <- c
-		}
-	}(r.free, r.queued)
+	for i := 0; !r.input.regular && i < min(chunks, r.job.Threads); i++ {
+		go r.readPipe(ctx)
+	}
+	context.AfterFunc(ctx, func() {
+		r.turn.Lock()
+		defer r.turn.Unlock()
+		r.end()
+	})
 }
 
-// read returns only the errors of opening the input. Later ones travel in the chunk that met them.
-func (r *reader) read(ctx context.Context, workers int, free <-chan *chunk, queued chan<- *chunk) error {
-	file, err := r.input.open()
-	if err != nil {
-		return err
+// recycle takes back a chunk that has run. A file's are filled again in lots: given one chore at a time,
+// a member would always be at it when the next job came.
+func (r *reader) recycle(c *chunk) {
+	if r.spent = append(r.spent, c); r.input.regular && len(r.spent) < cap(r.queued)*3/4 {
+		return
 	}
-	defer file.Close()
-	source := codec.Source{Name: r.input.name, Live: r.pulse != nil}
-	if r.splitter, err = codec.NewSplitter(countingReader{file, &r.bytes}, r.schema, source); err != nil {
-		return err
+	for _, c := range r.spent {
+		r.refill(c)
 	}
-	var group sync.WaitGroup
-	for range workers {
-		group.Go(func() {
-			w := newWorker(r)
-			for c := r.cut(ctx, free, queued); c != nil; c = r.cut(ctx, free, queued) {
-				w.decode(c)
-				c.decoded <- struct{}{}
+	clear(r.spent)
+	r.spent = r.spent[:0]
+}
+
+func (r *reader) refill(c *chunk) {
+	if !r.input.regular {
+		r.free <- c
+		return
+	}
+	r.crew.Post(func(member int) {
+		if text := &r.texts[member]; r.cut(c, text) {
+			if r.workers[member] == nil {
+				r.workers[member] = newWorker(r, text)
 			}
-		})
-	}
-	group.Wait()
-	r.splitter.Close()
-	r.splitter = nil
-	return nil
+			r.workers[member].decode(c)
+		}
+	})
 }
 
-// cut fills the next chunk and queues it. It returns nil when there is no more to decode.
-func (r *reader) cut(ctx context.Context, free <-chan *chunk, queued chan<- *chunk) *chunk {
+func (r *reader) readPipe(ctx context.Context) {
+	for w := newWorker(r, new(codec.Chunk)); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case c := <-r.free:
+			if !r.cut(c, w.text) {
+				return
+			}
+			w.decode(c)
+		}
+	}
+}
+
+// cut reads the next piece of text, and queues the chunk that is to be made of it. It reports false if there is none.
+func (r *reader) cut(c *chunk, text *codec.Chunk) bool {
 	r.turn.Lock()
 	defer r.turn.Unlock()
-	if r.ended || ctx.Err() != nil {
-		return nil
+	if r.ended {
+		return false
 	}
-	select {
-	case <-ctx.Done():
-		return nil
-	case c := <-free:
-		c.err, c.now = r.splitter.Next(&c.text), order.End
-		if r.pulse != nil {
-			c.now = time.Now().UnixNano()
-		}
-		r.ended = c.err != nil
-		queued <- c
-		if r.ended {
-			return nil
-		}
-		return c
+	if c.err, c.now = r.read(text), order.End; c.err != nil {
+		r.end()
 	}
+	if r.pulse != nil {
+		c.now = time.Now().UnixNano()
+	}
+	r.queued <- c
+	return !r.ended
+}
+
+func (r *reader) read(text *codec.Chunk) error {
+	if r.file == nil {
+		file, err := r.input.open()
+		if err != nil {
+			return err
+		}
+		r.file = file
+		source := codec.Source{Name: r.input.name, Live: r.pulse != nil}
+		if r.splitter, err = codec.NewSplitter(countingReader{file, &r.bytes}, r.schema, source); err != nil {
+			return err
+		}
+	}
+	return r.splitter.Next(text)
+}
+
+func (r *reader) end() {
+	if r.splitter != nil {
+		r.splitter.Close()
+	}
+	if r.file != nil {
+		_ = r.file.Close() // it was only read
+	}
+	r.ended, r.file, r.splitter = true, nil, nil
 }
 
 type countingReader struct {

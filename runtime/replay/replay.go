@@ -1,8 +1,8 @@
 // Package replay runs a program on files and pipes.
 //
-// Each input is cut into chunks, which several goroutines decode and put through the alpha tests. One goroutine
-// takes the chunks in their order, has package order sort and merge their events, hands the engine a stretch
-// at a time and prints what comes back. Chunks are used again, so an event that no rule keeps is never copied.
+// Each input is cut into chunks, which all threads decode and put through the alpha tests when the engine has
+// no work for them. One takes the chunks in their order, has package order sort and merge their events, hands
+// the engine a stretch at a time and prints what comes back. Chunks are used again, so events allocate nothing.
 //
 // A file whose channel declares no lateness must be sorted whole, but most are in order already. So the first
 // reading presumes that they are, and holds back what it would print. At the first event that is out of order,
@@ -62,6 +62,7 @@ type job struct {
 	Options
 	library  *stdlib.Library
 	program  *engine.Program
+	wanted   [][]bool // for each type, the fields that are passed on
 	progress *progress
 
 	presumeOrder bool // fail with errDisorder in place of sorting
@@ -73,7 +74,7 @@ type job struct {
 var errDisorder = errors.New("the input is not in order")
 
 func newJob(net *network.Network, o Options) (job, error) {
-	j := job{Options: o.withDefaults(), library: stdlib.Standard(), progress: newProgress(o.Progress, o.Inputs)}
+	j := job{Options: o.withDefaults(), library: stdlib.Standard(), wanted: wantedFields(net), progress: newProgress(o.Progress, o.Inputs)}
 	j.Results, j.Reports = j.progress.around(j.Results), j.progress.around(j.Reports)
 	var err error
 	j.program, err = engine.Load(net, j.library)

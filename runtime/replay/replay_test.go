@@ -147,6 +147,18 @@ func TestReportsComeByLine(t *testing.T) {
 	}
 }
 
+// The second copy fills whole chunks that are in order, and few of whose rows any rule needs.
+func TestRowsThatNoRuleNeedsAreLateToo(t *testing.T) {
+	rows, net := paymentRows(20_000), compile(t, withLateness("10ms"))
+	summary, err := Run(t.Context(), net, Options{Inputs: dealt(t, net, slices.Concat(rows, rows), 1)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if want := int64(len(rows) - 11); summary.late != want {
+		t.Errorf("%d rows were late, want %d", summary.late, want)
+	}
+}
+
 func TestEventsThatMatchNothingAllocateNothing(t *testing.T) {
 	net := compile(t, payment+`rule r { on Payment(amount < 0) emit R {} }`)
 	allocations := func(rows int) float64 {

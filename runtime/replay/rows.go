@@ -74,7 +74,7 @@ func yieldBefore(time int64, rows []Row, yield func(Row) error) ([]Row, error) {
 }
 
 // asMessage gives an event two fields: its key and its payload.
-func asMessage(w *worker, c *chunk, row *codec.Row, e *engine.Event) []value.Value {
-	payload := w.decoder.AppendPayload(nil, &c.text, row)
+func asMessage(w *worker, row *codec.Row, e *engine.Event) []value.Value {
+	payload := w.decoder.AppendPayload(nil, w.text, row)
 	return []value.Value{value.OfString(w.job.program.MessageKey(e)), value.Borrow(payload)}
 }

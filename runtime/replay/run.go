@@ -47,7 +47,7 @@ func (j job) run(ctx context.Context) (*Summary, error) {
 	}
 	disk := store.New(j.Folder)
 	defer disk.Close()
-	r.engine = stages.New(j.program, j.Threads, func(int) engine.Options {
+	r.engine = stages.New(j.program, f.crew, func(int) engine.Options {
 		o := engine.Options{Store: disk.NewSpace(), Memory: j.Memory / int64(j.Threads)}
 		if j.listener != nil {
 			o.Trace = j.listener.Hear

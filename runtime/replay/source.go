@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"cep/runtime/internal/crew"
 	"cep/runtime/internal/engine"
 	"cep/runtime/internal/order"
 )
@@ -34,32 +35,28 @@ func (s *source) Read() (order.Batch, error) {
 	}
 	if s.current != nil {
 		s.reportUpTo(math.MaxUint64)
-		s.free <- s.current
+		s.recycle(s.current)
 		s.current = nil
 	}
 	s.feed.reports.flush()
 	c, err := s.receive()
 	if errors.Is(err, io.EOF) {
-		s.free, s.queued, s.problems = nil, nil, nil // so that the chunks of many files do not add up
+		s.spent, s.problems = nil, nil // so that the chunks of many files do not add up
 	}
 	if c == nil {
 		return order.Batch{Now: time.Now().UnixNano()}, err
 	}
 	s.current, s.problems = c, c.problems
 	s.feed.summary.count(s.input.channel, c)
-	return order.Batch{Rows: c.events, Now: c.now}, nil
+	return c.batch(s.sorter.Floor(c.now), s.position(0, 0)), nil
 }
 
 // receive returns the next chunk, or nil if live input has none just now.
 func (s *source) receive() (c *chunk, err error) {
 	if s.pulse != nil {
 		c, err = s.receiveLive()
-	} else {
-		select {
-		case c = <-s.queued:
-		case <-s.ctx.Done():
-			err = errInterrupted
-		}
+	} else if c, _ = crew.Await(s.crew, s.queued, s.ctx.Done()); c == nil {
+		err = errInterrupted
 	}
 	if c == nil {
 		return nil, err
@@ -67,7 +64,7 @@ func (s *source) receive() (c *chunk, err error) {
 	if c.err != nil {
 		return nil, c.err
 	}
-	<-c.decoded
+	crew.Await(s.crew, c.decoded, nil)
 	return c, nil
 }
 

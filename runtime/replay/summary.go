@@ -8,7 +8,6 @@ import (
 
 	"cep/compiler/network"
 	"cep/runtime/internal/engine"
-	"cep/runtime/internal/order"
 )
 
 // listed is how many tags or rules a line of the summary names.
@@ -40,18 +39,19 @@ func (s *Summary) count(channel int, c *chunk) {
 	tally := &s.channels[channel]
 	s.rows += int64(c.rows)
 	s.counts.Add(c.counts)
-	tally.others += int64(len(c.others))
-	for i := range c.events {
-		if c.events[i].Type != order.Clock {
-			tally.used = true
-			break
-		}
+	tally.others += int64(c.others)
+	tally.used = tally.used || c.first <= c.last
+	for _, tag := range c.tags {
+		tally.tags = withTag(tally.tags, tag)
 	}
-	for _, tag := range c.others {
-		if len(tally.tags) <= listed && !slices.Contains(tally.tags, tag) {
-			tally.tags = append(tally.tags, strings.Clone(tag))
-		}
+}
+
+// withTag adds a copy of a tag to a list, unless that has it or is longer than a summary shows.
+func withTag(tags []string, tag string) []string {
+	if len(tags) > listed || slices.Contains(tags, tag) {
+		return tags
 	}
+	return append(tags, strings.Clone(tag))
 }
 
 func (t channelTally) wasted() bool { return t.others > 0 && !t.used }

@@ -43,7 +43,7 @@ func Why(ctx context.Context, net *network.Network, o Options, q Question) (*Sum
 
 	place := func(pos engine.Position) string { return j.Inputs[pos.Part].place(pos) }
 	j.listener = story.NewListener(net, j.library, story.Question{Rule: rule, Key: q.Key, At: q.At}, place)
-	j.keep = func(w *worker, _ *chunk, _ *codec.Row, e *engine.Event) []value.Value {
+	j.keep = func(w *worker, _ *codec.Row, e *engine.Event) []value.Value {
 		if len(e.Hits) == 0 && len(w.types[e.Type].ID) == 0 && !j.listener.Reads(e.Type) {
 			return nil
 		}

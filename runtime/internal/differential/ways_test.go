@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"cep/lang/value"
+	"cep/runtime/internal/crew"
 	"cep/runtime/internal/engine"
 	"cep/runtime/internal/generate"
 	"cep/runtime/internal/stages"
@@ -74,8 +75,14 @@ func (s mapStore) Get(key []byte) ([]byte, error) {
 	return nil, fmt.Errorf("nothing is stored under %q", key)
 }
 
+// crews has one of each size, which all trials use in turn.
+var crews = map[int]*crew.Crew{}
+
 func (t *trial) group(threads int, o engine.Options) *stages.Group {
-	return stages.New(t.program, threads, func(int) engine.Options { return withStore(o) })
+	if crews[threads] == nil {
+		crews[threads] = crew.New(threads, 0)
+	}
+	return stages.New(t.program, crews[threads], func(int) engine.Options { return withStore(o) })
 }
 
 // restored moves the state into a new group, of any number of threads, after every batch.

@@ -12,6 +12,8 @@ type Batch struct {
 	// Rows are events and `$clock` rows. An event with no Fields is one that nothing needs:
 	// it counts for the time, and is dropped. The sorter changes the rows, and borrows them until its next Read.
 	Rows []engine.Event
+	// Times are those of events that were left out of Rows. None may be late, or make a row late.
+	Times []int64
 	// Now is the real time at which live input arrived, which the clock may not pass. For a file it is End.
 	Now int64
 }
@@ -48,6 +50,7 @@ type Sorter struct {
 	held     buffer
 
 	rows   []engine.Event // what is left of the current batch
+	times  []int64        // likewise
 	now    int64
 	newest int64 // of the events, each counted at no later than its arrival
 	marked int64 // just past the newest `$clock` row
@@ -88,7 +91,7 @@ func (s *Sorter) Next() (Stretch, error) {
 		if err != nil {
 			return Stretch{}, err
 		}
-		s.rows, s.now = batch.Rows, batch.Now
+		s.rows, s.times, s.now = batch.Rows, batch.Times, batch.Now
 		s.raise(min(s.marked, s.now), ClockRow)
 	}
 	events, sorted, err := s.admit()
@@ -107,6 +110,9 @@ func (s *Sorter) Next() (Stretch, error) {
 	}
 	return s.held.release(s.floor)
 }
+
+// Floor returns a time from which the first row of a batch that arrives now is surely not late.
+func (s *Sorter) Floor(now int64) int64 { return max(s.floor, min(s.marked, now)) }
 
 // RunOn moves the clock of an idle input as if it had seen an event of that time.
 // The source calls it from Read.
@@ -142,6 +148,9 @@ func (s *Sorter) admit() (events []engine.Event, sorted bool, err error) {
 		}
 		kept++
 	}
+	for _, time := range s.times {
+		s.noteTime(time)
+	}
 	return rows[:kept], sorted, nil
 }
 
@@ -152,10 +161,14 @@ func (s *Sorter) note(e *engine.Event) bool {
 		s.raise(min(s.marked, s.now), ClockRow)
 		return true
 	}
-	s.First, s.Last = min(s.First, e.Time), max(s.Last, e.Time)
-	s.newest = max(s.newest, min(e.Time, s.now))
-	s.raise(Add(s.newest, -s.lateness), NewerEvent)
+	s.noteTime(e.Time)
 	return e.Fields != nil
+}
+
+func (s *Sorter) noteTime(time int64) {
+	s.First, s.Last = min(s.First, time), max(s.Last, time)
+	s.newest = max(s.newest, min(time, s.now))
+	s.raise(Add(s.newest, -s.lateness), NewerEvent)
 }
 
 // reject reports a row that is below the floor, and whether it is passed on.

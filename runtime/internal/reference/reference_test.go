@@ -93,9 +93,9 @@ func readRows(t *testing.T, p *network.Program, channel int, file *os.File) (row
 		} else if err != nil {
 			t.Fatal(err)
 		}
-		for _, row := range schema.NewDecoder().Decode(&chunk) {
+		for row := range schema.NewDecoder().Decode(&chunk) {
 			row.Fields = value.CloneAll(row.Fields)
-			rows = append(rows, row)
+			rows = append(rows, *row)
 		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"cep/internal/codec"
 	"cep/lang/value"
+	"cep/runtime/internal/crew"
 	"cep/runtime/internal/engine"
 	"cep/runtime/internal/order"
 	"cep/runtime/internal/record"
@@ -123,7 +124,7 @@ func (w *world) reference(rejected map[place]*slot.Reject) (lines []string, err 
 		if version.From > w.horizon {
 			break
 		}
-		next := stages.New(program, 1, func(int) engine.Options { return engine.Options{} })
+		next := stages.New(program, crew.New(1, 0), func(int) engine.Options { return engine.Options{} })
 		if group != nil {
 			err = errors.Join(err, group.Checkpoint(func(r []byte) error { return next.Restore(slices.Clone(r)) }))
 		}

@@ -8,13 +8,14 @@ import (
 	"errors"
 	"math"
 	"slices"
-	"sync"
 
+	"cep/runtime/internal/crew"
 	"cep/runtime/internal/engine"
 )
 
 // A Group is the shards of one process. It serves one goroutine at a time.
 type Group struct {
+	crew    *crew.Crew
 	stages  int
 	shards  []*engine.Shard
 	outputs []engine.Output
@@ -25,9 +26,10 @@ type Group struct {
 // minParallel is the least work, in events, that is worth waking other threads for.
 const minParallel = 256
 
-// New returns a group with a shard for each thread, and no sessions.
-func New(p *engine.Program, threads int, options func(shard int) engine.Options) *Group {
-	g := &Group{stages: p.Net.Stages, outputs: make([]engine.Output, threads), errs: make([]error, threads)}
+// New returns a group with a shard for each member of the crew, and no sessions.
+func New(p *engine.Program, c *crew.Crew, options func(shard int) engine.Options) *Group {
+	threads := c.Size()
+	g := &Group{crew: c, stages: p.Net.Stages, outputs: make([]engine.Output, threads), errs: make([]error, threads)}
 	for i := range threads {
 		g.shards = append(g.shards, p.NewShard(engine.Share{Index: i, Count: threads, AllZones: true}, options(i)))
 	}
@@ -65,16 +67,14 @@ func (g *Group) Run(events []engine.Event, until int64, out *engine.Output) erro
 }
 
 func (g *Group) runStage(stage int, events []engine.Event, until int64) error {
-	var running sync.WaitGroup
-	for i, shard := range g.shards {
-		run := func() { g.errs[i] = shard.Run(stage, events, g.derived, until, &g.outputs[i]) }
-		if i == len(g.shards)-1 || len(events)+len(g.derived) < minParallel {
-			run()
-		} else {
-			running.Go(run)
+	run := func(i int) { g.errs[i] = g.shards[i].Run(stage, events, g.derived, until, &g.outputs[i]) }
+	if len(events)+len(g.derived) >= minParallel {
+		g.crew.All(run)
+	} else {
+		for i := range g.shards {
+			run(i)
 		}
 	}
-	running.Wait()
 	return errors.Join(g.errs...)
 }
 
