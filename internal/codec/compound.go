@@ -80,7 +80,9 @@ func (d *Decoder) convertRecord(text string, t *value.Type, f *field) (value.Val
 	slots := d.arena.take(len(cells))
 	for i, part := range t.Fields {
 		var problem *Problem
-		if slots[i], problem = d.convert(cells[i], part.Type, f); problem != nil {
+		if part.Hidden {
+			slots[i] = value.Value{}
+		} else if slots[i], problem = d.convert(cells[i], part.Type, f); problem != nil {
 			problem.Field = "." + part.Name + problem.Field
 			return value.Value{}, problem
 		}

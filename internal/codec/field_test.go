@@ -146,6 +146,12 @@ func TestPathsIntoArrays(t *testing.T) {
 	checkPayloads(t, f, "at,p[1],l.0.id,m[1][0]\n0,1.5,a,2")
 }
 
+func TestAnEventTypeAsARecord(t *testing.T) {
+	f := compile(t, `event Item { qty: int }  event E { at: time @time @format("unix")  items: [Item] }`)
+	expect(t, f.read(`{"at":0,"items":[{"qty":1},{"qty":2}]}
+{"at":0,"items":[{}]}`), `E{*"items":[{"qty":1},{"qty":2}]}`, "line 2: field `items[0].qty` is missing*")
+}
+
 func TestNearMissIsNamed(t *testing.T) {
 	f := compile(t, `event E { at: time @time  user_id: int }`)
 	expect(t, f.read(`{"at":"2026-03-01","userId":1}`), `*@from("userId") would read*`)

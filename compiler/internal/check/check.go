@@ -70,6 +70,7 @@ func Program(files []*ast.File, config Config) (*network.Program, diag.List) {
 	c.markReplicated()
 	c.resolveAll()
 	c.checkChannels()
+	c.checkParts()
 	c.checkCycles()
 	c.indexGlobals()
 	if !c.failed() {

@@ -3,6 +3,7 @@ package check
 import (
 	"cep/compiler/network"
 	"cep/lang/ast"
+	"cep/lang/diag"
 	"cep/lang/value"
 )
 
@@ -102,4 +103,45 @@ func (c *checker) computeFields(e *event) {
 // isComputed reports whether the field at index is worked out from the others.
 func (e *event) isComputed(index int) bool {
 	return index < len(e.fields) && e.fields[index].Value != nil
+}
+
+// checkParts refuses ways of reading and computing in a type that only ever stands inside others, where none applies.
+func (c *checker) checkParts() {
+	if c.failed() {
+		return
+	}
+	parts := map[string]bool{}
+	for _, e := range c.events.all {
+		for i, f := range e.fields {
+			if f.Value == nil && (e.read || e.tabulated) && e.emitters == nil {
+				noteEventTypes(e.out.Record.Fields[i].Type, parts)
+			}
+		}
+	}
+	for _, e := range c.events.all {
+		if !parts[e.name.Text] || e.read || e.tabulated || e.emitters != nil {
+			continue
+		}
+		for i, f := range e.fields {
+			if how := e.out.Fields[i]; how.From != f.Name.Text || how.Format != "" || how.Zone != "" || how.Missing != nil {
+				c.report(diag.BadAttribute, f.Name, "%s is read only as a part of another event, where `%s` is a plain member of that name", e.name.Text, f.Name.Text).
+					Helpf("declare the field in the outer event, with `@from(\"part.%s\")`", f.Name.Text)
+			}
+		}
+	}
+}
+
+func noteEventTypes(t *value.Type, names map[string]bool) {
+	if t.Name != "" {
+		if names[t.Name] {
+			return
+		}
+		names[t.Name] = true
+	}
+	if t.Elem != nil {
+		noteEventTypes(t.Elem, names)
+	}
+	for _, f := range t.Fields {
+		noteEventTypes(f.Type, names)
+	}
 }
