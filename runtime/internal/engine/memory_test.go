@@ -44,15 +44,22 @@ func TestNothingIsLeftOfAMillionKeys(t *testing.T) {
 		}
 		most = max(most, shard.Sessions())
 	}
-	rows, now := make([]row, batch), int64(0)
-	for first := 0; first < keys; first += batch {
-		for i := range rows {
-			now += 50 * ms
-			rows[i] = row{k: strconv.Itoa(first + i), at: now, kind: "a"}
+	rows, now, sent := make([]row, batch), int64(0), 0
+	heapAfter := func(total int) int64 {
+		for sent < total {
+			for i := range rows {
+				now, sent = now+50*ms, sent+1
+				rows[i] = row{k: strconv.Itoa(sent), at: now, kind: "a"}
+			}
+			run(route(p, rows), now)
 		}
-		run(route(p, rows), now)
+		now += hour + 1
+		run(nil, now)
+		return heapInUse() - before
 	}
-	run(nil, now+hour+1)
+	// The first keys fill the pools of spare objects, so that a few bytes kept for each later one show.
+	pooled := heapAfter(150_000)
+	left := heapAfter(keys)
 
 	if most < 100_000 || shard.Sessions() != 0 {
 		t.Errorf("%d sessions are left of at most %d", shard.Sessions(), most)
@@ -60,8 +67,8 @@ func TestNothingIsLeftOfAMillionKeys(t *testing.T) {
 	if next, waits := shard.NextFiring(); waits {
 		t.Errorf("a timer is left, for %d", next)
 	}
-	if left := heapInUse() - before; left > 32<<20 {
-		t.Errorf("%d MiB of the heap are left", left>>20)
+	if left > 32<<20 || left-pooled > 2<<20 {
+		t.Errorf("%d KiB of the heap are left, and %d KiB were after the first keys", left>>10, pooled>>10)
 	}
 	runtime.KeepAlive(shard)
 }
