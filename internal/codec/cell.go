@@ -22,6 +22,7 @@ const (
 	plainText   // from CSV or a message's key or properties: it may spell a value of any type
 	notUnicode  // a JSON string that is not valid text
 	repeated    // the row has the member twice
+	miscased    // the row has it only in another letter case, which is the text
 )
 
 func (c cell) isScalar() bool { return c.kind&(jsonBool|jsonNumber|jsonString|plainText) != 0 }
@@ -34,9 +35,20 @@ func (c cell) shown() string {
 	return excerpt(c.text)
 }
 
+// noteMiscased notes a member that would fill the cell but for its letter case. To call the field missing would hide that.
+func (c *cell) noteMiscased(name string) {
+	if c.kind == absent {
+		*c = cell{name, miscased}
+	}
+}
+
+func (c cell) miscasedCause() string {
+	return "is missing, but the row has " + quoted(c.text) + "; JSON names must match in letter case, and @from can give another name"
+}
+
 // set fills a cell. To keep one of two values for it would be a guess.
 func (c *cell) set(found cell) {
-	if c.kind != absent {
+	if c.kind&^miscased != absent {
 		found.kind = repeated
 	}
 	*c = found

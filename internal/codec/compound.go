@@ -3,6 +3,7 @@ package codec
 import (
 	"fmt"
 	"iter"
+	"slices"
 	"strings"
 
 	"cep/lang/value"
@@ -75,6 +76,8 @@ func (d *Decoder) convertRecord(text string, t *value.Type, f *field) (value.Val
 	for name, c := range d.members(text) {
 		if i := t.FieldIndex(name); i >= 0 {
 			cells[i].set(c)
+		} else if i := slices.IndexFunc(t.Fields, func(f value.Field) bool { return strings.EqualFold(f.Name, name) }); i >= 0 {
+			cells[i].noteMiscased(name)
 		}
 	}
 	slots := d.arena.take(len(cells))

@@ -25,6 +25,8 @@ func (d *Decoder) convert(c cell, t *value.Type, f *field) (value.Value, *Proble
 	switch {
 	case c.kind == repeated:
 		return value.Value{}, &Problem{Cause: errRepeated.Error()}
+	case c.kind == miscased:
+		return value.Value{}, &Problem{Cause: c.miscasedCause()}
 	case t.Optional && (c.isEmpty() || f.meansMissing(c, t)):
 		return value.Value{}, nil
 	case c.isEmpty():

@@ -183,6 +183,8 @@ func (d *Decoder) tagProblem(tag *cell) *Problem {
 	switch {
 	case tag.kind == repeated:
 		return &Problem{Field: s.tagField, Cause: errRepeated.Error()}
+	case tag.kind == miscased:
+		return &Problem{Field: s.tagField, Cause: tag.miscasedCause()}
 	case tag.kind == absent || tag.kind == jsonNull || tag.text == "":
 		return &Problem{Field: s.tagField, Cause: "is missing; " + cure}
 	}

@@ -158,6 +158,22 @@ func TestNearMissIsNamed(t *testing.T) {
 	expect(t, f.read("at,User ID\n2026-03-01,1"), `failed: in:1: the header has no column "user_id"*@from("User ID")*`)
 }
 
+func TestAnotherLetterCaseIsNeverTakenForMissing(t *testing.T) {
+	f := compile(t, `event E { at: time @time  x: int?  y: int? @from("in.y")  z: {a: int?}? }`)
+	for members, want := range map[string]string{
+		`"X":1`:          `*field ` + "`x`" + ` is missing, but the row has "X"*`,
+		`"IN":{"y":1}`:   `*the row has "IN"*`,
+		`"in":{"Y":1}`:   `*the row has "Y"*`,
+		`"z":{"A":1}`:    `*the row has "A"*`,
+		`"X":1,"x":2`:    `*"x":2,*`,
+		`"x":2,"X":1`:    `*"x":2,*`,
+		`"x":null,"X":1`: `*"x":null,*`,
+	} {
+		row := `{"at":"2026-03-01",` + members + "}\n"
+		expect(t, f.read(row+row), want, want)
+	}
+}
+
 func TestComputedFields(t *testing.T) {
 	f := compile(t, `event E { day: string  n: int  at: time @time = time.parse(day, "%Y%m%d")  twice: int = n * 2 }`)
 	expect(t, f.read("day,n\n20260301,4\nsoon,4\n20260301,9223372036854775807"),

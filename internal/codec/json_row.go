@@ -169,7 +169,9 @@ func (d *Decoder) scanLead(s string, start int, object *path, n int) (member *pa
 		return nil, invalid, false
 	}
 	if name := d.jsonCell(s[i:nameEnd], kind); name.kind == jsonString {
-		member = object.find(name.text)
+		if member = object.find(name.text); member == nil && d.noteMiscased(object, name.text) {
+			return nil, end, false // and it is not remembered, so that the next row notes it too
+		}
 	}
 	if leads := &d.leads[object.object]; n <= len(*leads) && n < maxLeads && end-start <= maxLeadSize {
 		if n == len(*leads) {
@@ -178,6 +180,15 @@ func (d *Decoder) scanLead(s string, start int, object *path, n int) (member *pa
 		(*leads)[n].remember(s[start:end], member)
 	}
 	return member, end, false
+}
+
+// noteMiscased reports whether a name is that of a member in another letter case, and tells the cells at and below that.
+func (d *Decoder) noteMiscased(object *path, name string) bool {
+	twins := object.lowered[strings.ToLower(name)]
+	for _, cell := range twins {
+		d.cells[cell].noteMiscased(name)
+	}
+	return len(twins) > 0
 }
 
 // jsonCell returns the cell for a value as it was scanned.

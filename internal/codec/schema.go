@@ -56,7 +56,8 @@ type path struct {
 	cell    int // -1 if only what lies below it is read
 	object  int // its number among the paths that have members
 	members map[string]*path
-	items   []item // those members that can also mean a place in an array
+	lowered map[string][]int // for each member's name in lower case, the cells at and below it
+	items   []item           // those members that can also mean a place in an array
 }
 
 // find returns the path that a member's name leads to, or nil. A dotted name is the same place as the nested names.
@@ -127,19 +128,25 @@ func (s *Schema) addField(t *rowType, slot int, compiler *eval.Compiler) (err er
 // cellOf returns the cell for an @from, adding it if it is new.
 func (s *Schema) cellOf(from string) int {
 	p := s.root
-	for part := range strings.SplitSeq(withDots(from), ".") {
+	var above []*path
+	parts := strings.Split(withDots(from), ".")
+	for _, part := range parts {
 		if p.members == nil {
-			p.members, p.object = map[string]*path{}, s.objects
+			p.members, p.lowered, p.object = map[string]*path{}, map[string][]int{}, s.objects
 			s.objects++
 		}
 		if p.members[part] == nil {
 			p.members[part] = &path{cell: -1}
 			p.noteItem(part)
 		}
-		p = p.members[part]
+		p, above = p.members[part], append(above, p)
 	}
 	if p.cell < 0 {
 		p.cell, s.sources = len(s.sources), append(s.sources, from)
+		for i, object := range above {
+			name := strings.ToLower(parts[i])
+			object.lowered[name] = append(object.lowered[name], p.cell)
+		}
 	}
 	return p.cell
 }
