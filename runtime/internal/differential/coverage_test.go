@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"cep/compiler/network"
+	"cep/lang/value"
 	"cep/runtime/internal/generate"
 	"cep/runtime/internal/reference"
 )
@@ -144,7 +145,7 @@ func (t *trial) fired() map[string]bool {
 func (t *trial) featuresOfInput() (names []string) {
 	changes := func(input []reference.Event) bool {
 		results, _ := reference.Run(t.net.Program, input, t.Until)
-		return len(results) != len(t.results)
+		return !slices.EqualFunc(results, t.results, func(a, b reference.Result) bool { return slices.EqualFunc(a.Fields, b.Fields, value.Equal) })
 	}
 	if slices.ContainsFunc(t.results, func(r reference.Result) bool {
 		return slices.ContainsFunc(t.net.Rules[r.Rule].Sources, func(s *network.Source) bool { return s.Shared })

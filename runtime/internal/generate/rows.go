@@ -28,7 +28,8 @@ func (g *generator) rows() (rows []Row, until int64) {
 	if g.IntN(150) == 0 {
 		count = 300 // enough for one batch to be worth several threads
 	}
-	jitters, hasLate := g.chance(15), g.chance(10)
+	hasLiveTable := slices.ContainsFunc(g.tables, func(t *table) bool { return t.key != nil })
+	jitters, hasLate := g.chance(15), g.chance(3) || hasLiveTable && g.chance(60) // only tables take late rows
 	for n := range count {
 		if now += pick(g, steps...) * unit; g.chance(4) {
 			now += int64(g.IntN(2*g.reach)) * unit
