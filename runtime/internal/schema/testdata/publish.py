@@ -27,7 +27,7 @@ COMMON = [
 client = pulsar.Client(sys.argv[1], logger=pulsar.ConsoleLogger(pulsar.LoggerLevel.Error))
 
 
-def publish(topic, its_schema, compression, messages):
+def publish(topic: str, its_schema: schema.Schema, compression: pulsar.CompressionType, messages: list[object]) -> None:
     producer = client.create_producer(
         f"persistent://{sys.argv[2]}/{topic}", schema=its_schema, compression_type=compression,
         batching_enabled=True, batching_max_publish_delay_ms=60_000)
@@ -37,7 +37,7 @@ def publish(topic, its_schema, compression, messages):
     producer.close()
 
 
-def publish_json():
+def publish_json() -> None:
     class Shop(schema.Record):
         name = schema.String()
 
@@ -50,16 +50,16 @@ def publish_json():
     publish("json", schema.JsonSchema(Payment), pulsar.CompressionType.LZ4, [Payment(**p, **rest) for p in COMMON])
 
 
-def avro_schema(**fields):
+def avro_schema(**fields: object) -> schema.AvroSchema:
     record = {"type": "record", "name": "Payment", "fields": [{"name": n, "type": t} for n, t in fields.items()]}
     return schema.AvroSchema(None, schema_definition=record)
 
 
-def logical(base, name, **rest):
+def logical(base: str, name: str, **rest: int) -> dict[str, object]:
     return {"type": base, "logicalType": name, **rest}
 
 
-def publish_avro():
+def publish_avro() -> None:
     payment = avro_schema(
         card="string", at=logical("long", "timestamp-micros"), amount=logical("bytes", "decimal", precision=20, scale=2),
         serial="long", score="float", refund="boolean", method={"type": "enum", "name": "Method", "symbols": ["CARD", "WIRE"]},
@@ -70,7 +70,7 @@ def publish_avro():
     publish("avro", payment, pulsar.CompressionType.ZSTD, [p | rest for p in COMMON])
 
 
-def publish_protobuf():
+def publish_protobuf() -> None:
     includes = Path(__file__).parent, Path(grpc_tools.__file__).parent / "_proto", Path(date_pb2.__file__).parents[2]
     with tempfile.TemporaryDirectory() as out:
         grpc_tools.protoc.main(["protoc", *(f"-I{folder}" for folder in includes), f"--python_out={out}", "payment.proto"])
@@ -82,7 +82,7 @@ def publish_protobuf():
     publish("protobuf", schema.ProtobufNativeSchema(payment), pulsar.CompressionType.SNAPPY, messages)
 
 
-def publish_versions():
+def publish_versions() -> None:
     at = logical("long", "timestamp-millis")
     for fields, message in [
         (dict(card="string", at=at, cents="int"), dict(card="ann", at=AT, cents=1)),
