@@ -10,6 +10,17 @@ import (
 // checkpointInterval is about how much of its log a slot must replay after a crash.
 const checkpointInterval = 2 * time.Second
 
+// nextCheckpoint returns when one is due. Slots take turns, so a tick waits for one checkpoint and not for all.
+func (o *owner) nextCheckpoint() time.Time {
+	now := time.Now()
+	turn := checkpointInterval * time.Duration(o.seat.slot.Index) / time.Duration(o.app.Slots)
+	wait := checkpointInterval - (time.Duration(now.UnixNano())-turn)%checkpointInterval
+	if wait < checkpointInterval/2 { // a slow one must not be followed at once by the next
+		wait += checkpointInterval
+	}
+	return now.Add(wait)
+}
+
 // A checkpoint is one that is on its way to the state topic.
 type checkpoint struct {
 	first, last *broker.Receipt

@@ -18,10 +18,12 @@ import (
 )
 
 const (
-	// A consumer writes its frames when the oldest has waited this long, or when they take this much.
-	// Each flush is a message to every slot, so more of them would cost the broker more than they gain.
-	flushInterval = 15 * time.Millisecond
+	// A consumer writes its frames at most this often, unless they take this much. Each flush is a message
+	// to every slot, so more of them would cost the broker more than they gain.
+	flushInterval = 25 * time.Millisecond
 	flushBytes    = 4 << 20
+	// flushDelay lets the rest of a batch arrive after a silence.
+	flushDelay = 2 * time.Millisecond
 	// flushesAhead is how many of a consumer's flushes may wait for the broker. Meanwhile the next one grows,
 	// so a broker that is slow gets fewer and larger frames.
 	flushesAhead = 3
@@ -90,6 +92,7 @@ func (c *consumer) run(ctx context.Context) {
 	var flushing sync.WaitGroup
 	defer flushing.Wait()
 	ahead := make(chan struct{}, flushesAhead)
+	var flushed time.Time
 	var due <-chan time.Time
 	var ripe chan<- struct{} // ahead, once a flush is due
 	for {
@@ -104,14 +107,14 @@ func (c *consumer) run(ctx context.Context) {
 			}
 			d.recycle()
 			if due == nil {
-				due = time.After(flushInterval)
+				due = time.After(max(flushInterval-time.Since(flushed), flushDelay))
 			}
 		case <-due:
 			ripe = ahead
 		case ripe <- struct{}{}:
 			f := c.flush(ctx)
 			flushing.Go(func() { f.acknowledge(ctx); <-ahead })
-			due, ripe = nil, nil
+			flushed, due, ripe = time.Now(), nil, nil
 		case <-ctx.Done():
 			return
 		}

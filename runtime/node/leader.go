@@ -18,7 +18,7 @@ import (
 const (
 	// choreInterval is how often the leader trims its topics, looks for a deploy and updates its status.
 	choreInterval = 500 * time.Millisecond
-	// pollRetry follows a poll that failed.
+	// pollRetry follows a poll that failed, and is the longest rest after one that did not.
 	pollRetry = 250 * time.Millisecond
 	// pollAtOnce is how many partitions are asked about at the same time.
 	pollAtOnce = 16
@@ -70,7 +70,7 @@ type leader struct {
 	clock   *clock.Clock
 	records *seatLog
 
-	nextTry    int64 // no poll before this time, since the last one failed
+	nextTry    int64 // no poll before this time
 	requested  int   // the highest version that it has asked the clock for
 	committed  atomic.Pointer[commit]
 	shown      clock.Status
@@ -185,6 +185,9 @@ func (l *leader) poll() error {
 		return nil
 	}
 	l.board.resolve(problemPoll)
+	// Slow polls would else follow each other without a break, and leave the log unread and the broker no rest.
+	now := time.Now().UnixNano()
+	l.nextTry = now + min(now-p.Time, int64(pollRetry))
 	return l.clock.Poll(p)
 }
 

@@ -20,6 +20,7 @@ type sink struct {
 	*tenure
 	producers map[record.Partition]*broker.Producer
 	derived   shipment
+	notice    shipment  // the last
 	noFetch   time.Time // no late event is looked for until then
 }
 
@@ -50,11 +51,18 @@ func (s *sink) Derive(to record.SlotID, data []byte) error {
 }
 
 // Notify tells the clock that a stage is done, once what it derived is stored.
+// It does not wait for the notice itself, since a replay sends a hundred in a row.
 func (s *sink) Notify(data []byte) error {
 	if err := s.derived.wait(s.ctx); err != nil {
 		return err
 	}
-	return s.logs.store(s.ctx, s.app.Name.Clock().Log, data)
+	notice := shipment{logs: s.logs}
+	if err := notice.send(s.ctx, s.app.Name.Clock().Log, data); err != nil {
+		return err
+	}
+	s.notice = notice
+	s.start(func() error { return notice.wait(s.ctx) })
+	return nil
 }
 
 // flush waits until all output is stored.
@@ -64,7 +72,8 @@ func (s *sink) flush() error {
 			return err
 		}
 	}
-	return s.derived.wait(s.ctx)
+	// The clock has had every earlier notice, or it would not have gone on.
+	return errors.Join(s.derived.wait(s.ctx), s.notice.wait(s.ctx))
 }
 
 func (s *sink) publish(topic broker.Topic, index int, m broker.Outgoing) error {

@@ -57,7 +57,7 @@ type owner struct {
 func (o *owner) run() error {
 	chores := time.NewTicker(reportInterval)
 	defer chores.Stop()
-	checkpointed := time.Now()
+	due := o.nextCheckpoint()
 	for {
 		select {
 		case m, ok := <-o.records.messages:
@@ -76,11 +76,11 @@ func (o *owner) run() error {
 				return o.lastCheckpoint()
 			}
 		}
-		if o.slot.CanCheckpoint() && (o.slot.Deploying() || time.Since(checkpointed) >= checkpointInterval) {
+		if o.slot.CanCheckpoint() && (o.slot.Deploying() || time.Now().After(due)) {
 			if err := o.checkpoint(); err != nil {
 				return err
 			}
-			checkpointed = time.Now()
+			due = o.nextCheckpoint()
 		}
 	}
 }

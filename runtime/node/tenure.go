@@ -147,7 +147,11 @@ type seatLog struct {
 
 func (t *tenure) openLog(after record.Position) (*seatLog, error) {
 	topic, position := t.seat.topics.Log.Name, broker.Position(after)
-	log, err := hold(t, func() (*broker.Log, error) { return t.client.OpenLog(t.ctx, topic, application.Owner, position) })
+	open := t.client.OpenLog
+	if t.seat.slot == nil {
+		open = t.client.OpenSmallLog
+	}
+	log, err := hold(t, func() (*broker.Log, error) { return open(t.ctx, topic, application.Owner, position) })
 	if err != nil {
 		return nil, err
 	}

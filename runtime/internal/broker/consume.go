@@ -12,7 +12,7 @@ import (
 // How many messages the broker may send ahead of a reader. The client cannot bound
 // them in bytes, so the numbers follow the usual size of what each one reads.
 const (
-	intakeAhead = 1000 // events and results
+	intakeAhead = 1000 // events, results and notices
 	logAhead    = 16   // frames
 	followAhead = 8    // ticks and parts of checkpoints
 )
@@ -185,7 +185,16 @@ type Log struct {
 // OpenLog reads what lies after both the given position and the subscription's
 // acknowledged one. It fails with [ErrBusy] while another holds the subscription.
 func (c *Client) OpenLog(ctx context.Context, topic, subscription string, after Position) (*Log, error) {
-	lock, err := c.lock(ctx, topic, pulsar.ConsumerOptions{SubscriptionName: subscription, ReceiverQueueSize: logAhead})
+	return c.openLog(ctx, topic, subscription, after, logAhead)
+}
+
+// OpenSmallLog is OpenLog for a topic of many small messages, such as notices. It reads further ahead.
+func (c *Client) OpenSmallLog(ctx context.Context, topic, subscription string, after Position) (*Log, error) {
+	return c.openLog(ctx, topic, subscription, after, intakeAhead)
+}
+
+func (c *Client) openLog(ctx context.Context, topic, subscription string, after Position, ahead int) (*Log, error) {
+	lock, err := c.lock(ctx, topic, pulsar.ConsumerOptions{SubscriptionName: subscription, ReceiverQueueSize: ahead})
 	if err != nil {
 		return nil, err
 	}

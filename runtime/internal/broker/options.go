@@ -198,6 +198,7 @@ func (s settings) httpClient() *http.Client {
 		DialContext:         (&net.Dialer{Timeout: dialTimeout}).DialContext,
 		TLSClientConfig:     s.tls.Clone(),
 		MaxIdleConnsPerHost: 32,
+		DisableCompression:  true,             // The clock's polls are many and small.
 		IdleConnTimeout:     20 * time.Second, // The broker hangs up after 30.
 	}
 	return &http.Client{

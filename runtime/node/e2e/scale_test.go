@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"testing"
 	"time"
+
+	"cep/runtime/internal/status"
 )
 
 const (
@@ -28,7 +30,7 @@ func BenchmarkScale(b *testing.B) {
 			k := newBank(b, program, shape.partitions, "--slots", strconv.Itoa(shape.slots))
 			k.grow(shape.nodes)
 			k.send("", "--until", "2026-03-01T00:00:00Z")
-			k.drain() // so every partition is being read
+			k.until("every partition to be read", func(s status.Cluster) bool { return s.Clock != nil && !s.Clock.Time.IsZero() })
 			results := k.expect(rows)
 
 			tick, messages := k.status().Clock.Tick, k.topics().sum("cep.*").MsgInCounter

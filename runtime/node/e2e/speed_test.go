@@ -16,7 +16,7 @@ import (
 const (
 	backlogEvents = 3_000_000
 	fewestEvents  = 100_000 // that give both workloads some results
-	liveTime      = 20 * time.Second
+	liveTime      = 10 * time.Second
 	idleTime      = 15 * time.Second
 	manySessions  = 1_000_000
 )
