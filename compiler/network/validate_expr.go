@@ -111,18 +111,18 @@ func fieldTypes(fields []value.Field) []*value.Type {
 }
 
 func (v *validator) call(e *Expr, p place) *value.Type {
-	switch {
-	case e.Op == OpRow:
+	switch e.Op {
+	case OpRow:
 		table := at(v.Tables, e.Index, "a table")
 		require(p.rule != nil || p.this != nil && table.Fixed, "the place where a table is read")
 		rows := at(v.Types, table.Type, "a table")
 		takes(e, fieldTypes(v.keyFields(rows, table.Key))...)
 		return rows.Record
-	case e.Op == OpAggregate:
+	case OpAggregate:
 		return aggregateType(e)
-	case e.Op == OpCall:
+	case OpCall:
 		return e.Type
-	case e.Op == OpApply:
+	case OpApply:
 		takes(e, v.Funcs[e.Index].Params...)
 		return v.Funcs[e.Index].Body.Type
 	}
