@@ -11,12 +11,8 @@ import (
 	"cep/runtime/internal/store"
 )
 
-const (
-	// manyResults is how many results a step of the clock should give at most, since all wait in memory for its end.
-	manyResults = 4096
-	// outputBuffer is how much is printed at a time.
-	outputBuffer = 64 << 10
-)
+// outputBuffer is how much is printed at a time.
+const outputBuffer = 64 << 10
 
 // A runner takes a feed through the engine, and prints the results.
 type runner struct {
@@ -31,7 +27,7 @@ type runner struct {
 	begun  bool
 	clock  int64 // everything before it has happened
 	marked int64 // the newest `$clock` row
-	stride int64 // how far past the next firing a step of the clock may go
+	pace   pace
 }
 
 // run reads the inputs once.
@@ -42,7 +38,7 @@ func (j job) run(ctx context.Context) (*Summary, error) {
 	}
 	defer f.close()
 	r := &runner{
-		feed: f, ctx: ctx, clock: order.Start, marked: order.Start, stride: 1,
+		feed: f, ctx: ctx, clock: order.Start, marked: order.Start, pace: pace{stride: 1, events: 1},
 		repeats: order.NewRepeats(j.program.Net.Program), encoder: codec.NewEncoder(j.program.Net.Program),
 	}
 	disk := store.New(j.Folder)
@@ -134,31 +130,18 @@ func (r *runner) end() int64 {
 }
 
 // advance runs the events, and the clock up to until.
-//
-// A gap in the input may hold any number of firings, so the clock goes in steps. Their length is doubled
-// while it is the limit and results are few, and halved when they are many. Results do not depend on it.
 func (r *runner) advance(events []engine.Event, until int64) error {
 	for len(events) > 0 || r.clock < until {
-		to, count := until, len(events)
-		if next, ok := r.nextFiring(events); ok && order.Add(next, r.stride) < until {
-			to = max(r.clock, next+r.stride)
-			for count = 0; count < len(events) && events[count].Time <= to; {
-				count++
-			}
-		}
+		s := r.pace.next(events, r.clock, until, r.engine)
 		r.output.Reset()
-		if err := r.engine.Run(events[:count], to, &r.output); err != nil {
+		if err := r.engine.Run(events[:s.events], s.until, &r.output); err != nil {
 			return err
 		}
 		if r.job.listener != nil {
-			r.job.listener.Ran(events[:count])
+			r.job.listener.Ran(events[:s.events])
 		}
-		events, r.clock = events[count:], to
-		if results := len(r.output.Results); results > manyResults+count {
-			r.stride = max(1, r.stride/2)
-		} else if to < until && results < manyResults/2+count {
-			r.stride = order.Add(r.stride, r.stride)
-		}
+		events, r.clock = events[s.events:], s.until
+		r.pace.learn(s, len(r.output.Results)+len(r.output.Faults))
 		if err := r.print(); err != nil {
 			return err
 		}
@@ -167,15 +150,6 @@ func (r *runner) advance(events []engine.Event, until int64) error {
 		}
 	}
 	return nil
-}
-
-// nextFiring returns a time before which the clock does not fire, if it may fire at all.
-func (r *runner) nextFiring(events []engine.Event) (int64, bool) {
-	next, ok := r.engine.NextFiring()
-	if len(events) > 0 && (!ok || events[0].Time < next) {
-		return max(r.clock, events[0].Time), true
-	}
-	return next, ok
 }
 
 func (r *runner) print() error {
