@@ -67,7 +67,8 @@ func (s *Shard) ownership(plan *network.RulePlan, fields []value.Field) func(key
 	var builder keys.Builder
 	var parts []value.Value
 	return func(key string) bool {
-		address, valid := Address{Zone: plan.Zone}, false
+		var valid bool
+		address := Address{Zone: plan.Zone}
 		if parts, valid = keys.Parts(parts[:0], key, fields); valid && !plan.Pinned {
 			address.Hash = builder.Route(parts, keys.All(len(parts)))
 		}

@@ -42,7 +42,11 @@ type Shard struct {
 
 	memory memory
 	err    error // the store's first failure, after which nothing is to be trusted
+	_      padding
 }
+
+// padding keeps what two threads write out of one line of the cache.
+type padding [64]byte
 
 // NewShard returns a shard with no sessions.
 func (p *Program) NewShard(share Share, o Options) *Shard {

@@ -27,6 +27,7 @@ type stage struct {
 
 	deliveries             []delivery
 	eventKeys, derivedKeys keys.Builder
+	_                      padding
 }
 
 // A cause is what a stage is dealing with. Most causes emit nothing, so their stamps are made only on demand.

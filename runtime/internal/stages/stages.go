@@ -17,14 +17,20 @@ import (
 type Group struct {
 	crew    *crew.Crew
 	stages  int
+	runs    int
 	shards  []*engine.Shard
 	outputs []engine.Output
 	errs    []error
 	derived []engine.Derived
 }
 
-// minParallel is the least work, in events, that is worth waking other threads for.
-const minParallel = 256
+const (
+	// minParallel is the least work, in events, that is worth waking other threads for.
+	minParallel = 256
+	// firstRuns are on all threads whatever their size. In them a shard makes the small objects that it writes
+	// at every event, and those that one core made for two shards would share lines of the cache.
+	firstRuns = 32
+)
 
 // New returns a group with a shard for each member of the crew, and no sessions.
 func New(p *engine.Program, c *crew.Crew, options func(shard int) engine.Options) *Group {
@@ -59,6 +65,7 @@ func (g *Group) Run(events []engine.Event, until int64, out *engine.Output) erro
 		}
 		merge(g.derived, func(d *engine.Derived) engine.Stamp { return d.Stamp })
 	}
+	g.runs++
 	clear(g.derived)
 	g.derived = g.derived[:0]
 	merge(out.Results[results:], func(r *engine.Result) engine.Stamp { return r.Stamp })
@@ -68,7 +75,7 @@ func (g *Group) Run(events []engine.Event, until int64, out *engine.Output) erro
 
 func (g *Group) runStage(stage int, events []engine.Event, until int64) error {
 	run := func(i int) { g.errs[i] = g.shards[i].Run(stage, events, g.derived, until, &g.outputs[i]) }
-	if len(events)+len(g.derived) >= minParallel {
+	if len(events)+len(g.derived) >= minParallel || g.runs < firstRuns {
 		g.crew.All(run)
 	} else {
 		for i := range g.shards {
