@@ -44,8 +44,6 @@ func (o *owner) checkpoint() error {
 }
 
 func (o *owner) writeCheckpoint() (c checkpoint, err error) {
-	o.feeds.setBusy(true)
-	defer o.feeds.setBusy(false)
 	// No replay will start before this checkpoint, so whatever is not stored now never will be.
 	if err := o.sink.flush(); err != nil {
 		return c, err

@@ -17,9 +17,6 @@ import (
 const (
 	// deliveryLimit is the most messages that a feed hands to a consumer at once.
 	deliveryLimit = 1000
-	// busyLimit is how long a slot may be at one record before its intake pauses. It may be blocked, and then
-	// would never read the clock's request to pause.
-	busyLimit = time.Second
 	// pauseCheck is how often a paused feed looks whether it may go on.
 	pauseCheck = 20 * time.Millisecond
 	// lookBeyond is how many messages in a row a feed takes beyond a pause's position, before it believes that
@@ -32,14 +29,14 @@ const (
 // feeds keeps a slot subscribed to its range of each input partition. A zone's slot has no range, and so no feeds.
 type feeds struct {
 	*tenure
-	wake wakeup
-	open map[record.Partition]*feed
+	wake   wakeup
+	window *window
+	open   map[record.Partition]*feed
 
 	// The slot's owner sets these.
-	tick      atomic.Pointer[record.Tick]
-	paused    atomic.Pointer[[]record.Pause]
-	ready     atomic.Pointer[[]byte]
-	busySince atomic.Int64
+	tick   atomic.Pointer[record.Tick]
+	paused atomic.Pointer[[]record.Pause]
+	ready  atomic.Pointer[[]byte]
 }
 
 // A feed is one slot's range of one partition.
@@ -62,6 +59,7 @@ type inputPartition struct {
 
 func newFeeds(t *tenure) *feeds {
 	fs := &feeds{tenure: t, wake: newWakeup(), open: map[record.Partition]*feed{}}
+	fs.window = newWindow(t.options.heldBytes(), t.app.Slots, &t.uncovered)
 	fs.paused.Store(new([]record.Pause))
 	return fs
 }
@@ -74,6 +72,7 @@ func (fs *feeds) steer(tick *record.Tick, paused []record.Pause) {
 	if last := fs.tick.Load(); tick != last {
 		fs.intake.follow(tick)
 		fs.tick.Store(tick)
+		fs.window.cover(tick)
 		if last == nil || len(last.Versions) != len(tick.Versions) || len(last.Covered) != len(tick.Covered) {
 			fs.wake.signal()
 		}
@@ -88,16 +87,8 @@ func (fs *feeds) announce(ready []byte) {
 	}
 }
 
-func (fs *feeds) setBusy(busy bool) {
-	var since int64
-	if busy {
-		since = time.Now().UnixNano()
-	}
-	fs.busySince.Store(since)
-}
-
 func (fs *feeds) isPaused(f *feed) bool {
-	if since := fs.busySince.Load(); since != 0 && time.Now().UnixNano()-since > int64(busyLimit) {
+	if fs.window.isFull(f.partition) {
 		return true
 	}
 	pause, paused := record.PauseOf(*fs.paused.Load(), f.partition)
@@ -220,6 +211,7 @@ func rangeOf(slot, slots int) broker.Range {
 
 // pump hands what a feed receives to the consumers.
 func (fs *feeds) pump(f *feed) error {
+	defer fs.window.forget(f.partition)
 	for {
 		for fs.isPaused(f) {
 			if !sleep(f.ctx, pauseCheck) || f.intake.Err() != nil {
@@ -232,11 +224,15 @@ func (fs *feeds) pump(f *feed) error {
 			return err
 		}
 		d.feed = f
+		taken := portion{through: record.Origin}
 		for i := range d.messages {
-			if f.beyond++; !record.Position(d.messages[i].Position).After(f.frontier) {
+			at := record.Position(d.messages[i].Position)
+			taken = portion{taken.through.Max(at), taken.bytes + int64(len(d.messages[i].Payload))}
+			if f.beyond++; !at.After(f.frontier) {
 				f.beyond = 0
 			}
 		}
+		fs.window.take(f.partition, taken)
 		select {
 		case fs.intake.deliveries <- d:
 		case <-f.ctx.Done():

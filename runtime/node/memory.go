@@ -19,7 +19,7 @@ func (o *Options) memory() int64 { return cmp.Or(o.Memory, defaultMemory) }
 // queueBytes is how much each of the node's readers and writers, of which a slot has several, may have under way.
 func (o *Options) queueBytes() int64 { return min(max(o.memory()/256, 512<<10), 16<<20) }
 
-// heldBytes is how much input may wait in the slots of a cluster that this node leads, before intake pauses.
+// heldBytes is how much input may wait for a tick before intake pauses.
 func (o *Options) heldBytes() int64 { return min(max(o.memory()/8, 16<<20), 64<<20) }
 
 // slotMemory is one slot's share. In a small cluster a node has every slot that it may, as its owner or its standby.

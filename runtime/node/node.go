@@ -8,7 +8,7 @@
 //   - a keeper for each seat, which follows its state as a standby and takes its lock when told to (keeper.go);
 //   - for each seat that it holds, a tenure, which ends at the first doubt and drops all that it had (tenure.go);
 //     in it runs a slot (slot.go, sink.go, checkpoint.go) or the clock (leader.go);
-//   - for each common slot that it holds, a feed from each input partition (feed.go);
+//   - for each common slot that it holds, a feed from each input partition (feed.go, window.go);
 //   - some consumers, which turn what the feeds receive into frames and then acknowledge it (consumer.go);
 //   - a reporter, which tells the others and `cep status` how the node is (report.go).
 //
@@ -25,6 +25,7 @@ import (
 	"log/slog"
 	"os"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"cep/runtime/internal/application"
@@ -103,6 +104,8 @@ type node struct {
 	logs   *logs
 	intake *consumers
 	board  *board
+
+	uncovered atomic.Int64 // the bytes in the windows of its slots
 
 	changed wakeup // something that the supervisor's plan rests on
 	reports wakeup // something that should be reported without delay

@@ -69,6 +69,7 @@ func (o *owner) run() error {
 			}
 			o.position = record.Position(m.Position)
 		case <-chores.C:
+			o.feeds.window.trickle()
 			o.board.resolve(o.seat.name)
 			o.show()
 		case <-o.assigned:
@@ -86,8 +87,6 @@ func (o *owner) run() error {
 }
 
 func (o *owner) apply(data []byte) error {
-	o.feeds.setBusy(true)
-	defer o.feeds.setBusy(false)
 	if err := o.slot.Apply(data, o.sink); err != nil {
 		return err
 	}

@@ -63,7 +63,7 @@ func (c *Client) OpenIntake(ctx context.Context, partition, subscription string,
 	if err != nil {
 		return nil, err
 	}
-	const largeEvent = 2 << 10
+	const largeEvent = 4 << 10
 	in, ahead := &Intake{life: c.newLife(partition)}, min(intakeAhead, int(c.queue/largeEvent))
 	in.consumer, err = in.subscribe(ctx, "consume a range of", pulsar.ConsumerOptions{
 		SubscriptionName:  subscription,

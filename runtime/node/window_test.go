@@ -1,0 +1,39 @@
+package node
+
+import (
+	"sync/atomic"
+	"testing"
+
+	"cep/runtime/internal/record"
+)
+
+func TestAWindowStopsOnlyTheFeedsThatAreAhead(t *testing.T) {
+	var node atomic.Int64
+	events := record.Partition{Topic: "events"}
+	ahead, behind := newWindow(1000, 10, &node), newWindow(1000, 10, &node)
+	fill := func(w *window, from int64) (taken int64) {
+		for ; !w.isFull(events); taken++ {
+			w.take(events, portion{record.Position{Entry: from + taken}, 50})
+		}
+		return taken
+	}
+	want := func(what string, got, want int64) {
+		t.Helper()
+		if got != want {
+			t.Errorf("%s: %d, want %d", what, got, want)
+		}
+	}
+	want("portions of a feed that is alone", fill(ahead, 100), 20)
+	want("portions of one that comes later", fill(behind, 0), 3)
+
+	tick := &record.Tick{Covered: []record.Covered{{Partition: events, Through: record.Position{Entry: 2}}}}
+	ahead.cover(tick)
+	behind.cover(tick)
+	want("portions of the first after a tick", fill(ahead, 120), 0)
+	want("portions of the second after it", fill(behind, 3), 3)
+
+	ahead.trickle()
+	want("portions of a trickle", fill(ahead, 120), 1)
+	ahead.forget(events)
+	want("bytes once the first has ended", node.Load(), 150)
+}
