@@ -146,6 +146,9 @@ func (r *rules) reset() {
 	clear(r.events)
 	clear(r.fields)
 	r.events, r.fields, r.hits = r.events[:0], r.fields[:0], r.hits[:0]
+	if cap(r.events) > 4*stretchEvents { // one crowded instant must not take memory for good
+		r.events, r.fields, r.hits = nil, nil, nil
+	}
 	r.output.Reset()
 	r.router.Fault() // whoever routed the event first has reported it
 }
