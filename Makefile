@@ -1,7 +1,8 @@
 PKG ?= ./...
+BENCH ?= .
 GOLANGCI_LINT ?= golangci-lint
 
-.PHONY: test lint pulsar demo bench dist
+.PHONY: test lint pulsar demo bench bench-files bench-cluster dist
 
 # Runs the tests, on the broker in CEP_TEST_PULSAR or else on one of their own.
 test:
@@ -18,10 +19,19 @@ pulsar:
 demo:
 	@pulsar/with deploy/demo
 
-# Compares cep with Esper, Flink and Drools. BENCHFLAGS=--help lists the options.
+# Runs both sets of benchmarks, one after the other even with -j.
 bench:
+	$(MAKE) bench-files
+	$(MAKE) bench-cluster
+
+# Compares cep with Esper, Flink and Drools. BENCHFLAGS=--help lists the options.
+bench-files:
 	go build -o bin/cep ./cmd/cep
 	bench/run --cep bin/cep $(BENCHFLAGS)
+
+# Measures nodes on a broker with its optimising compiler on. BENCH=Pause picks some, and TESTFLAGS=-short shrinks them.
+bench-cluster:
+	@PULSAR_JAVA_FLAGS= pulsar/with go test -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 0 $(TESTFLAGS) ./runtime/node/e2e
 
 # Builds the release archives into dist/. TARGETS=linux/amd64 builds only that one.
 dist:

@@ -1,11 +1,15 @@
 package e2e
 
 import (
+	"slices"
 	"testing"
 	"time"
 
 	"cep/internal/pulsartest"
 )
+
+// pauseTrials is how often each fault is brought.
+const pauseTrials = 3
 
 // BenchmarkPause reports the longest silence of a steady stream of results, on three nodes with default settings,
 // when the leader is harmed or a node joins. The results must still be those of the file.
@@ -24,8 +28,8 @@ func BenchmarkPause(b *testing.B) {
 			c := newShop(b, pulsartest.New(b), shopWith(b, " lateness 5s", ""))
 			c.grow(3)
 			traffic := startTraffic(c, 1)
-			var longest time.Duration
-			for b.Loop() {
+			var pauses []time.Duration
+			for range pauseTrials {
 				c.grow(3)
 				leader := c.leader()
 				traffic.flows()
@@ -33,11 +37,12 @@ func BenchmarkPause(b *testing.B) {
 				fault.harm(c, leader)
 				c.settle()
 				traffic.flows()
-				longest = max(longest, traffic.tail.out.longestSilence(start))
+				pauses = append(pauses, traffic.tail.out.longestSilence(start))
 			}
 			traffic.finish()
 			b.ReportMetric(0, "ns/op")
-			b.ReportMetric(longest.Seconds(), "s-longest-pause")
+			b.ReportMetric(slices.Min(pauses).Seconds(), "s-shortest")
+			b.ReportMetric(slices.Max(pauses).Seconds(), "s-longest")
 		})
 	}
 }

@@ -41,7 +41,7 @@ func BenchmarkNode(b *testing.B) {
 		b.Run(name+"/drain", func(b *testing.B) { rate = newBank(b, program, 1).drainBacklog(b, rows) })
 		b.Run(name+"/hot", func(b *testing.B) {
 			k := newBank(b, program, 1)
-			k.key = func([]byte) string { return strconv.Itoa(max(0, rand.IntN(1000)-400)) } // two batches in five go to one range
+			k.key = func([]byte) string { return strconv.Itoa(max(0, rand.IntN(1000)-400)) } // two in five have one key
 			k.drainBacklog(b, rows)
 		})
 		for _, percent := range []float64{50, 25} {
@@ -140,9 +140,9 @@ func runLive(b *testing.B, program string, rows payments, rate float64, sessions
 // issueCards gives the rule dormant its sessions, a day before the first generated payment.
 // It returns when they are in checkpoints, and the other rule has forgotten them.
 func (k *bank) issueCards(n int) {
-	const layout = `{"id":0,"at":"2026-02-28T09:00:00Z","card":"d-%08d","merchant":"issued","amount":100}`
+	const layout = `{"id":0,"at":"2026-02-28T09:00:00.%[1]sZ","card":"d-%[1]s","merchant":"issued","amount":100}`
 	for card := range n {
-		k.publish(payments{fmt.Appendf(nil, layout, card)})
+		k.publish(payments{fmt.Appendf(nil, layout, fmt.Sprintf("%09d", card))})
 	}
 	k.flush()
 	k.send("", "--until", "2026-02-28T10:00:00Z")
