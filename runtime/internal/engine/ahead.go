@@ -18,11 +18,16 @@ const (
 )
 
 // fetchAhead starts the reads that are due when the delivery at a place runs. That place may be negative, at the start.
-func fetchAhead(deliveries []delivery, at int) {
-	if d := ahead(deliveries, at+5*stride); d != nil {
+func (st *stage) fetchAhead(deliveries []delivery, at int) {
+	for link := 0; st.hasEntries && link < 3; link++ {
+		if d := ahead(deliveries, at+(5-link)*stride); d != nil {
+			d.fetchEntries(link)
+		}
+	}
+	if d := ahead(deliveries, at+5*stride); d != nil && d.rule != nil {
 		d.rule.sessions.Prefetch(d.hash)
 	}
-	if d := ahead(deliveries, at+4*stride); d != nil {
+	if d := ahead(deliveries, at+4*stride); d != nil && d.rule != nil {
 		if d.guess = d.rule.sessions.Peek(d.hash); d.guess != nil {
 			prefetch.At(d.guess)
 		}
@@ -47,9 +52,30 @@ func fetchAhead(deliveries []delivery, at int) {
 	}
 }
 
-// ahead returns the delivery at a place, if there is one and it is for a rule.
+// fetchEntries follows one link to the delivery's row of a table, or to its rule's states.
+func (d *delivery) fetchEntries(link int) {
+	if d.rule == nil {
+		fetchEntry(&d.table.rows, d.hash, link)
+		return
+	}
+	for _, v := range d.rule.variables {
+		fetchEntry(&v.entries, d.hash, link)
+	}
+}
+
+func fetchEntry(entries *sessions[entry], hash uint64, link int) {
+	if link == 0 {
+		entries.Prefetch(hash)
+	} else if s := entries.Peek(hash); s != nil && link == 1 {
+		prefetch.At(s)
+	} else if s != nil {
+		prefetch.At(s.State)
+	}
+}
+
+// ahead returns the delivery at a place, if there is one.
 func ahead(deliveries []delivery, at int) *delivery {
-	if uint(at) < uint(len(deliveries)) && deliveries[at].rule != nil {
+	if uint(at) < uint(len(deliveries)) {
 		return &deliveries[at]
 	}
 	return nil

@@ -21,7 +21,7 @@ type rule struct {
 	commonEvent int64             // the number of the last event that went there
 	matcher     *sequence.Matcher
 	readers     []window.Reader // one for each aggregate
-	renews      []*variable     // the states that it uses and that expire
+	variables   []*variable     // the states that it uses
 
 	timers    timer.Queue[*keys.Session[session]]
 	byClock   bool  // its sessions need timers
@@ -60,9 +60,7 @@ func newRule(shard *Shard, index int) *rule {
 		r.readers = append(r.readers, reader)
 	}
 	for _, i := range code.plan.States {
-		if v := st.variable(i); v.TTL != network.Forever {
-			r.renews = append(r.renews, v)
-		}
+		r.variables = append(r.variables, st.variable(i))
 	}
 	r.sessions.init(st, &sessionForm{r, code.windows, r.hasAttempts()}, ruleRecord, code.plan.Fingerprint)
 	if len(code.shared) > 0 {
@@ -93,7 +91,7 @@ func (r *rule) deliver(d *delivery) {
 	if d.shared {
 		r.fillCommon(sources)
 	} else {
-		for _, v := range r.renews {
+		for _, v := range r.variables {
 			v.renew(d.key, d.hash, r.env.Now)
 		}
 		r.see(sources, d.named)

@@ -18,6 +18,8 @@ type stage struct {
 	stale   bool               // a restore has changed timers behind the agenda's back
 	until   int64
 
+	hasEntries bool // some of its keepers are states or tables
+
 	out       *Output
 	cause     cause
 	delivered int64     // how many events its rules have seen
@@ -76,12 +78,12 @@ func (st *stage) runBlock(events []Event) {
 	}
 	all := st.deliveries
 	for at := -reach; at < 0; at++ {
-		fetchAhead(all, at)
+		st.fetchAhead(all, at)
 	}
 	for from, to := 0, 0; from < len(all) && st.shard.err == nil; from = to {
 		e := all[from].event
 		for ; to < len(all) && all[to].event == e; to++ {
-			fetchAhead(all, to)
+			st.fetchAhead(all, to)
 		}
 		if !e.Late {
 			for len(st.incoming) > 0 && st.incoming[0].precedes(e) {
@@ -157,7 +159,12 @@ func (st *stage) follow(start int) {
 		for len(st.incoming) > 0 && st.incoming[0].Stamp.Compare(d.Stamp) < 0 {
 			st.runDerived(st.nextIncoming())
 		}
-		later := slices.DeleteFunc(slices.Clone(d.Event.Hits), func(h Hit) bool { return st.shard.program.inputs[h.input].Stage <= st.index })
+		var later []Hit
+		for _, hit := range d.Event.Hits {
+			if st.shard.program.inputs[hit.input].Stage > st.index {
+				later = append(later, hit)
+			}
+		}
 		if len(later) > 0 {
 			passed := d
 			passed.Event.Hits = later

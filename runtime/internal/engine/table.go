@@ -44,7 +44,7 @@ func (st *stage) table(index int) *table {
 		net := st.shard.program.Net
 		t := &table{tableCode: st.shard.program.tables[index]}
 		t.rows.init(st, entryForm{net.Types[t.Type].Record}, tableRecord, net.TablePrints[index])
-		st.tables[index] = t
+		st.tables[index], st.hasEntries = t, true
 	}
 	return st.tables[index]
 }

@@ -44,7 +44,7 @@ func (st *stage) variable(index int) *variable {
 	if shard.variables[index] == nil {
 		v := &variable{State: shard.program.Net.States[index]}
 		v.entries.init(st, entryForm{v.Type}, stateRecord, shard.program.Net.StatePrints[index])
-		shard.variables[index] = v
+		shard.variables[index], st.hasEntries = v, true
 	}
 	return shard.variables[index]
 }
@@ -72,6 +72,9 @@ func (v *variable) set(key string, hash uint64, now int64, to value.Value) bool 
 
 // renew makes a key's ttl run from now, unless it has run out.
 func (v *variable) renew(key string, hash uint64, now int64) {
+	if v.TTL == network.Forever {
+		return
+	}
 	if s := v.entries.find(key, hash); s != nil && now <= s.Expires {
 		v.entries.settle(s, timer.After(now, v.TTL))
 	}
