@@ -2,6 +2,7 @@ package clock
 
 import (
 	"testing"
+	"time"
 
 	"cep/runtime/internal/record"
 )
@@ -68,4 +69,26 @@ func TestDeployToAnEmptyZoneHoldsNothingAndCanBeReplaced(t *testing.T) {
 	r.append(&record.Deploy{Version: 2})
 	r.pass(200 * ms)
 	r.wantDeployed(3, past+1)
+}
+
+// The new topic has been silent since a moment that the clock has already run on beyond.
+func TestSilenceCountsOnceWhenADeployAddsATopic(t *testing.T) {
+	r := newRig(t, 1, second, plain, plain+`
+event Visit { id: int @key at: time @time }
+channel events: Order from "events"
+channel visits: Visit from "visits"
+rule far { on Visit emit Far { id } zone "east" }`)
+	r.event(0, past)
+	r.pass(3 * second)
+	r.absent = func(id record.SlotID) bool { return id.Zone == "east" }
+	r.cursors = append(r.cursors, Cursor{record.Partition{Topic: "visits"}, record.Position{Entry: -1}, record.Position{Entry: -1}})
+	r.append(&record.Deploy{Version: 2})
+	r.pass(10 * second)
+	r.absent = func(record.SlotID) bool { return false }
+	r.succeed()
+	r.pass(5 * second)
+	if got := r.clock.Status(r.now).Deployed; got != 2 {
+		t.Fatalf("version %d is deployed", got)
+	}
+	r.wantBetween(time.Duration(r.clock.state.Floor-past), 14*time.Second, 17*time.Second)
 }

@@ -31,13 +31,24 @@ func (c *Clock) reading() (int64, record.Cause) {
 	c.runningOn = allIdle && caughtUp >= since && max(least, s.Floor) > record.Dawn
 	if c.runningOn {
 		if since > s.IdleSince {
-			s.IdleSince, s.IdleFrom = since, max(least, s.Floor)
+			s.IdleSince, s.IdleFrom = since, max(least, order.Add(s.Floor, -c.ranOnAfter(since, caughtUp)))
 		}
 		if t := order.Add(s.IdleFrom, max(0, caughtUp-s.IdleSince)); t > least {
 			least, cause = t, record.Idling
 		}
 	}
 	return min(least, s.Polled, c.nextSwitch()), cause
+}
+
+// ranOnAfter returns how much of the real time between since and now the clock has already run on for. There is some
+// when a deploy adds an input that has been silent for less long than the others, and it must not count twice.
+func (c *Clock) ranOnAfter(since, now int64) int64 {
+	s := &c.state
+	if s.IdleSince == record.Dawn {
+		return 0
+	}
+	ranOnUntil := order.Add(s.IdleSince, order.Add(s.Floor, -s.IdleFrom))
+	return min(max(ranOnUntil, since), now) - since
 }
 
 // timeOf returns the time below which a partition will have no more events, unless they are late.
