@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"time"
 )
 
@@ -63,16 +64,24 @@ var keepUnread = []policy{
 	},
 	noEviction("destination_storage"),
 	noEviction("message_age"),
-	{
+	notDeleted("it is deleted with its subscriptions when inactive", "delete_when_subscriptions_caught_up"),
+}
+
+// keepEmpty stands beside retention, which does not keep a topic that has no message yet. Its policies would go with it.
+var keepEmpty = notDeleted("it is deleted when inactive", "delete_when_no_subscriptions", "delete_when_subscriptions_caught_up")
+
+// notDeleted keeps a topic from being deleted for inactivity in any of the given modes.
+func notDeleted(fault string, modes ...string) policy {
+	return policy{
 		name: "inactive-topic policy", path: "/inactiveTopicPolicies",
 		fault: faultOf(func(p struct {
 			DeleteWhileInactive     bool
 			InactiveTopicDeleteMode string
 		}) string {
-			return faultIf(p.DeleteWhileInactive && p.InactiveTopicDeleteMode != "delete_when_no_subscriptions", "it is deleted with its subscriptions when inactive")
+			return faultIf(p.DeleteWhileInactive && slices.Contains(modes, p.InactiveTopicDeleteMode), fault)
 		}),
 		body: map[string]any{"deleteWhileInactive": false, "inactiveTopicDeleteMode": "delete_when_no_subscriptions"},
-	},
+	}
 }
 
 func retention(d time.Duration) policy {
@@ -116,7 +125,7 @@ func (c *Client) setPolicies(ctx context.Context, name topicName, t Topic, parti
 		policies = append(policies, keepUnread...)
 	}
 	if t.Retention > 0 {
-		policies = append(policies, retention(t.Retention))
+		policies = append(policies, retention(t.Retention), keepEmpty)
 	}
 	for _, p := range policies {
 		if err := c.enforce(ctx, name, p, func() (bool, error) {

@@ -28,8 +28,8 @@ type Topic struct {
 	// Deduplicate makes the broker drop repeats from [Client.OpenResults].
 	Deduplicate bool
 
-	// Retention keeps messages for this long even with no subscription. It is set
-	// only if the topic has no retention yet.
+	// Retention keeps messages for this long even with no subscription, and the topic even while it is empty.
+	// A topic that has a retention already keeps it.
 	Retention time.Duration
 }
 

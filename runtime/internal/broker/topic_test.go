@@ -63,6 +63,10 @@ func TestNodesEnsureAtOnceInANewNamespace(t *testing.T) {
 	if !strings.Contains(string(got), `"retentionTimeInMinutes":60`) {
 		t.Errorf("the retention is %s", got)
 	}
+	got = f.server.Admin(t, http.MethodGet, "persistent/"+f.namespace+"-new/out/inactiveTopicPolicies?applied=true", nil)
+	if !strings.Contains(string(got), `"deleteWhileInactive":false`) {
+		t.Errorf("while it is empty, the topic would be deleted by %s", got)
+	}
 	wantError(t, errorOf(f.Ensure(f.ctx, Topic{Name: "no-such-tenant/ns/t"})), ErrNotFound, "no-such-tenant")
 }
 
