@@ -5,6 +5,7 @@ import (
 
 	"cep/compiler"
 	"cep/lang/value"
+	"cep/runtime/internal/crew"
 	"cep/runtime/internal/engine"
 	"cep/stdlib"
 )
@@ -28,7 +29,9 @@ func TestCheckpointKeepsWhatPinnedRulesEmit(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	newGroup := func() *Group { return New(program, 2, func(int) engine.Options { return engine.Options{} }) }
+	threads := crew.New(2, 0)
+	defer threads.Close()
+	newGroup := func() *Group { return New(program, threads, func(int) engine.Options { return engine.Options{} }) }
 	group := newGroup()
 	for now := range int64(4) {
 		tick := engine.Event{Time: now, Fields: []value.Value{value.OfString("a"), value.OfTime(now)}}
