@@ -19,9 +19,9 @@ const (
 	deliveryLimit = 1000
 	// pauseCheck is how often a paused feed looks whether it may go on.
 	pauseCheck = 20 * time.Millisecond
-	// lookBeyond is how many messages in a row a feed takes beyond a pause's position, before it believes that
-	// it has no earlier ones. The broker may send a range a queue's worth of new messages ahead of older ones.
-	lookBeyond = 2500
+	// The broker may send a range a queue's worth of new messages ahead of older ones. So a feed takes that many
+	// in a row beyond a pause's position, and lookBeyond more, before it believes that it has no earlier ones.
+	lookBeyond = 1500
 	// hashes is the number of key hashes that the slots share.
 	hashes = 1 << 16
 )
@@ -95,7 +95,7 @@ func (fs *feeds) isPaused(f *feed) bool {
 	if paused && pause.After != f.frontier {
 		f.frontier, f.beyond = pause.After, 0
 	}
-	return paused && (pause.After == record.Origin || f.beyond >= lookBeyond)
+	return paused && (pause.After == record.Origin || f.beyond >= f.intake.Ahead()+lookBeyond)
 }
 
 func (fs *feeds) run() error {
@@ -171,7 +171,7 @@ func (fs *feeds) subscribe(partitions []inputPartition) error {
 		f := unwanted[p.Partition]
 		if f == nil {
 			f = &feed{partition: p.Partition, slot: fs.seat.slot.Index}
-			opening.Go(func() error { return fs.openFeed(f, p.name) })
+			opening.Go(func() error { return fs.openFeed(f, p.name, len(partitions)) })
 		}
 		fs.open[p.Partition] = f
 		delete(unwanted, p.Partition)
@@ -182,9 +182,9 @@ func (fs *feeds) subscribe(partitions []inputPartition) error {
 	return opening.Wait()
 }
 
-func (fs *feeds) openFeed(f *feed, partition string) (err error) {
+func (fs *feeds) openFeed(f *feed, partition string, partitions int) (err error) {
 	f.intake, err = acquire(fs.tenure, func() (*broker.Intake, error) {
-		return fs.client.OpenIntake(fs.ctx, partition, fs.app.Name.Subscription(), rangeOf(f.slot, fs.app.Slots))
+		return fs.client.OpenIntake(fs.ctx, partition, fs.app.Name.Subscription(), rangeOf(f.slot, fs.app.Slots), partitions)
 	})
 	if err != nil {
 		return err

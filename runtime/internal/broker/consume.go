@@ -55,22 +55,29 @@ type Range struct {
 type Intake struct {
 	life
 	consumer pulsar.Consumer
+	ahead    int
 }
 
+// Ahead returns how many messages it asks the broker to send ahead.
+func (in *Intake) Ahead() int { return in.ahead }
+
 // OpenIntake fails with [ErrBusy] while another consumer holds part of the range.
-func (c *Client) OpenIntake(ctx context.Context, partition, subscription string, r Range) (*Intake, error) {
+// The caller reads that range of so many partitions, which share the room for reading ahead.
+func (c *Client) OpenIntake(ctx context.Context, partition, subscription string, r Range, partitions int) (*Intake, error) {
 	policy, err := pulsar.NewKeySharedPolicySticky([]int{r.First, r.Last})
 	if err != nil {
 		return nil, err
 	}
-	const largeEvent = 4 << 10
-	in, ahead := &Intake{life: c.newLife(partition)}, min(intakeAhead, int(c.queue/largeEvent))
+	// A broker reads a batch twice if its range has no room for it, so there should be room for several.
+	const usualEvent, largeEvent = 1 << 10, 4 << 10
+	ahead := max(min(intakeAhead, int(c.queue/largeEvent)), int(c.queue/usualEvent)/partitions)
+	in := &Intake{life: c.newLife(partition), ahead: ahead}
 	in.consumer, err = in.subscribe(ctx, "consume a range of", pulsar.ConsumerOptions{
 		SubscriptionName:  subscription,
 		Type:              pulsar.KeyShared,
 		KeySharedPolicy:   policy,
 		ReceiverQueueSize: ahead,
-		MessageChannel:    make(chan pulsar.ConsumerMessage, ahead/4),
+		MessageChannel:    make(chan pulsar.ConsumerMessage, min(ahead, intakeAhead)/4),
 		// An encrypted message comes as it is, to be rejected. The client would ask for it again for ever.
 		Decryption: &pulsar.MessageDecryptionInfo{ConsumerCryptoFailureAction: crypto.ConsumerCryptoFailureActionConsume},
 	})

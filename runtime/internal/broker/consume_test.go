@@ -50,9 +50,9 @@ func TestIntakeGetsTheKeysOfItsRange(t *testing.T) {
 	ranges := []Range{{0, 32767}, {32768, 65535}}
 	var intakes []*Intake
 	for _, r := range ranges {
-		intakes = append(intakes, must(f.OpenIntake(f.ctx, partition, "app", r)))
+		intakes = append(intakes, must(f.OpenIntake(f.ctx, partition, "app", r, 1)))
 	}
-	wantError(t, errorOf(f.OpenIntake(f.ctx, partition, "app", Range{100, 200})), ErrBusy)
+	wantError(t, errorOf(f.OpenIntake(f.ctx, partition, "app", Range{100, 200}, 1)), ErrBusy)
 
 	p := must(f.OpenAppender(f.ctx, partition))
 	var counts [2]int
@@ -78,7 +78,7 @@ func TestIntakeGetsTheKeysOfItsRange(t *testing.T) {
 func TestBatchGoesWholeToItsFirstKeyAndCountsOnceAllIsAcknowledged(t *testing.T) {
 	f := setUp(t)
 	f.ensure(Topic{Name: "in", Subscription: "app"})
-	in := must(f.OpenIntake(f.ctx, "in", "app", Range{hashOf("a"), hashOf("a") + 1}))
+	in := must(f.OpenIntake(f.ctx, "in", "app", Range{hashOf("a"), hashOf("a") + 1}, 1))
 	f.sendBatch("in", pulsar.NoCompression, "a", "b", "c")
 
 	batch := f.receive(in, 3)
@@ -106,7 +106,7 @@ func acksOf(messages []Message) *Acks {
 func TestOnlyAWholeBatchIsAcknowledgedAsOne(t *testing.T) {
 	f := setUp(t)
 	f.ensure(Topic{Name: "in", Subscription: "app"})
-	in := must(f.OpenIntake(f.ctx, "in", "app", everyKey))
+	in := must(f.OpenIntake(f.ctx, "in", "app", everyKey, 1))
 	for range 3 {
 		f.sendBatch("in", pulsar.NoCompression, "a", "b", "c")
 	}
@@ -126,7 +126,7 @@ func TestOnlyAWholeBatchIsAcknowledgedAsOne(t *testing.T) {
 func TestCompressedBatches(t *testing.T) {
 	f := setUp(t)
 	f.ensure(Topic{Name: "in", Subscription: "app"})
-	in := must(f.OpenIntake(f.ctx, "in", "app", everyKey))
+	in := must(f.OpenIntake(f.ctx, "in", "app", everyKey, 1))
 	for _, compression := range []pulsar.CompressionType{pulsar.LZ4, pulsar.ZLib, pulsar.ZSTD, pulsar.SNAPPY} {
 		f.sendBatch("in", compression, "first", "second")
 		if batch := f.receive(in, 2); string(batch[0].Payload) != "first" || string(batch[1].Payload) != "second" {
@@ -141,7 +141,7 @@ func TestOddMessagesDoNotHoldTheCursor(t *testing.T) {
 	key := must(x509.MarshalPKIXPublicKey(must(rsa.GenerateKey(rand.Reader, 2048)).Public()))
 	keyFile := writeFile(t, string(pem.EncodeToMemory(&pem.Block{Type: "PUBLIC KEY", Bytes: key})))
 	long := strings.Repeat("x", 1000)
-	in := must(f.OpenIntake(f.ctx, "in", "app", everyKey))
+	in := must(f.OpenIntake(f.ctx, "in", "app", everyKey, 1))
 	for _, test := range []struct {
 		name     string
 		options  pulsar.ProducerOptions
@@ -167,7 +167,7 @@ func TestNextIntakeGetsWhatWasNotAcknowledged(t *testing.T) {
 	f := setUp(t)
 	f.ensure(Topic{Name: "in", Subscription: "app"})
 	f.write("in", "a b c")
-	first := must(f.OpenIntake(f.ctx, "in", "app", everyKey))
+	first := must(f.OpenIntake(f.ctx, "in", "app", everyKey, 1))
 	messages := f.receive(first, 3)
 	f.check(first.Ack(f.ctx, acksOf([]Message{messages[0], messages[2]})))
 	first.Close()
@@ -175,7 +175,7 @@ func TestNextIntakeGetsWhatWasNotAcknowledged(t *testing.T) {
 	if got := must(f.Cursor(f.ctx, "in", "app")).Acked; got != messages[0].Position {
 		t.Errorf("the cursor is at %v, past the hole after %v", got, messages[0].Position)
 	}
-	if again := f.receive(must(f.OpenIntake(f.ctx, "in", "app", everyKey)), 1)[0]; again.Position != messages[1].Position {
+	if again := f.receive(must(f.OpenIntake(f.ctx, "in", "app", everyKey, 1)), 1)[0]; again.Position != messages[1].Position {
 		t.Errorf("got %q again, want b", again.Payload)
 	}
 }
@@ -257,7 +257,7 @@ func TestFollowerWaitsForWhatComesLater(t *testing.T) {
 func TestEverythingStopsWhenTheTopicIsUnloaded(t *testing.T) {
 	f := setUp(t)
 	f.ensure(Topic{Name: "t", Subscription: "lock"})
-	intake := must(f.OpenIntake(f.ctx, "t", "intake", everyKey))
+	intake := must(f.OpenIntake(f.ctx, "t", "intake", everyKey, 1))
 	log := must(f.OpenLog(f.ctx, "t", "log", Earliest))
 	lock := must(f.Lock(f.ctx, "t", "lock"))
 	follower := must(f.Follow(f.ctx, "t", Earliest))

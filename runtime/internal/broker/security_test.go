@@ -53,7 +53,7 @@ func (f fixture) useEverything() {
 	wantError(f.t, func() error { _, _, err := f.Schema(f.ctx, "in", 0); return err }(), ErrNotFound)
 
 	f.write(input, "a")
-	intake := must(f.OpenIntake(f.ctx, input, "app", everyKey))
+	intake := must(f.OpenIntake(f.ctx, input, "app", everyKey, 1))
 	f.check(intake.Ack(f.ctx, acksOf(f.receive(intake, 1))))
 	if cursor, usage := must(f.Cursor(f.ctx, input, "app")), must(f.Usage(f.ctx, input, "app")); !cursor.CaughtUp() || usage.Backlog != 0 {
 		f.t.Errorf("got %+v and %+v", cursor, usage)

@@ -45,7 +45,7 @@ func TestAddedPartitionsKeepTheirFirstMessages(t *testing.T) {
 		t.Fatalf("got %q, want 3 partitions", partitions)
 	}
 	f.write(partitions[2], "early")
-	if m := f.receive(must(f.OpenIntake(f.ctx, partitions[2], "app", everyKey)), 1)[0]; string(m.Payload) != "early" {
+	if m := f.receive(must(f.OpenIntake(f.ctx, partitions[2], "app", everyKey, 1)), 1)[0]; string(m.Payload) != "early" {
 		t.Errorf("got %q", m.Payload)
 	}
 }

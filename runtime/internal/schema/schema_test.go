@@ -59,7 +59,7 @@ func TestMessagesFromApachesPythonClient(t *testing.T) {
 		var log bytes.Buffer
 		p := program(topic, fields)
 		d := NewDecoder(client, p, 0, slog.New(slog.NewTextHandler(&log, nil)))
-		intake := must(client.OpenIntake(ctx, partitions[topic], "app", broker.Range{Last: 65535}))
+		intake := must(client.OpenIntake(ctx, partitions[topic], "app", broker.Range{Last: 65535}, 1))
 		defer intake.Close()
 		for _, want := range want {
 			m := must(intake.Receive(ctx, nil, 1))[0]
