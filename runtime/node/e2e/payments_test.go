@@ -62,7 +62,7 @@ func workload(b *testing.B, name string) string {
 	return string(text)
 }
 
-// A bank is a cluster whose input is payments, from Apache's client with its default settings.
+// A bank is a cluster whose input is payments, from Apache's client which batches as it does by default.
 // They keep their recorded times, so a rule does the same work at any rate, and the same as on a file.
 type bank struct {
 	*cluster
@@ -81,7 +81,8 @@ func newBank(b *testing.B, program string, partitions int, nodeFlags ...string) 
 	k.client, err = pulsar.NewClient(pulsar.ClientOptions{URL: k.pulsar.URL, Logger: log.DefaultNopLogger()})
 	k.check(err)
 	b.Cleanup(k.client.Close)
-	k.producer, err = k.client.CreateProducer(pulsar.ProducerOptions{Topic: k.input()})
+	// By default it has room for little more than one batch, and would wait for each to be stored.
+	k.producer, err = k.client.CreateProducer(pulsar.ProducerOptions{Topic: k.input(), MaxPendingMessages: 100_000})
 	k.check(err)
 	return k
 }
