@@ -4,12 +4,14 @@ GOLANGCI_LINT ?= golangci-lint
 
 .PHONY: test lint pulsar demo bench bench-files bench-cluster dist
 
+# Tests and the linter leave out cmd/cep/default.pgo, with which every package is compiled a second time.
+
 # Runs the tests, on the broker in CEP_TEST_PULSAR or else on one of their own.
 test:
-	@pulsar/with go test $(TESTFLAGS) $(PKG)
+	@GOFLAGS=-pgo=off pulsar/with go test $(TESTFLAGS) $(PKG)
 
 lint:
-	$(GOLANGCI_LINT) run --allow-serial-runners $(PKG)
+	GOFLAGS=-pgo=off $(GOLANGCI_LINT) run --allow-serial-runners $(PKG)
 
 # Runs a broker on pulsar://localhost:6650 until Ctrl-C. Its data stays in .pulsar.
 pulsar:

@@ -2,7 +2,9 @@ package main
 
 import (
 	"context"
+	"os"
 	"runtime"
+	"runtime/pprof"
 	"time"
 
 	"cep/cmd/internal/cli"
@@ -19,6 +21,7 @@ type runCmd struct {
 	Threads  int      `placeholder:"N" help:"How many cores to use (default all). Results do not depend on it."`
 	Memory   size     `default:"1GiB" placeholder:"SIZE" help:"Memory for sessions and for sorting, beyond which they go to disk (default 1GiB)."`
 	Data     string   `placeholder:"DIR" help:"The folder for sessions on disk, which is only a cache (default: the system's temporary one)."`
+	Profile  string   `hidden:"" help:"Write a profile of the processor's time in a run on files."`
 	nodeFlags
 }
 
@@ -54,6 +57,17 @@ func (c *runCmd) runFiles(ctx context.Context, streams cli.Streams) error {
 	}
 	options.Idle, options.MaxAhead = time.Duration(c.Idle), time.Duration(c.MaxAhead)
 	options.Threads, options.Memory, options.Folder = c.Threads, int64(c.Memory), c.Data
+	if c.Profile != "" {
+		file, err := os.Create(c.Profile)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		if err := pprof.StartCPUProfile(file); err != nil {
+			return err
+		}
+		defer pprof.StopCPUProfile()
+	}
 	summary, err := replay.Run(ctx, program.Network, options)
 	return conclude(summary, err, streams)
 }
