@@ -138,7 +138,7 @@ func (k *sessions[T]) checkpoint(c *checkpointWriter, full bool) {
 func (k *sessions[T]) saveSession(c *checkpointWriter, s *keys.Session[T], patch bool) {
 	k.writeSession(c, s, patch)
 	if s.Flags = s.Flags&^flagChanged | flagSaved; s.State != nil {
-		k.form.saved(s.State)
+		k.form.Saved(s.State)
 		s.Flags |= flagPatch
 	}
 }
@@ -161,7 +161,7 @@ func (k *sessions[T]) writeSession(c *checkpointWriter, s *keys.Session[T], patc
 		c.Bytes(data)
 	} else {
 		c.state.Buf = c.state.Buf[:0]
-		k.form.write(&c.state, s.State, patch)
+		k.form.Write(&c.state, s.State, patch)
 		c.Bytes(c.state.Buf)
 	}
 	c.endEntry()

@@ -95,7 +95,7 @@ func (k *sessions[T]) restorer(owns func(key string) bool) restorer {
 			return
 		}
 		s, state := k.open(key, hash), wire.NewReader(data)
-		if k.form.read(state, s.Key, s.State); state.Err() != nil {
+		if k.form.Read(state, s.Key, s.State); state.Err() != nil {
 			in.Fail()
 		}
 		s.Due = due

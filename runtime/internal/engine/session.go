@@ -39,7 +39,7 @@ type sessionForm struct {
 	attempts bool
 }
 
-func (f *sessionForm) blank() *session {
+func (f *sessionForm) Blank() *session {
 	var s *session
 	if f.attempts {
 		whole := new(sessionWithAttempts)
@@ -55,7 +55,7 @@ func (f *sessionForm) blank() *session {
 	return s
 }
 
-func (f *sessionForm) reset(s *session) {
+func (f *sessionForm) Reset(s *session) {
 	for i := range s.windows {
 		f.windows[i].Clear(&s.windows[i])
 	}
@@ -65,7 +65,7 @@ func (f *sessionForm) reset(s *session) {
 	*s = session{windows: s.windows, attempts: s.attempts, lastEvent: timer.LongAgo, quietUntil: timer.LongAgo}
 }
 
-func (f *sessionForm) bytes(s *session) int {
+func (f *sessionForm) Bytes(s *session) int {
 	size := int(unsafe.Sizeof(*s))
 	for i := range s.windows {
 		size += s.windows[i].Bytes()
@@ -76,7 +76,7 @@ func (f *sessionForm) bytes(s *session) int {
 	return size
 }
 
-func (f *sessionForm) write(out *wire.Writer, s *session, changes bool) {
+func (f *sessionForm) Write(out *wire.Writer, s *session, changes bool) {
 	for _, n := range [...]int64{s.serial, s.lastEvent, s.quietUntil, s.since} {
 		out.Int(n)
 	}
@@ -91,7 +91,7 @@ func (f *sessionForm) write(out *wire.Writer, s *session, changes bool) {
 	}
 }
 
-func (f *sessionForm) read(in *wire.Reader, key string, s *session) {
+func (f *sessionForm) Read(in *wire.Reader, key string, s *session) {
 	s.serial, s.lastEvent, s.quietUntil, s.since = in.Int(), in.Int(), in.Int(), in.Int()
 	s.holds, s.fired, s.acted, s.untested = in.Bool(), in.Bool(), in.Bool(), in.Bool()
 	for i := range s.windows {
@@ -103,7 +103,7 @@ func (f *sessionForm) read(in *wire.Reader, key string, s *session) {
 	}
 }
 
-func (f *sessionForm) saved(s *session) {
+func (f *sessionForm) Saved(s *session) {
 	for i := range s.windows {
 		s.windows[i].Saved()
 	}

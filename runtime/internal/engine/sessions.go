@@ -11,13 +11,13 @@ import (
 
 // A form says how one sort of state is made, weighed and stored.
 type form[T any] interface {
-	blank() *T
-	reset(state *T)
-	bytes(state *T) int
-	// write writes the state or, with changes, what a reader needs that has it as it was when last saved.
-	write(out *wire.Writer, state *T, changes bool)
-	read(in *wire.Reader, key string, state *T)
-	saved(state *T)
+	Blank() *T
+	Reset(state *T)
+	Bytes(state *T) int
+	// Write writes the state or, with changes, what a reader needs that has it as it was when last saved.
+	Write(out *wire.Writer, state *T, changes bool)
+	Read(in *wire.Reader, key string, state *T)
+	Saved(state *T)
 }
 
 // A keeper is the sessions of a rule, a state or a table, whatever they hold.
@@ -90,7 +90,7 @@ func (k *sessions[T]) blank() *T {
 	if state := k.spare.Take(); state != nil {
 		return state
 	}
-	return k.form.blank()
+	return k.form.Blank()
 }
 
 // settle notes that a session has changed, and until when it matters.
@@ -105,7 +105,7 @@ func (k *sessions[T]) settle(s *keys.Session[T], expires int64) {
 func (k *sessions[T]) note(s *keys.Session[T], expires int64) {
 	s.Expires = expires
 	s.Flags |= flagRecent
-	k.weigh(s, k.form.bytes(s.State))
+	k.weigh(s, k.form.Bytes(s.State))
 	if !k.sweeping {
 		k.sweepAfter(expires)
 	}
@@ -141,7 +141,7 @@ func (k *sessions[T]) release(s *keys.Session[T]) {
 	if s.State == nil {
 		k.spilled--
 	} else {
-		k.form.reset(s.State)
+		k.form.Reset(s.State)
 		k.spare.Give(s.State, k.Len()-k.spilled)
 		s.State = nil
 		k.weigh(s, 0)

@@ -58,7 +58,7 @@ func (k *sessions[T]) spill(target int64) {
 			continue
 		}
 		m.buffer.Buf = m.buffer.Buf[:0]
-		k.form.write(&m.buffer, s.State, false)
+		k.form.Write(&m.buffer, s.State, false)
 		k.shard.fail(k.shard.options.Store.Put(k.storeKey(s), m.buffer.Buf))
 		s.Flags = s.Flags&^flagPatch | flagStored
 		s.State = nil // not kept as a spare, which would take the memory that this is to free
@@ -80,8 +80,8 @@ func (k *sessions[T]) load(s *keys.Session[T]) {
 	data, err := k.shard.options.Store.Get(k.storeKey(s))
 	if err == nil {
 		in := wire.NewReader(data)
-		if k.form.read(in, s.Key, s.State); in.Err() != nil {
-			s.State, err = k.form.blank(), fmt.Errorf("reading a session from disk: %w", in.Err())
+		if k.form.Read(in, s.Key, s.State); in.Err() != nil {
+			s.State, err = k.form.Blank(), fmt.Errorf("reading a session from disk: %w", in.Err())
 		}
 	}
 	k.shard.fail(err)

@@ -18,17 +18,17 @@ type entry struct {
 // entryForm is the form of entries of one type.
 type entryForm struct{ typ *value.Type }
 
-func (entryForm) blank() *entry      { return new(entry) }
-func (entryForm) reset(e *entry)     { *e = entry{} }
-func (entryForm) saved(*entry)       {}
-func (entryForm) bytes(e *entry) int { return int(unsafe.Sizeof(*e)) + e.value.Size() }
+func (entryForm) Blank() *entry      { return new(entry) }
+func (entryForm) Reset(e *entry)     { *e = entry{} }
+func (entryForm) Saved(*entry)       {}
+func (entryForm) Bytes(e *entry) int { return int(unsafe.Sizeof(*e)) + e.value.Size() }
 
-func (entryForm) write(out *wire.Writer, e *entry, _ bool) {
+func (entryForm) Write(out *wire.Writer, e *entry, _ bool) {
 	out.Int(e.time)
 	out.Value(e.value)
 }
 
-func (f entryForm) read(in *wire.Reader, _ string, e *entry) {
+func (f entryForm) Read(in *wire.Reader, _ string, e *entry) {
 	e.time, e.value = in.Int(), in.Typed(f.typ).Clone()
 }
 
