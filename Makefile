@@ -26,10 +26,13 @@ bench:
 	$(MAKE) bench-files
 	$(MAKE) bench-cluster
 
-# Compares cep with Esper, Flink and Drools. BENCHFLAGS=--help lists the options.
+# Compares cep with Esper, Flink and Drools, and then with itself. BENCHFLAGS go to bench/run.
 bench-files:
 	go build -o bin/cep ./cmd/cep
 	bench/run --cep bin/cep $(BENCHFLAGS)
+	bench/growth --cep bin/cep
+	bench/constructs --cep bin/cep
+	go test -run '^$$' -bench . -benchtime 1x ./runtime/internal/engine
 
 # Measures nodes on a broker with its optimising compiler on. BENCH=Pause picks some, and TESTFLAGS=-short shrinks them.
 bench-cluster:
