@@ -43,9 +43,9 @@ var (
 	}
 )
 
-// declareEvent returns the declaration of a type with the common fields, and perhaps more.
-func (g *generator) declareEvent(name string, more ...string) string {
-	fields := append(more, "k: string @key", "at: time @time", "n: int", "g: int", "v: int", "p: string?", "s: string",
+// declareEvent returns the declaration of a type with the given fields and the common ones.
+func (g *generator) declareEvent(name string, fields ...string) string {
+	fields = append(fields, "k: string @key", "at: time @time", "n: int", "g: int", "v: int", "p: string?", "s: string",
 		"x: float?", "d: decimal", "ok: bool", "w: int = v * 2 - g")
 	shuffle(g, fields)
 	return fmt.Sprintf("event %s { %s }\n", name, strings.Join(fields, "  "))
