@@ -87,7 +87,7 @@ func unreachable(place, reason, cure string) error {
 		cure = "give its certificate authority with --tls-ca"
 	case containsAny(reason, "x509:"):
 		cure = "use a host name that its certificate lists, and check the certificate's dates"
-	case containsAny(reason, "EOF", "reset by peer", "TLS handshake", "HTTP response", "frame size"):
+	case containsAny(reason, "EOF", "reset by peer", "TLS handshake", "HTTP response", "frame"):
 		cure = "check the port, whether it uses TLS, and whether it wants a client certificate"
 	}
 	return failf(ErrUnreachable, "cannot reach %s (%s): %s", place, reason, cure)

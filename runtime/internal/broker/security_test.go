@@ -202,11 +202,14 @@ func TestUnreachable(t *testing.T) {
 	_ = listener.Close()
 	website := httptest.NewServer(http.NotFoundHandler())
 	defer website.Close()
+	silent := must(net.Listen("tcp", "127.0.0.1:0"))
+	defer silent.Close()
 
 	for says, o := range map[string]Options{
 		"check --pulsar":     {URL: "pulsar://" + closed, AdminURL: server.AdminURL},
 		"check --admin":      {URL: server.URL, AdminURL: "http://" + closed},
 		"does not answer as": {URL: server.URL, AdminURL: website.URL},
+		"check the port":     {URL: "pulsar://" + silent.Addr().String(), AdminURL: server.AdminURL},
 	} {
 		if err := errorOf(Connect(t.Context(), o)); !errors.Is(err, ErrUnreachable) || !strings.Contains(err.Error(), says) {
 			t.Errorf("got %v, want it to say %q", err, says)
