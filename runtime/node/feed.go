@@ -59,7 +59,7 @@ type inputPartition struct {
 
 func newFeeds(t *tenure) *feeds {
 	fs := &feeds{tenure: t, wake: newWakeup(), open: map[record.Partition]*feed{}}
-	fs.window = newWindow(t.options.heldBytes(), t.app.Slots, &t.uncovered)
+	fs.window = newWindow(t.options.windowBytes(), t.app.Slots, &t.uncovered)
 	fs.paused.Store(new([]record.Pause))
 	return fs
 }
@@ -227,7 +227,7 @@ func (fs *feeds) pump(f *feed) error {
 		taken := portion{through: record.Origin}
 		for i := range d.messages {
 			at := record.Position(d.messages[i].Position)
-			taken = portion{taken.through.Max(at), taken.bytes + int64(len(d.messages[i].Payload))}
+			taken = portion{taken.through.Max(at), taken.bytes + int64(len(d.messages[i].Payload)) + messageOverhead}
 			if f.beyond++; !at.After(f.frontier) {
 				f.beyond = 0
 			}

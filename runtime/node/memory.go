@@ -22,6 +22,9 @@ func (o *Options) queueBytes() int64 { return min(max(o.memory()/256, 512<<10), 
 // heldBytes is how much input may wait for a tick before intake pauses.
 func (o *Options) heldBytes() int64 { return min(max(o.memory()/8, 16<<20), 64<<20) }
 
+// windowBytes is how much input the node may take before a tick covers it.
+func (o *Options) windowBytes() int64 { return min(max(o.memory()/8, 16<<20), 128<<20) }
+
 // slotMemory is one slot's share. In a small cluster a node has every slot that it may, as its owner or its standby.
 func (n *node) slotMemory() int64 {
 	slots := n.app.Slots

@@ -8,6 +8,9 @@ import (
 	"cep/runtime/internal/record"
 )
 
+// messageOverhead is about what a slot needs to hold, sort and run an event, beside its bytes.
+const messageOverhead = 256
+
 // A window bounds the input that a slot's feeds have taken and no tick has yet covered. The clock's requests to pause
 // cannot do that alone: they come late, and a slot that is busy or blocked does not read them.
 //
