@@ -36,10 +36,10 @@ func paceCollector(memory, ample int64) {
 	afterCollection(0)
 }
 
-// growthPercent returns how far a live heap may grow: to double if that fits, and by a quarter at the least.
+// growthPercent returns how far a live heap may grow: to double if that fits, and by a sixth at the least.
 func growthPercent(live, memory, ample int64) int {
 	growth := min(max(live, ample), memory-outsideHeap-live)
-	growth = max(growth, live/4, leastGrowth)
+	growth = max(growth, live/6, leastGrowth)
 	// Go's smallest heap grows with the percentage, so that has a ceiling.
 	return int(min(400, 100*growth/max(live, 1)))
 }
