@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"math"
 	"math/rand/v2"
 	"os"
@@ -17,6 +16,7 @@ import (
 	"cep/runtime/internal/engine"
 	"cep/runtime/internal/generate"
 	"cep/runtime/internal/stages"
+	"cep/runtime/internal/store/storetest"
 	"cep/runtime/replay"
 )
 
@@ -58,21 +58,9 @@ func anyOptions(random *rand.Rand) engine.Options {
 // withStore gives options that have a limit on memory a store of their own.
 func withStore(o engine.Options) engine.Options {
 	if o.Memory > 0 {
-		o.Store = mapStore{}
+		o.Store = storetest.Map{}
 	}
 	return o
-}
-
-type mapStore map[string][]byte
-
-func (s mapStore) Put(key, data []byte) error { s[string(key)] = slices.Clone(data); return nil }
-func (s mapStore) Delete(key []byte) error    { delete(s, string(key)); return nil }
-
-func (s mapStore) Get(key []byte) ([]byte, error) {
-	if data, ok := s[string(key)]; ok {
-		return data, nil
-	}
-	return nil, fmt.Errorf("nothing is stored under %q", key)
 }
 
 // crews has one of each size, which all trials use in turn.

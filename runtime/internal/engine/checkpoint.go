@@ -116,9 +116,7 @@ func (s *Shard) writeStarts(c *checkpointWriter) {
 func (k *sessions[T]) checkpoint(c *checkpointWriter, full bool) {
 	c.begin(k.name)
 	if full {
-		for _, s := range k.From(0) {
-			k.saveSession(c, s, false)
-		}
+		k.saveAll(c)
 	} else {
 		for _, key := range k.gone {
 			c.Text(key)
@@ -127,16 +125,32 @@ func (k *sessions[T]) checkpoint(c *checkpointWriter, full bool) {
 		}
 		for _, s := range k.changed {
 			if s.Flags&flagChanged != 0 {
-				k.saveSession(c, s, s.Flags&flagPatch != 0)
+				k.writeSession(c, s, s.Flags&flagPatch != 0)
+				k.markSaved(s)
 			}
 		}
 	}
 	k.gone, k.changed = nil, nil
 }
 
-// saveSession writes a session, and notes that a checkpoint has it.
-func (k *sessions[T]) saveSession(c *checkpointWriter, s *keys.Session[T], patch bool) {
-	k.writeSession(c, s, patch)
+// saveAll writes every session. It takes those on disk in the store's order, which spares a search for each.
+func (k *sessions[T]) saveAll(c *checkpointWriter) {
+	for _, s := range k.From(0) {
+		if s.State != nil {
+			k.writeSession(c, s, false)
+		}
+		k.markSaved(s)
+	}
+	if k.spilled > 0 && c.err == nil {
+		c.err = k.eachSpilled(func(s *keys.Session[T], state []byte) error {
+			k.writeEntry(c, s, opWhole, state)
+			return c.err
+		})
+	}
+}
+
+// markSaved notes that a checkpoint has a session.
+func (k *sessions[T]) markSaved(s *keys.Session[T]) {
 	if s.Flags = s.Flags&^flagChanged | flagSaved; s.State != nil {
 		k.form.Saved(s.State)
 		s.Flags |= flagPatch
@@ -147,23 +161,27 @@ func (k *sessions[T]) writeSession(c *checkpointWriter, s *keys.Session[T], patc
 	if c.err != nil {
 		return
 	}
-	c.Text(s.Key)
+	op := opWhole
 	if patch {
-		c.Len(opPatch)
-	} else {
-		c.Len(opWhole)
+		op = opPatch
 	}
-	c.Int(s.Due)
-	c.Int(s.Expires)
+	var state []byte
 	if s.State == nil {
-		var data []byte
-		data, c.err = k.shard.options.Store.Get(k.storeKey(s))
-		c.Bytes(data)
+		state, c.err = k.shard.options.Store.Get(k.storeKey(s.Key))
 	} else {
 		c.state.Buf = c.state.Buf[:0]
 		k.form.Write(&c.state, s.State, patch)
-		c.Bytes(c.state.Buf)
+		state = c.state.Buf
 	}
+	k.writeEntry(c, s, op, state)
+}
+
+func (k *sessions[T]) writeEntry(c *checkpointWriter, s *keys.Session[T], op int, state []byte) {
+	c.Text(s.Key)
+	c.Len(op)
+	c.Int(s.Due)
+	c.Int(s.Expires)
+	c.Bytes(state)
 	c.endEntry()
 }
 

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"slices"
 	"testing"
@@ -115,32 +114,4 @@ func (r *rig) restore(records [][]byte) {
 			r.t.Fatal(err)
 		}
 	}
-}
-
-// mapStore is a store in memory, which can be made to fail.
-type mapStore struct {
-	data   map[string][]byte
-	broken bool
-}
-
-var errBroken = errors.New("the store is broken")
-
-func newMapStore() *mapStore { return &mapStore{data: make(map[string][]byte)} }
-
-func (s *mapStore) Put(key, data []byte) error {
-	s.data[string(key)] = bytes.Clone(data)
-	return nil
-}
-
-func (s *mapStore) Get(key []byte) ([]byte, error) {
-	data, ok := s.data[string(key)]
-	if s.broken || !ok {
-		return nil, errBroken
-	}
-	return data, nil
-}
-
-func (s *mapStore) Delete(key []byte) error {
-	delete(s.data, string(key))
-	return nil
 }

@@ -1,13 +1,14 @@
 package engine
 
 import (
-	"errors"
 	"fmt"
 	"runtime"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
+
+	"cep/runtime/internal/store/storetest"
 )
 
 // everyKind keeps every kind of state there is, none of it for more than an hour.
@@ -118,15 +119,19 @@ func mixedRows(count, keys, text int) []row {
 }
 
 func TestSpilledSessionsGiveTheSameResults(t *testing.T) {
-	p, rows, store := load(t, everyKind), mixedRows(6000, 997, 200), newMapStore()
+	p, rows, store := load(t, everyKind), mixedRows(6000, 997, 200), storetest.Map{}
 	plain, spilling := newRig(t, p, Options{}), newRig(t, p, Options{Store: store, Memory: 256 << 10, Checkpoints: true})
-	standby := newRig(t, p, Options{Store: newMapStore(), Memory: 256 << 10})
+	standby := newRig(t, p, Options{Store: storetest.Map{}, Memory: 256 << 10})
 	mostStored := 0
-	for batch := range slices.Chunk(rows, 500) {
+	for i, batch := range slices.Collect(slices.Chunk(rows, 500)) {
 		plain.feed(batch...)
 		spilling.feed(batch...)
-		standby.restore(spilling.checkpoint(false))
-		mostStored = max(mostStored, len(store.data))
+		full := i%5 == 4
+		if full {
+			standby = newRig(t, p, Options{Store: storetest.Map{}, Memory: 256 << 10})
+		}
+		standby.restore(spilling.checkpoint(full))
+		mostStored = max(mostStored, len(store))
 		if resident := max(spilling.memory.resident, standby.memory.resident); resident > 1<<20 {
 			t.Fatalf("%d bytes are in memory", resident)
 		}
@@ -137,17 +142,20 @@ func TestSpilledSessionsGiveTheSameResults(t *testing.T) {
 	}
 	spilling.expect(plain.lines...)
 	standby.expect(plain.lines...)
-	if mostStored < 1000 || len(store.data) > 0 {
-		t.Errorf("the store had up to %d sessions, and still has %d", mostStored, len(store.data))
+	if mostStored < 1000 || len(store) > 0 {
+		t.Errorf("the store had up to %d sessions, and still has %d", mostStored, len(store))
 	}
 }
 
 func TestAFailingStoreIsAnError(t *testing.T) {
-	p, store := load(t, everyKind), newMapStore()
+	p, store := load(t, everyKind), storetest.Map{}
 	r := newRig(t, p, Options{Store: store, Memory: 64 << 10})
 	r.feed(mixedRows(2000, 997, 200)...)
-	store.broken = true
-	if err := r.Run(0, nil, nil, 10*hour, new(Output)); !errors.Is(err, errBroken) {
+	clear(store)
+	if err := r.Checkpoint(true, func([]byte) error { return nil }); !strings.Contains(fmt.Sprint(err), "missing from the disk") {
+		t.Errorf("the checkpoint ended with %v", err)
+	}
+	if err := r.Run(0, nil, nil, 10*hour, new(Output)); !strings.Contains(fmt.Sprint(err), "nothing is stored") {
 		t.Errorf("the run ended with %v", err)
 	}
 }

@@ -136,7 +136,7 @@ func (k *sessions[T]) release(s *keys.Session[T]) {
 		k.gone = append(k.gone, strings.Clone(s.Key))
 	}
 	if s.Flags&flagStored != 0 {
-		k.shard.fail(k.shard.options.Store.Delete(k.storeKey(s)))
+		k.shard.fail(k.shard.options.Store.Delete(k.storeKey(s.Key)))
 	}
 	if s.State == nil {
 		k.spilled--

@@ -23,6 +23,7 @@ const defaultIndexFrom = 24
 type Store interface {
 	Put(key, data []byte) error
 	Get(key []byte) ([]byte, error)
+	Scan(prefix []byte, visit func(rest, data []byte) error) error
 	Delete(key []byte) error
 }
 

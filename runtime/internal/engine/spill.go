@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"cep/internal/wire"
+	"cep/lang/value"
 	"cep/runtime/internal/engine/internal/keys"
 )
 
@@ -59,7 +60,7 @@ func (k *sessions[T]) spill(target int64) {
 		}
 		m.buffer.Buf = m.buffer.Buf[:0]
 		k.form.Write(&m.buffer, s.State, false)
-		k.shard.fail(k.shard.options.Store.Put(k.storeKey(s), m.buffer.Buf))
+		k.shard.fail(k.shard.options.Store.Put(k.storeKey(s.Key), m.buffer.Buf))
 		s.Flags = s.Flags&^flagPatch | flagStored
 		s.State = nil // not kept as a spare, which would take the memory that this is to free
 		k.weigh(s, 0)
@@ -67,9 +68,9 @@ func (k *sessions[T]) spill(target int64) {
 	}
 }
 
-func (k *sessions[T]) storeKey(s *keys.Session[T]) []byte {
+func (k *sessions[T]) storeKey(key string) []byte {
 	m := &k.shard.memory
-	m.key = append(binary.AppendUvarint(m.key[:0], uint64(k.place)), s.Key...)
+	m.key = append(binary.AppendUvarint(m.key[:0], uint64(k.place)), key...)
 	return m.key
 }
 
@@ -77,7 +78,7 @@ func (k *sessions[T]) storeKey(s *keys.Session[T]) []byte {
 func (k *sessions[T]) load(s *keys.Session[T]) {
 	s.State = k.blank()
 	k.spilled--
-	data, err := k.shard.options.Store.Get(k.storeKey(s))
+	data, err := k.shard.options.Store.Get(k.storeKey(s.Key))
 	if err == nil {
 		in := wire.NewReader(data)
 		if k.form.Read(in, s.Key, s.State); in.Err() != nil {
@@ -86,4 +87,22 @@ func (k *sessions[T]) load(s *keys.Session[T]) {
 	}
 	k.shard.fail(err)
 	k.note(s, s.Expires)
+}
+
+// eachSpilled visits the sessions whose state is in the store. That also has old versions of some that are in memory.
+func (k *sessions[T]) eachSpilled(visit func(s *keys.Session[T], state []byte) error) error {
+	missing := k.spilled
+	err := k.shard.options.Store.Scan(k.storeKey(""), func(rest, state []byte) error {
+		key := value.Borrow(rest).Str()
+		s := k.Find(key, keys.Hash(key))
+		if s == nil || s.State != nil {
+			return nil
+		}
+		missing--
+		return visit(s, state)
+	})
+	if err == nil && missing > 0 {
+		return fmt.Errorf("%d sessions are missing from the disk", missing)
+	}
+	return err
 }

@@ -7,6 +7,7 @@ import (
 	"cep/runtime/internal/clock"
 	"cep/runtime/internal/record"
 	"cep/runtime/internal/slot"
+	"cep/runtime/internal/store/storetest"
 )
 
 // A partition is one of an input topic, with the application's subscription.
@@ -125,18 +126,4 @@ func (w *world) acknowledge(entries []*entry) {
 	w.unacked = slices.DeleteFunc(w.unacked, func(e *entry) bool { return e.acked })
 }
 
-// A disk is a store in memory.
-type disk map[string][]byte
-
-func newDisk() slot.Store { return disk{} }
-
-func (d disk) Put(key, data []byte) error { d[string(key)] = slices.Clone(data); return nil }
-func (d disk) Delete(key []byte) error    { delete(d, string(key)); return nil }
-func (d disk) Drop() error                { clear(d); return nil }
-
-func (d disk) Get(key []byte) ([]byte, error) {
-	if data, ok := d[string(key)]; ok {
-		return data, nil
-	}
-	return nil, errors.New("no such key")
-}
+func newDisk() slot.Store { return storetest.Map{} }

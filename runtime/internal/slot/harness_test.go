@@ -11,6 +11,7 @@ import (
 	"cep/runtime/internal/engine"
 	"cep/runtime/internal/intake"
 	"cep/runtime/internal/record"
+	"cep/runtime/internal/store/storetest"
 	"cep/stdlib"
 )
 
@@ -73,7 +74,7 @@ func (r *rig) program(version int) (*engine.Program, error) { return r.programs[
 func (r *rig) follow(index int, state [][]byte) *Follower {
 	f := NewFollower(Options{ID: record.SlotID{Index: index}, Slots: len(r.slots), Programs: r.program, NewStore: func() Store {
 		r.disks++
-		return &disk{r, map[string][]byte{}}
+		return &disk{storetest.Map{}, r}
 	}})
 	for _, data := range state {
 		r.must(f.Read(data))
@@ -165,24 +166,19 @@ func (r *rig) Notify(data []byte) error {
 }
 
 type disk struct {
-	rig  *rig
-	data map[string][]byte
+	storetest.Map
+	rig *rig
 }
 
 func (d *disk) Put(key, data []byte) error {
-	d.data[string(key)], d.rig.onDisk = slices.Clone(data), d.rig.onDisk+len(data)
+	d.rig.onDisk += len(data)
+	return d.Map.Put(key, data)
+}
+
+func (d *disk) Drop() error {
+	d.Map, d.rig.disks = nil, d.rig.disks-1
 	return nil
 }
-
-func (d *disk) Get(key []byte) ([]byte, error) {
-	if data, ok := d.data[string(key)]; ok {
-		return data, nil
-	}
-	return nil, errors.New("no such key")
-}
-
-func (d *disk) Delete(key []byte) error { delete(d.data, string(key)); return nil }
-func (d *disk) Drop() error             { d.data, d.rig.disks = nil, d.rig.disks-1; return nil }
 
 func (r *rig) onlyFirst(version int) (*engine.Program, error) {
 	if version != 1 {

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"hash/maphash"
 	"sync/atomic"
 
@@ -35,13 +36,13 @@ type entry struct {
 	data    []byte
 }
 
-func newCache(bytes int64) (*cache, error) {
-	if bytes == 0 {
+func newCache(size int64) (*cache, error) {
+	if size == 0 {
 		return nil, nil
 	}
 	entries, err := ristretto.NewCache(&ristretto.Config[[]byte, entry]{
-		MaxCost:     bytes,
-		NumCounters: 10 * bytes / usualSession, // ten for each entry, as ristretto advises
+		MaxCost:     size,
+		NumCounters: 10 * size / usualSession, // ten for each entry, as ristretto advises
 		BufferItems: 64,
 	})
 	return &cache{entries: entries, seed: maphash.MakeSeed()}, err
@@ -66,11 +67,12 @@ func (c *cache) offer(key, data []byte) {
 	}
 }
 
-// replace begins a new version of a key.
+// replace begins a new version of a key, and keeps a copy of its bytes.
 func (c *cache) replace(key, data []byte) {
 	if c != nil {
-		c.counter(key).Add(1)
-		c.offer(key, data)
+		if c.counter(key).Add(1); len(data) <= maxCached {
+			c.offer(key, bytes.Clone(data))
+		}
 	}
 }
 

@@ -67,10 +67,9 @@ func open(dir string, files vfs.FS, cacheBytes int64) (*database, error) {
 
 func (d *database) options(files vfs.FS) *pebble.Options {
 	o := &pebble.Options{
-		FS:                          files,
+		FS:                          unsynced{files},
 		Logger:                      failureLogger{d},
 		DisableWAL:                  true,
-		NoSyncOnClose:               true,
 		CacheSize:                   blockCacheBytes,
 		MemTableSize:                memtableBytes,
 		MaxOpenFiles:                256,
@@ -144,7 +143,6 @@ func (d *database) get(key []byte) (data []byte, cached bool, err error) {
 	return data, false, d.fail(lender.Close())
 }
 
-// put keeps data itself, not a copy.
 func (d *database) put(key, data []byte) error {
 	return d.write(len(key)+len(data), func() error {
 		d.cache.replace(key, data)

@@ -1,9 +1,6 @@
 package store
 
-import (
-	"bytes"
-	"encoding/binary"
-)
+import "encoding/binary"
 
 // A Space is one shard's keys. It serves one goroutine at a time.
 type Space struct {
@@ -28,7 +25,7 @@ func (s *Space) Put(key, data []byte) (err error) {
 			return err
 		}
 	}
-	return s.db.put(s.qualify(key), bytes.Clone(data))
+	return s.db.put(s.qualify(key), data)
 }
 
 // Get returns what was last put. The bytes stay good for ever, but must not be changed.

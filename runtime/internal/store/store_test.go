@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -70,6 +71,8 @@ func exercise(space *Space, r *rand.Rand) (err error) {
 		case step%12_000 == 11_999:
 			clear(model)
 			err = space.Drop()
+		case step%500 == 499:
+			err = checkScan(space, model)
 		case choice < 4:
 			data := session(step, r.IntN(2000))
 			model[n] = bytes.Clone(data)
@@ -86,6 +89,42 @@ func exercise(space *Space, r *rand.Rand) (err error) {
 		}
 	}
 	return err
+}
+
+func checkScan(space *Space, model map[int][]byte) error {
+	got, want := map[string]string{}, map[string]string{}
+	for n, data := range model {
+		if rest, ok := strings.CutPrefix(string(key(n)), "2"); ok {
+			want[rest] = string(data)
+		}
+	}
+	err := space.Scan(key(2), func(rest, data []byte) error {
+		got[string(rest)] = string(data)
+		return nil
+	})
+	if err == nil && !maps.Equal(got, want) {
+		return fmt.Errorf("a scan found %d entries, want %d with the model's bytes", len(got), len(want))
+	}
+	return err
+}
+
+func TestAScanOfManyPagesVisitsEachKeyOnce(t *testing.T) {
+	const first, count, size = 1000, 2000, 800
+	space := newStore(t, t.TempDir()).NewSpace()
+	for _, n := range rand.New(rand.NewPCG(1, 1)).Perm(count) {
+		must(t, space.Put(key(first+n), session(first+n, size)))
+	}
+	n := first
+	must(t, space.Scan(nil, func(got, data []byte) error {
+		if !bytes.Equal(got, key(n)) || !bytes.Equal(data, session(n, size)) {
+			t.Fatalf("got %s where %d was due, or other bytes", got, n)
+		}
+		n++
+		return nil
+	}))
+	if n != first+count {
+		t.Errorf("it stopped at %d", n)
+	}
 }
 
 func TestDiskIsUsedOnlyFromTheFirstPutUntilClose(t *testing.T) {

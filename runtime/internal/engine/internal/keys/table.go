@@ -39,7 +39,11 @@ type slot[T any] struct {
 	session *Session[T]
 }
 
-const minSlots = 8
+const (
+	minSlots = 8
+	// ahead is how many slots before it gets there a walk of the table fetches a session.
+	ahead = 32
+)
 
 // Len returns the number of sessions.
 func (t *Table[T]) Len() int { return t.count }
@@ -135,7 +139,6 @@ func (t *Table[T]) vacate(hole uint64) {
 // RemoveFunc takes out the sessions for which remove returns true, and gives back room that is no longer needed.
 // It may ask twice about a session that stays.
 func (t *Table[T]) RemoveFunc(remove func(*Session[T]) bool) {
-	const ahead = 32
 	for i := range t.slots {
 		prefetch.At(t.slots[(i+ahead)&(len(t.slots)-1)].session)
 		for t.slots[i].session != nil && remove(t.slots[i].session) {
@@ -158,6 +161,7 @@ func (t *Table[T]) From(start int) iter.Seq2[int, *Session[T]] {
 	return func(yield func(int, *Session[T]) bool) {
 		for n := range t.slots {
 			i := (start + n) & (len(t.slots) - 1)
+			prefetch.At(t.slots[(i+ahead)&(len(t.slots)-1)].session)
 			if s := t.slots[i].session; s != nil && !yield(i, s) {
 				return
 			}
