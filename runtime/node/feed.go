@@ -21,7 +21,7 @@ const (
 	pauseCheck = 20 * time.Millisecond
 	// The broker may send a range a queue's worth of new messages ahead of older ones. So a feed takes that many
 	// in a row beyond a pause's position, and lookBeyond more, before it believes that it has no earlier ones.
-	lookBeyond = 1500
+	lookBeyond = 5000
 	// hashes is the number of key hashes that the slots share.
 	hashes = 1 << 16
 )
@@ -224,15 +224,15 @@ func (fs *feeds) pump(f *feed) error {
 			return err
 		}
 		d.feed = f
-		taken := portion{through: record.Origin}
+		taken, at := portion{through: record.Origin}, record.Origin
 		for i := range d.messages {
-			at := record.Position(d.messages[i].Position)
+			at = record.Position(d.messages[i].Position)
 			taken = portion{taken.through.Max(at), taken.bytes + int64(len(d.messages[i].Payload)) + messageOverhead}
 			if f.beyond++; !at.After(f.frontier) {
 				f.beyond = 0
 			}
 		}
-		fs.window.take(f.partition, taken)
+		fs.window.take(f.partition, taken, at)
 		select {
 		case fs.intake.deliveries <- d:
 		case <-f.ctx.Done():

@@ -16,6 +16,9 @@ const messageOverhead = 256
 //
 // A node's feeds take freely until they have the limit between them. From then on each still has its own share,
 // so the one that lags, and holds the clock, is never kept waiting by those ahead.
+//
+// The broker may send a feed some megabytes of new messages ahead of the one that the clock waits for. So the limits
+// double while a partition is stalled, and only what lies before the place where a feed reads counts against its share.
 type window struct {
 	limit int64
 	slots int
@@ -28,8 +31,25 @@ type window struct {
 // uncovered is one feed's part of a window.
 type uncovered struct {
 	portions []portion
-	bytes    int64
-	spare    bool // it may take one more portion, whatever it has
+	reading  record.Position // of the last message that it took
+	spare    bool            // it may take one more portion, whatever it has
+
+	covered record.Position
+	moved   bool // covered has, since the last trickle
+	stalled bool // it has not for a whole interval between trickles
+}
+
+// exceeds reports whether the portions up to where it is reading have more than so many bytes.
+func (u *uncovered) exceeds(bytes int64) bool {
+	for _, p := range u.portions {
+		if p.through.After(u.reading) {
+			continue
+		}
+		if bytes -= p.bytes; bytes < 0 {
+			return true
+		}
+	}
+	return false
 }
 
 type portion struct {
@@ -45,17 +65,24 @@ func (w *window) isFull(p record.Partition) bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	u := w.feeds[p]
-	return u != nil && !u.spare && w.node.Load() >= w.limit && u.bytes > w.limit/int64(w.slots*len(w.feeds))
+	if u == nil || u.spare {
+		return false
+	}
+	limit := w.limit
+	if u.stalled {
+		limit *= 2
+	}
+	return w.node.Load() >= limit && u.exceeds(limit/int64(w.slots*len(w.feeds)))
 }
 
-func (w *window) take(p record.Partition, taken portion) {
+func (w *window) take(p record.Partition, taken portion, last record.Position) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.feeds[p] == nil {
 		w.feeds[p] = new(uncovered)
 	}
 	u := w.feeds[p]
-	u.portions, u.bytes, u.spare = append(u.portions, taken), u.bytes+taken.bytes, false
+	u.portions, u.reading, u.spare = append(u.portions, taken), last, false
 	w.node.Add(taken.bytes)
 }
 
@@ -68,23 +95,25 @@ func (w *window) cover(tick *record.Tick) {
 		if u == nil {
 			continue
 		}
+		if c.Through != u.covered {
+			u.covered, u.moved, u.stalled = c.Through, true, false
+		}
 		u.portions = slices.DeleteFunc(u.portions, func(p portion) bool {
 			if p.through.After(c.Through) {
 				return false
 			}
-			u.bytes -= p.bytes
 			w.node.Add(-p.bytes)
 			return true
 		})
 	}
 }
 
-// trickle lets each feed take a little more, since the message that the clock waits for may come after newer ones.
+// trickle is called at intervals. It lets each feed take a little more, so that none can wait for ever.
 func (w *window) trickle() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for _, u := range w.feeds {
-		u.spare = true
+		u.spare, u.stalled, u.moved = true, !u.moved, false
 	}
 }
 
@@ -93,7 +122,9 @@ func (w *window) forget(p record.Partition) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if u := w.feeds[p]; u != nil {
-		w.node.Add(-u.bytes)
+		for _, taken := range u.portions {
+			w.node.Add(-taken.bytes)
+		}
 		delete(w.feeds, p)
 	}
 }

@@ -13,7 +13,8 @@ func TestAWindowStopsOnlyTheFeedsThatAreAhead(t *testing.T) {
 	ahead, behind := newWindow(1000, 10, &node), newWindow(1000, 10, &node)
 	fill := func(w *window, from int64) (taken int64) {
 		for ; !w.isFull(events); taken++ {
-			w.take(events, portion{record.Position{Entry: from + taken}, 50})
+			at := record.Position{Entry: from + taken}
+			w.take(events, portion{at, 50}, at)
 		}
 		return taken
 	}
@@ -34,6 +35,12 @@ func TestAWindowStopsOnlyTheFeedsThatAreAhead(t *testing.T) {
 
 	ahead.trickle()
 	want("portions of a trickle", fill(ahead, 120), 1)
+	ahead.trickle()
+	want("portions once no tick has covered more", fill(ahead, 121), 16)
+	ahead.trickle()
+	want("portions while that lasts", fill(ahead, 137), 1)
+	ahead.trickle()
+	want("portions once the broker sends older messages", fill(ahead, 50), 5)
 	ahead.forget(events)
 	want("bytes once the first has ended", node.Load(), 150)
 }

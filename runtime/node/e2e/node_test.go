@@ -190,6 +190,40 @@ func TestABlockedOutputIsReportedAndResumes(t *testing.T) {
 	sameResults(t, c.published(), c.onFile(first+second, "--until", "2s"))
 }
 
+func TestAStalledPartitionPausesTheOthersUntilItGoesOn(t *testing.T) {
+	t.Parallel()
+	const padded = `
+event Ping { device: string @key  at: time @time  pad: string? }
+rule silent { on p: Ping then no Ping within 2s emit Silent { device, size: len(p.pad ?? "") } }
+`
+	c := newCluster(t, pulsartest.New(t), write(t, "padded.cep", padded), "--slots", "2", "--idle", "never", "--memory", "128MiB")
+	c.partition("events", 2)
+	n := c.add()
+	producer, err := c.connect().OpenBatcher(t.Context(), "events-partition-0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	// These are twice what such a node holds for the clock.
+	rows := strings.ReplaceAll(manyPings(noon, 4000), "}", `,"pad":"`+strings.Repeat("x", 8<<10)+`"}`)
+	for row := range strings.Lines(rows) {
+		if _, err := producer.Send(t.Context(), broker.Outgoing{Payload: []byte(row)}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if err := producer.Flush(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	n.says("pausing the intake")
+	c.until("the pause and its cause", func(s status.Cluster) bool {
+		return s.Clock != nil && s.Clock.Inputs[0].Paused && strings.Contains(s.Clock.Waiting, "partition 1 of events")
+	})
+	n.kill()
+	c.add()
+	c.send("", "--until", noon.Add(time.Minute).Format(time.RFC3339))
+	want := c.onFile(rows, "--until", "1m")
+	sameResults(t, c.cep("tail").prints(len(want)), want)
+}
+
 func TestANodeWhoseDiskFailsLeavesItsSlotsToAnother(t *testing.T) {
 	t.Parallel()
 	c := newCluster(t, pulsartest.New(t), write(t, "pings.cep", pings), "--slots", "2", "--idle", "never", "--memory", "16KiB")
