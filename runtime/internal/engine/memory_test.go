@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"errors"
 	"fmt"
 	"runtime"
 	"slices"
@@ -8,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"cep/runtime/internal/store"
 	"cep/runtime/internal/store/storetest"
 )
 
@@ -119,43 +121,42 @@ func mixedRows(count, keys, text int) []row {
 }
 
 func TestSpilledSessionsGiveTheSameResults(t *testing.T) {
-	p, rows, store := load(t, everyKind), mixedRows(6000, 997, 200), storetest.Map{}
-	plain, spilling := newRig(t, p, Options{}), newRig(t, p, Options{Store: store, Memory: 256 << 10, Checkpoints: true})
+	p, rows, disk := load(t, everyKind), mixedRows(6000, 997, 200), storetest.Map{}
+	plain, spilling := newRig(t, p, Options{}), newRig(t, p, Options{Store: disk, Memory: 256 << 10, Checkpoints: true})
 	standby := newRig(t, p, Options{Store: storetest.Map{}, Memory: 256 << 10})
 	mostStored := 0
-	for i, batch := range slices.Collect(slices.Chunk(rows, 500)) {
+	for batch := range slices.Chunk(rows, 500) {
 		plain.feed(batch...)
 		spilling.feed(batch...)
-		full := i%5 == 4
-		if full {
-			standby = newRig(t, p, Options{Store: storetest.Map{}, Memory: 256 << 10})
-		}
-		standby.restore(spilling.checkpoint(full))
-		mostStored = max(mostStored, len(store))
+		standby.restore(spilling.checkpoint(false))
+		mostStored = max(mostStored, len(disk))
 		if resident := max(spilling.memory.resident, standby.memory.resident); resident > 1<<20 {
 			t.Fatalf("%d bytes are in memory", resident)
 		}
 	}
-	standby.lines = slices.Clone(spilling.lines)
-	for _, r := range []*rig{plain, spilling, standby} {
+	newcomer := newRig(t, p, Options{Store: storetest.Map{}, Memory: 256 << 10})
+	newcomer.restore(spilling.checkpoint(true))
+	standby.lines, newcomer.lines = slices.Clone(spilling.lines), slices.Clone(spilling.lines)
+	for _, r := range []*rig{plain, spilling, standby, newcomer} {
 		r.run(nil, 10*hour)
 	}
 	spilling.expect(plain.lines...)
 	standby.expect(plain.lines...)
-	if mostStored < 1000 || len(store) > 0 {
-		t.Errorf("the store had up to %d sessions, and still has %d", mostStored, len(store))
+	newcomer.expect(plain.lines...)
+	if mostStored < 1000 || len(disk) > 0 {
+		t.Errorf("the store had up to %d sessions, and still has %d", mostStored, len(disk))
 	}
 }
 
 func TestAFailingStoreIsAnError(t *testing.T) {
-	p, store := load(t, everyKind), storetest.Map{}
-	r := newRig(t, p, Options{Store: store, Memory: 64 << 10})
+	p, disk := load(t, everyKind), storetest.Map{}
+	r := newRig(t, p, Options{Store: disk, Memory: 64 << 10})
 	r.feed(mixedRows(2000, 997, 200)...)
-	clear(store)
+	clear(disk)
 	if err := r.Checkpoint(true, func([]byte) error { return nil }); !strings.Contains(fmt.Sprint(err), "missing from the disk") {
 		t.Errorf("the checkpoint ended with %v", err)
 	}
-	if err := r.Run(0, nil, nil, 10*hour, new(Output)); !strings.Contains(fmt.Sprint(err), "nothing is stored") {
+	if err := r.Run(0, nil, nil, 10*hour, new(Output)); !errors.Is(err, store.ErrNotFound) {
 		t.Errorf("the run ended with %v", err)
 	}
 }

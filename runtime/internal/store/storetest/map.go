@@ -3,10 +3,11 @@ package storetest
 
 import (
 	"bytes"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
+
+	"cep/runtime/internal/store"
 )
 
 // A Map has the methods of a space.
@@ -23,7 +24,7 @@ func (m Map) Get(key []byte) ([]byte, error) {
 	if data, ok := m[string(key)]; ok {
 		return data, nil
 	}
-	return nil, fmt.Errorf("nothing is stored under %q", key)
+	return nil, store.ErrNotFound
 }
 
 // Scan visits the keys that have a prefix, in order.
