@@ -7,7 +7,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"cep/internal/golden"
+	"cep/cmd/internal/golden"
 )
 
 func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"cep": main}) }

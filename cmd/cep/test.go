@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"cep/cmd/internal/cli"
-	"cep/internal/golden"
+	"cep/cmd/internal/golden"
 )
 
 type testCmd struct {

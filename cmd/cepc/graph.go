@@ -4,7 +4,7 @@ import (
 	"io"
 
 	"cep/cmd/internal/cli"
-	"cep/internal/graph"
+	"cep/cmd/internal/graph"
 )
 
 type graphCmd struct {

@@ -4,7 +4,7 @@ import (
 	"io"
 
 	"cep/cmd/internal/cli"
-	"cep/internal/infer"
+	"cep/cmd/internal/infer"
 	"cep/lang/diag"
 	"cep/lang/format"
 )

@@ -2,7 +2,7 @@ package main
 
 import (
 	"cep/cmd/internal/cli"
-	"cep/internal/lsp"
+	"cep/cmd/internal/lsp"
 )
 
 type lspCmd struct {

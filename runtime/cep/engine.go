@@ -15,10 +15,10 @@ import (
 
 	"cep/internal/codec"
 	"cep/lang/value"
-	"cep/runtime/internal/crew"
 	"cep/runtime/internal/engine"
-	"cep/runtime/internal/order"
-	"cep/runtime/internal/stages"
+	"cep/runtime/internal/engine/order"
+	"cep/runtime/internal/engine/stages"
+	"cep/runtime/internal/engine/workers"
 )
 
 // The findings, for errors.Is. After any of them the engine goes on, and the results that come with them are good.
@@ -76,7 +76,7 @@ type entry struct {
 func (p *Program) NewEngine() *Engine {
 	e := &Engine{
 		program: p, router: p.loaded.NewRouter(), decoders: map[string]*codec.Decoder{},
-		group:   stages.New(p.loaded, crew.New(1, 0), func(int) engine.Options { return engine.Options{} }),
+		group:   stages.New(p.loaded, workers.New(1, 0), func(int) engine.Options { return engine.Options{} }),
 		repeats: order.NewRepeats(p.loaded.Net.Program), clock: order.Start,
 	}
 	for name, schema := range p.inbound {

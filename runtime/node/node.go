@@ -1,46 +1,57 @@
 // Package node runs a program on Pulsar, as one node of a cluster, and has the commands that go with that:
 // [Send], [Tail], [Status] and [Deploy].
-//
-// The decisions are made elsewhere, by the state machines of packages intake, slot and clock. This package is the
-// goroutines that carry their records to and from the broker. A node runs
-//
-//   - a supervisor, which turns gossip into a role for each seat, that is, each slot and the clock (supervise.go);
-//   - a keeper for each seat, which follows its state as a standby and takes its lock when told to (keeper.go);
-//   - for each seat that it holds, a tenure, which ends at the first doubt and drops all that it had (tenure.go);
-//     in it runs a slot (slot.go, sink.go, checkpoint.go) or the clock (leader.go);
-//   - for each common slot that it holds, a feed from each input partition (feed.go, window.go);
-//   - some consumers, which turn what the feeds receive into frames and then acknowledge it (consumer.go);
-//   - a reporter, which tells the others and `cep status` how the node is (report.go).
-//
-// Nothing is repaired in place. Whatever fails is started afresh from what Pulsar holds, which is also how a
-// node starts and how it takes over from another, so the path of recovery is the one that always runs.
 package node
 
 import (
-	"bytes"
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
-	"os"
-	"sync"
-	"sync/atomic"
 	"time"
 
-	"cep/runtime/internal/application"
-	"cep/runtime/internal/broker"
-	"cep/runtime/internal/member"
-	"cep/runtime/internal/record"
-	"cep/runtime/internal/store"
+	"cep/runtime/internal/cluster"
+	"cep/runtime/internal/cluster/broker"
+	"cep/runtime/internal/cluster/member"
+	"cep/runtime/internal/console"
 )
 
-const (
-	defaultSlots = 16
+// A Secret is text that does not show when it is printed, logged or marshalled.
+type Secret = broker.Secret
 
-	// maxConsumers is far above any number of cores, and keeps a slip of the finger from taking all memory.
-	maxConsumers = 1024
-)
+// A Target is an application on a Pulsar cluster, and the credentials for it. Only the URL is required.
+type Target struct {
+	URL       string
+	AdminURL  string // by default the same host, on port 8080
+	Namespace string // TENANT/NAMESPACE, by default public/default
+	Name      string // of the application, by default that of the program
+
+	Token        Secret
+	TokenFile    string
+	User         string
+	Password     Secret
+	PasswordFile string
+	CAFile       string
+	CertFile     string
+	KeyFile      string
+}
+
+func (t Target) internal() cluster.Target {
+	return cluster.Target{Name: t.Name, Broker: broker.Options{
+		URL: t.URL, AdminURL: t.AdminURL, Namespace: t.Namespace,
+		Token: t.Token, TokenFile: t.TokenFile, User: t.User, Password: t.Password, PasswordFile: t.PasswordFile,
+		CAFile: t.CAFile, CertFile: t.CertFile, KeyFile: t.KeyFile,
+	}}
+}
+
+// A UsageError blames the options, and not the broker.
+type UsageError struct{ error }
+
+// exported gives an error the type by which callers know it.
+func exported(err error) error {
+	if _, ok := errors.AsType[cluster.UsageError](err); ok {
+		return UsageError{err}
+	}
+	return err
+}
 
 // Options say how a node runs. Only the Target and the Log are required.
 type Options struct {
@@ -66,178 +77,18 @@ type Options struct {
 	Log     *slog.Logger
 }
 
-func (o *Options) gossip(name string) member.Options {
-	return member.Options{
-		Name: name, Zone: o.Zone, Format: record.Format, Log: o.Log,
-		Bind: o.Gossip, Advertise: o.Advertise, Seeds: o.Join, Key: string(o.GossipKey), Insecure: o.GossipInsecure,
-	}
-}
-
-func (o *Options) check() error {
-	switch {
-	case o.Slots < 0 || o.Slots > application.MaxSlots:
-		return usagef("--slots must be from 1 to %d", application.MaxSlots)
-	case o.Consumers < 0 || o.Consumers > maxConsumers:
-		return usagef("--consumers must be from 1 to %d", maxConsumers)
-	}
-	if err := o.gossip("").Check(); err != nil {
-		return usage(err)
-	}
-	// The folder may not be needed for months, which is no time to learn that it is mistyped.
-	if err := os.MkdirAll(cmp.Or(o.Data, os.TempDir()), 0o700); err != nil {
-		return fmt.Errorf("--data: %w", err)
-	}
-	return nil
-}
-
-// A node is what the goroutines of one process share.
-type node struct {
-	options Options
-	name    string
-	log     *slog.Logger
-
-	client *broker.Client
-	app    *application.Application
-	gossip *member.Gossip
-	store  *store.Store
-	topics *topics
-	logs   *logs
-	intake *consumers
-	board  *board
-
-	uncovered atomic.Int64 // the bytes in the windows of its slots
-
-	changed wakeup // something that the supervisor's plan rests on
-	reports wakeup // something that should be reported without delay
-}
-
 // Run runs a node until the context ends, and then hands its slots over. If the application is new, it is created
 // with the program, which is a .cepx file; otherwise the node runs the program that is deployed.
 //
 // An error means that the node could not start. Once it has, it outlasts any outage.
 func Run(ctx context.Context, program []byte, o Options) error {
-	if err := o.check(); err != nil {
-		return err
-	}
-	n := &node{options: o, name: member.NewName(), log: o.Log, changed: newWakeup(), reports: newWakeup()}
-	n.board = newBoard(o.Log)
-	err := n.run(ctx, program)
-	if ctx.Err() != nil && errors.Is(err, context.Cause(ctx)) {
-		return nil
-	}
-	return err
-}
-
-func (n *node) run(ctx context.Context, program []byte) error {
-	given, err := application.Load(program)
-	if err != nil {
-		return err
-	}
-	listener, err := listen(ctx, n.options.HTTP)
-	if err != nil {
-		return err
-	}
-	if listener != nil {
-		defer listener.Close()
-	}
-	client, name, err := n.options.connect(ctx, given.Program.Net.Name, n.log)
-	if err != nil {
-		return err
-	}
-	defer client.Close()
-	client.LimitQueues(n.options.queueBytes())
-	n.client, n.topics, n.logs = client, newTopics(client), newLogs(client)
-	if err := n.open(ctx, name, given); err != nil {
-		return err
-	}
-	if err := n.join(); err != nil {
-		return err
-	}
-	defer n.gossip.Leave()
-	n.store = store.New(n.options.Data)
-	defer n.store.Close()
-	n.intake = newConsumers(n)
-
-	// These must outlast ctx, for as long as the handover takes.
-	background, stop := context.WithCancel(context.WithoutCancel(ctx))
-	var running sync.WaitGroup
-	reporter := newReporter(n)
-	running.Go(func() { reporter.run(background) })
-	running.Go(func() { n.intake.run(background) })
-	running.Go(func() { n.watchDeploys(background) })
-	if listener != nil {
-		running.Go(func() { n.serveHTTP(background, listener, reporter) })
-	}
-	newSupervisor(n).run(background, ctx.Done())
-	stop()
-	running.Wait()
-	n.log.Info("stopped")
-	return nil
-}
-
-// open creates or reads the application, and checks the topics that it shares with others.
-func (n *node) open(ctx context.Context, name application.Name, given *application.Version) error {
-	var err error
-	if n.app, err = application.Create(ctx, n.client, name, cmp.Or(n.options.Slots, defaultSlots), given); err != nil {
-		return err
-	}
-	latest := n.app.Latest()
-	deployed, err := n.app.Version(ctx, latest)
-	if err != nil {
-		return err
-	}
-	if !bytes.Equal(deployed.File, given.File) {
-		n.log.Warn("running the deployed program, which differs from the one given; `cep deploy` changes it", "version", latest)
-	}
-	if n.options.Slots != 0 && n.options.Slots != n.app.Slots {
-		n.log.Warn("ignoring --slots, which is fixed when an application is created", "slots", n.app.Slots)
-	}
-	return n.checkTopics(ctx, deployed)
-}
-
-func (n *node) checkTopics(ctx context.Context, v *application.Version) error {
-	p := v.Program.Net.Program
-	for _, t := range append(application.Outputs(p), n.app.Name.Rejected(), n.app.Name.Status()) {
-		if _, err := n.topics.partitions(ctx, t); err != nil {
-			return err
-		}
-	}
-	for _, t := range n.app.Name.Inputs(p) {
-		if _, err := n.topics.partitions(ctx, t); err != nil {
-			return err
-		}
-		if expiry, err := n.client.Expiry(ctx, t.Name); err != nil {
-			return err
-		} else if expiry != "" {
-			n.log.Warn("input may be lost during an outage", "topic", t.Name, "cause", expiry)
-		}
-	}
-	return nil
-}
-
-func (n *node) join() error {
-	o := n.options.gossip(n.name)
-	o.Application, o.ApplicationID = string(n.app.Name), n.app.ID
-	var err error
-	if n.gossip, err = member.Start(o); err != nil {
-		if _, refused := errors.AsType[*member.RefusedError](err); refused {
-			return usage(err)
-		}
-		return err
-	}
-	n.log.Info("started", "application", n.app.Name, "node", n.name, "gossip", n.gossip.Address(),
-		"slots", n.app.Slots, "version", n.app.Latest())
-	return nil
-}
-
-// watchDeploys keeps the application up to date, since a new version may name a zone that needs this node.
-func (n *node) watchDeploys(ctx context.Context) {
-	var delay backoff
-	for delay.wait(ctx) {
-		err := n.app.Watch(ctx, func() {
-			n.board.resolve("programs")
-			n.changed.signal()
-		})
-		n.board.trouble(ctx, "programs", fmt.Errorf("cannot watch for deploys: %w", err))
-	}
+	return exported(cluster.Run(ctx, program, cluster.Options{
+		Target: o.internal(), Slots: o.Slots,
+		Gossip: member.Options{
+			Zone: o.Zone, Bind: o.Gossip, Advertise: o.Advertise, Seeds: o.Join,
+			Key: string(o.GossipKey), Insecure: o.GossipInsecure,
+		},
+		Consumers: o.Consumers, Idle: o.Idle, MaxAhead: o.MaxAhead, Memory: o.Memory, Data: o.Data,
+		HTTP: o.HTTP, Console: console.Handler, Release: o.Release, Log: o.Log,
+	}))
 }

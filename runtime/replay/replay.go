@@ -1,28 +1,14 @@
 // Package replay runs a program on files and pipes.
-//
-// Each input is cut into chunks, which all threads decode and put through the alpha tests when the engine has
-// no work for them. One takes the chunks in their order, has package order sort and merge their events, hands
-// the engine a stretch at a time and prints what comes back. Chunks are used again, so events allocate nothing.
-//
-// A file whose channel declares no lateness must be sorted whole, but most are in order already. So the first
-// reading presumes that they are, and holds back what it would print. At the first event that is out of order,
-// all that is dropped and a second reading sorts.
 package replay
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io"
-	"runtime"
-	"slices"
 	"time"
 
 	"cep/compiler/network"
-	"cep/runtime/internal/engine"
-	"cep/runtime/internal/scratch"
-	"cep/runtime/internal/story"
-	"cep/stdlib"
+	"cep/runtime/internal/live/files"
 )
 
 // Options say what to read and how. Only Inputs must be set.
@@ -44,86 +30,92 @@ type Options struct {
 	Progress io.Writer // a terminal, on which a long run shows how far it is
 }
 
-func (o Options) withDefaults() Options {
-	o.MaxAhead = cmp.Or(o.MaxAhead, time.Hour)
-	o.Threads = cmp.Or(o.Threads, runtime.GOMAXPROCS(0))
-	o.Memory = cmp.Or(o.Memory, 1<<30)
-	if o.Results == nil {
-		o.Results = io.Discard
+func (o Options) internal() files.Options {
+	inputs := make([]files.Input, len(o.Inputs))
+	for i, in := range o.Inputs {
+		inputs[i] = in.input
 	}
-	if o.Reports == nil {
-		o.Reports = io.Discard
+	return files.Options{
+		Inputs: inputs, Sort: o.Sort, Until: files.Until(o.Until), Idle: o.Idle, MaxAhead: o.MaxAhead,
+		Threads: o.Threads, Memory: o.Memory, Folder: o.Folder,
+		Results: o.Results, OmitIDs: o.OmitIDs, Reports: o.Reports, Progress: o.Progress,
 	}
-	return o
 }
 
-// A job is what all readings of the inputs have in common.
-type job struct {
-	Options
-	library  *stdlib.Library
-	program  *engine.Program
-	wanted   [][]bool // for each type, the fields that are passed on
-	progress *progress
+// An Input is a file or a pipe, and the channel that it feeds.
+type Input struct{ input files.Input }
 
-	presumeOrder bool // fail with errDisorder in place of sorting
-	// keep, if set, makes the fields of each event, which is then passed on whether or not a rule needs it.
-	keep     keeper
-	listener *story.Listener // if set, it is told what the rules do
+// Inputs resolves a command's arguments, each FILE or CHANNEL=FILE. The FILE `-`, or none at all, is stdin.
+func Inputs(net *network.Network, args []string, stdin io.Reader) ([]Input, error) {
+	resolved, err := files.Inputs(net, args, stdin)
+	var inputs []Input
+	for _, in := range resolved {
+		inputs = append(inputs, Input{in})
+	}
+	return inputs, exported(err)
 }
 
-var errDisorder = errors.New("the input is not in order")
+// A UsageError blames the way in which the inputs were named.
+type UsageError string
 
-func newJob(net *network.Network, o Options) (job, error) {
-	j := job{Options: o.withDefaults(), library: stdlib.Standard(), wanted: wantedFields(net), progress: newProgress(o.Progress, o.Inputs)}
-	j.Results, j.Reports = j.progress.around(j.Results), j.progress.around(j.Reports)
-	var err error
-	j.program, err = engine.Load(net, j.library)
-	return j, err
+func (e UsageError) Error() string { return string(e) }
+
+// exported gives an error the type by which callers know it.
+func exported(err error) error {
+	if usage, ok := errors.AsType[files.UsageError](err); ok {
+		return UsageError(usage)
+	}
+	return err
 }
+
+// Until says how far the clock runs once the input has ended. The zero value stops it at the last event.
+type Until files.Until
+
+// UnmarshalText reads a time, a duration after the last event, or `done`.
+func (u *Until) UnmarshalText(text []byte) error { return (*files.Until)(u).UnmarshalText(text) }
+
+// Given reports whether it was read from text. That tells `0s` from the zero value.
+func (u Until) Given() bool { return files.Until(u).Given() }
+
+// Done reports whether the clock runs until nothing waits.
+func (u Until) Done() bool { return files.Until(u).Done() }
+
+// Instant returns the last instant that the clock includes, given the time of the last event.
+// Times are nanoseconds since 1970.
+func (u Until) Instant(last int64) int64 { return files.Until(u).Instant(last) }
+
+// A Summary is what a run has to say beside its results and reports.
+type Summary files.Summary
+
+// Findings reports whether rows were rejected or late, a rule had a fault, or no row of a channel was used.
+func (s *Summary) Findings() bool { return (*files.Summary)(s).Findings() }
+
+// Firings returns how often the rule at that place in the program acted.
+func (s *Summary) Firings(rule int) int64 { return (*files.Summary)(s).Firings(rule) }
+
+// Lines returns the summary in words. There are none if nothing was amiss and nothing still waits.
+func (s *Summary) Lines() []string { return (*files.Summary)(s).Lines() }
 
 // Run runs the program on the inputs. Bad rows do not stop it: they are reported, and counted in the summary.
 // An error means that an input, the output or the disk failed. Ending the context ends live input, as its end would.
 func Run(ctx context.Context, net *network.Network, o Options) (*Summary, error) {
-	j, err := newJob(net, o)
-	if err != nil {
-		return nil, err
-	}
-	defer j.progress.erase()
-	if j.mayPresumeOrder() {
-		if summary, err := j.runPresumingOrder(ctx); !errors.Is(err, errDisorder) {
-			return summary, err
-		}
-	}
-	return j.run(ctx)
+	summary, err := files.Run(ctx, net, o.internal())
+	return (*Summary)(summary), err
 }
 
-// mayPresumeOrder reports whether some input is to be sorted whole, and all can be read side by side and then again.
-func (j job) mayPresumeOrder() bool {
-	return slices.ContainsFunc(j.Inputs, j.sortsWhole) && len(j.Inputs) <= manyInputs &&
-		!slices.ContainsFunc(j.Inputs, func(in Input) bool { return !in.regular })
+// A Row is an event or a `$clock` row, as a message.
+type Row struct {
+	Channel int
+	Time    int64 // nanoseconds since 1970
+	Clock   bool
+	Key     string // empty if the event has none
+	Payload []byte // JSON, which the receiver may keep
 }
 
-func (j job) sortsWhole(in Input) bool {
-	return j.Sort || in.regular && j.program.Net.Channels[in.channel].Lateness < 0
-}
-
-func (j job) isLive(in Input) bool { return !in.regular && !j.Sort }
-
-func (j job) runPresumingOrder(ctx context.Context) (*Summary, error) {
-	var results, reports scratch.Buffer
-	defer results.Close()
-	defer reports.Close()
-
-	presuming := j
-	presuming.presumeOrder, presuming.Results, presuming.Reports = true, &results, &reports
-	summary, err := presuming.run(ctx)
-	if errors.Is(err, errDisorder) {
-		return nil, err
-	}
-	_ = reports.CopyTo(j.Reports) // there is nowhere to report a failure to report
-	if err != nil {
-		// What was not read might have come before what was, so the results so far prove nothing.
-		return nil, err
-	}
-	return summary, outputError(results.CopyTo(j.Results))
+// Rows calls yield with the rows of the inputs, in the order in which Run would take them.
+// Bad and late rows are reported and left out, but for late ones that a table would take.
+// A `$clock` row follows all the events of its instant.
+func Rows(ctx context.Context, net *network.Network, o Options, yield func(Row) error) (*Summary, error) {
+	summary, err := files.Rows(ctx, net, o.internal(), func(row files.Row) error { return yield(Row(row)) })
+	return (*Summary)(summary), err
 }

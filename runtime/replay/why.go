@@ -2,14 +2,13 @@ package replay
 
 import (
 	"context"
+	"fmt"
 	"io"
-	"slices"
 
 	"cep/compiler/network"
-	"cep/internal/codec"
-	"cep/lang/value"
-	"cep/runtime/internal/engine"
-	"cep/runtime/internal/story"
+	"cep/runtime/internal/console/story"
+	"cep/runtime/internal/live/files"
+	"cep/stdlib"
 )
 
 // A Question asks for a rule's story.
@@ -22,43 +21,29 @@ type Question struct {
 
 // Why runs the program as Run does, and prints a rule's story in place of the results.
 func Why(ctx context.Context, net *network.Network, o Options, q Question) (*Summary, error) {
-	var names []string
-	for _, rule := range net.Rules {
-		names = append(names, rule.Name)
-	}
-	rule := slices.Index(names, q.Rule)
-	if rule < 0 {
-		return nil, usagef("there is no rule %q; the program has %s", q.Rule, someOf(names))
+	rule, err := files.FindRule(net, q.Rule)
+	if err != nil {
+		return nil, exported(err)
 	}
 	if q.Key != nil && len(net.Rules[rule].Key) == 0 {
-		return nil, usagef("rule %s has no key, so leave out --key", q.Rule)
+		return nil, UsageError("rule " + q.Rule + " has no key, so leave out --key")
 	}
-	text := o.Results
-	o.Results, o.Threads = nil, 1
-	j, err := newJob(net, o)
+	options := o.internal()
+	listener := story.NewListener(net, stdlib.Standard(), story.Question{Rule: rule, Key: q.Key, At: q.At}, options.Place)
+	summary, err := files.Trace(ctx, net, options, listener)
 	if err != nil {
 		return nil, err
 	}
-	defer j.progress.erase()
-
-	place := func(pos engine.Position) string { return j.Inputs[pos.Part].place(pos) }
-	j.listener = story.NewListener(net, j.library, story.Question{Rule: rule, Key: q.Key, At: q.At}, place)
-	j.keep = func(w *worker, _ *codec.Row, e *engine.Event) []value.Value {
-		if len(e.Hits) == 0 && len(w.types[e.Type].ID) == 0 && !j.listener.Reads(e.Type) {
-			return nil
-		}
-		return e.Fields
-	}
-	summary, err := j.run(ctx)
-	if err != nil {
-		return nil, err
-	}
-	summary.usage = nil // the story tells what still waits
-	told := j.listener.Story(summary.stopped)
+	told := listener.Story(summary.Stopped())
 	if q.Page != nil {
 		if err := told.WriteHTML(q.Page); err != nil {
 			return nil, err
 		}
 	}
-	return summary, outputError(told.WriteText(j.progress.around(text)))
+	if o.Results != nil {
+		if err := told.WriteText(o.Results); err != nil {
+			return (*Summary)(summary), fmt.Errorf("printing results: %w", err)
+		}
+	}
+	return (*Summary)(summary), nil
 }

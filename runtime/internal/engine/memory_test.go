@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"cep/runtime/internal/store"
-	"cep/runtime/internal/store/storetest"
+	"cep/runtime/internal/engine/store"
+	"cep/runtime/internal/testing/storetest"
 )
 
 // everyKind keeps every kind of state there is, none of it for more than an hour.

@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"cep/internal/pulsartest"
+	"cep/runtime/internal/testing/pulsartest"
 )
 
 // casesAtOnce is above the number of cores, since a case mostly waits.

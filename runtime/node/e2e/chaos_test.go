@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"cep/internal/pulsartest"
+	"cep/runtime/internal/testing/pulsartest"
 )
 
 // freezeTime is long enough for the broker to drop a frozen node, which then wakes up as a zombie.

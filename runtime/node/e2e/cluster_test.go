@@ -11,8 +11,9 @@ import (
 	"strings"
 	"testing"
 
-	"cep/internal/pulsartest"
-	"cep/runtime/internal/status"
+	"cep/runtime/internal/cluster/status"
+	"cep/runtime/internal/console"
+	"cep/runtime/internal/testing/pulsartest"
 )
 
 // A cluster is an application in a namespace of its own.
@@ -118,7 +119,7 @@ func (c *cluster) until(what string, holds func(status.Cluster) bool) (s status.
 	c.t.Helper()
 	defer func() {
 		if c.t.Failed() {
-			_ = s.WriteText(c.t.Output())
+			_ = console.WriteText(c.t.Output(), s)
 		}
 	}()
 	await(c.t, what, func() bool {

@@ -6,8 +6,8 @@ import (
 	"testing"
 	"time"
 
-	"cep/internal/pulsartest"
-	"cep/runtime/internal/status"
+	"cep/runtime/internal/cluster/status"
+	"cep/runtime/internal/testing/pulsartest"
 )
 
 func ofRule(lines []string, rule string) []string {

@@ -11,9 +11,9 @@ import (
 	"testing"
 	"time"
 
-	"cep/internal/pulsartest"
-	"cep/runtime/internal/broker"
-	"cep/runtime/internal/status"
+	"cep/runtime/internal/cluster/broker"
+	"cep/runtime/internal/cluster/status"
+	"cep/runtime/internal/testing/pulsartest"
 )
 
 const (

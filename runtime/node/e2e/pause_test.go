@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"cep/internal/pulsartest"
+	"cep/runtime/internal/testing/pulsartest"
 )
 
 // pauseTrials is how often each fault is brought.

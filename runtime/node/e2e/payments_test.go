@@ -15,8 +15,8 @@ import (
 	"github.com/apache/pulsar-client-go/pulsar"
 	"github.com/apache/pulsar-client-go/pulsar/log"
 
-	"cep/internal/pulsartest"
-	"cep/runtime/internal/broker"
+	"cep/runtime/internal/cluster/broker"
+	"cep/runtime/internal/testing/pulsartest"
 )
 
 // sized returns a benchmark's size, or with -short one that only shows that it works.

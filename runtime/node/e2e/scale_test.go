@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"cep/runtime/internal/status"
+	"cep/runtime/internal/cluster/status"
 )
 
 const (

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"cep/internal/pulsartest"
+	"cep/runtime/internal/testing/pulsartest"
 )
 
 const schemaRules = `
@@ -25,7 +25,7 @@ rule d { on p: Evolving emit Paid { amount: p.cents } }
 func TestTopicsWithSchemas(t *testing.T) {
 	t.Parallel()
 	c := newCluster(t, pulsartest.New(t), write(t, "payments.cep", schemaRules), "--slots", "2")
-	c.pulsar.PublishFromPython(t, "../../internal/schema/testdata/publish.py")
+	c.pulsar.PublishFromPython(t, "../../internal/cluster/schema/testdata/publish.py")
 	n := c.add()
 
 	results := strings.Join(c.cep("tail").prints(8), "\n")

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"cep/internal/pulsartest"
+	"cep/runtime/internal/testing/pulsartest"
 )
 
 // The broker wants a client certificate for every connection, and knows the role by a token. The role has only the

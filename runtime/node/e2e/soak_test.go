@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"cep/internal/pulsartest"
+	"cep/runtime/internal/testing/pulsartest"
 )
 
 const (

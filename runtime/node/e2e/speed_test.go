@@ -10,7 +10,7 @@ import (
 
 	"github.com/apache/pulsar-client-go/pulsar"
 
-	"cep/runtime/internal/status"
+	"cep/runtime/internal/cluster/status"
 )
 
 const (

@@ -12,9 +12,9 @@ import (
 	"time"
 
 	"cep/internal/codec"
-	"cep/internal/pulsartest"
-	"cep/runtime/internal/broker"
-	"cep/runtime/internal/status"
+	"cep/runtime/internal/cluster/broker"
+	"cep/runtime/internal/cluster/status"
+	"cep/runtime/internal/testing/pulsartest"
 )
 
 const (

@@ -1,0 +1,49 @@
+package graph_test
+
+import (
+	"flag"
+	"os"
+	"strings"
+	"testing"
+
+	"cep/cmd/internal/graph"
+	"cep/compiler"
+	"cep/compiler/network"
+)
+
+var update = flag.Bool("update", false, "rewrite the expected pictures")
+
+func TestPictures(t *testing.T) {
+	program, err := compiler.Open("testdata/shop.cep", compiler.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for golden, draw := range map[string]func(*network.Network) string{"testdata/shop.dot": graph.DOT, "testdata/shop.mmd": graph.Mermaid} {
+		got := draw(program.Network)
+		if *update {
+			if err := os.WriteFile(golden, []byte(got), 0o600); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if want, err := os.ReadFile(golden); err != nil || got != string(want) {
+			t.Errorf("the picture differs from %s (%v); run with -update and read the diff", golden, err)
+		}
+	}
+}
+
+func TestTextStaysText(t *testing.T) {
+	program, err := compiler.CompileText("a.cep", `
+		event E { at: time @time, s: string }
+		rule r { on E(s == "\"] <b>&lt; %% $$ \\N") emit Out {} }`, compiler.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, c := range []struct{ got, want string }{
+		{graph.DOT(program.Network), `"s == \"\\\"] <b>&amp;lt; %% $$ \\\\N\""`},
+		{graph.Mermaid(program.Network), `"s == #34;#92;#34;#93; #60;b#62;#38;lt#59; #37;#37; #36;#36; #92;#92;N#34;"`},
+	} {
+		if !strings.Contains(c.got, c.want) {
+			t.Errorf("no label %s in\n%s", c.want, c.got)
+		}
+	}
+}

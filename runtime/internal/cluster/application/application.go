@@ -1,0 +1,211 @@
+// Package application keeps what all nodes of an application must agree on: its id, its number of slots,
+// the programs that have been deployed, and the names of its topics.
+//
+// The agreement is a topic that is only ever appended to. Its first entry creates the application and holds
+// version 1 of the program. Nodes that start together each append such an entry and read the topic back, and all
+// but the first are passed over, so there is no race to lose. Each deploy appends the next version. Whoever appends
+// an entry has first made the topics that it needs.
+package application
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"cep/compiler"
+	"cep/runtime/internal/cluster/broker"
+	"cep/runtime/internal/cluster/member"
+	"cep/runtime/internal/cluster/record"
+	"cep/runtime/internal/engine"
+	"cep/stdlib"
+)
+
+// MaxSlots bounds the slots of an application, those of all zones together. The clock takes the last seat.
+const MaxSlots = member.MaxSeats - 1
+
+// keepLoaded is how many versions before the one last asked for stay loaded.
+const keepLoaded = 4
+
+// ErrNotFound is the error for an application that no node has created.
+var ErrNotFound = errors.New("no such application")
+
+// A Version is a program that is, or is about to be, deployed.
+type Version struct {
+	File    []byte // .cepx
+	Program *engine.Program
+}
+
+// Load opens a .cepx file.
+func Load(file []byte) (*Version, error) {
+	net, err := compiler.Load(file)
+	if err != nil {
+		return nil, err
+	}
+	program, err := engine.Load(net, stdlib.Standard())
+	return &Version{file, program}, err
+}
+
+// An Application is a view of the agreement, which [Application.Watch] keeps up to date.
+// It is safe for concurrent use.
+type Application struct {
+	Name  Name
+	ID    string // random, so that a later application of the same name is not taken for this one
+	Slots int    // in each zone, and among the common ones
+
+	client *broker.Client
+
+	mu      sync.Mutex
+	read    broker.Position
+	entries []entry // version 1 first
+	loaded  map[int]*Version
+}
+
+// Open reads an application, or fails with [ErrNotFound].
+func Open(ctx context.Context, client *broker.Client, name Name) (*Application, error) {
+	a := &Application{Name: name, client: client, read: broker.Earliest, loaded: map[int]*Version{}}
+	_, err := client.Partitions(ctx, name.programs().Name)
+	if err == nil {
+		err = a.refresh(ctx)
+	}
+	if errors.Is(err, broker.ErrNotFound) || err == nil && a.Latest() == 0 {
+		return nil, ErrNotFound
+	}
+	return a, err
+}
+
+// Create opens an application. If there is none, it creates one with these slots and this program.
+func Create(ctx context.Context, client *broker.Client, name Name, slots int, first *Version) (*Application, error) {
+	if a, err := Open(ctx, client, name); !errors.Is(err, ErrNotFound) {
+		return a, err
+	}
+	e := entryOf(first)
+	e.id, e.slots = strings.ToLower(rand.Text()[:16]), slots
+	if err := checkZones(slots, e.zones); err != nil {
+		return nil, err
+	}
+	if _, err := appendEntry(ctx, client, name, e, name.topics(slots, first, nil)); err != nil {
+		return nil, err
+	}
+	return Open(ctx, client, name)
+}
+
+// Check returns why a program cannot be deployed, if it cannot.
+func (a *Application) Check(v *Version) error {
+	return checkZones(a.Slots, union(a.Zones(), v.Program.Zones()))
+}
+
+func checkZones(slots int, zones []string) error {
+	for _, zone := range zones {
+		if len(zone) > member.MaxZone {
+			return fmt.Errorf("the name of the zone %.20q… is longer than %d bytes", zone, member.MaxZone)
+		}
+	}
+	if total := slots * (1 + len(zones)); total > MaxSlots {
+		return fmt.Errorf("%d slots, and as many for each of %d zones, make %d, and the limit is %d: create the application with fewer --slots",
+			slots, len(zones), total, MaxSlots)
+	}
+	return nil
+}
+
+// Deploy records a program as the next version, and returns its number. The leader then switches to it.
+func (a *Application) Deploy(ctx context.Context, v *Version) (int, error) {
+	if err := a.Check(v); err != nil {
+		return 0, err
+	}
+	at, err := appendEntry(ctx, a.client, a.Name, entryOf(v), a.Name.topics(a.Slots, v, append(a.Zones(), "")))
+	if err != nil {
+		return 0, err
+	}
+	err = a.follow(ctx, func() bool { return a.position().Compare(at) >= 0 })
+	return a.Latest(), err
+}
+
+func appendEntry(ctx context.Context, client *broker.Client, name Name, e entry, topics []broker.Topic) (broker.Position, error) {
+	data := e.encode()
+	if len(data) > broker.MaxMessage {
+		return broker.Position{}, fmt.Errorf("the compiled program takes %d bytes compressed, and the limit on Pulsar is %d: feed large fixed tables through a channel instead",
+			len(data), broker.MaxMessage)
+	}
+	// This one goes alone, since it may have to create the namespace.
+	if _, err := client.Ensure(ctx, name.programs()); err != nil {
+		return broker.Position{}, err
+	}
+	if err := ensure(ctx, client, topics); err != nil {
+		return broker.Position{}, err
+	}
+	producer, err := client.OpenAppender(ctx, name.programs().Name)
+	if err != nil {
+		return broker.Position{}, err
+	}
+	defer producer.Close()
+	return producer.Append(ctx, data)
+}
+
+// Latest returns the number of the newest version that has been read.
+func (a *Application) Latest() int {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return len(a.entries)
+}
+
+// Version returns a version that has been deployed, reading the topic if it is not known yet.
+func (a *Application) Version(ctx context.Context, number int) (*Version, error) {
+	if number > a.Latest() {
+		if err := a.refresh(ctx); err != nil {
+			return nil, err
+		}
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if number < 1 || number > len(a.entries) {
+		return nil, fmt.Errorf("%s holds no version %d", a.Name.programs().Name, number)
+	}
+	if a.loaded[number] == nil {
+		v, err := a.entries[number-1].version()
+		if err != nil {
+			return nil, fmt.Errorf("cannot load version %d of the program: %w", number, err)
+		}
+		a.loaded[number] = v
+		for old := range a.loaded {
+			if old < number-keepLoaded {
+				delete(a.loaded, old)
+			}
+		}
+	}
+	return a.loaded[number], nil
+}
+
+// Programs returns Version in the form that slots and the clock take.
+func (a *Application) Programs(ctx context.Context) record.Programs {
+	return func(number int) (*engine.Program, error) {
+		v, err := a.Version(ctx, number)
+		if err != nil {
+			return nil, err
+		}
+		return v.Program, nil
+	}
+}
+
+// Zones returns every zone that a version has named, in the order in which they came. A zone keeps its place.
+func (a *Application) Zones() []string {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	var zones []string
+	for _, e := range a.entries {
+		zones = union(zones, e.zones)
+	}
+	return zones
+}
+
+func union(list, more []string) []string {
+	for _, item := range more {
+		if !slices.Contains(list, item) {
+			list = append(list, item)
+		}
+	}
+	return list
+}

@@ -1,0 +1,78 @@
+package application
+
+import (
+	"context"
+	"fmt"
+
+	"cep/runtime/internal/cluster/broker"
+)
+
+// Watch reads versions as they are deployed, until the context or the connection ends.
+// It calls changed at the start and after each.
+func (a *Application) Watch(ctx context.Context, changed func()) error {
+	return a.follow(ctx, func() bool {
+		changed()
+		return false
+	})
+}
+
+// refresh reads to the present end of the topic.
+func (a *Application) refresh(ctx context.Context) error {
+	cursor, err := a.client.Cursor(ctx, a.Name.programs().Name, "")
+	if err != nil || cursor.Last.Entry < 0 {
+		return err
+	}
+	return a.follow(ctx, func() bool { return a.position().Compare(cursor.Last) >= 0 })
+}
+
+func (a *Application) follow(ctx context.Context, enough func() bool) error {
+	if enough() {
+		return nil
+	}
+	topic := a.Name.programs().Name
+	follower, err := a.client.Follow(ctx, topic, a.position())
+	if err != nil {
+		return err
+	}
+	defer follower.Close()
+	for {
+		m, err := follower.Next(ctx)
+		if err != nil {
+			return err
+		}
+		if err := a.take(m); err != nil {
+			return fmt.Errorf("cannot read entry %s of %s: %w", m.Position, topic, err)
+		}
+		if enough() {
+			return nil
+		}
+	}
+}
+
+func (a *Application) position() broker.Position {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.read
+}
+
+// take applies an entry, unless another follower of this process has.
+func (a *Application) take(m broker.Message) error {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if m.Position.Compare(a.read) <= 0 {
+		return nil
+	}
+	e, err := decodeEntry(m.Payload)
+	if err != nil {
+		return err
+	}
+	a.read = m.Position
+	// Only the first entry may create, and only later ones deploy.
+	if creates := e.slots > 0; creates == (len(a.entries) == 0) {
+		if creates {
+			a.ID, a.Slots = e.id, e.slots
+		}
+		a.entries = append(a.entries, e)
+	}
+	return nil
+}

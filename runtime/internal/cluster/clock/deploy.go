@@ -1,0 +1,219 @@
+package clock
+
+import (
+	"fmt"
+	"slices"
+
+	"cep/runtime/internal/cluster/record"
+	"cep/runtime/internal/engine"
+	"cep/runtime/internal/engine/order"
+)
+
+// A deploy goes in steps, because an intake drops what its program does not need, and a new rule that waits for
+// the absence of such an event would fire falsely.
+//
+//  1. A tick announces the version. From then on intakes read each message for the old program and for the new.
+//  2. Once every slot is ready, a poll notes each partition's last position. Only messages up to there can have
+//     been read for the old program alone.
+//  3. Once those are covered, the version is given a time From, later than all of them.
+//  4. A tick runs up to From exactly, and the next is the new version's first.
+
+// maxVersions is how many programs intakes read for at once. A further deploy waits for the next switch.
+const maxVersions = 4
+
+// loadPrograms brings all that follows from the list of versions into line with it.
+func (c *Clock) loadPrograms() error {
+	s := &c.state
+	c.programs = nil
+	for _, v := range s.Versions {
+		p, err := c.load(v.Number)
+		if err != nil {
+			return err
+		}
+		c.programs = append(c.programs, p)
+		inputs, _ := record.TopicsOf(p)
+		for _, name := range inputs {
+			if !slices.ContainsFunc(s.Topics, func(t record.Topic) bool { return t.Name == name }) {
+				s.Topics = append(s.Topics, record.Topic{Name: name, First: v.Number})
+			}
+		}
+	}
+	if s.Retired != 0 && c.retired == nil {
+		var err error
+		if c.retired, err = c.load(s.Retired); err != nil {
+			return err
+		}
+	}
+	c.arrange()
+	return nil
+}
+
+func (c *Clock) load(version int) (*engine.Program, error) {
+	p, err := c.options.Programs(version)
+	if err != nil {
+		return nil, fmt.Errorf("loading version %d of the program: %w", version, err)
+	}
+	return p, nil
+}
+
+func (c *Clock) arrange() {
+	c.running, c.audience = record.SlotsOf(c.options.Slots, c.programs[0]), c.Slots()
+	if c.retired != nil { // a zone that it alone named must hear of its end
+		c.audience = record.SlotsOf(c.options.Slots, append(slices.Clone(c.programs), c.retired)...)
+	}
+	for _, in := range c.inputs {
+		c.describe(in)
+	}
+}
+
+func (c *Clock) forgetRetired() {
+	if c.retired != nil {
+		c.state.Retired, c.retired = 0, nil
+		c.arrange()
+	}
+}
+
+// announced returns the version that has no From yet, or nil.
+func (c *Clock) announced() *record.Version {
+	if v := &c.state.Versions[len(c.state.Versions)-1]; v.From == record.Never {
+		return v
+	}
+	return nil
+}
+
+func (c *Clock) stepDeploy() error {
+	s := &c.state
+	if s.Draining && !slices.ContainsFunc(c.inputs, (*input).draining) {
+		c.schedule()
+	}
+	scheduled := len(s.Versions)
+	if s.Wanted == s.Versions[scheduled-1].Number {
+		return nil
+	}
+	if c.announced() != nil {
+		scheduled-- // a newer deploy replaces one that is stuck, say for a zone with no node
+	}
+	if scheduled == maxVersions {
+		return nil
+	}
+	s.Versions = append(s.Versions[:scheduled], record.Version{Number: s.Wanted, From: record.Never, Started: record.Never})
+	s.Ready, s.Draining = nil, false
+	return c.loadPrograms()
+}
+
+func (c *Clock) ready(r *record.Ready) {
+	if v := c.announced(); v != nil && v.Number == r.Version && !contains(c.state.Ready, r.Slot) {
+		c.state.Ready, c.readyAt = insert(c.state.Ready, r.Slot), c.now
+	}
+}
+
+// unready returns the slots that the announced version waits for.
+func (c *Clock) unready() []record.SlotID {
+	slots := record.SlotsOf(c.options.Slots, c.programs[len(c.programs)-1])
+	return slices.DeleteFunc(slots, func(id record.SlotID) bool { return contains(c.state.Ready, id) })
+}
+
+func (c *Clock) allReady() bool { return len(c.state.Ready) > 0 && len(c.unready()) == 0 }
+
+func (c *Clock) noteDrain(p *Poll) {
+	if c.state.Draining || !c.allReady() || p.Time <= c.readyAt {
+		return
+	}
+	c.state.Draining = true
+	for _, cursor := range p.Cursors {
+		if in := c.find(cursor.Partition); c.readBefore(in) {
+			in.Drain = cursor.Last
+		}
+	}
+}
+
+// readBefore reports whether a version before the announced one may have consumed some of an input.
+// If none has, the announced one will see it from the start.
+func (c *Clock) readBefore(in *input) bool {
+	return slices.ContainsFunc(c.state.Topics, func(t record.Topic) bool {
+		return t.Name == in.Seen.Partition.Topic && t.First < c.announced().Number
+	})
+}
+
+func (in *input) draining() bool { return in.polled && (in.Drain.After(in.Covered) || in.unheard) }
+
+// schedule gives the announced version its From.
+func (c *Clock) schedule() {
+	s := &c.state
+	last := len(s.Versions) - 1
+	from := max(s.Floor, s.Versions[last-1].From)
+	for _, in := range c.inputs {
+		latest := in.Seen.Furthest
+		if slices.ContainsFunc(c.programs[:last], func(old *engine.Program) bool {
+			return readsMore(c.programs[last], old, in.Seen.Partition.Topic)
+		}) {
+			latest = max(latest, in.Seen.Passed)
+		}
+		if in.polled && c.readBefore(in) && latest > record.Dawn {
+			from = max(from, order.Add(latest, 1))
+		}
+	}
+	s.Versions[last].From, s.Ready, s.Draining = from, nil, false
+	for _, in := range c.inputs {
+		c.noteFirst(last, &in.Seen)
+	}
+}
+
+// readsMore reports whether next has a type on a topic whose messages old has no use for.
+func readsMore(next, old *engine.Program, topic string) bool {
+	type reading struct{ tagField, tag string }
+	readings := func(p *engine.Program) (list []reading) {
+		for _, c := range p.Net.Channels {
+			for _, t := range c.Types {
+				if c.From == topic {
+					list = append(list, reading{c.TagField, p.Net.Types[t].Tag})
+				}
+			}
+		}
+		return list
+	}
+	known := readings(old)
+	return slices.ContainsFunc(readings(next), func(r reading) bool { return !slices.Contains(known, r) })
+}
+
+// nextSwitch returns the time beyond which the running version must not go.
+func (c *Clock) nextSwitch() int64 {
+	if v := c.state.Versions; len(v) > 1 {
+		return v[1].From
+	}
+	return record.Never
+}
+
+// switchVersion ends the running version, if the last tick has run all that is its own.
+func (c *Clock) switchVersion() bool {
+	s := &c.state
+	if len(s.Tick.Versions) < 2 || s.Tick.Until < s.Tick.Versions[1].From || c.lagging() != nil {
+		return false
+	}
+	s.Retired, c.retired = s.Versions[0].Number, c.programs[0]
+	s.Versions, c.programs = s.Versions[1:], c.programs[1:]
+	c.arrange()
+	c.remember()
+	return true
+}
+
+// lagging returns a partition that only the next version reads, and whose past would be late if it began now.
+func (c *Clock) lagging() *input {
+	for _, in := range c.inputs {
+		if in.running || !record.Reads(c.programs[1], in.Seen.Partition.Topic) || c.runningOn && c.idle(in) {
+			continue
+		}
+		if t, _ := c.timeOf(in); t < c.nextSwitch() {
+			return in
+		}
+	}
+	return nil
+}
+
+func (c *Clock) tickDone() {
+	for _, v := range c.state.Tick.Versions {
+		if v.From != record.Never {
+			c.state.Deployed = v.Number
+		}
+	}
+}

@@ -1,0 +1,145 @@
+package clock
+
+import (
+	"slices"
+
+	"cep/runtime/internal/cluster/record"
+)
+
+// maxQueue bounds each list that is kept for a partition. Beyond it, an entry takes in the next,
+// which can only make the clock slower or intake pause for longer.
+const maxQueue = 32
+
+// An input is one partition.
+type input struct {
+	record.Input
+	polled   bool  // some version reads it; if none does, it is kept in case a later one will
+	running  bool  // the version that runs reads it
+	lateness int64 // the greatest of the channels that read it, in the first version that does
+
+	last     []sighting // the last positions that polls saw, and that are not covered
+	caughtUp int64      // all that was published before this real time is covered
+	unheard  bool       // Covered has moved since the last barrier, so some of its reports may be unread
+	ahead    []holding  // covered events that slots still hold
+}
+
+type sighting struct {
+	time int64
+	last record.Position
+}
+
+// A holding is covered events, with the newest time and the mark that their partition then had.
+type holding struct{ newest, mark, bytes int64 }
+
+// find returns a partition's input, which it adds if need be.
+func (c *Clock) find(p record.Partition) *input {
+	i, found := slices.BinarySearchFunc(c.inputs, p, func(in *input, p record.Partition) int {
+		return in.Seen.Partition.Compare(p)
+	})
+	if found {
+		return c.inputs[i]
+	}
+	in := &input{caughtUp: record.Dawn, Input: record.Input{
+		Seen: record.EmptySpan(p), Covered: record.Origin, Drain: record.Origin,
+		Newest: record.Dawn, Mark: record.Dawn, Rose: c.now, Heard: c.now,
+	}}
+	c.describe(in)
+	c.inputs = slices.Insert(c.inputs, i, in)
+	return in
+}
+
+// describe notes how the programs read an input.
+func (c *Clock) describe(in *input) {
+	in.polled, in.running, in.lateness = false, false, 0
+	for i, p := range c.programs {
+		if topic := in.Seen.Partition.Topic; record.Reads(p, topic) {
+			in.polled, in.running = true, i == 0
+			for _, channel := range p.Net.Channels {
+				if channel.From == topic {
+					in.lateness = max(in.lateness, record.Lateness(channel))
+				}
+			}
+			return
+		}
+	}
+	in.ahead = nil
+}
+
+func (c *Clock) report(span *record.Span) {
+	in := c.find(span.Partition)
+	c.stirred = c.now
+	if span.Oldest <= span.Furthest && span.Furthest >= c.state.Floor {
+		in.Heard = c.now
+	}
+	for i := range c.state.Versions {
+		c.noteFirst(i, span)
+	}
+	in.Seen.Add(span)
+	if !span.Through.After(in.Covered) {
+		in.count(span, c.now)
+		c.remember()
+	} else {
+		in.await(span)
+	}
+}
+
+// await keeps a span until it is covered. Ranges report in any order, so spans are sorted, and where there are too
+// many the lightest neighbours join. The clock then follows a range that catches up in even steps.
+func (in *input) await(span *record.Span) {
+	i, _ := slices.BinarySearchFunc(in.Pending, span.Through, func(s record.Span, p record.Position) int { return s.Through.Compare(p) })
+	if in.Pending = slices.Insert(in.Pending, i, *span); len(in.Pending) <= maxQueue {
+		return
+	}
+	weight := func(i int) int64 { return in.Pending[i].Bytes + in.Pending[i+1].Bytes }
+	lightest := maxQueue - 1
+	for i := lightest - 1; i >= 0; i-- {
+		if weight(i) < weight(lightest) {
+			lightest = i
+		}
+	}
+	in.Pending[lightest].Add(&in.Pending[lightest+1])
+	in.Pending = slices.Delete(in.Pending, lightest+1, lightest+2)
+}
+
+// noteFirst lowers the time at which a version started, if the span has an earlier event of its own that is not late.
+func (c *Clock) noteFirst(version int, span *record.Span) {
+	v := &c.state.Versions[version]
+	if from := max(v.From, c.state.Floor); span.Furthest >= from && record.Reads(c.programs[version], span.Partition.Topic) {
+		v.Started = min(v.Started, max(span.Oldest, from))
+	}
+}
+
+// observe takes what a poll made at the real time saw.
+func (in *input) observe(cursor Cursor, polled, now int64) {
+	in.Covered = in.Covered.Max(cursor.Acked) // a broker that crashed may have forgotten acknowledgements
+	in.Pending = slices.DeleteFunc(in.Pending, func(span record.Span) bool {
+		covered := !span.Through.After(in.Covered)
+		if covered {
+			in.count(&span, now)
+		}
+		return covered
+	})
+	if n := len(in.last); n == maxQueue || n > 0 && in.last[n-1].last == cursor.Last {
+		in.last = in.last[:n-1]
+	}
+	in.last = append(in.last, sighting{polled, cursor.Last})
+	for i, seen := range slices.Backward(in.last) {
+		if !seen.last.After(in.Covered) {
+			in.caughtUp, in.last = seen.time, slices.Delete(in.last, 0, i+1)
+			break
+		}
+	}
+}
+
+// count takes a span that is covered.
+func (in *input) count(span *record.Span, now int64) {
+	if span.Newest > in.Newest || span.Mark > in.Mark {
+		in.Newest, in.Mark, in.Rose = max(in.Newest, span.Newest), max(in.Mark, span.Mark), now
+	}
+	held := holding{in.Newest, in.Mark, span.Bytes}
+	if n := len(in.ahead); n == maxQueue {
+		held.bytes += in.ahead[n-1].bytes
+		in.ahead = in.ahead[:n-1]
+	}
+	in.ahead = append(in.ahead, held)
+}

@@ -1,0 +1,134 @@
+package clock
+
+import (
+	"slices"
+	"time"
+
+	"cep/runtime/internal/cluster/record"
+	"cep/runtime/internal/engine/order"
+)
+
+// reading returns the time that the input allows the clock, and what allows it.
+func (c *Clock) reading() (int64, record.Cause) {
+	s := &c.state
+	least, cause := record.Never, record.NewerEvents
+	allIdle, caughtUp, heard := true, record.Never, record.Dawn
+	for _, in := range c.inputs {
+		if !in.running {
+			continue
+		}
+		if t, why := c.timeOf(in); t < least {
+			least, cause = t, why
+		}
+		allIdle = allIdle && c.idle(in)
+		caughtUp, heard = min(caughtUp, in.caughtUp), max(heard, in.Rose, in.Heard)
+	}
+	if least == record.Never {
+		return record.Dawn, cause
+	}
+	// Events that share one time leave their partition idle, but the clock runs on only in silence.
+	since := order.Add(heard, c.options.Idle)
+	c.runningOn = allIdle && caughtUp >= since && max(least, s.Floor) > record.Dawn
+	if c.runningOn {
+		if since > s.IdleSince {
+			s.IdleSince, s.IdleFrom = since, max(least, order.Add(s.Floor, -c.ranOnAfter(since, caughtUp)))
+		}
+		if t := order.Add(s.IdleFrom, max(0, caughtUp-s.IdleSince)); t > least {
+			least, cause = t, record.Idling
+		}
+	}
+	return min(least, s.Polled, c.nextSwitch()), cause
+}
+
+// ranOnAfter returns how much of the real time between since and now the clock has already run on for. There is some
+// when a deploy adds an input that has been silent for less long than the others, and it must not count twice.
+func (c *Clock) ranOnAfter(since, now int64) int64 {
+	s := &c.state
+	if s.IdleSince == record.Dawn {
+		return 0
+	}
+	ranOnUntil := order.Add(s.IdleSince, order.Add(s.Floor, -s.IdleFrom))
+	return min(max(ranOnUntil, since), now) - since
+}
+
+// timeOf returns the time below which a partition will have no more events, unless they are late.
+func (c *Clock) timeOf(in *input) (int64, record.Cause) {
+	own, cause := in.timeAt(in.Newest, in.Mark)
+	if c.idle(in) {
+		// What was sent to it along with the others' events of that moment has had the idle time to arrive.
+		then := c.history.at(in.caughtUp - c.options.Idle)
+		if borrowed, _ := in.timeAt(then.newest, then.mark); borrowed > own {
+			return borrowed, record.Idling
+		}
+	}
+	return own, cause
+}
+
+func (in *input) timeAt(newest, mark int64) (int64, record.Cause) {
+	if t := order.Add(newest, -in.lateness); t >= mark {
+		return t, record.NewerEvents
+	}
+	return mark, record.ClockRow
+}
+
+// idle reports whether nothing that was published to a partition in the idle time up to in.caughtUp raised its time.
+// It measures up to then, and not up to now, so that no backlog, however it came about, can pass for silence.
+func (c *Clock) idle(in *input) bool {
+	return c.options.Idle != record.Never && !in.unheard && in.caughtUp >= c.state.Calm &&
+		in.caughtUp >= order.Add(in.Rose, c.options.Idle) && in.Seen.Newest == in.Newest && in.Seen.Mark == in.Mark
+}
+
+// newest returns the greatest covered time and mark of the inputs that are in use.
+func (c *Clock) newest() (newest, mark int64) {
+	newest, mark = record.Dawn, record.Dawn
+	for _, in := range c.inputs {
+		if in.running {
+			newest, mark = max(newest, in.Newest), max(mark, in.Mark)
+		}
+	}
+	return newest, mark
+}
+
+// A history tells what the newest time was at recent moments. Where it has forgotten, it tells an earlier time.
+type history []moment
+
+type moment struct{ real, newest, mark int64 }
+
+const (
+	historySteps = 32                     // moments that are told apart in one idle time
+	historySlack = int64(5 * time.Second) // how far behind a partition may be, and still look back by the idle time
+)
+
+func (c *Clock) remember() {
+	if c.options.Idle == record.Never {
+		return
+	}
+	next := moment{real: record.Dawn}
+	next.newest, next.mark = c.newest()
+	for _, in := range c.inputs {
+		if in.running {
+			next.real = max(next.real, in.Rose)
+		}
+	}
+	h := c.history
+	switch n := len(h); {
+	case n > 0 && h[n-1].newest == next.newest && h[n-1].mark == next.mark:
+		return
+	case n > 1 && h[n-1].real-h[n-2].real < c.options.Idle/historySteps:
+		h = h[:n-1]
+	}
+	h = append(h, next)
+	for len(h) > 1 && order.Add(h[1].real, c.options.Idle) < c.now-historySlack {
+		h = h[1:]
+	}
+	c.history = h
+}
+
+func (h history) at(real int64) moment {
+	for _, m := range slices.Backward(h) {
+		if m.real <= real {
+			return m
+		}
+	}
+	return moment{real, record.Dawn, record.Dawn}
+}

@@ -1,0 +1,174 @@
+// Package intake turns messages into frames for the slots that need them, and a report for the clock.
+//
+// It keeps nothing that matters: whoever reads a message again makes the same items, and slots drop the repeats.
+// A message is decoded and put through the alpha tests, and its event is written once for each slot that owns any
+// of its hits, with only the fields that rules read. During a deploy this is done for each version in use.
+//
+// Only a slot can tell that an event is late, but a dead letter needs the original bytes. So an event that looks as
+// if it may be late carries them to one of its slots, or to some slot if none needs it.
+package intake
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"cep/internal/codec"
+	"cep/runtime/internal/cluster/record"
+	"cep/runtime/internal/engine"
+	"cep/stdlib"
+)
+
+// Options are an application's settings.
+type Options struct {
+	Slots    int
+	Programs record.Programs
+	Library  *stdlib.Library // nil for the standard one
+	MaxAhead int64           // how far an event may be ahead of its arrival; 0 for an hour
+}
+
+// A Message is one message of an input topic.
+type Message struct {
+	codec.Message
+	Partition record.Partition
+	Position  record.Position
+	Index     int // within its batch
+	Slot      int // the one whose range it came by
+
+	Original   []byte // the bytes as they were published, if Payload is their translation into JSON
+	Unreadable string // why there is no such translation
+}
+
+// Counts are totals since the intake was made. A message that is delivered again counts again.
+type Counts struct {
+	Messages  int64
+	Events    int64
+	Needed    int64 // events that some rule or table takes
+	Direct    int64 // those of them that came by the range of a slot that takes them
+	OtherTags int64
+	Rejected  int64
+	engine.Counts
+}
+
+// An Intake serves one goroutine, and any number of slots.
+type Intake struct {
+	options Options
+	tick    *record.Tick
+	readers []*reader // one for each of the tick's versions
+	counts  Counts
+
+	streams map[record.Partition]*stream
+	current *stream   // that of the last message
+	touched []*stream // since the last flush
+	outbox  outbox
+
+	event  engine.Event
+	hits   []engine.Hit
+	owners []record.SlotID
+	body   []byte
+}
+
+// A reader is what one version needs to read messages.
+type reader struct {
+	version  int
+	program  *engine.Program
+	router   *engine.Router
+	channels []channel
+	keep     [][]bool // for each type, the fields that frames carry
+}
+
+type channel struct {
+	topic    string
+	lateness int64
+	decoder  *codec.Decoder
+}
+
+// New returns an intake, which must follow a tick before it takes a message.
+func New(o Options) *Intake {
+	o.MaxAhead = cmp.Or(o.MaxAhead, int64(time.Hour))
+	if o.Library == nil {
+		o.Library = stdlib.Standard()
+	}
+	return &Intake{options: o, streams: map[record.Partition]*stream{}, outbox: outbox{frames: map[record.SlotID]*frame{}}}
+}
+
+// Follow tells the intake of a slot's tick, from which it learns what to read for. An older tick is ignored.
+func (in *Intake) Follow(tick *record.Tick) error {
+	if tick == nil || in.tick != nil && tick.Number <= in.tick.Number {
+		return nil
+	}
+	readers := make([]*reader, len(tick.Versions))
+	for i, v := range tick.Versions {
+		var err error
+		if known := slices.IndexFunc(in.readers, func(r *reader) bool { return r.version == v.Number }); known >= 0 {
+			readers[i] = in.readers[known]
+		} else if readers[i], err = in.newReader(v.Number); err != nil {
+			return fmt.Errorf("loading version %d of the program: %w", v.Number, err)
+		}
+	}
+	if len(in.readers) > 0 && in.readers[0] != readers[0] {
+		in.counts.Add(in.readers[0].counts())
+		in.counts.subtract(readers[0].counts()) // what it met before it ran has been counted once
+	}
+	in.tick, in.readers = tick, readers
+	return nil
+}
+
+func (in *Intake) newReader(version int) (*reader, error) {
+	program, err := in.options.Programs(version)
+	if err != nil {
+		return nil, err
+	}
+	net := program.Net
+	r := &reader{version: version, program: program, router: program.NewRouter()}
+	for i, c := range net.Channels {
+		if c.From == "" {
+			continue
+		}
+		schema, err := codec.ForChannel(net.Program, i, in.options.Library)
+		if err != nil {
+			return nil, err
+		}
+		r.channels = append(r.channels, channel{c.From, record.Lateness(c), schema.NewDecoder()})
+	}
+	for i, t := range net.Types {
+		keep := slices.Clone(net.Read[i])
+		if t.Time >= 0 {
+			keep[t.Time] = false // the item has it
+		}
+		r.keep = append(r.keep, keep)
+	}
+	return r, nil
+}
+
+// Topics returns the topics to consume.
+func (in *Intake) Topics() []string {
+	var programs []*engine.Program
+	for _, r := range in.readers {
+		programs = append(programs, r.program)
+	}
+	inputs, _ := record.TopicsOf(programs...)
+	return inputs
+}
+
+// Counts returns the totals so far.
+func (in *Intake) Counts() Counts {
+	counts := in.counts
+	if len(in.readers) > 0 {
+		counts.Add(in.readers[0].counts())
+	}
+	return counts
+}
+
+func (r *reader) counts() engine.Counts {
+	counts := r.router.Counts
+	for _, c := range r.channels {
+		counts.DivisionsByZero += c.decoder.DivisionsByZero()
+	}
+	return counts
+}
+
+func (c *Counts) subtract(other engine.Counts) {
+	c.Add(engine.Counts{MissingKeys: -other.MissingKeys, DivisionsByZero: -other.DivisionsByZero})
+}

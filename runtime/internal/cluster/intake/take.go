@@ -1,0 +1,254 @@
+package intake
+
+import (
+	"fmt"
+	"slices"
+
+	"cep/internal/codec"
+	"cep/lang/value"
+	"cep/runtime/internal/cluster/record"
+	"cep/runtime/internal/engine/order"
+)
+
+const (
+	// itemOverhead is about what a slot needs to hold an item, beside its body.
+	itemOverhead = 72
+	// maxText is the most of a message's key, or of a cause, that a dead letter keeps.
+	maxText = 16 << 10
+)
+
+// A stream is what an intake has seen of one partition.
+type stream struct {
+	span record.Span // since the last flush
+	// newest and mark are the greatest ever, and risenAt the position of the last message that raised one.
+	newest, mark int64
+	risenAt      record.Position
+}
+
+// A taking is one message on its way through.
+type taking struct {
+	*Message
+	stream  *stream
+	now     int64
+	arrival int64 // the earlier of now and its publish time
+	time    int64 // that of its event, if any version finds one
+	read    bool  // some channel has decoded it
+	passed  bool  // some channel has had no use for it
+	counted bool  // an earlier version has counted it
+}
+
+// Take reads a message at the real time now. It keeps nothing of it that is borrowed.
+func (in *Intake) Take(m *Message, now int64) {
+	t := taking{Message: m, stream: in.streamOf(m.Partition), now: now, arrival: now, time: record.Dawn}
+	if m.PublishTime != 0 {
+		t.arrival = min(now, m.PublishTime)
+	}
+	span := &t.stream.span
+	if span.Through == record.Origin {
+		in.touched = append(in.touched, t.stream)
+	}
+	span.Through = span.Through.Max(m.Position)
+	in.counts.Messages++
+	if m.Unreadable != "" {
+		in.reject(&t, record.Malformed, m.Unreadable)
+	} else {
+		in.readAll(&t)
+	}
+	if t.passed || !t.read {
+		span.Passed = max(span.Passed, t.arrival)
+	}
+}
+
+func (in *Intake) readAll(t *taking) {
+	var problems []problem
+	for i, r := range in.readers {
+		for _, c := range r.channels {
+			if c.topic != t.Partition.Topic {
+				continue
+			}
+			if reason, cause := in.read(t, r, c); cause != "" {
+				problems = append(problems, problem{i, reason, cause})
+			}
+		}
+	}
+	// A message that one version reads and another does not is rejected only if it may be the other's.
+	if i := slices.IndexFunc(problems, func(p problem) bool { return in.mayOwn(p.version, t.time) }); i >= 0 {
+		in.reject(t, problems[i].reason, problems[i].cause)
+	}
+}
+
+type problem struct {
+	version int // its place in the tick's list
+	reason  record.Reason
+	cause   string
+}
+
+func (in *Intake) mayOwn(version int, time int64) bool {
+	versions := in.tick.Versions
+	if from := versions[version].From; time == record.Dawn || from == record.Never {
+		return true
+	} else if version > 0 && time < from {
+		return false
+	}
+	return version == len(versions)-1 || time < versions[version+1].From
+}
+
+func (in *Intake) streamOf(p record.Partition) *stream {
+	if in.current != nil && in.current.span.Partition == p {
+		return in.current
+	}
+	if in.current = in.streams[p]; in.current == nil {
+		in.current = &stream{span: record.EmptySpan(p), newest: record.Dawn, mark: record.Dawn}
+		in.streams[p] = in.current
+	}
+	return in.current
+}
+
+// read decodes a message as one channel's, and returns why it is to be rejected, if it is.
+func (in *Intake) read(t *taking, r *reader, c channel) (record.Reason, string) {
+	row := c.decoder.DecodeMessage(t.Message.Message)
+	t.read = true
+	s, horizon := t.stream, order.Add(t.arrival, in.options.MaxAhead)
+	switch {
+	case row.Kind == codec.Bad:
+		t.passed = true
+		return record.Malformed, row.Problem.Error()
+	case row.Kind == codec.Other:
+		t.passed = true
+		if r == in.readers[0] {
+			in.counts.OtherTags++
+		}
+	case row.Kind == codec.Clock:
+		if row.Time > horizon {
+			row.Time = t.arrival // to follow the real time for years would make all live input late
+		}
+		s.span.Mark = max(s.span.Mark, row.Time+1)
+		if s.span.Mark > s.mark {
+			s.mark, s.risenAt = s.span.Mark, t.Position
+		}
+	case row.Time > horizon:
+		return record.Ahead, fmt.Sprintf(
+			"its time, %s, is more than %s ahead of its arrival at %s; mend the sender's clock, or raise --max-ahead",
+			value.Text(value.OfTime(row.Time)), value.Text(value.OfDuration(in.options.MaxAhead)), value.Text(value.OfTime(t.arrival)))
+	default:
+		t.time = row.Time
+		return in.pass(t, r, &row, in.mayBeLate(t, c.lateness))
+	}
+	return 0, ""
+}
+
+// mayBeLate guesses from the clock and from this intake's share of the partition. It misses only an event
+// that a message of another intake makes late in the moment before the next tick.
+func (in *Intake) mayBeLate(t *taking, lateness int64) bool {
+	floor, s := in.tick.Until, t.stream
+	if in.tick.RunningOn {
+		floor = order.Add(floor, max(0, t.now-in.tick.Real))
+	}
+	if !s.risenAt.After(t.Position) {
+		floor = max(floor, s.mark, order.Add(s.newest, -lateness))
+	}
+	return t.time < floor
+}
+
+// pass writes an event for the slots that need it.
+func (in *Intake) pass(t *taking, r *reader, row *codec.Row, suspect bool) (record.Reason, string) {
+	item := record.Item{Position: t.Position, Index: uint32(t.Index), Time: row.Time, Type: int32(row.Type)}
+	item.Flags = in.route(t, r, row)
+	in.body = in.body[:0]
+	if len(in.owners) > 0 {
+		if in.body = record.AppendFields(in.body, row.Fields, r.keep[row.Type]); len(in.body) > record.MaxItem {
+			return record.TooLarge, fmt.Sprintf("the fields that rules read take %d bytes, and the limit is %d", len(in.body), record.MaxItem)
+		}
+	}
+	in.note(t)
+	if len(in.owners) == 0 {
+		if !suspect {
+			return 0, ""
+		}
+		in.owners = append(in.owners, in.home(t))
+	}
+	item.Body = in.body
+	for _, id := range in.owners[1:] {
+		in.add(t, id, r.version, &item)
+	}
+	item.Flags |= record.Reporter
+	if note := t.original(); suspect && len(in.body)+len(note.Payload) <= record.MaxItem {
+		in.body = note.Append(in.body)
+		item.Body, item.Flags = in.body, item.Flags|record.Noted
+	}
+	in.add(t, in.owners[0], r.version, &item)
+	return 0, ""
+}
+
+// route finds the event's owners.
+func (in *Intake) route(t *taking, r *reader, row *codec.Row) (flags record.Flags) {
+	e := &in.event
+	e.Time, e.Type, e.Fields = row.Time, row.Type, row.Fields
+	in.hits, in.owners = r.router.Route(e, in.hits[:0]), in.owners[:0]
+	if cause := r.router.Fault(); cause != "" && r == in.readers[0] {
+		in.reject(t, record.Fault, cause)
+	}
+	for _, hit := range e.Hits {
+		address := r.program.Address(hit)
+		in.owners = record.AppendOwners(in.owners, address, in.options.Slots)
+		if flags |= record.Needed; address.Everywhere {
+			flags |= record.Shared
+		}
+	}
+	return flags
+}
+
+// note adds an event to the report and the counts.
+func (in *Intake) note(t *taking) {
+	s := t.stream
+	s.span.Oldest, s.span.Furthest = min(s.span.Oldest, t.time), max(s.span.Furthest, t.time)
+	s.span.Newest = max(s.span.Newest, min(t.time, t.arrival))
+	if s.span.Newest > s.newest {
+		s.newest, s.risenAt = s.span.Newest, t.Position
+	}
+	if t.counted {
+		return
+	}
+	t.counted = true
+	in.counts.Events++
+	if len(in.owners) > 0 {
+		in.counts.Needed++
+	}
+	if slices.Contains(in.owners, record.SlotID{Index: t.Slot}) {
+		in.counts.Direct++
+	}
+}
+
+// home returns the slot that reports a message which no slot needs. It is the same at every delivery.
+func (in *Intake) home(t *taking) record.SlotID {
+	return record.SlotID{Index: int(uint64(t.Position.Entry) % uint64(in.options.Slots))}
+}
+
+func (t *taking) original() record.Note {
+	note := record.Note{Key: t.Key[:min(len(t.Key), maxText)], Payload: t.Payload}
+	if t.Original != nil {
+		note.Payload = t.Original
+	}
+	return note
+}
+
+func (in *Intake) reject(t *taking, reason record.Reason, cause string) {
+	note := t.original()
+	note.Cause = cause[:min(len(cause), maxText)]
+	if size := len(note.Payload); size > record.MaxItem {
+		note.Payload = note.Payload[:record.MaxItem]
+		note.Cause += fmt.Sprintf(" (of its %d bytes, the first %d are kept)", size, record.MaxItem)
+	}
+	if reason != record.Fault {
+		in.counts.Rejected++
+	}
+	in.add(t, in.home(t), 0, &record.Item{
+		Position: t.Position, Index: uint32(t.Index), Type: int32(reason),
+		Flags: record.Rejected | record.Noted, Body: note.Append(nil),
+	})
+}
+
+func (in *Intake) add(t *taking, to record.SlotID, version int, item *record.Item) {
+	t.stream.span.Bytes += int64(len(item.Body)) + itemOverhead
+	in.outbox.add(to, t.stream, version, item)
+}

@@ -1,0 +1,36 @@
+package cluster
+
+import (
+	"cmp"
+	"slices"
+)
+
+// --memory is for sessions, and for the store that has those on disk.
+// What waits around them is sized from it too, so that a node with little stays small.
+
+const (
+	defaultMemory = 1 << 30
+	// storeBytes is about what the disk's buffers and cache take.
+	storeBytes = 56 << 20
+)
+
+func (o *Options) memory() int64 { return cmp.Or(o.Memory, defaultMemory) }
+
+// queueBytes is how much each of the node's readers and writers, of which a slot has several, may have under way.
+func (o *Options) queueBytes() int64 { return min(max(o.memory()/256, 512<<10), 16<<20) }
+
+// heldBytes is how much input may wait for a tick before intake pauses.
+func (o *Options) heldBytes() int64 { return min(max(o.memory()/8, 16<<20), 64<<20) }
+
+// windowBytes is how much input the node may take before a tick covers it.
+func (o *Options) windowBytes() int64 { return min(max(o.memory()/8, 16<<20), 128<<20) }
+
+// slotMemory is one slot's share. In a small cluster a node has every slot that it may, as its owner or its standby.
+func (n *node) slotMemory() int64 {
+	slots := n.app.Slots
+	if slices.Contains(n.app.Zones(), n.options.Gossip.Zone) {
+		slots *= 2
+	}
+	memory := n.options.memory()
+	return max(1, max(memory-storeBytes, memory/2)/int64(slots))
+}

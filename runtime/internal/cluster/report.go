@@ -1,0 +1,180 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"cep/runtime/internal/cluster/broker"
+	"cep/runtime/internal/cluster/record"
+	"cep/runtime/internal/cluster/status"
+)
+
+const (
+	reportInterval = time.Second
+	// reportGap keeps a burst of changes, as in a takeover, to a few reports.
+	reportGap = 100 * time.Millisecond
+	// outageAfter is how long a node may fail to report before it counts as cut off from Pulsar.
+	outageAfter = 5 * time.Second
+	// backlogInterval is how often the leader measures the backlog.
+	backlogInterval = 2 * time.Second
+	// maxProblems keeps a report readable when every slot has the same complaint.
+	maxProblems = 5
+	// maxRules keeps a report to some 20 KB, since the broker stores one a second. Metrics have every rule.
+	maxRules = 200
+)
+
+// A report is a message of the status topic, in JSON. Readers pass over fields that they do not know.
+type report struct {
+	status.Node
+	Members       []string `json:"members"`                  // the nodes that gossip knows to be alive
+	DeployWaiting string   `json:"deploy_waiting,omitempty"` // from the leader: what a deploy waits for
+}
+
+// abridged leaves out the rules that hold and do least, if there are too many.
+func (r report) abridged() report {
+	if len(r.Rules) > maxRules {
+		slices.SortStableFunc(r.Rules, func(a, b status.Rule) int {
+			return cmp.Or(cmp.Compare(b.Bytes, a.Bytes), cmp.Compare(b.Firings, a.Firings))
+		})
+		r.Rules = r.Rules[:maxRules]
+	}
+	return r
+}
+
+// A reporter publishes how the node is. Whether that works is also how the node knows that it has Pulsar.
+type reporter struct {
+	*node
+	started  time.Time
+	producer *broker.Producer
+	rates    atomic.Pointer[status.Rates]
+	backlog  atomic.Pointer[map[inputPartition]int64]
+}
+
+func newReporter(n *node) *reporter {
+	r := &reporter{node: n, started: time.Now()}
+	r.rates.Store(new(status.Rates))
+	r.backlog.Store(new(map[inputPartition]int64))
+	return r
+}
+
+func (r *reporter) run(ctx context.Context) {
+	go r.measureBacklog(ctx)
+	outage := time.AfterFunc(outageAfter, func() { r.setReach("it cannot write to Pulsar") })
+	defer outage.Stop()
+	ticker := time.NewTicker(reportInterval)
+	defer ticker.Stop()
+	earlier := r.describe().Node
+	for sleep(ctx, reportGap) {
+		if err := r.publish(ctx); err != nil {
+			r.board.trouble(ctx, r, fmt.Errorf("cannot report: %w", err))
+		} else {
+			outage.Reset(outageAfter)
+			r.board.resolve(r)
+			r.setReach("")
+		}
+		select {
+		case <-ticker.C:
+			now := r.describe().Node
+			now.MeasureRates(&earlier)
+			r.rates.Store(&now.Rates)
+			earlier = now
+		case <-r.reports:
+		case <-ctx.Done():
+		}
+	}
+}
+
+func (r *reporter) setReach(fault string) {
+	if !r.board.setNotReady(unreadyPulsar, fault) {
+		return
+	}
+	if fault == "" {
+		r.log.Info("Pulsar is back")
+	} else {
+		r.log.Warn("not ready: " + fault)
+	}
+	r.changed.signal()
+}
+
+func (r *reporter) publish(ctx context.Context) error {
+	if r.producer == nil || r.producer.Err() != nil {
+		if r.producer != nil {
+			r.producer.Close()
+		}
+		topic, err := r.topics.partition(ctx, r.app.Name.Status(), 0)
+		if err != nil {
+			return err
+		}
+		if r.producer, err = r.client.OpenAppender(ctx, topic); err != nil {
+			return err
+		}
+	}
+	data, err := json.Marshal(r.describe().abridged())
+	if err == nil {
+		_, err = r.producer.Append(ctx, data)
+	}
+	return err
+}
+
+// describe may be called from any goroutine.
+func (r *reporter) describe() report {
+	out := report{Node: status.Node{
+		Name: r.name, Address: r.gossip.Address(), Zone: r.options.Gossip.Zone, Release: r.options.Release,
+		Time: time.Now(), Started: r.started, Rates: *r.rates.Load(),
+	}}
+	r.board.read(&out.Node)
+	if more := len(out.Problems) - maxProblems; more > 0 {
+		out.Problems = append(out.Problems[:maxProblems], fmt.Sprintf("and %d more problems, which its log has", more))
+	}
+	cache := r.store.Stats()
+	out.Counts.CacheHits, out.Counts.CacheMisses = cache.Hits, cache.Misses
+	for _, m := range r.gossip.Members() {
+		out.Members = append(out.Members, m.Name)
+	}
+	if view := r.board.leading(); view != nil {
+		out.Clock, out.DeployWaiting = r.describeClock(view), view.Deploy
+	}
+	return out
+}
+
+func (r *reporter) describeClock(view *clockView) *status.Clock {
+	c := &status.Clock{Tick: int64(view.Tick), Waiting: view.Waiting, Version: max(view.Deployed, view.Versions[0].Number)}
+	if view.Until != record.Dawn {
+		c.Time = time.Unix(0, view.Until).UTC()
+	}
+	for _, id := range view.slots {
+		c.Slots = append(c.Slots, status.SlotID(id))
+	}
+	backlog := *r.backlog.Load()
+	for _, p := range slices.SortedFunc(maps.Keys(backlog), func(a, b inputPartition) int { return a.Compare(b.Partition) }) {
+		c.Inputs = append(c.Inputs, status.Input{Name: path.Base(p.name), Backlog: backlog[p], Paused: slices.Contains(view.Paused, p.Partition)})
+	}
+	return c
+}
+
+// measureBacklog keeps the slow questions to the broker out of the clock's way.
+func (r *reporter) measureBacklog(ctx context.Context) {
+	for delay := reportGap; sleep(ctx, delay); {
+		view := r.board.leading()
+		if delay = reportInterval; view == nil {
+			continue
+		}
+		// A failure here is one that the clock's poll reports.
+		partitions, _ := r.inputPartitions(ctx, view.inputs)
+		backlog := map[inputPartition]int64{}
+		for _, p := range partitions {
+			if usage, err := r.client.Usage(ctx, p.name, r.app.Name.Subscription()); err == nil {
+				backlog[p] = usage.Backlog
+			}
+		}
+		r.backlog.Store(&backlog)
+		delay = backlogInterval
+	}
+}

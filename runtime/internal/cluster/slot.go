@@ -1,0 +1,109 @@
+package cluster
+
+import (
+	"context"
+	"time"
+
+	"cep/runtime/internal/cluster/record"
+	"cep/runtime/internal/cluster/slot"
+	"cep/runtime/internal/cluster/status"
+)
+
+// A slotReplica is a slot as of its last checkpoint.
+type slotReplica struct{ follower *slot.Follower }
+
+func (n *node) newSlotReplica(ctx context.Context, id record.SlotID) replica {
+	return slotReplica{slot.NewFollower(slot.Options{
+		ID: id, Slots: n.app.Slots, Programs: n.app.Programs(ctx),
+		Memory:   n.slotMemory(),
+		NewStore: func() slot.Store { return n.store.NewSpace() },
+	})}
+}
+
+func (r slotReplica) read(data []byte) error { return r.follower.Read(data) }
+
+// close has no error to give: a disk that cannot drop what it holds is emptied anyway.
+func (r slotReplica) close() { _ = r.follower.Close() }
+
+func (r slotReplica) serve(t *tenure) (err error) {
+	o := &owner{tenure: t, sink: newSink(t), feeds: newFeeds(t), position: r.follower.Log(), checkpoints: make(chan checkpoint)}
+	if o.slot, err = r.follower.Slot(); err != nil {
+		return err
+	}
+	defer o.slot.Close()
+	defer t.board.retire(o)
+	if o.records, err = t.openLog(o.position); err != nil {
+		return err
+	}
+	o.steerFeeds()
+	o.feeds.announce(o.slot.Ready())
+	t.start(o.feeds.run)
+	t.start(o.settleCheckpoints)
+	return o.run()
+}
+
+// An owner runs a slot: it applies the log, and now and then writes a checkpoint.
+type owner struct {
+	*tenure
+	slot     *slot.Slot
+	records  *seatLog
+	position record.Position // of the last record applied
+	sink     *sink
+	feeds    *feeds
+
+	checkpoints chan checkpoint // written, and yet to be stored
+}
+
+func (o *owner) run() error {
+	chores := time.NewTicker(reportInterval)
+	defer chores.Stop()
+	due := o.nextCheckpoint()
+	for {
+		select {
+		case m, ok := <-o.records.messages:
+			if !ok {
+				return o.records.err
+			}
+			if err := o.apply(m.Payload); err != nil {
+				return err
+			}
+			o.position = record.Position(m.Position)
+		case <-chores.C:
+			o.feeds.window.trickle()
+			o.board.resolve(o.seat.name)
+			o.show()
+		case <-o.assigned:
+			if o.currentRole().yield {
+				return o.lastCheckpoint()
+			}
+		}
+		if o.slot.CanCheckpoint() && (o.slot.Deploying() || time.Now().After(due)) {
+			if err := o.checkpoint(); err != nil {
+				return err
+			}
+			due = o.nextCheckpoint()
+		}
+	}
+}
+
+func (o *owner) apply(data []byte) error {
+	if err := o.slot.Apply(data, o.sink); err != nil {
+		return err
+	}
+	o.steerFeeds()
+	return nil
+}
+
+func (o *owner) steerFeeds() { o.feeds.steer(o.slot.Tick(), o.slot.Paused()) }
+
+func (o *owner) show() {
+	s := o.slot.Status()
+	g := gauge{heldBytes: s.HeldBytes, counts: status.Counts{
+		Results: s.Results, Late: s.Late, Malformed: s.Rejected, Faults: s.Faults, Repeats: s.Repeats,
+		MissingKeys: s.MissingKeys, DivisionsByZero: s.DivisionsByZero,
+	}}
+	if program := o.slot.Program(); program != nil {
+		g.rules, g.usage = program.Net.Rules, o.slot.Usage()
+	}
+	o.board.setGauge(o, g)
+}

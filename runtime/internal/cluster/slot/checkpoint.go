@@ -1,0 +1,181 @@
+package slot
+
+import (
+	"encoding/binary"
+	"errors"
+	"maps"
+	"slices"
+
+	"cep/runtime/internal/cluster/record"
+)
+
+const (
+	// partSize is small because Pulsar's client bounds what it reads ahead in messages, not bytes,
+	// and because all its buffers for sending grow to the largest message.
+	partSize = 64 << 10
+	// minFullEvery is the bytes of checkpoints after which a full one is worth writing, however small the state.
+	minFullEvery = 64 << 10
+	// maxGrowth is how far the number of sessions is trusted to tell the size of the state.
+	maxGrowth = 8
+)
+
+// saved is what a slot knows of its state topic.
+type saved struct {
+	number    uint64
+	stale     bool // a record has been applied since
+	announced int  // the version that its tick announces, or 0
+	// The bytes of the last full checkpoint, or 0 if the next must be full, and those of the ones after it.
+	fullBytes, laterBytes int
+	// The sessions at the last full checkpoint, and the most at any since.
+	fullSessions, mostSessions int
+}
+
+func (s *saved) note(c *record.Commit, bytes, sessions int) {
+	s.number, s.stale, s.announced = c.Number, false, announced(&c.Tick)
+	if s.laterBytes += bytes; c.Full {
+		s.fullBytes, s.laterBytes, s.fullSessions, s.mostSessions = bytes, 0, sessions, 0
+	}
+	s.mostSessions = max(s.mostSessions, sessions)
+}
+
+// needsFull reports whether about half of the topic is out of date. New sessions make nothing so,
+// and a state that only grows is therefore seldom written again.
+func (s *saved) needsFull(sessions int) bool {
+	total := s.fullBytes + s.laterBytes
+	switch {
+	case s.fullBytes == 0:
+		return true
+	case sessions < s.mostSessions/maxGrowth:
+		return total > minFullEvery
+	}
+	growth := min(max(1, float64(sessions)/float64(max(1, s.fullSessions))), maxGrowth)
+	return s.laterBytes > minFullEvery && float64(total) > 2*growth*float64(s.fullBytes)
+}
+
+func (s *Slot) sessions() int {
+	if s.rules == nil {
+		return 0
+	}
+	return s.rules.shard.Sessions()
+}
+
+func announced(tick *record.Tick) int {
+	if tick == nil || tick.Versions[len(tick.Versions)-1].From != record.Never {
+		return 0
+	}
+	return tick.Versions[len(tick.Versions)-1].Number
+}
+
+// CanCheckpoint reports whether the slot is between ticks, and has read anything since its last checkpoint.
+func (s *Slot) CanCheckpoint() bool { return s.tick != nil && s.round == nil && s.saved.stale }
+
+// Deploying reports whether a deploy waits for the slot's next checkpoint.
+func (s *Slot) Deploying() bool {
+	version := announced(s.tick)
+	return version != 0 && version != s.saved.announced
+}
+
+// Ready returns the record that tells the clock that the last checkpoint knows of the announced version, or nil.
+// It is to be sent once that checkpoint is stored, and the slot's intake reads its ranges for that version.
+func (s *Slot) Ready() []byte {
+	if announced(s.tick) == 0 || s.Deploying() {
+		return nil
+	}
+	return record.Encode(&record.Ready{Slot: s.options.ID, Version: s.saved.announced})
+}
+
+// Checkpoint writes records for the state topic. All that the sink was given must be stored before the last of them,
+// and log is the last entry that was applied. If it is full, nothing before its first record is needed any more.
+//
+// Full ones keep the topic within a few times the state, and the cost over time follows what changed.
+func (s *Slot) Checkpoint(log record.Position, write func([]byte) error) (full bool, err error) {
+	if s.tick == nil || s.round != nil {
+		return false, errors.New("a checkpoint can only be written between ticks")
+	}
+	full = s.saved.needsFull(s.sessions())
+	w := partWriter{write: write}
+	if s.rules != nil {
+		if err := s.rules.shard.Checkpoint(full, func(entry []byte) error { return w.add(record.SectionEngine, entry) }); err != nil {
+			return false, err
+		}
+	}
+	if err := s.saveHeld(full, &w); err != nil {
+		return false, err
+	}
+	if err := w.cut(); err != nil {
+		return false, err
+	}
+	commit := record.Commit{Number: s.saved.number + 1, Full: full, Parts: w.parts, Log: log, Tick: *s.tick, Pace: s.pace}
+	for _, p := range slices.SortedFunc(maps.Keys(s.numbers), record.Partition.Compare) {
+		commit.Sequences = append(commit.Sequences, record.Sequence{Partition: p, Last: s.numbers[p]})
+	}
+	data := record.Encode(&commit)
+	s.saved.note(&commit, w.bytes+len(data), s.sessions())
+	return full, write(data)
+}
+
+// saveHeld writes the inbox, and the items that no earlier checkpoint has. It need not say which have gone since:
+// the commit's tick does.
+func (s *Slot) saveHeld(full bool, w *partWriter) error {
+	for _, mark := range s.marks() {
+		if err := w.add(record.SectionLog, record.Encode(&record.Derived{Mark: mark, Piece: s.inbox[mark]})); err != nil {
+			return err
+		}
+	}
+	var items record.RunWriter
+	for _, q := range s.held {
+		for _, list := range q.lists() {
+			for len(list) > 0 {
+				if list = saveItems(&items, list, full); len(items.Buf) == 0 {
+					continue
+				}
+				run := record.Run{Version: q.version, Partition: q.partition, Items: items.Buf}
+				if err := w.add(record.SectionLog, record.Encode(&record.Frame{Runs: []record.Run{run}})); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// saveItems makes a new run of the first items, and returns the rest.
+func saveItems(w *record.RunWriter, items []record.Item, full bool) []record.Item {
+	for w.Reset(); len(items) > 0 && len(w.Buf) < partSize; items = items[1:] {
+		if item := &items[0]; full || item.Flags&isSaved == 0 {
+			item.Flags &^= isSaved
+			w.Add(item)
+			item.Flags |= isSaved
+		}
+	}
+	return items
+}
+
+// A partWriter cuts a stream of entries into parts.
+type partWriter struct {
+	write        func([]byte) error
+	piece        []byte
+	parts, bytes int
+}
+
+func (w *partWriter) add(section byte, entry []byte) error {
+	w.piece = binary.AppendUvarint(append(w.piece, section), uint64(len(entry)))
+	for len(w.piece)+len(entry) >= partSize {
+		n := max(0, partSize-len(w.piece))
+		w.piece, entry = append(w.piece, entry[:n]...), entry[n:]
+		if err := w.cut(); err != nil {
+			return err
+		}
+	}
+	w.piece = append(w.piece, entry...)
+	return nil
+}
+
+func (w *partWriter) cut() error {
+	if len(w.piece) == 0 {
+		return nil
+	}
+	data := record.Encode(&record.Part{Index: w.parts, Piece: w.piece})
+	w.parts, w.bytes, w.piece = w.parts+1, w.bytes+len(data), w.piece[:0]
+	return w.write(data)
+}

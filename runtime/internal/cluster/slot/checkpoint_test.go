@@ -1,0 +1,181 @@
+package slot
+
+import (
+	"bytes"
+	"encoding/hex"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"cep/runtime/internal/cluster/record"
+)
+
+var update = flag.Bool("update", false, "write the fixture of the current format, which must not have been released")
+
+func TestLargeCheckpointWaitsOnDiskAndCountsOnlyWhenWhole(t *testing.T) {
+	r := newRig(t, 1, expires)
+	empty, _, _ := r.checkpoint()
+	var want []string
+	for id := range 12 {
+		text := strings.Repeat(fmt.Sprint(id%10), 700<<10)
+		r.take(orderAt(int64(id), id, text))
+		want = append(want, fmt.Sprintf(`{"id":%d,"text":%q}`, id, text))
+	}
+	r.advance(9 * second) // some are sessions, and some are held
+	large, size, _ := r.checkpoint()
+
+	cutShort := slices.Concat(empty, large[:len(large)-1], [][]byte{record.Encode(&record.Claim{})})
+	r.restore(0, cutShort)
+	if s := r.slots[0]; s.Tick().Number != 1 || s.Usage()[0].Sessions != 0 || s.Status().HeldEvents != 0 {
+		t.Errorf("an unfinished checkpoint was applied: %+v", s.Status())
+	}
+	r.onDisk = 0
+	r.restore(0, slices.Concat(cutShort[:len(empty)+2], large))
+	if inMemory := size - r.onDisk; inMemory > leastPartsInMemory+partSize || r.disks != 1 {
+		t.Errorf("%d bytes waited in memory, and %d stores are left", inMemory, r.disks)
+	}
+	r.advance(now)
+	r.wantResults(want...)
+}
+
+func TestCheckpointsCostWhatChanged(t *testing.T) {
+	r := newRig(t, 1, expires)
+	for id := range 4000 {
+		r.take(orderAt(int64(id%2*3000), id, "some text of the order"))
+	}
+	r.advance(second)
+	state, fullSize, _ := r.checkpoint()
+	total, fulls := fullSize, 0
+	for i := range 2500 {
+		r.take(orderAt(1, 5000+i, ""))
+		r.advance(second)
+		records, size, full := r.checkpoint()
+		if full {
+			state, total, fullSize, fulls = nil, 0, size, fulls+1
+		} else if size > 300 {
+			t.Fatalf("one more event took %d bytes", size)
+		}
+		if state, total = append(state, records...), total+size; total > 2*fullSize+300 {
+			t.Fatalf("the topic has %d bytes, for a state of %d", total, fullSize)
+		}
+	}
+	r.restore(0, state)
+	if r.advance(now); len(r.results) != 6500 || fulls == 0 {
+		t.Errorf("%d results, after %d full checkpoints", len(r.results), fulls)
+	}
+}
+
+func TestFullCheckpointsFollowTheNumberOfSessions(t *testing.T) {
+	r := newRig(t, 1, expires)
+	const rounds, each = 100, 50
+	written := 0
+	for round := range rounds {
+		for id := range each {
+			r.take(orderAt(int64(round), round*each+id, strings.Repeat("x", 200)))
+		}
+		r.advance(int64(round+1) * second)
+		_, size, _ := r.checkpoint()
+		written += size
+	}
+	if state := rounds * each * 250; written > state*3/2 {
+		t.Errorf("a state that only grew, to about %d bytes, took %d in checkpoints", state, written)
+	}
+	r.advance(now)
+	if _, size, full := r.checkpoint(); !full || size > 300 {
+		t.Errorf("with no session left, a checkpoint has %d bytes, and full is %t", size, full)
+	}
+}
+
+func TestTopicWithoutAFullCheckpointIsAnError(t *testing.T) {
+	r := newRig(t, 1, echo)
+	r.checkpoint()
+	r.advance(second)
+	later, _, _ := r.checkpoint()
+	if _, err := r.follow(0, later).Slot(); !errors.Is(err, errLost) {
+		t.Error(err)
+	}
+}
+
+// fixture returns the records in a file, which -update first fills with the given ones.
+func (r *rig) fixture(path string, current [][]byte) (records [][]byte) {
+	if *update {
+		var text []byte
+		for _, data := range current {
+			text = append(hex.AppendEncode(text, data), '\n')
+		}
+		r.must(os.WriteFile(path, text, 0o600))
+	}
+	text, err := os.ReadFile(path)
+	r.must(err)
+	for line := range bytes.FieldsSeq(text) {
+		data, err := hex.AppendDecode(nil, line)
+		r.must(err)
+		records = append(records, data)
+	}
+	return records
+}
+
+// The log is that of a zone which a deploy adds. It has a table from the common slots, and then derived events.
+func TestALogOfFormat1Opens(t *testing.T) {
+	const before = types + `
+table orders: Order by id ttl 1d
+rule known { on Order where id in orders emit Known { id } }`
+	r := newRig(t, 1, before, before+` rule far { on Known emit Far { id, first: orders[1].text } zone "far" }`)
+	r.take(orderAt(1, 1, "from the table"))
+	r.tick.Versions = append(r.tick.Versions, record.Version{Number: 2, From: 5 * second})
+	r.advance(5 * second)
+	r.tick.Versions = r.tick.Versions[1:]
+	r.take(orderAt(6, 2, ""))
+	r.advance(7 * second)
+
+	log := r.fixture("testdata/log1.txt", r.zoneLog)
+	if !slices.EqualFunc(log, r.zoneLog, bytes.Equal) {
+		t.Error("the bytes have changed, which needs a new format")
+	}
+	far := newSlot(Options{ID: record.SlotID{Zone: "far"}, Slots: 1, Programs: r.program})
+	r.results = nil
+	for _, data := range log {
+		r.must(far.Apply(data, r))
+	}
+	r.wantResults(`{"type":"Far","id":2,"first":"from the table"}`)
+}
+
+func TestAStateTopicOfFormat1Opens(t *testing.T) {
+	r := newRig(t, 1, echo)
+	var state [][]byte
+	for id := range 3 {
+		r.take(orderAt(int64(10+id), id, ""))
+		r.advance(11 * second)
+		records, _, _ := r.checkpoint()
+		state = append(state, records...)
+	}
+	r.restore(0, r.fixture("testdata/state1.txt", state))
+	r.advance(now)
+	if r.wantResults(`{"id":0}`, `{"id":1}`, `{"id":2}`); r.results[2].Number != 3 {
+		t.Errorf("the last result has the number %d", r.results[2].Number)
+	}
+}
+
+func FuzzFollower(f *testing.F) {
+	r := newRig(f, 1, expires)
+	r.take(orderAt(1, 1, "session"))
+	r.take(orderAt(9, 2, "held"))
+	r.advance(5 * second)
+	state, _, _ := r.checkpoint()
+	f.Add(state[0], state[1])
+	f.Fuzz(func(t *testing.T, part, commit []byte) {
+		follower := NewFollower(Options{Slots: 1, Programs: r.onlyFirst})
+		if follower.Read(part) != nil || follower.Read(commit) != nil {
+			return
+		}
+		if s, err := follower.Slot(); err == nil && s.Tick() != nil {
+			if _, err := s.Checkpoint(record.Origin, func([]byte) error { return nil }); err != nil {
+				t.Error(err)
+			}
+		}
+	})
+}

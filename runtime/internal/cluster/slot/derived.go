@@ -1,0 +1,119 @@
+package slot
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"cep/runtime/internal/cluster/record"
+	"cep/runtime/internal/engine"
+)
+
+// A sender passes what one stage derives to the slots that read it.
+type sender struct {
+	slot    *Slot
+	out     Sink
+	mark    record.Mark
+	streams map[record.SlotID]*stream
+	owners  []record.SlotID
+}
+
+type stream struct {
+	unsent []byte
+	pieces int
+}
+
+func (x *sender) send(derived []engine.Derived) error {
+	for i := range derived {
+		x.owners = x.owners[:0]
+		for _, hit := range derived[i].Event.Hits {
+			x.owners = record.AppendOwners(x.owners, x.slot.rules.program.Address(hit), x.slot.options.Slots)
+		}
+		for _, to := range x.owners {
+			s := x.stream(to)
+			s.unsent = record.AppendDerived(s.unsent, &derived[i])
+			if err := x.cutFull(to, s); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (x *sender) stream(to record.SlotID) *stream {
+	if x.streams == nil {
+		x.streams = map[record.SlotID]*stream{}
+	}
+	if x.streams[to] == nil {
+		x.streams[to] = new(stream)
+	}
+	return x.streams[to]
+}
+
+func (x *sender) flush() error {
+	for _, to := range slices.SortedFunc(maps.Keys(x.streams), record.SlotID.Compare) {
+		if err := x.cut(to, x.streams[to], len(x.streams[to].unsent)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// cutFull sends the pieces of a stream that are full.
+func (x *sender) cutFull(to record.SlotID, s *stream) error {
+	for len(s.unsent) > record.FrameSize {
+		if err := x.cut(to, s, record.FrameSize); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// cut sends the first bytes of a stream. What a slot derives for itself does not cross the broker.
+func (x *sender) cut(to record.SlotID, s *stream, size int) error {
+	d := record.Derived{Mark: x.mark, Piece: s.unsent[:size:size]}
+	d.Mark.Number, s.pieces, s.unsent = s.pieces, s.pieces+1, s.unsent[size:]
+	if to == x.mark.Sender {
+		x.slot.receive(&d)
+		return nil
+	}
+	return x.out.Derive(to, record.Encode(&d))
+}
+
+// receive keeps a piece unless it has been collected. One may come before its tick does.
+func (s *Slot) receive(d *record.Derived) {
+	if s.tick == nil || d.Mark.Tick > s.tick.Number ||
+		d.Mark.Tick == s.tick.Number && s.round != nil && d.Mark.Stage >= s.round.stage-1 {
+		s.inbox[d.Mark] = d.Piece
+	}
+}
+
+// collectDerived adds what the stage before derived to the round.
+func (s *Slot) collectDerived() error {
+	var bytes []byte
+	for _, mark := range s.marks() {
+		if mark.Tick == s.tick.Number && mark.Stage < s.round.stage {
+			bytes = append(bytes, s.inbox[mark]...)
+			delete(s.inbox, mark)
+		}
+	}
+	before := len(s.round.derived)
+	derived, err := record.ReadDerived(s.round.derived, bytes, s.rules.program)
+	if err != nil || len(derived) == before {
+		return err
+	}
+	var hits []engine.Hit
+	for i := before; i < len(derived); i++ {
+		hits = s.rules.router.Route(&derived[i].Event, hits)
+	}
+	slices.SortFunc(derived, func(a, b engine.Derived) int { return a.Stamp.Compare(b.Stamp) })
+	s.round.derived = derived
+	return nil
+}
+
+// marks returns those of the inbox, with the pieces of each stream together and in order.
+func (s *Slot) marks() []record.Mark {
+	return slices.SortedFunc(maps.Keys(s.inbox), func(a, b record.Mark) int {
+		return cmp.Or(cmp.Compare(a.Tick, b.Tick), cmp.Compare(a.Stage, b.Stage), a.Sender.Compare(b.Sender), cmp.Compare(a.Number, b.Number))
+	})
+}

@@ -1,0 +1,187 @@
+package slot
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"strconv"
+
+	"cep/internal/wire"
+	"cep/runtime/internal/cluster/record"
+)
+
+// Parts wait for their commit in memory up to an eighth of the slot's, and at least this much. The rest wait in a store.
+const leastPartsInMemory = 512 << 10
+
+// A Follower reads a slot's state topic, and is at any time the slot of the last whole checkpoint.
+// A standby keeps one going, and so does a new owner until it reads its own claim.
+type Follower struct {
+	options Options
+	slot    *Slot // nil until a full checkpoint has been read
+	log     record.Position
+	skipped bool // there was a checkpoint that it could not use
+
+	// The parts that wait for their commit. Their writer may fall before it, and they must not have been applied.
+	parts, bytes int
+	pieces       [][]byte
+	overflow     Store
+}
+
+// NewFollower returns a follower that has read nothing.
+func NewFollower(o Options) *Follower { return &Follower{options: o, log: record.Origin} }
+
+// Log returns the last entry of the slot's log that its state includes.
+func (f *Follower) Log() record.Position { return f.log }
+
+// Read takes the next record of the state topic, and keeps its bytes. After an error the follower must be closed.
+func (f *Follower) Read(data []byte) error {
+	if err := f.read(data); err != nil {
+		return fmt.Errorf("%v: reading its state: %w", f.options.ID, err)
+	}
+	return nil
+}
+
+func (f *Follower) read(data []byte) error {
+	r, err := record.Decode(data)
+	if err != nil {
+		return err
+	}
+	switch r := r.(type) {
+	case *record.Claim:
+		return f.dropParts()
+	case *record.Part:
+		return f.keep(r, len(data))
+	case *record.Commit:
+		return errors.Join(f.commit(r, f.bytes+len(data)), f.dropParts())
+	}
+	return fmt.Errorf("found a %T", r)
+}
+
+func (f *Follower) keep(p *record.Part, size int) error {
+	if p.Index != f.parts { // the topic has been trimmed to the middle of a checkpoint
+		if err := f.dropParts(); err != nil || p.Index != 0 {
+			return err
+		}
+	}
+	f.parts, f.bytes = f.parts+1, f.bytes+size
+	if int64(f.bytes) <= max(f.options.Memory/8, leastPartsInMemory) || f.options.NewStore == nil {
+		f.pieces = append(f.pieces, p.Piece)
+		return nil
+	}
+	if f.overflow == nil {
+		f.overflow = f.options.NewStore()
+	}
+	return f.overflow.Put([]byte(strconv.Itoa(p.Index)), p.Piece)
+}
+
+func (f *Follower) dropParts() error {
+	overflow := f.overflow
+	f.parts, f.bytes, f.pieces, f.overflow = 0, 0, nil, nil
+	if overflow == nil {
+		return nil
+	}
+	return overflow.Drop()
+}
+
+func (f *Follower) commit(c *record.Commit, bytes int) error {
+	if c.Parts != f.parts || !c.Full && (f.slot == nil || c.Number != f.slot.saved.number+1) {
+		f.skipped = true // what it builds on has been trimmed, so a full one follows
+		return f.dropSlot()
+	}
+	if c.Full {
+		if err := f.dropSlot(); err != nil {
+			return err
+		}
+		f.slot = newSlot(f.options)
+	}
+	s := f.slot
+	if err := s.switchTo(c.Tick.Versions[0].Number); err != nil {
+		return err
+	}
+	clear(s.inbox)
+	if err := f.eachEntry(s.restore); err != nil {
+		return err
+	}
+	s.tick, s.pace, f.log = &c.Tick, c.Pace, c.Log
+	for _, sequence := range c.Sequences {
+		s.numbers[sequence.Partition] = sequence.Last
+	}
+	s.saved.note(c, bytes, s.sessions())
+	_, err := s.held.settle(s.tick, f.options.Programs) // what it takes out was done before the checkpoint
+	return err
+}
+
+// eachEntry joins the parts, and splits them into entries, which visit may keep.
+func (f *Follower) eachEntry(visit func(section byte, entry []byte) error) error {
+	var stream []byte
+	for i := range f.parts {
+		piece, err := f.piece(i)
+		if err != nil {
+			return err
+		}
+		for stream = append(stream, piece...); len(stream) > 0; {
+			size, width := binary.Uvarint(stream[1:])
+			if width <= 0 || size > uint64(len(stream)-1-width) {
+				break
+			}
+			end := 1 + width + int(size)
+			if err := visit(stream[0], stream[1+width:end:end]); err != nil {
+				return err
+			}
+			stream = stream[end:]
+		}
+	}
+	if len(stream) > 0 {
+		return wire.ErrDamaged
+	}
+	return nil
+}
+
+func (f *Follower) piece(i int) ([]byte, error) {
+	if i < len(f.pieces) {
+		return f.pieces[i], nil
+	}
+	return f.overflow.Get([]byte(strconv.Itoa(i)))
+}
+
+func (s *Slot) restore(section byte, entry []byte) error {
+	if section == record.SectionEngine && s.rules != nil {
+		return s.rules.shard.Restore(entry)
+	}
+	if section != record.SectionLog {
+		return wire.ErrDamaged
+	}
+	r, err := record.Decode(entry)
+	switch r := r.(type) {
+	case *record.Frame:
+		return s.held.add(r, nil, isSaved)
+	case *record.Derived:
+		s.inbox[r.Mark] = r.Piece
+		return nil
+	}
+	return errors.Join(err, wire.ErrDamaged)
+}
+
+// Slot hands over the slot, which is new if the topic had no checkpoint. The follower is then spent.
+func (f *Follower) Slot() (*Slot, error) {
+	s := f.slot
+	if s == nil && f.skipped {
+		return nil, fmt.Errorf("%v has no full checkpoint, so %w", f.options.ID, errLost)
+	}
+	if s == nil {
+		s = newSlot(f.options)
+	}
+	f.slot = nil
+	return s, f.dropParts()
+}
+
+// Close frees the follower's room on disk.
+func (f *Follower) Close() error { return errors.Join(f.dropParts(), f.dropSlot()) }
+
+func (f *Follower) dropSlot() error {
+	s := f.slot
+	if f.slot, f.log = nil, record.Origin; s == nil {
+		return nil
+	}
+	return s.Close()
+}

@@ -1,0 +1,188 @@
+package slot
+
+import (
+	"errors"
+	"slices"
+	"testing"
+	"time"
+
+	"cep/compiler"
+	"cep/internal/codec"
+	"cep/runtime/internal/cluster/intake"
+	"cep/runtime/internal/cluster/record"
+	"cep/runtime/internal/engine"
+	"cep/runtime/internal/testing/storetest"
+	"cep/stdlib"
+)
+
+const (
+	second = int64(time.Second)
+	now    = 1_800_000_000 * second
+	// maxMessage is what a broker accepts by default.
+	maxMessage = 5 << 20
+)
+
+var events = record.Partition{Topic: "events"}
+
+// A rig is the slots of an application and one intake. The test plays the clock.
+type rig struct {
+	testing.TB
+	programs []*engine.Program
+	intake   *intake.Intake
+	slots    []*Slot
+	tick     record.Tick
+	entry    int64
+
+	derived []intake.Frame
+	zoneLog [][]byte // what a slot of a zone would get
+	notice  *record.Notice
+	results []*Result
+	rejects []*Reject
+	disks   int // how many have not been dropped
+	onDisk  int // bytes ever written to one
+}
+
+func newRig(t testing.TB, slots int, sources ...string) *rig {
+	r := &rig{TB: t, tick: record.Tick{
+		Real: now, Until: record.Dawn, Versions: []record.Version{{Number: 1, From: record.Dawn}},
+		Outputs: []record.Output{{Topic: "results", Partitions: 1}},
+	}}
+	for _, source := range sources {
+		compiled, err := compiler.CompileText("test.cep", source, compiler.Options{})
+		r.must(err)
+		p, err := engine.Load(compiled.Network, stdlib.Standard())
+		r.must(err)
+		r.programs = append(r.programs, p)
+	}
+	r.intake, r.slots = intake.New(intake.Options{Slots: slots, Programs: r.program}), make([]*Slot, slots)
+	for i := range slots {
+		r.restore(i, nil)
+	}
+	r.advance(record.Dawn)
+	return r
+}
+
+func (r *rig) must(err error) {
+	r.Helper()
+	if err != nil {
+		r.Fatal(err)
+	}
+}
+
+func (r *rig) program(version int) (*engine.Program, error) { return r.programs[version-1], nil }
+
+func (r *rig) follow(index int, state [][]byte) *Follower {
+	f := NewFollower(Options{ID: record.SlotID{Index: index}, Slots: len(r.slots), Programs: r.program, NewStore: func() Store {
+		r.disks++
+		return &disk{storetest.Map{}, r}
+	}})
+	for _, data := range state {
+		r.must(f.Read(data))
+	}
+	return f
+}
+
+// restore replaces a slot with the one that a state topic gives.
+func (r *rig) restore(index int, state [][]byte) {
+	if old := r.slots[index]; old != nil {
+		r.must(old.Close())
+	}
+	var err error
+	r.slots[index], err = r.follow(index, state).Slot()
+	r.must(err)
+}
+
+func (r *rig) checkpoint() (records [][]byte, bytes int, full bool) {
+	full, err := r.slots[0].Checkpoint(record.Position{Entry: r.entry}, func(data []byte) error {
+		records, bytes = append(records, r.fits(data)), bytes+len(data)
+		return nil
+	})
+	r.must(err)
+	return records, bytes, full
+}
+
+func (r *rig) fits(data []byte) []byte {
+	if len(data) > maxMessage {
+		r.Fatalf("a record of %d bytes", len(data))
+	}
+	return data
+}
+
+func (r *rig) take(payload string) {
+	r.entry++
+	r.intake.Take(&intake.Message{Message: codec.Message{Payload: []byte(payload)}, Partition: events, Position: record.Position{Entry: r.entry}}, now)
+}
+
+func (r *rig) deliver(frames []intake.Frame) {
+	for _, f := range frames {
+		if f.To.Zone != "" {
+			r.zoneLog = append(r.zoneLog, f.Data)
+			continue
+		}
+		r.must(r.slots[f.To.Index].Apply(f.Data, r))
+	}
+}
+
+// advance covers all that has been taken, and runs every stage up to a time.
+func (r *rig) advance(until int64) {
+	r.deliver(r.intake.Flush().Frames)
+	r.tick.Number, r.tick.Floor, r.tick.Until = r.tick.Number+1, r.tick.Until, until
+	r.tick.Covered = []record.Covered{{Partition: events, Through: record.Position{Entry: r.entry}}}
+	var next record.Record = &r.tick
+	for stage := range r.programs[r.tick.Versions[0].Number-1].Net.Stages {
+		r.zoneLog = append(r.zoneLog, record.Encode(next))
+		for _, s := range r.slots {
+			r.must(s.Apply(record.Encode(next), r))
+		}
+		r.deliver(r.derived)
+		r.derived, next = nil, &record.Release{Tick: r.tick.Number, Stage: stage + 1}
+	}
+	r.must(r.intake.Follow(r.slots[0].Tick()))
+}
+
+func (r *rig) wantResults(want ...string) {
+	r.Helper()
+	var got []string
+	for _, result := range r.results {
+		got = append(got, string(result.Payload))
+	}
+	if !slices.Equal(got, want) {
+		r.Fatalf("results %.200q, want %.200q", got, want)
+	}
+}
+
+func (r *rig) Result(result *Result) error { r.results = append(r.results, result); return nil }
+func (r *rig) Reject(reject *Reject) error { r.rejects = append(r.rejects, reject); return nil }
+
+func (r *rig) Derive(to record.SlotID, data []byte) error {
+	r.derived = append(r.derived, intake.Frame{To: to, Data: r.fits(data)})
+	return nil
+}
+
+func (r *rig) Notify(data []byte) error {
+	notice, err := record.Decode(data)
+	r.notice, _ = notice.(*record.Notice)
+	return err
+}
+
+type disk struct {
+	storetest.Map
+	rig *rig
+}
+
+func (d *disk) Put(key, data []byte) error {
+	d.rig.onDisk += len(data)
+	return d.Map.Put(key, data)
+}
+
+func (d *disk) Drop() error {
+	d.Map, d.rig.disks = nil, d.rig.disks-1
+	return nil
+}
+
+func (r *rig) onlyFirst(version int) (*engine.Program, error) {
+	if version != 1 {
+		return nil, errors.New("no such version")
+	}
+	return r.programs[0], nil
+}

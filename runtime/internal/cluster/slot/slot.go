@@ -1,0 +1,196 @@
+// Package slot runs the rules for one range of keys, as a pure function of the slot's log: records go in, and
+// results, dead letters, derived events and notices go to a [Sink]. It has no I/O and reads no time.
+//
+// Whoever replays a log from any checkpoint therefore gives the same output with the same numbers and marks, and
+// the broker or the receiver drops it as a repeat. The log itself may hold anything twice: an item is known by its
+// position, a tick by its number, and a piece of derived events by its mark.
+//
+// Frames are held until a tick covers them (held.go). The tick's events are then run through each stage, as the
+// clock releases it (run.go), and what comes out is numbered (output.go) or passed on (derived.go). Between ticks
+// the slot can write a checkpoint (checkpoint.go), from which a [Follower] makes the same slot elsewhere.
+package slot
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"cep/runtime/internal/cluster/record"
+	"cep/runtime/internal/engine"
+)
+
+// Options say which slot of which application this is.
+type Options struct {
+	ID       record.SlotID
+	Slots    int
+	Programs record.Programs
+	Memory   int64        // the bytes of sessions beyond which they go to a store
+	NewStore func() Store // nil keeps all in memory
+}
+
+// A Store is room on local disk.
+type Store interface {
+	engine.Store
+	Drop() error
+}
+
+// A Sink takes a slot's output, and owns its arguments. It may block.
+type Sink interface {
+	Result(*Result) error
+	Reject(*Reject) error
+	// Derive appends a record to another slot's log.
+	Derive(to record.SlotID, data []byte) error
+	// Notify appends a record to the clock's log, once all that was derived before it is stored.
+	Notify(data []byte) error
+}
+
+// Status is what a slot holds, and what it has done since it was made.
+type Status struct {
+	Tick       uint64
+	HeldEvents int
+	HeldBytes  int64
+	Results    int64
+	Late       int64
+	Rejected   int64 // malformed or beyond a limit
+	Repeats    int64
+	Faults     int64
+	engine.Counts
+}
+
+// A Slot is one owner's tenure. After any error it must be closed.
+type Slot struct {
+	options Options
+	tick    *record.Tick
+	pace    record.Pace
+	rules   *rules // nil while the running version has none for the slot's zone
+	held    held
+	inbox   map[record.Mark][]byte
+	numbers map[record.Partition]int64 // of the last message to each output
+	round   *round                     // nil between ticks
+	saved   saved
+	status  Status
+}
+
+func newSlot(o Options) *Slot {
+	return &Slot{options: o, inbox: map[record.Mark][]byte{}, numbers: map[record.Partition]int64{}}
+}
+
+// Apply takes the next record of the log, and keeps its bytes.
+func (s *Slot) Apply(data []byte, out Sink) error {
+	if err := s.apply(data, out); err != nil {
+		return fmt.Errorf("%v: %w", s.options.ID, err)
+	}
+	return nil
+}
+
+func (s *Slot) apply(data []byte, out Sink) error {
+	r, err := record.Decode(data)
+	if err != nil {
+		return fmt.Errorf("reading its log: %w", err)
+	}
+	s.saved.stale = true
+	switch r := r.(type) {
+	case *record.Frame:
+		return s.held.add(r, s.tick, 0)
+	case *record.Derived:
+		s.receive(r)
+	case *record.Pace:
+		if r.Number > s.pace.Number {
+			s.pace = *r
+		}
+	case *record.Tick:
+		if s.tick == nil || r.Number > s.tick.Number {
+			return s.begin(r, out)
+		}
+	case *record.Release:
+		if s.round != nil && r.Tick == s.tick.Number && r.Stage == s.round.stage {
+			return s.runStage(out)
+		}
+	default:
+		return fmt.Errorf("its log holds a %T", r)
+	}
+	return nil
+}
+
+var errLost = errors.New("its log or state topic has lost messages: see that no TTL or backlog quota deletes from them")
+
+// begin takes a new tick, and runs its first stage.
+func (s *Slot) begin(tick *record.Tick, out Sink) error {
+	last := s.tick
+	if last == nil {
+		last = &record.Tick{Until: record.Dawn}
+	}
+	if err := s.switchTo(tick.Versions[0].Number); err != nil {
+		return err
+	}
+	if s.round != nil || s.rules != nil && tick.Number != last.Number+1 {
+		return fmt.Errorf("tick %d follows tick %d, so %w", tick.Number, last.Number, errLost)
+	}
+	s.tick = tick
+	switched := s.rules != nil && len(last.Versions) > 0 && last.Versions[0].Number != s.rules.version
+	if err := s.borrowTables(switched); err != nil {
+		return err
+	}
+	work, err := s.held.settle(tick, s.options.Programs)
+	if err != nil || s.rules == nil {
+		return err
+	}
+	if switched {
+		// The past of a topic that the new version adds is before its time, not late.
+		before, err := s.options.Programs(last.Versions[0].Number)
+		if err != nil {
+			return err
+		}
+		work.late = slices.DeleteFunc(work.late, func(l lot) bool { return !record.Reads(before, l.partition.Topic) })
+	}
+	if err := s.reportInput(&work, out); err != nil {
+		return err
+	}
+	if started := tick.Versions[0].Started; started < tick.Until {
+		s.rules.shard.Begin(started)
+	}
+	s.round = &round{from: last.Until, events: s.rules.inOrder(work.due), late: s.rules.inOrder(work.forTables)}
+	return s.runStage(out)
+}
+
+// Tick returns the last tick, or nil. It is never changed.
+func (s *Slot) Tick() *record.Tick { return s.tick }
+
+// Paused returns the partitions whose intake is to pause.
+func (s *Slot) Paused() []record.Pause { return s.pace.Paused }
+
+// Program returns the program that the slot runs, or nil.
+func (s *Slot) Program() *engine.Program {
+	if s.rules == nil {
+		return nil
+	}
+	return s.rules.program
+}
+
+// Usage returns what each of the program's rules holds.
+func (s *Slot) Usage() []engine.Usage {
+	if s.rules == nil {
+		return nil
+	}
+	return s.rules.shard.Usage()
+}
+
+// Status returns the slot's status.
+func (s *Slot) Status() Status {
+	status := s.status
+	status.HeldEvents, status.HeldBytes = s.held.size()
+	if s.tick != nil {
+		status.Tick = s.tick.Number
+	}
+	if s.rules != nil {
+		status.Add(s.rules.shard.Counts())
+	}
+	return status
+}
+
+// Close frees the slot's room on disk.
+func (s *Slot) Close() error {
+	rules := s.rules
+	s.rules = nil
+	return rules.close()
+}

@@ -1,0 +1,56 @@
+package slot
+
+import (
+	"maps"
+
+	"cep/internal/wire"
+	"cep/runtime/internal/cluster/record"
+)
+
+// A zone keeps a copy of only those live tables that its rules read. So at the end of a tick that may be a version's
+// last, slots send the tables that a zone is about to need to its slots of the same index. They travel as derived
+// events do, and are therefore in those logs before the next tick. That restores them if it switches, and drops them.
+
+func (s *Slot) lendTables(out Sink) error {
+	versions := s.tick.Versions
+	if len(versions) < 2 || s.tick.Until < versions[1].From {
+		return nil
+	}
+	next, err := s.options.Programs(versions[1].Number)
+	if err != nil {
+		return err
+	}
+	x := sender{slot: s, out: out, mark: record.Mark{Sender: s.options.ID, Tick: s.tick.Number + 1, Stage: record.TablesStage}}
+	for _, to := range record.SlotsOf(1, next) {
+		to.Index = s.options.ID.Index
+		if err := s.rules.shard.LendTables(next, to.Zone, func(entry []byte) error {
+			stream := x.stream(to)
+			w := wire.Writer{Buf: stream.unsent}
+			w.Bytes(entry)
+			stream.unsent = w.Buf
+			return x.cutFull(to, stream)
+		}); err != nil {
+			return err
+		}
+	}
+	return x.flush()
+}
+
+func (s *Slot) borrowTables(switched bool) error {
+	var stream []byte
+	for _, mark := range s.marks() {
+		if switched && mark.Stage == record.TablesStage && mark.Tick == s.tick.Number {
+			stream = append(stream, s.inbox[mark]...)
+		}
+	}
+	maps.DeleteFunc(s.inbox, func(mark record.Mark, _ []byte) bool {
+		return mark.Stage == record.TablesStage && mark.Tick <= s.tick.Number
+	})
+	r := wire.NewReader(stream)
+	for r.More() {
+		if err := s.rules.shard.Restore(r.Bytes()); err != nil {
+			return err
+		}
+	}
+	return r.Err()
+}

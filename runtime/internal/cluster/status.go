@@ -1,0 +1,112 @@
+package cluster
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	"cep/runtime/internal/cluster/application"
+	"cep/runtime/internal/cluster/broker"
+	"cep/runtime/internal/cluster/status"
+)
+
+const (
+	// Status listens for at least one round of reports, and for more while a node that is known of has sent none.
+	shortestHearing = reportInterval + 2*reportGap
+	longestHearing  = 3 * reportInterval
+
+	// forgetAfter is when the report of a node that has fallen silent is dropped.
+	forgetAfter = time.Minute
+)
+
+// Status returns how an application's nodes are.
+// If the target has no name, the application is that of the program named, or else the only one in the namespace.
+func Status(ctx context.Context, program string, t Target) (status.Cluster, error) {
+	client, name, err := t.connect(ctx, program, nil)
+	if err != nil {
+		return status.Cluster{}, err
+	}
+	defer client.Close()
+	if _, err := openApplication(ctx, client, name); err != nil {
+		return status.Cluster{}, err
+	}
+	heard, err := hearAll(ctx, client, name)
+	return heard.merge(name), err
+}
+
+// hearAll returns a fresh report from each node that is running.
+func hearAll(ctx context.Context, client *broker.Client, name application.Name) (reports, error) {
+	hearing, stop := context.WithTimeout(ctx, longestHearing)
+	defer stop()
+	heard, start := reports{}, time.Now()
+	err := hear(hearing, client, name, func(r report) bool {
+		heard.add(r)
+		return time.Since(start) < shortestHearing || !heard.complete()
+	})
+	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
+		err = nil
+	}
+	return heard, err
+}
+
+// hear passes on the reports that nodes make from now on, for as long as more are wanted.
+func hear(ctx context.Context, client *broker.Client, name application.Name, more func(report) bool) error {
+	partitions, err := client.Ensure(ctx, name.Status())
+	if err != nil {
+		return err
+	}
+	cursor, err := client.Cursor(ctx, partitions[0], "")
+	if err != nil {
+		return err
+	}
+	follower, err := client.Follow(ctx, partitions[0], cursor.Last)
+	if err != nil {
+		return err
+	}
+	defer follower.Close()
+	for {
+		m, err := follower.Next(ctx)
+		if err != nil {
+			return err
+		}
+		var r report
+		if json.Unmarshal(m.Payload, &r) != nil || r.Name == "" {
+			continue // Someone else has written to the topic.
+		}
+		// A report's age must not depend on how two machines' clocks agree.
+		now := time.Now()
+		r.Time, r.Started = now, r.Started.Add(now.Sub(r.Time))
+		if !more(r) {
+			return nil
+		}
+	}
+}
+
+// reports are the latest of each node, by name.
+type reports map[string]report
+
+func (rs reports) add(r report) {
+	rs[r.Name] = r
+	maps.DeleteFunc(rs, func(_ string, r report) bool { return time.Since(r.Time) > forgetAfter })
+}
+
+// complete reports whether every node that one of them knows of is among them.
+func (rs reports) complete() bool {
+	for _, r := range rs {
+		if slices.ContainsFunc(r.Members, func(name string) bool { return rs[name].Name == "" }) {
+			return false
+		}
+	}
+	return true
+}
+
+func (rs reports) merge(name application.Name) status.Cluster {
+	var nodes []status.Node
+	for _, r := range rs {
+		nodes = append(nodes, r.Node)
+	}
+	return status.Merge(string(name), nodes, time.Now())
+}

@@ -1,0 +1,48 @@
+package status
+
+// Counts only rise while a process lives. Work that is replayed after a failure counts again.
+type Counts struct {
+	Messages int64 `json:"messages"` // taken from input topics
+	Needed   int64 `json:"needed"`   // events that some rule needed
+	Direct   int64 `json:"direct"`   // those of them that arrived at their session's slot
+	Results  int64 `json:"results"`
+
+	Late      int64 `json:"late"`
+	Malformed int64 `json:"malformed"` // rejected for any other cause than lateness
+	Faults    int64 `json:"faults"`
+
+	OtherTags       int64 `json:"other_tags"`
+	Repeats         int64 `json:"repeats"`
+	MissingKeys     int64 `json:"missing_keys"`
+	DivisionsByZero int64 `json:"divisions_by_zero"`
+
+	CacheHits   int64 `json:"cache_hits"` // reads of sessions on disk that the cache answered
+	CacheMisses int64 `json:"cache_misses"`
+}
+
+// Counters lists the fields of Counts, for adding them up and for exporting them.
+var Counters = []struct {
+	Name, Help string
+	In         func(*Counts) *int64
+}{
+	{"messages_total", "Messages taken from input topics.", func(c *Counts) *int64 { return &c.Messages }},
+	{"needed_events_total", "Events that some rule needed.", func(c *Counts) *int64 { return &c.Needed }},
+	{"direct_events_total", "Needed events that arrived at their session's slot.", func(c *Counts) *int64 { return &c.Direct }},
+	{"results_total", "Results sent to output topics.", func(c *Counts) *int64 { return &c.Results }},
+	{"late_events_total", "Events rejected as late.", func(c *Counts) *int64 { return &c.Late }},
+	{"malformed_messages_total", "Messages rejected as malformed or over a limit.", func(c *Counts) *int64 { return &c.Malformed }},
+	{"faults_total", "Overflows and limits met by rules.", func(c *Counts) *int64 { return &c.Faults }},
+	{"other_tags_total", "Messages passed over because their tag names no declared type.", func(c *Counts) *int64 { return &c.OtherTags }},
+	{"repeats_total", "Events dropped as repeats by their @id.", func(c *Counts) *int64 { return &c.Repeats }},
+	{"missing_keys_total", "Times that a rule did not see an event for want of its key.", func(c *Counts) *int64 { return &c.MissingKeys }},
+	{"divisions_by_zero_total", "Divisions by zero.", func(c *Counts) *int64 { return &c.DivisionsByZero }},
+	{"cache_hits_total", "Reads of sessions on disk that the cache answered.", func(c *Counts) *int64 { return &c.CacheHits }},
+	{"cache_misses_total", "Reads of sessions on disk that went to the database.", func(c *Counts) *int64 { return &c.CacheMisses }},
+}
+
+// Add adds other to c.
+func (c *Counts) Add(other Counts) {
+	for _, counter := range Counters {
+		*counter.In(c) += *counter.In(&other)
+	}
+}

@@ -1,0 +1,77 @@
+// Package status is what nodes say of themselves, and what that adds up to. Package console shows it.
+//
+// Each node describes itself in a [Node], which is plain data and travels as JSON. [Merge] makes a [Cluster] of the
+// latest ones. The package asks nothing of the broker or of gossip, so all that it shows can be tested without them.
+package status
+
+import "time"
+
+// A Node is what one process says of itself.
+type Node struct {
+	Name     string    `json:"name"`
+	Address  string    `json:"address,omitempty"` // for gossip
+	Zone     string    `json:"zone,omitempty"`
+	Release  string    `json:"release"` // of cep
+	Time     time.Time `json:"time"`    // of this description
+	Started  time.Time `json:"started"`
+	NotReady string    `json:"not_ready,omitempty"` // why it cannot take slots; empty if it can
+	Problems []string  `json:"problems,omitempty"`  // what holds it back now, such as a blocked output topic
+
+	Owns     []SlotID `json:"owns,omitempty"`
+	StandsBy []SlotID `json:"stands_by,omitempty"`
+	Clock    *Clock   `json:"clock,omitempty"` // only the leader has it
+
+	Counts    Counts `json:"counts"`
+	Rates     Rates  `json:"rates"`
+	HeldBytes int64  `json:"held_bytes"`      // of events that wait for a tick
+	Rules     []Rule `json:"rules,omitempty"` // over the slots that it owns
+}
+
+// A SlotID names a slot. Common slots have no zone.
+type SlotID struct {
+	Zone  string `json:"zone,omitempty"`
+	Index int    `json:"index"`
+}
+
+// Clock is what only the leader knows.
+type Clock struct {
+	Time    time.Time `json:"time,omitzero"` // the event time up to which rules have run; zero before the first event
+	Tick    int64     `json:"tick"`
+	Waiting string    `json:"waiting,omitempty"` // what it waits for, in words that follow "waiting for"
+	Version int       `json:"version"`           // of the rules that are active
+	Slots   []SlotID  `json:"slots"`             // all that need an owner
+	Inputs  []Input   `json:"inputs,omitempty"`
+}
+
+// An Input is one partition of an input topic.
+type Input struct {
+	Name    string `json:"name"`
+	Backlog int64  `json:"backlog"`          // entries not yet taken in; a batch is one entry
+	Paused  bool   `json:"paused,omitempty"` // because it is ahead of the others
+}
+
+// Rates are for each second.
+type Rates struct {
+	Messages float64 `json:"messages"`
+	Results  float64 `json:"results"`
+}
+
+// A Rule is what one rule has done and holds.
+type Rule struct {
+	Name     string `json:"name"`
+	Firings  int64  `json:"firings"`  // since its slots were acquired
+	Sessions int64  `json:"sessions"` // keys for which it keeps something
+	Spilled  int64  `json:"spilled"`  // those of them that are on disk
+	Waiting  int64  `json:"waiting"`  // those of them that wait for the clock
+	Bytes    int64  `json:"bytes"`    // an estimate of their memory
+}
+
+// MeasureRates sets the rates from how the counts have risen since an earlier description of the same process.
+func (n *Node) MeasureRates(earlier *Node) {
+	if seconds := n.Time.Sub(earlier.Time).Seconds(); seconds > 0 {
+		n.Rates = Rates{
+			Messages: float64(max(0, n.Counts.Messages-earlier.Counts.Messages)) / seconds,
+			Results:  float64(max(0, n.Counts.Results-earlier.Counts.Results)) / seconds,
+		}
+	}
+}

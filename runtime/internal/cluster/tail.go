@@ -1,0 +1,215 @@
+package cluster
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"strconv"
+	"sync"
+	"time"
+	"unicode/utf8"
+
+	"cep/compiler/network"
+	"cep/internal/codec"
+	"cep/runtime/internal/cluster/application"
+	"cep/runtime/internal/cluster/broker"
+)
+
+// TailOptions say what [Tail] prints, and where.
+type TailOptions struct {
+	Rejected bool // print dead letters, and not results
+	Follow   bool // go on until the context ends, and not only to what has been published by now
+
+	Out, Notes io.Writer
+}
+
+// Tail prints an application's results from the earliest on, as a run on files would. It outlasts outages.
+func Tail(ctx context.Context, net *network.Network, target Target, o TailOptions) error {
+	client, name, err := target.connect(ctx, net.Name, nil)
+	if err != nil {
+		return err
+	}
+	defer client.Close()
+	t := &tail{
+		TailOptions: o, client: client, name: name, topics: newTopics(client), encoder: codec.NewEncoder(net.Program),
+		messages: make(chan broker.Message, 256), reading: map[string]bool{},
+	}
+	sources := application.Outputs(net.Program)
+	if o.Rejected {
+		sources = []broker.Topic{name.Rejected()}
+	}
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	if err := t.discover(ctx, sources); err != nil {
+		return err
+	}
+	go func() {
+		for o.Follow && sleep(ctx, recountInterval) {
+			_ = t.discover(ctx, sources) // The readers tell of an outage.
+		}
+		t.readers.Wait()
+		close(t.messages)
+	}()
+	return t.print()
+}
+
+type tail struct {
+	TailOptions
+	client  *broker.Client
+	name    application.Name
+	topics  *topics
+	encoder *codec.Encoder
+
+	reading  map[string]bool // by partition
+	readers  sync.WaitGroup
+	messages chan broker.Message
+	noted    sync.Map // of the notes that have been written
+}
+
+// note writes a text once.
+func (t *tail) note(format string, args ...any) {
+	text := fmt.Sprintf(format, args...)
+	if _, repeat := t.noted.LoadOrStore(text, true); !repeat {
+		fmt.Fprintln(t.Notes, "cep:", text)
+	}
+}
+
+// discover starts a reader for each partition that has none.
+func (t *tail) discover(ctx context.Context, sources []broker.Topic) error {
+	for _, topic := range sources {
+		partitions, err := t.topics.partitions(ctx, topic)
+		if err != nil {
+			return err
+		}
+		for _, partition := range partitions {
+			if t.reading[partition] {
+				continue
+			}
+			r := &tailReader{tail: t, partition: partition, position: broker.Earliest}
+			if err := r.open(ctx); err != nil {
+				return err
+			}
+			t.reading[partition] = true
+			t.readers.Go(func() { r.run(ctx) })
+		}
+	}
+	return nil
+}
+
+// A tailReader reads one partition. Results are not batched, so a position is enough to go on from.
+type tailReader struct {
+	*tail
+	partition     string
+	follower      *broker.Follower
+	position, end broker.Position
+}
+
+func (r *tailReader) open(ctx context.Context) error {
+	cursor, err := r.client.Cursor(ctx, r.partition, "")
+	if err != nil {
+		return err
+	}
+	r.end = cursor.Last
+	r.follower, err = r.client.FollowSmall(ctx, r.partition, r.position)
+	return err
+}
+
+func (r *tailReader) run(ctx context.Context) {
+	var delay backoff
+	for err := r.read(ctx); err != nil && ctx.Err() == nil; {
+		r.note("%v; trying again", err)
+		delay.wait(ctx)
+		if err = r.open(ctx); err == nil {
+			err = r.read(ctx)
+		}
+	}
+}
+
+func (r *tailReader) read(ctx context.Context) error {
+	defer r.follower.Close()
+	for r.Follow || r.end.Entry >= 0 && r.position.Compare(r.end) < 0 {
+		m, err := r.follower.Next(ctx)
+		if err != nil {
+			return err
+		}
+		select {
+		case r.messages <- m:
+			r.position = m.Position
+		case <-ctx.Done():
+			return nil
+		}
+	}
+	return nil
+}
+
+func (t *tail) print() error {
+	out := bufio.NewWriter(t.Out)
+	for m := range t.messages {
+		if _, err := out.Write(t.appendLine(out.AvailableBuffer(), &m)); err != nil {
+			return err
+		}
+		if len(t.messages) > 0 {
+			continue
+		}
+		if err := out.Flush(); err != nil {
+			return err
+		}
+	}
+	return out.Flush()
+}
+
+// appendLine appends nothing for a message of another publisher, since applications may share a topic.
+func (t *tail) appendLine(dst []byte, m *broker.Message) []byte {
+	if other, ok := application.Publisher(m.Producer); !ok {
+		t.note("passing over messages that no node published")
+		return dst
+	} else if other != t.name {
+		t.note("passing over the results of the application %s, which --name %[1]s shows", other)
+		return dst
+	}
+	if t.Rejected {
+		return appendDeadLetter(dst, m)
+	}
+	line, err := t.encoder.AppendPublished(dst, m.Payload, m.Properties)
+	if err != nil {
+		t.note("passing over a message: %v", err)
+		return dst
+	}
+	return line
+}
+
+// A deadLetter is a line of `cep tail --rejected`. It has the payload as text, or in base64 if it is not UTF-8.
+type deadLetter struct {
+	Rejected  time.Time `json:"rejected"`
+	Reason    string    `json:"reason"`
+	Cause     string    `json:"cause"`
+	Topic     string    `json:"topic,omitempty"`
+	Partition *int      `json:"partition,omitempty"`
+	Message   string    `json:"message,omitempty"`
+	Key       string    `json:"key,omitempty"`
+	Original  string    `json:"original,omitempty"`
+	Payload   string    `json:"payload,omitempty"`
+	Binary    []byte    `json:"payload_base64,omitempty"`
+}
+
+func appendDeadLetter(dst []byte, m *broker.Message) []byte {
+	p := m.Properties
+	letter := deadLetter{
+		Rejected: m.PublishTime.UTC(), Reason: p["reason"], Cause: p["cause"], Topic: p["topic"],
+		Message: p["message"], Key: m.Key, Original: p["original"], Binary: m.Payload,
+	}
+	if partition, err := strconv.Atoi(p["partition"]); err == nil {
+		letter.Partition = &partition
+	}
+	if utf8.Valid(m.Payload) {
+		letter.Payload, letter.Binary = string(m.Payload), nil
+	}
+	line := bytes.NewBuffer(dst)
+	encoder := json.NewEncoder(line)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(letter) // Every value of the type can be encoded.
+	return line.Bytes()
+}

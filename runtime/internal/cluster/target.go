@@ -1,0 +1,100 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strings"
+
+	"cep/runtime/internal/cluster/application"
+	"cep/runtime/internal/cluster/broker"
+)
+
+// A Target is an application on a Pulsar cluster.
+type Target struct {
+	Broker broker.Options
+	Name   string // of the application, by default that of the program
+}
+
+// A UsageError blames the options, and not the broker.
+type UsageError struct{ error }
+
+func usage(err error) error {
+	if err == nil {
+		return nil
+	}
+	return UsageError{err}
+}
+
+func usagef(format string, args ...any) error { return usage(fmt.Errorf(format, args...)) }
+
+// connect reaches the broker and settles the application's name. With neither a name nor a program's to go by,
+// it is the namespace's only application.
+func (t Target) connect(ctx context.Context, program string, log *slog.Logger) (*broker.Client, application.Name, error) {
+	name, err := t.name(program)
+	if err != nil {
+		return nil, "", usage(err)
+	}
+	t.Broker.Log = log
+	client, err := broker.Connect(ctx, t.Broker)
+	if errors.Is(err, broker.ErrOptions) {
+		err = usage(err)
+	}
+	if err == nil && name == "" {
+		if name, err = onlyApplication(ctx, client); err != nil {
+			client.Close()
+		}
+	}
+	return client, name, err
+}
+
+func (t Target) name(program string) (application.Name, error) {
+	switch {
+	case t.Name != "":
+		return application.ParseName(t.Name)
+	case program != "":
+		return application.NameOf(program)
+	}
+	return "", nil
+}
+
+func onlyApplication(ctx context.Context, client *broker.Client) (application.Name, error) {
+	topics, err := client.Topics(ctx)
+	if err != nil {
+		return "", fmt.Errorf("%w; with --name, there is no need to", err)
+	}
+	switch names := application.NamesIn(topics); len(names) {
+	case 0:
+		return "", errors.New("the namespace has no application: check --namespace, or start one with `cep run --pulsar`")
+	case 1:
+		return names[0], nil
+	default:
+		return "", usagef("the namespace has several applications: choose with --name from %s", listNames(names))
+	}
+}
+
+// openApplication reads an application that must exist.
+func openApplication(ctx context.Context, client *broker.Client, name application.Name) (*application.Application, error) {
+	app, err := application.Open(ctx, client, name)
+	if !errors.Is(err, application.ErrNotFound) {
+		return app, err
+	}
+	cure := "check --name and --namespace, or start it with `cep run --pulsar`"
+	if topics, err := client.Topics(ctx); err == nil && len(application.NamesIn(topics)) > 0 {
+		cure = "choose with --name from " + listNames(application.NamesIn(topics))
+	}
+	return nil, fmt.Errorf("the namespace has no application %q: %s", name, cure)
+}
+
+func listNames(names []application.Name) string {
+	const most = 20
+	var words []string
+	for _, name := range names[:min(len(names), most)] {
+		words = append(words, string(name))
+	}
+	if len(names) > most {
+		words = append(words, fmt.Sprintf("and %d more", len(names)-most))
+	}
+	return strings.Join(words, ", ")
+}

@@ -1,0 +1,180 @@
+package console
+
+import (
+	"encoding/json"
+	"flag"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"cep/runtime/internal/cluster/status"
+)
+
+var update = flag.Bool("update", false, "rewrite the sample in the manual")
+
+const manual = "../../../docs/monitoring.md"
+
+var now = time.Date(2026, 3, 1, 9, 0, 41, 0, time.UTC)
+
+func common(indexes ...int) (ids []status.SlotID) {
+	for _, i := range indexes {
+		ids = append(ids, status.SlotID{Index: i})
+	}
+	return ids
+}
+
+// sample returns what two healthy nodes say.
+func sample() []status.Node {
+	return []status.Node{{
+		Name: "alder", Address: "10.0.0.11:7946", Release: "1.0.0", Time: now, Started: now.Add(-26 * time.Hour),
+		Owns: common(0, 2), StandsBy: common(1, 3), HeldBytes: 40_000,
+		Clock: &status.Clock{
+			Time: now.Add(-1200 * time.Millisecond), Tick: 18_204, Version: 2, Slots: common(0, 1, 2, 3),
+			Inputs: []status.Input{{Name: "events-partition-0", Backlog: 12}, {Name: "events-partition-1", Backlog: 1830}},
+		},
+		Counts: status.Counts{Messages: 5_200_000, Needed: 900_000, Direct: 880_000, Results: 410, Late: 3, CacheHits: 700, CacheMisses: 300},
+		Rates:  status.Rates{Messages: 6100, Results: 0.5},
+		Rules: []status.Rule{
+			{Name: "brute_force", Firings: 380, Sessions: 9000, Waiting: 9000, Bytes: 2 << 20},
+			{Name: "password_spray", Firings: 30, Sessions: 1200, Spilled: 200, Bytes: 30 << 20},
+		},
+	}, {
+		Name: "birch", Address: "10.0.0.12:7946", Release: "1.0.0", Time: now.Add(-time.Second), Started: now.Add(-10 * time.Minute),
+		Owns: common(1, 3), StandsBy: common(0, 2),
+		Counts: status.Counts{Messages: 800_000, Needed: 100_000, Direct: 90_000, Results: 60, Malformed: 1, OtherTags: 52},
+		Rates:  status.Rates{Messages: 5900, Results: 1},
+		Rules: []status.Rule{
+			{Name: "brute_force", Firings: 55, Sessions: 8000, Waiting: 8000, Bytes: 1 << 20},
+			{Name: "password_spray", Firings: 5, Sessions: 1100, Bytes: 28 << 20},
+		},
+	}}
+}
+
+// troubled returns what the nodes say after one has gone silent.
+func troubled() []status.Node {
+	nodes := sample()
+	nodes[0].Clock.Slots = append(common(0, 1, 2, 3), status.SlotID{Zone: "eu", Index: 0}, status.SlotID{Zone: "eu", Index: 1})
+	nodes[0].Clock.Waiting = "slots 1 and 3"
+	nodes[0].Problems = []string{"the topic results is over its backlog quota"}
+	nodes[1].Time = now.Add(-9 * time.Second)
+	return nodes
+}
+
+func text(t *testing.T, c status.Cluster) string {
+	var out strings.Builder
+	if err := WriteText(&out, c); err != nil {
+		t.Fatal(err)
+	}
+	return out.String()
+}
+
+func readManual(t *testing.T) string {
+	page, err := os.ReadFile(manual)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(page)
+}
+
+func TestTextIsAsTheManualShows(t *testing.T) {
+	want := "```text\n" + text(t, status.Merge("logins", sample(), now)) + "```"
+	if *update {
+		page := regexp.MustCompile("(?s)```text\n.*?```").ReplaceAllLiteralString(readManual(t), want)
+		if err := os.WriteFile(manual, []byte(page), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if !strings.Contains(readManual(t), want) {
+		t.Errorf("the manual lacks this (-update puts it there):\n%s", want)
+	}
+}
+
+func TestProblems(t *testing.T) {
+	unready := sample()
+	unready[0].Clock, unready[1].NotReady = nil, "no connection to Pulsar"
+	for name, tt := range map[string]struct {
+		nodes []status.Node
+		want  []string
+	}{
+		"healthy": {sample(), nil},
+		"empty":   {nil, []string{"no node is running"}},
+		"unready": {unready, []string{"no node leads, so the clock stands still", "birch is not ready: no connection to Pulsar"}},
+		"troubled": {troubled(), []string{
+			`zone "eu" has no node, which holds the clock: start one with --zone eu`,
+			"slots with no owner: 1 3",
+			"alder: the topic results is over its backlog quota",
+		}},
+	} {
+		c := status.Merge("logins", tt.nodes, now)
+		if !slices.Equal(c.Problems, tt.want) || strings.Count(text(t, c), "\nproblem: ") != len(tt.want) {
+			t.Errorf("%s: got %q, shown as\n%s", name, c.Problems, text(t, c))
+		}
+	}
+}
+
+func TestTextCannotCarryTerminalCommands(t *testing.T) {
+	nodes := sample()
+	nodes[0].Zone, nodes[0].Problems = "\x1b[2J", []string{"a\nproblem: b"}
+	if got := text(t, status.Merge("\x1b", nodes, now)); strings.Contains(got, "\x1b") || strings.Contains(got, "\nproblem: b") {
+		t.Errorf("got %q", got)
+	}
+}
+
+func serving(nodes []status.Node) http.Handler {
+	return Handler(func() status.Node { return nodes[0] }, func() status.Cluster { return status.Merge("logins", nodes, now) })
+}
+
+func request(h http.Handler, method, path string) *httptest.ResponseRecorder {
+	response := httptest.NewRecorder()
+	h.ServeHTTP(response, httptest.NewRequest(method, path, nil))
+	return response
+}
+
+func TestEndpoints(t *testing.T) {
+	healthy, unready := serving(sample()), serving([]status.Node{{NotReady: "no disk"}})
+	for _, tt := range []struct {
+		handler      http.Handler
+		method, path string
+		code         int
+		body         string
+	}{
+		{healthy, "GET", "/readyz", 200, "ready"},
+		{unready, "GET", "/readyz", 503, "not ready: no disk"},
+		{unready, "GET", "/healthz", 200, "ok"},
+		{unready, "GET", "/", 200, "no node is running"},
+		{unready, "GET", "/metrics", 200, "\ncep_ready 0\n"},
+		{healthy, "GET", "/metrics", 200, "\ncep_clock_lag_seconds 1.2\n"},
+		{healthy, "GET", "/metrics", 200, "# TYPE cep_results_total counter\ncep_results_total 410\n"},
+		{healthy, "GET", "/metrics", 200, "\ncep_rule_sessions{rule=\"brute_force\"} 9000\n"},
+		{healthy, "POST", "/", 405, ""},
+		{healthy, "GET", "/page.html", 404, ""},
+	} {
+		if got := request(tt.handler, tt.method, tt.path); got.Code != tt.code || !strings.Contains(got.Body.String(), tt.body) {
+			t.Errorf("%s %s: got %d, want %d with %q:\n%s", tt.method, tt.path, got.Code, tt.code, tt.body, got.Body)
+		}
+	}
+}
+
+func TestJSONHoldsTheWholeCluster(t *testing.T) {
+	var got status.Cluster
+	err := json.Unmarshal(request(serving(troubled()), "GET", "/status.json").Body.Bytes(), &got)
+	if want := status.Merge("logins", troubled(), now); err != nil || !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v (%v), want %+v", got, err, want)
+	}
+}
+
+func TestManualListsExactlyTheMetrics(t *testing.T) {
+	names := func(text string) []string {
+		return slices.Compact(slices.Sorted(slices.Values(regexp.MustCompile(`\bcep_[a-z_]+`).FindAllString(text, -1))))
+	}
+	exported, documented := names(request(serving(sample()), "GET", "/metrics").Body.String()), names(readManual(t))
+	if !slices.Equal(exported, documented) {
+		t.Errorf("exported:   %v\ndocumented: %v", exported, documented)
+	}
+}

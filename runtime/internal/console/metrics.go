@@ -1,0 +1,79 @@
+package console
+
+import (
+	"strings"
+
+	"cep/runtime/internal/cluster/status"
+
+	"github.com/prometheus/client_golang/prometheus"
+)
+
+// A collector exports one node's own figures, so that sums over the nodes count nothing twice.
+type collector struct{ self func() status.Node }
+
+// Describe announces nothing, since which metrics there are depends on whether the node leads.
+func (collector) Describe(chan<- *prometheus.Desc) {}
+
+func (c collector) Collect(metrics chan<- prometheus.Metric) {
+	n, out := c.self(), exporter(metrics)
+	out.put("node_info", "Always 1; the labels describe the node.", 1, "node", n.Name, "zone", n.Zone, "release", n.Release)
+	out.put("ready", "Whether the node can take slots.", oneIf(n.NotReady == ""))
+	out.put("problems", "Things that hold the node back now, such as a blocked topic.", float64(len(n.Problems)))
+	out.put("leader", "Whether the node runs the clock.", oneIf(n.Clock != nil))
+	out.put("slots_owned", "Slots that the node owns.", float64(len(n.Owns)))
+	out.put("slots_standby", "Slots for which the node stands by.", float64(len(n.StandsBy)))
+	out.put("held_bytes", "Memory of the events that wait for a tick.", float64(n.HeldBytes))
+	for _, counter := range status.Counters {
+		out.put(counter.Name, counter.Help, float64(*counter.In(&n.Counts)))
+	}
+	for _, rule := range n.Rules {
+		out.rule(rule)
+	}
+	if n.Clock != nil {
+		out.clock(n)
+	}
+}
+
+type exporter chan<- prometheus.Metric
+
+func (out exporter) rule(r status.Rule) {
+	out.put("rule_firings_total", "Firings that acted, in the slots that the node owns.", float64(r.Firings), "rule", r.Name)
+	out.put("rule_sessions", "Keys for which the rule keeps something.", float64(r.Sessions), "rule", r.Name)
+	out.put("rule_sessions_waiting", "Sessions that wait for the clock.", float64(r.Waiting), "rule", r.Name)
+	out.put("rule_sessions_on_disk", "Sessions that are on local disk.", float64(r.Spilled), "rule", r.Name)
+	out.put("rule_memory_bytes", "An estimate of the memory of the rule's sessions.", float64(r.Bytes), "rule", r.Name)
+}
+
+func (out exporter) clock(leader status.Node) {
+	clock := leader.Clock
+	out.put("ticks_total", "Ticks of the application's clock.", float64(clock.Tick))
+	out.put("rules_version", "The version of the rules that is active.", float64(clock.Version))
+	out.put("slots", "Slots that need an owner.", float64(len(clock.Slots)))
+	if !clock.Time.IsZero() {
+		out.put("clock_seconds", "The event time up to which rules have run.", float64(clock.Time.UnixMilli())/1000)
+		out.put("clock_lag_seconds", "How far the clock is behind real time.", leader.Time.Sub(clock.Time).Seconds())
+	}
+	for _, input := range clock.Inputs {
+		out.put("input_backlog_entries", "Entries not yet taken in; a batch is one.", float64(input.Backlog), "partition", input.Name)
+		out.put("input_paused", "Whether intake of the partition is paused.", oneIf(input.Paused), "partition", input.Name)
+	}
+}
+
+// put exports one sample. Labels come as name and value in turn. By Prometheus's custom, the name tells a counter.
+func (out exporter) put(name, help string, sample float64, labels ...string) {
+	kind, named := prometheus.GaugeValue, prometheus.Labels{}
+	if strings.HasSuffix(name, "_total") {
+		kind = prometheus.CounterValue
+	}
+	for i := 0; i < len(labels); i += 2 {
+		named[labels[i]] = strings.ToValidUTF8(labels[i+1], "\uFFFD")
+	}
+	out <- prometheus.MustNewConstMetric(prometheus.NewDesc("cep_"+name, help, nil, named), kind, sample)
+}
+
+func oneIf(condition bool) float64 {
+	if condition {
+		return 1
+	}
+	return 0
+}

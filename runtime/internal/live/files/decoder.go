@@ -1,0 +1,113 @@
+package files
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"cep/compiler/network"
+	"cep/internal/codec"
+	"cep/lang/value"
+	"cep/runtime/internal/engine"
+	"cep/runtime/internal/engine/order"
+)
+
+// A keeper returns what is to be passed on of an event, or nil.
+type keeper func(d *decoder, row *codec.Row, e *engine.Event) []value.Value
+
+// A decoder is one goroutine's means of decoding an input.
+type decoder struct {
+	*reader
+	text    *codec.Chunk
+	codec   *codec.Decoder
+	router  *engine.Router
+	types   []*network.EventType
+	event   engine.Event // the one in hand
+	divided int64        // the decoder's divisions by zero that have been counted
+}
+
+func newDecoder(r *reader, text *codec.Chunk) *decoder {
+	program := r.job.program
+	return &decoder{reader: r, text: text, codec: r.schema.NewDecoder(), router: program.NewRouter(), types: program.Net.Types}
+}
+
+// wantedFields returns, for each type, which fields a rule reads or a repeat is known by.
+func wantedFields(net *network.Network) [][]bool {
+	wanted := make([][]bool, len(net.Types))
+	for i, typ := range net.Types {
+		if wanted[i] = slices.Clone(net.Read[i]); len(typ.ID) > 0 {
+			for _, field := range slices.Concat(typ.ID, typ.Key) {
+				wanted[i][field] = true
+			}
+		}
+	}
+	return wanted
+}
+
+// position returns the position of one of the input's rows. It holds the line as the ledger, and the offset as the entry.
+func (r *reader) position(line, offset int64) engine.Position {
+	return engine.Position{Channel: uint16(r.input.channel), Part: uint16(r.part), Ledger: uint64(line), Entry: uint64(offset)}
+}
+
+// decode makes a chunk of the decoder's text, and says so.
+func (d *decoder) decode(c *chunk) {
+	c.reset()
+	horizon, lateness := order.Add(c.now, int64(d.job.MaxAhead)), d.job.lateness(d.input)
+	for row := range d.codec.Decode(d.text) {
+		switch c.rows++; {
+		case row.Kind == codec.Bad:
+			c.problems = append(c.problems, problem{pos: d.position(row.Line, row.Offset), cause: row.Problem.Error()})
+		case row.Kind == codec.Other:
+			c.others, c.tags = c.others+1, withTag(c.tags, row.Fields[0].Str())
+		case row.Kind == codec.Clock:
+			c.orderly = false
+			c.events = append(c.events, engine.Event{Time: row.Time, Pos: d.position(row.Line, row.Offset), Type: order.Clock})
+		case row.Time > horizon:
+			c.problems = append(c.problems, problem{pos: d.position(row.Line, row.Offset), cause: d.tooFarAhead(row.Time, c.now)})
+		default:
+			if row.Time < c.last && row.Time < order.Add(c.last, -lateness) {
+				c.orderly = false
+			}
+			c.first, c.last = min(c.first, row.Time), max(c.last, row.Time)
+			d.route(c, row)
+		}
+	}
+	c.counts, d.router.Counts = d.router.Counts, engine.Counts{}
+	c.counts.DivisionsByZero += d.codec.DivisionsByZero() - d.divided
+	d.divided = d.codec.DivisionsByZero()
+	if d.pulse != nil {
+		d.pulse.note(c)
+	}
+	c.decoded <- struct{}{}
+}
+
+// route runs the alpha tests, and keeps what is needed of the event.
+func (d *decoder) route(c *chunk, row *codec.Row) {
+	e := &d.event
+	e.Type, e.Fields = row.Type, row.Fields
+	c.hits = d.router.Route(e, c.hits)
+	if cause := d.router.Fault(); cause != "" {
+		c.problems = append(c.problems, problem{pos: d.position(row.Line, row.Offset), fault: true, cause: strings.Clone(cause)})
+	}
+	var fields []value.Value
+	if d.job.keep != nil {
+		fields = c.keep(d.job.keep(d, row, e), nil)
+	} else if len(e.Hits) > 0 || len(d.types[e.Type].ID) > 0 {
+		fields = c.keep(e.Fields, d.job.wanted[e.Type])
+	}
+	if len(fields) == 0 {
+		c.needless = append(c.needless, needless{row.Time, row.Line, row.Offset})
+		return
+	}
+	c.events = slices.Grow(c.events, 1)[:len(c.events)+1]
+	kept := &c.events[len(c.events)-1]
+	kept.Time, kept.Pos, kept.Type, kept.Fields, kept.Hits, kept.Late = row.Time, d.position(row.Line, row.Offset), e.Type, fields, e.Hits, false
+}
+
+func (d *decoder) tooFarAhead(time, now int64) string {
+	return fmt.Sprintf("its time, %s, is more than %s ahead of its arrival at %s; mend the sender's clock, raise --max-ahead, or read it with --sort",
+		timeText(time), durationText(int64(d.job.MaxAhead)), timeText(now-now%1e6))
+}
+
+func timeText(nanos int64) string     { return value.Text(value.OfTime(nanos)) }
+func durationText(nanos int64) string { return value.Text(value.OfDuration(nanos)) }

@@ -1,0 +1,97 @@
+package files
+
+import (
+	"context"
+	"time"
+
+	"cep/internal/codec"
+	"cep/runtime/internal/engine/order"
+	"cep/runtime/internal/engine/workers"
+)
+
+// A feed is one reading of all the inputs, as one ordered stream.
+type feed struct {
+	job     *job
+	pool    *workers.Pool
+	sources []*source
+	stream  order.Stream
+	spill   order.Spill
+	live    bool
+	stop    context.CancelFunc
+
+	reports *reporter
+	summary *Summary
+}
+
+// sortShare is the part of the memory that held events may fill. The rest is the garbage collector's headroom.
+const sortShare = 3
+
+func (j *job) openFeed(ctx context.Context) (*feed, error) {
+	ctx, stop := context.WithCancel(ctx)
+	f := &feed{job: j, stop: stop, reports: newReporter(j), summary: newSummary(j.program.Net)}
+	f.pool = workers.New(j.Threads, len(j.Inputs)*j.chunksPerInput())
+	schemas, texts, shared := map[int]*codec.Schema{}, make([]codec.Chunk, j.Threads), &pulse{newest: order.Start}
+	var streams []order.Stream
+	for part, in := range j.Inputs {
+		if schemas[in.channel] == nil {
+			schema, err := codec.ForChannel(j.program.Net.Program, in.channel, j.library)
+			if err != nil {
+				f.close()
+				return nil, err
+			}
+			schemas[in.channel] = schema
+		}
+		s := &source{reader: reader{job: j, input: in, part: part, schema: schemas[in.channel], pool: f.pool, texts: texts}, ctx: ctx, feed: f}
+		s.sorter = order.NewSorter(s, j.lateness(in), j.Memory/sortShare/int64(len(j.Inputs)), &f.spill)
+		if j.isLive(in) {
+			// A file is opened when its turn comes, but the writer of a pipe may be waiting for that.
+			f.live, s.pulse, s.heard = true, shared, time.Now()
+			s.start(ctx)
+		}
+		f.sources, streams = append(f.sources, s), append(streams, s.sorter)
+	}
+	f.stream = order.Merge(streams)
+	return f, nil
+}
+
+// lateness returns how far an event of the input may be behind the newest.
+func (j *job) lateness(in Input) int64 {
+	declared := j.program.Net.Channels[in.channel].Lateness
+	switch {
+	case j.sortsWhole(in) && j.presumeOrder:
+		return 0
+	case j.sortsWhole(in):
+		return order.End
+	case declared < 0:
+		return liveLateness
+	}
+	return declared
+}
+
+func (f *feed) next() (order.Stretch, error) {
+	stretch, err := f.stream.Next()
+	if f.job.progress.due() {
+		var bytes int64
+		for _, s := range f.sources {
+			bytes += s.bytes.Load()
+		}
+		f.job.progress.show(f.summary.rows, bytes)
+	}
+	return stretch, err
+}
+
+// span returns the times of the earliest and the latest event admitted so far. With none, first is above last.
+func (f *feed) span() (first, last int64) {
+	first, last = order.End, order.Start
+	for _, s := range f.sources {
+		first, last = min(first, s.sorter.First), max(last, s.sorter.Last)
+	}
+	return first, last
+}
+
+func (f *feed) close() {
+	f.stop()
+	f.pool.Close()
+	f.reports.close()
+	_ = f.spill.Close() // nothing in it is needed any more
+}

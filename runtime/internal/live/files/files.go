@@ -1,0 +1,128 @@
+// Package files runs a program on files and pipes.
+//
+// Each input is cut into chunks, which all threads decode and put through the alpha tests when the engine has
+// no work for them. One takes the chunks in their order, has package order sort and merge their events, hands
+// the engine a stretch at a time and prints what comes back. Chunks are used again, so events allocate nothing.
+//
+// A file whose channel declares no lateness must be sorted whole, but most are in order already. So the first
+// reading presumes that they are, and holds back what it would print. At the first event that is out of order,
+// all that is dropped and a second reading sorts.
+package files
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"runtime"
+	"slices"
+	"time"
+
+	"cep/compiler/network"
+	"cep/runtime/internal/engine"
+	"cep/runtime/internal/engine/scratch"
+	"cep/stdlib"
+)
+
+// Options say what to read and how. Only Inputs must be set.
+type Options struct {
+	Inputs []Input
+	Sort   bool  // sort every input whole, whatever its lateness
+	Until  Until // how far the clock runs after the input
+
+	Idle     time.Duration // the silence after which the clock of live input runs on; 0 is never
+	MaxAhead time.Duration // how far ahead of its arrival a live event may be; 0 is an hour
+
+	Threads int    // 0 is one for each core
+	Memory  int64  // bytes for sessions, and for sorting, beyond which they go to disk; 0 is 1 GiB
+	Folder  string // in which sessions go to disk; empty is the system's temporary one
+
+	Results  io.Writer // one line for each result
+	OmitIDs  bool      // as golden files do
+	Reports  io.Writer // one line for each bad or late row, and each fault of a rule
+	Progress io.Writer // a terminal, on which a long run shows how far it is
+}
+
+func (o Options) withDefaults() Options {
+	o.MaxAhead = cmp.Or(o.MaxAhead, time.Hour)
+	o.Threads = cmp.Or(o.Threads, runtime.GOMAXPROCS(0))
+	o.Memory = cmp.Or(o.Memory, 1<<30)
+	if o.Results == nil {
+		o.Results = io.Discard
+	}
+	if o.Reports == nil {
+		o.Reports = io.Discard
+	}
+	return o
+}
+
+// A job is what all readings of the inputs have in common.
+type job struct {
+	Options
+	library  *stdlib.Library
+	program  *engine.Program
+	wanted   [][]bool // for each type, the fields that are passed on
+	progress *progress
+
+	presumeOrder bool // fail with errDisorder in place of sorting
+	// keep, if set, makes the fields of each event, which is then passed on whether or not a rule needs it.
+	keep   keeper
+	tracer Tracer // if set, it is told what the rules do
+}
+
+var errDisorder = errors.New("the input is not in order")
+
+func newJob(net *network.Network, o Options) (job, error) {
+	j := job{Options: o.withDefaults(), library: stdlib.Standard(), wanted: wantedFields(net), progress: newProgress(o.Progress, o.Inputs)}
+	j.Results, j.Reports = j.progress.around(j.Results), j.progress.around(j.Reports)
+	var err error
+	j.program, err = engine.Load(net, j.library)
+	return j, err
+}
+
+// Run runs the program on the inputs. Bad rows do not stop it: they are reported, and counted in the summary.
+// An error means that an input, the output or the disk failed. Ending the context ends live input, as its end would.
+func Run(ctx context.Context, net *network.Network, o Options) (*Summary, error) {
+	j, err := newJob(net, o)
+	if err != nil {
+		return nil, err
+	}
+	defer j.progress.erase()
+	if j.mayPresumeOrder() {
+		if summary, err := j.runPresumingOrder(ctx); !errors.Is(err, errDisorder) {
+			return summary, err
+		}
+	}
+	return j.run(ctx)
+}
+
+// mayPresumeOrder reports whether some input is to be sorted whole, and all can be read side by side and then again.
+func (j job) mayPresumeOrder() bool {
+	return slices.ContainsFunc(j.Inputs, j.sortsWhole) && len(j.Inputs) <= manyInputs &&
+		!slices.ContainsFunc(j.Inputs, func(in Input) bool { return !in.regular })
+}
+
+func (j job) sortsWhole(in Input) bool {
+	return j.Sort || in.regular && j.program.Net.Channels[in.channel].Lateness < 0
+}
+
+func (j job) isLive(in Input) bool { return !in.regular && !j.Sort }
+
+func (j job) runPresumingOrder(ctx context.Context) (*Summary, error) {
+	var results, reports scratch.Buffer
+	defer results.Close()
+	defer reports.Close()
+
+	presuming := j
+	presuming.presumeOrder, presuming.Results, presuming.Reports = true, &results, &reports
+	summary, err := presuming.run(ctx)
+	if errors.Is(err, errDisorder) {
+		return nil, err
+	}
+	_ = reports.CopyTo(j.Reports) // there is nowhere to report a failure to report
+	if err != nil {
+		// What was not read might have come before what was, so the results so far prove nothing.
+		return nil, err
+	}
+	return summary, outputError(results.CopyTo(j.Results))
+}

@@ -1,0 +1,75 @@
+package files
+
+import (
+	"io"
+	"sync"
+	"time"
+
+	"cep/runtime/internal/engine/order"
+)
+
+const (
+	// liveLateness is the lateness of live input whose channel declares none.
+	liveLateness = int64(time.Second)
+	// tick is how often the clock of silent input is looked at.
+	tick = 50 * time.Millisecond
+	// outage is a wait so far beyond a tick that the process must have been stopped. That is no silence of the input's.
+	outage = time.Second
+)
+
+// A pulse is what the live inputs of a run know together, so that a silent one does not hold up the others.
+type pulse struct {
+	mu     sync.Mutex
+	newest int64     // of their rows, each counted at no later than its arrival
+	heard  time.Time // when any last gave something
+}
+
+// note takes in a chunk, or only that something was heard if that is nil.
+func (p *pulse) note(c *chunk) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.heard = time.Now(); c == nil {
+		return
+	}
+	p.newest = max(p.newest, min(c.last, c.now))
+	for i := range c.events { // for `$clock` rows
+		p.newest = max(p.newest, min(c.events[i].Time, c.now))
+	}
+}
+
+// reading returns the time that a silent input takes: the newest, and once all are idle, the real time since.
+func (p *pulse) reading(idle time.Duration) int64 {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.newest == order.Start {
+		return order.Start
+	}
+	return order.Add(p.newest, int64(max(0, time.Since(p.heard)-idle)))
+}
+
+// receiveLive waits a tick for a chunk. If none comes and the input is idle, it runs the clock on.
+func (s *source) receiveLive() (*chunk, error) {
+	began := time.Now()
+	select {
+	case c := <-s.queued:
+		s.hear()
+		return c, nil
+	case <-s.ctx.Done():
+		return nil, io.EOF
+	case <-time.After(tick):
+	}
+	if time.Since(began) > outage {
+		s.hear()
+	}
+	if idle := s.job.Idle; idle > 0 && len(s.queued) == 0 && time.Since(s.heard) >= idle {
+		s.sorter.RunOn(s.pulse.reading(idle))
+	}
+	return nil, nil
+}
+
+// hear starts the silence afresh. It counts from when a chunk is taken, not from when it came,
+// so that a backlog is never taken for silence.
+func (s *source) hear() {
+	s.heard = time.Now()
+	s.pulse.note(nil)
+}

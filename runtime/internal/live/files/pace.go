@@ -1,0 +1,54 @@
+package files
+
+import (
+	"cep/runtime/internal/engine"
+	"cep/runtime/internal/engine/order"
+	"cep/runtime/internal/engine/stages"
+)
+
+// manyResults is how many results a step should give at most, since all wait in memory for its end.
+const manyResults = 16 << 10
+
+// A pace cuts a stretch into steps, because an event or a gap in the input may set off any number of firings.
+// Each of its limits is doubled while it binds and results are few. Results do not depend on it.
+type pace struct {
+	stride int64 // how far past the next firing a step may go
+	events int   // how many a step may have
+}
+
+// A step is one run of the engine.
+type step struct {
+	events             int
+	until              int64
+	byStride, byEvents bool // which limits bound it
+}
+
+func (p *pace) next(events []engine.Event, clock, until int64, group *stages.Group) step {
+	s := step{events: len(events), until: until}
+	next, fires := group.NextFiring()
+	if len(events) > 0 && (!fires || events[0].Time < next) {
+		next, fires = max(clock, events[0].Time), true
+	}
+	if s.byStride = fires && order.Add(next, p.stride) < until; s.byStride {
+		s.until, s.events = max(clock, next+p.stride), 0
+		for s.events < len(events) && events[s.events].Time <= s.until {
+			s.events++
+		}
+	}
+	if s.byEvents = s.events > p.events; s.byEvents {
+		s.events, s.until, s.byStride = p.events, max(clock, events[p.events].Time), false
+	}
+	return s
+}
+
+func (p *pace) learn(s step, results int) {
+	switch {
+	case results > manyResults:
+		p.stride, p.events = max(1, p.stride/2), max(1, s.events*manyResults/results)
+	case results > manyResults/2:
+	case s.byStride:
+		p.stride = order.Add(p.stride, p.stride)
+	case s.byEvents:
+		p.events *= 2
+	}
+}

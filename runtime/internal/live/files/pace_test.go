@@ -1,0 +1,29 @@
+package files
+
+import (
+	"testing"
+
+	"cep/runtime/internal/engine"
+	"cep/runtime/internal/engine/stages"
+	"cep/runtime/internal/engine/workers"
+	"cep/stdlib"
+)
+
+func TestStepsAreAsLongAsTheirResultsAllow(t *testing.T) {
+	program, err := engine.Load(compile(t, payments), stdlib.Standard())
+	if err != nil {
+		t.Fatal(err)
+	}
+	idle := stages.New(program, workers.New(1, 0), func(int) engine.Options { return engine.Options{} })
+	for _, resultsPerEvent := range []int{1, 1000} {
+		p, events, longest := pace{stride: 1, events: 1}, make([]engine.Event, 100_000), 0 // all of one instant
+		for len(events) > 0 {
+			s := p.next(events, 0, 0, idle)
+			p.learn(s, s.events*resultsPerEvent)
+			events, longest = events[s.events:], max(longest, s.events)
+		}
+		if most := longest * resultsPerEvent; most <= manyResults/2 || most > manyResults {
+			t.Errorf("at %d results for each event, the longest step gave %d", resultsPerEvent, most)
+		}
+	}
+}

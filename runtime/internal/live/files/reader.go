@@ -1,0 +1,166 @@
+package files
+
+import (
+	"context"
+	"io"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"cep/internal/codec"
+	"cep/runtime/internal/engine/order"
+	"cep/runtime/internal/engine/workers"
+)
+
+// manyInputs is the number of inputs beyond which memory counts for more than speed, and none is read ahead.
+const manyInputs = 32
+
+// A reader decodes one input on several goroutines, and delivers its chunks in order.
+//
+// The goroutines take turns to cut a piece of text and queue a chunk for it, and then each decodes its own while it is
+// still in that core's cache. A chunk is used again once it has run, which bounds both memory and reading ahead.
+//
+// Filling a file's chunk is a task for the pool. A pipe may keep its readers waiting, so it has its own.
+type reader struct {
+	job    *job
+	input  Input
+	part   int
+	schema *codec.Schema
+	pulse  *pulse // nil unless the input is live
+
+	pool     *workers.Pool
+	texts    []codec.Chunk // one for each thread, which all files share
+	decoders []*decoder    // likewise, but for this input; made when first needed
+
+	spent        []*chunk // those that have run, and are not being filled yet
+	free, queued chan *chunk
+	bytes        atomic.Int64 // read so far
+
+	turn     sync.Mutex
+	file     io.Closer
+	splitter *codec.Splitter
+	ended    bool
+}
+
+// chunksPerInput returns how many chunks each input has.
+func (j *job) chunksPerInput() int {
+	switch {
+	case len(j.Inputs) > manyInputs:
+		return 1
+	case len(j.Inputs) > 2:
+		return 3
+	}
+	return min(4*j.Threads, 64)
+}
+
+// start reads until the input or the context ends.
+func (r *reader) start(ctx context.Context) {
+	chunks := r.job.chunksPerInput()
+	r.free, r.queued, r.decoders = make(chan *chunk, chunks), make(chan *chunk, chunks), make([]*decoder, r.pool.Size())
+	for range chunks {
+		r.refill(&chunk{decoded: make(chan struct{}, 1)})
+	}
+	for i := 0; !r.input.regular && i < min(chunks, r.job.Threads); i++ {
+		go r.readPipe(ctx)
+	}
+	context.AfterFunc(ctx, func() {
+		r.turn.Lock()
+		defer r.turn.Unlock()
+		r.end()
+	})
+}
+
+// recycle takes back a chunk that has run. A file's are filled again in lots: given one task at a time,
+// a thread would always be at it when the next job came.
+func (r *reader) recycle(c *chunk) {
+	if r.spent = append(r.spent, c); r.input.regular && len(r.spent) < cap(r.queued)*3/4 {
+		return
+	}
+	for _, c := range r.spent {
+		r.refill(c)
+	}
+	clear(r.spent)
+	r.spent = r.spent[:0]
+}
+
+func (r *reader) refill(c *chunk) {
+	if !r.input.regular {
+		r.free <- c
+		return
+	}
+	r.pool.Post(func(thread int) {
+		if text := &r.texts[thread]; r.cut(c, text) {
+			if r.decoders[thread] == nil {
+				r.decoders[thread] = newDecoder(r, text)
+			}
+			r.decoders[thread].decode(c)
+		}
+	})
+}
+
+func (r *reader) readPipe(ctx context.Context) {
+	for d := newDecoder(r, new(codec.Chunk)); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case c := <-r.free:
+			if !r.cut(c, d.text) {
+				return
+			}
+			d.decode(c)
+		}
+	}
+}
+
+// cut reads the next piece of text, and queues the chunk that is to be made of it. It reports false if there is none.
+func (r *reader) cut(c *chunk, text *codec.Chunk) bool {
+	r.turn.Lock()
+	defer r.turn.Unlock()
+	if r.ended {
+		return false
+	}
+	if c.err, c.now = r.read(text), order.End; c.err != nil {
+		r.end()
+	}
+	if r.pulse != nil {
+		c.now = time.Now().UnixNano()
+	}
+	r.queued <- c
+	return !r.ended
+}
+
+func (r *reader) read(text *codec.Chunk) error {
+	if r.file == nil {
+		file, err := r.input.open()
+		if err != nil {
+			return err
+		}
+		r.file = file
+		source := codec.Source{Name: r.input.name, Live: r.pulse != nil}
+		if r.splitter, err = codec.NewSplitter(countingReader{file, &r.bytes}, r.schema, source); err != nil {
+			return err
+		}
+	}
+	return r.splitter.Next(text)
+}
+
+func (r *reader) end() {
+	if r.splitter != nil {
+		r.splitter.Close()
+	}
+	if r.file != nil {
+		_ = r.file.Close() // it was only read
+	}
+	r.ended, r.file, r.splitter = true, nil, nil
+}
+
+type countingReader struct {
+	io.Reader
+	count *atomic.Int64
+}
+
+func (r countingReader) Read(p []byte) (int, error) {
+	n, err := r.Reader.Read(p)
+	r.count.Add(int64(n))
+	return n, err
+}

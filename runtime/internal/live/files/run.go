@@ -1,0 +1,200 @@
+package files
+
+import (
+	"context"
+	"fmt"
+
+	"cep/internal/codec"
+	"cep/runtime/internal/engine"
+	"cep/runtime/internal/engine/order"
+	"cep/runtime/internal/engine/stages"
+	"cep/runtime/internal/engine/store"
+)
+
+// outputBuffer is how much is printed at a time.
+const outputBuffer = 64 << 10
+
+// A runner takes a feed through the engine, and prints the results.
+type runner struct {
+	*feed
+	ctx     context.Context
+	engine  *stages.Group
+	repeats *order.Repeats
+	encoder *codec.Encoder
+	output  engine.Output
+	text    []byte
+
+	begun  bool
+	clock  int64 // everything before it has happened
+	marked int64 // the newest `$clock` row
+	pace   pace
+}
+
+// run reads the inputs once.
+func (j job) run(ctx context.Context) (*Summary, error) {
+	f, err := j.openFeed(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer f.close()
+	r := &runner{
+		feed: f, ctx: ctx, clock: order.Start, marked: order.Start, pace: pace{stride: 1, events: 1},
+		repeats: order.NewRepeats(j.program.Net.Program), encoder: codec.NewEncoder(j.program.Net.Program),
+	}
+	disk := store.New(j.Folder)
+	defer disk.Close()
+	r.engine = stages.New(j.program, f.pool, func(int) engine.Options {
+		o := engine.Options{Store: disk.NewSpace(), Memory: j.Memory / int64(j.Threads)}
+		if j.tracer != nil {
+			o.Trace = j.tracer.Hear
+		}
+		return o
+	})
+	err = r.run()
+	if flushErr := r.flush(); err == nil {
+		err = flushErr
+	}
+	if err != nil {
+		return nil, err
+	}
+	r.summary.counts.Add(r.engine.Counts())
+	r.summary.usage = r.engine.Usage()
+	return r.summary, nil
+}
+
+func (r *runner) run() error {
+	for {
+		stretch, err := r.next()
+		if err != nil {
+			return err
+		}
+		r.begin(stretch.Until)
+		events := r.needed(stretch.Events)
+		if stretch.Until == order.End {
+			return r.advance(events, r.end())
+		}
+		if err := r.advance(events, stretch.Until); err != nil {
+			return err
+		}
+		if r.live {
+			if err := r.flush(); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+// begin tells the engine the time of the first event, once no earlier one can come.
+func (r *runner) begin(until int64) {
+	if r.begun || until == order.Start {
+		return
+	}
+	if first, last := r.span(); first <= min(last, until) {
+		r.engine.Begin(first)
+		r.begun = true
+	}
+}
+
+// needed drops `$clock` rows, repeats, and the events that were kept only to find repeats.
+func (r *runner) needed(events []engine.Event) []engine.Event {
+	kept := 0
+	for i := range events {
+		switch e := &events[i]; {
+		case e.Type == order.Clock:
+			r.marked = max(r.marked, e.Time)
+		case r.repeats.Seen(e):
+			r.summary.repeats++
+		case len(e.Hits) > 0 || r.job.tracer != nil && e.Fields != nil:
+			if kept != i {
+				events[kept] = *e
+			}
+			kept++
+		}
+	}
+	return events[:kept]
+}
+
+// end returns the first instant that the run does not include.
+func (r *runner) end() int64 {
+	_, last := r.span()
+	until := r.job.Until
+	if r.ctx.Err() != nil {
+		until = Until{}
+	}
+	if until.isTime && until.time < last {
+		r.summary.untilPassed = true
+	}
+	end := max(order.Add(max(until.Instant(last), r.marked), 1), r.clock)
+	r.summary.last, r.summary.stopped = last, end-1
+	return end
+}
+
+// advance runs the events, and the clock up to until.
+func (r *runner) advance(events []engine.Event, until int64) error {
+	for len(events) > 0 || r.clock < until {
+		s := r.pace.next(events, r.clock, until, r.engine)
+		r.output.Reset()
+		if err := r.engine.Run(events[:s.events], s.until, &r.output); err != nil {
+			return err
+		}
+		if r.job.tracer != nil {
+			r.job.tracer.Ran(events[:s.events])
+		}
+		events, r.clock = events[s.events:], s.until
+		r.pace.learn(s, len(r.output.Results)+len(r.output.Faults))
+		if err := r.print(); err != nil {
+			return err
+		}
+		if !r.live && r.ctx.Err() != nil {
+			return errInterrupted
+		}
+	}
+	return nil
+}
+
+func (r *runner) print() error {
+	for i := range r.output.Faults {
+		r.reportFault(&r.output.Faults[i])
+	}
+	for i := range r.output.Results {
+		result := &r.output.Results[i]
+		line := codec.Result{Time: result.Stamp.Time, Rule: result.Rule, Type: result.Type, Key: result.Key, Fields: result.Fields}
+		if !r.job.OmitIDs {
+			line.ID = result.ID
+		}
+		if r.text = r.encoder.AppendLine(r.text, &line); len(r.text) >= outputBuffer {
+			if err := r.flush(); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (r *runner) reportFault(f *engine.Fault) {
+	place := "at " + timeText(f.Stamp.Time)
+	if len(f.Key) > 0 {
+		place = fmt.Sprintf("key %.80q, %s", engine.KeyText(f.Key), place)
+	}
+	if f.Rule >= 0 {
+		place = "rule " + r.job.program.Net.Rules[f.Rule].Name + ", " + place
+	}
+	r.summary.faults++
+	r.reports.add(place, f.Cause)
+}
+
+func (r *runner) flush() error {
+	if len(r.text) == 0 {
+		return nil
+	}
+	_, err := r.job.Results.Write(r.text)
+	r.text = r.text[:0]
+	return outputError(err)
+}
+
+func outputError(err error) error {
+	if err != nil {
+		return fmt.Errorf("printing results: %w", err)
+	}
+	return nil
+}

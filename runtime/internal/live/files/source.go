@@ -1,0 +1,105 @@
+package files
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"time"
+
+	"cep/runtime/internal/engine"
+	"cep/runtime/internal/engine/order"
+	"cep/runtime/internal/engine/workers"
+)
+
+var errInterrupted = errors.New("interrupted")
+
+// A source hands a reader's chunks to a sorter, and reports bad and late rows in the order of their lines.
+type source struct {
+	reader
+	ctx    context.Context
+	feed   *feed
+	sorter *order.Sorter
+
+	current  *chunk
+	problems []problem // those of the current chunk that have not been reported
+	heard    time.Time // when live input last gave a chunk
+}
+
+// Read implements order.Source.
+func (s *source) Read() (order.Batch, error) {
+	if s.queued == nil {
+		s.start(s.ctx)
+	}
+	if s.current != nil {
+		s.reportUpTo(math.MaxUint64)
+		s.recycle(s.current)
+		s.current = nil
+	}
+	s.feed.reports.flush()
+	c, err := s.receive()
+	if errors.Is(err, io.EOF) {
+		s.spent, s.problems = nil, nil // so that the chunks of many files do not add up
+	}
+	if c == nil {
+		return order.Batch{Now: time.Now().UnixNano()}, err
+	}
+	s.current, s.problems = c, c.problems
+	s.feed.summary.count(s.input.channel, c)
+	return c.batch(s.sorter.Floor(c.now), s.position(0, 0)), nil
+}
+
+// receive returns the next chunk, or nil if live input has none just now.
+func (s *source) receive() (c *chunk, err error) {
+	if s.pulse != nil {
+		c, err = s.receiveLive()
+	} else if c, _ = workers.Await(s.pool, s.queued, s.ctx.Done()); c == nil {
+		err = errInterrupted
+	}
+	if c == nil {
+		return nil, err
+	}
+	if c.err != nil {
+		return nil, c.err
+	}
+	workers.Await(s.pool, c.decoded, nil)
+	return c, nil
+}
+
+func (s *source) reportUpTo(offset uint64) {
+	for ; len(s.problems) > 0 && s.problems[0].pos.Entry <= offset; s.problems = s.problems[1:] {
+		p := s.problems[0]
+		if p.fault {
+			s.feed.summary.faults++
+		} else {
+			s.feed.summary.rejected++
+		}
+		s.feed.reports.add(s.input.place(p.pos), p.cause)
+	}
+}
+
+// Late implements order.Source.
+func (s *source) Late(e *engine.Event, l order.Late) (keep bool, err error) {
+	if s.job.sortsWhole(s.input) {
+		return false, errDisorder
+	}
+	s.reportUpTo(e.Pos.Entry)
+	s.feed.summary.late++
+	s.feed.reports.add(s.input.place(e.Pos), s.explainLate(e.Time, l))
+	return slices.ContainsFunc(e.Hits, func(h engine.Hit) bool { return s.job.program.Address(h).Everywhere }), nil
+}
+
+func (s *source) explainLate(time int64, l order.Late) string {
+	text := "late: its time, " + timeText(time) + ", "
+	switch l.Cause {
+	case order.ClockRow:
+		return text + fmt.Sprintf("is not after the $clock row that ran the clock to %s; move that row down, or use --sort", timeText(l.Floor-1))
+	case order.Idling:
+		return text + fmt.Sprintf("is behind the clock, which ran on to %s while the input was silent; for history sent in pieces, use --idle never", timeText(l.Floor))
+	}
+	behind := durationText(order.Add(l.Newest, -time))
+	return text + fmt.Sprintf("is %s behind the newest, and the lateness is %s; `lateness %s` would admit it, as would --sort",
+		behind, durationText(s.job.lateness(s.input)), behind)
+}

@@ -1,0 +1,145 @@
+package files
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"cep/compiler/network"
+	"cep/runtime/internal/engine"
+)
+
+// listed is how many tags or rules a line of the summary names.
+const listed = 5
+
+// A Summary is what a run has to say beside its results and reports.
+type Summary struct {
+	net                                   *network.Network
+	rows, rejected, late, faults, repeats int64
+	counts                                engine.Counts
+	channels                              []channelTally
+	usage                                 []engine.Usage
+
+	last, stopped int64 // the time of the last event, and the clock's last instant
+	untilPassed   bool  // the time to run until was before the last event
+}
+
+type channelTally struct {
+	used   bool
+	others int64
+	tags   []string // the first few of the others'
+}
+
+func newSummary(net *network.Network) *Summary {
+	return &Summary{net: net, channels: make([]channelTally, len(net.Channels))}
+}
+
+func (s *Summary) count(channel int, c *chunk) {
+	tally := &s.channels[channel]
+	s.rows += int64(c.rows)
+	s.counts.Add(c.counts)
+	tally.others += int64(c.others)
+	tally.used = tally.used || c.first <= c.last
+	for _, tag := range c.tags {
+		tally.tags = withTag(tally.tags, tag)
+	}
+}
+
+// withTag adds a copy of a tag to a list, unless that has it or is longer than a summary shows.
+func withTag(tags []string, tag string) []string {
+	if len(tags) > listed || slices.Contains(tags, tag) {
+		return tags
+	}
+	return append(tags, strings.Clone(tag))
+}
+
+func (t channelTally) wasted() bool { return t.others > 0 && !t.used }
+
+// Findings reports whether rows were rejected or late, a rule had a fault, or no row of a channel was used.
+func (s *Summary) Findings() bool {
+	return s.rejected+s.late+s.faults > 0 || slices.ContainsFunc(s.channels, channelTally.wasted)
+}
+
+// Firings returns how often the rule at that place in the program acted.
+func (s *Summary) Firings(rule int) int64 { return s.usage[rule].Firings }
+
+// Stopped returns the clock's last instant.
+func (s *Summary) Stopped() int64 { return s.stopped }
+
+// Lines returns the summary in words. There are none if nothing was amiss and nothing still waits.
+func (s *Summary) Lines() []string {
+	var lines []string
+	say := func(n int64, format, noun string) {
+		if n > 0 {
+			lines = append(lines, fmt.Sprintf(format, counted(n, noun)))
+		}
+	}
+	if s.rows == 0 {
+		lines = append(lines, "the input has no rows")
+	}
+	say(s.rejected, "rejected: %s of "+grouped(s.rows), "row")
+	say(s.late, "late: %s", "event")
+	say(s.faults, "%s in rules", "fault")
+	for i, tally := range s.channels {
+		if tally.others > 0 {
+			lines = append(lines, s.otherTags(s.net.Channels[i], tally))
+		}
+	}
+	say(s.repeats, "dropped by @id: %s", "repeat")
+	say(s.counts.MissingKeys, "missing keys: %s a rule did not see an event", "time")
+	say(s.counts.DivisionsByZero, "%s by zero gave a missing value", "division")
+	if s.untilPassed {
+		lines = append(lines, "--until changed nothing: it only runs the clock on, and the last event is at "+timeText(s.last))
+	}
+	if waiting := s.waiting(); len(waiting) > 0 {
+		lines = append(lines, fmt.Sprintf("still waiting at %s: %s; --until done runs the clock on", timeText(s.stopped), someOf(waiting)))
+	}
+	return lines
+}
+
+func (s *Summary) otherTags(channel *network.Channel, tally channelTally) string {
+	var seen, wanted []string
+	for _, tag := range tally.tags {
+		seen = append(seen, fmt.Sprintf("%.40q", tag))
+	}
+	if !tally.wasted() {
+		return fmt.Sprintf("passed over: %s with other tags (%s)", counted(tally.others, "row"), someOf(seen))
+	}
+	for _, typ := range channel.Types {
+		wanted = append(wanted, strconv.Quote(s.net.Types[typ].Tag))
+	}
+	return fmt.Sprintf("no row was used: channel %s takes those whose `%s` is one of %s, but %s had other tags (%s); @tag gives an event its tag",
+		channel.Name, channel.TagField, someOf(wanted), counted(tally.others, "row"), someOf(seen))
+}
+
+func (s *Summary) waiting() (rules []string) {
+	for i, usage := range s.usage {
+		if usage.Waiting > 0 {
+			rules = append(rules, counted(int64(usage.Waiting), "key")+" in rule "+s.net.Rules[i].Name)
+		}
+	}
+	return rules
+}
+
+func someOf(items []string) string {
+	if len(items) > listed {
+		return strings.Join(items[:listed], ", ") + " and more"
+	}
+	return strings.Join(items, ", ")
+}
+
+// counted returns "1 row" or "1,234 rows".
+func counted(n int64, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return grouped(n) + " " + noun + "s"
+}
+
+func grouped(n int64) string {
+	if n < 1000 {
+		return strconv.FormatInt(n, 10)
+	}
+	return fmt.Sprintf("%s,%03d", grouped(n/1000), n%1000)
+}

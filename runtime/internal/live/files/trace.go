@@ -1,0 +1,57 @@
+package files
+
+import (
+	"context"
+
+	"cep/compiler/network"
+	"cep/internal/codec"
+	"cep/lang/value"
+	"cep/runtime/internal/engine"
+)
+
+// A Tracer is told what the rules do.
+type Tracer interface {
+	// Reads reports whether it wants the events of a type, even those that no rule needs.
+	Reads(typ int) bool
+	Hear(engine.Note)
+	// Ran is given the events whose notes it has just heard.
+	Ran([]engine.Event)
+}
+
+// Trace runs the program as Run does, but on one thread, and for a tracer in place of the results.
+func Trace(ctx context.Context, net *network.Network, o Options, t Tracer) (*Summary, error) {
+	o.Results, o.Threads = nil, 1
+	j, err := newJob(net, o)
+	if err != nil {
+		return nil, err
+	}
+	defer j.progress.erase()
+	j.tracer = t
+	j.keep = func(_ *decoder, _ *codec.Row, e *engine.Event) []value.Value {
+		if len(e.Hits) == 0 && len(net.Types[e.Type].ID) == 0 && !t.Reads(e.Type) {
+			return nil
+		}
+		return e.Fields
+	}
+	summary, err := j.run(ctx)
+	if err != nil {
+		return nil, err
+	}
+	summary.usage = nil // the tracer knows what still waits
+	return summary, nil
+}
+
+// Place names the file and line of an event.
+func (o Options) Place(pos engine.Position) string { return o.Inputs[pos.Part].place(pos) }
+
+// FindRule returns the place in the program of the rule that a user has named.
+func FindRule(net *network.Network, name string) (int, error) {
+	var names []string
+	for i, rule := range net.Rules {
+		if rule.Name == name {
+			return i, nil
+		}
+		names = append(names, rule.Name)
+	}
+	return 0, usagef("there is no rule %q; the program has %s", name, someOf(names))
+}

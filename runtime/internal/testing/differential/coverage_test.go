@@ -1,0 +1,164 @@
+package differential
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"cep/compiler/network"
+	"cep/lang/value"
+	"cep/runtime/internal/testing/generate"
+	"cep/runtime/internal/testing/reference"
+)
+
+// constructs are patterns for the text of a rule, each with the prefix of the type that the rule must emit, if that matters.
+var constructs = []struct{ name, emitted, text string }{
+	{"then", "Match", `then e\d`},
+	{"next", "Match", `then next`},
+	{"any", "Match", `then any`},
+	{"and", "Match", ` and e\d+: `},
+	{"or", "Match", `(on|then) e\d.* or e\d+: `},
+	{"any with and", "Match", `then any .* and e\d+: `},
+	{"{n}", "Match", `\{\d\}`},
+	{"{n,m}", "Match", `\{[1-9],\d\}`},
+	{"{0,m}", "Match", `\{0,\d\}`},
+	{"{n,}", "Match", `\{\d,\}`},
+	{"+", "Match", `\S\+( gap|\n)`},
+	{"*", "Match", `\S\*( gap|\n)`},
+	{"?", "Match", `\S\?( gap|\n)`},
+	{"adjacent repetition", "Match", `then next .*(\S\+|,\})\n`},
+	{"gap", "Match", `then e.* gap \w+\n`},
+	{"gap range", "Match", `gap \w+\.\.`},
+	{"no between steps", "Match", `then no .*\n  then`},
+	{"last no", "Match", `then no .*\n  [^t]`},
+	{"unless", "Match", `unless`},
+	{"zero wait", "", `(within|gap) 0s`},
+	{"timeout", "Timeout", ``},
+	{"prev", "Match", `prev\.`},
+	{"reuse", "Match", `reuse\n`},
+	{"reuse of names", "Match", `reuse\(`},
+	{"equality join", "Match", `then e\d+: \w+\(\w == e1\.\w`},
+	{"inequality join", "Match", `then e\d+: \w+\(\w [<>]=? e1\.\w`},
+	{"aggregate in a filter", "Match", `then .*\((first|last|min|max)\(e`},
+	{"sliding", "Match", `on .* over sliding`},
+	{"last", "Match", `on .* over last`},
+	{"tumbling", "Match", `on .* over tumbling\(\w+\)`},
+	{"calendar days", "Match", `over tumbling\(\w+, `},
+	{"hopping", "Match", `over hopping`},
+	{"session", "Match", `over session`},
+	{"with sliding", "Match", `with .* over sliding`},
+	{"with last", "Match", `with .* over last`},
+	{"with tumbling", "Match", `with .* over tumbling`},
+	{"prior of a sequence", "Match", `(?s)then .* over prior`},
+	{"prior of a window", "Match", `(?s)on c1.* over prior`},
+	{"grouped with", "Match", `with .*\w == e\d\.\w.* over`},
+	{"count", "Match", `count\(`},
+	{"count_distinct", "Match", `count_distinct\(`},
+	{"sum", "Match", `sum\(`},
+	{"avg", "Match", `avg\(`},
+	{"min", "Match", `min\(`},
+	{"max", "Match", `max\(`},
+	{"stddev", "Match", `stddev\(`},
+	{"percentile", "Match", `percentile\(`},
+	{"any()", "Match", `any\(`},
+	{"all()", "Match", `all\(`},
+	{"collect", "Match", `collect\(`},
+	{"first()", "Match", `first\(c`},
+	{"last()", "Match", `last\(c`},
+	{"window_start", "Match", `window_start\(`},
+	{"window_end", "Match", `window_end\(`},
+	{"when on a window", "Match", `when \w+\(`},
+	{"when on a state", "Match", `when st`},
+	{"for", "Match", `when .* for [1-9]`},
+	{"clear", "Clear", ``},
+	{"ttl", "", `ttl \d`},
+	{"set", "Match", `\n  set `},
+	{"live table", "", `\bt\d\[`},
+	{"fixed table", "", `sites\[`},
+	{"chained rules", "", `on \w+: D\d`},
+	{"several keys for one type", "", `(?s): A[^\n]* by k.*: A[^\n]* by p`},
+	{"compound key", "", `^rule \w+ by g, k`},
+	{"decimal key", "", `^rule \w+ by part`},
+	{"global", "", `^rule \w+ global`},
+	{"priority", "", `priority [^0]`},
+	{"zone", "", `zone "`},
+	{"throttle", "", `throttle [1-9]`},
+	{"let", "", `let `},
+	{"where", "Match", `where `},
+	{"func", "", `apart\(`},
+	{"const", "", `middle`},
+	{"started", "", `started`},
+	{"test for missing", "", `== null`},
+	{"interval", "", `interval\.`},
+	{"look-alike equalities", "Alike", `\(v == `},
+	{"look-alike lists", "Alike", `\(w in `},
+	{"look-alike ranges", "Alike", `\(w >.* and w <`},
+}
+
+var ruleText = regexp.MustCompile(`(?m)^rule (\w+) (.*\}\n|.*\{\n(  .*\n)*)`)
+
+// TestEveryConstructFires keeps the generator honest: two evaluators agree easily about rules that never fire.
+func TestEveryConstructFires(t *testing.T) {
+	patterns := make([]*regexp.Regexp, len(constructs))
+	for i, c := range constructs {
+		patterns[i] = regexp.MustCompile(c.text)
+	}
+	unfired := map[string]bool{"replicated channel": true, "@id": true, "late row": true}
+	for _, c := range constructs {
+		unfired[c.name] = true
+	}
+	for seed := uint64(1); seed <= usualSeeds/2 && len(unfired) > 0; seed++ {
+		trial, err := newTrial(generate.New(seed), seed, "")
+		if err != nil {
+			continue // the other test judges that
+		}
+		fired := trial.fired()
+		for _, rule := range ruleText.FindAllStringSubmatch(trial.Program(), -1) {
+			for i, c := range constructs {
+				if unfired[c.name] && fired[rule[1]+" "+c.emitted] && patterns[i].MatchString(rule[0]) {
+					delete(unfired, c.name)
+				}
+			}
+		}
+		for _, name := range trial.featuresOfInput() {
+			delete(unfired, name)
+		}
+	}
+	for name := range unfired {
+		t.Errorf("no rule fired with: %s", name)
+	}
+}
+
+// fired returns the set of "RULE " and "RULE PREFIX" for each result, where PREFIX begins the name of its type.
+func (t *trial) fired() map[string]bool {
+	fired := map[string]bool{}
+	for _, r := range t.results {
+		rule := t.net.Rules[r.Rule].Name
+		prefix, _, _ := strings.Cut(t.net.Types[r.Type].Name, "_")
+		fired[rule+" "], fired[rule+" "+prefix] = true, true
+	}
+	return fired
+}
+
+// featuresOfInput names what does not show in the text of a rule, if it has a bearing on the results.
+func (t *trial) featuresOfInput() (names []string) {
+	changes := func(input []reference.Event) bool {
+		results, _ := reference.Run(t.net.Program, input, t.Until)
+		return !slices.EqualFunc(results, t.results, func(a, b reference.Result) bool { return slices.EqualFunc(a.Fields, b.Fields, value.Equal) })
+	}
+	if slices.ContainsFunc(t.results, func(r reference.Result) bool {
+		return slices.ContainsFunc(t.net.Rules[r.Rule].Sources, func(s *network.Source) bool { return s.Shared })
+	}) {
+		names = append(names, "replicated channel")
+	}
+	if onTime := slices.DeleteFunc(slices.Clone(t.input), func(e reference.Event) bool { return e.Late }); len(onTime) < len(t.input) && changes(onTime) {
+		names = append(names, "late row")
+	}
+	if a := t.net.Types[t.input[0].Type]; a.ID != nil {
+		if a.ID = nil; changes(t.input) {
+			names = append(names, "@id")
+		}
+	}
+	return names
+}

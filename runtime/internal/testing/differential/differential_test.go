@@ -1,0 +1,99 @@
+package differential
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"runtime/debug"
+	"testing"
+
+	"cep/runtime/internal/engine"
+	"cep/runtime/internal/testing/generate"
+	"cep/runtime/internal/testing/reference"
+	"cep/stdlib"
+)
+
+// usualSeeds is how many seeds run unless CEP_TEST_SEEDS gives a range. They are enough to catch every planted fault.
+const usualSeeds = 7500
+
+// maxFailures stops a run early: one fault fails many seeds.
+const maxFailures = 5
+
+func seedRange(t *testing.T) (from, to uint64) {
+	text := os.Getenv("CEP_TEST_SEEDS")
+	switch {
+	case text == "" && testing.Short():
+		return 1, usualSeeds / 20
+	case text == "":
+		return 1, usualSeeds
+	}
+	if _, err := fmt.Sscanf(text, "%d-%d", &from, &to); err != nil || from > to {
+		t.Fatalf("CEP_TEST_SEEDS is %q, want a range such as 1-100000", text)
+	}
+	return from, to
+}
+
+func TestEngineAgreesWithReference(t *testing.T) {
+	defer debug.SetGCPercent(debug.SetGCPercent(1600)) // little stays alive, so the usual setting collects all the time
+	from, to := seedRange(t)
+	folder := t.TempDir()
+	var results, busy, failures uint64
+	for seed := from; seed <= to && failures < maxFailures; seed++ {
+		c := generate.New(seed)
+		trial, err := newTrial(c, seed, folder)
+		if errors.Is(err, reference.ErrTooBusy) {
+			busy++
+			continue
+		}
+		if err != nil {
+			failures++
+			t.Errorf("seed %d: %v\n%s", seed, err, c.Program())
+			continue
+		}
+		results += uint64(len(trial.results))
+		if failed, err := trial.check(ways); err != nil {
+			failures++
+			if os.Getenv("CEP_TEST_FAULT") != "" {
+				t.Fatalf("seed %d, %s: %v", seed, failed.name, err) // a planted fault is known, and needs no shrinking
+			}
+			t.Errorf("seed %d, %s: %v\nshrunk:\n%s", seed, failed.name, err, trial.shrunk(failed))
+		}
+		if seed%10_000 == 0 {
+			t.Logf("up to seed %d: %d results compared, %d programs too busy for the reference", seed, results, busy)
+		}
+	}
+	t.Logf("%d results compared, %d programs too busy for the reference", results, busy)
+	if busy > 1+(to-from)/50 {
+		t.Errorf("%d of %d programs were not compared", busy, to-from+1)
+	}
+}
+
+// TestCapBindsAlikeInEveryWay lowers the cap on attempts until it binds. The reference has no cap,
+// so here the ways are held only against each other.
+func TestCapBindsAlikeInEveryWay(t *testing.T) {
+	folder, bound := t.TempDir(), 0
+	for seed := uint64(1); seed <= usualSeeds/10; seed++ {
+		trial, err := newTrial(generate.New(seed), seed, folder)
+		if err != nil {
+			continue // the other test judges that
+		}
+		for _, plan := range trial.net.Plans {
+			plan.Cap = min(plan.Cap, 1+int(seed%4))
+		}
+		if trial.program, err = engine.Load(trial.net, stdlib.Standard()); err != nil {
+			t.Fatal(err)
+		}
+		lines, _ := trial.try(ways[0]) // check meets its error again
+		if lines = ids.ReplaceAllLiteralString(lines, ""); lines == trial.want {
+			continue
+		}
+		trial.want = lines
+		bound++
+		if failed, err := trial.check(ways); err != nil {
+			t.Fatalf("seed %d, %s: %v\n%s", seed, failed.name, err, trial.Case)
+		}
+	}
+	if bound < 10 {
+		t.Errorf("the cap changed the results of only %d programs", bound)
+	}
+}

@@ -1,0 +1,131 @@
+package differential
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+
+	"cep/runtime/internal/testing/project"
+)
+
+// A fault replaces some text in a file. Its new text behaves as the old one does unless FAULT is true,
+// so one build serves for all of them.
+type fault struct{ name, file, old, new string }
+
+const (
+	engineFolder   = "runtime/internal/engine/"
+	sequenceFolder = engineFolder + "internal/sequence/"
+	windowFolder   = engineFolder + "internal/window/"
+	planFolder     = "compiler/internal/plan/"
+)
+
+var faults = []fault{
+	{"a gap leaves out its minimum", sequenceFolder + "matcher.go",
+		"now >= timer.After(last.time, s.gap.Min)", "now >= timer.After(last.time, s.gap.Min) && !(FAULT && s.gap.Min > 0 && now == last.time+s.gap.Min)"},
+	{"reuse is ignored for repetitions", sequenceFolder + "matcher.go",
+		"if m.reuse.Has(source) {", "if m.reuse.Has(source) && !(FAULT && a.places[i].many != nil) {"},
+	{"a branch stays behind younger attempts", sequenceFolder + "matcher.go",
+		"i > 0 && byAge(a, live[i-1]) < 0", "!FAULT && i > 0 && byAge(a, live[i-1]) < 0"},
+	{"a no guards a repetition before its minimum", sequenceFolder + "attempt.go",
+		"if a.hasMinimum() {\n\t\treturn p.unless", "if a.hasMinimum() || FAULT {\n\t\treturn p.unless"},
+	{"a crowd's deadlines are not sorted by age", sequenceFolder + "crowd.go",
+		"slices.SortFunc(due, byAge)", "if !FAULT { slices.SortFunc(due, byAge) }"},
+	{"older riders outlive an event that is used up", sequenceFolder + "run.go",
+		"for len(r.riders) > 0 && r.riders[0]", "for !FAULT && len(r.riders) > 0 && r.riders[0]"},
+	{"buckets before 1970 are misaligned", windowFolder + "edges.go", "rest < 0", "rest < 0 && !FAULT"},
+	{"prior takes a match's events for an unbroken stretch", windowFolder + "read.go",
+		"if !r.Trigger.Has(s.serialOf(w, i)) {", "if !FAULT && !r.Trigger.Has(s.serialOf(w, i)) {"},
+	{"a summary keeps the rows that leave", windowFolder + "window.go",
+		"if w.summary != nil {\n\t\tw.summary.remove", "if w.summary != nil && !(FAULT && w.count > 2) {\n\t\tw.summary.remove"},
+	{"a checkpoint of changes lacks the sessions that have gone", engineFolder + "sessions.go",
+		"s.Flags&flagSaved != 0 &&", "!FAULT && s.Flags&flagSaved != 0 &&"},
+	{"a row expires an instant early", engineFolder + "table.go", "now <= s.Expires", "now <= s.Expires && !(FAULT && now == s.Expires)"},
+	{"a late event replaces a newer row", engineFolder + "table.go", "s.State.time > d.event.Time", "s.State.time > d.event.Time && !FAULT"},
+	{"a state borrows its value", engineFolder + "variable.go", "s.State.value = to.Clone()", "if s.State.value = to; !FAULT { s.State.value = to.Clone() }"},
+	{"clear runs after a firing that did not act", engineFolder + "when.go", "if state.acted {", "if state.acted || FAULT && state.fired {"},
+	{"an event that fits nothing revives a forgotten key", engineFolder + "rule.go", "remembered || gained", "remembered || gained || FAULT"},
+	{"a deadline outlasts its rule's turn", engineFolder + "rule.go",
+		"r.stage.cause.rank > r.plan.ClockRank", "r.stage.cause.rank > r.plan.ClockRank && !FAULT"},
+	{"the index of ranges leaves out lower bounds", engineFolder + "ranges.go",
+		"value.Compare(r.low, v) > 0", "value.Compare(r.low, v) > 0 || FAULT && value.Equal(r.low, v)"},
+	{"an emitted event overtakes those of earlier stages", engineFolder + "stage.go",
+		"st.incoming[0].Stamp.Compare(d.Stamp) < 0", "st.incoming[0].Stamp.Compare(d.Stamp) < 0 && !FAULT"},
+	{"a stale copy of a replicated window is restored", "runtime/internal/engine/stages/stages.go",
+		"for _, shard := range slices.Backward(g.shards) {", "for i, shard := range slices.Backward(g.shards) { if FAULT { shard = g.shards[len(g.shards)-1-i] }"},
+	{"a when does not wait for its feeders", planFolder + "flow.go", "endsInstant(net.Rules[i]) &&", "endsInstant(net.Rules[i]) && !FAULT &&"},
+	{"a table does not start a new stage", planFolder + "flow.go", "visit(e.rule, true)", "visit(e.rule, !FAULT)"},
+	{"a join on a state is hashed", planFolder + "filter.go", "!join.Outer.Uses(changing)", "FAULT || !join.Outer.Uses(changing)"},
+	{"prev keeps no fields", planFolder + "project.go", "source.Type == e.Index &&", "!FAULT && source.Type == e.Index &&"},
+}
+
+var firstFailure = regexp.MustCompile(`seed \d+, [^:]+`)
+
+// TestPlantedFaultsAreCaught shows that the differential test can fail. It builds that test with an overlay,
+// so no source file changes, and runs its usual seeds once for each fault.
+func TestPlantedFaultsAreCaught(t *testing.T) {
+	if os.Getenv("CEP_TEST_PLANT") == "" {
+		t.Skip("set CEP_TEST_PLANT=1 to build the engine with faults")
+	}
+	binary := filepath.Join(t.TempDir(), "planted.test")
+	if out, err := exec.Command("go", "test", "-c", "-vet=off", "-overlay", writeOverlay(t), "-o", binary).CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	run := func(t *testing.T, fault string, more ...string) []byte {
+		cmd := exec.CommandContext(t.Context(), binary, append(more, "-test.run=TestEngineAgreesWithReference")...)
+		cmd.Env = append(os.Environ(), "CEP_TEST_FAULT="+fault, "CEP_TEST_SEEDS=")
+		out, _ := cmd.CombinedOutput() // what it prints tells more than its status
+		return out
+	}
+	if out := run(t, "none", "-test.short"); !strings.HasPrefix(string(out), "PASS") {
+		t.Fatalf("the build fails with no fault switched on:\n%s", out)
+	}
+	for _, f := range faults {
+		t.Run(f.name, func(t *testing.T) {
+			out := run(t, f.name)
+			if !firstFailure.Match(out) {
+				t.Fatalf("not caught:\n%s", out)
+			}
+			t.Logf("caught by %s", firstFailure.Find(out))
+		})
+	}
+}
+
+// writeOverlay writes the faulty sources, and returns the path of the file that tells the go command about them.
+func writeOverlay(t *testing.T) string {
+	sources := map[string]string{}
+	for _, f := range faults {
+		path := project.Path(f.file)
+		if sources[path] == "" {
+			text, err := os.ReadFile(path)
+			if err != nil {
+				t.Fatal(err)
+			}
+			sources[path] = string(text)
+		}
+		if !strings.Contains(sources[path], f.old) {
+			t.Fatalf("%s: %s no longer has %q", f.name, f.file, f.old)
+		}
+		sources[path] = strings.Replace(sources[path], f.old, strings.ReplaceAll(f.new, "FAULT", "(planted == "+strconv.Quote(f.name)+")"), 1)
+		folder := filepath.Dir(path)
+		sources[filepath.Join(folder, "planted.go")] = fmt.Sprintf(`package %s; import "os"; var planted = os.Getenv("CEP_TEST_FAULT")`, filepath.Base(folder))
+	}
+	folder, replace := t.TempDir(), map[string]string{}
+	write := func(name string, data []byte) string {
+		path := filepath.Join(folder, name)
+		if err := os.WriteFile(path, data, 0o666); err != nil {
+			t.Fatal(err)
+		}
+		return path
+	}
+	for path, text := range sources {
+		replace[path] = write(fmt.Sprint(len(replace), ".go"), []byte(text))
+	}
+	overlay, _ := json.Marshal(map[string]any{"Replace": replace}) // strings always encode
+	return write("overlay.json", overlay)
+}

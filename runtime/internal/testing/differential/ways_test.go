@@ -1,0 +1,166 @@
+package differential
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"cep/lang/value"
+	"cep/runtime/internal/engine"
+	"cep/runtime/internal/engine/stages"
+	"cep/runtime/internal/engine/workers"
+	"cep/runtime/internal/testing/generate"
+	"cep/runtime/internal/testing/storetest"
+	"cep/runtime/replay"
+)
+
+var ways = []way{
+	{"1 thread", func(t *trial, _ *rand.Rand) (string, error) {
+		return t.drive(t.group(1, engine.Options{}), func() int { return len(t.Rows) }, nil)
+	}},
+	{"2 threads, all indexed", func(t *trial, random *rand.Rand) (string, error) {
+		return t.drive(t.group(2, engine.Options{IndexFrom: 1}), upTo(random, 20), nil)
+	}},
+	{"8 threads, indexed early", func(t *trial, random *rand.Rand) (string, error) {
+		return t.drive(t.group(8, engine.Options{IndexFrom: 2 + random.IntN(4)}), upTo(random, 3*len(t.Rows)), nil)
+	}},
+	{"spilled", func(t *trial, random *rand.Rand) (string, error) {
+		return t.drive(t.group(1, spilling(random)), upTo(random, 5), nil)
+	}},
+	{"restored", restored},
+	{"chain of checkpoints", chained},
+	{"shuffled files", shuffled},
+}
+
+var errNotApplicable = errors.New("this way cannot run the case")
+
+func upTo(random *rand.Rand, most int) func() int { return func() int { return 1 + random.IntN(most) } }
+
+// spilling returns options under which nearly every session goes to a store.
+func spilling(random *rand.Rand) engine.Options {
+	return engine.Options{Memory: 1 + random.Int64N(2)*random.Int64N(3000), IndexFrom: random.IntN(4)}
+}
+
+// anyOptions returns options that may spill, and may index early.
+func anyOptions(random *rand.Rand) engine.Options {
+	if random.IntN(3) == 0 {
+		return spilling(random)
+	}
+	return engine.Options{IndexFrom: random.IntN(4)}
+}
+
+// withStore gives options that have a limit on memory a store of their own.
+func withStore(o engine.Options) engine.Options {
+	if o.Memory > 0 {
+		o.Store = storetest.Map{}
+	}
+	return o
+}
+
+// pools has one of each size, which all trials use in turn.
+var pools = map[int]*workers.Pool{}
+
+func (t *trial) group(threads int, o engine.Options) *stages.Group {
+	if pools[threads] == nil {
+		pools[threads] = workers.New(threads, 0)
+	}
+	return stages.New(t.program, pools[threads], func(int) engine.Options { return withStore(o) })
+}
+
+// restored moves the state into a new group, of any number of threads, after every batch.
+func restored(t *trial, random *rand.Rand) (string, error) {
+	group := t.group(1+random.IntN(3), anyOptions(random))
+	return t.drive(group, upTo(random, 1+len(t.Rows)/2), func() (runner, error) {
+		old := group
+		group = t.group(1+random.IntN(3), anyOptions(random))
+		return group, old.Checkpoint(group.Restore)
+	})
+}
+
+// chained checkpoints what has changed after every batch, and now and then starts again from the chain so far.
+func chained(t *trial, random *rand.Rand) (string, error) {
+	newShard := func() lone {
+		o := withStore(anyOptions(random))
+		o.Checkpoints = true
+		return lone{t.program.NewShard(engine.Share{Count: 1, AllZones: true}, o), t.net.Stages}
+	}
+	shard := newShard()
+	var chain [][]byte
+	return t.drive(shard, upTo(random, 1+len(t.Rows)/5), func() (runner, error) {
+		full := chain == nil || random.IntN(10) == 0
+		if full {
+			chain = nil
+		}
+		err := shard.Checkpoint(full, func(record []byte) error {
+			chain = append(chain, slices.Clone(record))
+			return nil
+		})
+		if random.IntN(4) == 0 {
+			shard = newShard()
+			for _, record := range chain {
+				err = errors.Join(err, shard.Restore(record))
+			}
+		}
+		return shard, err
+	})
+}
+
+// shuffled runs the whole file runner, on rows that are as far out of order as their lateness allows.
+func shuffled(t *trial, random *rand.Rand) (string, error) {
+	if slices.ContainsFunc(t.Rows, func(row generate.Row) bool { return row.Late }) {
+		return "", errNotApplicable
+	}
+	var args []string
+	rows := delayed(t.Rows, t.Lateness, random)
+	for channel, name := range generate.Channels {
+		var text strings.Builder
+		for _, row := range rows {
+			if row.Channel == channel {
+				text.WriteString(row.JSON + "\n")
+			}
+		}
+		path := filepath.Join(t.folder, name+".jsonl")
+		if err := os.WriteFile(path, []byte(text.String()), 0o666); err != nil {
+			return "", err
+		}
+		args = append(args, name+"="+path)
+	}
+	var lines strings.Builder
+	o := replay.Options{Results: &lines, Threads: 1 + random.IntN(2)}
+	until := "done"
+	if t.Until != math.MaxInt64 {
+		until = value.Text(value.OfTime(t.Until))
+	}
+	err := o.Until.UnmarshalText([]byte(until))
+	if err != nil {
+		return "", err
+	}
+	if o.Inputs, err = replay.Inputs(t.net, args, nil); err != nil {
+		return "", err
+	}
+	_, err = replay.Run(context.Background(), t.net, o)
+	return lines.String(), err
+}
+
+// delayed returns rows in the order in which they arrive if each is held up by at most the lateness.
+// Those of one instant keep their order, which is part of their meaning.
+func delayed(rows []generate.Row, lateness int64, random *rand.Rand) []generate.Row {
+	if lateness < 0 {
+		lateness = rows[len(rows)-1].Time - rows[0].Time
+	}
+	arrivals := slices.Clone(rows)
+	for i := range arrivals {
+		arrivals[i].Time += min(lateness, random.Int64N(2*lateness+1))
+		if i > 0 && rows[i].Time == rows[i-1].Time {
+			arrivals[i].Time = max(arrivals[i].Time, arrivals[i-1].Time)
+		}
+	}
+	slices.SortStableFunc(arrivals, func(a, b generate.Row) int { return cmp.Compare(a.Time, b.Time) })
+	return arrivals
+}

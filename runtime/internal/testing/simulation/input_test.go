@@ -1,0 +1,143 @@
+package simulation
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"cep/internal/codec"
+	"cep/runtime/internal/cluster/record"
+)
+
+const (
+	ms     = int64(time.Millisecond)
+	second = int64(time.Second)
+	epoch  = 1_800_000_000 * second // the real time at which a run starts
+)
+
+// A style is a way of sending input, each within what the product promises not to make late.
+type style int
+
+const (
+	live        style = iota // at the events' own times, with pauses in which the clock runs on
+	bulk                     // old events, quickly, with partitions apart by less than the idle time
+	inPieces                 // old events with any pauses, under --idle never, and closed by $clock rows
+	totalStyles = iota
+)
+
+type message struct {
+	payload   []byte
+	malformed bool
+	straggler bool // it was sent so long after its time that it may be late
+}
+
+// A sender is a producer that batches across keys, and whose messages go to any partition.
+type sender struct {
+	*world
+	real, base int64 // the time of sending, and about that of the event
+	first      int64 // the time of the first event
+}
+
+// planInput makes the input, and returns a time by which all its timers have fired.
+func (w *world) planInput() (horizon int64) {
+	s := sender{world: w, real: epoch, base: epoch, first: record.Never}
+	if w.style != live {
+		s.base -= 1000 * second
+	}
+	for range 1 + w.rng.IntN(3) {
+		w.addPartition("shop", record.Dawn)
+	}
+	w.addPartition("blocks", record.Dawn)
+	stragglers := w.chance(4)
+	for serial := range 5 + w.rng.IntN(35) {
+		s.pause()
+		if w.chance(60) {
+			w.addPartition("shop", s.real)
+		}
+		topic, m := s.event(serial, stragglers && serial > 0 && w.chance(6))
+		if s.send(topic, m); w.chance(15) && !m.straggler {
+			s.send(topic, m) // a producer's retry
+		}
+	}
+	horizon = s.base + 1600*ms
+	if w.style == inPieces || w.style == bulk && w.chance(2) {
+		for _, p := range w.partitions {
+			s.sendTo(p, message{payload: codec.AppendClock(nil, horizon)})
+		}
+	}
+	slices.SortStableFunc(w.unpublished, func(a, b *entry) int { return cmp.Compare(a.published, b.published) })
+	w.lastSent = s.real
+	return horizon
+}
+
+// pause moves on by multiples of 50ms, so that times are often equal and deadlines often met exactly.
+func (s *sender) pause() {
+	step := 50 * ms * int64(s.rng.IntN(4))
+	if s.chance(25) {
+		step = 500 * ms * int64(1+s.rng.IntN(6))
+	}
+	s.base += step
+	switch s.style {
+	case live:
+		s.real += step
+	case bulk:
+		s.real += s.upTo(40 * ms)
+	case inPieces:
+		if s.real += s.upTo(40 * ms); s.chance(25) {
+			s.real += s.upTo(3 * second)
+		}
+	}
+}
+
+func (s *sender) event(serial int, straggler bool) (topic string, m message) {
+	at := s.base - 50*ms*int64(s.rng.IntN(2))
+	if s.first = min(s.first, at); straggler {
+		at = max(s.first, at-s.upTo(second)/ms*ms)
+	}
+	at /= ms
+	id, user := s.rng.IntN(5), string(rune('a'+s.rng.IntN(4)))
+	var text string
+	switch kind := s.rng.IntN(20); {
+	case kind < 9:
+		text = fmt.Sprintf(`{"type":"Order","id":%d,"at":%d,"user":%q,"amount":%d,"serial":%d}`, id, at, user, s.rng.IntN(10), serial)
+	case kind < 13:
+		text = fmt.Sprintf(`{"type":"Paid","id":%d,"at":%d}`, id, at)
+	case kind < 17 || straggler:
+		text = fmt.Sprintf(`{"type":"Visit","user":%q,"at":%d,"page":%d}`, user, at, s.rng.IntN(4))
+	case kind < 19:
+		return "blocks", message{payload: fmt.Appendf(nil, `{"user":%q,"at":%d,"lifted":%t}`, user, at, s.chance(4))}
+	default:
+		return "shop", message{payload: fmt.Appendf(nil, `{"type":"Order","serial":%d`, serial), malformed: true}
+	}
+	return "shop", message{payload: []byte(text), straggler: straggler}
+}
+
+func (s *sender) send(topic string, m message) {
+	for {
+		if p := s.partitions[s.rng.IntN(len(s.partitions))]; p.id.Topic == topic {
+			s.sendTo(p, m)
+			return
+		}
+	}
+}
+
+func (s *sender) sendTo(p *partition, m message) {
+	n := len(p.entries)
+	if n > 0 && p.entries[n-1].published >= s.real && s.chance(2) {
+		p.entries[n-1].messages = append(p.entries[n-1].messages, m)
+		return
+	}
+	delay := 40 * ms // with the disorder, still within the lateness
+	if s.style != live {
+		delay = 400 * ms
+	}
+	e := &entry{partition: p, published: s.real + s.upTo(delay), slot: s.rng.IntN(s.slots), messages: []message{m}}
+	if n > 0 {
+		e.published, e.position = max(e.published, p.entries[n-1].published), p.entries[n-1].position
+		if e.position.Entry++; s.chance(8) {
+			e.position = record.Position{Ledger: e.position.Ledger + 1}
+		}
+	}
+	p.entries, s.unpublished = append(p.entries, e), append(s.unpublished, e)
+}

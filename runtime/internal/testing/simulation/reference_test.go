@@ -1,0 +1,191 @@
+package simulation
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"cep/internal/codec"
+	"cep/lang/value"
+	"cep/runtime/internal/cluster/record"
+	"cep/runtime/internal/cluster/slot"
+	"cep/runtime/internal/engine"
+	"cep/runtime/internal/engine/order"
+	"cep/runtime/internal/engine/stages"
+	"cep/runtime/internal/engine/workers"
+	"cep/stdlib"
+)
+
+// A place names a message.
+type place struct {
+	partition record.Partition
+	position  record.Position
+	index     int
+}
+
+func (w *world) messages(yield func(place, message) bool) {
+	for _, p := range w.partitions {
+		for _, e := range p.entries {
+			for i, m := range e.messages {
+				if !yield(place{p.id, e.position, i}, m) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// check compares what was published with what should have been.
+func (w *world) check() error {
+	rejected, err := w.checkRejects()
+	if err != nil {
+		return err
+	}
+	want, err := w.reference(rejected)
+	if err != nil {
+		return err
+	}
+	index := map[string]int{}
+	for i, line := range want {
+		index[line] = i
+	}
+	type series struct {
+		partition record.Partition
+		rule, key string
+	}
+	last := map[series]int{}
+	for _, r := range w.results {
+		if r.Time > w.horizon {
+			continue
+		}
+		line, s := lineOf(r.Properties["id"], r.Payload), series{r.Partition, r.Properties["rule"], r.Key}
+		i, expected := index[line]
+		if !expected {
+			return fmt.Errorf("a wrong or repeated result of rule %s at %s: %s", s.rule, timeText(r.Time), line)
+		}
+		if i < last[s] {
+			return fmt.Errorf("a result of rule %s is out of order: %s", s.rule, line)
+		}
+		last[s] = i
+		delete(index, line)
+	}
+	if len(index) > 0 {
+		return fmt.Errorf("results are missing: %q", slices.Sorted(maps.Keys(index)))
+	}
+	w.seen.results, w.seen.switches = w.seen.results+len(want), w.seen.switches+len(w.ran)-1
+	return nil
+}
+
+func lineOf(id string, payload []byte) string { return id + " " + string(payload) }
+
+// checkRejects sees that each malformed message was reported once, and no other but a straggler.
+func (w *world) checkRejects() (map[place]*slot.Reject, error) {
+	rejected := map[place]*slot.Reject{}
+	for _, r := range w.rejects {
+		p := place{r.Partition, r.Position, r.Index}
+		if rejected[p] != nil || r.Partition.Topic == "" {
+			return nil, fmt.Errorf("a wrong or repeated dead letter for %v: %s", p, r.Cause)
+		}
+		rejected[p] = r
+	}
+	for p, m := range w.messages {
+		switch r := rejected[p]; {
+		case r == nil && m.malformed:
+			return nil, fmt.Errorf("the malformed message %v was not reported", p)
+		case r == nil:
+		case !r.Lost && !bytes.Equal(r.Payload, m.payload):
+			return nil, fmt.Errorf("the dead letter for %s has %s", m.payload, r.Payload)
+		case m.malformed && r.Reason == record.Malformed:
+			w.seen.malformed++
+		case m.straggler && r.Reason == record.Late:
+			w.seen.late++
+		default:
+			return nil, fmt.Errorf("%s at %v was rejected: %s", m.payload, p, r.Cause)
+		}
+	}
+	return rejected, nil
+}
+
+// reference runs the input on one thread, sorted whole, and changes program at the times that the clock chose.
+func (w *world) reference(rejected map[place]*slot.Reject) (lines []string, err error) {
+	var group *stages.Group
+	var before *engine.Program
+	numbers, someLate := slices.Sorted(maps.Keys(w.ran)), false
+	for _, m := range w.messages {
+		someLate = someLate || m.straggler
+	}
+	for i, number := range numbers {
+		version, program, until := w.ran[number], w.versions[number-1].program(), w.horizon+1
+		if i+1 < len(numbers) {
+			until = min(until, w.ran[numbers[i+1]].From)
+		}
+		if version.From > w.horizon {
+			break
+		}
+		next := stages.New(program, workers.New(1, 0), func(int) engine.Options { return engine.Options{} })
+		if group != nil {
+			err = errors.Join(err, group.Checkpoint(func(r []byte) error { return next.Restore(slices.Clone(r)) }))
+		}
+		events := w.eventsOf(program, before, version.From, until, rejected)
+		if first := slices.IndexFunc(events, func(e engine.Event) bool { return !e.Late }); first >= 0 {
+			started := events[first].Time
+			// A report gives only the oldest of its times. If that event is late or another version's,
+			// the clock takes the earliest time that another could have.
+			if (len(w.versions) > 1 || someLate) && version.From <= version.Started && version.Started < started {
+				started = version.Started
+			}
+			next.Begin(started)
+		} else if version.Started < until {
+			next.Begin(version.Started)
+		}
+		var out engine.Output
+		err = errors.Join(err, next.Run(events, until, &out))
+		encoder := codec.NewEncoder(program.Net.Program)
+		for _, r := range out.Results {
+			lines = append(lines, lineOf(r.ID, encoder.AppendPayload(nil, &codec.Result{Type: r.Type, Fields: r.Fields})))
+		}
+		group, before = next, program
+	}
+	return lines, err
+}
+
+// eventsOf returns a program's events in a stretch of time, in order. If it is the first to read a topic,
+// that topic's earlier events come first, as late ones.
+func (w *world) eventsOf(program, before *engine.Program, from, until int64, rejected map[place]*slot.Reject) []engine.Event {
+	var events []engine.Event
+	for i, channel := range program.Net.Channels {
+		if channel.From == "" {
+			continue
+		}
+		schema, err := codec.ForChannel(program.Net.Program, i, stdlib.Standard())
+		if err != nil {
+			panic(err)
+		}
+		decoder, isNew := schema.NewDecoder(), before != nil && !record.Reads(before, channel.From)
+		for p, m := range w.messages {
+			if p.partition.Topic != channel.From || rejected[p] != nil {
+				continue
+			}
+			row := decoder.DecodeMessage(codec.Message{Payload: m.payload})
+			if row.Kind != codec.Event || row.Time >= until || row.Time < from && !isNew {
+				continue
+			}
+			events = append(events, engine.Event{
+				Time: row.Time, Type: row.Type, Fields: value.CloneAll(row.Fields), Late: row.Time < from,
+				Pos: engine.Position{
+					Channel: uint16(i), Part: uint16(p.partition.Index), Index: uint32(p.index),
+					Ledger: uint64(p.position.Ledger), Entry: uint64(p.position.Entry),
+				},
+			})
+		}
+	}
+	slices.SortFunc(events, func(a, b engine.Event) int { return a.Compare(&b) })
+	repeats, router := order.NewRepeats(program.Net.Program), program.NewRouter()
+	events = slices.DeleteFunc(events, func(e engine.Event) bool { return repeats.Seen(&e) })
+	for i := range events {
+		router.Route(&events[i], nil)
+	}
+	return events
+}
