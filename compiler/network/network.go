@@ -12,7 +12,7 @@ type Network struct {
 	StatePrints, TablePrints []Fingerprint
 }
 
-// A Fingerprint is a hash of what a part of a program means, with all that feeds it.
+// A Fingerprint is a hash of what a part of a program means. It leaves out the rules that emit what the part reads.
 type Fingerprint [16]byte
 
 // An Alpha is a node that tests one event by itself. All sources with the same tests share it.

@@ -29,7 +29,7 @@ type checkpoint struct {
 	ready       []byte          // for the clock, if it is what a deploy waits for
 }
 
-// checkpoint writes one, and leaves the waiting to settleCheckpoints so that the slot can go on.
+// checkpoint writes one, and leaves the waiting to confirmCheckpoints so that the slot can go on.
 func (o *owner) checkpoint() error {
 	c, err := o.writeCheckpoint()
 	if err != nil {
@@ -71,12 +71,12 @@ func (o *owner) lastCheckpoint() error {
 	return o.state.Flush(o.ctx)
 }
 
-// settleCheckpoints waits for each checkpoint to be stored, and then lets the broker delete what it replaces.
-func (o *owner) settleCheckpoints() error {
+// confirmCheckpoints waits for each checkpoint to be stored, and then lets the broker delete what it replaces.
+func (o *owner) confirmCheckpoints() error {
 	for {
 		select {
 		case c := <-o.checkpoints:
-			if err := o.settle(c); err != nil {
+			if err := o.confirm(c); err != nil {
 				return err
 			}
 		case <-o.ctx.Done():
@@ -85,7 +85,7 @@ func (o *owner) settleCheckpoints() error {
 	}
 }
 
-func (o *owner) settle(c checkpoint) error {
+func (o *owner) confirm(c checkpoint) error {
 	if _, err := c.last.Wait(o.ctx); err != nil {
 		return err
 	}

@@ -205,7 +205,7 @@ func (c *consumer) flush(ctx context.Context) *flush {
 	f.err = c.send(ctx, &f.shipment, c.core.Flush())
 
 	counts := c.core.Counts()
-	c.board.setGauge(c, gauge{counts: status.Counts{
+	c.registry.setGauge(c, gauge{counts: status.Counts{
 		Messages: counts.Messages, Needed: counts.Needed, Direct: counts.Direct, OtherTags: counts.OtherTags,
 		MissingKeys: counts.MissingKeys, DivisionsByZero: counts.DivisionsByZero,
 	}})

@@ -64,8 +64,8 @@ func Deploy(ctx context.Context, program []byte, t Target, dryRun bool, out, not
 
 // A part is a rule, a state or a table: something that keeps state under a fingerprint of its meaning.
 type part struct {
-	title string
-	print network.Fingerprint
+	title       string
+	fingerprint network.Fingerprint
 }
 
 func partsOf(net *network.Network) []part {
@@ -88,14 +88,14 @@ func partsOf(net *network.Network) []part {
 // writeChanges says what becomes of the state of each part of two programs.
 func writeChanges(out io.Writer, last, next *network.Network) error {
 	old := partsOf(last)
-	titles, prints := map[string]bool{}, map[network.Fingerprint]bool{}
+	titles, fingerprints := map[string]bool{}, map[network.Fingerprint]bool{}
 	for _, p := range old {
-		titles[p.title], prints[p.print] = true, true
+		titles[p.title], fingerprints[p.fingerprint] = true, true
 	}
 	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	for _, p := range partsOf(next) {
 		fate := "starts empty: it is new"
-		if prints[p.print] {
+		if fingerprints[p.fingerprint] {
 			fate = "keeps its state"
 		} else if titles[p.title] {
 			fate = "starts empty: it, or what feeds it, has changed"

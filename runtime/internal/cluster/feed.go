@@ -28,7 +28,7 @@ const (
 
 // feeds keeps a slot subscribed to its range of each input partition. A zone's slot has no range, and so no feeds.
 type feeds struct {
-	*tenure
+	*lease
 	wake   wakeup
 	window *window
 	open   map[record.Partition]*feed
@@ -57,9 +57,9 @@ type inputPartition struct {
 	name string
 }
 
-func newFeeds(t *tenure) *feeds {
-	fs := &feeds{tenure: t, wake: newWakeup(), open: map[record.Partition]*feed{}}
-	fs.window = newWindow(t.options.windowBytes(), t.app.Slots, &t.uncovered)
+func newFeeds(l *lease) *feeds {
+	fs := &feeds{lease: l, wake: newWakeup(), open: map[record.Partition]*feed{}}
+	fs.window = newWindow(l.options.windowBytes(), l.app.Slots, &l.uncovered)
 	fs.paused.Store(new([]record.Pause))
 	return fs
 }
@@ -112,11 +112,11 @@ func (fs *feeds) run() error {
 		partitions, err := fs.wanted()
 		if err != nil {
 			// The feeds that are open can do without the admin API.
-			fs.board.trouble(fs.ctx, problemRecount, err)
+			fs.registry.trouble(fs.ctx, problemRecount, err)
 			fs.ready.CompareAndSwap(nil, ready)
 			continue
 		}
-		fs.board.resolve(problemRecount)
+		fs.registry.resolve(problemRecount)
 		if err := fs.subscribe(partitions); err != nil {
 			return err
 		}
@@ -183,7 +183,7 @@ func (fs *feeds) subscribe(partitions []inputPartition) error {
 }
 
 func (fs *feeds) openFeed(f *feed, partition string, partitions int) (err error) {
-	f.intake, err = acquire(fs.tenure, func() (*broker.Intake, error) {
+	f.intake, err = acquire(fs.lease, func() (*broker.Intake, error) {
 		return fs.client.OpenIntake(fs.ctx, partition, fs.app.Name.Subscription(), rangeOf(f.slot, fs.app.Slots), partitions)
 	})
 	if err != nil {

@@ -40,21 +40,21 @@ func (r *clockReplica) read(data []byte) error {
 
 func (*clockReplica) close() {}
 
-func (r *clockReplica) serve(t *tenure) (err error) {
-	o := clock.Options{Slots: t.app.Slots, Programs: t.app.Programs(t.ctx), Version: 1, Idle: record.Never, MaxHeld: t.options.heldBytes()}
-	if t.options.Idle > 0 {
-		o.Idle = int64(t.options.Idle)
+func (r *clockReplica) serve(held *lease) (err error) {
+	o := clock.Options{Slots: held.app.Slots, Programs: held.app.Programs(held.ctx), Version: 1, Idle: record.Never, MaxHeld: held.options.heldBytes()}
+	if held.options.Idle > 0 {
+		o.Idle = int64(held.options.Idle)
 	}
-	l := &leader{tenure: t, requested: 1, progressed: time.Now()}
+	l := &leader{lease: held, requested: 1, progressed: time.Now()}
 	if l.clock, err = clock.New(o, r.committed); err != nil {
 		return err
 	}
-	if l.records, err = t.openLog(l.clock.Log()); err != nil {
+	if l.records, err = held.openLog(l.clock.Log()); err != nil {
 		return err
 	}
-	t.board.resolve(t.seat.name)
-	defer t.board.resolve(problemPoll, problemStuck)
-	t.start(l.trim)
+	held.registry.resolve(held.seat.name)
+	defer held.registry.resolve(problemPoll, problemStuck)
+	held.start(l.trim)
 	return l.run()
 }
 
@@ -66,7 +66,7 @@ const (
 
 // A leader runs the clock.
 type leader struct {
-	*tenure
+	*lease
 	clock   *clock.Clock
 	records *seatLog
 
@@ -181,10 +181,10 @@ func (l *leader) poll() error {
 	p, err := l.ask()
 	if err != nil {
 		l.nextTry = time.Now().Add(pollRetry).UnixNano()
-		l.board.trouble(l.ctx, problemPoll, fmt.Errorf("the clock stands still: %w", err))
+		l.registry.trouble(l.ctx, problemPoll, fmt.Errorf("the clock stands still: %w", err))
 		return nil
 	}
-	l.board.resolve(problemPoll)
+	l.registry.resolve(problemPoll)
 	// Slow polls would else follow each other without a break, and leave the log unread and the broker no rest.
 	now := time.Now().UnixNano()
 	l.nextTry = now + min(now-p.Time, int64(pollRetry))
@@ -250,13 +250,13 @@ func (l *leader) show() {
 	was, now := l.shown, l.clock.Status(time.Now().UnixNano())
 	l.shown = now
 	inputs, _ := l.clock.Topics()
-	l.board.setClock(&clockView{now, l.clock.Slots(), inputs})
+	l.registry.setClock(&clockView{now, l.clock.Slots(), inputs})
 
 	if len(now.Slots) == 0 || now.Tick != was.Tick {
 		l.progressed = time.Now()
-		l.board.resolve(problemStuck)
+		l.registry.resolve(problemStuck)
 	} else if time.Since(l.progressed) > stuckAfter {
-		l.board.trouble(l.ctx, problemStuck, errors.New("the clock waits for "+now.Waiting))
+		l.registry.trouble(l.ctx, problemStuck, errors.New("the clock waits for "+now.Waiting))
 	}
 	if len(now.Paused) > 0 && len(was.Paused) == 0 {
 		l.log.Info("pausing the intake of partitions that are ahead", "partitions", len(now.Paused), "waiting", now.Waiting)

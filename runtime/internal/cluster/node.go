@@ -5,8 +5,8 @@
 // goroutines that carry their records to and from the broker. A node runs
 //
 //   - a supervisor, which turns gossip into a role for each seat, that is, each slot and the clock (supervise.go);
-//   - a keeper for each seat, which follows its state as a standby and takes its lock when told to (keeper.go);
-//   - for each seat that it holds, a tenure, which ends at the first doubt and drops all that it had (tenure.go);
+//   - a manager for each seat, which follows its state as a standby and takes its lock when told to (manager.go);
+//   - for each seat that it holds, a lease, which ends at the first doubt and drops all that it had (lease.go);
 //     in it runs a slot (slot.go, sink.go, checkpoint.go) or the clock (leader.go);
 //   - for each common slot that it holds, a feed from each input partition (feed.go, window.go);
 //   - some consumers, which turn what the feeds receive into frames and then acknowledge it (consumer.go);
@@ -84,14 +84,14 @@ type node struct {
 	name    string
 	log     *slog.Logger
 
-	client *broker.Client
-	app    *application.Application
-	gossip *member.Gossip
-	store  *store.Store
-	topics *topics
-	logs   *logs
-	intake *consumers
-	board  *board
+	client   *broker.Client
+	app      *application.Application
+	gossip   *member.Gossip
+	store    *store.Store
+	topics   *topics
+	logs     *logs
+	intake   *consumers
+	registry *registry
 
 	uncovered atomic.Int64 // the bytes in the windows of its slots
 
@@ -108,7 +108,7 @@ func Run(ctx context.Context, program []byte, o Options) error {
 		return err
 	}
 	n := &node{options: o, name: member.NewName(), log: o.Log, changed: newWakeup(), reports: newWakeup()}
-	n.board = newBoard(o.Log)
+	n.registry = newRegistry(o.Log)
 	err := n.run(ctx, program)
 	if ctx.Err() != nil && errors.Is(err, context.Cause(ctx)) {
 		return nil
@@ -224,9 +224,9 @@ func (n *node) watchDeploys(ctx context.Context) {
 	var delay backoff
 	for delay.wait(ctx) {
 		err := n.app.Watch(ctx, func() {
-			n.board.resolve("programs")
+			n.registry.resolve("programs")
 			n.changed.signal()
 		})
-		n.board.trouble(ctx, "programs", fmt.Errorf("cannot watch for deploys: %w", err))
+		n.registry.trouble(ctx, "programs", fmt.Errorf("cannot watch for deploys: %w", err))
 	}
 }

@@ -73,10 +73,10 @@ func (r *reporter) run(ctx context.Context) {
 	earlier := r.describe().Node
 	for sleep(ctx, reportGap) {
 		if err := r.publish(ctx); err != nil {
-			r.board.trouble(ctx, r, fmt.Errorf("cannot report: %w", err))
+			r.registry.trouble(ctx, r, fmt.Errorf("cannot report: %w", err))
 		} else {
 			outage.Reset(outageAfter)
-			r.board.resolve(r)
+			r.registry.resolve(r)
 			r.setReach("")
 		}
 		select {
@@ -92,7 +92,7 @@ func (r *reporter) run(ctx context.Context) {
 }
 
 func (r *reporter) setReach(fault string) {
-	if !r.board.setNotReady(unreadyPulsar, fault) {
+	if !r.registry.setNotReady(unreadyPulsar, fault) {
 		return
 	}
 	if fault == "" {
@@ -129,7 +129,7 @@ func (r *reporter) describe() report {
 		Name: r.name, Address: r.gossip.Address(), Zone: r.options.Gossip.Zone, Release: r.options.Release,
 		Time: time.Now(), Started: r.started, Rates: *r.rates.Load(),
 	}}
-	r.board.read(&out.Node)
+	r.registry.read(&out.Node)
 	if more := len(out.Problems) - maxProblems; more > 0 {
 		out.Problems = append(out.Problems[:maxProblems], fmt.Sprintf("and %d more problems, which its log has", more))
 	}
@@ -138,7 +138,7 @@ func (r *reporter) describe() report {
 	for _, m := range r.gossip.Members() {
 		out.Members = append(out.Members, m.Name)
 	}
-	if view := r.board.leading(); view != nil {
+	if view := r.registry.leading(); view != nil {
 		out.Clock, out.DeployWaiting = r.describeClock(view), view.Deploy
 	}
 	return out
@@ -146,7 +146,7 @@ func (r *reporter) describe() report {
 
 func (r *reporter) describeClock(view *clockView) *status.Clock {
 	c := &status.Clock{Tick: int64(view.Tick), Waiting: view.Waiting, Version: max(view.Deployed, view.Versions[0].Number)}
-	if view.Until != record.Dawn {
+	if view.Until != record.LongAgo {
 		c.Time = time.Unix(0, view.Until).UTC()
 	}
 	for _, id := range view.slots {
@@ -162,7 +162,7 @@ func (r *reporter) describeClock(view *clockView) *status.Clock {
 // measureBacklog keeps the slow questions to the broker out of the clock's way.
 func (r *reporter) measureBacklog(ctx context.Context) {
 	for delay := reportGap; sleep(ctx, delay); {
-		view := r.board.leading()
+		view := r.registry.leading()
 		if delay = reportInterval; view == nil {
 			continue
 		}

@@ -17,15 +17,15 @@ const fetchTimeout = 500 * time.Millisecond
 
 // A sink carries a slot's output to the broker.
 type sink struct {
-	*tenure
+	*lease
 	producers map[record.Partition]*broker.Producer
 	derived   shipment
 	notice    shipment  // the last
 	noFetch   time.Time // no late event is looked for until then
 }
 
-func newSink(t *tenure) *sink {
-	return &sink{tenure: t, producers: map[record.Partition]*broker.Producer{}, derived: shipment{logs: t.logs}}
+func newSink(l *lease) *sink {
+	return &sink{lease: l, producers: map[record.Partition]*broker.Producer{}, derived: shipment{logs: l.logs}}
 }
 
 // Result publishes a result.
@@ -41,7 +41,7 @@ func (s *sink) Reject(r *slot.Reject) error {
 		s.fetchOriginal(r)
 	}
 	properties := r.Properties()
-	s.board.rejected(properties)
+	s.registry.rejected(properties)
 	return s.publish(s.app.Name.Rejected(), 0, broker.Outgoing{Number: r.Number, Key: r.Key, Payload: r.Payload, Properties: properties})
 }
 
@@ -101,7 +101,7 @@ func (s *sink) producer(topic broker.Topic, index int) (*broker.Producer, error)
 		return nil, err
 	}
 	name := s.app.Producer(*s.seat.slot)
-	producer, err := hold(s.tenure, func() (*broker.Producer, error) { return s.client.OpenResults(s.ctx, partition, name) })
+	producer, err := hold(s.lease, func() (*broker.Producer, error) { return s.client.OpenResults(s.ctx, partition, name) })
 	if err == nil {
 		s.producers[key] = producer
 	}

@@ -25,26 +25,26 @@ func (r slotReplica) read(data []byte) error { return r.follower.Read(data) }
 // close has no error to give: a disk that cannot drop what it holds is emptied anyway.
 func (r slotReplica) close() { _ = r.follower.Close() }
 
-func (r slotReplica) serve(t *tenure) (err error) {
-	o := &owner{tenure: t, sink: newSink(t), feeds: newFeeds(t), position: r.follower.Log(), checkpoints: make(chan checkpoint)}
+func (r slotReplica) serve(l *lease) (err error) {
+	o := &owner{lease: l, sink: newSink(l), feeds: newFeeds(l), position: r.follower.Log(), checkpoints: make(chan checkpoint)}
 	if o.slot, err = r.follower.Slot(); err != nil {
 		return err
 	}
 	defer o.slot.Close()
-	defer t.board.retire(o)
-	if o.records, err = t.openLog(o.position); err != nil {
+	defer l.registry.retire(o)
+	if o.records, err = l.openLog(o.position); err != nil {
 		return err
 	}
 	o.steerFeeds()
 	o.feeds.announce(o.slot.Ready())
-	t.start(o.feeds.run)
-	t.start(o.settleCheckpoints)
+	l.start(o.feeds.run)
+	l.start(o.confirmCheckpoints)
 	return o.run()
 }
 
 // An owner runs a slot: it applies the log, and now and then writes a checkpoint.
 type owner struct {
-	*tenure
+	*lease
 	slot     *slot.Slot
 	records  *seatLog
 	position record.Position // of the last record applied
@@ -70,7 +70,7 @@ func (o *owner) run() error {
 			o.position = record.Position(m.Position)
 		case <-chores.C:
 			o.feeds.window.trickle()
-			o.board.resolve(o.seat.name)
+			o.registry.resolve(o.seat.name)
 			o.show()
 		case <-o.assigned:
 			if o.currentRole().yield {
@@ -105,5 +105,5 @@ func (o *owner) show() {
 	if program := o.slot.Program(); program != nil {
 		g.rules, g.usage = program.Net.Rules, o.slot.Usage()
 	}
-	o.board.setGauge(o, g)
+	o.registry.setGauge(o, g)
 }

@@ -21,13 +21,13 @@ const clockSeat = 0
 // A supervisor turns what gossip says into a role for each seat, and tells gossip what came of it.
 type supervisor struct {
 	*node
-	keepers map[int]*keeper
-	running sync.WaitGroup
-	members []member.Member
-	leaving bool
+	managers map[int]*manager
+	running  sync.WaitGroup
+	members  []member.Member
+	leaving  bool
 }
 
-func newSupervisor(n *node) *supervisor { return &supervisor{node: n, keepers: map[int]*keeper{}} }
+func newSupervisor(n *node) *supervisor { return &supervisor{node: n, managers: map[int]*manager{}} }
 
 // run supervises until stop is closed and the seats have been handed over.
 func (s *supervisor) run(ctx context.Context, stop <-chan struct{}) {
@@ -44,7 +44,7 @@ func (s *supervisor) run(ctx context.Context, stop <-chan struct{}) {
 		case <-s.gossip.Changed():
 		case <-stop:
 			s.log.Info("leaving; handing over")
-			s.board.setNotReady(unreadyLeaving, "it is leaving")
+			s.registry.setNotReady(unreadyLeaving, "it is leaving")
 			s.leaving, stop, deadline = true, nil, time.After(handoverTimeout)
 		case <-deadline:
 			s.log.Warn("leaving without a handover: no other node became ready in time")
@@ -53,10 +53,10 @@ func (s *supervisor) run(ctx context.Context, stop <-chan struct{}) {
 	}
 }
 
-// steer gives each keeper its role, and returns what the node now says of itself.
+// steer gives each manager its role, and returns what the node now says of itself.
 func (s *supervisor) steer(ctx context.Context) member.State {
-	state := member.State{Ready: s.board.notReady() == ""}
-	for seat, k := range s.keepers {
+	state := member.State{Ready: s.registry.notReady() == ""}
+	for seat, k := range s.managers {
 		if holds, wants := k.standing(); holds {
 			state.Holds = state.Holds.With(seat)
 		} else if wants {
@@ -72,12 +72,12 @@ func (s *supervisor) steer(ctx context.Context) member.State {
 		for i := range g.Count {
 			seat := g.First + i
 			role := s.roleIn(seat, plan)
-			if s.keepers[seat] == nil && role.follow {
-				k := newKeeper(s.node, s.seat(seat, record.SlotID{Zone: g.Zone, Index: i}))
-				s.keepers[seat] = k
+			if s.managers[seat] == nil && role.follow {
+				k := newManager(s.node, s.seat(seat, record.SlotID{Zone: g.Zone, Index: i}))
+				s.managers[seat] = k
 				s.running.Go(func() { k.run(ctx) })
 			}
-			if k := s.keepers[seat]; k != nil {
+			if k := s.managers[seat]; k != nil {
 				k.assign(role)
 			}
 		}

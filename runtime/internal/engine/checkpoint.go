@@ -42,8 +42,8 @@ const (
 // recordSize is the size at which a record is closed. One session may make it larger.
 const recordSize = 64 << 10
 
-func recordHeader(kind recordKind, print network.Fingerprint) []byte {
-	return append([]byte{checkpointVersion, byte(kind)}, print[:]...)
+func recordHeader(kind recordKind, fingerprint network.Fingerprint) []byte {
+	return append([]byte{checkpointVersion, byte(kind)}, fingerprint[:]...)
 }
 
 type checkpointWriter struct {
@@ -93,7 +93,7 @@ func (s *Shard) Checkpoint(full bool, write func(record []byte) error) error {
 				c.endEntry()
 			}
 		}
-		for _, k := range st.keepers {
+		for _, k := range st.sessionSets {
 			k.checkpoint(c, full)
 		}
 	}
@@ -189,19 +189,19 @@ func (k *sessions[T]) writeEntry(c *checkpointWriter, s *keys.Session[T], op int
 // of the later ones, in order. It passes over the sessions of other shares, and of rules, states and tables that
 // its program does not have, so a checkpoint can be shared out anew, or carried over to another program.
 func (s *Shard) Restore(record []byte) error {
-	var print network.Fingerprint
-	if len(record) < 2+len(print) {
+	var fingerprint network.Fingerprint
+	if len(record) < 2+len(fingerprint) {
 		return fmt.Errorf("restoring a checkpoint: %w", wire.ErrDamaged)
 	}
 	if record[0] != checkpointVersion {
 		return fmt.Errorf("the checkpoint has format %d, and this release reads format %d: use a later release", record[0], checkpointVersion)
 	}
-	entries := record[2+copy(print[:], record[2:]):]
-	for _, restore := range s.restorers(recordKind(record[1]), print) {
+	entries := record[2+copy(fingerprint[:], record[2:]):]
+	for _, restore := range s.restorers(recordKind(record[1]), fingerprint) {
 		in := wire.NewReader(entries)
 		for in.More() {
 			restore(in)
-			s.relieve()
+			s.spillIfFull()
 		}
 		if in.Err() != nil {
 			return fmt.Errorf("restoring a checkpoint: %w", in.Err())

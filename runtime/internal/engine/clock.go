@@ -92,7 +92,7 @@ func (r *rule) wakeAll(now int64) {
 	slices.SortFunc(sessions, func(a, b *keys.Session[session]) int { return strings.Compare(a.Key, b.Key) })
 	for _, s := range sessions {
 		r.wake(s, now)
-		r.stage.shard.relieve()
+		r.stage.shard.spillIfFull()
 	}
 	clear(sessions)
 	r.due = sessions
@@ -124,7 +124,7 @@ func (r *rule) wake(s *keys.Session[session], now int64) {
 		trigger.Pass(w, now)
 	}
 	r.endFiring()
-	r.settle(s)
+	r.leave(s)
 }
 
 // endFiring runs what a firing of the clock has emitted, which all comes before the next firing.

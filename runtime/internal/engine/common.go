@@ -25,7 +25,7 @@ func (r *rule) fillCommon(sources sequence.Set) {
 	s.State.serial += commonStride
 	r.fill(s.State, r.shared, sources)
 	r.commonEvent = r.stage.delivered
-	r.common.settle(s, timer.Never) // its serials must not start again
+	r.common.markChanged(s, timer.Never) // its serials must not start again
 }
 
 // nextSerial returns the serial of the event at hand in a key's session.
@@ -33,12 +33,12 @@ func (r *rule) nextSerial(state *session) int64 {
 	if len(r.shared) == 0 {
 		return state.serial + 1
 	}
-	floor := int64(0)
+	least := int64(0)
 	if s := r.common.find("", noKey); s != nil {
-		floor = s.State.serial
+		least = s.State.serial
 	}
 	if r.commonEvent != r.stage.delivered {
-		floor++
+		least++
 	}
-	return max(state.serial+1, floor)
+	return max(state.serial+1, least)
 }

@@ -3,7 +3,7 @@
 //
 // A [Program] is the network compiled to closures, and is shared. A [Router] takes an event through the alpha nodes,
 // and says which inputs of which rules want it, and under what key. A [Shard] holds the sessions of a range of keys,
-// and runs one stage at a time over a stretch of events. What it emits carries a [Stamp], by which the output
+// and runs one stage at a time over a batch of events. What it emits carries a [Stamp], by which the output
 // of all shards and stages merges into the order that a single thread would give.
 //
 // An event costs time in proportion to the rules that it matches, not to the number of rules,

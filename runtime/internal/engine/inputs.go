@@ -61,7 +61,7 @@ func (w *wiring) add(list *[]int32, in input) {
 }
 
 // wireTables gives a table an input in each stage and zone that reads it. Each has its own copy of the table,
-// since a stage runs a whole stretch of time before the next one starts on it.
+// since a stage runs a whole batch before the next one starts on it.
 func (w *wiring) wireTables() {
 	type copyOf struct {
 		table int

@@ -15,13 +15,13 @@ import (
 // Unlike those of a checkpoint, the bytes depend only on the events that the shard has seen.
 func (s *Shard) LendTables(next *Program, zone string, write func(record []byte) error) error {
 	c := &checkpointWriter{write: write}
-	for _, print := range next.Net.TablePrints {
-		holders := s.program.zonesOfTable(print)
+	for _, fingerprint := range next.Net.TablePrints {
+		holders := s.program.zonesOfTable(fingerprint)
 		if len(holders) == 0 || slices.Min(holders) != s.share.Zone || slices.Contains(holders, zone) ||
-			!slices.Contains(next.zonesOfTable(print), zone) {
+			!slices.Contains(next.zonesOfTable(fingerprint), zone) {
 			continue
 		}
-		index := slices.Index(s.program.Net.TablePrints, print)
+		index := slices.Index(s.program.Net.TablePrints, fingerprint)
 		if i := slices.IndexFunc(s.stages, func(st *stage) bool { return st.tables[index] != nil }); i >= 0 {
 			s.stages[i].tables[index].lend(c, s.stages[i].until)
 		}
@@ -31,9 +31,9 @@ func (s *Shard) LendTables(next *Program, zone string, write func(record []byte)
 }
 
 // zonesOfTable returns the zones that have a copy of a live table.
-func (p *Program) zonesOfTable(print network.Fingerprint) (zones []string) {
+func (p *Program) zonesOfTable(fingerprint network.Fingerprint) (zones []string) {
 	for _, in := range p.inputs {
-		if in.table >= 0 && p.Net.TablePrints[in.table] == print {
+		if in.table >= 0 && p.Net.TablePrints[in.table] == fingerprint {
 			zones = append(zones, in.Zone)
 		}
 	}

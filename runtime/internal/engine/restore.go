@@ -14,22 +14,22 @@ import (
 type restorer func(*wire.Reader)
 
 // restorers returns one restorer for each part of the shard to which a record applies.
-func (s *Shard) restorers(kind recordKind, print network.Fingerprint) []restorer {
+func (s *Shard) restorers(kind recordKind, fingerprint network.Fingerprint) []restorer {
 	net := s.program.Net
 	switch kind {
 	case ruleRecord, commonRecord:
-		if index, ok := s.program.owners[print]; ok && s.share.hasZone(net.Plans[index].Zone) {
+		if index, ok := s.program.owners[fingerprint]; ok && s.share.hasZone(net.Plans[index].Zone) {
 			return s.rule(index).restorers(kind)
 		}
 	case stateRecord:
-		state := slices.Index(net.StatePrints, print)
+		state := slices.Index(net.StatePrints, fingerprint)
 		if user := slices.IndexFunc(net.Plans, func(p *network.RulePlan) bool { return slices.Contains(p.States, state) }); user >= 0 {
 			plan := net.Plans[user]
 			v := s.stages[plan.Stage].variable(state)
 			return []restorer{v.entries.restorer(s.ownership(plan, v.Key))}
 		}
 	case tableRecord:
-		return s.tableRestorers(slices.Index(net.TablePrints, print))
+		return s.tableRestorers(slices.Index(net.TablePrints, fingerprint))
 	case startsRecord:
 		return []restorer{s.restoreStart}
 	case ordinalsRecord:
@@ -105,10 +105,10 @@ func (k *sessions[T]) restorer(owns func(key string) bool) restorer {
 }
 
 func (s *Shard) restoreStart(in *wire.Reader) {
-	var print network.Fingerprint
-	copy(print[:], in.Bytes())
+	var fingerprint network.Fingerprint
+	copy(fingerprint[:], in.Bytes())
 	started := in.Int()
-	if index, ok := s.program.owners[print]; ok {
+	if index, ok := s.program.owners[fingerprint]; ok {
 		s.started[index] = started
 	}
 }

@@ -131,7 +131,7 @@ func (r *rule) see(sources sequence.Set, named bool) {
 	case named:
 		r.matcher.Offer(state.attempts, sequence.Input{Serial: state.serial, Sources: sources, Horizon: r.horizon()})
 	}
-	r.settle(s)
+	r.leave(s)
 }
 
 // horizon returns the earliest deadline that has not gone by. One at this instant has if the rule has had its turn.
@@ -172,8 +172,8 @@ func (r *rule) fill(state *session, windows []windowCode, sources sequence.Set) 
 	return gained
 }
 
-// settle arms the timer of the session at hand, or removes the session if nothing in it matters any more.
-func (r *rule) settle(s *keys.Session[session]) {
+// leave arms the timer of the session at hand, or removes the session if nothing in it matters any more.
+func (r *rule) leave(s *keys.Session[session]) {
 	expires := r.expires(s.State)
 	if expires < r.env.Now {
 		r.disarm(s)
@@ -183,7 +183,7 @@ func (r *rule) settle(s *keys.Session[session]) {
 	if r.byClock {
 		r.arm(s, r.nextDue(s.State))
 	}
-	r.sessions.settle(s, expires)
+	r.sessions.markChanged(s, expires)
 }
 
 // expires returns the last instant at which a session differs from a blank one.

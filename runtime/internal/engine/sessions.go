@@ -20,8 +20,8 @@ type form[T any] interface {
 	Saved(state *T)
 }
 
-// A keeper is the sessions of a rule, a state or a table, whatever they hold.
-type keeper interface {
+// A sessionSet is the sessions of a rule, a state or a table, whatever they hold.
+type sessionSet interface {
 	sweep(now int64)
 	spill(target int64)
 	checkpoint(c *checkpointWriter, full bool)
@@ -35,7 +35,7 @@ type sessions[T any] struct {
 	stage *stage
 	form  form[T]
 	name  []byte // starts its records in checkpoints
-	place int    // among the shard's keepers; starts its keys in the store
+	place int    // among the shard's sessionSets; starts its keys in the store
 	spare keys.Spares[T]
 
 	resident int64 // bytes of state in memory
@@ -56,10 +56,10 @@ const (
 	flagRecent              // it was used since spill last looked
 )
 
-func (k *sessions[T]) init(st *stage, f form[T], kind recordKind, print network.Fingerprint) {
-	*k = sessions[T]{shard: st.shard, stage: st, form: f, name: recordHeader(kind, print), place: len(st.shard.memory.keepers)}
-	st.keepers = append(st.keepers, k)
-	st.shard.memory.keepers = append(st.shard.memory.keepers, k)
+func (k *sessions[T]) init(st *stage, f form[T], kind recordKind, fingerprint network.Fingerprint) {
+	*k = sessions[T]{shard: st.shard, stage: st, form: f, name: recordHeader(kind, fingerprint), place: len(st.shard.memory.sessionSets)}
+	st.sessionSets = append(st.sessionSets, k)
+	st.shard.memory.sessionSets = append(st.shard.memory.sessionSets, k)
 }
 
 // find returns a key's session with its state in memory, or nil.
@@ -71,7 +71,7 @@ func (k *sessions[T]) find(key string, hash uint64) *keys.Session[T] {
 	return s
 }
 
-// add returns a blank session for a key that has none. The caller settles it.
+// add returns a blank session for a key that has none. The caller marks it as changed.
 func (k *sessions[T]) add(key string, hash uint64) *keys.Session[T] {
 	s := k.Add(key, hash)
 	s.State, s.Due = k.blank(), timer.Never
@@ -93,8 +93,8 @@ func (k *sessions[T]) blank() *T {
 	return k.form.Blank()
 }
 
-// settle notes that a session has changed, and until when it matters.
-func (k *sessions[T]) settle(s *keys.Session[T], expires int64) {
+// markChanged notes that a session has changed, and until when it matters.
+func (k *sessions[T]) markChanged(s *keys.Session[T], expires int64) {
 	k.note(s, expires)
 	if k.shard.options.Checkpoints && s.Flags&flagChanged == 0 {
 		s.Flags |= flagChanged
@@ -113,7 +113,7 @@ func (k *sessions[T]) note(s *keys.Session[T], expires int64) {
 
 func (k *sessions[T]) sweepAfter(t int64) {
 	if k.sweeping = t != timer.Never; k.sweeping {
-		k.stage.sweeps.Push(timer.Entry[keeper]{Major: t, Item: k})
+		k.stage.sweeps.Push(timer.Entry[sessionSet]{Major: t, Item: k})
 	}
 }
 

@@ -77,7 +77,7 @@ func (s *Shard) Begin(t int64) {
 	s.begun = true
 }
 
-// Run takes a stage through a stretch of time. It gives its rules the events and derived events that the share owns,
+// Run takes a stage through a batch. It gives its rules the events and derived events that the share owns,
 // fires their timers that are due before until, and appends what comes of it to out.
 //
 // Both lists are in order, with late events first, and lie between the last until and this one, inclusive.

@@ -14,13 +14,13 @@ import (
 // A session that is spilled leaves its key and its timer in memory, so that the store is asked only for what it has,
 // and timers fire on time.
 type memory struct {
-	keepers  []keeper
-	sessions int
-	resident int64 // bytes of state
-	retryAt  int64 // after a search that freed too little, the resident size at which to search again
-	next     int   // the keeper that spills first next time
-	key      []byte
-	buffer   wire.Writer
+	sessionSets []sessionSet
+	sessions    int
+	resident    int64 // bytes of state
+	retryAt     int64 // after a search that freed too little, the resident size at which to search again
+	next        int   // the sessionSet that spills first next time
+	key         []byte
+	buffer      wire.Writer
 }
 
 // entryBytes is what a session costs without its state: itself, and its share of the table and the timers.
@@ -28,17 +28,17 @@ const entryBytes = 128
 
 func (k *sessions[T]) footprint() int64 { return k.resident + entryBytes*int64(k.Len()) }
 
-// relieve spills sessions if there is too much state in memory. No session may be in use.
-func (s *Shard) relieve() {
+// spillIfFull spills sessions if there is too much state in memory. No session may be in use.
+func (s *Shard) spillIfFull() {
 	m, limit := &s.memory, s.options.Memory
 	budget := max(limit-entryBytes*int64(m.sessions), limit/8)
 	if m.resident <= max(budget, m.retryAt) || s.options.Store == nil || limit <= 0 {
 		return
 	}
 	target := budget - budget/16
-	for range m.keepers {
-		m.next = (m.next + 1) % len(m.keepers)
-		if m.keepers[m.next].spill(target); m.resident <= target {
+	for range m.sessionSets {
+		m.next = (m.next + 1) % len(m.sessionSets)
+		if m.sessionSets[m.next].spill(target); m.resident <= target {
 			m.retryAt = 0
 			return
 		}

@@ -9,16 +9,16 @@ import (
 
 // A stage is the rules of one stage on one shard. It puts events, derived events and timers in their order.
 type stage struct {
-	shard   *Shard
-	index   int
-	tables  []*table           // made when first needed
-	keepers []keeper           // of its rules, states and tables
-	agenda  timer.Heap[*rule]  // by when a rule's first timer is due, and then by its turn
-	sweeps  timer.Heap[keeper] // by when they look for expired sessions
-	stale   bool               // a restore has changed timers behind the agenda's back
-	until   int64
+	shard       *Shard
+	index       int
+	tables      []*table               // made when first needed
+	sessionSets []sessionSet           // of its rules, states and tables
+	agenda      timer.Heap[*rule]      // by when a rule's first timer is due, and then by its turn
+	sweeps      timer.Heap[sessionSet] // by when they look for expired sessions
+	stale       bool                   // a restore has changed timers behind the agenda's back
+	until       int64
 
-	hasEntries bool // some of its keepers are states or tables
+	hasEntries bool // some of its sessionSets are states or tables
 
 	out       *Output
 	cause     cause
@@ -95,7 +95,7 @@ func (st *stage) runBlock(events []Event) {
 		}
 		st.cause = cause{time: e.Time, event: e, rank: -1}
 		st.deliver(all[from:to])
-		st.shard.relieve()
+		st.shard.spillIfFull()
 	}
 }
 
@@ -119,7 +119,7 @@ func (st *stage) arrive(d *Derived) {
 	st.advance(d.Stamp.Time, max(0, d.Stamp.clockRank()))
 	st.derivedKeys.Reset()
 	st.runDerived(d)
-	st.shard.relieve()
+	st.shard.spillIfFull()
 }
 
 func (st *stage) runDerived(d *Derived) {

@@ -57,7 +57,7 @@ func (t *table) take(d *delivery) {
 		return
 	}
 	*s.State = entry{t.rowOf(value.OfRecord(d.event.Fields), &t.env).Clone(), d.event.Time}
-	t.rows.settle(s, timer.After(d.event.Time, t.TTL))
+	t.rows.markChanged(s, timer.After(d.event.Time, t.TTL))
 }
 
 func (t *table) row(parts []value.Value, now int64) value.Value {

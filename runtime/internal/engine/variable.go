@@ -66,7 +66,7 @@ func (v *variable) set(key string, hash uint64, now int64, to value.Value) bool 
 	if s.State.time = now; changed {
 		s.State.value = to.Clone()
 	}
-	v.entries.settle(s, timer.After(now, v.TTL))
+	v.entries.markChanged(s, timer.After(now, v.TTL))
 	return changed
 }
 
@@ -76,6 +76,6 @@ func (v *variable) renew(key string, hash uint64, now int64) {
 		return
 	}
 	if s := v.entries.find(key, hash); s != nil && now <= s.Expires {
-		v.entries.settle(s, timer.After(now, v.TTL))
+		v.entries.markChanged(s, timer.After(now, v.TTL))
 	}
 }

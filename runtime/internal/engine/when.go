@@ -72,5 +72,5 @@ func (r *rule) poke(key string, hash uint64) {
 	s := r.sessions.open(key, hash)
 	r.age(s.State)
 	s.State.lastEvent, s.State.untested = r.env.Now, true
-	r.settle(s)
+	r.leave(s)
 }

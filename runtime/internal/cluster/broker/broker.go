@@ -55,7 +55,7 @@ func (c *Client) LimitQueues(bytes int64) { c.queue = min(bytes, maxPendingBytes
 // Connect reaches the broker and its admin API, and fails at once if either
 // cannot be reached or refuses the credentials.
 func Connect(ctx context.Context, o Options) (*Client, error) {
-	s, err := o.settle()
+	s, err := o.resolve()
 	if err != nil {
 		return nil, err
 	}

@@ -19,26 +19,26 @@ const (
 
 // subscribe opens a consumer of a durable subscription that never reconnects and
 // whose acknowledgements are answered.
-func (l *life) subscribe(ctx context.Context, verb string, o pulsar.ConsumerOptions) (pulsar.Consumer, error) {
-	o.Topic = l.topic
+func (h *handle) subscribe(ctx context.Context, verb string, o pulsar.ConsumerOptions) (pulsar.Consumer, error) {
+	o.Topic = h.topic
 	o.SubscriptionInitialPosition = pulsar.SubscriptionPositionEarliest
 	o.AckWithResponse = true
 	o.AckGroupingOptions = &pulsar.AckGroupingOptions{}
 	o.MaxReconnectToBroker = &noReconnects
-	o.BackOffPolicyFunc = l.disconnected
-	return open(ctx, l, verb, func() (pulsar.Consumer, error) { return l.client.pulsar.Subscribe(o) })
+	o.BackOffPolicyFunc = h.disconnected
+	return open(ctx, h, verb, func() (pulsar.Consumer, error) { return h.client.pulsar.Subscribe(o) })
 }
 
 // next waits for a consumer's next message.
-func (l *life) next(ctx context.Context, messages <-chan pulsar.ConsumerMessage) (Message, error) {
-	if err := l.Err(); err != nil {
+func (h *handle) next(ctx context.Context, messages <-chan pulsar.ConsumerMessage) (Message, error) {
+	if err := h.Err(); err != nil {
 		return Message{}, err
 	}
 	select {
 	case m := <-messages:
 		return received(m.Message), nil
-	case <-l.Done():
-		return Message{}, l.Err()
+	case <-h.Done():
+		return Message{}, h.Err()
 	case <-ctx.Done():
 		return Message{}, context.Cause(ctx)
 	}
@@ -53,7 +53,7 @@ type Range struct {
 // subscription. Positions may go backwards and messages may come again. A batch is
 // delivered whole, to the range of its first key.
 type Intake struct {
-	life
+	handle
 	consumer pulsar.Consumer
 	ahead    int
 }
@@ -71,7 +71,7 @@ func (c *Client) OpenIntake(ctx context.Context, partition, subscription string,
 	// A broker reads a batch twice if its range has no room for it, so there should be room for several.
 	const usualEvent, largeEvent = 1 << 10, 4 << 10
 	ahead := max(min(intakeAhead, int(c.queue/largeEvent)), int(c.queue/usualEvent)/partitions)
-	in := &Intake{life: c.newLife(partition), ahead: ahead}
+	in := &Intake{handle: c.newHandle(partition), ahead: ahead}
 	in.consumer, err = in.subscribe(ctx, "consume a range of", pulsar.ConsumerOptions{
 		SubscriptionName:  subscription,
 		Type:              pulsar.KeyShared,
@@ -154,7 +154,7 @@ func (in *Intake) Ack(ctx context.Context, acks *Acks) error {
 // A Lock is the only consumer of an Exclusive subscription. It receives nothing: read
 // the topic with a [Follower]. It is lost when Done is closed.
 type Lock struct {
-	life
+	handle
 	consumer pulsar.Consumer
 }
 
@@ -166,7 +166,7 @@ func (c *Client) Lock(ctx context.Context, topic, subscription string) (*Lock, e
 
 func (c *Client) lock(ctx context.Context, topic string, o pulsar.ConsumerOptions) (*Lock, error) {
 	o.Type = pulsar.Exclusive
-	l := &Lock{life: c.newLife(topic)}
+	l := &Lock{handle: c.newHandle(topic)}
 	var err error
 	if l.consumer, err = l.subscribe(ctx, "lock", o); err != nil {
 		return nil, err
@@ -221,7 +221,7 @@ func (l *Log) Next(ctx context.Context) (Message, error) {
 // A Follower reads one partition in order. It takes no lock and keeps nothing from
 // being deleted.
 type Follower struct {
-	life
+	handle
 	reader pulsar.Reader
 	after  Position
 }
@@ -239,9 +239,9 @@ func (c *Client) FollowSmall(ctx context.Context, partition string, after Positi
 }
 
 func (c *Client) follow(ctx context.Context, partition string, after Position, ahead int) (*Follower, error) {
-	f := &Follower{life: c.newLife(partition), after: after}
+	f := &Follower{handle: c.newHandle(partition), after: after}
 	var err error
-	f.reader, err = open(ctx, &f.life, "read", func() (pulsar.Reader, error) {
+	f.reader, err = open(ctx, &f.handle, "read", func() (pulsar.Reader, error) {
 		return c.pulsar.CreateReader(pulsar.ReaderOptions{
 			Topic:                  f.topic,
 			StartMessageID:         after.id(),

@@ -8,8 +8,8 @@ import (
 	"github.com/apache/pulsar-client-go/pulsar/backoff"
 )
 
-// A life is the span from opening a reader or producer to its first failure.
-type life struct {
+// A handle is an open reader or producer, which is good until its first failure.
+type handle struct {
 	client  *Client
 	topic   string
 	alive   context.Context
@@ -17,74 +17,74 @@ type life struct {
 	release func()
 }
 
-func (c *Client) newLife(topic string) life {
+func (c *Client) newHandle(topic string) handle {
 	alive, end := context.WithCancelCause(context.Background())
-	return life{client: c, topic: c.Qualify(topic), alive: alive, end: end}
+	return handle{client: c, topic: c.Qualify(topic), alive: alive, end: end}
 }
 
 // Done is closed once it has failed or been closed.
-func (l *life) Done() <-chan struct{} { return l.alive.Done() }
+func (h *handle) Done() <-chan struct{} { return h.alive.Done() }
 
 // Err is nil until Done is closed, and then says why.
-func (l *life) Err() error { return context.Cause(l.alive) }
+func (h *handle) Err() error { return context.Cause(h.alive) }
 
 // noReconnects is the client's MaxReconnectToBroker.
 var noReconnects uint
 
 // disconnected is the client's BackOffPolicyFunc. It asks for a policy whenever it
 // has lost the topic, and gives no other sign of that.
-func (l *life) disconnected() backoff.Policy {
-	l.end(failf(ErrDisconnected, "lost the connection to %s", l.topic))
+func (h *handle) disconnected() backoff.Policy {
+	h.end(failf(ErrDisconnected, "lost the connection to %s", h.topic))
 	return backoff.NewDefaultBackoff()
 }
 
-// bind returns a context that also ends when the life does, with the same cause.
-func (l *life) bind(ctx context.Context) (context.Context, context.CancelFunc) {
+// bind returns a context that also ends when the handle does, with the same cause.
+func (h *handle) bind(ctx context.Context) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancelCause(ctx)
-	unbind := context.AfterFunc(l.alive, func() { cancel(l.Err()) })
+	unbind := context.AfterFunc(h.alive, func() { cancel(h.Err()) })
 	return ctx, func() { unbind(); cancel(nil) }
 }
 
 // request makes a call of the client. If that fails or is given up, its effect is
-// unknown, so the life ends.
-func (l *life) request(ctx context.Context, verb string, call func() error) error {
-	if err := l.Err(); err != nil {
+// unknown, so the handle ends.
+func (h *handle) request(ctx context.Context, verb string, call func() error) error {
+	if err := h.Err(); err != nil {
 		return err
 	}
-	ctx, cancel := l.bind(ctx)
+	ctx, cancel := h.bind(ctx)
 	defer cancel()
 	if err := await(ctx, call); err != nil {
-		l.end(l.client.explain(verb+" "+l.topic, err))
+		h.end(h.client.explain(verb+" "+h.topic, err))
 	}
-	return l.Err()
+	return h.Err()
 }
 
 // Close lets go of the topic. It must be called after a failure too, and may be
 // called more than once.
-func (l *life) Close() {
-	l.end(failf(ErrClosed, "%s is closed", l.topic))
-	finish(l.release)
+func (h *handle) Close() {
+	h.end(failf(ErrClosed, "%s is closed", h.topic))
+	finish(h.release)
 }
 
-// open creates the client's consumer, reader or producer for a life.
-func open[T interface{ Close() }](ctx context.Context, l *life, verb string, create func() (T, error)) (T, error) {
+// open creates the client's consumer, reader or producer for a handle.
+func open[T interface{ Close() }](ctx context.Context, h *handle, verb string, create func() (T, error)) (T, error) {
 	var opened T
 	var err error
 	created := make(chan struct{})
-	l.release = sync.OnceFunc(func() {
+	h.release = sync.OnceFunc(func() {
 		if <-created; err == nil {
 			opened.Close()
 		}
 	})
-	if err := l.request(ctx, verb, func() error {
+	if err := h.request(ctx, verb, func() error {
 		defer close(created)
-		if err = l.checkSingle(); err == nil {
+		if err = h.checkSingle(); err == nil {
 			opened, err = create()
 		}
 		return err
 	}); err != nil {
 		// One that arrives after the caller has given up would hold its lock for ever.
-		go l.release()
+		go h.release()
 		var none T
 		return none, err
 	}
@@ -93,10 +93,10 @@ func open[T interface{ Close() }](ctx context.Context, l *life, verb string, cre
 
 // checkSingle refuses a topic of several partitions, over which the client would spread
 // messages in no order.
-func (l *life) checkSingle() error {
-	partitions, err := l.client.pulsar.TopicPartitions(l.topic)
+func (h *handle) checkSingle() error {
+	partitions, err := h.client.pulsar.TopicPartitions(h.topic)
 	if len(partitions) > 1 {
-		return failf(errPartitioned, "%s has %d partitions, and must have none: delete it, and create it as a plain topic", l.topic, len(partitions))
+		return failf(errPartitioned, "%s has %d partitions, and must have none: delete it, and create it as a plain topic", h.topic, len(partitions))
 	}
 	return err
 }

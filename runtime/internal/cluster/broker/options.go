@@ -56,7 +56,7 @@ type settings struct {
 	authorization  func() (string, error) // the admin API's header; nil for none
 }
 
-func (o Options) settle() (settings, error) {
+func (o Options) resolve() (settings, error) {
 	var s settings
 	for _, step := range []func(*settings) error{o.settleAddresses, o.settleTLS, o.settleCredentials} {
 		if err := step(&s); err != nil {

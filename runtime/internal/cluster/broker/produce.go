@@ -47,7 +47,7 @@ func (m *Outgoing) size() int {
 // waiting for one message before it sends the next. It is safe for concurrent use.
 // What has not been flushed when it ends may or may not be stored.
 type Producer struct {
-	life
+	handle
 	numbered bool
 	room     *semaphore.Weighted
 
@@ -81,14 +81,14 @@ func (c *Client) OpenBatcher(ctx context.Context, partition string) (*Producer, 
 }
 
 func (c *Client) produce(ctx context.Context, topic string, o pulsar.ProducerOptions) (*Producer, error) {
-	p := &Producer{life: c.newLife(topic), numbered: o.Name != "", room: semaphore.NewWeighted(c.queue)}
+	p := &Producer{handle: c.newHandle(topic), numbered: o.Name != "", room: semaphore.NewWeighted(c.queue)}
 	o.Topic = p.topic
 	o.SendTimeout = requestTimeout
 	o.MaxPendingMessages = maxPendingMessages + 1 // never reached, so the client never blocks
 	o.MaxReconnectToBroker = &noReconnects
 	o.BackOffPolicyFunc = p.disconnected
 	var err error
-	p.producer, err = open(ctx, &p.life, "write to", func() (pulsar.Producer, error) { return c.pulsar.CreateProducer(o) })
+	p.producer, err = open(ctx, &p.handle, "write to", func() (pulsar.Producer, error) { return c.pulsar.CreateProducer(o) })
 	if err != nil {
 		return nil, err
 	}

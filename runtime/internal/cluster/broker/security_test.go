@@ -178,7 +178,7 @@ func TestDefaultAdminURL(t *testing.T) {
 		"pulsar://a:6650,b:6650/":  "http://a:8080",
 		"pulsar+ssl://[::1]:6651/": "https://[::1]:8443",
 	} {
-		if s, err := (Options{URL: service}).settle(); s.adminURL != want {
+		if s, err := (Options{URL: service}).resolve(); s.adminURL != want {
 			t.Errorf("%s: got %q, %v; want %s", service, s.adminURL, err, want)
 		}
 	}

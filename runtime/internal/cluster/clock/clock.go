@@ -31,7 +31,7 @@ type Options struct {
 	MaxHeld  int64 // the bytes of events that may wait in slots before intake pauses; 0 for the default
 }
 
-// A Clock is one leader's tenure. After any error it must be dropped.
+// A Clock is one leader's term. After any error it must be dropped.
 type Clock struct {
 	options Options
 	state   record.ClockState // but for its Inputs, which are filled when it is committed
@@ -42,16 +42,16 @@ type Clock struct {
 	running  []record.SlotID   // the slots of the first
 	audience []record.SlotID   // those that get the last tick
 
-	now       int64
-	history   history
-	runningOn bool
-	polled    bool  // this leader has applied a poll
-	awaited   *Poll // waits for its barrier
-	stirred   int64 // when a report last came or a position last moved
-	committed int64 // when the state last was
-	readyAt   int64 // when a slot last said that it was ready
+	now          int64
+	history      history
+	runningOn    bool
+	polled       bool  // this leader has applied a poll
+	awaited      *Poll // waits for its barrier
+	lastActivity int64 // when a report last came or a position last moved
+	committed    int64 // when the state last was
+	readyAt      int64 // when a slot last said that it was ready
 
-	owed debts
+	pending pendingWork
 }
 
 // IsState reports whether a record of the clock's state topic is one to give to New.
@@ -60,11 +60,11 @@ func IsState(data []byte) bool { return record.IsClockState(data) }
 // New returns the clock that follows a committed state, or with none, that of a new application.
 func New(o Options, committed []byte) (*Clock, error) {
 	o.MaxHeld = cmp.Or(o.MaxHeld, defaultMaxHeld)
-	c := &Clock{options: o, now: record.Dawn, stirred: record.Dawn, committed: record.Dawn, readyAt: record.Dawn}
+	c := &Clock{options: o, now: record.LongAgo, lastActivity: record.LongAgo, committed: record.LongAgo, readyAt: record.LongAgo}
 	c.state = record.ClockState{
-		Log: record.Origin, Due: record.Never, Floor: record.Dawn, Newest: record.Dawn,
-		Polled: record.Dawn, Calm: record.Dawn, IdleSince: record.Dawn, IdleFrom: record.Dawn,
-		Versions: []record.Version{{Number: o.Version, From: record.Dawn, Started: record.Never}}, Wanted: o.Version,
+		Log: record.Origin, Due: record.Never, Watermark: record.LongAgo, Newest: record.LongAgo,
+		Polled: record.LongAgo, GraceUntil: record.LongAgo, IdleSince: record.LongAgo, IdleFrom: record.LongAgo,
+		Versions: []record.Version{{Number: o.Version, From: record.LongAgo, Started: record.Never}}, Wanted: o.Version,
 	}
 	if committed != nil {
 		if err := c.restore(committed); err != nil {
@@ -88,12 +88,12 @@ func (c *Clock) restore(committed []byte) error {
 	}
 	c.state = *state
 	for _, in := range state.Inputs {
-		c.inputs = append(c.inputs, &input{Input: in, caughtUp: record.Dawn, unheard: true})
+		c.inputs = append(c.inputs, &input{Input: in, caughtUp: record.LongAgo, unheard: true})
 	}
 	// The last leader may have fallen between committing and sending.
-	c.owed.tick = state.Tick.Number > 0
-	c.owed.release = state.Stage > 0
-	c.owed.pace = state.Pace.Number > 0
+	c.pending.tick = state.Tick.Number > 0
+	c.pending.release = state.Stage > 0
+	c.pending.pace = state.Pace.Number > 0
 	return nil
 }
 
@@ -149,7 +149,7 @@ func (c *Clock) notice(n *record.Notice) {
 		return
 	}
 	s.Stage, s.Noticed = s.Stage+1, nil
-	c.owed.release = true
+	c.pending.release = true
 	if !c.ticking() {
 		c.tickDone()
 	}

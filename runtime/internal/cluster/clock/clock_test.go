@@ -14,7 +14,7 @@ func TestSlowestPartitionSetsTheTime(t *testing.T) {
 	r.wantWaiting("the first event")
 	r.event(0, past+50*second)
 	r.pass(10 * second)
-	r.wantTime(record.Dawn)
+	r.wantTime(record.LongAgo)
 	r.wantWaiting("a newer event or a $clock row on partition 1 of events")
 	r.event(1, past+20*second)
 	r.pass(50 * ms)
@@ -55,7 +55,7 @@ func TestSilenceCostsNoTicks(t *testing.T) {
 	}
 	r.event(0, past+30*second)
 	r.pass(50 * ms)
-	if tick := r.tick(); tick.Floor < past+60*second || tick.Cause != record.Idling {
+	if tick := r.tick(); tick.Watermark < past+60*second || tick.Cause != record.Idling {
 		t.Errorf("the event is not late by idling: %+v", tick)
 	}
 }

@@ -141,7 +141,7 @@ func (in *input) draining() bool { return in.polled && (in.Drain.After(in.Covere
 func (c *Clock) schedule() {
 	s := &c.state
 	last := len(s.Versions) - 1
-	from := max(s.Floor, s.Versions[last-1].From)
+	from := max(s.Watermark, s.Versions[last-1].From)
 	for _, in := range c.inputs {
 		latest := in.Seen.Furthest
 		if slices.ContainsFunc(c.programs[:last], func(old *engine.Program) bool {
@@ -149,7 +149,7 @@ func (c *Clock) schedule() {
 		}) {
 			latest = max(latest, in.Seen.Passed)
 		}
-		if in.polled && c.readBefore(in) && latest > record.Dawn {
+		if in.polled && c.readBefore(in) && latest > record.LongAgo {
 			from = max(from, order.Add(latest, 1))
 		}
 	}

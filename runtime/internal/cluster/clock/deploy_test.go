@@ -90,5 +90,5 @@ rule far { on Visit emit Far { id } zone "east" }`)
 	if got := r.clock.Status(r.now).Deployed; got != 2 {
 		t.Fatalf("version %d is deployed", got)
 	}
-	r.wantBetween(time.Duration(r.clock.state.Floor-past), 14*time.Second, 17*time.Second)
+	r.wantBetween(time.Duration(r.clock.state.Watermark-past), 14*time.Second, 17*time.Second)
 }

@@ -39,9 +39,9 @@ func (c *Clock) find(p record.Partition) *input {
 	if found {
 		return c.inputs[i]
 	}
-	in := &input{caughtUp: record.Dawn, Input: record.Input{
+	in := &input{caughtUp: record.LongAgo, Input: record.Input{
 		Seen: record.EmptySpan(p), Covered: record.Origin, Drain: record.Origin,
-		Newest: record.Dawn, Mark: record.Dawn, Rose: c.now, Heard: c.now,
+		Newest: record.LongAgo, Mark: record.LongAgo, Rose: c.now, Heard: c.now,
 	}}
 	c.describe(in)
 	c.inputs = slices.Insert(c.inputs, i, in)
@@ -67,8 +67,8 @@ func (c *Clock) describe(in *input) {
 
 func (c *Clock) report(span *record.Span) {
 	in := c.find(span.Partition)
-	c.stirred = c.now
-	if span.Oldest <= span.Furthest && span.Furthest >= c.state.Floor {
+	c.lastActivity = c.now
+	if span.Oldest <= span.Furthest && span.Furthest >= c.state.Watermark {
 		in.Heard = c.now
 	}
 	for i := range c.state.Versions {
@@ -104,7 +104,7 @@ func (in *input) await(span *record.Span) {
 // noteFirst lowers the time at which a version started, if the span has an earlier event of its own that is not late.
 func (c *Clock) noteFirst(version int, span *record.Span) {
 	v := &c.state.Versions[version]
-	if from := max(v.From, c.state.Floor); span.Furthest >= from && record.Reads(c.programs[version], span.Partition.Topic) {
+	if from := max(v.From, c.state.Watermark); span.Furthest >= from && record.Reads(c.programs[version], span.Partition.Topic) {
 		v.Started = min(v.Started, max(span.Oldest, from))
 	}
 }

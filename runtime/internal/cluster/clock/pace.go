@@ -41,7 +41,7 @@ func (c *Clock) pace() {
 	}
 	if !slices.Equal(paused, s.Pace.Paused) {
 		s.Pace = record.Pace{Number: s.Pace.Number + 1, Paused: paused}
-		c.owed.commit, c.owed.pace = true, true
+		c.pending.commit, c.pending.pace = true, true
 	}
 }
 
@@ -74,7 +74,7 @@ func (c *Clock) forgetHeld() {
 	}
 	for _, in := range c.inputs {
 		in.ahead = slices.DeleteFunc(in.ahead, func(h holding) bool {
-			return max(order.Add(h.newest, -widest), h.mark) <= c.state.Floor
+			return max(order.Add(h.newest, -widest), h.mark) <= c.state.Watermark
 		})
 	}
 }

@@ -16,10 +16,10 @@ const (
 	pollStalled = int64(250 * time.Millisecond) // there is work, but for a second nothing has moved
 	pollIdle    = int64(time.Second)
 
-	// minGap is the time without a poll that counts as an outage, and maxCalm the longest that producers
+	// minGap is the time without a poll that counts as an outage, and maxGrace the longest that producers
 	// are given to return after one.
-	minGap  = int64(3 * time.Second)
-	maxCalm = int64(time.Minute)
+	minGap   = int64(3 * time.Second)
+	maxGrace = int64(time.Minute)
 	// heartbeat is how stale the committed time of the last poll may be, so that a new leader can judge the gap.
 	heartbeat = pollIdle * 9 / 10
 )
@@ -46,12 +46,12 @@ func (c *Clock) Poll(p Poll) error {
 	c.now = max(c.now, p.Time)
 	for _, cursor := range p.Cursors {
 		if in := c.find(cursor.Partition); cursor.Acked.After(in.Covered) {
-			in.unheard, c.stirred = true, c.now
+			in.unheard, c.lastActivity = true, c.now
 		}
 	}
 	if c.needsBarrier(p.Time) {
 		p.Cursors, p.Outputs = slices.Clone(p.Cursors), slices.Clone(p.Outputs)
-		c.awaited, c.owed.barrier = &p, true
+		c.awaited, c.pending.barrier = &p, true
 		return nil
 	}
 	c.apply(&p)
@@ -62,7 +62,7 @@ func (c *Clock) Poll(p Poll) error {
 // only have let the clock go further. But idleness, `started` and a deploy all rest on there being no other events.
 func (c *Clock) needsBarrier(polled int64) bool {
 	s := &c.state
-	exact := len(s.Versions) > 1 || s.Versions[0].Started >= s.Floor
+	exact := len(s.Versions) > 1 || s.Versions[0].Started >= s.Watermark
 	return slices.ContainsFunc(c.inputs, func(in *input) bool {
 		return in.unheard && in.polled && (exact || polled >= order.Add(in.Rose, c.options.Idle))
 	})
@@ -73,16 +73,16 @@ func (c *Clock) passBarrier() {
 		in.unheard = false
 	}
 	c.apply(c.awaited)
-	c.awaited, c.owed.barrier = nil, false
+	c.awaited, c.pending.barrier = nil, false
 }
 
 func (c *Clock) apply(p *Poll) {
 	s := &c.state
-	if newest, _ := c.newest(); newest > record.Dawn && c.options.Idle != record.Never {
+	if newest, _ := c.newest(); newest > record.LongAgo && c.options.Idle != record.Never {
 		if gap := p.Time - s.Polled; gap > minGap {
-			s.Calm = max(s.Calm, p.Time+min(gap, maxCalm))
+			s.GraceUntil = max(s.GraceUntil, p.Time+min(gap, maxGrace))
 		}
-		c.owed.commit = c.owed.commit || p.Time >= order.Add(c.committed, heartbeat)
+		c.pending.commit = c.pending.commit || p.Time >= order.Add(c.committed, heartbeat)
 	}
 	s.Polled, c.polled = p.Time, true
 	for _, cursor := range p.Cursors {
@@ -107,7 +107,7 @@ func (c *Clock) NextPoll() int64 {
 	case c.awaited != nil:
 		return record.Never
 	case !c.polled:
-		return record.Dawn
+		return record.LongAgo
 	}
 	return c.state.Polled + c.pollInterval()
 }
@@ -122,19 +122,19 @@ func (c *Clock) pollInterval() int64 {
 	_, mark := c.newest()
 	interval := pollIdle
 	switch {
-	case pending && order.Add(max(c.stirred, c.readyAt), pollIdle) > s.Polled:
+	case pending && order.Add(max(c.lastActivity, c.readyAt), pollIdle) > s.Polled:
 		return pollBusy
-	case pending || behind || len(s.Pace.Paused) > 0 || s.Calm > s.Polled:
+	case pending || behind || len(s.Pace.Paused) > 0 || s.GraceUntil > s.Polled:
 		interval = pollStalled
 	case mark > s.Polled:
 		interval = pollTimers
 	}
-	if due := min(s.Due, c.nextSwitch()); c.runningOn && due < order.Add(s.Floor, interval) {
-		interval = max(pollTimers, max(due, s.Floor)-s.Floor+int64(time.Millisecond))
+	if due := min(s.Due, c.nextSwitch()); c.runningOn && due < order.Add(s.Watermark, interval) {
+		interval = max(pollTimers, max(due, s.Watermark)-s.Watermark+int64(time.Millisecond))
 	}
 	if idle := c.options.Idle; c.runningOn && c.ticking() {
 		interval = pollTimers // the notices have yet to say what is due
-	} else if idle != record.Never && !c.runningOn && order.Add(order.Add(c.stirred, idle), pollIdle) > s.Polled {
+	} else if idle != record.Never && !c.runningOn && order.Add(order.Add(c.lastActivity, idle), pollIdle) > s.Polled {
 		interval = min(interval, max(pollBusy, idle/10)) // partitions are about to be idle
 	}
 	return interval

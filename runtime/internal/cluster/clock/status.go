@@ -11,7 +11,7 @@ import (
 // Status is what an operator is shown of the clock.
 type Status struct {
 	Tick     uint64
-	Until    int64 // the clock's time, or record.Dawn
+	Until    int64 // the clock's time, or record.LongAgo
 	Versions []record.Version
 	Deployed int             // the highest version whose From is fixed and known to all slots
 	Waiting  string          // what the clock waits for, in words; empty if nothing holds it
@@ -25,7 +25,7 @@ type Status struct {
 func (c *Clock) Status(now int64) Status {
 	s := &c.state
 	status := Status{
-		Tick: s.Tick.Number, Until: s.Floor, Versions: slices.Clone(s.Versions), Deployed: s.Deployed,
+		Tick: s.Tick.Number, Until: s.Watermark, Versions: slices.Clone(s.Versions), Deployed: s.Deployed,
 		Deploy: c.deployWaitsFor(),
 	}
 	for _, pause := range s.Pace.Paused {
@@ -45,7 +45,7 @@ func (c *Clock) Status(now int64) Status {
 		if stages := c.programs[0].Net.Stages; stages > 1 {
 			status.Waiting += fmt.Sprintf(" (stage %d of %d)", s.Stage+1, stages)
 		}
-	case s.Floor >= c.nextSwitch():
+	case s.Watermark >= c.nextSwitch():
 		status.Waiting = status.Deploy
 	case !c.runningOn:
 		status.Waiting = c.inputWaitedFor()
@@ -80,12 +80,12 @@ func (c *Clock) inputWaitedFor() string {
 	switch {
 	case least > c.state.Polled:
 		return "the real time to reach a $clock row"
-	case newest == record.Dawn:
+	case newest == record.LongAgo:
 		return "the first event"
 	case c.options.Idle == record.Never:
 		return fmt.Sprintf("a newer event or a $clock row on %v, since --idle is never", slowest.Seen.Partition)
-	case c.state.Calm > c.state.Polled:
-		left := time.Duration(c.state.Calm - c.state.Polled).Round(time.Second)
+	case c.state.GraceUntil > c.state.Polled:
+		left := time.Duration(c.state.GraceUntil - c.state.Polled).Round(time.Second)
 		return fmt.Sprintf("producers to return after an outage: nothing is idle for another %v", left)
 	}
 	return fmt.Sprintf("a newer event on %v, or %v of silence", slowest.Seen.Partition, time.Duration(c.options.Idle))
@@ -109,7 +109,7 @@ func (c *Clock) deployWaitsFor() string {
 	if len(s.Versions) == 1 {
 		return ""
 	}
-	if in := c.lagging(); in != nil && s.Floor >= c.nextSwitch() {
+	if in := c.lagging(); in != nil && s.Watermark >= c.nextSwitch() {
 		return fmt.Sprintf("%v, which version %d adds, to reach the time of the switch", in.Seen.Partition, s.Versions[1].Number)
 	}
 	from := time.Unix(0, c.nextSwitch()).UTC().Format(time.RFC3339Nano)

@@ -8,11 +8,11 @@ import (
 	"cep/runtime/internal/engine/order"
 )
 
-// reading returns the time that the input allows the clock, and what allows it.
-func (c *Clock) reading() (int64, record.Cause) {
+// inputWatermark returns the time that the input allows the clock, and what allows it.
+func (c *Clock) inputWatermark() (int64, record.Cause) {
 	s := &c.state
 	least, cause := record.Never, record.NewerEvents
-	allIdle, caughtUp, heard := true, record.Never, record.Dawn
+	allIdle, caughtUp, heard := true, record.Never, record.LongAgo
 	for _, in := range c.inputs {
 		if !in.running {
 			continue
@@ -24,14 +24,14 @@ func (c *Clock) reading() (int64, record.Cause) {
 		caughtUp, heard = min(caughtUp, in.caughtUp), max(heard, in.Rose, in.Heard)
 	}
 	if least == record.Never {
-		return record.Dawn, cause
+		return record.LongAgo, cause
 	}
 	// Events that share one time leave their partition idle, but the clock runs on only in silence.
 	since := order.Add(heard, c.options.Idle)
-	c.runningOn = allIdle && caughtUp >= since && max(least, s.Floor) > record.Dawn
+	c.runningOn = allIdle && caughtUp >= since && max(least, s.Watermark) > record.LongAgo
 	if c.runningOn {
 		if since > s.IdleSince {
-			s.IdleSince, s.IdleFrom = since, max(least, order.Add(s.Floor, -c.ranOnAfter(since, caughtUp)))
+			s.IdleSince, s.IdleFrom = since, max(least, order.Add(s.Watermark, -c.ranOnAfter(since, caughtUp)))
 		}
 		if t := order.Add(s.IdleFrom, max(0, caughtUp-s.IdleSince)); t > least {
 			least, cause = t, record.Idling
@@ -44,10 +44,10 @@ func (c *Clock) reading() (int64, record.Cause) {
 // when a deploy adds an input that has been silent for less long than the others, and it must not count twice.
 func (c *Clock) ranOnAfter(since, now int64) int64 {
 	s := &c.state
-	if s.IdleSince == record.Dawn {
+	if s.IdleSince == record.LongAgo {
 		return 0
 	}
-	ranOnUntil := order.Add(s.IdleSince, order.Add(s.Floor, -s.IdleFrom))
+	ranOnUntil := order.Add(s.IdleSince, order.Add(s.Watermark, -s.IdleFrom))
 	return min(max(ranOnUntil, since), now) - since
 }
 
@@ -74,13 +74,13 @@ func (in *input) timeAt(newest, mark int64) (int64, record.Cause) {
 // idle reports whether nothing that was published to a partition in the idle time up to in.caughtUp raised its time.
 // It measures up to then, and not up to now, so that no backlog, however it came about, can pass for silence.
 func (c *Clock) idle(in *input) bool {
-	return c.options.Idle != record.Never && !in.unheard && in.caughtUp >= c.state.Calm &&
+	return c.options.Idle != record.Never && !in.unheard && in.caughtUp >= c.state.GraceUntil &&
 		in.caughtUp >= order.Add(in.Rose, c.options.Idle) && in.Seen.Newest == in.Newest && in.Seen.Mark == in.Mark
 }
 
 // newest returns the greatest covered time and mark of the inputs that are in use.
 func (c *Clock) newest() (newest, mark int64) {
-	newest, mark = record.Dawn, record.Dawn
+	newest, mark = record.LongAgo, record.LongAgo
 	for _, in := range c.inputs {
 		if in.running {
 			newest, mark = max(newest, in.Newest), max(mark, in.Mark)
@@ -103,7 +103,7 @@ func (c *Clock) remember() {
 	if c.options.Idle == record.Never {
 		return
 	}
-	next := moment{real: record.Dawn}
+	next := moment{real: record.LongAgo}
 	next.newest, next.mark = c.newest()
 	for _, in := range c.inputs {
 		if in.running {
@@ -130,5 +130,5 @@ func (h history) at(real int64) moment {
 			return m
 		}
 	}
-	return moment{real, record.Dawn, record.Dawn}
+	return moment{real, record.LongAgo, record.LongAgo}
 }

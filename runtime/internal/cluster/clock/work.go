@@ -17,27 +17,27 @@ type Work struct {
 
 // Work returns what is to be done next, or nil. It must all be done before Work is called again.
 func (c *Clock) Work() *Work {
-	if !c.owed.tick {
+	if !c.pending.tick {
 		c.advance()
 		c.pace()
 	}
-	s, owed := &c.state, c.owed
-	c.owed = debts{}
+	s, pending := &c.state, c.pending
+	c.pending = pendingWork{}
 	var w Work
-	if owed.commit {
+	if pending.commit {
 		w.Commit, w.Log = c.commit(), s.Log
 	}
-	if owed.barrier {
+	if pending.barrier {
 		w.Barrier = record.Encode(&record.Barrier{Poll: c.awaited.Time})
 	}
-	if owed.tick {
+	if pending.tick {
 		w.Send = append(w.Send, record.Encode(&s.Tick))
 	}
 	// A release needs no commit: the notices that justify it stay true, whoever leads.
-	if owed.release && c.ticking() && s.Stage > 0 {
+	if pending.release && c.ticking() && s.Stage > 0 {
 		w.Send = append(w.Send, record.Encode(&record.Release{Tick: s.Tick.Number, Stage: s.Stage}))
 	}
-	if owed.pace {
+	if pending.pace {
 		w.Send = append(w.Send, record.Encode(&s.Pace))
 	}
 	if w.Send != nil {
@@ -48,8 +48,8 @@ func (c *Clock) Work() *Work {
 	return &w
 }
 
-// debts are what the next Work must hold.
-type debts struct{ commit, barrier, tick, release, pace bool }
+// pendingWork is what the next Work must hold.
+type pendingWork struct{ commit, barrier, tick, release, pace bool }
 
 func (c *Clock) commit() []byte {
 	c.committed = c.now
@@ -66,17 +66,17 @@ func (c *Clock) advance() {
 		return
 	}
 	s := &c.state
-	to, cause := c.reading()
+	to, cause := c.inputWatermark()
 	switched := c.switchVersion()
 	if switched {
-		to, cause = c.reading()
+		to, cause = c.inputWatermark()
 	}
 	switch {
 	case s.Tick.Number == 0 || switched || c.changed():
-	case to <= s.Floor:
+	case to <= s.Watermark:
 		return
 	case c.runningOn && s.Tick.RunningOn && to <= s.Due && to < c.nextSwitch():
-		// No slot has anything to run. The next tick's Floor will tell them that this time has passed.
+		// No slot has anything to run. The next tick's Watermark will tell them that this time has passed.
 		c.raise(to, cause)
 		return
 	}
@@ -84,7 +84,7 @@ func (c *Clock) advance() {
 		c.forgetRetired()
 	}
 	s.Tick = record.Tick{
-		Number: s.Tick.Number + 1, Real: s.Polled, Floor: s.Floor, Until: max(to, s.Floor), Cause: s.Cause, Newest: s.Newest,
+		Number: s.Tick.Number + 1, Real: s.Polled, Watermark: s.Watermark, Until: max(to, s.Watermark), Cause: s.Cause, Newest: s.Newest,
 		RunningOn: c.runningOn, Versions: slices.Clone(s.Versions), Outputs: slices.Clone(s.Outputs),
 	}
 	c.raise(to, cause)
@@ -93,12 +93,12 @@ func (c *Clock) advance() {
 	}
 	c.forgetHeld()
 	s.Stage, s.Noticed, s.Due = 0, nil, record.Never
-	c.owed.commit, c.owed.tick = true, true
+	c.pending.commit, c.pending.tick = true, true
 }
 
 func (c *Clock) raise(to int64, cause record.Cause) {
-	if s := &c.state; to > s.Floor {
-		s.Floor, s.Cause = to, cause
+	if s := &c.state; to > s.Watermark {
+		s.Watermark, s.Cause = to, cause
 		s.Newest, _ = c.newest()
 	}
 }

@@ -44,7 +44,7 @@ func newRig(t testing.TB, sources ...string) *rig {
 		}
 		return engine.Load(compiled.Network, stdlib.Standard())
 	}})}
-	r.follow(record.Tick{Number: 1, Until: record.Dawn, Versions: []record.Version{{Number: 1, From: record.Dawn}}})
+	r.follow(record.Tick{Number: 1, Until: record.LongAgo, Versions: []record.Version{{Number: 1, From: record.LongAgo}}})
 	return r
 }
 
@@ -195,9 +195,9 @@ func TestEventThatMayBeLateCarriesItsBytes(t *testing.T) {
 
 func TestDeployReadsForBothVersions(t *testing.T) {
 	r := newRig(t, shop, strings.Replace(shop, "remark: string?", "remark: string", 1))
-	versions := []record.Version{{Number: 1, From: record.Dawn}, {Number: 2, From: 100 * second}}
-	r.follow(record.Tick{Number: 3, Until: record.Dawn, Versions: versions})
-	r.follow(record.Tick{Number: 2, Until: record.Dawn, Versions: versions[:1]})
+	versions := []record.Version{{Number: 1, From: record.LongAgo}, {Number: 2, From: 100 * second}}
+	r.follow(record.Tick{Number: 3, Until: record.LongAgo, Versions: versions})
+	r.follow(record.Tick{Number: 2, Until: record.LongAgo, Versions: versions[:1]})
 	for _, c := range []struct {
 		payload string
 		want    []int // 0 is a reject

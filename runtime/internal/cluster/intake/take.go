@@ -39,7 +39,7 @@ type taking struct {
 
 // Take reads a message at the real time now. It keeps nothing of it that is borrowed.
 func (in *Intake) Take(m *Message, now int64) {
-	t := taking{Message: m, stream: in.streamOf(m.Partition), now: now, arrival: now, time: record.Dawn}
+	t := taking{Message: m, stream: in.streamOf(m.Partition), now: now, arrival: now, time: record.LongAgo}
 	if m.PublishTime != 0 {
 		t.arrival = min(now, m.PublishTime)
 	}
@@ -85,7 +85,7 @@ type problem struct {
 
 func (in *Intake) mayOwn(version int, time int64) bool {
 	versions := in.tick.Versions
-	if from := versions[version].From; time == record.Dawn || from == record.Never {
+	if from := versions[version].From; time == record.LongAgo || from == record.Never {
 		return true
 	} else if version > 0 && time < from {
 		return false
@@ -98,7 +98,7 @@ func (in *Intake) streamOf(p record.Partition) *stream {
 		return in.current
 	}
 	if in.current = in.streams[p]; in.current == nil {
-		in.current = &stream{span: record.EmptySpan(p), newest: record.Dawn, mark: record.Dawn}
+		in.current = &stream{span: record.EmptySpan(p), newest: record.LongAgo, mark: record.LongAgo}
 		in.streams[p] = in.current
 	}
 	return in.current
@@ -140,14 +140,14 @@ func (in *Intake) read(t *taking, r *reader, c channel) (record.Reason, string) 
 // mayBeLate guesses from the clock and from this intake's share of the partition. It misses only an event
 // that a message of another intake makes late in the moment before the next tick.
 func (in *Intake) mayBeLate(t *taking, lateness int64) bool {
-	floor, s := in.tick.Until, t.stream
+	watermark, s := in.tick.Until, t.stream
 	if in.tick.RunningOn {
-		floor = order.Add(floor, max(0, t.now-in.tick.Real))
+		watermark = order.Add(watermark, max(0, t.now-in.tick.Real))
 	}
 	if !s.risenAt.After(t.Position) {
-		floor = max(floor, s.mark, order.Add(s.newest, -lateness))
+		watermark = max(watermark, s.mark, order.Add(s.newest, -lateness))
 	}
-	return t.time < floor
+	return t.time < watermark
 }
 
 // pass writes an event for the slots that need it.

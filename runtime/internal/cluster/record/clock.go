@@ -12,14 +12,14 @@ type ClockState struct {
 	Noticed []SlotID // those that have run it
 	Due     int64    // the earliest that their notices of the last stage gave
 
-	Floor  int64 // the clock's time
-	Cause  Cause // what raised it
-	Newest int64 // the newest time when it was raised
+	Watermark int64 // the clock's time
+	Cause     Cause // what raised it
+	Newest    int64 // the newest time when it was raised
 
-	Polled    int64 // the real time of the last poll
-	Calm      int64 // the real time before which nothing is idle
-	IdleSince int64 // the real time from which the clock last ran on
-	IdleFrom  int64 // its time then
+	Polled     int64 // the real time of the last poll
+	GraceUntil int64 // the real time before which nothing is idle
+	IdleSince  int64 // the real time from which the clock last ran on
+	IdleFrom   int64 // its time then
 
 	Versions []Version // as the next tick will give them
 	Retired  int       // the version that the last tick ended, or 0
@@ -63,9 +63,9 @@ func (s *ClockState) write(w *wire.Writer) {
 	w.Len(s.Stage)
 	writeList(w, s.Noticed)
 	w.Int(s.Due)
-	w.Int(s.Floor)
+	w.Int(s.Watermark)
 	w.Len(int(s.Cause))
-	for _, t := range []int64{s.Newest, s.Polled, s.Calm, s.IdleSince, s.IdleFrom} {
+	for _, t := range []int64{s.Newest, s.Polled, s.GraceUntil, s.IdleSince, s.IdleFrom} {
 		w.Int(t)
 	}
 	writeList(w, s.Versions)
@@ -88,8 +88,8 @@ func (s *ClockState) read(r *wire.Reader) {
 	}
 	s.Pace.read(r)
 	s.Stage, s.Noticed, s.Due = readNumber(r), readList[SlotID](r), r.Int()
-	s.Floor, s.Cause = r.Int(), Cause(r.Index(int(causes)))
-	for _, t := range []*int64{&s.Newest, &s.Polled, &s.Calm, &s.IdleSince, &s.IdleFrom} {
+	s.Watermark, s.Cause = r.Int(), Cause(r.Index(int(causes)))
+	for _, t := range []*int64{&s.Newest, &s.Polled, &s.GraceUntil, &s.IdleSince, &s.IdleFrom} {
 		*t = r.Int()
 	}
 	s.Versions, s.Retired, s.Wanted, s.Deployed = readList[Version](r), readNumber(r), readNumber(r), readNumber(r)

@@ -11,8 +11,8 @@ import (
 
 // The times before and after all others. They also stand for "none yet" in a newest and in an oldest time.
 const (
-	Dawn  int64 = math.MinInt64
-	Never int64 = math.MaxInt64
+	LongAgo int64 = math.MinInt64
+	Never   int64 = math.MaxInt64
 )
 
 // A SlotID names a slot. The common slots have no zone.

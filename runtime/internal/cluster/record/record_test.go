@@ -42,8 +42,8 @@ func samples() []Record {
 		run.Add(&items[i])
 	}
 	tick := Tick{
-		Number: 9, Real: noon + 9, Floor: noon - 2, Until: noon + 1, Cause: Idling, Newest: noon, RunningOn: true,
-		Versions: []Version{{1, Dawn, noon - 100}, {3, Never, Never}},
+		Number: 9, Real: noon + 9, Watermark: noon - 2, Until: noon + 1, Cause: Idling, Newest: noon, RunningOn: true,
+		Versions: []Version{{1, LongAgo, noon - 100}, {3, Never, Never}},
 		Covered:  []Covered{{shop, Position{41, -1}}}, Outputs: []Output{{"results", 4}},
 	}
 	pace := Pace{2, []Pause{{shop, Position{41, 7}}}}
@@ -64,7 +64,7 @@ func samples() []Record {
 		&Commit{5, true, 2, Position{8, 77}, tick, pace, []Sequence{{Partition{"results", 1}, 12}}},
 		&ClockState{
 			Log: Position{6, 30}, Tick: tick, Pace: pace, Stage: 1, Noticed: []SlotID{east}, Due: noon + 50,
-			Floor: noon + 1, Cause: ClockRow, Newest: noon, Polled: noon + 9, Calm: noon + 10, IdleSince: noon + 3, IdleFrom: noon - 3,
+			Watermark: noon + 1, Cause: ClockRow, Newest: noon, Polled: noon + 9, GraceUntil: noon + 10, IdleSince: noon + 3, IdleFrom: noon - 3,
 			Versions: tick.Versions, Retired: 2, Wanted: 4, Deployed: 1, Ready: []SlotID{east}, Draining: true,
 			Topics: []Topic{{"shop", 1}}, Outputs: tick.Outputs,
 			Inputs: []Input{{span, []Span{span}, Position{40, 3}, noon, noon + 1, noon + 4, noon + 5, Position{41, 0}}},

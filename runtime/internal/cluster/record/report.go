@@ -19,7 +19,7 @@ type Span struct {
 
 // EmptySpan returns the span of no messages.
 func EmptySpan(p Partition) Span {
-	return Span{Partition: p, Through: Origin, Oldest: Never, Furthest: Dawn, Newest: Dawn, Mark: Dawn, Passed: Dawn}
+	return Span{Partition: p, Through: Origin, Oldest: Never, Furthest: LongAgo, Newest: LongAgo, Mark: LongAgo, Passed: LongAgo}
 }
 
 // Add makes s the span of its own messages and those of t.

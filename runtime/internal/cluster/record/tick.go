@@ -10,11 +10,11 @@ import (
 type Tick struct {
 	Number uint64 // from 1
 	Real   int64  // the real time at which it was made
-	// A newly covered event below Floor is late. Floor is the Until of the tick before,
+	// A newly covered event below Watermark is late. Watermark is the Until of the tick before,
 	// or more if the clock has since run on with nothing to fire.
-	Floor int64
-	Until int64 // events and timers strictly below it are run
-	// Cause is what raised the clock to Floor, and Newest the newest time that had then been seen.
+	Watermark int64
+	Until     int64 // events and timers strictly below it are run
+	// Cause is what raised the clock to Watermark, and Newest the newest time that had then been seen.
 	Cause     Cause
 	Newest    int64
 	RunningOn bool      // the input is silent, so the clock goes on from Until at the real rate
@@ -58,7 +58,7 @@ func (*Tick) kind() kind { return kindTick }
 func (t *Tick) write(w *wire.Writer) {
 	w.Uint(t.Number)
 	w.Int(t.Real)
-	w.Int(t.Floor)
+	w.Int(t.Watermark)
 	w.Int(t.Until)
 	w.Len(int(t.Cause))
 	w.Int(t.Newest)

@@ -107,7 +107,7 @@ func (f *Follower) commit(c *record.Commit, bytes int) error {
 		s.numbers[sequence.Partition] = sequence.Last
 	}
 	s.saved.note(c, bytes, s.sessions())
-	_, err := s.held.settle(s.tick, f.options.Programs) // what it takes out was done before the checkpoint
+	_, err := s.held.takeDue(s.tick, f.options.Programs) // what it takes out was done before the checkpoint
 	return err
 }
 

@@ -44,7 +44,7 @@ type rig struct {
 
 func newRig(t testing.TB, slots int, sources ...string) *rig {
 	r := &rig{TB: t, tick: record.Tick{
-		Real: now, Until: record.Dawn, Versions: []record.Version{{Number: 1, From: record.Dawn}},
+		Real: now, Until: record.LongAgo, Versions: []record.Version{{Number: 1, From: record.LongAgo}},
 		Outputs: []record.Output{{Topic: "results", Partitions: 1}},
 	}}
 	for _, source := range sources {
@@ -58,7 +58,7 @@ func newRig(t testing.TB, slots int, sources ...string) *rig {
 	for i := range slots {
 		r.restore(i, nil)
 	}
-	r.advance(record.Dawn)
+	r.advance(record.LongAgo)
 	return r
 }
 
@@ -126,7 +126,7 @@ func (r *rig) deliver(frames []intake.Frame) {
 // advance covers all that has been taken, and runs every stage up to a time.
 func (r *rig) advance(until int64) {
 	r.deliver(r.intake.Flush().Frames)
-	r.tick.Number, r.tick.Floor, r.tick.Until = r.tick.Number+1, r.tick.Until, until
+	r.tick.Number, r.tick.Watermark, r.tick.Until = r.tick.Number+1, r.tick.Until, until
 	r.tick.Covered = []record.Covered{{Partition: events, Through: record.Position{Entry: r.entry}}}
 	var next record.Record = &r.tick
 	for stage := range r.programs[r.tick.Versions[0].Number-1].Net.Stages {

@@ -27,14 +27,14 @@ type queue struct {
 	seeds     []record.Item // for tables, from before the start of a version that is the first to read the topic
 }
 
-// A lot is some sorted items of a partition.
-type lot struct {
+// partitionItems are some sorted items of a partition.
+type partitionItems struct {
 	partition record.Partition
 	items     []record.Item
 }
 
 // work is what a tick takes out of the queues.
-type work struct{ rejected, late, forTables, due []lot }
+type work struct{ rejected, late, forTables, due []partitionItems }
 
 // add takes the items of a frame that the tick has not covered; the others are repeats.
 func (h *held) add(frame *record.Frame, tick *record.Tick, flags record.Flags) error {
@@ -74,9 +74,9 @@ func covered(tick *record.Tick, p record.Partition) record.Position {
 	return record.Origin
 }
 
-// settle takes out all that a tick decides on. What is left depends only on the items and on that tick,
+// takeDue takes out all that a tick decides on. What is left depends only on the items and on that tick,
 // not on the ticks between, so it also brings a checkpoint's items up to date.
-func (h *held) settle(tick *record.Tick, programs record.Programs) (work, error) {
+func (h *held) takeDue(tick *record.Tick, programs record.Programs) (work, error) {
 	var w work
 	newest := tick.Versions[len(tick.Versions)-1].Number
 	kept := (*h)[:0]
@@ -84,15 +84,15 @@ func (h *held) settle(tick *record.Tick, programs record.Programs) (work, error)
 		fresh := q.cover(tick)
 		switch place := slices.IndexFunc(tick.Versions, func(v record.Version) bool { return v.Number == q.version }); {
 		case q.version == 0:
-			w.rejected = q.appendLot(w.rejected, fresh)
+			w.rejected = q.appendItems(w.rejected, fresh)
 		case place == 0:
-			q.settleRunning(fresh, tick, &w)
+			q.takeRunning(fresh, tick, &w)
 		case place > 0:
 			before, err := programs(tick.Versions[place-1].Number)
 			if err != nil {
 				return w, err
 			}
-			q.settleComing(fresh, tick, !record.Reads(before, q.partition.Topic))
+			q.dropPassed(fresh, tick, !record.Reads(before, q.partition.Topic))
 		case q.version < newest:
 			continue // its version has ended
 		}
@@ -105,16 +105,16 @@ func (h *held) settle(tick *record.Tick, programs record.Programs) (work, error)
 	return w, nil
 }
 
-func (q *queue) settleRunning(fresh []record.Item, tick *record.Tick, w *work) {
-	late, fresh := splitAt(fresh, tick.Floor)
-	w.late = q.appendLot(w.late, having(late, record.Reporter))
-	w.forTables = q.appendLot(w.forTables, append(q.seeds, having(late, record.Shared)...))
+func (q *queue) takeRunning(fresh []record.Item, tick *record.Tick, w *work) {
+	late, fresh := splitAt(fresh, tick.Watermark)
+	w.late = q.appendItems(w.late, having(late, record.Reporter))
+	w.forTables = q.appendItems(w.forTables, append(q.seeds, having(late, record.Shared)...))
 	q.seeds = nil
-	w.due = q.appendLot(w.due, q.takeBefore(fresh, tick))
+	w.due = q.appendItems(w.due, q.takeBefore(fresh, tick))
 }
 
-// settleComing drops the items of a version that has yet to run, once the clock has passed them.
-func (q *queue) settleComing(fresh []record.Item, tick *record.Tick, newTopic bool) {
+// dropPassed drops the items of a version that has yet to run, once the clock has passed them.
+func (q *queue) dropPassed(fresh []record.Item, tick *record.Tick, newTopic bool) {
 	passed := q.takeBefore(fresh, tick)
 	if !newTopic {
 		return
@@ -204,11 +204,11 @@ func having(items []record.Item, flag record.Flags) (found []record.Item) {
 	return found
 }
 
-func (q *queue) appendLot(lots []lot, items []record.Item) []lot {
+func (q *queue) appendItems(lists []partitionItems, items []record.Item) []partitionItems {
 	if len(items) == 0 {
-		return lots
+		return lists
 	}
-	return append(lots, lot{q.partition, items})
+	return append(lists, partitionItems{q.partition, items})
 }
 
 func (q *queue) lists() [][]record.Item { return [][]record.Item{q.seeds, q.waiting, q.uncovered} }

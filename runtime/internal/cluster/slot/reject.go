@@ -90,13 +90,13 @@ func (s *Slot) deadLetter(p record.Partition, item *record.Item) (*Reject, error
 func explainLate(time int64, tick *record.Tick) string {
 	text := "its time, " + timeText(time) + ", "
 	if tick.Cause == record.ClockRow {
-		return text + "is not after the $clock row that ran the clock to " + timeText(tick.Floor-1)
+		return text + "is not after the $clock row that ran the clock to " + timeText(tick.Watermark-1)
 	}
 	behind := value.Text(value.OfDuration(order.Add(tick.Newest, -time)))
 	if tick.Cause == record.NewerEvents {
 		return text + fmt.Sprintf("is %s behind the newest; `lateness %s` would admit it", behind, behind)
 	}
-	text += "is behind the clock, which ran on to " + timeText(tick.Floor) + " while input was silent; for history sent in pieces, use --idle never"
+	text += "is behind the clock, which ran on to " + timeText(tick.Watermark) + " while input was silent; for history sent in pieces, use --idle never"
 	if time < tick.Newest {
 		text += fmt.Sprintf("; it is also %s behind the newest, which needs `lateness %s`", behind, behind)
 	}

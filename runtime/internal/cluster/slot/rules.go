@@ -94,14 +94,14 @@ type placed struct {
 	item *record.Item
 }
 
-// inOrder lists the items of the lots in the order in which they take effect.
-func (r *rules) inOrder(lots []lot) []placed {
+// inOrder lists the items of the lists in the order in which they take effect.
+func (r *rules) inOrder(lists []partitionItems) []placed {
 	n := 0
-	for _, l := range lots {
+	for _, l := range lists {
 		n += len(l.items)
 	}
 	list := make([]placed, 0, n)
-	for _, l := range lots {
+	for _, l := range lists {
 		for i := range l.items {
 			item := &l.items[i]
 			pos := engine.Position{
@@ -146,7 +146,7 @@ func (r *rules) reset() {
 	clear(r.events)
 	clear(r.fields)
 	r.events, r.fields, r.hits = r.events[:0], r.fields[:0], r.hits[:0]
-	if cap(r.events) > 4*stretchEvents { // one crowded instant must not take memory for good
+	if cap(r.events) > 4*batchEvents { // one crowded instant must not take memory for good
 		r.events, r.fields, r.hits = nil, nil, nil
 	}
 	r.output.Reset()

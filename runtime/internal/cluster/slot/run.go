@@ -10,11 +10,11 @@ import (
 	"cep/runtime/internal/engine/order"
 )
 
-// A stage is run in stretches of time, so that what is decoded and what comes out stays small,
+// A stage is run in batches, so that what is decoded and what comes out stays small,
 // even when one tick takes in a year. Where they are cut does not show in the output.
 const (
-	stretchEvents = 1024
-	shortestSpan  = int64(time.Millisecond) // of timers in a stretch; it doubles while they give little
+	batchEvents  = 1024
+	shortestSpan = int64(time.Millisecond) // of timers in a batch; it doubles while they give little
 )
 
 // A round is a tick that has stages left to run.
@@ -33,7 +33,7 @@ func (s *Slot) runStage(out Sink) error {
 	}
 	stage := s.round.stage
 	sender := sender{slot: s, out: out, mark: record.Mark{Sender: s.options.ID, Tick: s.tick.Number, Stage: stage}}
-	if err := s.runStretches(&sender); err != nil {
+	if err := s.runBatches(&sender); err != nil {
 		return err
 	}
 	if err := sender.flush(); err != nil {
@@ -52,15 +52,15 @@ func (s *Slot) runStage(out Sink) error {
 	return out.Notify(record.Encode(&notice))
 }
 
-func (s *Slot) runStretches(sender *sender) error {
+func (s *Slot) runBatches(sender *sender) error {
 	r, stage := s.rules, s.round.stage
 	late, events, derived := s.round.late, s.round.events, s.round.derived
 	repeats := order.NewRepeats(r.program.Net.Program)
 	for from, span := s.round.from, shortestSpan; from < s.tick.Until || len(late) > 0; late = nil {
-		until := s.stretchEnd(from, span, events)
+		until := s.batchEnd(from, span, events)
 		n, _ := slices.BinarySearchFunc(events, until, func(p placed, t int64) int { return cmp.Compare(p.time, t) })
 		m, _ := slices.BinarySearchFunc(derived, until, func(d engine.Derived, t int64) int { return cmp.Compare(d.Stamp.Time, t) })
-		if err := s.decodeStretch(late, events[:n], repeats); err != nil {
+		if err := s.decodeBatch(late, events[:n], repeats); err != nil {
 			return err
 		}
 		if err := r.shard.Run(stage, r.events, derived[:m], until, &r.output); err != nil {
@@ -72,7 +72,7 @@ func (s *Slot) runStretches(sender *sender) error {
 		if err := sender.send(r.output.Derived); err != nil {
 			return err
 		}
-		if len(r.output.Results)+len(r.output.Derived) < stretchEvents {
+		if len(r.output.Results)+len(r.output.Derived) < batchEvents {
 			span = order.Add(span, span)
 		} else {
 			span = max(shortestSpan, span/2)
@@ -83,11 +83,11 @@ func (s *Slot) runStretches(sender *sender) error {
 	return nil
 }
 
-// stretchEnd returns where the stretch that starts at from ends. It never parts the events of one instant.
-func (s *Slot) stretchEnd(from, span int64, events []placed) int64 {
+// batchEnd returns where the batch that starts at from ends. It never parts the events of one instant.
+func (s *Slot) batchEnd(from, span int64, events []placed) int64 {
 	until := s.tick.Until
-	if len(events) > stretchEvents {
-		until = min(until, events[stretchEvents-1].time+1)
+	if len(events) > batchEvents {
+		until = min(until, events[batchEvents-1].time+1)
 	}
 	if next, ok := s.rules.shard.NextFiring(); ok {
 		until = min(until, order.Add(max(next, from), span))
@@ -95,7 +95,7 @@ func (s *Slot) stretchEnd(from, span int64, events []placed) int64 {
 	return until
 }
 
-func (s *Slot) decodeStretch(late, events []placed, repeats *order.Repeats) error {
+func (s *Slot) decodeBatch(late, events []placed, repeats *order.Repeats) error {
 	for i, list := range [][]placed{late, events} {
 		for _, p := range list {
 			e, err := s.rules.decode(p)

@@ -57,7 +57,7 @@ type Status struct {
 	engine.Counts
 }
 
-// A Slot is one owner's tenure. After any error it must be closed.
+// A Slot is one owner's copy of a slot. After any error it must be closed.
 type Slot struct {
 	options Options
 	tick    *record.Tick
@@ -118,7 +118,7 @@ var errLost = errors.New("its log or state topic has lost messages: see that no 
 func (s *Slot) begin(tick *record.Tick, out Sink) error {
 	last := s.tick
 	if last == nil {
-		last = &record.Tick{Until: record.Dawn}
+		last = &record.Tick{Until: record.LongAgo}
 	}
 	if err := s.switchTo(tick.Versions[0].Number); err != nil {
 		return err
@@ -131,7 +131,7 @@ func (s *Slot) begin(tick *record.Tick, out Sink) error {
 	if err := s.borrowTables(switched); err != nil {
 		return err
 	}
-	work, err := s.held.settle(tick, s.options.Programs)
+	work, err := s.held.takeDue(tick, s.options.Programs)
 	if err != nil || s.rules == nil {
 		return err
 	}
@@ -141,7 +141,7 @@ func (s *Slot) begin(tick *record.Tick, out Sink) error {
 		if err != nil {
 			return err
 		}
-		work.late = slices.DeleteFunc(work.late, func(l lot) bool { return !record.Reads(before, l.partition.Topic) })
+		work.late = slices.DeleteFunc(work.late, func(l partitionItems) bool { return !record.Reads(before, l.partition.Topic) })
 	}
 	if err := s.reportInput(&work, out); err != nil {
 		return err

@@ -39,11 +39,11 @@ func TestEventsWaitForTheClockAndRunInOrder(t *testing.T) {
 	}
 }
 
-// One tick is run in many stretches, by events and by timers.
+// One tick is run in many batches, by events and by timers.
 func TestLongTickLosesNothingAtItsCuts(t *testing.T) {
 	r := newRig(t, 1, expires)
 	var want []string
-	for id := range 5 * stretchEvents {
+	for id := range 5 * batchEvents {
 		r.take(orderAt(int64(id/3), id, ""))
 		want = append(want, fmt.Sprintf(`{"id":%d,"text":""}`, id))
 	}

@@ -11,11 +11,11 @@ import (
 // runOverhead is about what a run in memory takes beside its records. It matters when rows trickle in one by one.
 const runOverhead = 128
 
-// A stretch of released events, with the records that they borrow, takes at most these bytes and this part
-// of the buffer's limit. The part counts when many inputs share the memory, and each has a stretch waiting.
+// A batch of released events, with the records that they borrow, takes at most these bytes and this part
+// of the buffer's limit. The part counts when many inputs share the memory, and each has a batch waiting.
 const (
-	stretchBytes = 1 << 20
-	stretchShare = 16
+	batchBytes = 1 << 20
+	batchShare = 16
 )
 
 // A buffer holds events as sorted runs. Runs are ranked by age, and a younger one has later positions,
@@ -33,7 +33,7 @@ type buffer struct {
 	decoder decoder
 }
 
-// A place stands for an event while a batch is sorted, being much smaller to move.
+// A place stands for an event while a chunk is sorted, being much smaller to move.
 type place struct {
 	time  int64
 	index int
@@ -41,8 +41,8 @@ type place struct {
 
 func (b *buffer) empty() bool { return len(b.runs) == 0 }
 
-// due reports whether any event is at or below the floor.
-func (b *buffer) due(floor int64) bool { return len(b.runs) > 0 && b.runs[0].time <= floor }
+// due reports whether any event is at or below the watermark.
+func (b *buffer) due(watermark int64) bool { return len(b.runs) > 0 && b.runs[0].time <= watermark }
 
 // add copies events, which are in the order of their positions, into a new run.
 func (b *buffer) add(events []engine.Event) error {
@@ -97,22 +97,22 @@ func (b *buffer) take(runs *heads[*run]) ([]byte, error) {
 	return record, nil
 }
 
-// release returns the events up to the floor, or a stretch's worth of them.
-func (b *buffer) release(floor int64) (Stretch, error) {
+// release returns the events up to the watermark, or a batch's worth of them.
+func (b *buffer) release(watermark int64) (Batch, error) {
 	b.decoder.reset()
-	for b.due(floor) {
-		if b.decoder.bytes > min(stretchBytes, b.limit/stretchShare) {
-			return Stretch{Events: b.decoder.events, Until: b.runs[0].time}, nil
+	for b.due(watermark) {
+		if b.decoder.bytes > min(batchBytes, b.limit/batchShare) {
+			return Batch{Events: b.decoder.events, Until: b.runs[0].time}, nil
 		}
 		record, err := b.take(&b.runs)
 		if err == nil {
 			err = b.decoder.add(record)
 		}
 		if err != nil {
-			return Stretch{}, err
+			return Batch{}, err
 		}
 	}
-	return Stretch{Events: b.decoder.events, Until: floor}, nil
+	return Batch{Events: b.decoder.events, Until: watermark}, nil
 }
 
 // spillMemory merges the runs in memory into one on disk. They are the youngest, so ranks stay in order.

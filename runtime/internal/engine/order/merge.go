@@ -15,24 +15,24 @@ func Merge(streams []Stream) Stream {
 }
 
 // A merger always reads the stream that is furthest behind, and then passes on what no stream can precede.
-// That covers all that it has of the stream that is then furthest behind, so it borrows one stretch of each.
+// That covers all that it has of the stream that is then furthest behind, so it borrows one batch of each.
 type merger struct {
 	bounds  heads[Stream]         // the Until of each stream that has not ended
-	pending heads[[]engine.Event] // what is left of their stretches
+	pending heads[[]engine.Event] // what is left of their batches
 	events  []engine.Event
 }
 
-func (m *merger) Next() (Stretch, error) {
+func (m *merger) Next() (Batch, error) {
 	if !m.due() {
 		if err := m.read(); err != nil {
-			return Stretch{}, err
+			return Batch{}, err
 		}
 	}
 	m.events = m.events[:0]
 	for m.due() {
 		first := &m.pending[0]
-		if len(m.events) == stretchEvents {
-			return Stretch{Events: m.events, Until: first.time}, nil
+		if len(m.events) == batchEvents {
+			return Batch{Events: m.events, Until: first.time}, nil
 		}
 		m.events = append(m.events, first.of[0])
 		if first.of = first.of[1:]; len(first.of) == 0 {
@@ -42,9 +42,9 @@ func (m *merger) Next() (Stretch, error) {
 		}
 	}
 	if len(m.bounds) == 0 {
-		return Stretch{Events: m.events, Until: End}, nil
+		return Batch{Events: m.events, Until: End}, nil
 	}
-	return Stretch{Events: m.events, Until: m.bounds[0].time}, nil
+	return Batch{Events: m.events, Until: m.bounds[0].time}, nil
 }
 
 // due reports whether there is a pending event that nothing still unread can precede.
@@ -61,17 +61,17 @@ func (m *merger) read() error {
 		return nil
 	}
 	behind := m.bounds[0]
-	stretch, err := behind.of.Next()
+	batch, err := behind.of.Next()
 	if err != nil {
 		return err
 	}
-	if len(stretch.Events) > 0 {
-		m.pending.push(head[[]engine.Event]{time: stretch.Events[0].Time, rank: behind.rank, of: stretch.Events})
+	if len(batch.Events) > 0 {
+		m.pending.push(head[[]engine.Event]{time: batch.Events[0].Time, rank: behind.rank, of: batch.Events})
 	}
-	if stretch.Until == End {
+	if batch.Until == End {
 		m.bounds.pop()
 	} else {
-		m.bounds.advance(stretch.Until)
+		m.bounds.advance(batch.Until)
 	}
 	return nil
 }

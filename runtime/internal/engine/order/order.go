@@ -1,16 +1,16 @@
 // Package order puts input into the order in which it takes effect: by time, then by position.
 //
-// A [Sorter] orders one file or pipe. It keeps a floor, below which no event is admitted: the newest time seen
-// less the lateness, raised further by `$clock` rows and by idling. Events up to the floor are released and the
+// A [Sorter] orders one file or pipe. It keeps a watermark, below which no event is admitted: the newest time seen
+// less the lateness, raised further by `$clock` rows and by idling. Events up to the watermark are released and the
 // others are held. Sorting a whole file is the case of an endless lateness, so one mechanism serves both.
 //
-// What a batch leaves to be held becomes one sorted run of compact records, and releasing merges the runs.
+// What a chunk leaves to be held becomes one sorted run of compact records, and releasing merges the runs.
 // When they outgrow their memory they are merged into one run on disk. Events that arrive in order and are
 // released at once, as with `lateness 0s`, are never copied.
 //
 // [Merge] joins ordered streams, and [Repeats] then finds the events that `@id` drops.
 //
-// For n events in r runs or streams, the work is O(n log r) beside the sorting of each batch.
+// For n events in r runs or streams, the work is O(n log r) beside the sorting of each chunk.
 package order
 
 import (
@@ -28,21 +28,21 @@ const (
 // Clock is the Type of a `$clock` row, which travels among the events.
 const Clock = -1
 
-// stretchEvents is about the most events that are put together for one stretch: enough to pay for
+// batchEvents is about the most events that are put together for one batch: enough to pay for
 // a round of the engine's threads, and few enough to stay in the cache.
-const stretchEvents = 4096
+const batchEvents = 4096
 
-// A Stretch is the next part of a stream. It is valid until the stream is asked for another.
+// A Batch is the next part of a stream. It is valid until the stream is asked for another.
 //
-// A late event comes first in its stretch, and takes effect at the Until of the stretch before.
-type Stretch struct {
+// A late event comes first in its batch, and takes effect at the Until of the batch before.
+type Batch struct {
 	Events []engine.Event // in order, and none after Until; the receiver may change them
-	Until  int64          // no event that is still to come is earlier, unless it is late; End in the last stretch
+	Until  int64          // no event that is still to come is earlier, unless it is late; End in the last batch
 }
 
-// A Stream gives events in order. Next must not be called again after a stretch that reaches End.
+// A Stream gives events in order. Next must not be called again after a batch that reaches End.
 type Stream interface {
-	Next() (Stretch, error)
+	Next() (Batch, error)
 }
 
 // Add returns t+d, stopping at Start and End.

@@ -14,24 +14,24 @@ import (
 	"cep/runtime/internal/engine"
 )
 
-// A script is a source that lends its batches and then spoils them, as a file's recycled chunks would.
+// A script is a source that lends its chunks and then spoils them, as a file's recycled chunks would.
 type script struct {
-	batches []Batch
-	lent    []engine.Event
-	late    []Late
+	chunks []Chunk
+	lent   []engine.Event
+	late   []Late
 }
 
-func (s *script) Read() (Batch, error) {
+func (s *script) Read() (Chunk, error) {
 	for i := range s.lent {
 		clear(s.lent[i].Fields)
 	}
 	clear(s.lent)
-	if len(s.batches) == 0 {
-		return Batch{}, io.EOF
+	if len(s.chunks) == 0 {
+		return Chunk{}, io.EOF
 	}
-	batch := s.batches[0]
-	s.batches, s.lent = s.batches[1:], batch.Rows
-	return batch, nil
+	chunk := s.chunks[0]
+	s.chunks, s.lent = s.chunks[1:], chunk.Rows
+	return chunk, nil
 }
 
 func (s *script) Late(e *engine.Event, l Late) (bool, error) {
@@ -49,30 +49,30 @@ func describe(e *engine.Event) string {
 	return text
 }
 
-// drain reads a stream to its end, and checks what a Stretch promises.
+// drain reads a stream to its end, and checks what a Batch promises.
 func drain(t *testing.T, stream Stream) []string {
 	t.Helper()
 	var got []string
 	for until := Start; until != End; {
-		stretch, err := stream.Next()
+		batch, err := stream.Next()
 		if err != nil {
 			t.Fatal(err)
 		}
-		if stretch.Until < until {
-			t.Fatalf("Until fell from %d to %d", until, stretch.Until)
+		if batch.Until < until {
+			t.Fatalf("Until fell from %d to %d", until, batch.Until)
 		}
-		for i := range stretch.Events {
-			e := &stretch.Events[i]
+		for i := range batch.Events {
+			e := &batch.Events[i]
 			effect := e.Time
 			if e.Late {
 				effect = until
 			}
-			if e.Late && i > 0 || effect < until || effect > stretch.Until {
-				t.Fatalf("event %d (%s) is outside its stretch, %d to %d", i, describe(e), until, stretch.Until)
+			if e.Late && i > 0 || effect < until || effect > batch.Until {
+				t.Fatalf("event %d (%s) is outside its batch, %d to %d", i, describe(e), until, batch.Until)
 			}
 			got = append(got, fmt.Sprint(effect, ": ", describe(e)))
 		}
-		until = stretch.Until
+		until = batch.Until
 	}
 	return got
 }
@@ -101,19 +101,19 @@ type effect struct {
 
 // model judges rows one by one, and returns those that are passed on, with the time at which each takes effect.
 func model(rows []engine.Event, lateness int64) (passed []effect, late int) {
-	floor := Start
+	watermark := Start
 	for _, e := range rows {
 		switch {
-		case lateness != End && e.Time < floor && e.Type == Clock:
-		case lateness != End && e.Time < floor:
+		case lateness != End && e.Time < watermark && e.Type == Clock:
+		case lateness != End && e.Time < watermark:
 			late++
 			if e.Late = true; forTable(&e) {
-				passed = append(passed, effect{floor, e})
+				passed = append(passed, effect{watermark, e})
 			}
 		case e.Type == Clock:
-			floor, passed = e.Time+1, append(passed, effect{e.Time, e})
+			watermark, passed = e.Time+1, append(passed, effect{e.Time, e})
 		default:
-			if floor = max(floor, Add(e.Time, -lateness)); e.Fields != nil {
+			if watermark = max(watermark, Add(e.Time, -lateness)); e.Fields != nil {
 				passed = append(passed, effect{e.Time, e})
 			}
 		}
@@ -121,7 +121,7 @@ func model(rows []engine.Event, lateness int64) (passed []effect, late int) {
 	return passed, late
 }
 
-func TestAnyBatchingAndMemoryGiveTheModelsOrder(t *testing.T) {
+func TestAnyChunkingAndMemoryGiveTheModelsOrder(t *testing.T) {
 	for seed := range uint64(300) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		var (
@@ -134,17 +134,17 @@ func TestAnyBatchingAndMemoryGiveTheModelsOrder(t *testing.T) {
 		for part := range 1 + random.IntN(3) {
 			count := random.IntN(200)
 			if seed%30 == 0 {
-				count = 4 * stretchEvents
+				count = 4 * batchEvents
 			}
 			rows, lateness := randomRows(random, part, count), []int64{0, 3, 50, End}[random.IntN(4)]
 			passed, late := model(rows, lateness)
 			effects, wantLate = append(effects, passed...), wantLate+late
 			source := &script{}
-			for batch := range slices.Chunk(slices.Clone(rows), 1+random.IntN(count+1)) {
-				for i := range batch {
-					batch[i].Fields = slices.Clone(batch[i].Fields)
+			for chunk := range slices.Chunk(slices.Clone(rows), 1+random.IntN(count+1)) {
+				for i := range chunk {
+					chunk[i].Fields = slices.Clone(chunk[i].Fields)
 				}
-				source.batches = append(source.batches, Batch{Rows: batch, Now: End})
+				source.chunks = append(source.chunks, Chunk{Rows: chunk, Now: End})
 			}
 			sources = append(sources, source)
 			streams = append(streams, NewSorter(source, lateness, []int64{0, 2000, 1 << 30}[random.IntN(3)], &spill))
@@ -178,24 +178,24 @@ func at(times ...int64) []engine.Event {
 }
 
 func TestLiveInputNeverPassesTheRealTime(t *testing.T) {
-	source := &script{batches: []Batch{
+	source := &script{chunks: []Chunk{
 		{Rows: at(100, 900, 95), Now: 100},
 		{Rows: append([]engine.Event{{Time: 5000, Type: Clock}}, at(150, 250)...), Now: 200},
 		{Now: 950},
 	}}
 	sorter := NewSorter(source, 10, 1<<20, new(Spill))
 	var got []string
-	for range source.batches {
-		stretch, err := sorter.Next()
+	for range source.chunks {
+		batch, err := sorter.Next()
 		if err != nil {
 			t.Fatal(err)
 		}
-		got = append(got, fmt.Sprintf("%d until %d", len(stretch.Events), stretch.Until))
+		got = append(got, fmt.Sprintf("%d until %d", len(batch.Events), batch.Until))
 	}
 	if want := []string{"0 until 90", "2 until 200", "2 until 950"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
-	if want := []Late{{Cause: ClockRow, Floor: 200, Newest: 100}}; !slices.Equal(source.late, want) {
+	if want := []Late{{Cause: ClockRow, Watermark: 200, Newest: 100}}; !slices.Equal(source.late, want) {
 		t.Errorf("late: got %v, want %v", source.late, want)
 	}
 }
@@ -203,7 +203,7 @@ func TestLiveInputNeverPassesTheRealTime(t *testing.T) {
 func TestASpillThatCannotBeWrittenNamesTheCure(t *testing.T) {
 	t.Setenv("TMPDIR", t.TempDir()+"/absent")
 	rows := randomRows(rand.New(rand.NewPCG(1, 0)), 0, 5000)
-	_, err := NewSorter(&script{batches: []Batch{{Rows: rows, Now: End}}}, End, 0, new(Spill)).Next()
+	_, err := NewSorter(&script{chunks: []Chunk{{Rows: rows, Now: End}}}, End, 0, new(Spill)).Next()
 	if err == nil || !strings.Contains(err.Error(), "TMPDIR") {
 		t.Errorf("got %v", err)
 	}

@@ -42,7 +42,7 @@ func (c *encoder) add(e *engine.Event) {
 // eventOverhead is about what a decoded event takes beside its record.
 const eventOverhead = 192
 
-// A decoder makes the events of one stretch, in memory that it uses again for the next.
+// A decoder makes the events of one batch, in memory that it uses again for the next.
 type decoder struct {
 	events []engine.Event
 	hits   []engine.Hit

@@ -1,7 +1,7 @@
 // Package stages runs a whole network on several threads, with the results that one thread gives.
 //
-// Each thread has a shard. A stage runs a stretch of time on all of them at once. What they emit for later stages
-// is merged by stamp before the next stage starts on the same stretch, and so are the results at the end.
+// Each thread has a shard. A stage runs a batch on all of them at once. What they emit for later stages
+// is merged by stamp before the next stage starts on the same batch, and so are the results at the end.
 package stages
 
 import (

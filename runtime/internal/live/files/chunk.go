@@ -75,15 +75,15 @@ func (c *chunk) keep(fields []value.Value, wanted []bool) []value.Value {
 	return kept
 }
 
-// batch returns the chunk's rows for a sorter that has the given floor.
+// forSorter returns the chunk's rows for a sorter that has the given watermark.
 // The events that nothing needs are among them only if some may be late.
-func (c *chunk) batch(floor int64, at engine.Position) order.Batch {
-	batch := order.Batch{Rows: c.events, Now: c.now}
-	if c.orderly && c.first >= floor {
+func (c *chunk) forSorter(watermark int64, at engine.Position) order.Chunk {
+	rows := order.Chunk{Rows: c.events, Now: c.now}
+	if c.orderly && c.first >= watermark {
 		if c.first <= c.last {
-			batch.Times = []int64{c.first, c.last}
+			rows.Times = []int64{c.first, c.last}
 		}
-		return batch
+		return rows
 	}
 	// The two lists are merged from their ends, in place.
 	needed := len(c.events)
@@ -95,6 +95,6 @@ func (c *chunk) batch(floor int64, at engine.Position) order.Batch {
 		}
 		c.events[needed+i] = engine.Event{Time: n.time, Pos: at}
 	}
-	batch.Rows = c.events
-	return batch
+	rows.Rows = c.events
+	return rows
 }

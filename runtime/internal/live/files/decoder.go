@@ -12,8 +12,8 @@ import (
 	"cep/runtime/internal/engine/order"
 )
 
-// A keeper returns what is to be passed on of an event, or nil.
-type keeper func(d *decoder, row *codec.Row, e *engine.Event) []value.Value
+// A projection returns what is to be passed on of an event, or nil.
+type projection func(d *decoder, row *codec.Row, e *engine.Event) []value.Value
 
 // A decoder is one goroutine's means of decoding an input.
 type decoder struct {

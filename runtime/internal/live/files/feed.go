@@ -68,8 +68,8 @@ func (j *job) lateness(in Input) int64 {
 	return declared
 }
 
-func (f *feed) next() (order.Stretch, error) {
-	stretch, err := f.stream.Next()
+func (f *feed) next() (order.Batch, error) {
+	batch, err := f.stream.Next()
 	if f.job.progress.due() {
 		var bytes int64
 		for _, s := range f.sources {
@@ -77,7 +77,7 @@ func (f *feed) next() (order.Stretch, error) {
 		}
 		f.job.progress.show(f.summary.rows, bytes)
 	}
-	return stretch, err
+	return batch, err
 }
 
 // span returns the times of the earliest and the latest event admitted so far. With none, first is above last.

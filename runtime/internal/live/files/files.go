@@ -2,7 +2,7 @@
 //
 // Each input is cut into chunks, which all threads decode and put through the alpha tests when the engine has
 // no work for them. One takes the chunks in their order, has package order sort and merge their events, hands
-// the engine a stretch at a time and prints what comes back. Chunks are used again, so events allocate nothing.
+// the engine a batch at a time and prints what comes back. Chunks are used again, so events allocate nothing.
 //
 // A file whose channel declares no lateness must be sorted whole, but most are in order already. So the first
 // reading presumes that they are, and holds back what it would print. At the first event that is out of order,
@@ -66,7 +66,7 @@ type job struct {
 
 	presumeOrder bool // fail with errDisorder in place of sorting
 	// keep, if set, makes the fields of each event, which is then passed on whether or not a rule needs it.
-	keep   keeper
+	keep   projection
 	tracer Tracer // if set, it is told what the rules do
 }
 

@@ -9,7 +9,7 @@ import (
 // manyResults is how many results a step should give at most, since all wait in memory for its end.
 const manyResults = 16 << 10
 
-// A pace cuts a stretch into steps, because an event or a gap in the input may set off any number of firings.
+// A pace cuts a batch into steps, because an event or a gap in the input may set off any number of firings.
 // Each of its limits is doubled while it binds and results are few. Results do not depend on it.
 type pace struct {
 	stride int64 // how far past the next firing a step may go

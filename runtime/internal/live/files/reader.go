@@ -70,7 +70,7 @@ func (r *reader) start(ctx context.Context) {
 	})
 }
 
-// recycle takes back a chunk that has run. A file's are filled again in lots: given one task at a time,
+// recycle takes back a chunk that has run. A file's are filled again several at once: given one task at a time,
 // a thread would always be at it when the next job came.
 func (r *reader) recycle(c *chunk) {
 	if r.spent = append(r.spent, c); r.input.regular && len(r.spent) < cap(r.queued)*3/4 {

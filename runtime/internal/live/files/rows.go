@@ -36,12 +36,12 @@ func Rows(ctx context.Context, net *network.Network, o Options, yield func(Row) 
 	defer f.close()
 
 	var clocks []Row // of one instant, which may have more events
-	for stretch := (order.Stretch{}); stretch.Until != order.End; {
-		if stretch, err = f.next(); err != nil {
+	for batch := (order.Batch{}); batch.Until != order.End; {
+		if batch, err = f.next(); err != nil {
 			return nil, err
 		}
-		for i := range stretch.Events {
-			e := &stretch.Events[i]
+		for i := range batch.Events {
+			e := &batch.Events[i]
 			row := Row{Channel: int(e.Pos.Channel), Time: e.Time, Clock: e.Type == order.Clock}
 			if clocks, err = yieldBefore(e.Time, clocks, yield); err != nil {
 				return nil, err
@@ -56,7 +56,7 @@ func Rows(ctx context.Context, net *network.Network, o Options, yield func(Row) 
 				return nil, err
 			}
 		}
-		if clocks, err = yieldBefore(stretch.Until, clocks, yield); err != nil {
+		if clocks, err = yieldBefore(batch.Until, clocks, yield); err != nil {
 			return nil, err
 		}
 	}

@@ -64,16 +64,16 @@ func (j job) run(ctx context.Context) (*Summary, error) {
 
 func (r *runner) run() error {
 	for {
-		stretch, err := r.next()
+		batch, err := r.next()
 		if err != nil {
 			return err
 		}
-		r.begin(stretch.Until)
-		events := r.needed(stretch.Events)
-		if stretch.Until == order.End {
+		r.begin(batch.Until)
+		events := r.needed(batch.Events)
+		if batch.Until == order.End {
 			return r.advance(events, r.end())
 		}
-		if err := r.advance(events, stretch.Until); err != nil {
+		if err := r.advance(events, batch.Until); err != nil {
 			return err
 		}
 		if r.live {

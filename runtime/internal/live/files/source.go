@@ -29,7 +29,7 @@ type source struct {
 }
 
 // Read implements order.Source.
-func (s *source) Read() (order.Batch, error) {
+func (s *source) Read() (order.Chunk, error) {
 	if s.queued == nil {
 		s.start(s.ctx)
 	}
@@ -44,11 +44,11 @@ func (s *source) Read() (order.Batch, error) {
 		s.spent, s.problems = nil, nil // so that the chunks of many files do not add up
 	}
 	if c == nil {
-		return order.Batch{Now: time.Now().UnixNano()}, err
+		return order.Chunk{Now: time.Now().UnixNano()}, err
 	}
 	s.current, s.problems = c, c.problems
 	s.feed.summary.count(s.input.channel, c)
-	return c.batch(s.sorter.Floor(c.now), s.position(0, 0)), nil
+	return c.forSorter(s.sorter.Watermark(c.now), s.position(0, 0)), nil
 }
 
 // receive returns the next chunk, or nil if live input has none just now.
@@ -95,9 +95,9 @@ func (s *source) explainLate(time int64, l order.Late) string {
 	text := "late: its time, " + timeText(time) + ", "
 	switch l.Cause {
 	case order.ClockRow:
-		return text + fmt.Sprintf("is not after the $clock row that ran the clock to %s; move that row down, or use --sort", timeText(l.Floor-1))
+		return text + fmt.Sprintf("is not after the $clock row that ran the clock to %s; move that row down, or use --sort", timeText(l.Watermark-1))
 	case order.Idling:
-		return text + fmt.Sprintf("is behind the clock, which ran on to %s while the input was silent; for history sent in pieces, use --idle never", timeText(l.Floor))
+		return text + fmt.Sprintf("is behind the clock, which ran on to %s while the input was silent; for history sent in pieces, use --idle never", timeText(l.Watermark))
 	}
 	behind := durationText(order.Add(l.Newest, -time))
 	return text + fmt.Sprintf("is %s behind the newest, and the lateness is %s; `lateness %s` would admit it, as would --sort",

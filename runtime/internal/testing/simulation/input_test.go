@@ -46,9 +46,9 @@ func (w *world) planInput() (horizon int64) {
 		s.base -= 1000 * second
 	}
 	for range 1 + w.rng.IntN(3) {
-		w.addPartition("shop", record.Dawn)
+		w.addPartition("shop", record.LongAgo)
 	}
-	w.addPartition("blocks", record.Dawn)
+	w.addPartition("blocks", record.LongAgo)
 	stragglers := w.chance(4)
 	for serial := range 5 + w.rng.IntN(35) {
 		s.pause()

@@ -9,7 +9,7 @@ import (
 
 // A leader drives the clock as a node does.
 type leader struct {
-	tenure
+	lease
 	machine *clock.Clock
 	next    int // in the log
 	// A poll reads the time, the cursors, and is handed over, in three steps.
@@ -19,7 +19,7 @@ type leader struct {
 
 func (w *world) elect() error {
 	h := &w.clock
-	l := &leader{tenure: tenure{world: w, home: h}}
+	l := &leader{lease: lease{world: w, home: h}}
 	h.owner, h.state.writer = l, l
 	var committed []byte
 	for _, data := range h.state.records[h.state.trimmed:] {

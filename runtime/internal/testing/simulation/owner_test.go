@@ -12,7 +12,7 @@ import (
 
 // An owner drives a slot and its intake as a node does. It starts as a standby.
 type owner struct {
-	tenure
+	lease
 	follower *slot.Follower
 	claimed  int // the length of the state topic with its claim, or 0
 	next     int // in the state topic, and then in the log
@@ -30,7 +30,7 @@ func (w *world) newStandby(h *home) *owner {
 	if w.spills {
 		o.NewStore, o.Memory = newDisk, 1
 	}
-	h.standby = &owner{tenure: tenure{world: w, home: h}, follower: slot.NewFollower(o)}
+	h.standby = &owner{lease: lease{world: w, home: h}, follower: slot.NewFollower(o)}
 	w.processes = append(w.processes, h.standby)
 	return h.standby
 }
@@ -162,7 +162,7 @@ func (o *owner) flush() {
 	o.send(write{to: o, after: frames, do: func() error { o.acknowledge(taken); return nil }})
 }
 
-func (t *tenure) sendLog(to *topic, data []byte, c, after class) {
+func (t *lease) sendLog(to *topic, data []byte, c, after class) {
 	t.send(write{to, c, after, func() error { t.appendLog(to, data); return nil }})
 }
 

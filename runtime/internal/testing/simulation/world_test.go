@@ -113,7 +113,7 @@ func (w *world) tell(format string, args ...any) {
 }
 
 func timeText(t int64) string {
-	if t == record.Dawn {
+	if t == record.LongAgo {
 		return "none"
 	}
 	return fmt.Sprint(t/ms, "ms")

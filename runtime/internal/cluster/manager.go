@@ -29,11 +29,11 @@ type replica interface {
 	// read takes the next record of the state topic.
 	read(data []byte) error
 	// serve does the seat's work, from the state that has been read. It returns nil once it is asked to yield.
-	serve(*tenure) error
+	serve(*lease) error
 	close()
 }
 
-// A role is what the supervisor asks of a keeper.
+// A role is what the supervisor asks of a manager.
 type role struct {
 	follow bool // keep a replica warm
 	take   bool // and take the lock as soon as it is free
@@ -42,8 +42,8 @@ type role struct {
 	free   bool // no node says that it holds the seat
 }
 
-// A keeper plays a node's role in one seat.
-type keeper struct {
+// A manager plays a node's role in one seat: it keeps a replica of the seat, and takes the lease when told to.
+type manager struct {
 	*node
 	seat     seat
 	assigned wakeup
@@ -53,100 +53,100 @@ type keeper struct {
 	warm, holds bool
 }
 
-func newKeeper(n *node, s seat) *keeper { return &keeper{node: n, seat: s, assigned: newWakeup()} }
+func newManager(n *node, s seat) *manager { return &manager{node: n, seat: s, assigned: newWakeup()} }
 
-func (k *keeper) assign(r role) {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	if r != k.role {
-		k.role = r
-		k.assigned.signal()
-		k.changed.signal() // It may now want the seat.
+func (m *manager) assign(r role) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if r != m.role {
+		m.role = r
+		m.assigned.signal()
+		m.changed.signal() // It may now want the seat.
 	}
 }
 
-func (k *keeper) currentRole() role {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	return k.role
+func (m *manager) currentRole() role {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.role
 }
 
 // standing reports whether it holds the seat, and whether it only waits for the lock.
-func (k *keeper) standing() (holds, wants bool) {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	return k.holds, k.warm && k.role.take
+func (m *manager) standing() (holds, wants bool) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.holds, m.warm && m.role.take
 }
 
-func (k *keeper) stand(warm, holds bool) {
-	k.mu.Lock()
-	k.warm, k.holds = warm, holds
-	k.mu.Unlock()
-	k.board.setPart(k.seat, warm, holds)
-	k.changed.signal()
-	k.reports.signal()
+func (m *manager) stand(warm, holds bool) {
+	m.mu.Lock()
+	m.warm, m.holds = warm, holds
+	m.mu.Unlock()
+	m.registry.setPart(m.seat, warm, holds)
+	m.changed.signal()
+	m.reports.signal()
 }
 
-func (k *keeper) run(ctx context.Context) {
+func (m *manager) run(ctx context.Context) {
 	var delay backoff
 	for ctx.Err() == nil {
-		if !k.currentRole().follow {
-			k.board.resolve(k.seat.name)
+		if !m.currentRole().follow {
+			m.registry.resolve(m.seat.name)
 			select {
-			case <-k.assigned:
+			case <-m.assigned:
 			case <-ctx.Done():
 			}
 			continue
 		}
-		err := k.keep(ctx)
-		k.stand(false, false)
+		err := m.keep(ctx)
+		m.stand(false, false)
 		if err == nil {
 			continue
 		}
-		k.board.trouble(ctx, k.seat.name, fmt.Errorf("%s starts afresh: %w", k.seat.name, err))
+		m.registry.trouble(ctx, m.seat.name, fmt.Errorf("%s starts afresh: %w", m.seat.name, err))
 		if errors.Is(err, store.ErrDisk) {
-			k.restDisk(err)
+			m.restDisk(err)
 		}
 		delay.wait(ctx)
 	}
 }
 
-func (k *keeper) restDisk(cause error) {
-	k.board.setNotReady(unreadyDisk, cause.Error())
-	k.changed.signal()
+func (m *manager) restDisk(cause error) {
+	m.registry.setNotReady(unreadyDisk, cause.Error())
+	m.changed.signal()
 	time.AfterFunc(diskRest, func() {
-		k.board.setNotReady(unreadyDisk, "")
-		k.changed.signal()
+		m.registry.setNotReady(unreadyDisk, "")
+		m.changed.signal()
 	})
 }
 
 // keep takes one replica through its life: a standby, perhaps an owner, and then dropped.
-func (k *keeper) keep(ctx context.Context) error {
+func (m *manager) keep(ctx context.Context) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	r := k.seat.newReplica(ctx)
+	r := m.seat.newReplica(ctx)
 	defer r.close()
-	s, err := k.follow(ctx, r)
+	s, err := m.follow(ctx, r)
 	if err != nil {
 		return err
 	}
 	defer s.follower.Close()
-	lock, err := k.standBy(ctx, s)
+	lock, err := m.standBy(ctx, s)
 	if lock == nil {
 		return err
 	}
 
-	t := k.newTenure(ctx, lock)
+	t := m.newLease(ctx, lock)
 	defer t.close()
-	k.stand(false, true)
+	m.stand(false, true)
 	if err := t.claim(s); err != nil {
 		return t.cause(err)
 	}
-	k.log.Info("acquired", "seat", k.seat.name)
+	m.log.Info("acquired", "seat", m.seat.name)
 	if err := r.serve(t); err != nil {
 		return t.cause(err)
 	}
-	k.log.Info("handed over", "seat", k.seat.name)
+	m.log.Info("handed over", "seat", m.seat.name)
 	return nil
 }
 
@@ -159,13 +159,13 @@ type standby struct {
 	end      broker.Position // of the topic when it began
 }
 
-func (k *keeper) follow(ctx context.Context, r replica) (*standby, error) {
-	topic := k.seat.topics.State.Name
-	cursor, err := k.client.Cursor(ctx, topic, application.Owner)
+func (m *manager) follow(ctx context.Context, r replica) (*standby, error) {
+	topic := m.seat.topics.State.Name
+	cursor, err := m.client.Cursor(ctx, topic, application.Owner)
 	if err != nil {
 		return nil, err
 	}
-	follower, err := k.client.Follow(ctx, topic, cursor.Acked)
+	follower, err := m.client.Follow(ctx, topic, cursor.Acked)
 	if err != nil {
 		return nil, err
 	}
@@ -184,8 +184,8 @@ func (s *standby) take(m broker.Message, ok bool) error {
 func (s *standby) readThrough(ctx context.Context, p broker.Position) error {
 	for p.Entry >= 0 && s.position.Compare(p) < 0 {
 		select {
-		case m, ok := <-s.stream.messages:
-			if err := s.take(m, ok); err != nil {
+		case message, ok := <-s.stream.messages:
+			if err := s.take(message, ok); err != nil {
 				return err
 			}
 		case <-time.After(stallTimeout):
@@ -198,38 +198,38 @@ func (s *standby) readThrough(ctx context.Context, p broker.Position) error {
 }
 
 // standBy keeps the replica warm until it has the seat's lock. It returns none if the role ends first.
-func (k *keeper) standBy(ctx context.Context, s *standby) (*broker.Lock, error) {
+func (m *manager) standBy(ctx context.Context, s *standby) (*broker.Lock, error) {
 	if err := s.readThrough(ctx, s.end); err != nil {
 		return nil, err
 	}
-	k.stand(true, false)
+	m.stand(true, false)
 	var delay backoff
 	var try <-chan time.Time
 	for {
-		role := k.currentRole()
+		role := m.currentRole()
 		switch {
 		case !role.follow:
 			return nil, nil
 		case !role.take:
-			k.board.resolve(k.seat.name)
+			m.registry.resolve(m.seat.name)
 			try = nil
 		case try == nil:
 			try = time.After(delay.next())
 		}
 		select {
-		case m, ok := <-s.stream.messages:
-			if err := s.take(m, ok); err != nil {
+		case message, ok := <-s.stream.messages:
+			if err := s.take(message, ok); err != nil {
 				return nil, err
 			}
-		case <-k.assigned:
+		case <-m.assigned:
 			delay, try = backoff{}, nil
 		case <-try:
-			lock, err := k.client.Lock(ctx, k.seat.topics.State.Name, application.Owner)
+			lock, err := m.client.Lock(ctx, m.seat.topics.State.Name, application.Owner)
 			if !errors.Is(err, broker.ErrBusy) {
 				return lock, err
 			}
 			if try = nil; role.free && delay.delay == slowestRetry {
-				k.board.trouble(ctx, k.seat.name, errHeldByStranger)
+				m.registry.trouble(ctx, m.seat.name, errHeldByStranger)
 			}
 		}
 	}

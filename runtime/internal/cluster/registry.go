@@ -19,9 +19,9 @@ import (
 // repeatInterval is how often a problem that lasts, or a stream of rejected input, is logged.
 const repeatInterval = 10 * time.Second
 
-// A board is where a node's goroutines put up how they are, for the log and for the reporter.
+// A registry is where a node's goroutines put up how they are, for the log and for the reporter.
 // None of them waits for another to answer, so a blocked slot can still be reported.
-type board struct {
+type registry struct {
 	log *slog.Logger
 
 	mu       sync.Mutex
@@ -57,37 +57,37 @@ type clockView struct {
 	inputs []string
 }
 
-func newBoard(log *slog.Logger) *board {
-	return &board{log: log, problems: map[any]string{}, logged: map[string]time.Time{}, owns: map[record.SlotID]bool{}, gauges: map[any]gauge{}}
+func newRegistry(log *slog.Logger) *registry {
+	return &registry{log: log, problems: map[any]string{}, logged: map[string]time.Time{}, owns: map[record.SlotID]bool{}, gauges: map[any]gauge{}}
 }
 
 // trouble puts up a problem, until its key is resolved. What comes of the context's end is no problem.
-func (b *board) trouble(ctx context.Context, key any, err error) {
+func (r *registry) trouble(ctx context.Context, key any, err error) {
 	if ctx.Err() != nil {
 		return
 	}
-	b.mu.Lock()
-	b.problems[key] = err.Error()
-	due := b.due(err.Error())
-	b.mu.Unlock()
+	r.mu.Lock()
+	r.problems[key] = err.Error()
+	due := r.due(err.Error())
+	r.mu.Unlock()
 	if due {
-		b.log.Warn(err.Error())
+		r.log.Warn(err.Error())
 	}
 }
 
-func (b *board) resolve(keys ...any) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
+func (r *registry) resolve(keys ...any) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	for _, key := range keys {
-		delete(b.problems, key)
+		delete(r.problems, key)
 	}
 }
 
 // rejected logs a dead letter, unless one of its kind has lately been.
-func (b *board) rejected(properties map[string]string) {
-	b.mu.Lock()
-	due := b.due(properties["reason"])
-	b.mu.Unlock()
+func (r *registry) rejected(properties map[string]string) {
+	r.mu.Lock()
+	due := r.due(properties["reason"])
+	r.mu.Unlock()
 	if !due {
 		return
 	}
@@ -95,91 +95,91 @@ func (b *board) rejected(properties map[string]string) {
 	for _, name := range slices.Sorted(maps.Keys(properties)) {
 		attrs = append(attrs, name, properties[name])
 	}
-	b.log.Warn("rejected input; `cep tail --rejected` shows all of it", attrs...)
+	r.log.Warn("rejected input; `cep tail --rejected` shows all of it", attrs...)
 }
 
 // due reports whether it is time to log a text.
-func (b *board) due(text string) bool {
-	maps.DeleteFunc(b.logged, func(_ string, at time.Time) bool { return time.Since(at) > repeatInterval })
-	if _, lately := b.logged[text]; lately {
+func (r *registry) due(text string) bool {
+	maps.DeleteFunc(r.logged, func(_ string, at time.Time) bool { return time.Since(at) > repeatInterval })
+	if _, lately := r.logged[text]; lately {
 		return false
 	}
-	b.logged[text] = time.Now()
+	r.logged[text] = time.Now()
 	return true
 }
 
 // setNotReady gives the words for a reason, or none once it has passed, and reports whether that is news.
-func (b *board) setNotReady(reason int, words string) bool {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	was := b.unready[reason]
-	b.unready[reason] = words
+func (r *registry) setNotReady(reason int, words string) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	was := r.unready[reason]
+	r.unready[reason] = words
 	return was != words
 }
 
 // notReady returns why the node takes no seats, or nothing.
-func (b *board) notReady() string {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return cmp.Or(b.unready[:]...)
+func (r *registry) notReady() string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return cmp.Or(r.unready[:]...)
 }
 
 // setPart says whether the node stands by for a seat, holds it, or neither.
-func (b *board) setPart(s seat, standsBy, holds bool) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
+func (r *registry) setPart(s seat, standsBy, holds bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	switch {
 	case s.slot == nil:
-		b.clock = nil
+		r.clock = nil
 	case standsBy || holds:
-		b.owns[*s.slot] = holds
+		r.owns[*s.slot] = holds
 	default:
-		delete(b.owns, *s.slot)
+		delete(r.owns, *s.slot)
 	}
 }
 
-func (b *board) setClock(c *clockView) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.clock = c
+func (r *registry) setClock(c *clockView) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.clock = c
 }
 
 // leading returns the clock's view if the node leads.
-func (b *board) leading() *clockView {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.clock
+func (r *registry) leading() *clockView {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.clock
 }
 
-func (b *board) setGauge(key any, g gauge) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.gauges[key] = g
+func (r *registry) setGauge(key any, g gauge) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.gauges[key] = g
 }
 
 // retire takes down a gauge, and keeps its counts.
-func (b *board) retire(key any) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.retired.Add(b.gauges[key].counts)
-	delete(b.gauges, key)
+func (r *registry) retire(key any) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.retired.Add(r.gauges[key].counts)
+	delete(r.gauges, key)
 }
 
-// read fills in what the board knows of the node.
-func (b *board) read(n *status.Node) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	n.NotReady, n.Counts = cmp.Or(b.unready[:]...), b.retired
-	n.Problems = slices.Compact(slices.Sorted(maps.Values(b.problems)))
-	for _, id := range slices.SortedFunc(maps.Keys(b.owns), record.SlotID.Compare) {
-		if b.owns[id] {
+// read fills in what the registry knows of the node.
+func (r *registry) read(n *status.Node) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	n.NotReady, n.Counts = cmp.Or(r.unready[:]...), r.retired
+	n.Problems = slices.Compact(slices.Sorted(maps.Values(r.problems)))
+	for _, id := range slices.SortedFunc(maps.Keys(r.owns), record.SlotID.Compare) {
+		if r.owns[id] {
 			n.Owns = append(n.Owns, status.SlotID(id))
 		} else {
 			n.StandsBy = append(n.StandsBy, status.SlotID(id))
 		}
 	}
 	places := map[string]int{}
-	for _, g := range b.gauges {
+	for _, g := range r.gauges {
 		n.Counts.Add(g.counts)
 		n.HeldBytes += g.heldBytes
 		for i, u := range g.usage {
