@@ -6,7 +6,7 @@ import "time"
 const (
 	// MaxChannels leaves room for the implied ones in the 16 bits that tell an event's channel.
 	MaxChannels = 10_000
-	// MaxCount bounds a repetition and `last`, which hold that many events for one key.
+	// MaxCount bounds a repetition, `last` and `session`, which hold that many events for one key.
 	MaxCount = 1_000_000
 	// MaxHops bounds the hopping windows that hold one event, each of which fires: a day by the second fits.
 	MaxHops = 100_000

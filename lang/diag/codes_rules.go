@@ -372,4 +372,23 @@ rule watch {
   timeout { emit Alert { user } }
 }`,
 	})
+
+	EndlessSession = define(Code{
+		ID:    "W0403",
+		Title: "session that may never end",
+		Explanation: `
+A session ends only when its key pauses, so time does not bound what it holds. At
+1,000,000 events it fires early, a fault is reported, and a new one starts. Add
+"ttl never" to accept that, or use a window of a fixed length.`,
+		Example: `
+event Click {
+  user: string @key
+  at:   time   @time
+}
+
+rule visits {
+  on clicks: Click over session(30m)
+  emit Visit { clicks: count(clicks) }
+}`,
+	})
 )

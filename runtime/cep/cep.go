@@ -6,6 +6,7 @@ package cep
 
 import (
 	"io/fs"
+	"sync"
 
 	"cep/compiler"
 	"cep/compiler/network"
@@ -19,8 +20,9 @@ type Program struct {
 	loaded   *engine.Program
 	encoder  *codec.Encoder
 	inbound  map[string]*codec.Schema
-	names    []string // of the inbound channels, as declared
-	lateness int64    // the largest that any declares
+	names    []string       // of the inbound channels, as declared
+	lateness int64          // the largest that any declares
+	outline  func() outline // made by the first snapshot
 }
 
 // Compile compiles a program's text. The error lists its mistakes, each with its line and column.
@@ -66,6 +68,7 @@ func newProgram(net *network.Network, library *stdlib.Library) (*Program, error)
 		return nil, err
 	}
 	p := &Program{loaded: loaded, encoder: codec.NewEncoder(net.Program), inbound: map[string]*codec.Schema{}}
+	p.outline = sync.OnceValue(func() outline { return outlineOf(net) })
 	for i, channel := range net.Channels {
 		if channel.From == "" {
 			continue

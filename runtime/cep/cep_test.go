@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"flag"
 	"math"
 	"os"
 	"os/exec"
@@ -16,8 +15,6 @@ import (
 
 	"cep/runtime/cep"
 )
-
-var writeFixture = flag.Bool("write-fixture", false, "write the snapshot of a new version")
 
 func must[T any](v T, err error) T {
 	if err != nil {
@@ -97,28 +94,6 @@ func TestFunctions(t *testing.T) {
 		}
 		if err != nil && !strings.Contains(err.Error(), c.want) || err == nil && string(results[0].Data) != c.want {
 			t.Errorf("%s: got %s and %v, want %s", c.call, results, err, c.want)
-		}
-	}
-}
-
-func TestSnapshotOfVersion1(t *testing.T) {
-	const fixture = "testdata/version1.snapshot"
-	program := must(cep.Compile(orders + ` channel shop: Order | Paid from "shop" lateness 1m`))
-	if *writeFixture {
-		engine := program.NewEngine()
-		must(engine.Push("shop", Event{"Order", 1, nine}))
-		must(engine.Push("shop", Event{"Order", 2, nine.Add(2 * time.Minute)}))
-		if err := os.WriteFile(fixture, must(engine.Snapshot()), 0o666); err != nil {
-			t.Fatal(err)
-		}
-	}
-	snapshot := must(os.ReadFile(fixture))
-	if results := must(must(program.Restore(snapshot)).Advance(nine.Add(time.Hour))); len(results) != 2 {
-		t.Errorf("got %s, want the order that was waiting and the one that was held", results)
-	}
-	for length := range snapshot {
-		if _, err := program.Restore(snapshot[:length]); err == nil {
-			t.Errorf("the first %d bytes were restored", length)
 		}
 	}
 }

@@ -7,16 +7,20 @@ import (
 	"fmt"
 	"hash/crc32"
 
+	"cep/compiler"
+	"cep/compiler/network"
 	"cep/internal/codec"
 	"cep/internal/wire"
+	"cep/runtime/internal/engine"
 )
 
-// A snapshot is the magic text; then, as package wire writes them, the version, the clock, the number of events
-// pushed, the events of the last instant and the held ones (each list a count, and for each event its channel,
-// number and JSON), and the engine's checkpoint records to the end; then the CRC-32 of all that, big-endian.
+// A snapshot is the magic text; then, as package wire writes them, the version, the program's outline, the digest
+// of its plan, the clock, the number of events pushed, the events of the last instant and the held ones (each list a
+// count, and for each event its channel, number and JSON), and the engine's checkpoint records to the end; then the
+// CRC-32 of all that, big-endian. Version 1 has no outline and no digest.
 const (
 	snapshotMagic   = "cep snapshot\n"
-	snapshotVersion = 1
+	snapshotVersion = 2
 )
 
 var errDamaged = errors.New("the snapshot is cut short or damaged")
@@ -25,6 +29,9 @@ var errDamaged = errors.New("the snapshot is cut short or damaged")
 func (e *Engine) Snapshot() ([]byte, error) {
 	w := wire.Writer{Buf: []byte(snapshotMagic)}
 	w.Uint(snapshotVersion)
+	outline := e.program.outline()
+	w.Bytes(outline.cepx)
+	w.Text(outline.digest)
 	w.Int(e.clock)
 	w.Uint(e.pushed)
 	for _, entries := range [][]entry{e.instant, e.held} {
@@ -46,7 +53,8 @@ func (e *Engine) Snapshot() ([]byte, error) {
 }
 
 // Restore returns an engine that goes on from a snapshot. The program may differ from the one that made it:
-// rules whose meaning is unchanged keep their state, and the others start empty.
+// rules whose meaning is unchanged keep their state, and the others start empty. A snapshot that this release cannot
+// read whole is refused.
 func (p *Program) Restore(snapshot []byte) (*Engine, error) {
 	if !bytes.HasPrefix(snapshot, []byte(snapshotMagic)) {
 		return nil, errors.New("this is not a snapshot")
@@ -56,8 +64,8 @@ func (p *Program) Restore(snapshot []byte) (*Engine, error) {
 		return nil, errDamaged
 	}
 	r := wire.NewReader(snapshot[len(snapshotMagic):end])
-	if version := r.Uint(); version != snapshotVersion {
-		return nil, fmt.Errorf("the snapshot has version %d, and this release reads version %d", version, snapshotVersion)
+	if err := p.checkOrigin(r); err != nil {
+		return nil, err
 	}
 	e := p.NewEngine()
 	e.clock, e.pushed = r.Int(), r.Uint()
@@ -71,7 +79,7 @@ func (p *Program) Restore(snapshot []byte) (*Engine, error) {
 		return nil, fmt.Errorf("the snapshot holds an event that this program cannot read: %w", err)
 	}
 	for r.More() && r.Err() == nil {
-		if err := e.group.Restore(r.Bytes()); err != nil {
+		if err := e.group.Adopt(r.Bytes()); err != nil {
 			return nil, fmt.Errorf("%w: %w", errDamaged, err)
 		}
 	}
@@ -80,6 +88,46 @@ func (p *Program) Restore(snapshot []byte) (*Engine, error) {
 	}
 	e.findings = nil // they were reported when the events were pushed
 	return e, nil
+}
+
+// checkOrigin reads a snapshot up to its clock, and refuses one that this release would misread.
+func (p *Program) checkOrigin(r *wire.Reader) error {
+	switch version := r.Uint(); {
+	case version == 1:
+		return nil // `make compat` shows that programs are planned as they were when that was written
+	case version != snapshotVersion:
+		return fmt.Errorf("the snapshot has version %d, and this release reads versions 1 to %d", version, snapshotVersion)
+	}
+	stored, planned := outline{r.Bytes(), r.Text()}, p.outline()
+	if !bytes.Equal(stored.cepx, planned.cepx) {
+		net, err := compiler.Load(stored.cepx)
+		if err != nil {
+			return fmt.Errorf("the snapshot's program: %w", err)
+		}
+		planned.digest = engine.PlanDigest(net)
+	}
+	if planned.digest != stored.digest {
+		return fmt.Errorf("the snapshot cannot be restored: %w", engine.ErrOtherPlan)
+	}
+	return nil
+}
+
+// An outline is a program without the rows of its fixed tables, and the digest of its plan. With it, a later release
+// can tell a rule that was edited from one that it plans differently.
+type outline struct {
+	cepx   []byte
+	digest string
+}
+
+func outlineOf(net *network.Network) outline {
+	program := *net.Program
+	program.Tables = nil
+	for _, table := range net.Tables {
+		empty := *table
+		empty.Rows = nil
+		program.Tables = append(program.Tables, &empty)
+	}
+	return outline{network.Encode(&program), engine.PlanDigest(net)}
 }
 
 // readEntries returns the events of a list that the program can read, and why it cannot read another.

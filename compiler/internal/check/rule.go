@@ -7,6 +7,7 @@ import (
 	"cep/compiler/network"
 	"cep/lang/ast"
 	"cep/lang/diag"
+	"cep/lang/value"
 )
 
 // A rule is a `rule` and what is known of it so far.
@@ -69,6 +70,7 @@ func (r *rule) define(c *checker) bool {
 		r.clause(clause)
 	}
 	r.checkMemory()
+	r.warnOfEndlessSession()
 	r.indexNames()
 	return true
 }
@@ -164,6 +166,21 @@ func (r *rule) checkMemory() {
 		if w := src.out.Window; w != nil && w.Kind == network.Last {
 			r.report(diag.Unbounded, src.decl.Window.Kind, "`last` keeps events for each key, and nothing says for how long").Helpf(help)
 			return
+		}
+	}
+}
+
+// warnOfEndlessSession tells of a `session` window, which a key that never pauses keeps open. Only `ttl never` accepts
+// that, since any other ttl starts again with each event.
+func (r *rule) warnOfEndlessSession() {
+	if r.single["ttl"] != nil && r.out.TTL == network.Forever {
+		return
+	}
+	for _, src := range r.sources {
+		if w := src.out.Window; w != nil && w.Kind == network.Session {
+			r.report(diag.EndlessSession, src.decl.Window.Kind, "a key that never pauses for %s keeps all its events, up to %d",
+				value.Text(value.OfDuration(w.Size)), network.MaxCount).
+				Helpf("if every key pauses in time, say so with `ttl never`; or else use `tumbling`")
 		}
 	}
 }

@@ -90,7 +90,7 @@ func windowBound(p *network.Program, rule *network.Rule, index int, sp network.S
 	case w.Kind == network.Last:
 		text = fmt.Sprintf("the last %d %s events, %s", w.Size, name, ttl(rule.TTL))
 	case w.Kind == network.Session:
-		text = fmt.Sprintf("%s events, until none has come for %s", name, duration(w.Size))
+		text = fmt.Sprintf("%s events, until none has come for %s (at most %d)", name, duration(w.Size), network.MaxCount)
 	default:
 		text = fmt.Sprintf("%s events, for %s", name, duration(w.Size))
 	}

@@ -2,7 +2,6 @@ package console
 
 import (
 	"encoding/json"
-	"flag"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -14,11 +13,10 @@ import (
 	"time"
 
 	"cep/runtime/internal/cluster/status"
+	"cep/runtime/internal/testing/project"
 )
 
-var update = flag.Bool("update", false, "rewrite the sample in the manual")
-
-const manual = "../../../docs/monitoring.md"
+var manual = project.Path("docs/monitoring.md")
 
 var now = time.Date(2026, 3, 1, 9, 0, 41, 0, time.UTC)
 
@@ -84,7 +82,7 @@ func readManual(t *testing.T) string {
 
 func TestTextIsAsTheManualShows(t *testing.T) {
 	want := "```text\n" + text(t, status.Merge("logins", sample(), now)) + "```"
-	if *update {
+	if *project.Update {
 		page := regexp.MustCompile("(?s)```text\n.*?```").ReplaceAllLiteralString(readManual(t), want)
 		if err := os.WriteFile(manual, []byte(page), 0o644); err != nil {
 			t.Fatal(err)

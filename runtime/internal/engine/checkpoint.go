@@ -2,7 +2,6 @@ package engine
 
 import (
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 
@@ -183,29 +182,4 @@ func (k *sessions[T]) writeEntry(c *checkpointWriter, s *keys.Session[T], op int
 	c.Int(s.Expires)
 	c.Bytes(state)
 	c.endEntry()
-}
-
-// Restore applies one record of a checkpoint. A shard is restored by the records of a full checkpoint, and then those
-// of the later ones, in order. It passes over the sessions of other shares, and of rules, states and tables that
-// its program does not have, so a checkpoint can be shared out anew, or carried over to another program.
-func (s *Shard) Restore(record []byte) error {
-	var fingerprint network.Fingerprint
-	if len(record) < 2+len(fingerprint) {
-		return fmt.Errorf("restoring a checkpoint: %w", wire.ErrDamaged)
-	}
-	if record[0] != checkpointVersion {
-		return fmt.Errorf("the checkpoint has format %d, and this release reads format %d: use a later release", record[0], checkpointVersion)
-	}
-	entries := record[2+copy(fingerprint[:], record[2:]):]
-	for _, restore := range s.restorers(recordKind(record[1]), fingerprint) {
-		in := wire.NewReader(entries)
-		for in.More() {
-			restore(in)
-			s.spillIfFull()
-		}
-		if in.Err() != nil {
-			return fmt.Errorf("restoring a checkpoint: %w", in.Err())
-		}
-	}
-	return s.err
 }

@@ -2,16 +2,17 @@ package engine
 
 import (
 	"bytes"
-	"flag"
-	"os"
+	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
 
+	"cep/compiler/network"
 	"cep/internal/wire"
+	"cep/runtime/internal/testing/project"
+	"cep/stdlib"
 )
-
-var writeFixture = flag.Bool("write-fixture", false, "write the fixture of a new checkpoint format")
 
 const fixturePath = "testdata/checkpoint.v1"
 
@@ -19,11 +20,7 @@ const fixturePath = "testdata/checkpoint.v1"
 func fixtureBatches() [][]row { return slices.Collect(slices.Chunk(mixedRows(600, 7, 0), 200)) }
 
 func fixtureRecords(t testing.TB) (records [][]byte) {
-	data, err := os.ReadFile(fixturePath)
-	if err != nil {
-		t.Fatal(err)
-	}
-	for in := wire.NewReader(data); in.More(); {
+	for in := wire.NewReader(project.Fixture(t, fixturePath, nil)); in.More(); {
 		records = append(records, in.Bytes())
 	}
 	return records
@@ -39,11 +36,7 @@ func TestACheckpointOfFormat1Opens(t *testing.T) {
 			file.Bytes(record)
 		}
 	}
-	if *writeFixture {
-		if err := os.WriteFile(fixturePath, file.Buf, 0o644); err != nil {
-			t.Fatal(err)
-		}
-	}
+	project.Fixture(t, fixturePath, file.Buf)
 	restored := newRig(t, p, Options{})
 	restored.restore(fixtureRecords(t))
 	unbroken.lines = nil
@@ -85,7 +78,11 @@ func TestUnchangedRulesKeepTheirStateInAnotherProgram(t *testing.T) {
 
 	next := load(t, `rule added { on E(kind == "z") emit Added { began: started } }`+strings.Replace(changed, "1m", "2m", 1)+kept)
 	deployed := &rig{Shard: next.NewShard(Share{Count: 1}, Options{}), t: t}
-	deployed.restore(old.checkpoint(true))
+	for _, record := range old.checkpoint(true) {
+		if err := deployed.Adopt(record); err != nil {
+			t.Fatal(err)
+		}
+	}
 	deployed.Begin(5 * second)
 	deployed.feed(row{k: "bob", at: 5 * second, kind: "z"})
 	deployed.run(nil, hour)
@@ -114,4 +111,48 @@ func FuzzRestore(f *testing.F) {
 			r.checkpoint(true)
 		}
 	})
+}
+
+// A release that plans the program differently gives some part another fingerprint, or a key another shard.
+func TestStateWithNoPlaceIsRefused(t *testing.T) {
+	written := newRig(t, load(t, everyKind), Options{})
+	written.feed(mixedRows(200, 7, 0)...)
+	for name, replan := range map[string]func(*network.Network, *Share){
+		"a rule":  func(net *network.Network, _ *Share) { net.Plans[0].Fingerprint[0]++ },
+		"a state": func(net *network.Network, _ *Share) { net.StatePrints[0][0]++ },
+		"a table": func(net *network.Network, _ *Share) { net.TablePrints[0][0]++ },
+		"a key":   func(_ *network.Network, share *Share) { share.Count = 2 },
+	} {
+		net, share := load(t, everyKind).Net, Share{Count: 1}
+		replan(net, &share)
+		replanned, err := Load(net, stdlib.Standard())
+		if err != nil {
+			t.Fatal(err)
+		}
+		shard := replanned.NewShard(share, Options{})
+		for _, record := range written.checkpoint(true) {
+			err = errors.Join(err, shard.Restore(record))
+		}
+		if !strings.Contains(fmt.Sprint(err), "plans this program differently") {
+			t.Errorf("with no place for %s, restoring gave %v", name, err)
+		}
+	}
+}
+
+func TestTheDigestFollowsWhatStateRestsOn(t *testing.T) {
+	const want = "d2d1f743189f1758b25ff13cf0436f11"
+	if got := PlanDigest(load(t, everyKind).Net); got != want {
+		t.Errorf("the digest is %s; stored ones would be refused, so this needs a migration", got)
+	}
+	for name, replan := range map[string]func(*network.Network){
+		"a fingerprint":     func(net *network.Network) { net.Plans[0].Fingerprint[0]++ },
+		"a stage":           func(net *network.Network) { net.Plans[0].Stage++ },
+		"a field in frames": func(net *network.Network) { net.Read[0][2] = !net.Read[0][2] },
+		"a window's join":   func(net *network.Network) { net.Plans[3].Sources[1].Joins = nil },
+	} {
+		net := load(t, everyKind).Net
+		if replan(net); PlanDigest(net) == want {
+			t.Errorf("%s does not change the digest", name)
+		}
+	}
 }

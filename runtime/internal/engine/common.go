@@ -18,14 +18,20 @@ const commonStride = 1 << 24
 var noKey = keys.Hash("")
 
 func (r *rule) fillCommon(sources sequence.Set) {
+	divisions := r.env.DivisionsByZero
 	s := r.common.open("", noKey)
 	for i := range r.shared {
 		r.shared[i].Slide(&s.State.windows[i], r.env.Now)
 	}
 	s.State.serial += commonStride
-	r.fill(s.State, r.shared, sources)
+	r.fill(s.State, r.shared, r.admitting(sources))
 	r.commonEvent = r.stage.delivered
 	r.common.markChanged(s, timer.Never) // its serials must not start again
+	r.env.Key = r.env.Key[:0]            // a fault here is of no one key
+	if !r.stage.shard.share.isFirst() {
+		// Every copy meets the same faults, and the first shard tells of them.
+		r.env.Fault, r.env.DivisionsByZero = "", divisions
+	}
 }
 
 // nextSerial returns the serial of the event at hand in a key's session.

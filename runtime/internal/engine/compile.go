@@ -23,6 +23,7 @@ type ruleCode struct {
 	tested     sequence.Set      // the sources that have such tests
 	opens      sequence.Set      // the sources whose events matter to a key with no session
 	stateless  bool
+	onSession  bool // its trigger is a `session` window
 	aggregates []*window.Aggregate
 	numbers    map[string]int // of the aggregates, by signature
 
@@ -124,6 +125,8 @@ func (r *ruleCode) compileTrigger(net *network.Network, c *eval.Compiler) {
 		r.otherwise = compileActions(r.Sequence.Timeout, c)
 		r.opens |= r.pattern.Starts
 		r.stateless = r.pattern.Instant && r.Throttle == 0 && len(r.windows)+len(r.shared) == 0
+	case r.OnWindow():
+		r.onSession = r.Sources[0].Window.Kind == network.Session
 	case r.When != nil:
 		r.condition = c.Test(r.When.Condition)
 		r.otherwise = compileActions(r.When.Clear, c)

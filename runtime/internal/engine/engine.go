@@ -61,7 +61,7 @@ func Load(net *network.Network, lib *stdlib.Library) (*Program, error) {
 		}
 	}
 	for _, table := range net.Tables {
-		p.tables = append(p.tables, compileTable(table, c))
+		p.tables = append(p.tables, compileTable(table, net.Types[table.Type].Record, c))
 	}
 	for i, plan := range net.Plans {
 		code, err := compileRule(net, i, c)

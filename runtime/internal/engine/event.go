@@ -83,3 +83,6 @@ func (s Share) Owns(a Address) bool { return s.hasZone(a.Zone) && (a.Everywhere 
 
 func (s Share) hasZone(zone string) bool { return s.AllZones || s.Zone == zone }
 func (s Share) hasHash(hash uint16) bool { return ShardOf(hash, s.Count) == s.Index }
+
+// isFirst reports whether the share is the one that speaks for all, where each keeps a copy of the same thing.
+func (s Share) isFirst() bool { return s.Index == 0 }

@@ -3,6 +3,7 @@ package engine
 import (
 	"fmt"
 
+	"cep/compiler/network"
 	"cep/lang/value"
 	"cep/runtime/internal/engine/internal/timer"
 )
@@ -27,6 +28,14 @@ func (r *rule) Capped() {
 	r.trace(Note{Kind: Capped})
 	r.fault(fmt.Sprintf("it has %d attempts, the most that one key may have, and starts no more until some end; "+
 		"narrow its filters, join on an equality or shorten `within`", r.plan.Cap))
+}
+
+// closeFullSession fires a `session` window that may hold no more, so that the event at hand starts the next.
+func (r *rule) closeFullSession(state *session) {
+	r.fault(fmt.Sprintf("its session has had no pause for %d events, the most that one may hold, so it fires now and a new one starts; "+
+		"shorten the gap, or use `tumbling`", network.MaxCount))
+	r.fire()
+	r.windows[0].Clear(&state.windows[0])
 }
 
 // fire is the firing of a window or a condition. It reports whether the rule acted.

@@ -20,6 +20,8 @@ type input struct {
 	sources sequence.Set // those that share its alpha node, or none for a watch
 	// named says that the rule's sequence names this type under this key, so that the event breaks adjacency.
 	named bool
+	// firstCopy says that it leads to the first of a table's copies, which reports the faults of all.
+	firstCopy bool
 }
 
 // A wiring gathers the inputs behind each alpha node.
@@ -67,13 +69,13 @@ func (w *wiring) wireTables() {
 		table int
 		at    Address
 	}
-	wired := make(map[copyOf]bool)
+	wired, hasCopy := make(map[copyOf]bool), make(map[int]bool)
 	for _, plan := range w.Net.Plans {
 		for _, i := range plan.Tables {
 			table, at := w.Net.Tables[i], Address{Stage: plan.Stage, Zone: plan.Zone, Everywhere: true}
 			if !table.Fixed && !wired[copyOf{i, at}] {
-				wired[copyOf{i, at}] = true
-				w.add(&w.all[table.Type], input{Address: at, key: table.Key, rule: -1, table: i})
+				w.add(&w.all[table.Type], input{Address: at, key: table.Key, rule: -1, table: i, firstCopy: !hasCopy[i]})
+				wired[copyOf{i, at}], hasCopy[i] = true, true
 			}
 		}
 	}

@@ -1,6 +1,10 @@
 package engine
 
-import "cep/lang/value"
+import (
+	"fmt"
+
+	"cep/lang/value"
+)
 
 // Output collects what runs give, each list in the order of its stamps. Nothing in it is borrowed.
 type Output struct {
@@ -36,9 +40,21 @@ type Derived struct {
 // It is a finding, and the run goes on.
 type Fault struct {
 	Stamp Stamp
-	Rule  int // -1 if no one rule met it, as in a test that rules share
+	Rule  int // -1 if no one rule met it, as in a table or a test that rules share
 	Key   []value.Value
 	Cause string
+}
+
+// PlaceOf says where a fault was met: its rule and key, if it has them, and its time.
+func (p *Program) PlaceOf(f *Fault) string {
+	place := "at " + value.Text(value.OfTime(f.Stamp.Time))
+	if len(f.Key) > 0 {
+		place = fmt.Sprintf("key %.80q, %s", KeyText(f.Key), place)
+	}
+	if f.Rule >= 0 {
+		place = "rule " + p.Net.Rules[f.Rule].Name + ", " + place
+	}
+	return place
 }
 
 // Counts are the harmless oddities that are counted and not reported one by one.

@@ -82,15 +82,10 @@ func (r *rule) enter(key string, hash uint64) {
 func (r *rule) deliver(d *delivery) {
 	r.enter(d.key, d.hash)
 	r.turn, r.env.This = int(d.turn), value.OfRecord(d.event.Fields)
-	sources := d.sources
-	for set := sources & r.tested; set != 0; set = set.Rest() {
-		if !kept.Passes(r.entry[set.First()], &r.env) {
-			sources &^= sequence.SetOf(set.First())
-		}
-	}
 	if d.shared {
-		r.fillCommon(sources)
+		r.fillCommon(d.sources)
 	} else {
+		sources := r.admitting(d.sources)
 		for _, v := range r.variables {
 			v.renew(d.key, d.hash, r.env.Now)
 		}
@@ -99,6 +94,16 @@ func (r *rule) deliver(d *delivery) {
 	if r.env.Fault != "" {
 		r.reportFault()
 	}
+}
+
+// admitting returns those of some sources whose tests on entry the event passes.
+func (r *rule) admitting(sources sequence.Set) sequence.Set {
+	for set := sources & r.tested; set != 0; set = set.Rest() {
+		if !kept.Passes(r.entry[set.First()], &r.env) {
+			sources &^= sequence.SetOf(set.First())
+		}
+	}
+	return sources
 }
 
 func (r *rule) see(sources sequence.Set, named bool) {
@@ -116,6 +121,9 @@ func (r *rule) see(sources sequence.Set, named bool) {
 	state := s.State
 	r.state = state
 	remembered := r.age(state)
+	if r.onSession && sources.Has(0) && state.windows[0].Len() >= network.MaxCount {
+		r.closeFullSession(state)
+	}
 	state.serial = r.nextSerial(state)
 	gained := r.fill(state, r.windows, sources)
 	if remembered || gained {

@@ -99,7 +99,10 @@ func (f *sessionForm) Read(in *wire.Reader, key string, s *session) {
 	}
 	if r := f.rule; f.attempts {
 		r.env.Key, _ = keys.Parts(r.env.Key[:0], key, r.Key)
+		// Indexing the attempts works out their joins again. What that meets is no news, and no fault of the key at hand.
+		fault, divisions := r.env.Fault, r.env.DivisionsByZero
 		r.matcher.Read(in, s.attempts)
+		r.env.Fault, r.env.DivisionsByZero = fault, divisions
 	}
 }
 

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"math"
 	"strings"
 
 	"cep/compiler/network"
@@ -23,6 +24,7 @@ type form[T any] interface {
 // A sessionSet is the sessions of a rule, a state or a table, whatever they hold.
 type sessionSet interface {
 	sweep(now int64)
+	sweepEarly(now int64)
 	spill(target int64)
 	checkpoint(c *checkpointWriter, full bool)
 }
@@ -42,6 +44,7 @@ type sessions[T any] struct {
 	spilled  int
 	hand     int  // where the search for sessions to spill goes on
 	sweeping bool // it is among the stage's sweeps
+	earlyAt  int  // the number of sessions at which that sweep is not waited for
 
 	changed []*keys.Session[T]
 	gone    []string // keys that the last checkpoint has
@@ -106,8 +109,12 @@ func (k *sessions[T]) note(s *keys.Session[T], expires int64) {
 	s.Expires = expires
 	s.Flags |= flagRecent
 	k.weigh(s, k.form.Bytes(s.State))
-	if !k.sweeping {
+	switch {
+	case !k.sweeping:
 		k.sweepAfter(expires)
+	case k.Len() >= k.earlyAt:
+		k.earlyAt = math.MaxInt
+		k.stage.grown = append(k.stage.grown, k)
 	}
 }
 
@@ -151,10 +158,23 @@ func (k *sessions[T]) release(s *keys.Session[T]) {
 }
 
 // sweep removes the sessions that expired before now. Rules treat such a session as they do a blank one,
-// so when it goes cannot show in results, and it needs no timer of its own. The next sweep is due when about half
-// of those that stay have expired, which makes the cost for each session constant.
+// so when it goes cannot show in results, and it needs no timer of its own. The next sweep is due halfway to
+// the last expiry of those that stay.
 func (k *sessions[T]) sweep(now int64) {
-	earliest, latest := timer.Never, now
+	earliest, latest := k.removeExpired(now)
+	k.sweepAfter(max(now, earliest, now/2+latest/2))
+}
+
+// sweepEarly sweeps because the sessions have doubled since the last time. One that lives for a month would else
+// put the next sweep off for a fortnight, while those that live for a minute pile up.
+func (k *sessions[T]) sweepEarly(now int64) { k.removeExpired(now) }
+
+// fewSessions are not worth an early sweep.
+const fewSessions = 64
+
+// removeExpired returns the first and the last expiry of the sessions that stay.
+func (k *sessions[T]) removeExpired(now int64) (earliest, latest int64) {
+	earliest, latest = timer.Never, now
 	k.RemoveFunc(func(s *keys.Session[T]) bool {
 		if s.Expires < now && s.Due == timer.Never {
 			k.release(s)
@@ -166,5 +186,6 @@ func (k *sessions[T]) sweep(now int64) {
 		return false
 	})
 	k.spare.Trim(k.Len() - k.spilled)
-	k.sweepAfter(max(now, earliest, now/2+latest/2))
+	k.earlyAt = max(2*k.Len(), fewSessions)
+	return earliest, latest
 }

@@ -18,7 +18,7 @@ type memory struct {
 	sessions    int
 	resident    int64 // bytes of state
 	retryAt     int64 // after a search that freed too little, the resident size at which to search again
-	next        int   // the sessionSet that spills first next time
+	next        int   // the set that spills first next time
 	key         []byte
 	buffer      wire.Writer
 }

@@ -15,6 +15,7 @@ type stage struct {
 	sessionSets []sessionSet           // of its rules, states and tables
 	agenda      timer.Heap[*rule]      // by when a rule's first timer is due, and then by its turn
 	sweeps      timer.Heap[sessionSet] // by when they look for expired sessions
+	grown       []sessionSet           // those that are to look at the end of this run
 	stale       bool                   // a restore has changed timers behind the agenda's back
 	until       int64
 
@@ -61,10 +62,19 @@ func (st *stage) run(events []Event, derived []Derived, until int64, out *Output
 		st.arrive(st.nextIncoming())
 	}
 	st.advance(until, 0)
-	for len(st.sweeps) > 0 && st.sweeps[0].Major < until {
-		st.sweeps.Pop().Item.sweep(until)
-	}
+	st.sweep(until)
 	st.until, st.out, st.incoming, st.cause = until, nil, nil, cause{}
+}
+
+// sweep removes the expired sessions of the sets that are due for it.
+func (st *stage) sweep(now int64) {
+	for len(st.sweeps) > 0 && st.sweeps[0].Major < now {
+		st.sweeps.Pop().Item.sweep(now)
+	}
+	for _, set := range st.grown {
+		set.sweepEarly(now)
+	}
+	st.grown = st.grown[:0]
 }
 
 // runBlock runs some events, and the derived events that come before them.

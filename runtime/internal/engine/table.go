@@ -11,11 +11,15 @@ import (
 // tableCode is what all copies of a table share.
 type tableCode struct {
 	*network.Table
-	deletes eval.Test
+	keyFields []value.Field
+	deletes   eval.Test
 }
 
-func compileTable(t *network.Table, c *eval.Compiler) *tableCode {
+func compileTable(t *network.Table, record *value.Type, c *eval.Compiler) *tableCode {
 	code := &tableCode{Table: t}
+	for _, i := range t.Key {
+		code.keyFields = append(code.keyFields, record.Fields[i])
+	}
 	if t.Delete != nil {
 		code.deletes = c.Test(t.Delete)
 	}
@@ -24,7 +28,8 @@ func compileTable(t *network.Table, c *eval.Compiler) *tableCode {
 
 // rowOf returns what the table holds after an event: that event, or nothing if it deletes its row.
 func (t *tableCode) rowOf(event value.Value, env *eval.Env) value.Value {
-	if env.This = event; t.deletes != nil && t.deletes(env) {
+	env.This = event
+	if t.deletes != nil && t.deletes(env) {
 		return value.Value{}
 	}
 	return event
@@ -34,15 +39,16 @@ func (t *tableCode) rowOf(event value.Value, env *eval.Env) value.Value {
 // so that an older event which comes late does not bring it back.
 type table struct {
 	*tableCode
-	rows sessions[entry]
-	env  eval.Env
-	keys keys.Builder
+	stage *stage
+	rows  sessions[entry]
+	env   eval.Env
+	keys  keys.Builder
 }
 
 func (st *stage) table(index int) *table {
 	if st.tables[index] == nil {
 		net := st.shard.program.Net
-		t := &table{tableCode: st.shard.program.tables[index]}
+		t := &table{tableCode: st.shard.program.tables[index], stage: st}
 		t.rows.init(st, entryForm{net.Types[t.Type].Record}, tableRecord, net.TablePrints[index])
 		st.tables[index], st.hasEntries = t, true
 	}
@@ -50,14 +56,35 @@ func (st *stage) table(index int) *table {
 }
 
 func (t *table) take(d *delivery) {
+	// This comes first, so that its faults do not depend on which rows have been swept.
+	row := t.rowOf(value.OfRecord(d.event.Fields), &t.env)
+	t.report(d)
 	s := t.rows.find(d.key, d.hash)
 	if s == nil {
 		s = t.rows.add(d.key, d.hash)
 	} else if s.State.time > d.event.Time {
 		return
 	}
-	*s.State = entry{t.rowOf(value.OfRecord(d.event.Fields), &t.env).Clone(), d.event.Time}
+	*s.State = entry{row.Clone(), d.event.Time}
 	t.rows.markChanged(s, timer.After(d.event.Time, t.TTL))
+}
+
+// report passes on what `delete when` has met. Every copy of the table meets the same, so only the first tells.
+func (t *table) report(d *delivery) {
+	st, shard := t.stage, t.stage.shard
+	cause, divisions := t.env.Fault, t.env.DivisionsByZero
+	t.env.Fault, t.env.DivisionsByZero = "", 0
+	if !shard.share.isFirst() || !shard.program.inputs[d.turn].firstCopy {
+		return
+	}
+	shard.router.Counts.DivisionsByZero += divisions
+	if cause != "" {
+		key, _ := keys.Parts(nil, d.key, t.keyFields)
+		st.out.Faults = append(st.out.Faults, Fault{
+			Stamp: st.stamp(stepResult, int(d.turn), 0), Rule: -1, Key: value.CloneAll(key),
+			Cause: cause + ", in the `delete when` of table " + t.Name,
+		})
+	}
 }
 
 func (t *table) row(parts []value.Value, now int64) value.Value {

@@ -4,18 +4,15 @@ import (
 	"bytes"
 	"encoding/hex"
 	"errors"
-	"flag"
 	"fmt"
-	"os"
 	"reflect"
 	"strings"
 	"testing"
 
 	"cep/internal/wire"
 	"cep/lang/value"
+	"cep/runtime/internal/testing/project"
 )
-
-var update = flag.Bool("update", false, "write the fixture of the current format, which must not have been released")
 
 const noon = 1_800_000_000_000_000_000
 
@@ -78,15 +75,7 @@ func TestFixtureOfFormat1(t *testing.T) {
 	for _, r := range samples() {
 		fmt.Fprintf(&written, "%s %x\n", reflect.TypeOf(r).Elem().Name(), Encode(r))
 	}
-	if *update {
-		if err := os.WriteFile(path, []byte(written.String()), 0o600); err != nil {
-			t.Fatal(err)
-		}
-	}
-	fixture, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
+	fixture := project.Fixture(t, path, []byte(written.String()))
 	if string(fixture) != written.String() {
 		t.Error("the bytes have changed, which needs a new format")
 	}

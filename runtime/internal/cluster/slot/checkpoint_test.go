@@ -4,17 +4,14 @@ import (
 	"bytes"
 	"encoding/hex"
 	"errors"
-	"flag"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"testing"
 
 	"cep/runtime/internal/cluster/record"
+	"cep/runtime/internal/testing/project"
 )
-
-var update = flag.Bool("update", false, "write the fixture of the current format, which must not have been released")
 
 func TestLargeCheckpointWaitsOnDiskAndCountsOnlyWhenWhole(t *testing.T) {
 	r := newRig(t, 1, expires)
@@ -100,18 +97,13 @@ func TestTopicWithoutAFullCheckpointIsAnError(t *testing.T) {
 	}
 }
 
-// fixture returns the records in a file, which -update first fills with the given ones.
+// fixture returns the records in a file, given those that would be written today.
 func (r *rig) fixture(path string, current [][]byte) (records [][]byte) {
-	if *update {
-		var text []byte
-		for _, data := range current {
-			text = append(hex.AppendEncode(text, data), '\n')
-		}
-		r.must(os.WriteFile(path, text, 0o600))
+	var text []byte
+	for _, data := range current {
+		text = append(hex.AppendEncode(text, data), '\n')
 	}
-	text, err := os.ReadFile(path)
-	r.must(err)
-	for line := range bytes.FieldsSeq(text) {
+	for line := range bytes.FieldsSeq(project.Fixture(r, path, text)) {
 		data, err := hex.AppendDecode(nil, line)
 		r.must(err)
 		records = append(records, data)

@@ -106,13 +106,7 @@ func explainLate(time int64, tick *record.Tick) string {
 func timeText(nanos int64) string { return value.Text(value.OfTime(nanos)) }
 
 func (s *Slot) reportFault(reason record.Reason, f *engine.Fault, out Sink) error {
-	cause := fmt.Sprintf("at %s: %s", timeText(f.Stamp.Time), f.Cause[:min(len(f.Cause), maxCause)])
-	if len(f.Key) > 0 {
-		cause = fmt.Sprintf("key %.80q, %s", engine.KeyText(f.Key), cause)
-	}
-	if f.Rule >= 0 {
-		cause = fmt.Sprintf("rule %s, %s", s.rules.program.Net.Rules[f.Rule].Name, cause)
-	}
+	cause := s.rules.program.PlaceOf(f) + ": " + f.Cause[:min(len(f.Cause), maxCause)]
 	return s.reject(&Reject{Reason: reason, Cause: cause}, out)
 }
 

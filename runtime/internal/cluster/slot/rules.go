@@ -46,7 +46,7 @@ func (s *Slot) switchTo(version int) error {
 	}
 	s.status.Add(old.shard.Counts())
 	if next != nil {
-		err = old.shard.Checkpoint(true, func(entry []byte) error { return next.shard.Restore(slices.Clone(entry)) })
+		err = old.shard.Checkpoint(true, func(entry []byte) error { return next.shard.Adopt(slices.Clone(entry)) })
 	}
 	return errors.Join(err, old.close())
 }

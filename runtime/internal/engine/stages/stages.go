@@ -148,10 +148,10 @@ func (g *Group) Checkpoint(write func(record []byte) error) error {
 	return nil
 }
 
-// Restore applies one record of a checkpoint, which a group of any number of threads may have written.
-func (g *Group) Restore(record []byte) error {
+// Adopt applies one record of a checkpoint, which a group of any program and number of threads may have written.
+func (g *Group) Adopt(record []byte) error {
 	for _, shard := range g.shards {
-		if err := shard.Restore(record); err != nil {
+		if err := shard.Adopt(record); err != nil {
 			return err
 		}
 	}

@@ -172,15 +172,8 @@ func (r *runner) print() error {
 }
 
 func (r *runner) reportFault(f *engine.Fault) {
-	place := "at " + timeText(f.Stamp.Time)
-	if len(f.Key) > 0 {
-		place = fmt.Sprintf("key %.80q, %s", engine.KeyText(f.Key), place)
-	}
-	if f.Rule >= 0 {
-		place = "rule " + r.job.program.Net.Rules[f.Rule].Name + ", " + place
-	}
 	r.summary.faults++
-	r.reports.add(place, f.Cause)
+	r.reports.add(r.job.program.PlaceOf(f), f.Cause)
 }
 
 func (r *runner) flush() error {

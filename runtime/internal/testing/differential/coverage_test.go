@@ -133,7 +133,7 @@ func TestEveryConstructFires(t *testing.T) {
 // fired returns the set of "RULE " and "RULE PREFIX" for each result, where PREFIX begins the name of its type.
 func (t *trial) fired() map[string]bool {
 	fired := map[string]bool{}
-	for _, r := range t.results {
+	for _, r := range t.expected.Results {
 		rule := t.net.Rules[r.Rule].Name
 		prefix, _, _ := strings.Cut(t.net.Types[r.Type].Name, "_")
 		fired[rule+" "], fired[rule+" "+prefix] = true, true
@@ -144,10 +144,10 @@ func (t *trial) fired() map[string]bool {
 // featuresOfInput names what does not show in the text of a rule, if it has a bearing on the results.
 func (t *trial) featuresOfInput() (names []string) {
 	changes := func(input []reference.Event) bool {
-		results, _ := reference.Run(t.net.Program, input, t.Until)
-		return !slices.EqualFunc(results, t.results, func(a, b reference.Result) bool { return slices.EqualFunc(a.Fields, b.Fields, value.Equal) })
+		outcome, _ := reference.Run(t.net.Program, input, t.Until)
+		return !slices.EqualFunc(outcome.Results, t.expected.Results, func(a, b reference.Result) bool { return slices.EqualFunc(a.Fields, b.Fields, value.Equal) })
 	}
-	if slices.ContainsFunc(t.results, func(r reference.Result) bool {
+	if slices.ContainsFunc(t.expected.Results, func(r reference.Result) bool {
 		return slices.ContainsFunc(t.net.Rules[r.Rule].Sources, func(s *network.Source) bool { return s.Shared })
 	}) {
 		names = append(names, "replicated channel")

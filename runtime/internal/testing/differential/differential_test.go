@@ -9,6 +9,7 @@ import (
 
 	"cep/runtime/internal/engine"
 	"cep/runtime/internal/testing/generate"
+	"cep/runtime/internal/testing/plant"
 	"cep/runtime/internal/testing/reference"
 	"cep/stdlib"
 )
@@ -37,7 +38,7 @@ func TestEngineAgreesWithReference(t *testing.T) {
 	defer debug.SetGCPercent(debug.SetGCPercent(1600)) // little stays alive, so the usual setting collects all the time
 	from, to := seedRange(t)
 	folder := t.TempDir()
-	var results, busy, failures uint64
+	var results, faults, open, busy, failures uint64
 	for seed := from; seed <= to && failures < maxFailures; seed++ {
 		c := generate.New(seed)
 		trial, err := newTrial(c, seed, folder)
@@ -50,10 +51,11 @@ func TestEngineAgreesWithReference(t *testing.T) {
 			t.Errorf("seed %d: %v\n%s", seed, err, c.Program())
 			continue
 		}
-		results += uint64(len(trial.results))
+		results, faults = results+uint64(len(trial.expected.Results)), faults+uint64(len(trial.expected.Faults))
+		open += uint64(min(len(trial.open), 1))
 		if failed, err := trial.check(ways); err != nil {
 			failures++
-			if os.Getenv("CEP_TEST_FAULT") != "" {
+			if os.Getenv(plant.Variable) != "" {
 				t.Fatalf("seed %d, %s: %v", seed, failed.name, err) // a planted fault is known, and needs no shrinking
 			}
 			t.Errorf("seed %d, %s: %v\nshrunk:\n%s", seed, failed.name, err, trial.shrunk(failed))
@@ -62,7 +64,8 @@ func TestEngineAgreesWithReference(t *testing.T) {
 			t.Logf("up to seed %d: %d results compared, %d programs too busy for the reference", seed, results, busy)
 		}
 	}
-	t.Logf("%d results compared, %d programs too busy for the reference", results, busy)
+	t.Logf("%d results and %d faults compared; %d programs have a rule whose faults are open, and %d are too busy for the reference",
+		results, faults, open, busy)
 	if busy > 1+(to-from)/50 {
 		t.Errorf("%d of %d programs were not compared", busy, to-from+1)
 	}
@@ -83,13 +86,15 @@ func TestCapBindsAlikeInEveryWay(t *testing.T) {
 		if trial.program, err = engine.Load(trial.net, stdlib.Standard()); err != nil {
 			t.Fatal(err)
 		}
-		lines, _ := trial.try(ways[0]) // check meets its error again
-		if lines = ids.ReplaceAllLiteralString(lines, ""); lines == trial.want {
+		capped, err := trial.try(ways[0])
+		if err != nil {
+			t.Fatalf("seed %d: %v\n%s", seed, err, trial.Case)
+		}
+		if ids.ReplaceAllLiteralString(capped.lines, "") == trial.want {
 			continue
 		}
-		trial.want = lines
 		bound++
-		if failed, err := trial.check(ways); err != nil {
+		if failed, err := trial.checkAgainst(capped, ways[1:]); err != nil {
 			t.Fatalf("seed %d, %s: %v\n%s", seed, failed.name, err, trial.Case)
 		}
 	}

@@ -14,6 +14,8 @@ import (
 type runner interface {
 	Begin(t int64)
 	Run(events []engine.Event, until int64, out *engine.Output) error
+	Counts() engine.Counts
+	Usage() []engine.Usage
 }
 
 // lone is a runner of one shard, which unlike a group can checkpoint only what has changed.
@@ -30,6 +32,7 @@ func (l lone) Run(events []engine.Event, until int64, out *engine.Output) error 
 			return err
 		}
 		derived, out.Results = append(derived, own.Derived...), append(out.Results, own.Results...)
+		out.Faults = append(out.Faults, own.Faults...)
 		slices.SortStableFunc(derived, func(a, b engine.Derived) int { return a.Stamp.Compare(b.Stamp) })
 	}
 	slices.SortStableFunc(out.Results, func(a, b engine.Result) int { return a.Stamp.Compare(b.Stamp) })
@@ -37,8 +40,9 @@ func (l lone) Run(events []engine.Event, until int64, out *engine.Output) error 
 }
 
 // drive gives a runner the input, in batches of some sizes. Between two of them it may be replaced.
-func (t *trial) drive(r runner, batchSize func() int, replace func() (runner, error)) (string, error) {
+func (t *trial) drive(r runner, batchSize func() int, replace func() (runner, error)) (outcome, error) {
 	var lines []byte
+	o := outcome{firings: make([]int64, len(t.net.Rules))}
 	router, repeats := t.program.NewRouter(), order.NewRepeats(t.net.Program)
 	r.Begin(t.input[0].Time)
 	for from, clock := 0, int64(0); from < len(t.input); {
@@ -50,26 +54,41 @@ func (t *trial) drive(r runner, batchSize func() int, replace func() (runner, er
 			if lent = append(lent, buffer); !e.Late {
 				clock = e.Time
 			}
-			if !repeats.Seen(&e) && len(router.Route(&e, nil)) > 0 {
+			router.Route(&e, nil)
+			if router.Fault() != "" {
+				o.inputFaults++
+			}
+			if repeats.Seen(&e) {
+				o.repeats++
+			} else if len(e.Hits) > 0 {
 				batch = append(batch, e)
 			}
 		}
 		var out engine.Output
 		if err := r.Run(batch, t.untilAfter(to, clock), &out); err != nil {
-			return "", err
+			return outcome{}, err
 		}
 		spoil(batch, lent)
 		for _, r := range out.Results {
 			lines = t.encoder.AppendLine(lines, &codec.Result{Time: r.Stamp.Time, Rule: r.Rule, Type: r.Type, Key: r.Key, Fields: r.Fields, ID: r.ID})
 		}
+		for _, f := range out.Faults {
+			o.addFault(t.program.PlaceOf(&f), f.Cause)
+		}
 		if from = to; replace != nil && to < len(t.input) {
-			var err error
-			if r, err = replace(); err != nil {
-				return "", err
+			next, err := replace()
+			if err != nil {
+				return outcome{}, err
 			}
+			if next != r {
+				o.addCounts(r)
+			}
+			r = next
 		}
 	}
-	return string(lines), nil
+	o.addCounts(r)
+	o.lines, o.missingKeys, o.divisions = string(lines), o.missingKeys+router.Counts.MissingKeys, o.divisions+router.Counts.DivisionsByZero
+	return o, nil
 }
 
 // batchEnd returns where a batch ends: early if need be, since late events must open one.

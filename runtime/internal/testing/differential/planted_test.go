@@ -1,22 +1,16 @@
 package differential
 
 import (
-	"encoding/json"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"strconv"
 	"strings"
 	"testing"
 
+	"cep/runtime/internal/testing/plant"
 	"cep/runtime/internal/testing/project"
 )
-
-// A fault replaces some text in a file. Its new text behaves as the old one does unless FAULT is true,
-// so one build serves for all of them.
-type fault struct{ name, file, old, new string }
 
 const (
 	engineFolder   = "runtime/internal/engine/"
@@ -25,7 +19,7 @@ const (
 	planFolder     = "compiler/internal/plan/"
 )
 
-var faults = []fault{
+var faults = []struct{ Name, File, Old, New string }{
 	{"a gap leaves out its minimum", sequenceFolder + "matcher.go",
 		"now >= timer.After(last.time, s.gap.Min)", "now >= timer.After(last.time, s.gap.Min) && !(FAULT && s.gap.Min > 0 && now == last.time+s.gap.Min)"},
 	{"reuse is ignored for repetitions", sequenceFolder + "matcher.go",
@@ -56,8 +50,15 @@ var faults = []fault{
 		"value.Compare(r.low, v) > 0", "value.Compare(r.low, v) > 0 || FAULT && value.Equal(r.low, v)"},
 	{"an emitted event overtakes those of earlier stages", engineFolder + "stage.go",
 		"st.incoming[0].Stamp.Compare(d.Stamp) < 0", "st.incoming[0].Stamp.Compare(d.Stamp) < 0 && !FAULT"},
-	{"a stale copy of a replicated window is restored", "runtime/internal/engine/stages/stages.go",
+	{"a stale copy of a replicated window is restored", engineFolder + "stages/stages.go",
 		"for _, shard := range slices.Backward(g.shards) {", "for i, shard := range slices.Backward(g.shards) { if FAULT { shard = g.shards[len(g.shards)-1-i] }"},
+	{"a fault in delete when is lost", engineFolder + "table.go", `if cause != "" {`, `if cause != "" && !FAULT {`},
+	{"every copy of a table reports", engineFolder + "table.go", "!shard.share.isFirst() ||", "!shard.share.isFirst() && !FAULT ||"},
+	{"every copy of a replicated window reports", engineFolder + "common.go", "!r.stage.shard.share.isFirst()", "!r.stage.shard.share.isFirst() && !FAULT"},
+	{"a missing key is counted for each source", engineFolder + "router.go", "in.rule != missedBy &&", "(in.rule != missedBy || FAULT) &&"},
+	{"a filter's divisions by zero are not counted", engineFolder + "router.go",
+		"r.Counts.DivisionsByZero += r.env.DivisionsByZero", "if !FAULT { r.Counts.DivisionsByZero += r.env.DivisionsByZero }"},
+	{"the summary leaves out repeats", "runtime/internal/live/files/run.go", "r.summary.repeats++", "if !FAULT { r.summary.repeats++ }"},
 	{"a when does not wait for its feeders", planFolder + "flow.go", "endsInstant(net.Rules[i]) &&", "endsInstant(net.Rules[i]) && !FAULT &&"},
 	{"a table does not start a new stage", planFolder + "flow.go", "visit(e.rule, true)", "visit(e.rule, !FAULT)"},
 	{"a join on a state is hashed", planFolder + "filter.go", "!join.Outer.Uses(changing)", "FAULT || !join.Outer.Uses(changing)"},
@@ -66,66 +67,40 @@ var faults = []fault{
 
 var firstFailure = regexp.MustCompile(`seed \d+, [^:]+`)
 
-// TestPlantedFaultsAreCaught shows that the differential test can fail. It builds that test with an overlay,
-// so no source file changes, and runs its usual seeds once for each fault.
-func TestPlantedFaultsAreCaught(t *testing.T) {
-	if os.Getenv("CEP_TEST_PLANT") == "" {
-		t.Skip("set CEP_TEST_PLANT=1 to build the engine with faults")
+// buildPlanted builds the differential test with every fault in it, and returns its path.
+func buildPlanted(t *testing.T) string {
+	var all []plant.Fault
+	for _, f := range faults {
+		all = append(all, f)
 	}
 	binary := filepath.Join(t.TempDir(), "planted.test")
-	if out, err := exec.Command("go", "test", "-c", "-vet=off", "-overlay", writeOverlay(t), "-o", binary).CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, out)
-	}
+	project.Go(t, "test", "-c", "-vet=off", plant.Overlay(t, all...), "-o", binary, "cep/runtime/internal/testing/differential")
+	return binary
+}
+
+// TestPlantedFaultsAreCaught shows that the differential test can fail. It always checks that the faults still apply,
+// and change nothing while they are off. With CEP_TEST_PLANT, it runs the usual seeds once for each of them.
+func TestPlantedFaultsAreCaught(t *testing.T) {
+	binary := buildPlanted(t)
 	run := func(t *testing.T, fault string, more ...string) []byte {
 		cmd := exec.CommandContext(t.Context(), binary, append(more, "-test.run=TestEngineAgreesWithReference")...)
-		cmd.Env = append(os.Environ(), "CEP_TEST_FAULT="+fault, "CEP_TEST_SEEDS=")
+		cmd.Env = append(os.Environ(), plant.Variable+"="+fault, "CEP_TEST_SEEDS=")
 		out, _ := cmd.CombinedOutput() // what it prints tells more than its status
 		return out
 	}
 	if out := run(t, "none", "-test.short"); !strings.HasPrefix(string(out), "PASS") {
 		t.Fatalf("the build fails with no fault switched on:\n%s", out)
 	}
+	if os.Getenv("CEP_TEST_PLANT") == "" {
+		return
+	}
 	for _, f := range faults {
-		t.Run(f.name, func(t *testing.T) {
-			out := run(t, f.name)
+		t.Run(f.Name, func(t *testing.T) {
+			out := run(t, f.Name)
 			if !firstFailure.Match(out) {
 				t.Fatalf("not caught:\n%s", out)
 			}
 			t.Logf("caught by %s", firstFailure.Find(out))
 		})
 	}
-}
-
-// writeOverlay writes the faulty sources, and returns the path of the file that tells the go command about them.
-func writeOverlay(t *testing.T) string {
-	sources := map[string]string{}
-	for _, f := range faults {
-		path := project.Path(f.file)
-		if sources[path] == "" {
-			text, err := os.ReadFile(path)
-			if err != nil {
-				t.Fatal(err)
-			}
-			sources[path] = string(text)
-		}
-		if !strings.Contains(sources[path], f.old) {
-			t.Fatalf("%s: %s no longer has %q", f.name, f.file, f.old)
-		}
-		sources[path] = strings.Replace(sources[path], f.old, strings.ReplaceAll(f.new, "FAULT", "(planted == "+strconv.Quote(f.name)+")"), 1)
-		folder := filepath.Dir(path)
-		sources[filepath.Join(folder, "planted.go")] = fmt.Sprintf(`package %s; import "os"; var planted = os.Getenv("CEP_TEST_FAULT")`, filepath.Base(folder))
-	}
-	folder, replace := t.TempDir(), map[string]string{}
-	write := func(name string, data []byte) string {
-		path := filepath.Join(folder, name)
-		if err := os.WriteFile(path, data, 0o666); err != nil {
-			t.Fatal(err)
-		}
-		return path
-	}
-	for path, text := range sources {
-		replace[path] = write(fmt.Sprint(len(replace), ".go"), []byte(text))
-	}
-	overlay, _ := json.Marshal(map[string]any{"Replace": replace}) // strings always encode
-	return write("overlay.json", overlay)
 }

@@ -1,12 +1,10 @@
 package differential
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
-	"regexp"
 	"runtime/debug"
-	"slices"
-	"strings"
 	"testing/fstest"
 
 	"cep/compiler"
@@ -22,14 +20,15 @@ import (
 // A trial is a case that is compiled and decoded, with what the reference makes of it.
 type trial struct {
 	generate.Case
-	seed    uint64
-	folder  string // for files
-	net     *network.Network
-	program *engine.Program
-	encoder *codec.Encoder
-	input   []reference.Event // one for each row
-	results []reference.Result
-	want    string // their lines, which have no ids
+	seed     uint64
+	folder   string // for files
+	net      *network.Network
+	program  *engine.Program
+	encoder  *codec.Encoder
+	input    []reference.Event // one for each row
+	expected reference.Outcome
+	want     string   // the lines of its results, which have no ids
+	open     []string // the rules whose faults the language leaves open
 }
 
 func newTrial(c generate.Case, seed uint64, folder string) (*trial, error) {
@@ -48,15 +47,20 @@ func newTrial(c generate.Case, seed uint64, folder string) (*trial, error) {
 	if err := t.decode(); err != nil {
 		return nil, err
 	}
-	if t.results, err = reference.Run(t.net.Program, t.input, c.Until); err != nil {
+	if t.expected, err = reference.Run(t.net.Program, t.input, c.Until); err != nil {
 		return nil, err
 	}
 	var lines []byte
 	t.encoder = codec.NewEncoder(t.net.Program)
-	for _, r := range t.results {
+	for _, r := range t.expected.Results {
 		lines = t.encoder.AppendLine(lines, &codec.Result{Time: r.Time, Rule: r.Rule, Type: r.Type, Key: r.Key, Fields: r.Fields})
 	}
 	t.want = string(lines)
+	for _, rule := range t.net.Rules {
+		if reference.HasOpenFaults(rule) {
+			t.open = append(t.open, rule.Name)
+		}
+	}
 	return t, nil
 }
 
@@ -79,14 +83,16 @@ func (t *trial) decode() error {
 	return nil
 }
 
-// A way is one way to run the engine. It returns the lines of the results.
+// A way is one way to run the engine.
 type way struct {
 	name string
-	run  func(*trial, *rand.Rand) (string, error)
+	run  func(*trial, *rand.Rand) (outcome, error)
+	// reindexes says that it builds indexes at other times than the first way, and so meets open faults at other times.
+	reindexes bool
 }
 
 // try runs a way with the random choices of the trial's seed. A panic is an error, so that it can be shrunk.
-func (t *trial) try(w way) (lines string, err error) {
+func (t *trial) try(w way) (o outcome, err error) {
 	defer func() {
 		if p := recover(); p != nil {
 			err = fmt.Errorf("panic: %v\n%s", p, debug.Stack())
@@ -95,39 +101,32 @@ func (t *trial) try(w way) (lines string, err error) {
 	return w.run(t, rand.New(rand.NewPCG(t.seed, uint64(len(w.name)))))
 }
 
-var ids = regexp.MustCompile(`"id":"[^"]*",`)
-
 // check returns the first of some ways that goes wrong, and how. The first way is held against the reference,
-// and the others against it, since the reference has no ids.
+// and the others against the first.
 func (t *trial) check(ways []way) (way, error) {
-	want := t.want
-	for i, w := range ways {
-		lines, err := t.try(w)
-		got := lines
-		if i == 0 {
-			got = ids.ReplaceAllLiteralString(lines, "")
-		}
-		switch {
-		case err == errNotApplicable: //nolint:errorlint // it is never wrapped
-			continue
-		case err != nil:
-			return w, err
-		case got != want:
-			return w, difference(got, want)
-		}
-		want = lines
+	first, err := t.try(ways[0])
+	if err == nil {
+		err = t.allowed(first)
 	}
-	return way{}, nil
+	if err != nil {
+		return ways[0], err
+	}
+	return t.checkAgainst(first, ways[1:])
 }
 
-func difference(gotText, wantText string) error {
-	got, want := slices.Collect(strings.Lines(gotText)), slices.Collect(strings.Lines(wantText))
-	same := 0
-	for same < min(len(got), len(want)) && got[same] == want[same] {
-		same++
+func (t *trial) checkAgainst(want outcome, ways []way) (way, error) {
+	for _, w := range ways {
+		got, err := t.try(w)
+		if err == nil && w.reindexes {
+			err = sameOutcome(t.fixedPart(got), t.fixedPart(want))
+		} else if err == nil {
+			err = sameOutcome(got, want)
+		}
+		if err != nil && !errors.Is(err, errNotApplicable) {
+			return w, err
+		}
 	}
-	excerpt := func(lines []string) string { return strings.Join(lines[same:min(same+4, len(lines))], "") }
-	return fmt.Errorf("after %d results that agree, got\n%swant\n%s", same, excerpt(got), excerpt(want))
+	return way{}, nil
 }
 
 // shrunk describes the smallest case that it can find for which a way still goes wrong.

@@ -4,11 +4,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"cep/lang/value"
@@ -21,21 +24,21 @@ import (
 )
 
 var ways = []way{
-	{"1 thread", func(t *trial, _ *rand.Rand) (string, error) {
+	{"1 thread", func(t *trial, _ *rand.Rand) (outcome, error) {
 		return t.drive(t.group(1, engine.Options{}), func() int { return len(t.Rows) }, nil)
-	}},
-	{"2 threads, all indexed", func(t *trial, random *rand.Rand) (string, error) {
+	}, false},
+	{"2 threads, all indexed", func(t *trial, random *rand.Rand) (outcome, error) {
 		return t.drive(t.group(2, engine.Options{IndexFrom: 1}), upTo(random, 20), nil)
-	}},
-	{"8 threads, indexed early", func(t *trial, random *rand.Rand) (string, error) {
+	}, true},
+	{"8 threads, indexed early", func(t *trial, random *rand.Rand) (outcome, error) {
 		return t.drive(t.group(8, engine.Options{IndexFrom: 2 + random.IntN(4)}), upTo(random, 3*len(t.Rows)), nil)
-	}},
-	{"spilled", func(t *trial, random *rand.Rand) (string, error) {
+	}, true},
+	{"spilled", func(t *trial, random *rand.Rand) (outcome, error) {
 		return t.drive(t.group(1, spilling(random)), upTo(random, 5), nil)
-	}},
-	{"restored", restored},
-	{"chain of checkpoints", chained},
-	{"shuffled files", shuffled},
+	}, true},
+	{"restored", restored, true},
+	{"chain of checkpoints", chained, true},
+	{"shuffled files", shuffled, false},
 }
 
 var errNotApplicable = errors.New("this way cannot run the case")
@@ -74,17 +77,17 @@ func (t *trial) group(threads int, o engine.Options) *stages.Group {
 }
 
 // restored moves the state into a new group, of any number of threads, after every batch.
-func restored(t *trial, random *rand.Rand) (string, error) {
+func restored(t *trial, random *rand.Rand) (outcome, error) {
 	group := t.group(1+random.IntN(3), anyOptions(random))
 	return t.drive(group, upTo(random, 1+len(t.Rows)/2), func() (runner, error) {
 		old := group
 		group = t.group(1+random.IntN(3), anyOptions(random))
-		return group, old.Checkpoint(group.Restore)
+		return group, old.Checkpoint(group.Adopt)
 	})
 }
 
 // chained checkpoints what has changed after every batch, and now and then starts again from the chain so far.
-func chained(t *trial, random *rand.Rand) (string, error) {
+func chained(t *trial, random *rand.Rand) (outcome, error) {
 	newShard := func() lone {
 		o := withStore(anyOptions(random))
 		o.Checkpoints = true
@@ -112,9 +115,9 @@ func chained(t *trial, random *rand.Rand) (string, error) {
 }
 
 // shuffled runs the whole file runner, on rows that are as far out of order as their lateness allows.
-func shuffled(t *trial, random *rand.Rand) (string, error) {
+func shuffled(t *trial, random *rand.Rand) (outcome, error) {
 	if slices.ContainsFunc(t.Rows, func(row generate.Row) bool { return row.Late }) {
-		return "", errNotApplicable
+		return outcome{}, errNotApplicable
 	}
 	var args []string
 	rows := delayed(t.Rows, t.Lateness, random)
@@ -127,25 +130,53 @@ func shuffled(t *trial, random *rand.Rand) (string, error) {
 		}
 		path := filepath.Join(t.folder, name+".jsonl")
 		if err := os.WriteFile(path, []byte(text.String()), 0o666); err != nil {
-			return "", err
+			return outcome{}, err
 		}
 		args = append(args, name+"="+path)
 	}
-	var lines strings.Builder
-	o := replay.Options{Results: &lines, Threads: 1 + random.IntN(2)}
+	var lines, reports strings.Builder
+	o := replay.Options{Results: &lines, Reports: &reports, Threads: 1 + random.IntN(3)}
 	until := "done"
 	if t.Until != math.MaxInt64 {
 		until = value.Text(value.OfTime(t.Until))
 	}
 	err := o.Until.UnmarshalText([]byte(until))
 	if err != nil {
-		return "", err
+		return outcome{}, err
 	}
 	if o.Inputs, err = replay.Inputs(t.net, args, nil); err != nil {
-		return "", err
+		return outcome{}, err
 	}
-	_, err = replay.Run(context.Background(), t.net, o)
-	return lines.String(), err
+	summary, err := replay.Run(context.Background(), t.net, o)
+	if err != nil {
+		return outcome{}, err
+	}
+	return t.read(lines.String(), reports.String(), summary)
+}
+
+var summaryCounts = regexp.MustCompile(`([0-9,]+) (fault|repeat|time|division)`)
+
+// read makes an outcome of what a run on files has printed.
+func (t *trial) read(lines, reports string, summary *replay.Summary) (outcome, error) {
+	o, counted := outcome{lines: lines}, map[string]int64{}
+	for line := range strings.Lines(reports) {
+		if place, cause, _ := strings.Cut(line, ": "); strings.HasPrefix(place, t.folder) {
+			o.inputFaults++
+		} else {
+			o.addFault(place, cause)
+		}
+	}
+	for _, found := range summaryCounts.FindAllStringSubmatch(strings.Join(summary.Lines(), "\n"), -1) {
+		counted[found[2]], _ = strconv.ParseInt(strings.ReplaceAll(found[1], ",", ""), 10, 64)
+	}
+	o.repeats, o.missingKeys, o.divisions = counted["repeat"], counted["time"], counted["division"]
+	for rule := range t.net.Rules {
+		o.firings = append(o.firings, summary.Firings(rule))
+	}
+	if reported := o.inputFaults + int64(len(o.faults)); counted["fault"] != reported {
+		return o, fmt.Errorf("the summary counts %d faults, and %d were reported", counted["fault"], reported)
+	}
+	return o, nil
 }
 
 // delayed returns rows in the order in which they arrive if each is held up by at most the lateness.

@@ -91,7 +91,8 @@ func (g *generator) addTable() {
 	of := pick(g, g.readable...)
 	of.sealed = true
 	g.tables = append(g.tables, t)
-	g.declare("table %s: %s by %s %s%s", t.name, of.name, strings.Join(t.key, ", "), g.ttl(), g.maybe(40, " delete when v == 0"))
+	deletes := pick(g, "v == 0", "v == 0", "v * "+huge+" == 0", "v % g != 0")
+	g.declare("table %s: %s by %s %s%s", t.name, of.name, strings.Join(t.key, ", "), g.ttl(), g.maybe(50, " delete when "+deletes))
 }
 
 func (g *generator) addState(k *key) {

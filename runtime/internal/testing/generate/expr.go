@@ -166,10 +166,13 @@ func (in scope) leaf(kind string) string {
 	return in.atom(pick(in.generator, fieldsOf[kind]...))
 }
 
+// huge overflows when it is doubled.
+const huge = "4611686018427387904"
+
 // Each form is an expression in which <kind> stands for another of that kind.
 var forms = map[string][]string{
 	"int": {"(<int> + <int>)", "(<int> - <int>)", "(<int> * <int>)", "(<int> % <int>)", "(-<int>)", "div(<int>, <int>)", "apart(<int>, <int>)",
-		"len(<string>)", "weights[<string>]", "[<int>, <int>][<int>]", "{ a: <int>, b: <string> }.a", "(<int> * 4611686018427387904)"},
+		"len(<string>)", "weights[<string>]", "[<int>, <int>][<int>]", "{ a: <int>, b: <string> }.a", "(<int> * " + huge + ")"},
 	"float":   {"(<float> + <float>)", "(<float> * <int>)", "(<int> / <int>)", "(<float> / <float>)", "(<duration> / <duration>)", "filled(<float>)", "math.abs(<float>)"},
 	"decimal": {"(<decimal> + <int>)", "(<decimal> * <decimal>)", "(<decimal> / <decimal>)", "(<decimal> - 0.25)"},
 	"string":  {`"${<int>}"`, `(<string> + "b")`, "strings.upper(<string>)", "regex.find(<string>, `[ab]`)"},
@@ -284,6 +287,8 @@ func (in scope) argument(c event, kind string) string {
 		return field + " * " + c.name + ".g"
 	case n < 5:
 		return field + " - " + outer.leaf(kind)
+	case n < 8 && kind == "int":
+		return field + pick(in.generator, " * "+huge, " % "+c.name+".g")
 	}
 	return field
 }

@@ -13,8 +13,12 @@ import (
 func (in scope) aggregate(e *network.Expr) value.Value {
 	events, edges := in.collection(e.Index)
 	var values []value.Value
-	for _, in.item = range events {
-		if v := in.eval(e.Args[0]); !v.IsMissing() {
+	each := in
+	if in.Sources[e.Index].Window != nil && e.Args[0].OfItemAlone() {
+		each.witness = nil // it was told as each event entered
+	}
+	for _, each.item = range events {
+		if v := each.eval(e.Args[0]); !v.IsMissing() {
 			values = append(values, v)
 		}
 	}
@@ -25,7 +29,7 @@ func (in scope) aggregate(e *network.Expr) value.Value {
 		slices.SortFunc(values, value.Compare)
 		return value.OfInt(int64(len(slices.CompactFunc(values, value.Equal))))
 	case "sum":
-		return rounded(total(values), e.Type.Kind)
+		return in.fitted(total(values), e.Type.Kind)
 	case "any":
 		return value.OfBool(slices.ContainsFunc(values, value.Value.Bool))
 	case "all":

@@ -1,6 +1,7 @@
 package reference
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -17,17 +18,33 @@ type scope struct {
 	attempt      *attempt
 	this, item   *Event
 	lets, params []value.Value
+	witness      witness
 }
 
 // evalOn evaluates an expression that reads one event and nothing else.
-func (w *world) evalOn(this *Event, e *network.Expr) value.Value {
-	return scope{session: &session{rule: &rule{world: w}}, this: this}.eval(e)
+func (w *world) evalOn(this *Event, e *network.Expr, told witness) value.Value {
+	return scope{session: &session{rule: &rule{world: w}}, this: this, witness: told}.eval(e)
 }
 
-// eval evaluates every operand, needed or not, which is safe because expressions have no effects.
+// eval evaluates every operand, but for those that `and`, `or`, `if` and `??` can do without.
 func (in scope) eval(e *network.Expr) value.Value {
-	if e.Op == network.OpAggregate {
+	switch e.Op {
+	case network.OpAggregate:
 		return in.aggregate(e)
+	case network.OpAnd:
+		return value.OfBool(in.eval(e.Args[0]).Bool() && in.eval(e.Args[1]).Bool())
+	case network.OpOr:
+		return value.OfBool(in.eval(e.Args[0]).Bool() || in.eval(e.Args[1]).Bool())
+	case network.OpIf:
+		if in.eval(e.Args[0]).Bool() {
+			return in.eval(e.Args[1])
+		}
+		return in.eval(e.Args[2])
+	case network.OpCoalesce:
+		if v := in.eval(e.Args[0]); !v.IsMissing() {
+			return v
+		}
+		return in.eval(e.Args[1])
 	}
 	if len(e.Args) == 0 && e.Op < network.OpRow {
 		return in.name(e)
@@ -42,7 +59,9 @@ func (in scope) eval(e *network.Expr) value.Value {
 	case network.OpApply:
 		return in.apply(in.world.Funcs[e.Index], args)
 	case network.OpCall:
-		return call(e, args)
+		return in.call(e, args)
+	case network.OpWiden, network.OpNegate, network.OpAdd, network.OpSubtract, network.OpMultiply, network.OpDivide, network.OpRemainder:
+		return in.calculate(e, args)
 	}
 	return operate(e, args)
 }
@@ -90,7 +109,7 @@ func (in scope) apply(f *network.Func, args []value.Value) value.Value {
 }
 
 // call calls a function of the standard library. Whatever goes wrong gives a missing value.
-func call(e *network.Expr, args []value.Value) value.Value {
+func (in scope) call(e *network.Expr, args []value.Value) value.Value {
 	if slices.ContainsFunc(args, value.Value.IsMissing) {
 		return missing
 	}
@@ -106,14 +125,20 @@ func call(e *network.Expr, args []value.Value) value.Value {
 			continue
 		}
 		if c.Prepared[i], err = param.Prepare(args[i].Str()); err != nil {
+			in.witness.tell(overflow)
 			return missing
 		}
 	}
 	result, err := signature.Run(&c)
-	if err != nil {
-		return missing
+	switch {
+	case err == nil:
+		return result
+	case errors.Is(err, stdlib.ErrDivisionByZero):
+		in.witness.tell(divisionByZero)
+	default:
+		in.witness.tell(overflow)
 	}
-	return result
+	return missing
 }
 
 // operate applies an operator that needs nothing but its operands.
@@ -133,18 +158,6 @@ func operate(e *network.Expr, args []value.Value) value.Value {
 			text = value.AppendText(text, arg, e.Args[i].Type)
 		}
 		return value.OfString(string(text))
-	case network.OpIf:
-		if args[0].Bool() {
-			return args[1]
-		}
-		return args[2]
-	case network.OpCoalesce:
-		if args[0].IsMissing() {
-			return args[1]
-		}
-		return args[0]
-	case network.OpWiden, network.OpNegate, network.OpAdd, network.OpSubtract, network.OpMultiply, network.OpDivide, network.OpRemainder:
-		return calculate(e, args)
 	}
 	return value.OfBool(decide(e.Op, args))
 }
@@ -164,10 +177,6 @@ func element(of, index value.Value) value.Value {
 // decide applies an operator that is either true or false, whatever is missing.
 func decide(op network.Op, args []value.Value) bool {
 	switch op {
-	case network.OpAnd:
-		return args[0].Bool() && args[1].Bool()
-	case network.OpOr:
-		return args[0].Bool() || args[1].Bool()
 	case network.OpNot:
 		return !args[0].Bool()
 	case network.OpIsMissing:

@@ -9,8 +9,10 @@ import (
 
 // match fires the rule. It reports whether every `where` held, and whether the throttle then let it act.
 func (s *session) match(in scope) (held, acted bool) {
-	in = in.withLets()
+	in = in.witnessed(true)
+	in.lets = make([]value.Value, len(s.Clauses))
 	for i, clause := range s.Clauses {
+		in.lets[i] = in.eval(clause.Expr)
 		if clause.Name == "" && !in.lets[i].Bool() {
 			return false, false
 		}
@@ -18,11 +20,14 @@ func (s *session) match(in scope) (held, acted bool) {
 	return true, s.actUnlessThrottled(in, s.Actions)
 }
 
-// withLets returns the scope with the value of every clause.
+// withLets returns the scope with the value of every `let`.
 func (in scope) withLets() scope {
+	in = in.witnessed(true)
 	in.lets = make([]value.Value, len(in.Clauses))
 	for i, clause := range in.Clauses {
-		in.lets[i] = in.eval(clause.Expr)
+		if clause.Name != "" {
+			in.lets[i] = in.eval(clause.Expr)
+		}
 	}
 	return in
 }
@@ -37,11 +42,14 @@ func (s *session) actUnlessThrottled(in scope, actions []network.Action) bool {
 }
 
 func (s *session) act(in scope, actions []network.Action) {
+	s.world.Firings[s.index]++
 	for _, action := range actions {
-		if action.State >= 0 {
-			s.world.set(action.State, s.key, in.eval(action.Value))
-		} else {
+		if action.State < 0 {
 			s.emit(in, action)
+		} else if to := in.eval(action.Value); to.IsMissing() && !s.world.States[action.State].Type.Optional {
+			s.fault(NotSet)
+		} else {
+			s.world.set(action.State, s.key, to)
 		}
 	}
 }
@@ -57,16 +65,22 @@ func (s *session) emit(in scope, action network.Action) {
 	}
 	for i, field := range typ.Fields {
 		if field.Computed != nil {
-			e.Fields[i] = w.evalOn(e, field.Computed)
+			e.Fields[i] = w.evalOn(e, field.Computed, in.witness)
 		}
-		if !typ.Inferred && !typ.Record.Fields[i].Type.Optional && e.Fields[i].IsMissing() {
+	}
+	for i, field := range typ.Record.Fields {
+		if !typ.Inferred && !field.Type.Optional && e.Fields[i].IsMissing() {
+			s.fault(NotEmitted)
 			return
 		}
+	}
+	if may, must := w.screen(e); may {
+		w.witness(w.now, -1, nil, must).tell(overflow)
 	}
 	w.emitted = append(w.emitted, e)
 	w.emits++
 	w.tooBusy = w.tooBusy || w.emits > maxEmits
 	if slices.ContainsFunc(w.Channels, func(c *network.Channel) bool { return c.To != "" && slices.Contains(c.Types, e.Type) }) {
-		w.results = append(w.results, Result{Time: w.now, Rule: s.index, Type: e.Type, Key: s.key, Fields: e.Fields})
+		w.Results = append(w.Results, Result{Time: w.now, Rule: s.index, Type: e.Type, Key: s.key, Fields: e.Fields})
 	}
 }

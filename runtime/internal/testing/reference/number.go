@@ -13,18 +13,20 @@ import (
 )
 
 // calculate does all arithmetic in one way: exactly, in fractions, and then rounded to the type of the result.
-func calculate(e *network.Expr, args []value.Value) value.Value {
+func (in scope) calculate(e *network.Expr, args []value.Value) value.Value {
 	if slices.ContainsFunc(args, value.Value.IsMissing) {
 		return missing
 	}
 	if e.Type.Kind == value.String {
 		if len(args[0].Str())+len(args[1].Str()) > stdlib.MaxSize {
+			in.witness.tell(overflow)
 			return missing
 		}
 		return value.OfString(args[0].Str() + args[1].Str())
 	}
 	a, b := exact(args[0]), exact(args[len(args)-1])
 	if b.Sign() == 0 && (e.Op == network.OpDivide || e.Op == network.OpRemainder) {
+		in.witness.tell(divisionByZero)
 		return missing
 	}
 	switch e.Op {
@@ -45,7 +47,16 @@ func calculate(e *network.Expr, args []value.Value) value.Value {
 		times := new(big.Rat).SetInt(truncated(new(big.Rat).Quo(a, b)))
 		a.Sub(a, b.Mul(b, times))
 	}
-	return rounded(a, e.Type.Kind)
+	return in.fitted(a, e.Type.Kind)
+}
+
+// fitted is rounded for a result whose overflow is a fault.
+func (in scope) fitted(r *big.Rat, kind value.Kind) value.Value {
+	v := rounded(r, kind)
+	if v.IsMissing() {
+		in.witness.tell(overflow)
+	}
+	return v
 }
 
 // exact returns a number, or the nanoseconds of a time or a duration, as a fraction.

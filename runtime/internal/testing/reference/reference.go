@@ -5,8 +5,7 @@
 // timers: it finds the clock's next firing by asking every session. It shares no code with the engine but the values
 // and the library's functions.
 //
-// It gives results only. Faults and counts depend on which expressions an evaluator can avoid, so they are left out,
-// and it gives up on a run long before the cap on attempts would bind.
+// It gives up on a run long before the cap on attempts, or on a session's events, would bind.
 package reference
 
 import (
@@ -34,6 +33,18 @@ type Result struct {
 	Fields     []value.Value
 }
 
+// An Outcome is all that a run reports.
+type Outcome struct {
+	Results []Result
+	Faults  []Fault
+
+	InputFaults Range // inputs for which a filter's test of the event alone overflows
+	Divisions   Range // by zero; only whether there are any is fixed, since a value may be worked out once or often
+	MissingKeys int64
+	Repeats     int64
+	Firings     []int64 // for each rule, those that acted
+}
+
 // Attempts can multiply, and so can events along a chain of rules. These keep a run to a fraction of a second.
 const (
 	maxAttempts = 1000
@@ -58,13 +69,14 @@ type world struct {
 	emitted      []*Event // by the event or the firing at hand, and not yet taken
 	emits        int
 	tooBusy      bool
-	results      []Result
+	Outcome
 }
 
-// Run returns the results of a program, given its input in order. The clock stops after the instant until,
+// Run returns the outcome of a program, given its input in order. The clock stops after the instant until,
 // or after that of the last event if that is later.
-func Run(p *network.Program, input []Event, until int64) ([]Result, error) {
+func Run(p *network.Program, input []Event, until int64) (Outcome, error) {
 	w := &world{Program: p, started: never, variables: map[place]*variable{}, rows: map[place]*Event{}}
+	w.Firings = make([]int64, len(p.Rules))
 	for i, r := range p.Rules {
 		w.rules = append(w.rules, &rule{Rule: r, world: w, index: i, shared: make([][]entry, len(r.Sources))})
 	}
@@ -72,21 +84,26 @@ func Run(p *network.Program, input []Event, until int64) ([]Result, error) {
 	w.fillFixedTables()
 	for i := range input {
 		e := &input[i]
+		if may, must := w.screen(e); may {
+			w.InputFaults.add(must)
+		}
 		if e.Late {
 			w.updateTables(e)
 			continue
 		}
 		w.runClock(e.Time - 1)
 		w.now, w.started, until = e.Time, min(w.started, e.Time), max(until, e.Time)
-		if !w.isRepeat(e) {
+		if w.isRepeat(e) {
+			w.Repeats++
+		} else {
 			w.take(e)
 		}
 	}
 	w.runClock(until)
 	if w.tooBusy {
-		return nil, ErrTooBusy
+		return Outcome{}, ErrTooBusy
 	}
-	return w.results, nil
+	return w.Outcome, nil
 }
 
 // isRepeat reports whether an earlier input had the same type, time, key and @id.

@@ -34,13 +34,13 @@ func TestGoldenCases(t *testing.T) {
 			}
 			p := compiled.Network.Program
 			input, until := readInput(t, p, folder+name)
-			results, err := Run(p, input, until)
+			outcome, err := Run(p, input, until)
 			if err != nil {
 				t.Fatal(err)
 			}
 			var got []byte
 			encoder := codec.NewEncoder(p)
-			for _, r := range results {
+			for _, r := range outcome.Results {
 				got = encoder.AppendLine(got, &codec.Result{Time: r.Time, Rule: r.Rule, Type: r.Type, Key: r.Key, Fields: r.Fields})
 			}
 			if want, err := os.ReadFile(golden); err != nil || string(got) != string(want) {

@@ -56,6 +56,7 @@ func (r *rule) see(e *Event) {
 	for i, source := range r.Sources {
 		if source.Shared && source.Type == e.Type && (scope{session: &session{rule: r}}).admits(source, e) {
 			r.shared[i] = append(r.shared[i], newEntry(source.Window, e))
+			scope{session: &session{rule: r}}.fillColumns(i, e)
 		}
 	}
 	for _, d := range r.deliveries(e) {

@@ -41,9 +41,6 @@ func (w *world) state(state int, key []value.Value) value.Value {
 
 // set changes a state, and tells the rules that watch it.
 func (w *world) set(state int, key []value.Value, to value.Value) {
-	if to.IsMissing() && !w.States[state].Type.Optional {
-		return
-	}
 	old := w.variable(state, key)
 	w.variables[placeOf(state, key)] = &variable{to, w.now}
 	if old != nil && value.Compare(old.value, to) == 0 {
@@ -84,8 +81,21 @@ func (w *world) fillFixedTables() {
 func (w *world) updateTables(e *Event) {
 	for i, table := range w.Tables {
 		if !table.Fixed && table.Type == e.Type {
+			w.testDelete(i, e)
 			w.putRow(i, e)
 		}
+	}
+}
+
+// testDelete works out `delete when` for its faults. A table that no rule reads is not filled, and so has none.
+func (w *world) testDelete(index int, e *Event) {
+	isRead := false
+	for _, r := range w.rules {
+		r.Walk(func(node *network.Expr) { isRead = isRead || node.Op == network.OpRow && node.Index == index })
+	}
+	table := w.Tables[index]
+	if key, ok := e.pick(table.Key); ok && isRead && table.Delete != nil {
+		w.evalOn(e, table.Delete, w.witness(e.Time, -1, key, true))
 	}
 }
 
@@ -102,7 +112,7 @@ func (w *world) row(index int, key []value.Value) value.Value {
 	switch {
 	case e == nil, !table.Fixed && w.now > after(e.Time, table.TTL):
 		return missing
-	case table.Delete != nil && w.evalOn(e, table.Delete).Bool():
+	case table.Delete != nil && w.evalOn(e, table.Delete, nil).Bool():
 		return missing
 	}
 	return e.record()

@@ -53,7 +53,7 @@ func (s *session) test() {
 	now, in := s.world.now, scope{session: s}.withLets()
 	s.changed, s.testedAt = false, now
 	switch {
-	case in.lacksAggregate():
+	case in.witnessed(false).lacksAggregate():
 	case in.eval(s.When.Condition).Bool():
 		if !s.holds {
 			s.holds, s.since = true, now

@@ -36,6 +36,7 @@ func (d delivery) enter(e *Event) (entered []int) {
 	for _, i := range d.sources {
 		if source := d.Sources[i]; source.Window != nil && (scope{session: d.session}).admits(source, e) {
 			d.windows[i] = append(d.windows[i], newEntry(source.Window, e))
+			scope{session: d.session}.fillColumns(i, e)
 			d.remembered = true
 			entered = append(entered, i)
 		}
@@ -62,6 +63,7 @@ func (in scope) passes(source *network.Source, part *network.Expr, reading bool)
 		outer |= network.Ops(network.OpKey, network.OpState)
 	}
 	waits := !in.isTrigger(source) && part.Uses(outer)
+	in.witness = nil
 	return waits != reading || in.eval(part).Bool()
 }
 

@@ -126,7 +126,7 @@ func (w *world) reference(rejected map[place]*slot.Reject) (lines []string, err 
 		}
 		next := stages.New(program, workers.New(1, 0), func(int) engine.Options { return engine.Options{} })
 		if group != nil {
-			err = errors.Join(err, group.Checkpoint(func(r []byte) error { return next.Restore(slices.Clone(r)) }))
+			err = errors.Join(err, group.Checkpoint(func(r []byte) error { return next.Adopt(slices.Clone(r)) }))
 		}
 		events := w.eventsOf(program, before, version.From, until, rejected)
 		if first := slices.IndexFunc(events, func(e engine.Event) bool { return !e.Late }); first >= 0 {
