@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"golang.org/x/term"
@@ -25,7 +26,7 @@ type fileFlags struct {
 
 // open compiles the program, and returns it with the options that read the files.
 func (f *fileFlags) open(streams cli.Streams) (*compiler.Program, replay.Options, error) {
-	options := replay.Options{Sort: f.Sort, Until: f.Until, Results: streams.Out, Reports: streams.Err}
+	options := replay.Options{Sort: f.Sort, Until: f.Until, Memory: fitMemory(defaultMemory), Results: streams.Out, Reports: streams.Err}
 	program, err := openProgram(f.Program, streams)
 	if err != nil {
 		return nil, options, err
@@ -40,6 +41,16 @@ func (f *fileFlags) open(streams cli.Streams) (*compiler.Program, replay.Options
 	// A closed standard output should be an error like any other, so that temporary files are removed.
 	signal.Ignore(syscall.SIGPIPE)
 	return program, options, blameUsage(err)
+}
+
+// paths returns all that the arguments may name: a file's path can hold an equals sign too.
+func (f *fileFlags) paths() []string {
+	paths := []string{f.Program}
+	for _, arg := range f.Files {
+		_, afterChannel, _ := strings.Cut(arg, "=")
+		paths = append(paths, arg, afterChannel)
+	}
+	return paths
 }
 
 // openProgram compiles or loads a program, and prints its warnings.
@@ -76,6 +87,6 @@ func blameUsage(err error) error {
 }
 
 func isTerminal(stream any) bool {
-	file, ok := stream.(*os.File)
+	file, ok := stream.(interface{ Fd() uintptr })
 	return ok && term.IsTerminal(int(file.Fd()))
 }

@@ -25,6 +25,12 @@ type runCmd struct {
 	nodeFlags
 }
 
+// profileFile is what --profile writes. It starts with the header that Go's profiler gives gzip, and no common tool does.
+var profileFile = cli.Output{
+	Flag: "--profile", Kind: "a profile", Extensions: []string{".prof", ".pprof", ".pgo"},
+	Start: "\x1f\x8b\x08\x00\x00\x00\x00\x00\x04\xff",
+}
+
 func (runCmd) Example() string {
 	return `cep run logins.cep logins.jsonl
 cep run shop.cep orders=orders.csv payments=payments.jsonl.gz --until done
@@ -39,6 +45,7 @@ func (c *runCmd) Run(ctx context.Context, streams cli.Streams) error {
 	if c.Threads > 0 && c.Threads < runtime.GOMAXPROCS(0) {
 		runtime.GOMAXPROCS(c.Threads)
 	}
+	c.Memory = size(fitMemory(int64(c.Memory)))
 	if onPulsar, err := c.onPulsar(); err != nil {
 		return err
 	} else if onPulsar {
@@ -58,6 +65,9 @@ func (c *runCmd) runFiles(ctx context.Context, streams cli.Streams) error {
 	options.Idle, options.MaxAhead = time.Duration(c.Idle), time.Duration(c.MaxAhead)
 	options.Threads, options.Memory, options.Folder = c.Threads, int64(c.Memory), c.Data
 	if c.Profile != "" {
+		if err := profileFile.Check(c.Profile, streams, c.paths()...); err != nil {
+			return err
+		}
 		file, err := os.Create(c.Profile)
 		if err != nil {
 			return err

@@ -18,6 +18,8 @@ type whyCmd struct {
 	HTML string  `name:"html" placeholder:"FILE" help:"Also draw the story as a timeline, in one page that needs no network."`
 }
 
+var pageFile = cli.Output{Flag: "--html", Kind: "a page", Extensions: []string{".html", ".htm"}, Start: "<!doctype html>"}
+
 func (whyCmd) Example() string {
 	return `cep why logins.cep logins.jsonl --rule brute_force --key ann
 cep why logins.cep logins.jsonl --rule brute_force --html why.html`
@@ -34,6 +36,9 @@ func (c *whyCmd) Run(ctx context.Context, streams cli.Streams) error {
 	}
 	var page bytes.Buffer
 	if c.HTML != "" {
+		if err := pageFile.Check(c.HTML, streams, c.paths()...); err != nil {
+			return err
+		}
 		question.Page = &page
 	}
 	program, options, err := c.open(streams)

@@ -14,6 +14,8 @@ type compileCmd struct {
 	Output string   `short:"o" placeholder:"FILE" help:"Where to write it, or - for standard output (default: the program's name and .cepx)."`
 }
 
+var compiledFile = cli.Output{Flag: "--output", Kind: "a compiled program", Extensions: []string{".cepx"}, Start: "CEPX"}
+
 func (compileCmd) Example() string { return "cepc compile rules/ -o rules.cepx" }
 
 func (c compileCmd) Run(streams cli.Streams) error {
@@ -29,6 +31,9 @@ func (c compileCmd) Run(streams cli.Streams) error {
 		return err
 	case c.Output == "":
 		c.Output = filepath.Base(program.Network.Name) + ".cepx"
+	}
+	if err := compiledFile.Check(c.Output, streams); err != nil {
+		return err
 	}
 	return replaceFile(c.Output, program.Cepx)
 }

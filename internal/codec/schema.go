@@ -125,11 +125,14 @@ func (s *Schema) addField(t *rowType, slot int, compiler *eval.Compiler) (err er
 	return nil
 }
 
+// PathOf returns the names that an @from, or a member with a dotted name, leads through.
+func PathOf(from string) []string { return strings.Split(withDots(from), ".") }
+
 // cellOf returns the cell for an @from, adding it if it is new.
 func (s *Schema) cellOf(from string) int {
 	p := s.root
 	var above []*path
-	parts := strings.Split(withDots(from), ".")
+	parts := PathOf(from)
 	for _, part := range parts {
 		if p.members == nil {
 			p.members, p.lowered, p.object = map[string]*path{}, map[string][]int{}, s.objects

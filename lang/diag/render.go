@@ -36,7 +36,7 @@ var ansi = palette{err: "\x1b[1;31m", warning: "\x1b[1;33m", gutter: "\x1b[34m",
 // It uses colour only if w is a terminal and NO_COLOR is not set.
 func Render(w io.Writer, list List) error {
 	var colours palette
-	if f, ok := w.(*os.File); ok && term.IsTerminal(int(f.Fd())) && os.Getenv("NO_COLOR") == "" {
+	if f, ok := w.(interface{ Fd() uintptr }); ok && term.IsTerminal(int(f.Fd())) && os.Getenv("NO_COLOR") == "" {
 		colours = ansi
 	}
 	_, err := io.WriteString(w, list.text(colours))

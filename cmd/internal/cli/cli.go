@@ -6,13 +6,10 @@
 package cli
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
-	"syscall"
 
 	"github.com/alecthomas/kong"
 
@@ -50,7 +47,8 @@ type Common struct {
 // Main runs the command that the process's arguments name and returns the exit code:
 // 1 for ErrFindings or a diag.List, 2 for a bad command line, and 3 for any other error.
 func Main(name, description string, commands any, options ...kong.Option) int {
-	streams := Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}
+	interrupt := newInterrupt()
+	streams := Streams{In: os.Stdin, Out: interrupt.guard(os.Stdout), Err: interrupt.guard(os.Stderr)}
 	app := kong.Must(commands, append([]kong.Option{
 		kong.Name(name),
 		kong.Description(description),
@@ -81,16 +79,8 @@ func Main(name, description string, commands any, options ...kong.Option) int {
 		}
 		return report(streams.Err, name, parsed, usageError{err})
 	}
-	parsed.FatalIfErrorf(parsed.BindToProvider(interruptible))
+	parsed.FatalIfErrorf(parsed.BindToProvider(interrupt.listen))
 	return report(streams.Err, name, parsed, parsed.Run())
-}
-
-// interruptible returns a context that ends at the first interrupt; a second one
-// ends the process. A command that asks for no context is ended by the first.
-func interruptible() (context.Context, error) {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop)
-	return ctx, nil
 }
 
 func report(w io.Writer, name string, parsed *kong.Context, err error) int {

@@ -47,6 +47,7 @@ func newEvent(rows *shape, tag string) *event {
 	if rows.crowded {
 		e.notef("The rows have more fields than are declared here.")
 	}
+	e.dropRivalled(rows)
 	e.nameFields()
 	e.chooseTime()
 	e.chooseKey()
@@ -62,7 +63,7 @@ func (e *event) notef(format string, args ...any) {
 // addFields adds a field for a shape, or one for each of its members.
 func (e *event) addFields(s *shape, outer []string) {
 	path := append(slices.Clone(outer), s.name)
-	from := strings.Join(path, ".")
+	from := dotted(path)
 	if s.kind() == value.Record && !s.crowded {
 		for _, m := range s.members {
 			e.addFields(m, path)
@@ -122,20 +123,33 @@ func partSpelling(s *shape, places int) string {
 }
 
 func recordSpelling(s *shape) string {
-	var parts []string
+	if s.crowded {
+		return mapSpelling(s)
+	}
+	spellings := map[*shape]string{}
+	var declared []*shape
 	for _, m := range s.members {
-		if s.crowded {
-			parts = append(parts, partSpelling(m, 0))
-		} else if text := partSpelling(m, s.values); text != "" && parser.IsName(m.name) {
-			parts = append(parts, m.name+": "+text)
+		if spellings[m] = partSpelling(m, s.values); spellings[m] != "" && parser.IsName(m.name) {
+			declared = append(declared, m)
 		}
 	}
-	switch {
-	case len(parts) == 0:
+	var parts []string
+	for _, m := range withoutRivalled(s, declared) {
+		parts = append(parts, m.name+": "+spellings[m])
+	}
+	if len(parts) == 0 {
 		return ""
-	case !s.crowded:
-		return "{ " + strings.Join(parts, ", ") + " }"
-	case len(slices.Compact(parts)) == 1 && parts[0] != "" && s.members[0].kind().IsScalar():
+	}
+	return "{ " + strings.Join(parts, ", ") + " }"
+}
+
+// mapSpelling returns the type of an object with too many members to name, if all have one scalar type.
+func mapSpelling(s *shape) string {
+	var parts []string
+	for _, m := range s.members {
+		parts = append(parts, partSpelling(m, 0))
+	}
+	if len(slices.Compact(parts)) == 1 && parts[0] != "" && s.members[0].kind().IsScalar() {
 		return "map[" + parts[0] + "?]"
 	}
 	return ""
@@ -182,7 +196,7 @@ func (f *field) declaration(rows int) string {
 	if f.role != "" {
 		words = append(words, f.role)
 	}
-	if from := strings.Join(f.path, "."); from != f.name {
+	if from := dotted(f.path); from != f.name {
 		words = append(words, "@from("+literal(from)+")")
 	}
 	notes := f.notes

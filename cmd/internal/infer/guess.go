@@ -11,7 +11,7 @@ import (
 )
 
 var (
-	clockText = regexp.MustCompile(`^[0-9]{1,2}:[0-9]{2}(:[0-9]{2}(\.[0-9]+)?)?$`)
+	clockText = regexp.MustCompile(`^([01]?[0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9](\.[0-9]+)?)?$`)
 
 	// Words in a field's name, which is in snake case here.
 	timeWords  = regexp.MustCompile(`(^|_)(at|t|ts|time|timestamp|datetime|date|when|epoch|created|updated|modified)($|_)`)
@@ -120,7 +120,11 @@ func (e *event) joinDateAndClock(date *field) bool {
 		return false
 	}
 	date.kind, date.spelling = value.String, "string"
-	e.computeTime(fmt.Sprintf(`time.parse("${%s} ${%s}", %s)`, date.name, clock.name, literal(layouts[i])), otherFormats(date.formats)...)
+	notes := otherFormats(date.formats)
+	if unlike := min(date.unlike+clock.unlike, e.rows); unlike > 0 {
+		notes = append(notes, "up to "+plural(unlike, "row")+" will be refused for another spelling")
+	}
+	e.computeTime(fmt.Sprintf(`time.parse("${%s} ${%s}", %s)`, date.name, clock.name, literal(layouts[i])), notes...)
 	return true
 }
 

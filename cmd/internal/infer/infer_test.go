@@ -2,7 +2,10 @@ package infer
 
 import (
 	"errors"
+	"fmt"
 	"io"
+	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -39,7 +42,7 @@ func refusedRows(t *testing.T, program, text string) []string {
 		}
 		for row := range d.Decode(c) {
 			if row.Kind == codec.Bad || row.Kind == codec.Other {
-				refused = append(refused, row.Raw)
+				refused = append(refused, fmt.Sprint(row.Raw, " ", row.Problem))
 			}
 		}
 	}
@@ -78,6 +81,12 @@ var samples = map[string][]string{
 	"tags": {
 		`{"kind":"order.created","at":"2026-03-01","n":1}` + "\n" + `{"kind":"Paid","at":"2026-03-01","by":"card"}`,
 		`event OrderCreated @tag("order.created") {`, "event Paid {", `channel events: OrderCreated | Paid from "events" tag "kind"`,
+	},
+	"a list and then a text": {`{"a":[],"b":1}` + "\n" + `{"a":"y","b":2}`, `"a" is left out`},
+	"a list beside a number": {`{"a":[[1],2],"b":1}`, `"a" is left out`},
+	"rivals": {
+		`{"id":1,"ID":[1,"x"],"user":"ann","a.b":1,"l[0]":1}` + "\n" + `{"id":2,"User":[1,"x"],"a":{"b":"x"},"l":["x"]}`,
+		"id: int\n", `"user" is left out: it would be confused with "User"`, `"a.b" is left out`, `"l[0]" is left out: it would be confused with an element of "l"`,
 	},
 	"one shape needs no tag": {`{"type":"a","at":"2026-03-01"}` + "\n" + `{"type":"b","at":"2026-03-01"}`, "type: string"},
 	"names stay text":        {`{"at":"2026-03-01","x${}\"\n}":1,"y\nrule":[1,"a"]}`, `x: int @from("x\${}\"\u000a}")`, `"y\u000arule" is left out`},
@@ -119,19 +128,30 @@ func TestRefusals(t *testing.T) {
 	}
 }
 
-// FuzzDeclarations checks that the output compiles, and reads the file unless a comment says otherwise.
+// readsItsInput checks that a text's declarations compile, and refuse no more rows than their comments say.
+// It reports whether there were any.
+func readsItsInput(t *testing.T, text string) bool {
+	t.Helper()
+	program, err := Declarations("in", strings.NewReader(text))
+	if err != nil {
+		return false
+	}
+	foretold := 0
+	for _, found := range refusalNote.FindAllStringSubmatch(program, -1) {
+		n, _ := strconv.Atoi(found[1])
+		foretold += n
+	}
+	if refused := refusedRows(t, program, text); len(refused) > foretold {
+		t.Errorf("%s\nfrom %q refuses %q", program, text, refused)
+	}
+	return true
+}
+
+var refusalNote = regexp.MustCompile(`(\d+) (other )?rows? (could not be read|will be refused)`)
+
 func FuzzDeclarations(f *testing.F) {
 	for _, sample := range samples {
 		f.Add(sample[0])
 	}
-	f.Fuzz(func(t *testing.T, text string) {
-		program, err := Declarations("in", strings.NewReader(text))
-		if err != nil {
-			return
-		}
-		refused := refusedRows(t, program, text)
-		if refused != nil && !strings.Contains(program, "could not be read") && !strings.Contains(program, "will be refused") {
-			t.Fatalf("%s refuses %q", program, refused)
-		}
-	})
+	f.Fuzz(func(t *testing.T, text string) { readsItsInput(t, text) })
 }

@@ -49,6 +49,7 @@ type shape struct {
 	blanks   int      // how often it had a text that may mean no value
 	missing  []string // those texts
 	example  string   // the first value
+	unlike   int      // how many values are not written as that is, which matters for dates and times of day
 	formats  []*format
 	numbers  numbers
 	distinct map[uint64]struct{}
@@ -148,10 +149,13 @@ func (s *shape) addScalar(text string, sort sorts) {
 		}
 		return
 	}
-	if s.values == 0 {
+	if s.distinct == nil { // it is the first scalar, though lists or objects may have come before
 		s.example, s.formats, s.distinct = strings.Clone(text), formatsOf(text), map[uint64]struct{}{}
 	}
 	s.values, s.seen = s.values+1, s.seen|sort
+	if !isWrittenAs(text, s.example) {
+		s.unlike++
+	}
 	s.numbers.add(strings.TrimSpace(text), sort)
 	s.formats = slices.DeleteFunc(s.formats, func(f *format) bool { return !f.fits(text) })
 	if n, err := strconv.ParseFloat(text, 64); err == nil {
@@ -162,6 +166,12 @@ func (s *shape) addScalar(text string, sort sorts) {
 		_, _ = io.WriteString(hash, text) // a hash does not fail
 		s.distinct[hash.Sum64()] = struct{}{}
 	}
+}
+
+// isWrittenAs reports whether a text has an example's colons and, if that is a time of day, is one too.
+func isWrittenAs(text, example string) bool {
+	colons := strings.Count(example, ":")
+	return strings.Count(text, ":") == colons && (colons == 0 || !clockText.MatchString(example) || clockText.MatchString(text))
 }
 
 func formatsOf(text string) []*format {

@@ -2,6 +2,7 @@
 package scratch
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -76,12 +77,10 @@ func (b *Buffer) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// CopyTo writes all that the buffer holds.
+// CopyTo writes all that the buffer holds, in small pieces.
 func (b *Buffer) CopyTo(w io.Writer) error {
-	_, err := io.Copy(w, io.NewSectionReader(&b.file, 0, b.spilled))
-	if err == nil && len(b.tail) > 0 {
-		_, err = w.Write(b.tail)
-	}
+	tail := io.NewSectionReader(bytes.NewReader(b.tail), 0, int64(len(b.tail)))
+	_, err := io.Copy(w, io.MultiReader(io.NewSectionReader(&b.file, 0, b.spilled), tail))
 	return err
 }
 

@@ -124,5 +124,18 @@ func (j job) runPresumingOrder(ctx context.Context) (*Summary, error) {
 		// What was not read might have come before what was, so the results so far prove nothing.
 		return nil, err
 	}
-	return summary, outputError(results.CopyTo(j.Results))
+	return summary, outputError(results.CopyTo(interruptible{ctx, j.Results}))
+}
+
+// An interruptible writes until its context ends.
+type interruptible struct {
+	ctx context.Context
+	out io.Writer
+}
+
+func (w interruptible) Write(text []byte) (int, error) {
+	if w.ctx.Err() != nil {
+		return 0, errInterrupted
+	}
+	return w.out.Write(text)
 }

@@ -13,9 +13,20 @@ const (
 	// A heap may grow by this much between collections if there is room. Pulsar's client leaves
 	// most of a kilobyte behind for each message, and a run on files next to nothing.
 	fileGrowth, nodeGrowth = 32 << 20, 192 << 20
+	// defaultMemory is that of the commands that have no --memory.
+	defaultMemory = 1 << 30
 	// leastGrowth is allowed even if there is no room.
 	leastGrowth = 8 << 20
 )
+
+// fitMemory lowers --memory to what the process's limits allow, so that sessions go to disk before Go runs out.
+// They get a quarter: the rest is for garbage, threads, input and the disk's buffers.
+func fitMemory(memory int64) int64 {
+	if room, limited := roomLeft(); limited {
+		return min(memory, max(room/4, leastGrowth))
+	}
+	return memory
+}
 
 // paceCollector keeps garbage from taking the process beyond a size, unless the user has set Go's own variables.
 // A fixed soft limit would do that too, but would collect without pause once the live heap had outgrown it.

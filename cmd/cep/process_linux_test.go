@@ -1,0 +1,138 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+)
+
+// pairs keeps each event's text for an hour, and gives a result for each.
+const pairs = `
+event E { k: int @key  at: time @time @format("unix_ms")  text: string }
+rule seen { on E emit Seen { k } }
+rule pair { on a: E then E within 1h emit Pair { text: a.text } }
+`
+
+func rows(n, textSize int) string {
+	var all strings.Builder
+	for i := range n {
+		fmt.Fprintf(&all, `{"k":%d,"at":%d,"text":"%0*d"}`+"\n", i, i, textSize, i)
+	}
+	return all.String()
+}
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+// A run is a shell command in a folder that has the program and its rows. TestMain has put cep on the PATH.
+type run struct {
+	*exec.Cmd
+	t      *testing.T
+	stderr strings.Builder
+}
+
+func newRun(t *testing.T, rows, command string) *run {
+	// The limit is only there to end a run that hangs.
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	t.Cleanup(cancel)
+	r := &run{Cmd: exec.CommandContext(ctx, "sh", "-c", command), t: t}
+	r.Dir, r.Stderr = t.TempDir(), &r.stderr
+	for name, text := range map[string]string{"pairs.cep": pairs, "rows.jsonl": rows} {
+		if err := os.WriteFile(filepath.Join(r.Dir, name), []byte(text), 0o666); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return r
+}
+
+func (r *run) start() {
+	if err := r.Start(); err != nil {
+		r.t.Fatal(err)
+	}
+}
+
+func (r *run) onDisk() []string { return must(filepath.Glob(filepath.Join(r.Dir, "cep-sessions-*"))) }
+
+// endWith sends a signal once sessions are on disk. The run must then end with the code, and leave none there.
+func (r *run) endWith(signal syscall.Signal, code int) {
+	r.t.Helper()
+	for deadline := time.Now().Add(time.Minute); len(r.onDisk()) == 0; time.Sleep(10 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			r.t.Fatal("no session went to disk")
+		}
+	}
+	_ = r.Process.Signal(signal)
+	_ = r.Wait()
+	if got := r.ProcessState.ExitCode(); got != code || len(r.onDisk()) > 0 {
+		r.t.Errorf("it ended with %v and left %q, want code %d:\n%s", r.ProcessState, r.onDisk(), code, &r.stderr)
+	}
+}
+
+func TestASignalEndsARunWhoseOutputIsBlocked(t *testing.T) {
+	for name, test := range map[string]struct {
+		signal  syscall.Signal
+		command string
+	}{
+		"a pipe":              {syscall.SIGINT, "cep run pairs.cep"},
+		"a file":              {syscall.SIGTERM, "cep run pairs.cep rows.jsonl --sort"},
+		"with standard error": {syscall.SIGTERM, "cep run pairs.cep 2>&1"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			// The first two are out of order, so that a file's results are not held back.
+			input := `{"k":-1,"at":5,"text":""}` + "\n" + rows(20_000, 10)
+			r := newRun(t, input, "exec "+test.command+" --memory 1KiB --data .")
+			r.Stdin = strings.NewReader(input)
+			output := must(r.StdoutPipe())
+			r.start()
+			// One byte shows that results flow. The rest are far more than the pipe holds.
+			must(output.Read(make([]byte, 1)))
+			time.Sleep(time.Second)
+			r.endWith(test.signal, 3)
+		})
+	}
+}
+
+func TestAHangupEndsAPipeAsItsEndWould(t *testing.T) {
+	r := newRun(t, "", "exec cep run pairs.cep --idle never --memory 1KiB --data .")
+	var results strings.Builder
+	r.Stdout = &results
+	input := must(r.StdinPipe())
+	r.start()
+	// One write that a pipe takes whole. The second half waits out its lateness.
+	var rows strings.Builder
+	for i := range 100 {
+		fmt.Fprintf(&rows, `{"k":%d,"at":%d,"text":""}`+"\n", i, 20*i)
+	}
+	must(io.WriteString(input, rows.String()))
+	r.endWith(syscall.SIGHUP, 0)
+	if n := strings.Count(results.String(), `"Seen"`); n != 100 {
+		t.Errorf("%d of 100 events took effect", n)
+	}
+}
+
+func TestARunKeepsWithinTheLimitsOfItsProcess(t *testing.T) {
+	for _, test := range []struct {
+		limit string
+		rows  int
+	}{{"-v 2000000", 3}, {"-d 250000", 3}, {"-d 400000", 100_000}} {
+		// Each thread takes addresses, so the limits are those of a machine with two cores.
+		r := newRun(t, rows(test.rows, 4000), "ulimit "+test.limit+" && GOMAXPROCS=2 exec cep run pairs.cep rows.jsonl --data .")
+		results, err := r.Output()
+		if n := bytes.Count(results, []byte("\n")); err != nil || n != test.rows {
+			t.Errorf("with ulimit %s, %d rows gave %d results and %v:\n%.300s", test.limit, test.rows, n, err, &r.stderr)
+		}
+	}
+}
