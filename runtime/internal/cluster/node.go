@@ -10,6 +10,7 @@
 //     in it runs a slot (slot.go, sink.go, checkpoint.go) or the clock (leader.go);
 //   - for each common slot that it holds, a feed from each input partition (feed.go, window.go);
 //   - some consumers, which turn what the feeds receive into frames and then acknowledge it (consumer.go);
+//   - an auditor, which keeps the topics' policies as they must be (audit.go);
 //   - a reporter, which tells the others and `cep status` how the node is (report.go).
 //
 // Nothing is repaired in place. Whatever fails is started afresh from what Pulsar holds, which is also how a
@@ -25,6 +26,7 @@ import (
 	"log/slog"
 	"net/http"
 	"os"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -153,6 +155,7 @@ func (n *node) run(ctx context.Context, program []byte) error {
 	running.Go(func() { reporter.run(background) })
 	running.Go(func() { n.intake.run(background) })
 	running.Go(func() { n.watchDeploys(background) })
+	running.Go(func() { newAuditor(n).run(background) })
 	if listener != nil {
 		running.Go(func() { n.serveHTTP(background, listener, reporter) })
 	}
@@ -163,7 +166,7 @@ func (n *node) run(ctx context.Context, program []byte) error {
 	return nil
 }
 
-// open creates or reads the application, and checks the topics that it shares with others.
+// open creates or reads the application, and sets up the topics that a node cannot start without.
 func (n *node) open(ctx context.Context, name application.Name, given *application.Version) error {
 	var err error
 	if n.app, err = application.Create(ctx, n.client, name, cmp.Or(n.options.Slots, defaultSlots), given); err != nil {
@@ -180,24 +183,14 @@ func (n *node) open(ctx context.Context, name application.Name, given *applicati
 	if n.options.Slots != 0 && n.options.Slots != n.app.Slots {
 		n.log.Warn("ignoring --slots, which is fixed when an application is created", "slots", n.app.Slots)
 	}
-	return n.checkTopics(ctx, deployed)
+	return n.ensureTopics(ctx, deployed)
 }
 
-func (n *node) checkTopics(ctx context.Context, v *application.Version) error {
-	p := v.Program.Net.Program
-	for _, t := range append(application.Outputs(p), n.app.Name.Rejected(), n.app.Name.Status()) {
+func (n *node) ensureTopics(ctx context.Context, v *application.Version) error {
+	p, name := v.Program.Net.Program, n.app.Name
+	for _, t := range slices.Concat(application.Outputs(p), []broker.Topic{name.Programs(), name.Rejected(), name.Status()}, name.Inputs(p)) {
 		if _, err := n.topics.partitions(ctx, t); err != nil {
 			return err
-		}
-	}
-	for _, t := range n.app.Name.Inputs(p) {
-		if _, err := n.topics.partitions(ctx, t); err != nil {
-			return err
-		}
-		if expiry, err := n.client.Expiry(ctx, t.Name); err != nil {
-			return err
-		} else if expiry != "" {
-			n.log.Warn("input may be lost during an outage", "topic", t.Name, "cause", expiry)
 		}
 	}
 	return nil

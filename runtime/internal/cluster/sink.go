@@ -15,24 +15,49 @@ import (
 // fetchTimeout bounds the search for a late event's bytes, which the broker may have deleted.
 const fetchTimeout = 500 * time.Millisecond
 
+// shortCause is as much of its cause as a dead letter keeps when the broker refuses it whole.
+const shortCause = 300
+
 // A sink carries a slot's output to the broker.
 type sink struct {
 	*lease
-	producers map[record.Partition]*broker.Producer
-	derived   shipment
-	notice    shipment  // the last
-	noFetch   time.Time // no late event is looked for until then
+	writers map[writerKey]*broker.Results
+	derived shipment
+	notice  shipment  // the last
+	noFetch time.Time // no late event is looked for until then
+	refused int64     // results that became dead letters
+}
+
+// A writerKey names one run of numbered messages.
+type writerKey struct {
+	topic broker.Topic
+	index int              // of its partition
+	of    record.Partition // for the dead letters of refused results, the output that refused them
 }
 
 func newSink(l *lease) *sink {
-	return &sink{lease: l, producers: map[record.Partition]*broker.Producer{}, derived: shipment{logs: l.logs}}
+	return &sink{lease: l, writers: map[writerKey]*broker.Results{}, derived: shipment{logs: l.logs}}
 }
 
-// Result publishes a result.
+// Result publishes a result, or a dead letter in its place if the output has a lower limit than the slot keeps to.
 func (s *sink) Result(r *slot.Result) error {
-	return s.publish(application.Output(r.Partition.Topic), r.Partition.Index, broker.Outgoing{
+	err := s.publish(writerKey{topic: application.Output(r.Partition.Topic), index: r.Partition.Index}, broker.Outgoing{
 		Number: r.Number, Key: r.Key, EventTime: time.Unix(0, r.Time), Payload: r.Payload, Properties: r.Properties,
 	})
+	if !errors.Is(err, broker.ErrTooLarge) {
+		return err
+	}
+	s.refused++
+	// A replay may find another limit, so this cannot take a number among the slot's dead letters. It keeps the result's.
+	key := writerKey{topic: s.app.Name.Rejected(), of: r.Partition}
+	if err := s.publishDeadLetter(key, &slot.Reject{
+		Number: r.Number, Reason: record.TooLarge, Key: r.Key, Payload: r.Payload,
+		Cause: fmt.Sprintf("rule %s, at %s: its result %s was not published, since %v; raise that, or emit less",
+			r.Properties["rule"], r.Properties["time"], r.Properties["id"], err),
+	}); err != nil {
+		return err
+	}
+	return s.writers[key].Flush(s.ctx) // Once a later result is stored, a replay may skip this one.
 }
 
 // Reject publishes a dead letter.
@@ -40,9 +65,18 @@ func (s *sink) Reject(r *slot.Reject) error {
 	if r.Lost {
 		s.fetchOriginal(r)
 	}
-	properties := r.Properties()
-	s.registry.rejected(properties)
-	return s.publish(s.app.Name.Rejected(), 0, broker.Outgoing{Number: r.Number, Key: r.Key, Payload: r.Payload, Properties: properties})
+	return s.publishDeadLetter(writerKey{topic: s.app.Name.Rejected()}, r)
+}
+
+// publishDeadLetter leaves out the original's bytes if the broker refuses them.
+func (s *sink) publishDeadLetter(key writerKey, r *slot.Reject) error {
+	s.registry.rejected(r.Properties())
+	err := s.publish(key, broker.Outgoing{Number: r.Number, Key: r.Key, Payload: r.Payload, Properties: r.Properties()})
+	if errors.Is(err, broker.ErrTooLarge) {
+		r.Lost, r.Cause = true, r.Cause[:min(len(r.Cause), shortCause)]
+		err = s.publish(key, broker.Outgoing{Number: r.Number, Payload: []byte{}, Properties: r.Properties()})
+	}
+	return err
 }
 
 // Derive sends derived events to another slot.
@@ -67,8 +101,8 @@ func (s *sink) Notify(data []byte) error {
 
 // flush waits until all output is stored.
 func (s *sink) flush() error {
-	for _, producer := range s.producers {
-		if err := producer.Flush(s.ctx); err != nil {
+	for _, writer := range s.writers {
+		if err := writer.Flush(s.ctx); err != nil {
 			return err
 		}
 	}
@@ -76,36 +110,28 @@ func (s *sink) flush() error {
 	return errors.Join(s.derived.wait(s.ctx), s.notice.wait(s.ctx))
 }
 
-func (s *sink) publish(topic broker.Topic, index int, m broker.Outgoing) error {
-	producer, err := s.producer(topic, index)
-	if err != nil {
-		return err
+func (s *sink) publish(key writerKey, m broker.Outgoing) error {
+	if s.writers[key] == nil {
+		writer, err := s.openWriter(key)
+		if err != nil {
+			return err
+		}
+		s.writers[key] = writer
 	}
-	// The slot keeps to the default limit on a message. A broker with a lower one must not stop it for ever.
-	if _, err = producer.Send(s.ctx, m); errors.Is(err, broker.ErrTooLarge) {
-		s.log.Error("dropped a message that the broker refuses", "cause", err, "properties", fmt.Sprintf("%.200s", m.Properties))
-		return nil
-	}
-	return err
+	return s.writers[key].Send(s.ctx, m)
 }
 
-// producer returns the slot's writer of a partition. Every owner of the slot writes under the same name,
-// by which the broker drops the numbers that it has seen.
-func (s *sink) producer(topic broker.Topic, index int) (*broker.Producer, error) {
-	key := record.Partition{Topic: topic.Name, Index: index}
-	if producer := s.producers[key]; producer != nil {
-		return producer, nil
-	}
-	partition, err := s.topics.partition(s.ctx, topic, index)
+// openWriter uses the name that every owner of the slot does, by which the broker drops the numbers that it has seen.
+func (s *sink) openWriter(key writerKey) (*broker.Results, error) {
+	partition, err := s.topics.partition(s.ctx, key.topic, key.index)
 	if err != nil {
 		return nil, err
 	}
 	name := s.app.Producer(*s.seat.slot)
-	producer, err := hold(s.lease, func() (*broker.Producer, error) { return s.client.OpenResults(s.ctx, partition, name) })
-	if err == nil {
-		s.producers[key] = producer
+	if key.of.Topic != "" {
+		name += fmt.Sprintf(".refused.%x.%d", key.of.Topic, key.of.Index)
 	}
-	return producer, err
+	return hold(s.lease, func() (*broker.Results, error) { return s.client.OpenResults(s.ctx, partition, name) })
 }
 
 // fetchOriginal gives a dead letter the bytes that its intake did not keep, if the input topic still has them.

@@ -99,7 +99,7 @@ func (o *owner) steerFeeds() { o.feeds.steer(o.slot.Tick(), o.slot.Paused()) }
 func (o *owner) show() {
 	s := o.slot.Status()
 	g := gauge{heldBytes: s.HeldBytes, counts: status.Counts{
-		Results: s.Results, Late: s.Late, Malformed: s.Rejected, Faults: s.Faults, Repeats: s.Repeats,
+		Results: s.Results - o.sink.refused, Late: s.Late, Malformed: s.Rejected + o.sink.refused, Faults: s.Faults, Repeats: s.Repeats,
 		MissingKeys: s.MissingKeys, DivisionsByZero: s.DivisionsByZero,
 	}}
 	if program := o.slot.Program(); program != nil {

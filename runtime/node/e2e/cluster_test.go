@@ -22,6 +22,7 @@ type cluster struct {
 	pulsar  pulsartest.Pulsar
 	program string   // its path
 	flags   []string // for every node
+	release string   // if set, the path of the cep that commands and nodes are started from
 	nodes   []*node  // all that were ever started
 }
 
@@ -64,7 +65,11 @@ func (c *cluster) partition(topic string, partitions int) {
 // cep starts a command on the cluster's program and namespace.
 func (c *cluster) cep(command string, args ...string) *process {
 	c.t.Helper()
-	return start(c.t, slices.Concat([]string{command, c.program}, args, c.pulsar.Flags())...)
+	args = slices.Concat([]string{command, c.program}, args, c.pulsar.Flags())
+	if c.release != "" {
+		return startFrom(c.t, c.release, args...)
+	}
+	return start(c.t, args...)
 }
 
 // send publishes JSON rows.

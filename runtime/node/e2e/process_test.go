@@ -58,7 +58,13 @@ func start(t testing.TB, args ...string) *process {
 	if err := build(); err != nil {
 		t.Fatal(err)
 	}
-	p := &process{t: t, cmd: exec.Command(binary, args...), exited: make(chan struct{})}
+	return startFrom(t, binary, args...)
+}
+
+// startFrom is start for any build of cep.
+func startFrom(t testing.TB, path string, args ...string) *process {
+	t.Helper()
+	p := &process{t: t, cmd: exec.Command(path, args...), exited: make(chan struct{})}
 	p.cmd.Stdout, p.cmd.Stderr = &p.out, &p.errors
 	if err := p.cmd.Start(); err != nil {
 		t.Fatal(err)
@@ -67,7 +73,13 @@ func start(t testing.TB, args ...string) *process {
 		_ = p.cmd.Wait()
 		close(p.exited)
 	}()
-	t.Cleanup(p.kill)
+	t.Cleanup(func() {
+		p.kill()
+		// With GOFLAGS=-race, cep is built with the detector too. One that is killed has no exit code to tell by.
+		if _, race, found := strings.Cut(p.errors.String(), "WARNING: DATA RACE"); found {
+			t.Errorf("%v had a data race:%s", args, race)
+		}
+	})
 	return p
 }
 

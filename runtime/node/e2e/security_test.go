@@ -51,6 +51,11 @@ func TestOnASecuredBroker(t *testing.T) {
 	sameResults(t, tail.prints(len(want)), want)
 	c.cep("deploy", as(token)...).wait(0)
 	status := start(t, slices.Concat([]string{"status", "--name", "pings", "--json"}, server.TLS.Flags(), as(token))...).wait(0)
+
+	// This role may not set policies, so it names the danger and its cure.
+	second.says("pulsar-admin namespaces set-message-ttl public/default --messageTTL 0")
+	server.Admin(t, http.MethodPost, namespace+"/backlogQuota", quota(1<<20, -1, "consumer_backlog_eviction"))
+	second.says("a backlog quota of 1048576 bytes, so have an administrator run `pulsar-admin namespaces set-backlog-quota public/default --limit -1")
 	second.stop()
 
 	shown := first.errors.String() + second.errors.String() + strings.Join(status, "\n")

@@ -67,14 +67,33 @@ type Application struct {
 // Open reads an application, or fails with [ErrNotFound].
 func Open(ctx context.Context, client *broker.Client, name Name) (*Application, error) {
 	a := &Application{Name: name, client: client, read: broker.Earliest, loaded: map[int]*Version{}}
-	_, err := client.Partitions(ctx, name.programs().Name)
-	if err == nil {
+	// The clock's state is written only once the application exists, so it is looked for first.
+	hasRun, err := a.hasEntries(ctx, name.Clock().State)
+	if err != nil {
+		return nil, err
+	}
+	if _, err = client.Partitions(ctx, name.Programs().Name); err == nil {
 		err = a.refresh(ctx)
 	}
-	if errors.Is(err, broker.ErrNotFound) || err == nil && a.Latest() == 0 {
-		return nil, ErrNotFound
+	switch {
+	case err != nil && !errors.Is(err, broker.ErrNotFound):
+		return nil, err
+	case a.Latest() > 0:
+		return a, nil
+	case hasRun:
+		// A new application of that name would take over the old one's checkpoints.
+		return nil, fmt.Errorf("the application %q has state, but %s has lost its programs, to a TTL, a quota, subscription expiry or deletion; "+
+			"to start afresh, delete the topics %s* or choose another --name", name, name.Programs().Name, name.prefix())
 	}
-	return a, err
+	return nil, ErrNotFound
+}
+
+func (a *Application) hasEntries(ctx context.Context, t broker.Topic) (bool, error) {
+	cursor, err := a.client.Cursor(ctx, t.Name, "")
+	if errors.Is(err, broker.ErrNotFound) {
+		return false, nil
+	}
+	return cursor.Last.Entry >= 0, err
 }
 
 // Create opens an application. If there is none, it creates one with these slots and this program.
@@ -131,18 +150,22 @@ func appendEntry(ctx context.Context, client *broker.Client, name Name, e entry,
 			len(data), broker.MaxMessage)
 	}
 	// This one goes alone, since it may have to create the namespace.
-	if _, err := client.Ensure(ctx, name.programs()); err != nil {
+	if _, err := client.Ensure(ctx, name.Programs()); err != nil {
 		return broker.Position{}, err
 	}
 	if err := ensure(ctx, client, topics); err != nil {
 		return broker.Position{}, err
 	}
-	producer, err := client.OpenAppender(ctx, name.programs().Name)
+	producer, err := client.OpenAppender(ctx, name.Programs().Name)
 	if err != nil {
 		return broker.Position{}, err
 	}
 	defer producer.Close()
-	return producer.Append(ctx, data)
+	receipt, err := producer.Send(ctx, broker.Outgoing{Payload: data, Properties: map[string]string{planProperty: e.plan}})
+	if err != nil {
+		return broker.Position{}, err
+	}
+	return receipt.Wait(ctx)
 }
 
 // Latest returns the number of the newest version that has been read.
@@ -162,7 +185,7 @@ func (a *Application) Version(ctx context.Context, number int) (*Version, error)
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if number < 1 || number > len(a.entries) {
-		return nil, fmt.Errorf("%s holds no version %d", a.Name.programs().Name, number)
+		return nil, fmt.Errorf("%s holds no version %d", a.Name.Programs().Name, number)
 	}
 	if a.loaded[number] == nil {
 		v, err := a.entries[number-1].version()

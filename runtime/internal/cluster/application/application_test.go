@@ -32,13 +32,18 @@ func version(t *testing.T, clause string) *Version {
 	return v
 }
 
-func TestNodesThatStartTogetherAgree(t *testing.T) {
-	p := pulsartest.New(t)
+func connect(t *testing.T, p pulsartest.Pulsar) *broker.Client {
+	t.Helper()
 	client, err := broker.Connect(t.Context(), broker.Options{URL: p.URL, AdminURL: p.AdminURL, Namespace: p.Namespace})
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer client.Close()
+	t.Cleanup(client.Close)
+	return client
+}
+
+func TestNodesThatStartTogetherAgree(t *testing.T) {
+	client := connect(t, pulsartest.New(t))
 	if _, err := Open(t.Context(), client, "a"); !errors.Is(err, ErrNotFound) {
 		t.Fatalf("before it is created: %v", err)
 	}
@@ -70,6 +75,24 @@ func TestNodesThatStartTogetherAgree(t *testing.T) {
 	}
 }
 
+func TestAVersionOfAnotherPlanIsRefused(t *testing.T) {
+	client, first := connect(t, pulsartest.New(t)), version(t, "")
+	a, err := Create(t.Context(), client, "a", 1, first)
+	if err != nil {
+		t.Fatal(err)
+	}
+	first.Program.Net.Plans[0].Stage++ // as a release with another planner would have it
+	if _, err := a.Deploy(t.Context(), first); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := a.Version(t.Context(), 1); err != nil {
+		t.Error(err)
+	}
+	if _, err := a.Version(t.Context(), 2); !strings.Contains(fmt.Sprint(err), "plans this program differently") {
+		t.Errorf("loading it gave %v", err)
+	}
+}
+
 func TestAnEntryOfFormat1Opens(t *testing.T) {
 	data, err := os.ReadFile("testdata/entry.1")
 	if err != nil {
@@ -91,7 +114,7 @@ func TestAnEntryOfFormat1Opens(t *testing.T) {
 }
 
 func FuzzEntry(f *testing.F) {
-	f.Add(entry{"id", 16, []string{"edge"}, []byte("program")}.encode())
+	f.Add(entry{"id", 16, []string{"edge"}, []byte("program"), ""}.encode())
 	f.Add([]byte{0, 0, 0, 0, 0})
 	f.Fuzz(func(t *testing.T, data []byte) {
 		e, err := decodeEntry(data)
@@ -114,7 +137,7 @@ func TestNames(t *testing.T) {
 	if name, ok := Publisher(a.Producer(record.SlotID{Zone: "a.b", Index: 3})); name != a.Name || !ok {
 		t.Errorf("the publisher is %q, %v", name, ok)
 	}
-	if got := NamesIn([]string{"events", a.Name.programs().Name, a.Name.Status().Name, "x.y.programs"}); !slices.Equal(got, []Name{"shop"}) {
+	if got := NamesIn([]string{"events", a.Name.Programs().Name, a.Name.Status().Name, "x.y.programs"}); !slices.Equal(got, []Name{"shop"}) {
 		t.Errorf("the applications are %v", got)
 	}
 }

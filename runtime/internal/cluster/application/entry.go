@@ -8,6 +8,7 @@ import (
 
 	"cep/internal/wire"
 	"cep/runtime/internal/cluster/record"
+	"cep/runtime/internal/engine"
 )
 
 // An entry is one message of the topic of programs. Its bytes, written by package wire, are
@@ -17,12 +18,17 @@ import (
 //	slots    number; 0 in a deploy
 //	zones    count, and each as text
 //	program  bytes: the .cepx file, compressed with Zstandard
+//
+// The message's property "plan" is the [engine.PlanDigest] of the release that wrote it. The first release wrote none.
 type entry struct {
 	id      string
 	slots   int
 	zones   []string
 	program []byte
+	plan    string
 }
+
+const planProperty = "plan"
 
 // maxProgram bounds a program as it is unpacked, so that a damaged entry cannot take all memory.
 const maxProgram = 1 << 30
@@ -40,7 +46,7 @@ var (
 )
 
 func entryOf(v *Version) entry {
-	return entry{zones: v.Program.Zones(), program: packer().EncodeAll(v.File, nil)}
+	return entry{zones: v.Program.Zones(), program: packer().EncodeAll(v.File, nil), plan: engine.PlanDigest(v.Program.Net)}
 }
 
 func (e entry) version() (*Version, error) {
@@ -48,7 +54,11 @@ func (e entry) version() (*Version, error) {
 	if err != nil {
 		return nil, err
 	}
-	return Load(file)
+	v, err := Load(file)
+	if err == nil && e.plan != "" && e.plan != engine.PlanDigest(v.Program.Net) {
+		return nil, engine.ErrOtherPlan
+	}
+	return v, err
 }
 
 func (e entry) encode() []byte {

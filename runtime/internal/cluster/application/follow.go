@@ -18,7 +18,7 @@ func (a *Application) Watch(ctx context.Context, changed func()) error {
 
 // refresh reads to the present end of the topic.
 func (a *Application) refresh(ctx context.Context) error {
-	cursor, err := a.client.Cursor(ctx, a.Name.programs().Name, "")
+	cursor, err := a.client.Cursor(ctx, a.Name.Programs().Name, "")
 	if err != nil || cursor.Last.Entry < 0 {
 		return err
 	}
@@ -29,7 +29,7 @@ func (a *Application) follow(ctx context.Context, enough func() bool) error {
 	if enough() {
 		return nil
 	}
-	topic := a.Name.programs().Name
+	topic := a.Name.Programs().Name
 	follower, err := a.client.Follow(ctx, topic, a.position())
 	if err != nil {
 		return err
@@ -66,7 +66,7 @@ func (a *Application) take(m broker.Message) error {
 	if err != nil {
 		return err
 	}
-	a.read = m.Position
+	a.read, e.plan = m.Position, m.Properties[planProperty]
 	// Only the first entry may create, and only later ones deploy.
 	if creates := e.slots > 0; creates == (len(a.entries) == 0) {
 		if creates {

@@ -60,7 +60,7 @@ func escape(text string) string {
 func NamesIn(topics []string) []Name {
 	var names []Name
 	for _, topic := range topics {
-		if parts := strings.Split(topic, "."); len(parts) == 3 && Name(parts[1]).programs().Name == topic {
+		if parts := strings.Split(topic, "."); len(parts) == 3 && Name(parts[1]).Programs().Name == topic {
 			names = append(names, Name(parts[1]))
 		}
 	}
@@ -89,7 +89,12 @@ func (n Name) own(topic string) broker.Topic {
 	return broker.Topic{Name: n.prefix() + topic, Subscription: Owner, KeepUnread: true}
 }
 
-func (n Name) programs() broker.Topic { return n.own("programs") }
+// Programs is the topic of the agreement. All of it is needed for good, whatever becomes of its subscription.
+func (n Name) Programs() broker.Topic {
+	t := n.own("programs")
+	t.Retention = broker.Forever
+	return t
+}
 
 // Status is the topic on which nodes report. With no subscription, it keeps nothing for long.
 func (n Name) Status() broker.Topic { return broker.Topic{Name: n.prefix() + "status"} }
@@ -148,13 +153,17 @@ func stem(id record.SlotID) string {
 
 // topics returns all that must exist before a version is recorded, but for the slots of zones that are set up already.
 func (n Name) topics(slots int, v *Version, setUp []string) []broker.Topic {
-	topics := []broker.Topic{n.Clock().Log, n.Clock().State, n.Rejected()}
-	for _, id := range record.SlotsOf(slots, v.Program) {
-		if !slices.Contains(setUp, id.Zone) {
-			topics = append(topics, n.Slot(id).Log, n.Slot(id).State)
-		}
+	ids := slices.DeleteFunc(record.SlotsOf(slots, v.Program), func(id record.SlotID) bool { return slices.Contains(setUp, id.Zone) })
+	return slices.Concat(n.OfSeats(ids), []broker.Topic{n.Rejected()}, n.Inputs(v.Program.Net.Program), Outputs(v.Program.Net.Program))
+}
+
+// OfSeats returns the logs and state topics of the clock and of some slots.
+func (n Name) OfSeats(slots []record.SlotID) []broker.Topic {
+	topics := []broker.Topic{n.Clock().Log, n.Clock().State}
+	for _, id := range slots {
+		topics = append(topics, n.Slot(id).Log, n.Slot(id).State)
 	}
-	return slices.Concat(topics, n.Inputs(v.Program.Net.Program), Outputs(v.Program.Net.Program))
+	return topics
 }
 
 func ensure(ctx context.Context, client *broker.Client, topics []broker.Topic) error {

@@ -89,6 +89,8 @@ func (c *Client) refusal(action string, status int, content []byte) error {
 		return failf(ErrDenied, "cannot %s: permission denied; %s", action, permissionCure)
 	case status == http.StatusNotFound:
 		return failf(ErrNotFound, "cannot %s: %s", action, reason)
+	case status == http.StatusMethodNotAllowed:
+		return failf(errDisabled, "cannot %s: %s", action, reason)
 	case status == http.StatusConflict:
 		return failf(errExists, "cannot %s: %s", action, reason)
 	case status >= http.StatusInternalServerError:

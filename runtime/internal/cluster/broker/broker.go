@@ -3,7 +3,7 @@
 //
 // Pulsar's client reconnects in silence, which would let a node carry on after
 // another has taken its place. Everything opened here is fail-stop instead: an
-// [Intake], [Log], [Lock], [Follower] or [Producer] ends for good at its first
+// [Intake], [Log], [Lock], [Follower], [Producer] or [Results] ends for good at its first
 // disconnect or failed write. From then on Done is closed and every call returns
 // the cause; the owner closes it and opens another. The [Client] itself outlives
 // any outage.
@@ -22,6 +22,7 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/apache/pulsar-client-go/pulsar"
@@ -47,6 +48,8 @@ type Client struct {
 	adminURL      string
 	namespace     string
 	queue         int64 // the bytes that a reader or producer may have under way
+	log           *clientLog
+	stored        sync.Map // of resultsKey to *atomic.Int64: the highest number that the broker has confirmed
 }
 
 // LimitQueues sets about how many bytes each reader and producer may have under way. Call it before opening any.
@@ -77,9 +80,9 @@ func Connect(ctx context.Context, o Options) (*Client, error) {
 	}
 	c := &Client{
 		pulsar: client, http: s.httpClient(), authorization: s.authorization,
-		url: s.url, adminURL: s.adminURL, namespace: s.namespace, queue: maxPendingBytes,
+		url: s.url, adminURL: s.adminURL, namespace: s.namespace, queue: maxPendingBytes, log: watch,
 	}
-	if err := c.greet(ctx, watch); err != nil {
+	if err := c.greet(ctx); err != nil {
 		c.Close()
 		return nil, err
 	}
@@ -87,12 +90,12 @@ func Connect(ctx context.Context, o Options) (*Client, error) {
 }
 
 // greet makes one harmless request of each of the broker's two ports.
-func (c *Client) greet(ctx context.Context, watch *clientLog) error {
+func (c *Client) greet(ctx context.Context) error {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	go func() {
 		select {
-		case reason := <-watch.refusals:
+		case reason := <-c.log.refusals:
 			stop(c.connectionError(reason))
 		case <-ctx.Done():
 		}

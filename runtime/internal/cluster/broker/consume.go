@@ -160,8 +160,11 @@ type Lock struct {
 
 // Lock fails with [ErrBusy] while another holds the subscription. If the holder is
 // frozen, the call takes the seconds that the broker needs to find that out.
+//
+// It marks the subscription as replicated, as does [Client.OpenLog]. Within one cluster, all that this does is to
+// exempt it from subscription expiry, which no policy of a topic can do, and it needs no permission.
 func (c *Client) Lock(ctx context.Context, topic, subscription string) (*Lock, error) {
-	return c.lock(ctx, topic, pulsar.ConsumerOptions{SubscriptionName: subscription, EnableZeroQueueConsumer: true})
+	return c.lock(ctx, topic, pulsar.ConsumerOptions{SubscriptionName: subscription, EnableZeroQueueConsumer: true, ReplicateSubscriptionState: true})
 }
 
 func (c *Client) lock(ctx context.Context, topic string, o pulsar.ConsumerOptions) (*Lock, error) {
@@ -201,7 +204,7 @@ func (c *Client) OpenSmallLog(ctx context.Context, topic, subscription string, a
 }
 
 func (c *Client) openLog(ctx context.Context, topic, subscription string, after Position, ahead int) (*Log, error) {
-	lock, err := c.lock(ctx, topic, pulsar.ConsumerOptions{SubscriptionName: subscription, ReceiverQueueSize: ahead})
+	lock, err := c.lock(ctx, topic, pulsar.ConsumerOptions{SubscriptionName: subscription, ReceiverQueueSize: ahead, ReplicateSubscriptionState: true})
 	if err != nil {
 		return nil, err
 	}

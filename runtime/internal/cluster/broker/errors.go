@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
-	"slices"
 	"strings"
 )
 
@@ -24,6 +22,7 @@ var (
 	ErrClosed       = errors.New("closed")
 
 	errExists      = errors.New("exists already")
+	errDisabled    = errors.New("turned off on the broker")
 	errPartitioned = errors.New("not one partition")
 )
 
@@ -110,50 +109,4 @@ func oneLine(text string) string {
 		return strings.ToValidUTF8(text[:most], "") + "…"
 	}
 	return text
-}
-
-// clientLog reads the Pulsar client's log, which is the only place where it says
-// why a connection failed or that it dropped a message. The rest is noise.
-type clientLog struct {
-	refusals chan string
-	out      *slog.Logger
-	attrs    []slog.Attr
-}
-
-func newClientLog(out *slog.Logger) *clientLog {
-	if out == nil {
-		out = slog.New(slog.DiscardHandler)
-	}
-	return &clientLog{refusals: make(chan string, 1), out: out}
-}
-
-func (l *clientLog) logger() *slog.Logger { return slog.New(l) }
-
-func (l *clientLog) Enabled(_ context.Context, level slog.Level) bool { return level >= slog.LevelWarn }
-
-func (l *clientLog) WithGroup(string) slog.Handler { return l }
-
-func (l *clientLog) WithAttrs(attrs []slog.Attr) slog.Handler {
-	with := *l
-	with.attrs = slices.Concat(l.attrs, attrs)
-	return &with
-}
-
-func (l *clientLog) Handle(ctx context.Context, r slog.Record) error {
-	switch {
-	case containsAny(r.Message, "Discarding corrupted message"):
-		l.out.LogAttrs(ctx, slog.LevelError, "discarded a message that Pulsar delivered corrupt", l.attrs...)
-	case containsAny(r.Message, "Failed to connect to broker", "Failed to perform initial handshake", "Failed to establish connection"):
-		reason := r.Message
-		for _, attr := range l.attrs {
-			if attr.Key == "error" {
-				reason = attr.Value.String()
-			}
-		}
-		select {
-		case l.refusals <- oneLine(reason):
-		default:
-		}
-	}
-	return nil
 }

@@ -41,7 +41,7 @@ type Options struct {
 	CertFile string // the client's certificate, in PEM; its identity if there is no token or user
 	KeyFile  string
 
-	Log *slog.Logger // told of messages that the client discards as corrupt
+	Log *slog.Logger // told of messages that the client discards as corrupt, and of lost deduplication
 }
 
 // A Secret is text that does not show when it is printed, logged or marshalled.

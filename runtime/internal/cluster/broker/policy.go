@@ -9,156 +9,167 @@ import (
 	"time"
 )
 
-// A policy is one setting of a topic, as the admin API reads and writes it.
+// A topic with no policy of its own follows its namespace and its broker, at once and whenever they change. So what a
+// topic needs is written on the topic itself, even while the inherited setting is harmless.
+
+// A policy is one setting that a topic needs.
 type policy struct {
-	name string
-	path string
-
-	// fault reads the setting that applies to the topic, whether it comes from the
-	// topic, the namespace or the broker. It says what is wrong with it, if anything.
-	fault func(read func(any) error) (string, error)
-
-	query string // with body, the setting that cures the fault
-	body  any
+	name        string
+	read, write string // what follows the topic in the admin API's paths
+	body        any
+	// holds says whether what is read will do.
+	holds func(read func(any) error) (bool, error)
 }
 
-func faultOf[T any](judge func(T) string) func(func(any) error) (string, error) {
-	return func(read func(any) error) (string, error) {
+func judging[T any](holds func(T) bool) func(func(any) error) (bool, error) {
+	return func(read func(any) error) (bool, error) {
 		var setting T
 		err := read(&setting)
-		return judge(setting), err
+		return holds(setting), err
 	}
 }
 
-func faultIf(wrong bool, fault string) string {
-	if wrong {
-		return fault
-	}
-	return ""
+// The two types of backlog quota.
+const (
+	sizeQuota = "destination_storage"
+	ageQuota  = "message_age"
+)
+
+type quota struct {
+	LimitSize, LimitTime int64
+	Policy               string
 }
 
-func noEviction(quota string) policy {
+func (q quota) isLimited() bool { return max(q.LimitSize, q.LimitTime) > 0 }
+
+type inactivity struct {
+	DeleteWhileInactive     bool
+	InactiveTopicDeleteMode string
+}
+
+type retention struct{ RetentionTimeInMinutes, RetentionSizeInMB int64 }
+
+var (
+	noTTL = policy{
+		name: "message TTL", read: "/messageTTL", write: "/messageTTL?messageTTL=0",
+		holds: judging(func(seconds *int64) bool { return seconds != nil && *seconds == 0 }),
+	}
+	// Retention does not keep a topic that has no message yet, and its policies would go with it.
+	neverDeleted = policy{
+		name: "inactive-topic policy", read: "/inactiveTopicPolicies", write: "/inactiveTopicPolicies",
+		body:  map[string]any{"deleteWhileInactive": false, "inactiveTopicDeleteMode": "delete_when_no_subscriptions"},
+		holds: judging(func(p *inactivity) bool { return p != nil && !p.DeleteWhileInactive }),
+	}
+	deduplicated = policy{
+		name: "deduplication", read: "/deduplicationEnabled", write: "/deduplicationEnabled", body: true,
+		holds: judging(func(on bool) bool { return on }),
+	}
+	keptForever = policy{
+		name: "retention", read: "/retention", write: "/retention",
+		body:  map[string]int{"retentionTimeInMinutes": -1, "retentionSizeInMB": -1},
+		holds: judging(func(r retention) bool { return r == retention{-1, -1} }),
+	}
+)
+
+// noQuota lifts a backlog quota. One that evicts would lose state, and one that holds producers would never clear,
+// since a state topic is trimmed only by writing to it.
+func noQuota(kind string) policy {
 	return policy{
-		name: "backlog quota", path: "/backlogQuota",
-		fault: faultOf(func(quotas map[string]struct {
-			LimitSize, LimitTime int64
-			Policy               string
-		}) string {
-			q := quotas[quota]
-			return faultIf(q.Policy == "consumer_backlog_eviction" && max(q.LimitSize, q.LimitTime) > 0, "its backlog quota evicts unread messages")
+		name: "backlog quota", read: "/backlogQuotaMap", write: "/backlogQuota?backlogQuotaType=" + kind,
+		body: map[string]any{"limitSize": -1, "limitTime": -1, "policy": "producer_request_hold"},
+		holds: judging(func(quotas map[string]quota) bool {
+			q, isSet := quotas[kind]
+			return isSet && !q.isLimited()
 		}),
-		query: "?backlogQuotaType=" + quota,
-		body:  map[string]any{"limitSize": -1, "limitTime": -1, "policy": "producer_request_hold"},
 	}
 }
 
-// keepUnread are the policies by which a broker moves a subscription past messages
-// that it has not read, or deletes the subscription with its topic.
-var keepUnread = []policy{
-	{
-		name: "message TTL", path: "/messageTTL",
-		fault: faultOf(func(seconds int64) string {
-			return faultIf(seconds > 0, fmt.Sprintf("its message TTL drops what is unread after %d s", seconds))
-		}),
-		query: "?messageTTL=0",
-	},
-	noEviction("destination_storage"),
-	noEviction("message_age"),
-	notDeleted("it is deleted with its subscriptions when inactive", "delete_when_subscriptions_caught_up"),
-}
-
-// keepEmpty stands beside retention, which does not keep a topic that has no message yet. Its policies would go with it.
-var keepEmpty = notDeleted("it is deleted when inactive", "delete_when_no_subscriptions", "delete_when_subscriptions_caught_up")
-
-// notDeleted keeps a topic from being deleted for inactivity in any of the given modes.
-func notDeleted(fault string, modes ...string) policy {
+// keptFor leaves alone any retention that applies already, which is the user's choice.
+func keptFor(d time.Duration) policy {
 	return policy{
-		name: "inactive-topic policy", path: "/inactiveTopicPolicies",
-		fault: faultOf(func(p struct {
-			DeleteWhileInactive     bool
-			InactiveTopicDeleteMode string
-		}) string {
-			return faultIf(p.DeleteWhileInactive && slices.Contains(modes, p.InactiveTopicDeleteMode), fault)
-		}),
-		body: map[string]any{"deleteWhileInactive": false, "inactiveTopicDeleteMode": "delete_when_no_subscriptions"},
+		name: "retention", read: "/retention?applied=true", write: "/retention",
+		body:  map[string]int64{"retentionTimeInMinutes": max(int64(d/time.Minute), 1), "retentionSizeInMB": -1},
+		holds: judging(func(r retention) bool { return r.RetentionTimeInMinutes != 0 && r.RetentionSizeInMB != 0 }),
 	}
 }
 
-func retention(d time.Duration) policy {
-	return policy{
-		name: "retention", path: "/retention",
-		fault: faultOf(func(r struct{ RetentionTimeInMinutes, RetentionSizeInMB int64 }) string {
-			return faultIf(r.RetentionTimeInMinutes == 0 || r.RetentionSizeInMB == 0, "it keeps nothing without a subscription")
-		}),
-		body: map[string]int64{"retentionTimeInMinutes": max(int64(d/time.Minute), 1), "retentionSizeInMB": -1},
-	}
-}
-
-// faultOf returns nothing if the role may not read policies: only a tenant's
-// administrators may, and for other roles the policies are theirs to get right.
-func (c *Client) faultOf(ctx context.Context, topic string, p policy) (string, error) {
-	path := p.path
-	if path == "/backlogQuota" {
-		path += "Map"
-	}
-	fault, err := p.fault(func(setting any) error { return c.get(ctx, p.name, topic, path+"?applied=true", setting) })
-	if errors.Is(err, ErrDenied) {
-		return "", nil
-	}
-	return fault, err
-}
-
-// Expiry says how the broker may drop a topic's messages before they are read, in words
-// that follow the topic's name and a colon. It is empty if no policy is known to do so.
-func (c *Client) Expiry(ctx context.Context, topic string) (string, error) {
-	for _, p := range keepUnread {
-		if fault, err := c.faultOf(ctx, topic, p); fault != "" || err != nil {
-			return fault, err
-		}
-	}
-	return "", nil
-}
-
-func (c *Client) setPolicies(ctx context.Context, name topicName, t Topic, partitions []string) error {
-	var policies []policy
+func (t Topic) policies() (all []policy) {
 	if t.KeepUnread {
-		policies = append(policies, keepUnread...)
+		all = append(all, noTTL, noQuota(sizeQuota), noQuota(ageQuota))
 	}
-	if t.Retention > 0 {
-		policies = append(policies, retention(t.Retention), keepEmpty)
+	if t.KeepUnread || t.Retention != 0 {
+		all = append(all, neverDeleted)
 	}
-	for _, p := range policies {
-		if err := c.enforce(ctx, name, p, func() (bool, error) {
-			fault, err := c.faultOf(ctx, name.full, p)
-			return fault == "", err
-		}); err != nil {
-			return err
-		}
+	if t.Retention == Forever {
+		all = append(all, keptForever)
+	} else if t.Retention > 0 {
+		all = append(all, keptFor(t.Retention))
 	}
-	if !t.Deduplicate {
-		return nil
+	if t.Deduplicate {
+		all = append(all, deduplicated)
 	}
-	// What counts is that each partition has acted on the policy, which any role can see.
-	return c.enforce(ctx, name, policy{name: "deduplication", path: "/deduplicationEnabled", body: true}, func() (bool, error) {
-		for _, partition := range partitions {
-			if stats, err := c.stats(ctx, partition); err != nil || stats.DeduplicationStatus != "Enabled" {
+	return all
+}
+
+// mayNot reports whether an error says that policies are not this client's to read or set:
+// the role does not administer the tenant, or the broker has no policies for single topics.
+func mayNot(err error) bool { return errors.Is(err, ErrDenied) || errors.Is(err, errDisabled) }
+
+// setPolicies writes the policies that do not hold, until all do, and returns their names. A broker applies one a
+// moment after it has answered, and may lose it to another node that sets another policy of the topic.
+func (c *Client) setPolicies(ctx context.Context, name topicName, policies []policy) (set []string, err error) {
+	err = retry(ctx, "set the policies of "+name.full, func() (done bool, err error) {
+		done = true
+		for _, p := range policies {
+			holds, err := p.holds(func(setting any) error { return c.get(ctx, p.name, name.full, p.read, setting) })
+			if err == nil && !holds {
+				done, set = false, append(set, p.name)
+				err = c.call(ctx, "set the "+p.name+" of "+name.full, http.MethodPost, name.path(p.write), p.body, nil)
+			}
+			if err != nil {
 				return false, err
 			}
 		}
-		return true, nil
+		return done, nil
 	})
+	return slices.Compact(slices.Sorted(slices.Values(set))), err
 }
 
-// enforce sets a policy until it holds. A broker applies it a moment after it has
-// answered, and may lose it to another node that sets another policy of the topic.
-func (c *Client) enforce(ctx context.Context, name topicName, p policy, holds func() (bool, error)) error {
-	action := "set the " + p.name + " of " + name.full
+// deduplicate sees to it that a partition has acted on its topic's policy, which any role can tell. A broker that
+// loads a topic while it cannot read the policies goes on without them. It reports whether the partition had.
+func (c *Client) deduplicate(ctx context.Context, partition string) (had bool, err error) {
+	name, err := c.parseTopic(topicOf(partition))
+	if err != nil {
+		return false, err
+	}
+	had = true
+	err = retry(ctx, "set the deduplication of "+name.full, func() (bool, error) {
+		if stats, err := c.stats(ctx, partition); err != nil || stats.DeduplicationStatus == "Enabled" {
+			return true, err
+		}
+		had = false
+		return false, c.call(ctx, "set the deduplication of "+name.full, http.MethodPost, name.path(deduplicated.write), true, nil)
+	})
+	if !had && mayNot(err) {
+		err = failf(ErrDenied, "%s has no deduplication, so results could repeat, and permission to set it is denied: "+
+			"have an administrator run `%s`", name.full, name.command("set-deduplication", "--enable"))
+	}
+	return had, err
+}
+
+func (c *Client) deduplicateAll(ctx context.Context, topic string) error {
+	partitions, err := c.Partitions(ctx, topic)
+	for i := 0; err == nil && i < len(partitions); i++ {
+		_, err = c.deduplicate(ctx, partitions[i])
+	}
+	return err
+}
+
+// retry tries until a change has taken effect.
+func retry(ctx context.Context, action string, try func() (done bool, err error)) error {
 	deadline := time.Now().Add(requestTimeout)
 	for pause := time.Duration(0); time.Now().Before(deadline); pause = min(2*pause+10*time.Millisecond, time.Second) {
-		if ok, err := holds(); ok || err != nil {
-			return err
-		}
-		if err := c.call(ctx, action, http.MethodPost, name.path(p.path+p.query), p.body, nil); err != nil {
+		if done, err := try(); done || err != nil {
 			return err
 		}
 		select {

@@ -2,7 +2,6 @@ package broker
 
 import (
 	"context"
-	"errors"
 	"sync"
 	"time"
 
@@ -19,9 +18,6 @@ const (
 	maxPendingBytes    = 16 << 20
 	maxPendingMessages = 4096
 
-	// largeMessage is a size that a broker with a lowered limit might refuse.
-	largeMessage = 64 << 10
-
 	batchDelay = 5 * time.Millisecond
 )
 
@@ -32,7 +28,7 @@ type Outgoing struct {
 	Key        string
 	Properties map[string]string
 	EventTime  time.Time // left out if zero or before 1970, which Pulsar cannot hold
-	Number     int64     // for a producer from OpenResults: from 0 up, rising, with or without gaps
+	Number     int64     // for [Results]: from 0 up, rising, with or without gaps
 }
 
 func (m *Outgoing) size() int {
@@ -49,7 +45,9 @@ func (m *Outgoing) size() int {
 type Producer struct {
 	handle
 	numbered bool
-	room     *semaphore.Weighted
+	// confirmed, if set, is told the number of each message that is stored.
+	confirmed func(number int64)
+	room      *semaphore.Weighted
 
 	mu       sync.Mutex // orders sends, and keeps them from a client that panics if closed meanwhile
 	producer pulsar.Producer
@@ -65,14 +63,6 @@ func (c *Client) OpenAppender(ctx context.Context, topic string) (*Producer, err
 // another. No message of an earlier writer is stored after this one's first.
 func (c *Client) OpenFence(ctx context.Context, topic string) (*Producer, error) {
 	return c.produce(ctx, topic, pulsar.ProducerOptions{DisableBatching: true, ProducerAccessMode: pulsar.ProducerAccessModeExclusive})
-}
-
-// OpenResults opens a writer whose messages carry their Number. A topic that
-// deduplicates drops any that is not above the highest it has stored under the name.
-// It fails with [ErrBusy] while another writer has that name.
-func (c *Client) OpenResults(ctx context.Context, partition, name string) (*Producer, error) {
-	// The broker sees only the first number of a batch.
-	return c.produce(ctx, partition, pulsar.ProducerOptions{DisableBatching: true, Name: name})
 }
 
 // OpenBatcher opens an ordinary writer, which batches across keys.
@@ -102,7 +92,7 @@ func (c *Client) produce(ctx context.Context, topic string, o pulsar.ProducerOpt
 }
 
 // Send starts a message on its way. The receipt may be ignored, since a failure ends
-// the producer and shows in Flush. After [ErrTooLarge] the producer can go on.
+// the producer and shows in Flush.
 func (p *Producer) Send(ctx context.Context, m Outgoing) (*Receipt, error) {
 	size := m.size()
 	if size > MaxMessage {
@@ -118,27 +108,20 @@ func (p *Producer) Send(ctx context.Context, m Outgoing) (*Receipt, error) {
 		return nil, err
 	}
 
-	// A later number would hide a refused one for good, so a message that might be
-	// refused goes alone.
-	alone := p.numbered && size > largeMessage
-	r := &Receipt{producer: p, done: make(chan struct{})}
+	r, number := &Receipt{producer: p, done: make(chan struct{})}, m.Number
 	p.producer.SendAsync(p.alive, p.envelope(m), func(id pulsar.MessageID, _ *pulsar.ProducerMessage, err error) {
-		if err == nil {
-			r.position = positionOf(id)
-		} else if r.err = p.client.explain("write to "+p.topic, err); !alone || !errors.Is(r.err, ErrTooLarge) {
+		if err != nil {
+			r.err = p.client.explain("write to "+p.topic, err)
 			p.end(r.err)
+		} else {
+			r.position = positionOf(id)
+			if p.confirmed != nil {
+				p.confirmed(number)
+			}
 		}
 		p.room.Release(weight)
 		close(r.done)
 	})
-	if alone {
-		if _, err := r.Wait(ctx); err != nil {
-			if !errors.Is(err, ErrTooLarge) {
-				p.end(err)
-			}
-			return nil, err
-		}
-	}
 	p.last = r
 	return r, nil
 }

@@ -3,22 +3,27 @@ package broker
 import (
 	"errors"
 	"net/http"
+	"sort"
 	"strconv"
 	"strings"
 	"sync"
 	"testing"
+	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"cep/runtime/internal/testing/pulsartest"
 )
 
-// publish sends each number as a result, under one name.
+// publish sends each number as a result, under one name, as a node that has published none before would.
 func (f fixture) publish(partition string, numbers ...int64) {
 	f.t.Helper()
+	f.stored.Clear()
 	p, err := f.OpenResults(f.ctx, partition, "slot-1")
 	f.check(err)
 	defer p.Close()
 	for _, n := range numbers {
-		must(p.Send(f.ctx, Outgoing{Number: n, Payload: strconv.AppendInt(nil, n, 10)}))
+		f.check(p.Send(f.ctx, Outgoing{Number: n, Payload: strconv.AppendInt(nil, n, 10)}))
 	}
 	f.check(p.Flush(f.ctx))
 }
@@ -33,13 +38,88 @@ func TestReplayedResultsAddNothing(t *testing.T) {
 
 	p := must(f.OpenResults(f.ctx, partition, "slot-1"))
 	wantError(t, errorOf(f.OpenResults(f.ctx, partition, "slot-1")), ErrBusy)
-	if at := must(must(p.Send(f.ctx, Outgoing{Number: 6, Payload: []byte("6")})).Wait(f.ctx)); at != Earliest {
+	if at := must(must(p.producer.Send(f.ctx, Outgoing{Number: 6, Payload: []byte("6")})).Wait(f.ctx)); at != Earliest {
 		t.Errorf("a repeat has the position %v", at)
 	}
 	f.expectAll(partition, "0 1 2 3 5 6")
 	if m := must(must(f.Follow(f.ctx, partition, Earliest)).Next(f.ctx)); m.Producer != "slot-1" {
 		t.Errorf("the first result is from %q", m.Producer)
 	}
+}
+
+func TestATopicsLimitRefusesOnlyWhatIsAboveIt(t *testing.T) {
+	f := setUp(t)
+	for _, topic := range []string{"limited", "free"} {
+		f.ensure(Topic{Name: topic, Subscription: "reader", Deduplicate: true})
+	}
+	f.server.Admin(t, http.MethodPost, f.server.Topic("limited")+"/maxMessageSize", 2000)
+	f.server.Admin(t, http.MethodPut, f.server.Topic("limited")+"/unload", nil) // so that it applies at once
+
+	// Each of these is larger than the last, so it goes alone, while the other writer's refusals are signalled.
+	var bystander errgroup.Group
+	var words []string
+	bystander.Go(func() error {
+		free := must(f.OpenResults(f.ctx, "free", "slot-2"))
+		defer free.Close()
+		for n := range 200 {
+			words = append(words, strings.Repeat("x", n+1))
+			if err := free.Send(f.ctx, Outgoing{Number: int64(n), Payload: []byte(words[n])}); err != nil {
+				return err
+			}
+		}
+		return free.Flush(f.ctx)
+	})
+	limited := must(f.OpenResults(f.ctx, "limited", "slot-1"))
+	for n := range int64(5) {
+		wantError(t, limited.Send(f.ctx, Outgoing{Number: 2 * n, Payload: make([]byte, 5000-n)}), ErrTooLarge, "maxMessageSize")
+		f.check(limited.Send(f.ctx, Outgoing{Number: 2*n + 1, Payload: strconv.AppendInt(nil, n, 10)}))
+	}
+	f.check(limited.Flush(f.ctx))
+	f.check(bystander.Wait())
+	f.expectAll("limited", "0 1 2 3 4")
+	f.expectAll("free", strings.Join(words, " "))
+}
+
+// A message that is no larger by sizeOnWire than one that was taken must never be refused.
+func TestSizeOnWireIsTheBrokersMeasure(t *testing.T) {
+	f := setUp(t)
+	f.ensure(Topic{Name: "out", Subscription: "reader", Deduplicate: true})
+	f.server.Admin(t, http.MethodPost, f.server.Topic("out")+"/maxMessageSize", 1000)
+	f.server.Admin(t, http.MethodPut, f.server.Topic("out")+"/unload", nil)
+	results, number := must(f.OpenResults(f.ctx, "out", "slot-1")), int64(0)
+	largest := map[int]bool{}
+	for _, m := range []Outgoing{
+		{}, {Key: "k", EventTime: time.Now()}, {Properties: map[string]string{"a": "", "b": strings.Repeat("x", 200)}},
+	} {
+		number *= 100
+		payload := sort.Search(1000, func(size int) bool {
+			number++
+			m.Number, m.Payload, results.taken = number, make([]byte, size+1), 0
+			return results.Send(f.ctx, m) != nil
+		})
+		m.Payload, results.refusedAt = make([]byte, payload), time.Time{}
+		largest[m.sizeOnWire()] = true
+	}
+	if len(largest) != 1 {
+		t.Errorf("the largest messages that were taken have the sizes %v", largest)
+	}
+}
+
+func TestResultsOutlastALossOfDeduplication(t *testing.T) {
+	f := setUp(t)
+	f.ensure(Topic{Name: "out", Subscription: "reader", Deduplicate: true})
+	f.publish("out", 0, 1)
+	f.server.Admin(t, http.MethodPost, f.server.Topic("out")+"/deduplicationEnabled", false)
+	f.eventually("it is off", func() bool { return must(f.stats(f.ctx, "out")).DeduplicationStatus == "Disabled" })
+
+	again := must(f.OpenResults(f.ctx, "out", "slot-1"))
+	for n := range int64(3) {
+		f.check(again.Send(f.ctx, Outgoing{Number: n, Payload: strconv.AppendInt(nil, n, 10)}))
+	}
+	f.check(again.Flush(f.ctx))
+	again.Close()
+	f.publish("out", 2, 3)
+	f.expectAll("out", "0 1 2 3")
 }
 
 func TestFenceAdmitsOneWriter(t *testing.T) {
@@ -128,9 +208,9 @@ func TestBrokerThatRefusesAndCrashes(t *testing.T) {
 	// The client finds the first too large at once, and the second only in its envelope.
 	results := must(f.OpenResults(f.ctx, "out", "slot-1"))
 	for _, size := range []int{limit + 1, limit - 1} {
-		wantError(t, errorOf(results.Send(f.ctx, Outgoing{Payload: make([]byte, size)})), ErrTooLarge)
+		wantError(t, results.Send(f.ctx, Outgoing{Payload: make([]byte, size)}), ErrTooLarge)
 	}
-	must(results.Send(f.ctx, Outgoing{Payload: []byte("0")}))
+	f.check(results.Send(f.ctx, Outgoing{Payload: []byte("0")}))
 	f.check(results.Flush(f.ctx))
 
 	lock, fence := must(f.Lock(f.ctx, "state", "owner")), must(f.OpenFence(f.ctx, "state"))

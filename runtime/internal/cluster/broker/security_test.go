@@ -141,7 +141,7 @@ func testLeastPermissions(t *testing.T, server *pulsartest.Secured) {
 	wantError(t, errorOf(f.Lock(f.ctx, "t", "app")), ErrDenied, "docs/security.md")
 
 	server.Admin(t, http.MethodPost, namespace+"/permissions/app", []string{"produce", "consume"})
-	wantError(t, errorOf(f.Ensure(f.ctx, Topic{Name: "early", Deduplicate: true})), ErrDenied, "deduplication")
+	wantError(t, errorOf(f.Ensure(f.ctx, Topic{Name: "early", Deduplicate: true})), ErrDenied, "`pulsar-admin namespaces set-deduplication shop/least --enable`")
 	server.Admin(t, http.MethodPost, namespace+"/deduplication", true)
 	f.useEverything()
 }

@@ -23,10 +23,14 @@ func (c Cursor) CaughtUp() bool { return c.Acked.Compare(c.Last) >= 0 }
 func (c *Client) Cursor(ctx context.Context, partition, subscription string) (Cursor, error) {
 	var stats struct {
 		LastConfirmedEntry Position
+		NumberOfEntries    int64
 		Cursors            map[string]struct{ MarkDeletePosition Position }
 	}
 	if err := c.get(ctx, "positions", partition, "/internalStats", &stats); err != nil {
 		return Cursor{}, err
+	}
+	if stats.NumberOfEntries == 0 {
+		stats.LastConfirmedEntry.Entry = -1 // It goes on naming an entry that has been deleted, which no reader will get.
 	}
 	if subscription == "" {
 		return Cursor{Earliest, stats.LastConfirmedEntry}, nil
@@ -46,9 +50,14 @@ type Usage struct {
 }
 
 type topicStats struct {
-	StorageSize         int64
-	DeduplicationStatus string
-	Subscriptions       map[string]struct{ MsgBacklog int64 }
+	StorageSize                                  int64
+	DeduplicationStatus                          string
+	BacklogQuotaLimitSize, BacklogQuotaLimitTime int64
+	Subscriptions                                map[string]struct {
+		MsgBacklog          int64
+		LastExpireTimestamp int64
+		IsReplicated        bool
+	}
 }
 
 func (c *Client) stats(ctx context.Context, partition string) (topicStats, error) {

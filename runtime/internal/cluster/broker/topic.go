@@ -5,9 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/apache/pulsar-client-go/pulsar"
 )
 
 // A Topic says how a topic must be set up.
@@ -21,20 +24,28 @@ type Topic struct {
 	// Subscription, if not empty, is created at the earliest message, unless it exists.
 	Subscription string
 
-	// KeepUnread turns off whatever would drop messages that are not acknowledged, or
-	// the topic itself. For others' topics, ask [Client.Expiry] instead.
+	// KeepUnread turns off whatever would drop messages that are not acknowledged, the
+	// subscription or the topic itself, or hold its producers. For others' topics, ask [Client.Expiry] instead.
 	KeepUnread bool
 
 	// Deduplicate makes the broker drop repeats from [Client.OpenResults].
 	Deduplicate bool
 
 	// Retention keeps messages for this long even with no subscription, and the topic even while it is empty.
-	// A topic that has a retention already keeps it.
+	// A topic that has a retention already keeps it, unless this is [Forever].
 	Retention time.Duration
 }
 
+// Forever is the retention that never ends.
+const Forever time.Duration = -1
+
+var partitionSuffix = regexp.MustCompile(`-partition-[0-9]+$`)
+
+// topicOf returns the topic that a partition is of. Policies belong to that.
+func topicOf(partition string) string { return partitionSuffix.ReplaceAllString(partition, "") }
+
 // Ensure creates a topic and its namespace if they are missing, brings the topic's
-// policies into line, and returns its partitions. Several nodes may call it at once.
+// policies into line where it may, and returns its partitions. Several nodes may call it at once.
 func (c *Client) Ensure(ctx context.Context, t Topic) ([]string, error) {
 	name, err := c.parseTopic(t.Name)
 	if err != nil {
@@ -52,13 +63,18 @@ func (c *Client) Ensure(ctx context.Context, t Topic) ([]string, error) {
 	}
 	if t.Subscription != "" {
 		for _, partition := range partitions {
-			if err := c.createSubscription(ctx, partition, t.Subscription); err != nil {
+			if err := c.createSubscription(ctx, partition, t); err != nil {
 				return nil, err
 			}
 		}
 	}
-	if err := c.setPolicies(ctx, name, t, partitions); err != nil {
+	if _, err := c.setPolicies(ctx, name, t.policies()); err != nil && !mayNot(err) {
 		return nil, err
+	}
+	if t.Deduplicate {
+		if err := c.deduplicateAll(ctx, t.Name); err != nil {
+			return nil, err
+		}
 	}
 	return partitions, nil
 }
@@ -127,11 +143,17 @@ func (c *Client) create(ctx context.Context, name topicName, partitions int) err
 // createSubscription subscribes for a moment. The admin API would create the subscription
 // at the latest message and then move it back, and in between the clock could take
 // unread input for done.
-func (c *Client) createSubscription(ctx context.Context, partition, subscription string) error {
-	if _, err := c.Cursor(ctx, partition, subscription); !errors.Is(err, ErrNotFound) {
+func (c *Client) createSubscription(ctx context.Context, partition string, t Topic) error {
+	stats, err := c.stats(ctx, partition)
+	if err != nil && !errors.Is(err, ErrNotFound) {
 		return err
 	}
-	lock, err := c.Lock(ctx, partition, subscription)
+	if s, exists := stats.Subscriptions[t.Subscription]; exists && (s.IsReplicated || !t.KeepUnread) {
+		return nil
+	}
+	lock, err := c.lock(ctx, partition, pulsar.ConsumerOptions{
+		SubscriptionName: t.Subscription, EnableZeroQueueConsumer: true, ReplicateSubscriptionState: t.KeepUnread,
+	})
 	if err == nil {
 		lock.Close()
 	} else if !errors.Is(err, ErrBusy) {

@@ -1,7 +1,9 @@
 package broker
 
 import (
+	"fmt"
 	"net/http"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -85,15 +87,39 @@ func TestKeepUnreadOverridesTheNamespace(t *testing.T) {
 			f := setUp(t)
 			f.server.Admin(t, http.MethodPost, "namespaces/"+f.namespace+"/"+test.path, test.body)
 			f.ensure(Topic{Name: "log", Subscription: "app"})
-			if got := must(f.Expiry(f.ctx, "log")); !strings.Contains(got, test.want) {
+			if got := fmt.Sprint(must(f.Expiry(f.ctx, "log"))); !strings.Contains(got, test.want) || !strings.Contains(got, "pulsar-admin namespaces set-") {
 				t.Errorf("Expiry says %q, want a word of %q", got, test.want)
 			}
 			f.ensure(Topic{Name: "log", KeepUnread: true})
-			if got := must(f.Expiry(f.ctx, "log")); got != "" {
+			if got := must(f.Expiry(f.ctx, "log")); got != nil {
 				t.Errorf("with KeepUnread, Expiry says %q", got)
 			}
 		})
 	}
+}
+
+func TestOneQuotaDoesNotHideTheOther(t *testing.T) {
+	f := setUp(t)
+	f.ensure(Topic{Name: "in", Subscription: "app"})
+	f.server.Admin(t, http.MethodPost, "namespaces/"+f.namespace+"/backlogQuota?backlogQuotaType=message_age",
+		map[string]any{"limitSize": -1, "limitTime": 60, "policy": "consumer_backlog_eviction"})
+	f.server.Admin(t, http.MethodPost, "namespaces/"+f.namespace+"/subscriptionExpirationTime", 5)
+	must(f.setPolicies(f.ctx, must(f.parseTopic("in")), []policy{noQuota(sizeQuota)}))
+	got := must(f.Expiry(f.ctx, "in"))
+	if len(got) != 2 || !strings.Contains(got[0].Cure, "--type message_age") || !strings.Contains(got[1].Cause, "expires after 5 min") {
+		t.Errorf("Expiry says %q", got)
+	}
+}
+
+func TestAnAuditSetsWhatWasTakenAway(t *testing.T) {
+	f := setUp(t)
+	log := Topic{Name: "log", Subscription: "app", KeepUnread: true}
+	f.ensure(log)
+	if got := must(f.Audit(f.ctx, log)); !reflect.DeepEqual(got, Audit{}) {
+		t.Errorf("with nothing amiss, it found %+v", got)
+	}
+	f.server.Admin(t, http.MethodDelete, f.server.Topic("log")+"/messageTTL", nil)
+	f.eventually("the TTL is set again", func() bool { return slices.Equal(must(f.Audit(f.ctx, log)).Set, []string{"message TTL"}) })
 }
 
 func TestNamesStayNames(t *testing.T) {

@@ -1,0 +1,139 @@
+package broker
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"net/http"
+	"time"
+)
+
+// A Danger is a way in which the broker may lose a topic's messages, or stop taking them.
+type Danger struct {
+	Cause string
+	Cure  string // a command for an administrator
+}
+
+func (t topicName) command(verb, flags string) string {
+	return "pulsar-admin namespaces " + verb + " " + t.namespace + " " + flags
+}
+
+func (t topicName) cureTTL() string { return t.command("set-message-ttl", "--messageTTL 0") }
+
+func (t topicName) cureQuota(kind string) string {
+	if kind == ageQuota {
+		return t.command("set-backlog-quota", "--type message_age --limitTime -1 --policy producer_request_hold")
+	}
+	return t.command("set-backlog-quota", "--limit -1 --policy producer_request_hold")
+}
+
+func (t topicName) cureInactivity() string {
+	return t.command("set-inactive-topic-policies",
+		"--disable-delete-while-inactive --max-inactive-duration 1m --delete-mode delete_when_no_subscriptions")
+}
+
+func (t topicName) cureExpiry() string {
+	return t.command("set-subscription-expiration-time", "--time 0")
+}
+
+// An Audit is what [Client.Audit] has found.
+type Audit struct {
+	Set     []string // the policies that did not hold, and now do
+	Dangers []Danger // those that are seen to apply, and that the client may not cure
+	Unseen  []Danger // those that it may neither cure nor rule out
+}
+
+// Audit brings the policies of a topic that exists into line again, and tells what it could not.
+func (c *Client) Audit(ctx context.Context, t Topic) (Audit, error) {
+	name, err := c.parseTopic(t.Name)
+	if err != nil {
+		return Audit{}, err
+	}
+	var a Audit
+	a.Set, err = c.setPolicies(ctx, name, t.policies())
+	exposed := mayNot(err)
+	if err != nil && !exposed {
+		return Audit{}, err
+	}
+	if exposed {
+		a.Set = nil
+	}
+	if t.Deduplicate {
+		return a, c.deduplicateAll(ctx, name.full)
+	}
+	if !t.KeepUnread || !exposed {
+		return a, nil
+	}
+	stats, err := c.stats(ctx, name.full)
+	a.Dangers = name.dangersIn(stats, t.Subscription)
+	a.Unseen = []Danger{{"a message TTL", name.cureTTL()}, {"deletion when inactive, in spite of subscriptions", name.cureInactivity()}}
+	return a, err
+}
+
+// recentExpiry is how long after a TTL has dropped a message it is taken to be still in force.
+const recentExpiry = time.Hour
+
+// dangersIn returns the dangers that show in a topic's statistics, which any role may read.
+func (t topicName) dangersIn(stats topicStats, subscription string) (dangers []Danger) {
+	if time.Since(time.UnixMilli(stats.Subscriptions[subscription].LastExpireTimestamp)) < recentExpiry {
+		dangers = append(dangers, Danger{"a message TTL is dropping their messages", t.cureTTL()})
+	}
+	if stats.BacklogQuotaLimitSize > 0 {
+		dangers = append(dangers, Danger{fmt.Sprintf("they have a backlog quota of %d bytes", stats.BacklogQuotaLimitSize), t.cureQuota(sizeQuota)})
+	}
+	if stats.BacklogQuotaLimitTime > 0 {
+		dangers = append(dangers, Danger{fmt.Sprintf("they have a backlog quota of %d s", stats.BacklogQuotaLimitTime), t.cureQuota(ageQuota)})
+	}
+	return dangers
+}
+
+// Expiry says how the broker may drop the messages of another's topic before they are read.
+// It finds nothing if the client may not read policies.
+func (c *Client) Expiry(ctx context.Context, topic string) ([]Danger, error) {
+	name, err := c.parseTopic(topicOf(topic))
+	if err != nil {
+		return nil, err
+	}
+	var ttl, expiry int64
+	var inactive inactivity
+	var applied, ofNamespace, ofTopic map[string]quota
+	for _, read := range []struct {
+		path    string
+		setting any
+	}{
+		{name.path("/messageTTL?applied=true"), &ttl},
+		{name.path("/inactiveTopicPolicies?applied=true"), &inactive},
+		{name.path("/backlogQuotaMap?applied=true"), &applied},
+		{name.path("/backlogQuotaMap"), &ofTopic},
+		{"namespaces/" + name.namespace + "/backlogQuotaMap", &ofNamespace},
+		{"namespaces/" + name.namespace + "/subscriptionExpirationTime", &expiry},
+	} {
+		if err := c.call(ctx, "read the policies of "+name.full, http.MethodGet, read.path, nil, read.setting); mayNot(err) {
+			return nil, nil
+		} else if err != nil {
+			return nil, err
+		}
+	}
+
+	var dangers []Danger
+	if ttl > 0 {
+		dangers = append(dangers, Danger{fmt.Sprintf("its message TTL drops what is unread after %d s", ttl), name.cureTTL()})
+	}
+	// The broker enforces each type of quota from the nearest level that has it, but reports one level alone as applied.
+	quotas := map[string]quota{}
+	for _, level := range []map[string]quota{applied, ofNamespace, ofTopic} {
+		maps.Copy(quotas, level)
+	}
+	for _, kind := range []string{sizeQuota, ageQuota} {
+		if q := quotas[kind]; q.Policy == "consumer_backlog_eviction" && q.isLimited() {
+			dangers = append(dangers, Danger{"its backlog quota evicts unread messages", name.cureQuota(kind)})
+		}
+	}
+	if inactive.DeleteWhileInactive && inactive.InactiveTopicDeleteMode == "delete_when_subscriptions_caught_up" {
+		dangers = append(dangers, Danger{"it is deleted with its subscriptions when inactive", name.cureInactivity()})
+	}
+	if expiry > 0 {
+		dangers = append(dangers, Danger{fmt.Sprintf("its subscription expires after %d min with no node", expiry), name.cureExpiry()})
+	}
+	return dangers, nil
+}
