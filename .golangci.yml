@@ -1,5 +1,8 @@
 version: "2"
 
+run:
+  build-tags: [compat]
+
 linters:
   # errcheck, govet, ineffassign, staticcheck and unused, and these:
   default: standard

@@ -2,13 +2,29 @@ PKG ?= ./...
 BENCH ?= .
 GOLANGCI_LINT ?= golangci-lint
 
-.PHONY: test lint pulsar demo bench bench-files bench-cluster dist
+.PHONY: test race compat lint pulsar demo bench bench-files bench-cluster dist
 
 # Tests and the linter leave out cmd/cep/default.pgo, with which every package is compiled a second time.
 
 # Runs the tests, on the broker in CEP_TEST_PULSAR or else on one of their own.
 test:
 	@GOFLAGS=-pgo=off pulsar/with go test $(TESTFLAGS) $(PKG)
+
+# The packages that have goroutines. Real nodes follow, built with the detector too.
+CONCURRENT = ./runtime/internal/engine/workers ./runtime/internal/engine/stages ./runtime/internal/engine/store \
+	./runtime/internal/live/... ./runtime/internal/console/... ./runtime/internal/cluster/... ./runtime/cep ./runtime/replay
+
+race:
+	@GOFLAGS='-pgo=off -race' pulsar/with sh -ec '\
+		go test -short $(CONCURRENT); \
+		go test -short -run Agrees ./runtime/internal/testing/differential; \
+		go test -run "TestZones|TestDeployUnderTraffic|TestTheStatusPage" ./runtime/node/e2e'
+
+# The gate for releases. It builds each one from the project's history.
+compat:
+	@GOFLAGS=-pgo=off pulsar/with sh -ec '\
+		go test -tags compat -count 1 $(TESTFLAGS) ./runtime/internal/testing/compat; \
+		go test -tags compat -count 1 $(TESTFLAGS) -run TestUpgrade ./runtime/node/e2e'
 
 lint:
 	GOFLAGS=-pgo=off $(GOLANGCI_LINT) run --allow-serial-runners $(PKG)

@@ -74,7 +74,7 @@ func buildPlanted(t *testing.T) string {
 		all = append(all, f)
 	}
 	binary := filepath.Join(t.TempDir(), "planted.test")
-	project.Go(t, "test", "-c", "-vet=off", plant.Overlay(t, all...), "-o", binary, "cep/runtime/internal/testing/differential")
+	project.Run(t, ".", "go", "test", "-c", "-vet=off", plant.Overlay(t, all...), "-o", binary)
 	return binary
 }
 

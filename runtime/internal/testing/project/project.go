@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 )
@@ -25,12 +26,15 @@ var root = sync.OnceValue(func() string {
 // Path returns the full path of something that is named from the project's root.
 func Path(parts ...string) string { return filepath.Join(root(), filepath.Join(parts...)) }
 
-// Go runs the go command at the project's root, and fails the test if that fails.
-func Go(t testing.TB, args ...string) {
+// Run runs a command in a folder and returns its standard output. It fails the test if the command fails.
+func Run(t testing.TB, folder, command string, args ...string) string {
 	t.Helper()
-	cmd := exec.CommandContext(t.Context(), "go", args...)
-	cmd.Dir = root()
-	if out, err := cmd.CombinedOutput(); err != nil {
-		t.Fatalf("%v: %v\n%s", cmd.Args, err, out)
+	var stderr strings.Builder
+	cmd := exec.CommandContext(t.Context(), command, args...)
+	cmd.Dir, cmd.Stderr = folder, &stderr
+	out, err := cmd.Output()
+	if err != nil {
+		t.Fatalf("%v: %v\n%s%s", cmd.Args, err, out, &stderr)
 	}
+	return string(out)
 }
