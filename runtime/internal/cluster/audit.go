@@ -101,7 +101,7 @@ func (a *auditor) auditOwn(ctx context.Context, t broker.Topic) error {
 		a.log.Info("set policies that the topic needs", "topic", t.Name, "policies", strings.Join(found.Set, ", "))
 	}
 	for _, d := range found.Unseen {
-		a.warnOnce("may not read or set the policies of the application's own topics, so state is lost if they have "+d.Cause, "cure", d.Cure)
+		a.warnOnce("cannot rule out "+d.Cause+" on the application's own topics, which would lose its state", "cure", d.Cure)
 	}
 	// The text names no one topic, so that all of them make one problem.
 	var dangers []string

@@ -61,13 +61,34 @@ func (c *Client) Audit(ctx context.Context, t Topic) (Audit, error) {
 	if t.Deduplicate {
 		return a, c.deduplicateAll(ctx, name.full)
 	}
-	if !t.KeepUnread || !exposed {
+	if !t.KeepUnread {
 		return a, nil
 	}
-	stats, err := c.stats(ctx, name.full)
-	a.Dangers = name.dangersIn(stats, t.Subscription)
-	a.Unseen = []Danger{{"a message TTL", name.cureTTL()}, {"deletion when inactive, in spite of subscriptions", name.cureInactivity()}}
-	return a, err
+	stats, err := c.statsOnceMarked(ctx, name.full, t)
+	if err != nil {
+		return a, err
+	}
+	if s, exists := stats.Subscriptions[t.Subscription]; exists && !s.IsReplicated { // The broker has that turned off.
+		a.Unseen = append(a.Unseen, Danger{"subscription expiry", name.cureExpiry()})
+	}
+	if exposed {
+		a.Dangers = name.dangersIn(stats, t.Subscription)
+		a.Unseen = append(a.Unseen, Danger{"a message TTL", name.cureTTL()}, Danger{"deletion when caught up", name.cureInactivity()})
+	}
+	return a, nil
+}
+
+// statsOnceMarked returns a topic's statistics, after it has marked the subscription as [Client.Lock] does if need be.
+// One that has gone is not made again, which would hide that its messages may have gone with it.
+func (c *Client) statsOnceMarked(ctx context.Context, topic string, t Topic) (topicStats, error) {
+	stats, err := c.stats(ctx, topic)
+	if s, exists := stats.Subscriptions[t.Subscription]; err != nil || !exists || s.IsReplicated {
+		return stats, err
+	}
+	if err := c.subscribeOnce(ctx, topic, t); err != nil {
+		return stats, err
+	}
+	return c.stats(ctx, topic)
 }
 
 // recentExpiry is how long after a TTL has dropped a message it is taken to be still in force.

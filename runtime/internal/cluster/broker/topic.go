@@ -151,6 +151,11 @@ func (c *Client) createSubscription(ctx context.Context, partition string, t Top
 	if s, exists := stats.Subscriptions[t.Subscription]; exists && (s.IsReplicated || !t.KeepUnread) {
 		return nil
 	}
+	return c.subscribeOnce(ctx, partition, t)
+}
+
+// subscribeOnce has its effect even if another client holds the subscription.
+func (c *Client) subscribeOnce(ctx context.Context, partition string, t Topic) error {
 	lock, err := c.lock(ctx, partition, pulsar.ConsumerOptions{
 		SubscriptionName: t.Subscription, EnableZeroQueueConsumer: true, ReplicateSubscriptionState: t.KeepUnread,
 	})

@@ -9,6 +9,9 @@ import (
 	"testing"
 	"time"
 
+	"cep/runtime/internal/testing/pulsartest"
+
+	"github.com/apache/pulsar-client-go/pulsar"
 	"golang.org/x/sync/errgroup"
 )
 
@@ -120,6 +123,32 @@ func TestAnAuditSetsWhatWasTakenAway(t *testing.T) {
 	}
 	f.server.Admin(t, http.MethodDelete, f.server.Topic("log")+"/messageTTL", nil)
 	f.eventually("the TTL is set again", func() bool { return slices.Equal(must(f.Audit(f.ctx, log)).Set, []string{"message TTL"}) })
+}
+
+func TestAnAuditExemptsAHeldSubscriptionFromExpiry(t *testing.T) {
+	f := setUp(t)
+	f.ensure(Topic{Name: "log", Subscription: "owner"})
+	// So the first release holds it.
+	held := must(f.lock(f.ctx, "log", pulsar.ConsumerOptions{SubscriptionName: "owner"}))
+	found := must(f.Audit(f.ctx, Topic{Name: "log", Subscription: "owner", KeepUnread: true}))
+	if !must(f.stats(f.ctx, "log")).Subscriptions["owner"].IsReplicated || found.Unseen != nil || held.Err() != nil {
+		t.Errorf("it found %+v, and the holder has %v", found, held.Err())
+	}
+}
+
+// This broker can neither give a topic policies nor exempt a subscription.
+func TestWhatABrokerWillNotSetIsNamed(t *testing.T) {
+	t.Parallel()
+	server := pulsartest.Start(t, "topicLevelPoliciesEnabled=false", "enableReplicatedSubscriptions=false")
+	f, log := connect(t, server.Pulsar, Options{}), Topic{Name: "log", Subscription: "owner", KeepUnread: true}
+	f.ensure(log)
+	f.write("log", "a b")
+	server.Admin(t, http.MethodPost, server.Topic("log")+"/subscription/owner/expireMessages", map[string]any{"ledgerId": f.write("log", "c")[0].Ledger, "entryId": 1})
+	found := must(f.Audit(f.ctx, log))
+	if !strings.Contains(fmt.Sprint(found.Dangers), "set-message-ttl") || !strings.Contains(fmt.Sprint(found.Unseen), "set-subscription-expiration-time") {
+		t.Errorf("it found %+v", found)
+	}
+	wantError(t, errorOf(f.Ensure(f.ctx, Topic{Name: "out", Deduplicate: true})), ErrDenied, "set-deduplication")
 }
 
 func TestNamesStayNames(t *testing.T) {
