@@ -19,8 +19,8 @@ const (
 	leastGrowth = 8 << 20
 )
 
-// fitMemory lowers --memory to what the process's limits allow, so that sessions go to disk before Go runs out.
-// They get a quarter: the rest is for garbage, threads, input and the disk's buffers.
+// fitMemory lowers --memory to what the process's limits allow, so that sessions go to disk in time.
+// They get a quarter: the rest is for garbage, threads, input, the disk's buffers, and the keys, which always stay.
 func fitMemory(memory int64) int64 {
 	if room, limited := roomLeft(); limited {
 		return min(memory, max(room/4, leastGrowth))

@@ -105,6 +105,39 @@ func TestASignalEndsARunWhoseOutputIsBlocked(t *testing.T) {
 	}
 }
 
+func TestASlowReaderGetsWholeLinesAfterASignal(t *testing.T) {
+	for name, test := range map[string]struct {
+		command    string
+		rows, code int
+	}{
+		"all that a pipe has brought": {"cep run pairs.cep --idle never", 1200, 0},
+		"the start of a file's":       {"cep run pairs.cep rows.jsonl", 20_000, 3},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			input := rows(test.rows, 1)
+			r := newRun(t, input, "exec "+test.command)
+			r.Stdin = strings.NewReader(input)
+			output := must(r.StdoutPipe())
+			r.start()
+			// It takes 3 s over less than a pipe holds.
+			var results bytes.Buffer
+			for i := range 40 {
+				must(io.CopyN(&results, output, 1000))
+				if time.Sleep(100 * time.Millisecond); i == 10 {
+					_ = r.Process.Signal(syscall.SIGTERM)
+				}
+			}
+			must(io.Copy(&results, output))
+			_ = r.Wait()
+			code, lines := r.ProcessState.ExitCode(), bytes.Count(results.Bytes(), []byte("\n"))
+			if code != test.code || (lines == test.rows) != (code == 0) || !bytes.HasSuffix(results.Bytes(), []byte("}\n")) {
+				t.Errorf("it ended with %d after %d lines and %q:\n%s", code, lines, results.Bytes()[results.Len()-20:], &r.stderr)
+			}
+		})
+	}
+}
+
 func TestAHangupEndsAPipeAsItsEndWould(t *testing.T) {
 	r := newRun(t, "", "exec cep run pairs.cep --idle never --memory 1KiB --data .")
 	var results strings.Builder

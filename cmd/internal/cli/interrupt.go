@@ -8,6 +8,7 @@ import (
 	"os/signal"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 )
@@ -15,8 +16,10 @@ import (
 const (
 	// outputPatience is how long, after an interrupt, a stream may take nothing before it is given up.
 	outputPatience = 2 * time.Second
-	// outputPiece is what a pipe holds. Writing no more at once tells a slow reader from one that has stopped.
+	// outputPiece is what a pipe holds, and the most that is copied at once.
 	outputPiece = 64 << 10
+	// outputPage is the step in which a pipe makes room. Writing no more at once tells a slow reader from one that has stopped.
+	outputPage = 4 << 10
 )
 
 // An interrupt is the first Ctrl-C, SIGTERM or SIGHUP. A command that has asked for a context is left to end
@@ -60,6 +63,7 @@ func (i interrupt) guard(file *os.File) io.Writer {
 type guarded struct {
 	file        *os.File
 	interrupted <-chan struct{}
+	pages       atomic.Int64 // written so far
 
 	mu    sync.Mutex
 	piece []byte // a copy, since the goroutine may outlast the call
@@ -87,20 +91,32 @@ func (g *guarded) writePiece(piece []byte) error {
 	}
 	g.piece = append(g.piece[:0], piece...)
 	done := make(chan error, 1)
-	go func() {
-		_, err := g.file.Write(g.piece)
-		done <- err
-	}()
+	go func() { done <- g.writePages() }()
 	select {
 	case err := <-done:
 		return err
 	case <-g.interrupted:
 	}
-	select {
-	case err := <-done:
-		return err
-	case <-time.After(outputPatience):
-		g.stuck = fmt.Errorf("interrupted, and nothing has read %s for %v", g.file.Name(), outputPatience)
-		return g.stuck
+	for g.stuck == nil {
+		pages := g.pages.Load()
+		select {
+		case err := <-done:
+			return err
+		case <-time.After(outputPatience):
+		}
+		if g.pages.Load() == pages {
+			g.stuck = fmt.Errorf("interrupted, and %s has taken nothing for %v", g.file.Name(), outputPatience)
+		}
 	}
+	return g.stuck
+}
+
+func (g *guarded) writePages() error {
+	for page := range slices.Chunk(g.piece, outputPage) {
+		if _, err := g.file.Write(page); err != nil {
+			return err
+		}
+		g.pages.Add(1)
+	}
+	return nil
 }

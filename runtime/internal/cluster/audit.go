@@ -48,16 +48,27 @@ func (a *auditor) seatTopics(v *application.Version) []broker.Topic {
 
 // goRound audits some topics in turn, again and again. Until it has got through all of them, it does not rest.
 func (a *auditor) goRound(ctx context.Context, interval time.Duration, topicsOf func(*application.Version) []broker.Topic) {
+	var topics []broker.Topic
 	for first := true; ctx.Err() == nil; {
 		v, err := a.app.Version(ctx, a.app.Latest())
 		if err != nil { // The slots tell of that.
 			sleep(ctx, interval)
 			continue
 		}
+		before := topics
+		topics = topicsOf(v)
+		for _, t := range before {
+			if !slices.Contains(topics, t) { // A deploy has dropped it.
+				a.registry.resolve(t)
+			}
+		}
 		complete := true
-		for _, t := range topicsOf(v) {
-			if !first && !sleep(ctx, interval*time.Duration(len(a.gossip.Members()))) {
-				return
+		for _, t := range topics {
+			if !first {
+				if !sleep(ctx, interval*time.Duration(len(a.gossip.Members()))) {
+					return
+				}
+				a.recheck(ctx, topics)
 			}
 			if !a.audit(ctx, t) {
 				complete = false
@@ -65,6 +76,18 @@ func (a *auditor) goRound(ctx context.Context, interval time.Duration, topicsOf 
 			}
 		}
 		first = first && !complete
+	}
+}
+
+// recheck audits the topics that have a problem, until one still has it, since one command often cures them all.
+func (a *auditor) recheck(ctx context.Context, topics []broker.Topic) {
+	for _, t := range topics {
+		if !a.registry.isTroubled(t) {
+			continue
+		}
+		if a.audit(ctx, t); a.registry.isTroubled(t) {
+			return
+		}
 	}
 }
 

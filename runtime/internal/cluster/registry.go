@@ -75,6 +75,12 @@ func (r *registry) trouble(ctx context.Context, key any, err error) {
 	}
 }
 
+func (r *registry) isTroubled(key any) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.problems[key] != ""
+}
+
 func (r *registry) resolve(keys ...any) {
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -52,7 +52,7 @@ func (s *sink) Result(r *slot.Result) error {
 	key := writerKey{topic: s.app.Name.Rejected(), of: r.Partition}
 	if err := s.publishDeadLetter(key, &slot.Reject{
 		Number: r.Number, Reason: record.TooLarge, Key: r.Key, Payload: r.Payload,
-		Cause: fmt.Sprintf("rule %s, at %s: its result %s was not published, since %v; raise that, or emit less",
+		Cause: fmt.Sprintf("rule %s, at %s: its result %s was refused, since %v; raise that, or emit less",
 			r.Properties["rule"], r.Properties["time"], r.Properties["id"], err),
 	}); err != nil {
 		return err

@@ -22,7 +22,7 @@ var harmfulPolicies = map[string]map[string]any{
 	"a-holding-quota":     {"backlogQuota?backlogQuotaType=message_age": quota(-1, 1, "producer_request_hold")},
 	"two-quotas": {
 		"backlogQuota": quota(1<<30, -1, "consumer_backlog_eviction"),
-		"backlogQuota?backlogQuotaType=message_age": quota(-1, 1, "consumer_backlog_eviction"),
+		"backlogQuota?backlogQuotaType=message_age": quota(-1, 5, "consumer_backlog_eviction"),
 	},
 }
 

@@ -56,6 +56,11 @@ func TestOnASecuredBroker(t *testing.T) {
 	second.says("pulsar-admin namespaces set-message-ttl public/default --messageTTL 0")
 	server.Admin(t, http.MethodPost, namespace+"/backlogQuota", quota(1<<20, -1, "consumer_backlog_eviction"))
 	second.says("a backlog quota of 1048576 bytes, so have an administrator run `pulsar-admin namespaces set-backlog-quota public/default --limit -1")
+	server.Admin(t, http.MethodDelete, namespace+"/backlogQuota", nil)
+	await(t, "the problem to go with its cause", func() bool {
+		report := start(t, slices.Concat([]string{"status", "--name", "pings"}, server.TLS.Flags(), as(token))...).wait(0)
+		return !strings.Contains(strings.Join(report, "\n"), "backlog quota")
+	})
 	second.stop()
 
 	shown := first.errors.String() + second.errors.String() + strings.Join(status, "\n")

@@ -14,28 +14,6 @@ type Danger struct {
 	Cure  string // a command for an administrator
 }
 
-func (t topicName) command(verb, flags string) string {
-	return "pulsar-admin namespaces " + verb + " " + t.namespace + " " + flags
-}
-
-func (t topicName) cureTTL() string { return t.command("set-message-ttl", "--messageTTL 0") }
-
-func (t topicName) cureQuota(kind string) string {
-	if kind == ageQuota {
-		return t.command("set-backlog-quota", "--type message_age --limitTime -1 --policy producer_request_hold")
-	}
-	return t.command("set-backlog-quota", "--limit -1 --policy producer_request_hold")
-}
-
-func (t topicName) cureInactivity() string {
-	return t.command("set-inactive-topic-policies",
-		"--disable-delete-while-inactive --max-inactive-duration 1m --delete-mode delete_when_no_subscriptions")
-}
-
-func (t topicName) cureExpiry() string {
-	return t.command("set-subscription-expiration-time", "--time 0")
-}
-
 // An Audit is what [Client.Audit] has found.
 type Audit struct {
 	Set     []string // the policies that did not hold, and now do
@@ -72,8 +50,9 @@ func (c *Client) Audit(ctx context.Context, t Topic) (Audit, error) {
 		a.Unseen = append(a.Unseen, Danger{"subscription expiry", name.cureExpiry()})
 	}
 	if exposed {
-		a.Dangers = name.dangersIn(stats, t.Subscription)
-		a.Unseen = append(a.Unseen, Danger{"a message TTL", name.cureTTL()}, Danger{"deletion when caught up", name.cureInactivity()})
+		all := name.namespaceScope()
+		a.Dangers = dangersIn(stats, t.Subscription, all)
+		a.Unseen = append(a.Unseen, Danger{"a message TTL", all.cureTTL()}, Danger{"deletion when caught up", all.cureInactivity()})
 	}
 	return a, nil
 }
@@ -95,15 +74,15 @@ func (c *Client) statsOnceMarked(ctx context.Context, topic string, t Topic) (to
 const recentExpiry = time.Hour
 
 // dangersIn returns the dangers that show in a topic's statistics, which any role may read.
-func (t topicName) dangersIn(stats topicStats, subscription string) (dangers []Danger) {
+func dangersIn(stats topicStats, subscription string, s scope) (dangers []Danger) {
 	if time.Since(time.UnixMilli(stats.Subscriptions[subscription].LastExpireTimestamp)) < recentExpiry {
-		dangers = append(dangers, Danger{"a message TTL is dropping their messages", t.cureTTL()})
+		dangers = append(dangers, Danger{"a message TTL has dropped their messages within the last hour", s.cureTTL()})
 	}
 	if stats.BacklogQuotaLimitSize > 0 {
-		dangers = append(dangers, Danger{fmt.Sprintf("they have a backlog quota of %d bytes", stats.BacklogQuotaLimitSize), t.cureQuota(sizeQuota)})
+		dangers = append(dangers, Danger{fmt.Sprintf("they have a backlog quota of %d bytes", stats.BacklogQuotaLimitSize), s.cureQuota(sizeQuota)})
 	}
 	if stats.BacklogQuotaLimitTime > 0 {
-		dangers = append(dangers, Danger{fmt.Sprintf("they have a backlog quota of %d s", stats.BacklogQuotaLimitTime), t.cureQuota(ageQuota)})
+		dangers = append(dangers, Danger{fmt.Sprintf("they have a backlog quota of %d s", stats.BacklogQuotaLimitTime), s.cureQuota(ageQuota)})
 	}
 	return dangers
 }
@@ -138,7 +117,7 @@ func (c *Client) Expiry(ctx context.Context, topic string) ([]Danger, error) {
 
 	var dangers []Danger
 	if ttl > 0 {
-		dangers = append(dangers, Danger{fmt.Sprintf("its message TTL drops what is unread after %d s", ttl), name.cureTTL()})
+		dangers = append(dangers, Danger{fmt.Sprintf("its message TTL drops what is unread after %d s", ttl), name.topicScope().cureTTL()})
 	}
 	// The broker enforces each type of quota from the nearest level that has it, but reports one level alone as applied.
 	quotas := map[string]quota{}
@@ -147,11 +126,11 @@ func (c *Client) Expiry(ctx context.Context, topic string) ([]Danger, error) {
 	}
 	for _, kind := range []string{sizeQuota, ageQuota} {
 		if q := quotas[kind]; q.Policy == "consumer_backlog_eviction" && q.isLimited() {
-			dangers = append(dangers, Danger{"its backlog quota evicts unread messages", name.cureQuota(kind)})
+			dangers = append(dangers, Danger{"its backlog quota evicts unread messages", name.topicScope().cureQuota(kind)})
 		}
 	}
 	if inactive.DeleteWhileInactive && inactive.InactiveTopicDeleteMode == "delete_when_subscriptions_caught_up" {
-		dangers = append(dangers, Danger{"it is deleted with its subscriptions when inactive", name.cureInactivity()})
+		dangers = append(dangers, Danger{"it is deleted with its subscriptions when inactive", name.topicScope().cureInactivity()})
 	}
 	if expiry > 0 {
 		dangers = append(dangers, Danger{fmt.Sprintf("its subscription expires after %d min with no node", expiry), name.cureExpiry()})

@@ -61,7 +61,7 @@ func (c *Client) explain(action string, err error) error {
 	case containsAny(text, "TopicNotFound", "SubscriptionNotFound"):
 		return failf(ErrNotFound, "cannot %s: it does not exist", action)
 	case containsAny(text, "MessageTooBig", "exceeds MaxMessageSize"):
-		return failf(ErrTooLarge, "cannot %s: the message is above the broker's maxMessageSize", action)
+		return failf(ErrTooLarge, "cannot %s: the message is above the broker's maxMessageSize, which must be at least its default of 5 MiB", action)
 	case containsAny(text, "connection error", "connection closed", "timed out", "TimeoutError"):
 		return failf(ErrUnreachable, "cannot %s: Pulsar at %s does not answer", action, c.url)
 	default:

@@ -152,7 +152,7 @@ func (c *Client) deduplicate(ctx context.Context, partition string) (had bool, e
 	})
 	if !had && mayNot(err) {
 		err = failf(ErrDenied, "%s has no deduplication, so results could repeat, and permission to set it is denied: "+
-			"have an administrator run `%s`", name.full, name.command("set-deduplication", "--enable"))
+			"have an administrator run `%s`", name.full, name.namespaceScope().command("set-deduplication", "--enable"))
 	}
 	return had, err
 }
@@ -178,5 +178,5 @@ func retry(ctx context.Context, action string, try func() (done bool, err error)
 			return context.Cause(ctx)
 		}
 	}
-	return fmt.Errorf("cannot %s: it has not taken effect after %v; set it on the namespace", action, requestTimeout)
+	return fmt.Errorf("cannot %s: it has not taken effect after %v; do it with pulsar-admin, on the namespace", action, requestTimeout)
 }

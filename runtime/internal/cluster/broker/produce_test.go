@@ -2,6 +2,7 @@ package broker
 
 import (
 	"errors"
+	"fmt"
 	"net/http"
 	"sort"
 	"strconv"
@@ -78,6 +79,27 @@ func TestATopicsLimitRefusesOnlyWhatIsAboveIt(t *testing.T) {
 	f.check(bystander.Wait())
 	f.expectAll("limited", "0 1 2 3 4")
 	f.expectAll("free", strings.Join(words, " "))
+}
+
+func TestALoweredLimitEndsTheWriterAndTheNextIsRefused(t *testing.T) {
+	f := setUp(t)
+	f.ensure(Topic{Name: "out", Subscription: "reader", Deduplicate: true})
+	first := must(f.OpenResults(f.ctx, "out", "slot-1"))
+	f.check(first.Send(f.ctx, Outgoing{Number: 0, Payload: make([]byte, 6000)}))
+	limit := f.server.Topic("out") + "/maxMessageSize"
+	f.server.Admin(t, http.MethodPost, limit, 2000)
+	f.eventually("the limit applies", func() bool {
+		probe := must(f.OpenResults(f.ctx, "out", fmt.Sprint("probe-", time.Now().UnixNano())))
+		defer probe.Close()
+		return errors.Is(probe.Send(f.ctx, Outgoing{Payload: make([]byte, 5000)}), ErrTooLarge)
+	})
+
+	large := Outgoing{Number: 1, Payload: make([]byte, 5000)}
+	f.check(first.Send(f.ctx, large))
+	f.check(first.Send(f.ctx, Outgoing{Number: 2, Payload: []byte("small")}))
+	wantError(t, first.Flush(f.ctx), ErrDisconnected, "maxMessageSize is lowered")
+	first.Close()
+	wantError(t, must(f.OpenResults(f.ctx, "out", "slot-1")).Send(f.ctx, large), ErrTooLarge, "maxMessageSize")
 }
 
 // A message that is no larger by sizeOnWire than one that was taken must never be refused.

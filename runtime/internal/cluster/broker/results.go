@@ -11,8 +11,14 @@ import (
 	"github.com/apache/pulsar-client-go/pulsar"
 )
 
-// refusalMemory is how long a size that was refused is taken to be too large, without asking again.
-const refusalMemory = 10 * time.Second
+const (
+	// refusalMemory is how long a size that was refused is taken to be too large, without asking again.
+	refusalMemory = 10 * time.Second
+	// departure is ample for a message to leave. If its producer is closed first, the broker drops the whole connection.
+	departure = 100 * time.Millisecond
+	// deafness is how long, after the sign of a refusal, a writer waits for any receipt before it takes the refusal for its own.
+	deafness = time.Second
+)
 
 // Results writes messages that carry their Number to one partition, each once: the broker drops any that is not above
 // the highest that it has stored under the writer's name. It serves one goroutine.
@@ -75,7 +81,27 @@ func (r *Results) open(ctx context.Context) error {
 			r.end(err)
 		}
 	})
+	go r.watchRefusals(p, r.client.log.tooLarge.wait())
 	return nil
+}
+
+// watchRefusals ends the writer if a limit has been lowered below a size that was taken. The next writer must meet the
+// same limit, or the refused message would pass for a repeat, so this cannot wait until the client gives up.
+func (r *Results) watchRefusals(p *Producer, refusal <-chan struct{}) {
+	for {
+		select {
+		case <-refusal:
+		case <-p.Done():
+			return
+		}
+		refusal = r.client.log.tooLarge.wait()
+		stored := r.stored.Load()
+		ctx, cancel := context.WithTimeout(context.Background(), deafness)
+		if errors.Is(p.Flush(ctx), context.DeadlineExceeded) && r.stored.Load() == stored {
+			p.end(failf(ErrDisconnected, "%s has stopped confirming messages, as it does when its maxMessageSize is lowered", r.topic))
+		}
+		cancel()
+	}
 }
 
 func (r *Results) current() *Producer {
@@ -96,7 +122,7 @@ func (r *Results) Send(ctx context.Context, m Outgoing) error {
 	case size >= r.refused && time.Since(r.refusedAt) < refusalMemory:
 		return r.tooLarge(m)
 	}
-	// The sign of a refusal may be another writer's, and come before this message has left. So it takes two.
+	// The sign of a refusal may be another writer's, so it takes two.
 	for range 2 {
 		stored, err := r.sendAlone(ctx, m)
 		if err != nil {
@@ -141,6 +167,10 @@ func (r *Results) sendAlone(ctx context.Context, m Outgoing) (stored bool, err e
 			return receipt.err == nil, receipt.err
 		}
 	case <-refusal: // by a topic's, after which the client neither answers nor serves that topic's producer
+		select {
+		case <-receipt.done:
+		case <-time.After(departure):
+		}
 	case <-r.Done():
 		return false, r.Err()
 	case <-ctx.Done():

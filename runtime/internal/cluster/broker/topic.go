@@ -127,7 +127,13 @@ func (c *Client) create(ctx context.Context, name topicName, partitions int) err
 		if err := c.put(ctx, "create the namespace "+name.namespace, "namespaces/"+name.namespace, nil); err != nil {
 			return err
 		}
-		return createTopic()
+		// For a moment, a broker may remember that there was none.
+		return retry(ctx, "create the namespace "+name.namespace, func() (bool, error) {
+			if err := createTopic(); !errors.Is(err, ErrNotFound) {
+				return true, err
+			}
+			return false, nil
+		})
 	case errors.Is(err, ErrDenied):
 		// By default, a broker creates a topic for any role that may write to it.
 		if p, implicit := c.OpenAppender(ctx, name.full); implicit == nil {

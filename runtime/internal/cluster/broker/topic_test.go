@@ -90,7 +90,7 @@ func TestKeepUnreadOverridesTheNamespace(t *testing.T) {
 			f := setUp(t)
 			f.server.Admin(t, http.MethodPost, "namespaces/"+f.namespace+"/"+test.path, test.body)
 			f.ensure(Topic{Name: "log", Subscription: "app"})
-			if got := fmt.Sprint(must(f.Expiry(f.ctx, "log"))); !strings.Contains(got, test.want) || !strings.Contains(got, "pulsar-admin namespaces set-") {
+			if got := fmt.Sprint(must(f.Expiry(f.ctx, "log"))); !strings.Contains(got, test.want) || !strings.Contains(got, "pulsar-admin topicPolicies set-") {
 				t.Errorf("Expiry says %q, want a word of %q", got, test.want)
 			}
 			f.ensure(Topic{Name: "log", KeepUnread: true})
@@ -98,6 +98,14 @@ func TestKeepUnreadOverridesTheNamespace(t *testing.T) {
 				t.Errorf("with KeepUnread, Expiry says %q", got)
 			}
 		})
+	}
+}
+
+func TestACureNamesItsTopicAsOneWord(t *testing.T) {
+	for topic, word := range map[string]string{"persistent://a/b/c-1": "persistent://a/b/c-1", "it's $(x)": `'it'\''s $(x)'`} {
+		if got, want := (topicName{full: topic}).topicScope().cureTTL(), "pulsar-admin topicPolicies set-message-ttl "+word+" --ttl 0"; got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
 	}
 }
 

@@ -13,8 +13,12 @@ import (
 type chunk struct {
 	err     error         // why there is no such piece; io.EOF after the last
 	now     int64         // when it arrived, if the input is live
-	decoded chan struct{} // says that the rest is ready
+	decoded chan struct{} // says that the contents are ready
+	contents
+}
 
+// The contents of a chunk belong to the core that decodes it, until it says that they are ready.
+type contents struct {
 	rows     int
 	events   []engine.Event // those that are needed, and `$clock` rows
 	needless []needless
@@ -50,8 +54,8 @@ func (c *chunk) reset() {
 	clear(c.hits)
 	clear(c.fields)
 	clear(c.strings)
-	*c = chunk{
-		now: c.now, decoded: c.decoded, first: order.End, last: order.Start, orderly: true,
+	c.contents = contents{
+		first: order.End, last: order.Start, orderly: true,
 		events: c.events[:0], needless: c.needless[:0], hits: c.hits[:0], fields: c.fields[:0], strings: c.strings[:0],
 	}
 }

@@ -10,6 +10,7 @@
 package files
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -127,15 +128,16 @@ func (j job) runPresumingOrder(ctx context.Context) (*Summary, error) {
 	return summary, outputError(results.CopyTo(interruptible{ctx, j.Results}))
 }
 
-// An interruptible writes until its context ends.
+// An interruptible writes until its context ends, and then to the end of the line.
 type interruptible struct {
 	ctx context.Context
 	out io.Writer
 }
 
 func (w interruptible) Write(text []byte) (int, error) {
-	if w.ctx.Err() != nil {
-		return 0, errInterrupted
+	if end := bytes.IndexByte(text, '\n'); end >= 0 && w.ctx.Err() != nil {
+		n, err := w.out.Write(text[:end+1])
+		return n, cmp.Or(err, errInterrupted)
 	}
 	return w.out.Write(text)
 }
