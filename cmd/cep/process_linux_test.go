@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -66,14 +67,14 @@ func (r *run) start() {
 func (r *run) onDisk() []string { return must(filepath.Glob(filepath.Join(r.Dir, "cep-sessions-*"))) }
 
 // endWith sends a signal once sessions are on disk. The run must then end with the code, and leave none there.
-func (r *run) endWith(signal syscall.Signal, code int) {
+func (r *run) endWith(sig syscall.Signal, code int) {
 	r.t.Helper()
 	for deadline := time.Now().Add(time.Minute); len(r.onDisk()) == 0; time.Sleep(10 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			r.t.Fatal("no session went to disk")
 		}
 	}
-	_ = r.Process.Signal(signal)
+	_ = r.Process.Signal(sig)
 	_ = r.Wait()
 	if got := r.ProcessState.ExitCode(); got != code || len(r.onDisk()) > 0 {
 		r.t.Errorf("it ended with %v and left %q, want code %d:\n%s", r.ProcessState, r.onDisk(), code, &r.stderr)
@@ -139,6 +140,11 @@ func TestASlowReaderGetsWholeLinesAfterASignal(t *testing.T) {
 }
 
 func TestAHangupEndsAPipeAsItsEndWould(t *testing.T) {
+	// If the tests run under nohup, cep would inherit that. It does not inherit a handler.
+	hangups := make(chan os.Signal, 1)
+	signal.Notify(hangups, syscall.SIGHUP)
+	defer signal.Stop(hangups)
+
 	r := newRun(t, "", "exec cep run pairs.cep --idle never --memory 1KiB --data .")
 	var results strings.Builder
 	r.Stdout = &results
@@ -153,6 +159,25 @@ func TestAHangupEndsAPipeAsItsEndWould(t *testing.T) {
 	r.endWith(syscall.SIGHUP, 0)
 	if n := strings.Count(results.String(), `"Seen"`); n != 100 {
 		t.Errorf("%d of 100 events took effect", n)
+	}
+}
+
+func TestAPipeUnderNohupOutlastsAHangup(t *testing.T) {
+	r := newRun(t, "", "exec nohup cep run pairs.cep --idle never")
+	input, output := must(r.StdinPipe()), must(r.StdoutPipe())
+	r.start()
+	// The second row releases the first one's result, which shows that the run is under way.
+	row := `{"k":%d,"at":%[1]d000000,"text":""}` + "\n"
+	must(fmt.Fprintf(input, row, 1))
+	must(fmt.Fprintf(input, row, 2))
+	must(output.Read(make([]byte, 1)))
+	_ = r.Process.Signal(syscall.SIGHUP)
+	time.Sleep(200 * time.Millisecond)
+	_, _ = fmt.Fprintf(input, row, 3)
+	_ = input.Close()
+	results := must(io.ReadAll(output))
+	if err := r.Wait(); err != nil || bytes.Count(results, []byte("\n")) != 3 {
+		t.Errorf("it ended with %v after these results, want three:\n%s", err, results)
 	}
 }
 
