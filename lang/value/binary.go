@@ -4,8 +4,11 @@ import (
 	"encoding/binary"
 	"errors"
 	"math"
+	"slices"
 
 	"github.com/quagmt/udecimal"
+
+	"cep/internal/loose"
 )
 
 // ErrDamaged is returned for bytes that are not a value's.
@@ -18,7 +21,7 @@ const maxDepth = 1000
 //
 // They are the kind, in one byte, and then: nothing for a missing value; a signed varint for a bool, int,
 // time or duration; eight bytes, little-endian, for a float; a length and the text for a string or a decimal;
-// a count and the elements for a list, map or record.
+// a count and the elements for a list, map or record; a length and the canonical text for a json.
 func Append(dst []byte, v Value) []byte {
 	kind := v.Kind()
 	dst = append(dst, byte(kind))
@@ -31,6 +34,11 @@ func Append(dst []byte, v Value) []byte {
 		return appendSized(dst, v.Str())
 	case Decimal:
 		return appendSized(dst, v.Decimal().String())
+	case JSON:
+		start := len(dst)
+		dst = loose.AppendCanonical(dst, v.Str())
+		var length [binary.MaxVarintLen64]byte
+		return slices.Insert(dst, start, binary.AppendUvarint(length[:0], uint64(len(dst)-start))...)
 	case List, Map, Record:
 		dst = binary.AppendUvarint(dst, uint64(len(v.Elems())))
 		for _, elem := range v.Elems() {
@@ -45,7 +53,7 @@ func appendSized(dst []byte, s string) []byte {
 	return append(binary.AppendUvarint(dst, uint64(len(s))), s...)
 }
 
-// Decode reads what Append wrote, and returns the bytes after it. The value's strings borrow src.
+// Decode reads what Append wrote, and returns the bytes after it. The value's texts borrow src.
 func Decode(src []byte) (Value, []byte, error) { return decode(src, maxDepth) }
 
 func decode(src []byte, depth int) (Value, []byte, error) {
@@ -66,7 +74,7 @@ func decode(src []byte, depth int) (Value, []byte, error) {
 				return OfFloat(f), src[8:], nil
 			}
 		}
-	case String, Decimal, List, Map, Record:
+	case String, Decimal, List, Map, Record, JSON:
 		if n, width := binary.Uvarint(src); width > 0 && n <= uint64(len(src)-width) {
 			return decodeSized(kind, int(n), src[width:], depth)
 		}
@@ -84,6 +92,12 @@ func decodeSized(kind Kind, n int, src []byte, depth int) (Value, []byte, error)
 			return Value{}, nil, ErrDamaged
 		}
 		return OfDecimal(d), src[n:], nil
+	case JSON:
+		text, ok := loose.Parse(Borrow(src[:n]).Str())
+		if !ok || len(text) != n || text == "null" {
+			return Value{}, nil, ErrDamaged
+		}
+		return OfJSON(text), src[n:], nil
 	}
 	elems := make([]Value, 0, min(n, 64)) // n is not trusted yet
 	for range n {
@@ -105,7 +119,7 @@ func (t *Type) Fits(v Value) bool {
 	if kind != t.Kind {
 		return false
 	}
-	if kind.IsScalar() {
+	if kind.IsScalar() || kind == JSON {
 		return true
 	}
 	elems := v.Elems()

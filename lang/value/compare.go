@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"cep/internal/loose"
 )
 
 // Equal is the language's ==, for two values of one type: a missing value equals nothing.
@@ -13,6 +15,7 @@ func Equal(a, b Value) bool {
 }
 
 // Compare orders two values of one type. Missing comes first, and compound values go by their parts.
+// A json goes by its canonical text.
 func Compare(a, b Value) int {
 	kind := a.Kind()
 	if other := b.Kind(); kind != other {
@@ -25,6 +28,8 @@ func Compare(a, b Value) int {
 		return a.Decimal().Cmp(b.Decimal())
 	case String:
 		return strings.Compare(a.Str(), b.Str())
+	case JSON:
+		return loose.Compare(a.Str(), b.Str())
 	case List, Map, Record:
 		return slices.CompareFunc(a.Elems(), b.Elems(), Compare)
 	}

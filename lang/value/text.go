@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"cep/internal/loose"
 )
 
 // AppendJSON appends v as results show it. The type names the fields of records, and may be nil for a scalar.
@@ -12,6 +14,8 @@ func AppendJSON(dst []byte, v Value, t *Type) []byte {
 	switch v.Kind() {
 	case String:
 		return appendQuoted(dst, v.Str())
+	case JSON:
+		return loose.AppendCanonical(dst, v.Str())
 	case Time, Duration:
 		return append(AppendText(append(dst, '"'), v, t), '"')
 	}
@@ -41,6 +45,11 @@ func AppendText(dst []byte, v Value, t *Type) []byte {
 		return appendMap(dst, v.Elems(), t)
 	case Record:
 		return appendRecord(dst, v.Elems(), t)
+	case JSON:
+		if scalar, ok := loose.AsString(v.Str()); ok {
+			return append(dst, scalar...)
+		}
+		return loose.AppendCanonical(dst, v.Str())
 	}
 	return append(dst, "null"...)
 }

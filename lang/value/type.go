@@ -21,9 +21,12 @@ const (
 	List
 	Map
 	Record
+	JSON
 )
 
-var kindNames = [...]string{"null", "bool", "int", "float", "decimal", "string", "time", "duration", "list", "map", "record"}
+var kindNames = [...]string{
+	"null", "bool", "int", "float", "decimal", "string", "time", "duration", "list", "map", "record", "json",
+}
 
 // String returns the kind's name in the language.
 func (k Kind) String() string {
@@ -55,7 +58,7 @@ type Field struct {
 	Hidden bool // left out of JSON, as are the time and key that an inferred event type is given
 }
 
-// Of returns the type of a scalar kind, or of null.
+// Of returns the type of a scalar kind, of json, or of null.
 func Of(k Kind) *Type { return &Type{Kind: k, Optional: k == Missing} }
 
 // ListOf returns the type [elem].

@@ -2,10 +2,10 @@
 //
 // A Value is two words, so it travels in registers, and making a scalar never allocates.
 // The first word points either into a static table of tags, which then tells the kind while the second
-// word holds the payload, or at the bytes of a string or the elements of a list, map or record,
+// word holds the payload, or at the bytes of a string or a json, or the elements of a list, map or record,
 // whose kind and length are then in the second word. The zero Value is missing.
 //
-// Values are immutable, but a string or a slice of elements may be borrowed from an input buffer.
+// Values are immutable, but a text or a slice of elements may be borrowed from an input buffer.
 // Whoever keeps a value longer than its lender allows calls [Value.Clone].
 package value
 
@@ -31,7 +31,7 @@ const MaxScale = 19
 const (
 	kindShift  = 56
 	lengthMask = 1<<kindShift - 1
-	firstScale = int(Record) + 1
+	firstScale = int(JSON) + 1
 )
 
 // tags has a place for each kind, and then one for each scale of a decimal whose digits fit in 63 bits.
@@ -91,6 +91,15 @@ func OfString(s string) Value {
 // Borrow returns a string value that shares the bytes of b, and is good until they change.
 func Borrow(b []byte) Value { return OfString(unsafe.String(unsafe.SliceData(b), len(b))) }
 
+// OfJSON returns a json that shares the text, which must be one valid JSON value with no space around it.
+// It is missing if the text is null or empty. However the text is spelled, the value compares, prints and is stored alike.
+func OfJSON(text string) Value {
+	if text == "" || text == "null" {
+		return Value{}
+	}
+	return Value{ptr: unsafe.Pointer(unsafe.StringData(text)), bits: uint64(JSON)<<kindShift | uint64(len(text))}
+}
+
 // OfList returns a list that shares the slice.
 func OfList(elems []Value) Value { return compound(List, elems) }
 
@@ -149,7 +158,7 @@ func (v Value) Decimal() udecimal.Decimal {
 	return *(*udecimal.Decimal)(v.ptr)
 }
 
-// Str returns a string. A missing one is empty.
+// Str returns a string, or the text of a json as it was given. A missing one is empty.
 func (v Value) Str() string { return unsafe.String((*byte)(v.ptr), v.bits&lengthMask) }
 
 // Elems returns the elements of a list, the fields of a record, or the keys and values of a map,
@@ -198,6 +207,8 @@ func (v Value) cloneContents() Value {
 	switch kind := v.Kind(); kind {
 	case String:
 		return OfString(strings.Clone(v.Str()))
+	case JSON:
+		return OfJSON(strings.Clone(v.Str()))
 	case List, Map, Record:
 		return compound(kind, CloneAll(v.Elems()))
 	}
@@ -217,7 +228,7 @@ func CloneAll(values []Value) []Value {
 func (v Value) Size() int {
 	size := int(unsafe.Sizeof(v))
 	switch v.Kind() {
-	case String:
+	case String, JSON:
 		size += len(v.Str())
 	case List, Map, Record:
 		for _, elem := range v.Elems() {

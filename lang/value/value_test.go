@@ -3,6 +3,7 @@ package value
 import (
 	"bytes"
 	"math"
+	"strings"
 	"testing"
 	"time"
 
@@ -42,6 +43,9 @@ var samples = []struct {
 	{OfList([]Value{OfInt(1), {}}), ListOf(Of(Int)), `[1,null]`},
 	{OfMap(map[string]Value{"b": OfInt(2), "a": OfInt(1)}), MapOf(Of(Int)), `{"a":1,"b":2}`},
 	{OfRecord([]Value{OfInt(1), OfInt(2), OfString("z")}), point, `{"x":1,"y":"z"}`},
+	{OfJSON(`"\u0061"`), Of(JSON), `"a"`},
+	{OfJSON(`1.50`), Of(JSON), `1.5`},
+	{OfJSON(`{ "b": [ null ], "a": 1, "a": 2e0 }`), Of(JSON), `{"a":2,"b":[null]}`},
 }
 
 func TestEachValuePrintsStoresAndOrders(t *testing.T) {
@@ -73,6 +77,33 @@ func TestEqualDecimalsHaveTheSameBytes(t *testing.T) {
 	}
 }
 
+func TestEqualJSONHasTheSameBytes(t *testing.T) {
+	long := `"` + strings.Repeat("x", 200) + `"`
+	a, b := OfJSON(`{"a":`+long+`,"b":10}`), OfJSON(`{ "b": 1e1, "\u0061": `+long+` }`)
+	if !Equal(a, b) || !bytes.Equal(Append([]byte("before"), a), Append([]byte("before"), b)) {
+		t.Error("two spellings differ")
+	}
+	if back, _, err := Decode(Append(nil, b)); err != nil || back.Str() != a.Str() {
+		t.Errorf("it came back as %s, %v", back.Str(), err)
+	}
+}
+
+func TestDamagedJSONIsRefused(t *testing.T) {
+	for _, text := range []string{"", "null", " 1", "1 ", "1 2", `{"a":`, `"a`, "tru", strings.Repeat("[", 1<<20)} {
+		if _, _, err := Decode(appendSized([]byte{byte(JSON)}, text)); err == nil {
+			t.Errorf("%.20q was read", text)
+		}
+	}
+}
+
+func TestJSONInTextHasNoQuotesAroundAString(t *testing.T) {
+	for raw, want := range map[string]string{`"a\tb"`: "a\tb", `2.0`: `2`, `[ "a" ]`: `["a"]`, `null`: `null`} {
+		if got := Text(OfJSON(raw)); got != want {
+			t.Errorf("%s is shown as %s", raw, got)
+		}
+	}
+}
+
 func TestMissingEqualsNothing(t *testing.T) {
 	if Equal(Value{}, Value{}) || Equal(Value{}, OfInt(0)) {
 		t.Error("a missing value is equal to something")
@@ -80,12 +111,12 @@ func TestMissingEqualsNothing(t *testing.T) {
 }
 
 func TestACloneBorrowsNothing(t *testing.T) {
-	buffer := []byte("ann")
-	elems := []Value{Borrow(buffer)}
+	buffer := []byte("123")
+	elems := []Value{Borrow(buffer), OfJSON(Borrow(buffer).Str())}
 	clone := OfList(elems).Clone()
-	copy(buffer, "bob")
+	copy(buffer, "456")
 	elems[0] = Value{}
-	if got := clone.Elems()[0].Str(); got != "ann" {
+	if got := clone.Elems()[0].Str() + clone.Elems()[1].Str(); got != "123123" {
 		t.Errorf("the clone became %q", got)
 	}
 }

@@ -14,7 +14,7 @@ type distinct struct {
 
 func (d *distinct) Add(v value.Value) {
 	if d.counts == nil {
-		if len(d.few) < fewValues {
+		if len(d.few) < fewValues && v.Kind() != value.JSON { // which costs as much to compare once as to hash
 			d.few = append(d.few, v)
 			return
 		}
