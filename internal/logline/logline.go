@@ -1,0 +1,119 @@
+// Package logline splits the lines of text logs into cells: syslog, the access logs of web servers, and logfmt.
+//
+// It checks a line's shape and leaves the cells as text, so a time is only found here, and is read by package
+// timefmt. A line that fits costs time in proportion to its length, and no allocation.
+package logline
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+)
+
+// ErrNoRow is the answer for a line that is neither a row nor a mistake: a blank one, or a remark by journalctl.
+var ErrNoRow = errors.New("the line is not a row")
+
+// A Line holds the cells of the text that it split last. They borrow that text or the Line's own buffer,
+// so they last until the next call. The zero value is ready for use.
+type Line struct {
+	Cells [10]string // in the order of SyslogCells or AccessCells; empty if missing
+	Has   uint16     // bit i is set if the line has cell i
+
+	pairs     []Pair
+	unescaped []byte
+}
+
+func (l *Line) reset() {
+	l.Cells, l.Has = [len(l.Cells)]string{}, 0
+	l.pairs, l.unescaped = l.pairs[:0], l.unescaped[:0]
+}
+
+func (l *Line) set(cell int, text string) {
+	l.Cells[cell] = text
+	l.Has |= 1 << cell
+}
+
+// setUnlessDash is for the cells in which a log writes "-" for nothing.
+func (l *Line) setUnlessDash(cell int, text string) {
+	if text != "-" {
+		l.set(cell, text)
+	}
+}
+
+func (l *Line) has(cell int) bool { return l.Has&(1<<cell) != 0 }
+
+// Guess returns the format that a line is plainly in: "syslog", "access" or "logfmt", or else "".
+// It asks for more than the splitters do, since much prose opens with a time or holds an equals sign.
+func Guess(text string) string {
+	var l Line
+	switch {
+	case l.splitAccess(text) == nil:
+		return "access"
+	case l.splitSyslog(text) == nil && l.plainlySyslog():
+		return "syslog"
+	case l.splitLogfmt(text) == nil && l.plainlyLogfmt(text):
+		return "logfmt"
+	}
+	return ""
+}
+
+// explain words the refusal of a line by a format, with what would read it.
+func explain(text, format string, cause error) error {
+	trimmed := strings.TrimSpace(text)
+	if trimmed == "" || errors.Is(cause, ErrNoRow) {
+		return ErrNoRow
+	}
+	if strings.HasPrefix(trimmed, "{") && strings.HasSuffix(trimmed, "}") {
+		return fmt.Errorf("%w; it looks like JSON, which is read with no `format`", cause)
+	}
+	if other := Guess(text); other != "" && other != format {
+		return fmt.Errorf("%w; `format %q` would read it", cause, other)
+	}
+	return cause
+}
+
+// word splits a text at its first space, which it drops.
+func word(text string) (first, rest string) {
+	// Words are short, so a loop is quicker than a call.
+	for i := range len(text) {
+		if text[i] == ' ' {
+			return text[:i], text[i+1:]
+		}
+	}
+	return text, ""
+}
+
+func skipSpaces(text string) string {
+	for text != "" && text[0] == ' ' {
+		text = text[1:]
+	}
+	return text
+}
+
+func isDigit(c byte) bool { return c-'0' <= 9 }
+
+func isLetter(c byte) bool { return c|0x20-'a' < 26 }
+
+// digits counts those with which a text starts.
+func digits(text string) int {
+	n := 0
+	for n < len(text) && isDigit(text[n]) {
+		n++
+	}
+	return n
+}
+
+func isNumber(text string) bool { return text != "" && digits(text) == len(text) }
+
+// startsLike reports whether a text starts with a form, in which 0 stands for any digit and A for any letter.
+func startsLike(text, form string) bool {
+	if len(text) < len(form) {
+		return false
+	}
+	for i := range len(form) {
+		if c := text[i]; c != form[i] && (form[i] != '0' || !isDigit(c)) && (form[i] != 'A' || !isLetter(c)) {
+			return false
+		}
+	}
+	return true
+}
