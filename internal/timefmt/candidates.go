@@ -3,11 +3,15 @@ package timefmt
 import (
 	"strings"
 	"sync"
-	"time"
+
+	"cep/internal/zone"
 )
 
 // maxText is longer than any time that a known layout spells.
 const maxText = 64
+
+// leapYear has every day that a text with no year may name.
+const leapYear = 2024
 
 // A known is a part of a layout that people use.
 type known struct {
@@ -30,7 +34,8 @@ var (
 		return knowns("%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%m-%d-%Y", "%d.%m.%Y", "%d/%m/%y", "%m/%d/%y", "%d-%m-%y", "%m-%d-%y",
 			"%d.%m.%y", "%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y%m%d", "%d %b %Y", "%d-%b-%Y", "%d-%b-%y", "%d/%b/%Y", "%b %d, %Y",
 			"%b %d %Y", "%a, %d %b %Y", "%a %b %d %Y", "%a, %b %d, %Y",
-			"%a %b %d %H:%M:%S %Y", "%a %b %d %H:%M:%S %Z %Y")
+			"%a %b %d %H:%M:%S %Y", "%a %b %d %H:%M:%S %Z %Y", "%a %Y-%m-%d",
+			"%b %d", "%a %b %d", "%d %b", "%d/%m", "%m/%d", "%m-%d")
 	})
 	knownClocks = sync.OnceValue(func() []known {
 		layouts := []string{"", "%H%M%S", "T%H%M%S", "T%H%M%S%z"}
@@ -59,7 +64,14 @@ func Candidates(text string) []string {
 			if p.readAll(&r, clock.items); !r.done() {
 				continue
 			}
-			if _, err := p.instant(time.UTC); err == nil && plausible(text, date.text+clock.text) {
+			if p.lacksYear() {
+				if !strings.HasPrefix(clock.text, " ") { // "1/2" alone is as likely a fraction
+					continue
+				}
+				p.year = leapYear
+			}
+			p.abbreviation = "" // whether it is known is a matter for @zone
+			if _, err := p.instant(nil); err == nil && plausible(text, date.text+clock.text) {
 				formats = append(formats, date.text+clock.text)
 				break
 			}
@@ -94,4 +106,33 @@ func likelyUnit(text string) string {
 		}
 	}
 	return ""
+}
+
+// usualZones has one zone for each abbreviation that is often met.
+var usualZones = []string{
+	"America/New_York", "America/Chicago", "America/Denver", "America/Los_Angeles", "America/Anchorage", "America/Halifax",
+	"Pacific/Honolulu", "Europe/London", "Europe/Lisbon", "Europe/Paris", "Europe/Athens", "Europe/Moscow",
+	"Africa/Lagos", "Africa/Johannesburg", "Africa/Nairobi", "Asia/Karachi", "Asia/Kolkata", "Asia/Jakarta", "Asia/Shanghai",
+	"Asia/Hong_Kong", "Asia/Seoul", "Asia/Tokyo", "Asia/Jerusalem", "Europe/Dublin",
+	"Australia/Perth", "Australia/Adelaide", "Australia/Sydney", "Pacific/Auckland",
+}
+
+// Zones returns the usual zones in which the format would read a text that it refuses for its abbreviation.
+// There are several where the abbreviation has several meanings, as CST has.
+func (f *Format) Zones(text string) []string {
+	p, err := f.read(text)
+	if err != nil || p.abbreviation == "" {
+		return nil
+	}
+	if p.lacksYear() {
+		p.year = leapYear
+	}
+	var names []string
+	for _, name := range usualZones {
+		location, _ := Zone(name) // they are all built in
+		if _, err := p.inYear(p.year, zone.PeriodsOf(location)); err == nil {
+			names = append(names, name)
+		}
+	}
+	return names
 }

@@ -1,6 +1,10 @@
 package timefmt
 
-import "time"
+import (
+	"time"
+
+	"cep/internal/zone"
+)
 
 // The whole years that 64 bits of nanoseconds hold.
 const minYear, maxYear = 1678, 2261
@@ -16,10 +20,11 @@ type civil struct {
 	hour, minute, second, nano int
 	offset                     int // seconds east of UTC
 	hasOffset                  bool
+	abbreviation               string // such as CEST, in place of an offset
 }
 
-// instant checks c and places it, in the zone unless it has its own offset.
-func (c *civil) instant(zone *time.Location) (int64, error) {
+// instant checks c and places it, in the zone unless it has its own offset. No periods stand for UTC.
+func (c *civil) instant(periods zone.Periods) (int64, error) {
 	switch {
 	case c.month < 1 || c.month > 12 || c.day < 1 || c.day > daysIn(c.year, c.month):
 		return 0, errDate
@@ -29,26 +34,21 @@ func (c *civil) instant(zone *time.Location) (int64, error) {
 		return 0, errRange
 	}
 	seconds := daysSince1970(c.year, c.month, c.day)*secondsPerDay + int64(c.hour*3600+c.minute*60+c.second)
-	if c.hasOffset {
+	switch {
+	case c.hasOffset:
 		seconds -= int64(c.offset)
-	} else if zone != time.UTC {
-		seconds = fromLocal(seconds, zone)
+	case c.abbreviation != "":
+		known := periods != nil
+		if known {
+			seconds, known = periods.PlaceNamed(seconds, c.abbreviation)
+		}
+		if !known {
+			return 0, errAbbreviation
+		}
+	case periods != nil:
+		seconds = periods.Place(seconds)
 	}
 	return seconds*nanosPerSecond + int64(c.nano), nil
-}
-
-// fromLocal places a reading of a zone's clocks. Unlike time.Date, it says what happens around a change of offset.
-func fromLocal(local int64, zone *time.Location) int64 {
-	offsetAt := func(seconds int64) int64 {
-		_, offset := time.Unix(seconds, 0).In(zone).Zone()
-		return int64(offset)
-	}
-	before := offsetAt(local - secondsPerDay)
-	after := offsetAt(local - before)
-	if after != before && offsetAt(local-after) == after {
-		return local - after
-	}
-	return local - before
 }
 
 var monthDays = [...]uint8{1: 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31}

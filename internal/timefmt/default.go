@@ -1,7 +1,7 @@
 package timefmt
 
 import (
-	"time"
+	"strings"
 
 	"cep/internal/swar"
 )
@@ -14,7 +14,7 @@ var (
 )
 
 // parseUTC reads the commonest spelling, 2026-03-01T09:00:00[.fraction]Z, eight bytes at a time.
-// All that it does not accept is left to parseDefault.
+// All that it does not accept is left to readDefault.
 func parseUTC(s string) (int64, bool) {
 	const secondsEnd = len("2026-03-01T09:00:00")
 	if len(s) <= secondsEnd || s[len(s)-1] != 'Z' {
@@ -48,9 +48,8 @@ func parseUTC(s string) (int64, bool) {
 	return nanos + n*powersOfTen[10-len(fraction)], true
 }
 
-// parseDefault reads all the default spellings.
-func parseDefault(text string, zone *time.Location) (int64, error) {
-	r, c := reader{rest: text}, civil{}
+// readDefault reads all the default spellings.
+func (c *civil) readDefault(r *reader) {
 	c.year = r.number(4, 4)
 	separator := byte('-')
 	if !r.skip('-') {
@@ -61,22 +60,54 @@ func parseDefault(text string, zone *time.Location) (int64, error) {
 	r.expect(separator)
 	c.day = r.number(1, 2)
 	if r.skip('T') || r.skip(' ') || r.skip('t') {
-		c.hour = r.number(1, 2)
-		r.expect(':')
-		c.minute = r.number(2, 2)
-		if r.skip(':') {
-			c.second = r.number(2, 2)
-			if r.skip('.') || r.skip(',') {
-				c.nano = r.fraction()
-			}
-		}
-		if r.rest != "" {
-			r.skip(' ')
-			c.offset, c.hasOffset = r.offset(), true
+		c.readClock(r)
+		c.readEnd(r)
+	}
+}
+
+func (c *civil) readClock(r *reader) {
+	c.hour = r.number(1, 2)
+	r.expect(':')
+	c.minute = r.number(2, 2)
+	if r.skip(':') {
+		c.second = r.number(2, 2)
+		if r.skip('.') || r.skip(',') {
+			c.nano = r.fraction()
 		}
 	}
-	if !r.done() {
-		return 0, errForm
+}
+
+// readEnd reads the zone that may follow a clock. After an offset, which settles the instant,
+// Java adds "[Europe/Paris]" and Go adds " CET m=+0.25".
+func (c *civil) readEnd(r *reader) {
+	if r.rest == "" {
+		return
 	}
-	return c.instant(zone)
+	r.skip(' ')
+	numeric := strings.HasPrefix(r.rest, "+") || strings.HasPrefix(r.rest, "-")
+	if c.readZone(r); r.rest == "" || !c.hasOffset {
+		return
+	}
+	for r.skip('[') {
+		r.bracketed()
+	}
+	if !numeric || !r.skip(' ') {
+		return
+	}
+	if r.abbreviation() == "" && r.offset() != c.offset { // a zone with no abbreviation goes by its offset
+		r.failed = true
+	}
+	if r.skipWord(" m=+") || r.skipWord(" m=-") {
+		r.digits()
+		r.expect('.')
+		r.digits()
+	}
+}
+
+func (c *civil) readZone(r *reader) {
+	if r.skipWord("Z") || r.skipWord("UTC") || r.skipWord("GMT") {
+		c.offset, c.hasOffset = 0, true
+	} else if c.abbreviation = r.abbreviation(); c.abbreviation == "" {
+		c.offset, c.hasOffset = r.offset(), true
+	}
 }

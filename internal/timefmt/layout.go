@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"cep/internal/zone"
 )
 
 // An item is one part of a strftime layout: a directive, or one byte that stands for itself.
@@ -56,24 +58,38 @@ func compile(layout string) ([]item, error) {
 	return items, nil
 }
 
-// CanParse returns an error if the format says too little to name an instant, as "%H:%M" does.
+// CanParse returns an error if the format says too little to name an instant, as "%H:%M" and "%b %d" do.
 func (f *Format) CanParse() error {
-	has := func(chars string) bool {
-		return slices.ContainsFunc(f.layout, func(it item) bool { return it.directive && strings.IndexByte(chars, it.char) >= 0 })
-	}
-	switch {
-	case has("GV"):
-		return errors.New("the weeks of %G and %V can be written, but not read")
-	case f.layout == nil || has("s"):
-		return nil
-	case has("de") && !has("mbB"):
-		return errors.New("the time layout has a day but no month: %m is the month, and %M the minute")
-	case !has("Yy"):
+	err := f.CanParseNear()
+	if errors.Is(err, errNoDate) || err == nil && f.layout != nil && f.MayLackYear() {
 		return errors.New(`the time layout has no year: if the text has none, add one, as in time.parse("2026 ${text}", "%Y %b %d %T")`)
-	case has("Il") && !has("p"):
+	}
+	return err
+}
+
+var errNoDate = errors.New(`the time layout has no year and no day: if the date is in another field, join the two in a computed one, ` +
+	`as in time.parse("${date} ${clock}", "%F %T")`)
+
+// CanParseNear is CanParse for a caller that can supply the year.
+func (f *Format) CanParseNear() error {
+	switch {
+	case f.has("GV"):
+		return errors.New("the weeks of %G and %V can be written, but not read")
+	case f.layout == nil || f.has("s"):
+		return nil
+	case f.has("de") && !f.has("mbB"):
+		return errors.New("the time layout has a day but no month: %m is the month, and %M the minute")
+	case !f.has("Yydej"):
+		return errNoDate
+	case f.has("Il") && !f.has("p"):
 		return errors.New("the time layout has %I but no %p: use %H for hours from 0 to 23")
 	}
 	return nil
+}
+
+// has reports whether the layout has one of the directives.
+func (f *Format) has(chars string) bool {
+	return slices.ContainsFunc(f.layout, func(it item) bool { return it.directive && strings.IndexByte(chars, it.char) >= 0 })
 }
 
 var (
@@ -89,15 +105,12 @@ type parsed struct {
 	count   string
 }
 
-var blank = parsed{civil: civil{year: 1970, month: 1, day: 1}, yearDay: -1, half: -1}
+// noYear is the year of a text that gives none.
+const noYear = -1
 
-func parseLayout(text string, layout []item, zone *time.Location) (int64, error) {
-	r, p := reader{rest: text}, blank
-	if p.readAll(&r, layout); !r.done() {
-		return 0, errForm
-	}
-	return p.instant(zone)
-}
+var blank = parsed{civil: civil{year: noYear, month: 1, day: 1}, yearDay: -1, half: -1}
+
+func (p *parsed) lacksYear() bool { return p.year == noYear && p.count == "" }
 
 func (p *parsed) readAll(r *reader, layout []item) {
 	for _, it := range layout {
@@ -145,13 +158,13 @@ func (p *parsed) read(r *reader, directive byte) {
 	case 'u', 'w':
 		r.number(1, 1)
 	case 'z', 'Z':
-		p.offset, p.hasOffset = r.offset(), true
+		p.readZone(r)
 	case 's':
 		p.count = r.digits()
 	}
 }
 
-func (p *parsed) instant(zone *time.Location) (int64, error) {
+func (p *parsed) instant(periods zone.Periods) (int64, error) {
 	if p.count != "" {
 		nanos, err := parseCount(p.count, units["unix"])
 		return nanos + int64(p.nano), err
@@ -169,7 +182,7 @@ func (p *parsed) instant(zone *time.Location) (int64, error) {
 		}
 		p.month, p.day = int(date.Month()), date.Day()
 	}
-	return p.civil.instant(zone)
+	return p.civil.instant(periods)
 }
 
 // goLayouts are the directives that package time can write.

@@ -28,7 +28,7 @@ func (r *reader) expect(c byte) {
 
 // skipWord takes a word in any letter case.
 func (r *reader) skipWord(word string) bool {
-	if len(r.rest) < len(word) || !strings.EqualFold(r.rest[:len(word)], word) {
+	if len(r.rest) < len(word) || r.rest[0]|0x20 != word[0]|0x20 || !strings.EqualFold(r.rest[:len(word)], word) {
 		return false
 	}
 	r.rest = r.rest[len(word):]
@@ -57,18 +57,35 @@ func (r *reader) fraction() int {
 	return n
 }
 
-// offset reads Z, UTC, GMT, +01, +0100 or +01:00 as seconds east of UTC.
-// Other abbreviations are not read, since CST or IST is more than one zone.
-func (r *reader) offset() int {
-	sign := 1
-	switch {
-	case r.skip('+'):
-	case r.skip('-'):
-		sign = -1
-	case r.skipWord("Z") || r.skipWord("UTC") || r.skipWord("GMT"):
-		return 0
-	default:
+// abbreviation reads the name of a zone's time, such as CET or ChST, if one comes next.
+func (r *reader) abbreviation() string {
+	n := 0
+	for n < len(r.rest) && r.rest[n]|0x20-'a' < 26 {
+		n++
+	}
+	if n < 3 || n > 5 || r.rest[0] > 'Z' || r.rest[n-1] > 'Z' {
+		return ""
+	}
+	name := r.rest[:n]
+	r.rest = r.rest[n:]
+	return name
+}
+
+// bracketed reads the rest of a remark such as [Europe/Paris].
+func (r *reader) bracketed() {
+	inside, rest, closed := strings.Cut(r.rest, "]")
+	r.rest = rest
+	if !closed || inside == "" || strings.IndexByte(inside, ' ') >= 0 {
 		r.failed = true
+	}
+}
+
+// offset reads +01, +0100 or +01:00 as seconds east of UTC.
+func (r *reader) offset() int {
+	sign := -1
+	if !r.skip('-') {
+		sign = 1
+		r.expect('+')
 	}
 	hours, minutes := r.number(2, 2), 0
 	if r.skip(':') || r.atDigit() {

@@ -1,6 +1,7 @@
 package timefmt
 
 import (
+	"errors"
 	"strings"
 	"testing"
 	"time"
@@ -32,6 +33,17 @@ func TestParse(t *testing.T) {
 		{"", rome, "2026-10-25 02:30", "2026-10-25T00:30:00Z"}, // occurs twice
 		{"", rome, "2026-10-25 03:00", "2026-10-25T02:00:00Z"},
 		{"", "America/New_York", "2026-11-01 01:30", "2026-11-01T05:30:00Z"},
+		{"", "", "2026-03-01 09:00:00 +0000 UTC", "2026-03-01T09:00:00Z"},
+		{"", "", "2026-03-01 09:00:00.5 -0600 CST m=+0.100000001", "2026-03-01T15:00:00.5Z"},
+		{"", rome, "2026-03-01 09:00:00 +0545 +0545", "2026-03-01T03:15:00Z"},
+		{"", "", "2026-03-01T09:00:00+01:00[Europe/Paris]", "2026-03-01T08:00:00Z"},
+		{"", "", "2026-03-01T09:00Z[UTC][u-ca=iso8601]", "2026-03-01T09:00:00Z"},
+		{"", rome, "2026-10-25 02:30 CEST", "2026-10-25T00:30:00Z"},
+		{"", rome, "2026-10-25 02:30 CET", "2026-10-25T01:30:00Z"},
+		{"", rome, "2026-07-01 10:00 CET", "2026-07-01T09:00:00Z"}, // out of season, it keeps its meaning
+		{"", "Europe/Moscow", "2014-07-01 10:00 MSK", "2014-07-01T06:00:00Z"},
+		{"", "Europe/Moscow", "2015-07-01 10:00 MSK", "2015-07-01T07:00:00Z"},
+		{"%a %b %d %T %Z %Y", "America/New_York", "Sun Nov  1 01:30:00 EST 2026", "2026-11-01T06:30:00Z"},
 		{"unix", "", "1772355600.123456789", "2026-03-01T09:00:00.123456789Z"},
 		{"unix", "", "-1.5", "1969-12-31T23:59:58.5Z"},
 		{"unix_ms", "", "1.7723556e12", "2026-03-01T09:00:00Z"},
@@ -56,7 +68,15 @@ func TestRefusals(t *testing.T) {
 		{"", "2026-02-29T00:00:00Z", "no such date"},
 		{"", "2026-03-01T24:00:00Z", "no such time of day"},
 		{"", "0001-01-01T00:00:00Z", "between the years 1678 and 2261"},
-		{"", "2026-03-01 09:00 CST", "not a time such as"},
+		{"", "2026-03-01 09:00 CST", `@zone("America/Chicago") or @zone("Asia/Shanghai") would read it`},
+		{"", "2026-03-01 09:00 XYZT", "XYZT is read only with a @zone that has that abbreviation; name the zone"},
+		{"", "2026-03-01 09:00 PM", "not a time such as"},
+		{"", "2026-03-01 09:00 +0100 ", "not a time such as"},
+		{"", "2026-03-01 09:00 +0100 later", "not a time such as"},
+		{"", "2026-03-01 09:00 GMT +0100", "not a time such as"},
+		{"", "2026-03-01T09:00:00+01:00[Europe/Paris", "not a time such as"},
+		{"", "Mar  1 09:00:01", `; @format("%b %d %H:%M:%S") would read it`},
+		{"%b %d %T", "Mar  1 09:00:01", "has no year"},
 		{"", "2026-03/01", "not a time such as"},
 		{"", "13/02/2026 10:00", `; @format("%d/%m/%Y %H:%M") would read it`},
 		{"", "1/2/2026 1:00:00 PM", `@format("%d/%m/%Y %I:%M:%S %p") or @format("%m/%d/%Y %I:%M:%S %p")`},
@@ -78,7 +98,8 @@ func TestRefusals(t *testing.T) {
 
 func TestBadFormats(t *testing.T) {
 	for format, want := range map[string]string{
-		"yyyy-MM-dd": "unknown time format", "%Y-%Q": `"%Q"`, "%Y%": "ends inside", "%H:%M": "no year", "%Y-%M-%d": "no month", "%F %I:%M": "no %p",
+		"yyyy-MM-dd": "unknown time format", "%Y-%Q": `"%Q"`, "%Y%": "ends inside", "%H:%M": "no year", "%b %d %T": "no year",
+		"%Y-%M-%d": "no month", "%F %I:%M": "no %p",
 	} {
 		f, err := New(format, "")
 		if err == nil {
@@ -124,7 +145,11 @@ func FuzzParse(f *testing.F) {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		general, err := parseDefault(text, time.UTC)
+		var general int64
+		p, err := standard.read(text)
+		if err == nil {
+			general, err = p.instant(nil)
+		}
 		if fast, ok := parseUTC(text); ok && (err != nil || fast != general) {
 			t.Fatalf("the fast path gives %d, the general one %d and %v", fast, general, err)
 		}
@@ -132,7 +157,7 @@ func FuzzParse(f *testing.F) {
 			t.Fatalf("got %d, want %d", general, want.UnixNano())
 		}
 		for _, format := range Candidates(text) {
-			if _, ok := mustNew(t, format, "").Try(text); !ok {
+			if _, _, err := mustNew(t, format, "").parse(text, year{exactly: leapYear}); err != nil && !errors.Is(err, errAbbreviation) {
 				t.Fatalf("%q is proposed, but does not read it", format)
 			}
 		}
