@@ -9,6 +9,7 @@ require (
 	github.com/cockroachdb/pebble/v2 v2.1.7
 	github.com/dgraph-io/ristretto/v2 v2.4.2
 	github.com/dustin/go-humanize v1.0.1
+	github.com/gaissmai/bart v0.31.2
 	github.com/go-json-experiment/json v1.27.2
 	github.com/hashicorp/serf v0.11.0
 	github.com/klauspost/compress v1.20.5

@@ -28,8 +28,8 @@ func randomText(r *rand.Rand, length int, pieces ...string) string {
 	return text.String()
 }
 
-func mustPattern(t testing.TB, expression string) *pattern {
-	p, err := compilePattern(expression)
+func mustPattern(t testing.TB, expression string) *regex {
+	p, err := compileRegex(expression)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -43,10 +43,10 @@ func TestAutomatonAgreesWithRegexp(t *testing.T) {
 		for range 30 {
 			// \u212a, the kelvin sign, is a third case of k.
 			text := randomText(r, r.IntN(7), "a", "b", "A", "k", "\u212a", "é", "É", "0", "_", " ", "\n", "\xff", "語")
-			if got, known := p.automaton.match(text); known && got != p.MatchString(text) {
-				t.Fatalf("`%s` on %q: got %t", p, text, got)
-			} else if !known && !strings.Contains(p.String(), `\pL`) {
-				t.Fatalf("`%s` is small, yet beyond the budget", p)
+			if got, known := p.automaton().match(text); known && got != p.full().MatchString(text) {
+				t.Fatalf("`%s` on %q: got %t", p.full(), text, got)
+			} else if !known && !strings.Contains(p.full().String(), `\pL`) {
+				t.Fatalf("`%s` is small, yet beyond the budget", p.full())
 			}
 		}
 	}
@@ -59,14 +59,14 @@ func TestPatternWithTooManyStatesStaysRight(t *testing.T) {
 		group.Go(func() {
 			r := rand.New(rand.NewPCG(seed, 0))
 			for range 200 {
-				if text := randomText(r, 60, "a", "b"); p.matches(text) != (text[len(text)-21] == 'a') {
+				if text := randomText(r, 60, "a", "b"); p.Match(text) != (text[len(text)-21] == 'a') {
 					t.Errorf("wrong on %q", text)
 				}
 			}
 		})
 	}
 	group.Wait()
-	if a := p.automaton; a.budget >= 0 || len(a.states) > 1000 {
+	if a := p.automaton(); a.budget >= 0 || len(a.states) > 1000 {
 		t.Errorf("%d states, with %d bytes of the budget left", len(a.states), a.budget)
 	}
 }
@@ -75,7 +75,7 @@ func BenchmarkMatch(b *testing.B) {
 	text := `203.0.113.9 - - [01/Mar/2026:09:00:41 +0000] "GET /shop/items?colour=blue&page=7 HTTP/1.1" 200 5120`
 	for name, expression := range map[string]string{"any": `^.*result.*$`, "words": `(?i)union\s+select|\.\./|<script`} {
 		p := mustPattern(b, expression)
-		for by, match := range map[string]func(string) bool{"regexp": p.MatchString, "automaton": p.matches} {
+		for by, match := range map[string]func(string) bool{"regexp": p.full().MatchString, "automaton": p.Match} {
 			b.Run(name+"/"+by, func(b *testing.B) {
 				for b.Loop() {
 					match(text)

@@ -26,6 +26,11 @@ func prepared[T any](name string, prepare func(string) (T, error)) Param {
 	return Param{Name: name, Type: stringType, Prepare: func(s string) (any, error) { return prepare(s) }}
 }
 
+// listOf returns a parameter that takes a list of what another takes, with a way to prepare a constant one as a whole.
+func listOf(item Param, combine func(items []string, prepared []any) any) Param {
+	return Param{Name: item.Name + "s", Type: value.ListOf(item.Type), Prepare: item.Prepare, combine: combine}
+}
+
 // fallible returns a signature whose calls may end in a fault.
 func fallible(result *value.Type, run func(*Call) (value.Value, error), params ...Param) Signature {
 	return Signature{Params: params, Result: result, Run: run}

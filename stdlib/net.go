@@ -1,24 +1,38 @@
 package stdlib
 
 import (
-	"fmt"
 	"net/netip"
-	"strings"
+	"slices"
 
+	"cep/internal/cidr"
 	"cep/lang/value"
 )
 
 func netFunctions() []Function {
-	ip := param("ip", stringType)
+	ip, network := param("ip", stringType), prepared("cidr", cidr.Network)
 	return []Function{{
 		Name: "net.in_cidr",
-		Doc: "Whether an IPv4 or IPv6 address is in a network. An IPv4 address written as `::ffff:a.b.c.d` counts as IPv4. " +
-			"Missing if the text is not an address.",
-		Signatures: []Signature{total(optional(boolType), testingAddress(inNetwork), ip, prepared("cidr", parseNetwork))},
+		Doc: "Whether an IPv4 or IPv6 address is in a network, or in any of a list. " +
+			"An IPv4 address written as `::ffff:a.b.c.d` counts as IPv4. Missing if the text is not an address.",
+		Signatures: []Signature{
+			total(optional(boolType), testingAddress(inNetwork), ip, network),
+			total(optional(boolType), testingAddress(inAnyNetwork), ip, listOf(network, mapNetworks)),
+		},
 		Examples: []Example{
 			{`net.in_cidr("10.1.2.3", "10.1.0.0/16")`, `true`},
 			{`net.in_cidr("::ffff:10.1.2.3", "10.1.0.0/16")`, `true`},
+			{`net.in_cidr("2001:db8::9", ["10.0.0.0/8", "2001:db8::/32"])`, `true`},
 			{`net.in_cidr("unknown", "10.1.0.0/16")`, `null`},
+		},
+	}, {
+		Name: "net.canonical",
+		Doc: "One spelling for an address: IPv6 in lower case and as short as it can be, and `::ffff:a.b.c.d` as IPv4. " +
+			"A zone such as `%eth0` is dropped. Missing if the text is not an address.",
+		Signatures: []Signature{total(optional(stringType), canonicalAddress, ip)},
+		Examples: []Example{
+			{`net.canonical("2001:DB8:0:0::09")`, `"2001:db8::9"`},
+			{`net.canonical("::ffff:10.1.2.3")`, `"10.1.2.3"`},
+			{`net.canonical("10.1.2")`, `null`},
 		},
 	}, {
 		Name: "net.is_private",
@@ -33,26 +47,40 @@ func netFunctions() []Function {
 
 func testingAddress(test func(*Call, netip.Addr) bool) func(*Call) value.Value {
 	return func(c *Call) value.Value {
-		address, err := netip.ParseAddr(strings.TrimSpace(c.Args[0].Str()))
-		if err != nil {
+		address, ok := cidr.Address(c.Args[0].Str())
+		if !ok {
 			return missing
 		}
-		return value.OfBool(test(c, address.Unmap().WithZone("")))
+		return value.OfBool(test(c, address))
 	}
+}
+
+func canonicalAddress(c *Call) value.Value {
+	address, ok := cidr.Address(c.Args[0].Str())
+	if !ok {
+		return missing
+	}
+	return value.OfString(address.String())
 }
 
 func inNetwork(c *Call, address netip.Addr) bool {
 	return c.Prepared[1].(netip.Prefix).Contains(address)
 }
 
-func parseNetwork(text string) (netip.Prefix, error) {
-	network, err := netip.ParsePrefix(strings.TrimSpace(text))
-	if err != nil {
-		return network, fmt.Errorf(`%.60q is not a network: write an address and a length, as in "10.1.0.0/16"`, text)
+type networkSet = cidr.Map[struct{}]
+
+func mapNetworks(_ []string, networks []any) any {
+	set := new(networkSet)
+	for _, network := range networks {
+		set.Put(network.(netip.Prefix), struct{}{})
 	}
-	const mappingBits = 96 // of ::ffff:0:0, the part of IPv6 that stands for IPv4
-	if network.Addr().Is4In6() && network.Bits() >= mappingBits {
-		network = netip.PrefixFrom(network.Addr().Unmap(), network.Bits()-mappingBits)
+	return set
+}
+
+func inAnyNetwork(c *Call, address netip.Addr) bool {
+	if set, ok := c.Prepared[1].(*networkSet); ok {
+		_, found := set.Narrowest(address)
+		return found
 	}
-	return network, nil
+	return slices.ContainsFunc(c.Prepared[1].([]any), func(network any) bool { return network.(netip.Prefix).Contains(address) })
 }

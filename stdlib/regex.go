@@ -6,7 +6,9 @@ import (
 	"regexp"
 	"regexp/syntax"
 	"strings"
+	"sync"
 
+	"cep/internal/pattern"
 	"cep/lang/value"
 )
 
@@ -22,11 +24,13 @@ const (
 var errTooManyMatches = errors.New("the text has too many matches for its length: their product is limited to 2^29")
 
 func regexFunctions() []Function {
-	expression := prepared("pattern", compilePattern)
+	expression := prepared("pattern", compileRegex)
+	test := textTest{form: pattern.Regex, compile: func(text string) (matcher, error) { return compileRegex(text) }}
 	return []Function{{
-		Name:       "regex.match",
-		Doc:        "Whether the pattern matches anywhere in the text. `^` and `$` tie it to the ends, and `(?i)` ignores letter case.",
-		Signatures: []Signature{total(boolType, matchPattern, subjectText, expression)},
+		Name: "regex.match",
+		Doc: "Whether the pattern, or any of a list, matches anywhere in the text. " +
+			"`^` and `$` tie it to the ends, and `(?i)` ignores letter case.",
+		Signatures: test.signatures("pattern"),
 		Examples:   []Example{{"regex.match(\"id=1 UNION  select\", `(?i)union\\s+select`)", `true`}},
 	}, {
 		Name:       "regex.find",
@@ -36,6 +40,15 @@ func regexFunctions() []Function {
 			{"regex.find(\"ann@example.org\", `@(.+)$`)", `"example.org"`},
 			{"regex.find(\"port 22 open\", `\\d+`)", `"22"`},
 			{"regex.find(\"closed\", `\\d+`)", `null`},
+		},
+	}, {
+		Name: "regex.groups",
+		Doc: "The named groups of the first match, by name. A group that took no part is left out. " +
+			"Missing if there is no match.",
+		Signatures: []Signature{total(optional(value.MapOf(stringType)), namedGroups, subjectText, expression)},
+		Examples: []Example{
+			{"regex.groups(\"ann@example.org\", `(?<user>.+)@(?<host>.+)`)", `{"host":"example.org","user":"ann"}`},
+			{"regex.groups(\"port 22\", `port (?<n>\\d+)`)[\"n\"]", `"22"`},
 		},
 	}, {
 		Name: "regex.replace",
@@ -51,26 +64,36 @@ func regexFunctions() []Function {
 	}}
 }
 
-// A pattern is a compiled regular expression.
-type pattern struct {
-	*regexp.Regexp
-	automaton *automaton
+// A regex is a compiled regular expression. Its two matchers are made when they are first needed,
+// since of thousands of patterns most are never tried.
+type regex struct {
+	automaton func() *automaton
+	full      func() *regexp.Regexp
 }
 
-func (p *pattern) matches(text string) bool {
-	if matches, known := p.automaton.match(text); known {
+// Match reports whether the pattern matches anywhere in the text.
+func (p *regex) Match(text string) bool {
+	if matches, known := p.automaton().match(text); known {
 		return matches
 	}
-	return p.MatchString(text)
+	return p.full().MatchString(text)
 }
 
 // cannotMatch spares most texts the slower search that finds where a match is.
-func (p *pattern) cannotMatch(text string) bool {
-	matches, known := p.automaton.match(text)
+func (p *regex) cannotMatch(text string) bool {
+	matches, known := p.automaton().match(text)
 	return known && !matches
 }
 
-func compilePattern(expression string) (*pattern, error) {
+// find returns the edges of the first match and of its groups, or nil.
+func (p *regex) find(text string) []int {
+	if p.cannotMatch(text) {
+		return nil
+	}
+	return p.full().FindStringSubmatchIndex(text)
+}
+
+func compileRegex(expression string) (*regex, error) {
 	tree, err := syntax.Parse(expression, syntax.Perl)
 	if err != nil {
 		return nil, explainPattern(err)
@@ -82,8 +105,10 @@ func compilePattern(expression string) (*pattern, error) {
 	if len(program.Inst) > maxPatternSteps {
 		return nil, fmt.Errorf("the pattern is too large: it compiles to %d steps, and the limit is %d", len(program.Inst), maxPatternSteps)
 	}
-	compiled, err := regexp.Compile(expression)
-	return &pattern{compiled, newAutomaton(program)}, err
+	return &regex{
+		automaton: sync.OnceValue(func() *automaton { return newAutomaton(program) }),
+		full:      sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) }), // by the steps above
+	}, nil
 }
 
 // needsBacktracking recognises lookaround and backreferences, at the place where the parser gave up.
@@ -100,16 +125,9 @@ func explainPattern(err error) error {
 	return fmt.Errorf("the pattern is not valid: %s: `%.60s`", bad.Code, bad.Expr)
 }
 
-func matchPattern(c *Call) value.Value {
-	return value.OfBool(c.Prepared[1].(*pattern).matches(c.Args[0].Str()))
-}
-
 func findPattern(c *Call) value.Value {
-	text, p := c.Args[0].Str(), c.Prepared[1].(*pattern)
-	if p.cannotMatch(text) {
-		return missing
-	}
-	edges := p.FindStringSubmatchIndex(text)
+	text := c.Args[0].Str()
+	edges := c.Prepared[1].(*regex).find(text)
 	if len(edges) > 2 {
 		edges = edges[2:]
 	}
@@ -117,6 +135,22 @@ func findPattern(c *Call) value.Value {
 		return missing
 	}
 	return value.OfString(text[edges[0]:edges[1]])
+}
+
+func namedGroups(c *Call) value.Value {
+	text, p := c.Args[0].Str(), c.Prepared[1].(*regex)
+	edges := p.find(text)
+	if edges == nil {
+		return missing
+	}
+	groups := make(map[string]value.Value)
+	for i, name := range p.full().SubexpNames() {
+		// Of several groups with one name, the first that took part counts.
+		if name != "" && edges[2*i] >= 0 && groups[name].IsMissing() {
+			groups[name] = value.OfString(text[edges[2*i]:edges[2*i+1]])
+		}
+	}
+	return value.OfMap(groups)
 }
 
 var groupNumber = regexp.MustCompile(`\$\$|\$\d+`)
@@ -132,12 +166,12 @@ func braceGroups(replacement string) (string, error) {
 }
 
 func replacePattern(c *Call) (value.Value, error) {
-	text, p, replacement := c.Args[0].Str(), c.Prepared[1].(*pattern), c.Prepared[2].(string)
+	text, p, replacement := c.Args[0].Str(), c.Prepared[1].(*regex), c.Prepared[2].(string)
 	if p.cannotMatch(text) {
 		return c.Args[0], nil
 	}
 	most := maxReplaceWork / (len(text) + 1)
-	matches := p.FindAllStringSubmatchIndex(text, most+1)
+	matches := p.full().FindAllStringSubmatchIndex(text, most+1)
 	if len(matches) > most {
 		return missing, errTooManyMatches
 	}
@@ -147,7 +181,7 @@ func replacePattern(c *Call) (value.Value, error) {
 		if len(result)+references*(match[1]-match[0]) > MaxSize {
 			return missing, ErrTooLarge
 		}
-		result = p.ExpandString(append(result, text[done:match[0]]...), replacement, text, match)
+		result = p.full().ExpandString(append(result, text[done:match[0]]...), replacement, text, match)
 		done = match[1]
 	}
 	return sized(string(result) + text[done:])

@@ -1,10 +1,16 @@
 package stdlib
 
 import (
-	"regexp"
+	"errors"
+	"fmt"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
+	"golang.org/x/text/cases"
+	"golang.org/x/text/unicode/norm"
+
+	"cep/internal/pattern"
 	"cep/lang/value"
 )
 
@@ -20,24 +26,33 @@ func stringFunctions() []Function {
 		Signatures: changingText(strings.ToUpper),
 		Examples:   []Example{{`strings.upper("città")`, `"CITTÀ"`}},
 	}, {
+		Name: "strings.fold",
+		Doc: "One spelling for texts that differ only in letter case, in whether accents are composed, or in forms " +
+			"such as full-width letters and ligatures: Unicode's NFKC, with case folding. Accents stay.",
+		Signatures: []Signature{fallible(stringType, fold, subjectText)},
+		Examples:   []Example{{`strings.fold("ＡＤＭＩＮ Straße")`, `"admin strasse"`}},
+	}, {
 		Name:       "strings.trim",
 		Doc:        "The text without the white space at its ends.",
 		Signatures: changingText(strings.TrimSpace),
 		Examples:   []Example{{`strings.trim("  a b ")`, `"a b"`}},
 	}, {
 		Name:       "strings.contains",
-		Doc:        "Whether the part occurs in the text. Letter case counts.",
-		Signatures: testingText(strings.Contains),
-		Examples:   []Example{{`strings.contains("disk is full", "full")`, `true`}},
+		Doc:        "Whether the part, or any of a list, occurs in the text. Letter case counts.",
+		Signatures: textTest{form: pattern.Part, plain: strings.Contains}.signatures("part"),
+		Examples: []Example{
+			{`strings.contains("disk is full", "full")`, `true`},
+			{`strings.contains("disk is full", ["failed", "full"])`, `true`},
+		},
 	}, {
 		Name:       "strings.starts_with",
-		Doc:        "Whether the text begins with the part.",
-		Signatures: testingText(strings.HasPrefix),
+		Doc:        "Whether the text begins with the part, or with any of a list.",
+		Signatures: textTest{form: pattern.Prefix, plain: strings.HasPrefix}.signatures("part"),
 		Examples:   []Example{{`strings.starts_with("/admin/users", "/admin")`, `true`}},
 	}, {
 		Name:       "strings.ends_with",
-		Doc:        "Whether the text ends with the part.",
-		Signatures: testingText(strings.HasSuffix),
+		Doc:        "Whether the text ends with the part, or with any of a list.",
+		Signatures: textTest{form: pattern.Suffix, plain: strings.HasSuffix}.signatures("part"),
 		Examples:   []Example{{`strings.ends_with("report.pdf", ".exe")`, `false`}},
 	}, {
 		Name:       "strings.split",
@@ -73,12 +88,21 @@ func stringFunctions() []Function {
 		},
 	}, {
 		Name: "strings.like",
-		Doc: "Whether the whole text fits a pattern in which `%` is any run of characters and `_` any one. " +
+		Doc: "Whether the whole text fits a pattern, or any of a list, in which `%` is any run of characters and `_` any one. " +
 			"A backslash before one of those two, or before a backslash, makes it literal. Letter case counts.",
-		Signatures: []Signature{total(boolType, matchPattern, subjectText, prepared("pattern", compileLike))},
+		Signatures: textTest{form: pattern.Like, compile: wildcard(pattern.ParseLike)}.signatures("pattern"),
 		Examples: []Example{
 			{`strings.like("report-7.pdf", "report-_.%")`, `true`},
 			{"strings.like(\"100 percent\", `100\\%`)", `false`},
+		},
+	}, {
+		Name: "strings.glob",
+		Doc: "Whether the whole text fits a pattern, or any of a list, in which `*` is any run of characters and `?` any one. " +
+			"Letter case does not count, and a backslash is itself.",
+		Signatures: textTest{form: pattern.Glob, compile: wildcard(pattern.ParseGlob)}.signatures("pattern"),
+		Examples: []Example{
+			{"strings.glob(`C:\\Windows\\CMD.EXE`, `*\\cmd.exe`)", `true`},
+			{`strings.glob("report.pdf", ["*.exe", "*.ps?"])`, `false`},
 		},
 	}}
 }
@@ -89,10 +113,25 @@ func changingText(change func(string) string) []Signature {
 	}, subjectText)}
 }
 
-func testingText(test func(text, part string) bool) []Signature {
-	return []Signature{total(boolType, func(c *Call) value.Value {
-		return value.OfBool(test(c.Args[0].Str(), c.Args[1].Str()))
-	}, subjectText, param("part", stringType))}
+// caseFolder has no state, so goroutines may share it.
+var caseFolder = cases.Fold()
+
+func fold(c *Call) (value.Value, error) {
+	text := c.Args[0].Str()
+	if !strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf }) {
+		return value.OfString(strings.ToLower(text)), nil
+	}
+	// Each step can make work for the other: ℡ becomes capitals, and ǰ folds to a letter and an accent.
+	folded := caseFolder.String(norm.NFKC.String(text))
+	return sized(norm.NFKC.String(strings.Map(foldCherokee, folded)))
+}
+
+// foldCherokee makes up for package cases, which swaps the two cases of that script. Unicode folds it to capitals.
+func foldCherokee(r rune) rune {
+	if unicode.Is(unicode.Cherokee, r) {
+		return unicode.ToUpper(r)
+	}
+	return r
 }
 
 func split(c *Call) (value.Value, error) {
@@ -155,21 +194,14 @@ func offset(text string, character int64) int {
 	return len(text)
 }
 
-// compileLike rewrites a pattern as a regular expression, which cannot take exponential time as a naive matcher would.
-func compileLike(like string) (*pattern, error) {
-	expression := []string{`(?s)\A`}
-	for i := 0; i < len(like); i++ {
-		switch like[i] {
-		case '%':
-			expression = append(expression, ".*")
-		case '_':
-			expression = append(expression, ".")
-		default:
-			if like[i] == '\\' && i+1 < len(like) && strings.IndexByte(`%_\`, like[i+1]) >= 0 {
-				i++
-			}
-			expression = append(expression, regexp.QuoteMeta(like[i:i+1]))
+func wildcard(parse func(string) *pattern.Wildcard) func(string) (matcher, error) {
+	return func(text string) (matcher, error) {
+		if !utf8.ValidString(text) {
+			return nil, errors.New("the pattern is not valid: it is not UTF-8")
 		}
+		if n := utf8.RuneCountInString(text); n > maxPatternSteps {
+			return nil, fmt.Errorf("the pattern is too large: it has %d characters, and the limit is %d", n, maxPatternSteps)
+		}
+		return parse(text), nil
 	}
-	return compilePattern(strings.Join(expression, "") + `\z`)
 }

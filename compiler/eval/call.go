@@ -52,20 +52,19 @@ func (c *Compiler) call(e *network.Expr) Func {
 		site.types = append(site.types, arg.Type)
 	}
 	fitting := slices.IndexFunc(function.Signatures, func(s stdlib.Signature) bool { return s.Takes(site.types) })
-	if fitting < 0 || !function.Signatures[fitting].Result.Same(e.Type) {
+	if fitting < 0 || !network.Assignable(function.Signatures[fitting].ResultType(site.types), e.Type) {
 		return c.refuse("the program calls %s with %v for a %s, but this library's has no such signature", e.Name, site.types, e.Type)
 	}
 	site.signature = &function.Signatures[fitting]
 	for i, param := range site.signature.Params {
 		switch arg := e.Args[i]; {
-		case param.Prepare == nil:
-		case arg.Op != network.OpConst || arg.Value.IsMissing():
-			site.varying = append(site.varying, i)
-		default:
+		case arg.Op == network.OpConst:
 			var err error
-			if site.prepared[i], err = param.Prepare(arg.Value.Str()); err != nil {
+			if site.prepared[i], err = param.PrepareConstant(arg.Value); err != nil {
 				return c.refuse("the %s of %s: %w", param.Name, e.Name, err)
 			}
+		case param.Prepare != nil:
+			site.varying = append(site.varying, i)
 		}
 	}
 	return site.evaluate
@@ -97,13 +96,16 @@ func (s *callSite) evaluate(env *Env) value.Value {
 const (
 	maxPrepared      = 1024
 	maxPreparedBytes = 256 << 10 // of their texts
+	longLists        = 4         // of the longest that was seen fit beside those, since one may be beyond the bound by itself
 )
 
 // A preparedCache remembers the prepared forms of arguments that are not constants.
 type preparedCache struct {
-	known   map[preparedKey]preparedForm
-	bytes   int
-	current []any
+	known    map[preparedKey]preparedForm
+	bytes    int
+	longest  int
+	current  []any
+	spelling []byte // of the list at hand
 }
 
 type preparedKey struct {
@@ -119,21 +121,43 @@ type preparedForm struct {
 func (c *preparedCache) forCall(s *callSite, args []value.Value) ([]any, error) {
 	c.current = append(c.current[:0], s.prepared...)
 	for _, i := range s.varying {
-		key := preparedKey{&s.signature.Params[i], args[i].Str()}
-		prepared, ok := c.known[key]
-		if !ok {
-			if c.known == nil || len(c.known) == maxPrepared || c.bytes > maxPreparedBytes {
-				c.known, c.bytes = map[preparedKey]preparedForm{}, 0
-			}
-			c.bytes += len(key.text)
-			key.text = strings.Clone(key.text)
-			prepared.form, prepared.err = key.param.Prepare(key.text)
-			c.known[key] = prepared
+		prepare := c.text
+		if args[i].Kind() == value.List {
+			prepare = c.list
 		}
-		if prepared.err != nil {
-			return nil, prepared.err
+		var err error
+		if c.current[i], err = prepare(&s.signature.Params[i], args[i]); err != nil {
+			return nil, err
 		}
-		c.current[i] = prepared.form
 	}
 	return c.current, nil
+}
+
+func (c *preparedCache) text(param *stdlib.Param, text value.Value) (any, error) {
+	prepared, ok := c.known[preparedKey{param, text.Str()}]
+	if !ok {
+		own := strings.Clone(text.Str())
+		prepared.form, prepared.err = param.Prepare(own)
+		c.remember(preparedKey{param, own}, prepared)
+	}
+	return prepared.form, prepared.err
+}
+
+// list remembers a list as a whole, so that a long one in a table's row is one entry, and is prepared once.
+func (c *preparedCache) list(param *stdlib.Param, list value.Value) (any, error) {
+	c.spelling = value.Append(c.spelling[:0], list)
+	prepared, ok := c.known[preparedKey{param, value.Borrow(c.spelling).Str()}]
+	if !ok {
+		prepared.form, prepared.err = param.PrepareConstant(list.Clone())
+		c.remember(preparedKey{param, string(c.spelling)}, prepared)
+	}
+	return prepared.form, prepared.err
+}
+
+func (c *preparedCache) remember(key preparedKey, prepared preparedForm) {
+	if c.known == nil || len(c.known) == maxPrepared || c.bytes > maxPreparedBytes+longLists*c.longest {
+		c.known, c.bytes = map[preparedKey]preparedForm{}, 0
+	}
+	c.known[key] = prepared
+	c.bytes, c.longest = c.bytes+len(key.text), max(c.longest, len(key.text))
 }

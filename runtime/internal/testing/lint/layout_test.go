@@ -47,8 +47,8 @@ var layers = [][]string{
 	{"lang/parser", "lang/internal"},
 	{"lang/ast", "internal/wire", "internal/checked"},
 	{"lang/diag", "lang/value"},
-	{"internal/timefmt"},
-	{"internal/zone", "internal/swar"},
+	{"internal/timefmt", "internal/loose", "internal/pattern", "internal/cidr"},
+	{"internal/zone", "internal/swar", "internal/aho"},
 }
 
 // homes gives the one package that may import each library.
@@ -60,6 +60,7 @@ var homes = map[string]string{
 	"github.com/prometheus":            "runtime/internal/console",
 	"github.com/twmb/avro":             cluster + "/schema",
 	"google.golang.org/protobuf":       cluster + "/schema",
+	"github.com/gaissmai/bart":         "internal/cidr",
 	"github.com/alecthomas/participle": "lang/parser",
 }
 
