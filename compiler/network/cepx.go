@@ -23,10 +23,14 @@ import (
 // Each distinct type stands once in the table, after its parts, and is named elsewhere by its place there.
 //
 // Nothing in it depends on where or when it was compiled, so the same program always gives the same bytes.
+//
+// A program is written in the earliest version that holds it, so one that uses nothing new keeps its bytes from
+// release to release, and the nodes of an application that is being upgraded agree on it.
 const (
-	magic      = "CEPX"
-	version    = 1
-	headerSize = 16
+	magic         = "CEPX"
+	firstVersion  = 1
+	latestVersion = 2
+	headerSize    = 16
 )
 
 // ErrDamaged is wrapped by every error of [Decode] but that for a newer version.
@@ -34,17 +38,21 @@ var ErrDamaged = errors.New("not a sound .cepx file")
 
 // Encode returns the .cepx file of a checked program.
 func Encode(p *Program) []byte {
-	c := newEncoder()
+	c := newEncoder(firstVersion)
 	c.program(p)
+	if c.needs > c.version {
+		c = newEncoder(c.needs)
+		c.program(p)
+	}
 	file := wire.Writer{Buf: make([]byte, headerSize, headerSize+binary.MaxVarintLen64+len(c.table.Buf)+len(c.out.Buf))}
 	file.Len(len(c.typeNumbers))
 	file.Buf = append(append(file.Buf, c.table.Buf...), c.out.Buf...)
-	seal(file.Buf)
+	seal(file.Buf, c.version)
 	return file.Buf
 }
 
 // seal fills in the header before a body.
-func seal(file []byte) {
+func seal(file []byte, version uint32) {
 	body := file[headerSize:]
 	copy(file, magic)
 	binary.LittleEndian.PutUint32(file[4:], version)
@@ -54,12 +62,12 @@ func seal(file []byte) {
 
 // Decode reads a .cepx file. Whatever the bytes, a program that it returns is safe to plan and to run.
 func Decode(file []byte) (*Program, error) {
-	body, err := unseal(file)
+	body, version, err := unseal(file)
 	if err != nil {
 		return nil, err
 	}
 	p := &Program{}
-	c := newDecoder(bytes.Clone(body)) // the program's strings borrow it
+	c := newDecoder(bytes.Clone(body), version) // the program's strings borrow it
 	c.program(p)
 	if c.in.Err() != nil || c.in.More() {
 		return nil, damaged("its contents do not follow the format")
@@ -70,24 +78,26 @@ func Decode(file []byte) (*Program, error) {
 	return p, nil
 }
 
-func unseal(file []byte) (body []byte, err error) {
+func unseal(file []byte) (body []byte, version uint32, err error) {
 	if len(file) > 0 && !bytes.HasPrefix([]byte(magic), file[:min(len(file), len(magic))]) {
-		return nil, damaged("it does not begin as one")
+		return nil, 0, damaged("it does not begin as one")
 	}
 	if len(file) < headerSize {
-		return nil, damaged("it is cut short, at %d bytes", len(file))
+		return nil, 0, damaged("it is cut short, at %d bytes", len(file))
 	}
-	if v := binary.LittleEndian.Uint32(file[4:]); v != version {
-		return nil, fmt.Errorf("this .cepx file has format version %d, and this release reads version %d; compile it again, or upgrade", v, version)
+	version = binary.LittleEndian.Uint32(file[4:])
+	if version < firstVersion || version > latestVersion {
+		return nil, 0, fmt.Errorf("this .cepx file has format version %d, and this release reads up to version %d; compile it again, or upgrade",
+			version, latestVersion)
 	}
 	body = file[headerSize:]
 	switch size := headerSize + int64(binary.LittleEndian.Uint32(file[8:])); {
 	case int64(len(file)) < size:
-		return nil, damaged("it is cut short, at %d of %d bytes", len(file), size)
+		return nil, 0, damaged("it is cut short, at %d of %d bytes", len(file), size)
 	case int64(len(file)) > size || crc32.ChecksumIEEE(body) != binary.LittleEndian.Uint32(file[12:]):
-		return nil, damaged("its checksum does not match")
+		return nil, 0, damaged("its checksum does not match")
 	}
-	return body, nil
+	return body, version, nil
 }
 
 func damaged(format string, args ...any) error {

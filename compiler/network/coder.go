@@ -8,22 +8,32 @@ import (
 // A coder writes a program or reads one. Each part is described once, by a method that is given its address,
 // so the two directions cannot drift apart.
 type coder struct {
-	in    *wire.Reader // nil when writing
-	types []*value.Type
+	in      *wire.Reader // nil when writing
+	types   []*value.Type
+	version uint32
+	needs   uint32 // when writing, the least version that holds all that has been met
 
 	out, table  wire.Writer
 	typeNumbers map[string]int // by their entries in the table
 	seenTypes   map[*value.Type]int
 }
 
-func newEncoder() *coder {
-	return &coder{typeNumbers: map[string]int{}, seenTypes: map[*value.Type]int{}}
+func newEncoder(version uint32) *coder {
+	return &coder{version: version, needs: firstVersion, typeNumbers: map[string]int{}, seenTypes: map[*value.Type]int{}}
 }
 
-func newDecoder(body []byte) *coder {
-	c := &coder{in: wire.NewReader(body)}
+func newDecoder(body []byte, version uint32) *coder {
+	c := &coder{in: wire.NewReader(body), version: version}
 	c.readTypes()
 	return c
+}
+
+// since reports whether the file has the parts that came with a version. Used says that the program needs them.
+func (c *coder) since(version uint32, used bool) bool {
+	if used {
+		c.needs = max(c.needs, version)
+	}
+	return c.version >= version
 }
 
 func (c *coder) program(p *Program) {
@@ -48,6 +58,10 @@ func (c *coder) eventType(t *EventType) {
 	number(c, &t.Start)
 	number(c, &t.End)
 	c.flag(&t.Inferred)
+	if c.since(2, t.Pattern != "") {
+		c.text(&t.Pattern)
+		c.text(&t.PatternCell)
+	}
 }
 
 func (c *coder) field(f *Field) {
@@ -56,6 +70,9 @@ func (c *coder) field(f *Field) {
 	c.text(&f.Zone)
 	slice(c, &f.Missing, (*coder).text)
 	c.expr(&f.Computed)
+	if c.since(2, f.Lenient) {
+		c.flag(&f.Lenient)
+	}
 }
 
 func (c *coder) channel(ch *Channel) {
@@ -66,6 +83,9 @@ func (c *coder) channel(ch *Channel) {
 	c.text(&ch.TagField)
 	number(c, &ch.Lateness)
 	c.flag(&ch.Replicated)
+	if c.since(2, ch.Format != "") {
+		c.text(&ch.Format)
+	}
 }
 
 func (c *coder) function(f *Func) {
@@ -95,6 +115,9 @@ func (c *coder) tableOfRows(t *Table) {
 	c.expr(&t.Delete)
 	c.flag(&t.Fixed)
 	slice(c, &t.Rows, (*coder).value)
+	if c.since(2, t.ByNetwork) {
+		c.flag(&t.ByNetwork)
+	}
 }
 
 func (c *coder) rule(r *Rule) {
@@ -109,6 +132,9 @@ func (c *coder) rule(r *Rule) {
 	number(c, &r.TTL)
 	number(c, &r.Priority)
 	c.text(&r.Zone)
+	if c.since(2, r.Meta != "") {
+		c.text(&r.Meta)
+	}
 }
 
 func (c *coder) source(s *Source) {

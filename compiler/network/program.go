@@ -41,6 +41,9 @@ type EventType struct {
 	Untimed    bool
 	Start, End int // the edges of its interval
 	Inferred   bool
+	// Pattern, if not empty, is the regular expression that a row must match to be of this type.
+	// It tests the cell or member PatternCell, or the whole line if that is empty.
+	Pattern, PatternCell string
 }
 
 // A Field says how one field of an event is read.
@@ -50,6 +53,7 @@ type Field struct {
 	Zone     string
 	Missing  []string
 	Computed *Expr // of This, reading only fields that are not computed or that come earlier
+	Lenient  bool  // a value that does not fit is missing, and the row is good
 }
 
 // A Channel carries events of some types. It is inbound, outbound or, with neither topic, local.
@@ -60,6 +64,7 @@ type Channel struct {
 	TagField   string // empty if its rows need no tag
 	Lateness   int64  // -1 if none is declared
 	Replicated bool
+	Format     string // of its lines, if it carries text: "syslog", "access", "logfmt" or "lines"
 }
 
 // A Func is a function that the program declares. Its body reads nothing but its parameters.
@@ -87,4 +92,6 @@ type Table struct {
 	Delete *Expr // of This, or nil
 	Fixed  bool
 	Rows   []value.Value // the records of a fixed table; of two with one key, the later counts
+	// ByNetwork says that the key is one string, a network. An address finds the narrowest that holds it.
+	ByNetwork bool
 }

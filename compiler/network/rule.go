@@ -25,6 +25,7 @@ type Rule struct {
 	TTL      int64 // Forever if none is given
 	Priority int
 	Zone     string
+	Meta     string // a JSON object that its results carry, or empty; no part of its meaning
 }
 
 // A Source is one place in a rule at which events come in: a step, a `no`, an `unless` or a window.

@@ -3,6 +3,8 @@ package network
 import (
 	"slices"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"cep/lang/value"
 )
 
@@ -47,6 +49,7 @@ func validate(p *Program) (err error) {
 	}
 	for _, r := range p.Rules {
 		v.rule(r)
+		require(r.Meta == "" || r.Meta[0] == '{' && jsontext.Value(r.Meta).IsValid(), "the meta")
 	}
 	v.flow()
 	return nil
@@ -112,10 +115,11 @@ func sameKinds(a, b []value.Field) bool {
 
 func (v *validator) channel(ch *Channel) {
 	v.part = ch.Name
-	require(len(ch.Types) == 1 || len(ch.Types) > 1 && ch.TagField != "", "the list of types")
+	patterned := false
 	for _, i := range ch.Types {
-		at(v.Types, i, "a type")
+		patterned = at(v.Types, i, "a type").Pattern != "" || patterned
 	}
+	require(len(ch.Types) == 1 || len(ch.Types) > 1 && (ch.TagField != "" || patterned), "the list of types")
 	require(ch.From == "" || ch.To == "", "the direction")
 	require(isDuration(ch.Lateness, -1), "the lateness")
 }
@@ -131,6 +135,7 @@ func (v *validator) table(t *Table) {
 	v.part = t.Name
 	rows := at(v.Types, t.Type, "the type")
 	require(len(v.keyFields(rows, t.Key)) > 0, "the key")
+	require(!t.ByNetwork || len(t.Key) == 1 && rows.Record.Fields[t.Key[0]].Type.Kind == value.String, "the network")
 	require(isTTL(t.TTL), "the ttl")
 	require(t.Fixed && t.Delete == nil || !t.Fixed && t.Rows == nil, "the sort of table")
 	if t.Delete != nil {

@@ -97,6 +97,7 @@ type Channel struct {
 	From       *Text
 	To         *Text
 	Tag        *Text
+	Format     *Text
 	Lateness   Expr
 	Replicated *Name // the word itself
 }
@@ -122,18 +123,26 @@ type Table struct {
 	From       *Text
 }
 
-// A Key is `by FIELD, …`, or `global` if it has no fields.
+// A Key is `by FIELD, …`, or `global` if it has no fields. That of a table may be `by network(FIELD)`.
 type Key struct {
 	diag.Span
-	Fields []*Name
+	Fields  []*Name
+	Network *Name // the word itself
 }
 
-// A Rule is `rule NAME [KEY] { CLAUSE… }`.
+// A Rule is `rule NAME [META] [KEY] { CLAUSE… }`. META may also follow KEY.
 type Rule struct {
 	diag.Span
 	Name    *Name
+	Meta    *Meta
 	Key     *Key
 	Clauses []Clause
+}
+
+// A Meta is `@meta(VALUE)`.
+type Meta struct {
+	diag.Span
+	Value Expr
 }
 
 // A BadDecl stands for a declaration that did not parse and has been reported.

@@ -58,7 +58,7 @@ func (l *nodes) ofDecl(n Node) {
 	case *Channel:
 		add(l, n.Name)
 		add(l, n.Types...)
-		add(l, n.From, n.To, n.Tag)
+		add(l, n.From, n.To, n.Tag, n.Format)
 		add(l, n.Lateness)
 	case *State:
 		add[Node](l, n.Name, n.Type, n.Init)
@@ -74,8 +74,11 @@ func (l *nodes) ofDecl(n Node) {
 		add(l, n.Fields...)
 	case *Rule:
 		add(l, n.Name)
+		add(l, n.Meta)
 		add(l, n.Key)
 		add(l, n.Clauses...)
+	case *Meta:
+		add(l, n.Value)
 	case *BadDecl:
 		add(l, n.Name)
 	}

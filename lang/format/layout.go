@@ -83,6 +83,11 @@ func (l layout) decl(n ast.Node) {
 		list(l, n.Args, l.last(n))
 	case *ast.Key:
 		commas(l, n.Fields)
+		if n.Network != nil {
+			l.after(n.Network).tight = true
+		}
+	case *ast.Meta:
+		l.first(n).place, l.before(n.Value).tight = asWritten, true
 	case *ast.Rule:
 		block(l, n.Clauses, l.last(n))
 	case *ast.MapType:

@@ -17,7 +17,7 @@ var declForms = map[string]form[ast.Decl]{
 	"const":   {read[ast.Decl, constDecl], "const NAME = EXPR"},
 	"func":    {read[ast.Decl, funcDecl], "func NAME(NAME: TYPE, …): TYPE = EXPR"},
 	"event":   {read[ast.Decl, eventDecl], "event Name { NAME: TYPE … }"},
-	"channel": {read[ast.Decl, channelDecl], `channel NAME: Type | … [from "TOPIC" | to "TOPIC"] [tag "FIELD"] [lateness DURATION] [replicated]`},
+	"channel": {read[ast.Decl, channelDecl], `channel NAME: Type | … [from "TOPIC" | to "TOPIC"] [format "NAME"] [tag "FIELD"] [lateness DURATION] [replicated]`},
 	"state":   {read[ast.Decl, stateDecl], "state NAME: TYPE = EXPR [by FIELD, … | global] ttl DURATION"},
 	"table":   {read[ast.Decl, tableDecl], `table NAME: Type by FIELD, … [ttl DURATION] [delete when EXPR] [from "PATH"]`},
 	"rule":    {read[ast.Decl, ruleDecl], "rule NAME [by FIELD, … | global] { on … emit … }"},
@@ -152,6 +152,7 @@ type channelOption struct {
 	From       text        `parser:"  'from' @@"`
 	To         text        `parser:"| 'to' @@"`
 	Tag        text        `parser:"| 'tag' @@"`
+	Format     text        `parser:"| 'format' @@"`
 	Lateness   ast.Expr    `parser:"| 'lateness' @@"`
 	Replicated lexer.Token `parser:"| @'replicated'"`
 }
@@ -162,6 +163,7 @@ func (g channelDecl) node(p *parser, at diag.Span) ast.Decl {
 		once(p, o.Tokens, &c.From, asText(o.From))
 		once(p, o.Tokens, &c.To, asText(o.To))
 		once(p, o.Tokens, &c.Tag, asText(o.Tag))
+		once(p, o.Tokens, &c.Format, asText(o.Format))
 		once(p, o.Tokens, &c.Lateness, o.Lateness)
 		once(p, o.Tokens, &c.Replicated, p.name(o.Replicated))
 	}
@@ -210,7 +212,7 @@ type tableDecl struct {
 
 type tableOption struct {
 	Tokens     []lexer.Token
-	Key        *key       `parser:"  @@"`
+	Key        *tableKey  `parser:"  @@"`
 	TTL        *ttlClause `parser:"| @@"`
 	DeleteWhen ast.Expr   `parser:"| 'delete' 'when' @@"`
 	From       text       `parser:"| 'from' @@"`
@@ -219,7 +221,7 @@ type tableOption struct {
 func (g tableDecl) node(p *parser, at diag.Span) ast.Decl {
 	t := &ast.Table{Span: at, Name: p.name(g.Name), Type: p.name(g.Type)}
 	for _, o := range g.Options {
-		once(p, o.Tokens, &t.Key, p.key(o.Key))
+		once(p, o.Tokens, &t.Key, p.tableKey(o.Key))
 		once(p, o.Tokens, &t.TTL, p.ttl(o.TTL))
 		once(p, o.Tokens, &t.DeleteWhen, o.DeleteWhen)
 		once(p, o.Tokens, &t.From, asText(o.From))
@@ -240,13 +242,58 @@ func (p *parser) key(g *key) *ast.Key {
 	return &ast.Key{Span: p.covering(g.Tokens), Fields: p.names(g.First, g.More)}
 }
 
+type tableKey struct {
+	Tokens []lexer.Token
+	Key    *key        `parser:"@@"`
+	Inner  lexer.Token `parser:"('(' @Word ')')?"`
+}
+
+func (p *parser) tableKey(g *tableKey) *ast.Key {
+	if g == nil {
+		return nil
+	}
+	k := p.key(g.Key)
+	if g.Inner.Value == "" {
+		return k
+	}
+	if len(k.Fields) != 1 || k.Fields[0].Text != "network" {
+		p.fail(diag.UnexpectedToken, p.covering(g.Tokens), "a table's key is some of its fields, or one `network(FIELD)`",
+			"a computed field can hold any other key")
+	}
+	return &ast.Key{Span: p.covering(g.Tokens), Network: k.Fields[0], Fields: []*ast.Name{p.name(g.Inner)}}
+}
+
 type ruleDecl struct {
-	Name lexer.Token `parser:"'rule' @Word"`
-	Key  *key        `parser:"@@? '{'"`
+	Name    lexer.Token  `parser:"'rule' @Word"`
+	Options []ruleOption `parser:"@@* '{'"`
+}
+
+type ruleOption struct {
+	Tokens    []lexer.Token
+	Key       *key        `parser:"  @@"`
+	Attribute lexer.Token `parser:"| @Attribute"`
+	Value     ast.Expr    `parser:"  ('(' @@ ')')?"`
+}
+
+func (p *parser) meta(g ruleOption) *ast.Meta {
+	const help = "write `@meta({ severity: \"high\" })`"
+	switch {
+	case g.Key != nil:
+		return nil
+	case g.Attribute.Value != "@meta":
+		p.fail(diag.BadAttribute, p.span(&g.Attribute), fmt.Sprintf("a rule has no attribute `%s`", g.Attribute.Value), help)
+	case g.Value == nil:
+		p.fail(diag.BadAttribute, p.span(&g.Attribute), "`@meta` takes a record", help)
+	}
+	return &ast.Meta{Span: p.covering(g.Tokens), Value: g.Value}
 }
 
 func (g ruleDecl) node(p *parser, at diag.Span) ast.Decl {
-	rule := &ast.Rule{Name: p.name(g.Name), Key: p.key(g.Key)}
+	rule := &ast.Rule{Name: p.name(g.Name)}
+	for _, o := range g.Options {
+		once(p, o.Tokens, &rule.Key, p.key(o.Key))
+		once(p, o.Tokens, &rule.Meta, p.meta(o))
+	}
 	for !p.accept("}") {
 		rule.Clauses = append(rule.Clauses, p.clause())
 	}

@@ -50,6 +50,7 @@ func (r *rule) define(c *checker) bool {
 	r.checker, c.current = c, r
 	defer func() { c.current = outer }()
 
+	r.meta()
 	r.readOutline()
 	if !r.declareSources() {
 		return false

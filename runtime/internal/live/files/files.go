@@ -30,6 +30,7 @@ type Options struct {
 	Inputs []Input
 	Sort   bool  // sort every input whole, whatever its lateness
 	Until  Until // how far the clock runs after the input
+	Year   int   // of each input's first time that has none; 0 is the latest that is not ahead
 
 	Idle     time.Duration // the silence after which the clock of live input runs on; 0 is never
 	MaxAhead time.Duration // how far ahead of its arrival a live event may be; 0 is an hour
@@ -41,6 +42,7 @@ type Options struct {
 	Results  io.Writer // one line for each result
 	OmitIDs  bool      // as golden files do
 	Reports  io.Writer // one line for each bad or late row, and each fault of a rule
+	Rejected io.Writer // if set, a JSON line for each bad or late row
 	Progress io.Writer // a terminal, on which a long run shows how far it is
 }
 
