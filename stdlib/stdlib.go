@@ -56,7 +56,7 @@ type Library struct{ functions map[string]*Function }
 var standard = sync.OnceValue(func() *Library {
 	return new(Library).With(slices.Concat(
 		coreFunctions(), stringFunctions(), regexFunctions(), mathFunctions(), timeFunctions(),
-		netFunctions(), geoFunctions(), hashFunctions(), decodeFunctions(), intervalFunctions(),
+		netFunctions(), geoFunctions(), hashFunctions(), decodeFunctions(), intervalFunctions(), listFunctions(),
 	)...)
 })
 

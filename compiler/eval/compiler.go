@@ -18,11 +18,17 @@ type Compiler struct {
 	bodies  map[int]Func       // of the program's functions
 	indexes map[int]tableIndex // of its fixed tables
 	err     error
+
+	extents  map[int]extent      // of the functions' bodies
+	rowLists map[int]value.Value // of the fixed tables
 }
 
 // NewCompiler returns a compiler for expressions that the checker made, or that passed the program's validation.
 func NewCompiler(p *network.Program, lib *stdlib.Library) *Compiler {
-	return &Compiler{program: p, library: lib, bodies: map[int]Func{}, indexes: map[int]tableIndex{}}
+	return &Compiler{
+		program: p, library: lib, bodies: map[int]Func{}, indexes: map[int]tableIndex{},
+		extents: map[int]extent{}, rowLists: map[int]value.Value{},
+	}
 }
 
 // Err returns the first reason why an expression could not be compiled, such as a call of a function that
@@ -55,11 +61,23 @@ func (c *Compiler) Func(e *network.Expr) Func {
 	case network.OpAggregate:
 		return c.aggregate(e)
 	case network.OpRow:
+		if len(e.Args) == 0 {
+			return c.rows(e)
+		}
 		return c.row(e)
 	case network.OpCall:
 		return c.call(e)
 	case network.OpApply:
+		if c.bodyExtent(e.Index).loops {
+			return metered(c.apply(e))
+		}
 		return c.apply(e)
+	case network.OpFold:
+		return c.fold(e)
+	case network.OpWhole:
+		return c.whole(e)
+	case network.OpOrder:
+		return c.order(e)
 	case network.OpField:
 		return c.field(e)
 	case network.OpIndex:
@@ -112,6 +130,8 @@ func name(e *network.Expr) Func {
 		return func(env *Env) value.Value { return env.Lets[i] }
 	case network.OpParam:
 		return func(env *Env) value.Value { return env.stack[env.frame+i] }
+	case network.OpVar:
+		return func(env *Env) value.Value { return env.vars[len(env.vars)-1-i] }
 	case network.OpState:
 		return func(env *Env) value.Value { return env.Host.State(i) }
 	case network.OpNow:
@@ -127,7 +147,11 @@ func (c *Compiler) aggregate(e *network.Expr) Func {
 		return c.refuse("the aggregate %s is outside a rule", e.Name)
 	}
 	n := c.Aggregate(e)
-	return func(env *Env) value.Value { return env.Host.Aggregate(n) }
+	read := func(env *Env) value.Value { return env.Host.Aggregate(n) }
+	if e.HasFreeVar() {
+		return c.scanning(e, read)
+	}
+	return read
 }
 
 func (c *Compiler) choice(e *network.Expr) Func {

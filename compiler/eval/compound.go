@@ -2,6 +2,7 @@ package eval
 
 import (
 	"cep/compiler/network"
+	"cep/internal/loose"
 	"cep/lang/value"
 	"cep/stdlib"
 )
@@ -21,6 +22,9 @@ func (c *Compiler) field(e *network.Expr) Func {
 }
 
 func (c *Compiler) index(e *network.Expr) Func {
+	if e.Args[0].Type.Kind == value.JSON {
+		return c.jsonPart(e)
+	}
 	container, index := c.Func(e.Args[0]), c.Func(e.Args[1])
 	if e.Args[0].Type.Kind == value.Map {
 		return func(env *Env) (found value.Value) {
@@ -53,21 +57,58 @@ func constants(exprs []*network.Expr) ([]value.Value, bool) {
 
 // compound compiles a list or a record.
 func (c *Compiler) compound(e *network.Expr, build func([]value.Value) value.Value, spelling string) Func {
-	if values, ok := constants(e.Args); ok && build(values).Size() <= stdlib.MaxSize {
+	if values, ok := constants(e.Args); ok && canonicalSize(build(values)) <= stdlib.MaxSize {
 		return constant(build(values))
 	}
 	parts := c.funcs(e.Args)
 	return func(env *Env) value.Value {
-		// Parts that share memory count each time, since they are copied, compared and printed each time.
-		elems, size := make([]value.Value, len(parts)), 0
-		for i, part := range parts {
-			elems[i] = part(env)
-			if size += elems[i].Size(); size > stdlib.MaxSize {
+		list := sizedList{elems: make([]value.Value, 0, len(parts))}
+		for _, part := range parts {
+			if !list.add(part(env)) {
 				return env.fail(spelling, stdlib.ErrTooLarge)
 			}
 		}
-		return build(elems)
+		return build(list.elems)
 	}
+}
+
+// A sizedList is the parts of a list or a record that is being built, held to stdlib.MaxSize.
+// Parts that share memory count each time, since they are copied, compared and printed each time.
+//
+// A json counts by its canonical text, as its spelling changes in a checkpoint. That takes reading it,
+// so it is done only once the spelling that it has now is large enough to matter.
+type sizedList struct {
+	elems    []value.Value
+	rough    int // the bytes of all
+	exact    int // the canonical bytes of the first few
+	measured int // how many those are
+}
+
+// add reports whether the list is still small enough.
+func (l *sizedList) add(v value.Value) bool {
+	l.elems = append(l.elems, v)
+	if l.rough += v.Size(); l.rough > stdlib.MaxSize/loose.MaxGrowth {
+		for ; l.measured < len(l.elems); l.measured++ {
+			l.exact += canonicalSize(l.elems[l.measured])
+		}
+	}
+	return !l.tooLarge()
+}
+
+func (l *sizedList) tooLarge() bool { return l.exact > stdlib.MaxSize }
+
+func canonicalSize(v value.Value) int {
+	size := missing.Size()
+	switch v.Kind() {
+	case value.JSON:
+		return size + loose.CanonicalLen(v.Str())
+	case value.List, value.Map, value.Record:
+		for _, elem := range v.Elems() {
+			size += canonicalSize(elem)
+		}
+		return size
+	}
+	return v.Size()
 }
 
 // usualText is room for most texts, so that making one allocates once.

@@ -33,6 +33,11 @@ type Env struct {
 
 	DivisionsByZero int64
 	Fault           string // the first overflow or the like, in words; the caller clears it
+	Steps           int64  // the work that `for` has done so far
+
+	vars      []value.Value // of the loops in progress, the innermost last
+	gathering gathering     // of the innermost OpFold
+	meter     meter
 
 	stack    []value.Value // the arguments of the calls in progress
 	frame    int           // where those of the innermost declared function begin

@@ -36,6 +36,13 @@ func (c *coder) since(version uint32, used bool) bool {
 	return c.version >= version
 }
 
+// came notes, if used, an operator or a kind that came with a version, and which no earlier file may have.
+func (c *coder) came(version uint32, used bool) {
+	if !c.since(version, used) && used && c.in != nil {
+		c.in.Fail()
+	}
+}
+
 func (c *coder) program(p *Program) {
 	c.text(&p.Name)
 	pointers(c, &p.Types, (*coder).eventType)
@@ -188,17 +195,32 @@ func (c *coder) clause(cl *Clause) {
 	c.expr(&cl.Expr)
 }
 
-func (c *coder) action(a *Action) {
+func (c *coder) action(a *Action) { c.nestedAction(a, MaxHeight) }
+
+func (c *coder) nestedAction(a *Action, height int) {
+	if height == 0 && c.in != nil {
+		c.in.Fail()
+		return
+	}
 	number(c, &a.Type)
 	slice(c, &a.Fields, (*coder).expr)
 	number(c, &a.State)
 	c.expr(&a.Value)
+	if c.since(2, a.Each != nil) {
+		c.expr(&a.Each)
+	}
+	if a.Each != nil {
+		slice(c, &a.Body, func(c *coder, inner *Action) { c.nestedAction(inner, height-1) })
+	}
 }
 
 func (c *coder) expr(e **Expr) { optional(c, e, func(c *coder, e *Expr) { c.node(e, MaxHeight) }) }
 
-// indexed is the operators that have an Index.
-var indexed = Ops(OpPrev, OpEvent, OpKey, OpLet, OpParam, OpState, OpRow, OpAggregate, OpApply, OpField)
+// The operators that have an Index, and those that have a Name.
+var (
+	indexed = Ops(OpPrev, OpEvent, OpKey, OpLet, OpParam, OpState, OpRow, OpAggregate, OpApply, OpField, OpFor, OpVar)
+	named   = Ops(OpAggregate, OpCall, OpFold, OpFor, OpVar)
+)
 
 // node is an operator, a type, and then only those fields that the operator uses.
 func (c *coder) node(e *Expr, height int) {
@@ -207,6 +229,7 @@ func (c *coder) node(e *Expr, height int) {
 		return
 	}
 	number(c, &e.Op)
+	c.came(2, e.Op > OpNegate)
 	c.typ(&e.Type)
 	if e.Op == OpConst {
 		c.value(&e.Value)
@@ -214,7 +237,7 @@ func (c *coder) node(e *Expr, height int) {
 	if indexed&(1<<e.Op) != 0 {
 		number(c, &e.Index)
 	}
-	if e.Op == OpAggregate || e.Op == OpCall {
+	if named&(1<<e.Op) != 0 {
 		c.text(&e.Name)
 	}
 	if e.Op >= OpRow {

@@ -95,6 +95,7 @@ func (c *coder) typeNumber(t *value.Type) int {
 	if n, ok := c.seenTypes[t]; ok {
 		return n
 	}
+	c.came(2, t.Kind == value.JSON)
 	var entry wire.Writer
 	entry.Len(int(t.Kind))
 	entry.Bool(t.Optional)
@@ -123,7 +124,8 @@ func (c *coder) typeNumber(t *value.Type) int {
 func (c *coder) readTypes() {
 	var sizes TypeSizes
 	for n := c.in.Len(); n > 0 && c.in.Err() == nil; n-- {
-		t := &value.Type{Kind: value.Kind(c.in.Index(int(value.Record) + 1)), Optional: c.in.Bool()}
+		t := &value.Type{Kind: value.Kind(c.in.Index(int(value.JSON) + 1)), Optional: c.in.Bool()}
+		c.came(2, t.Kind == value.JSON)
 		if t.Kind == value.List || t.Kind == value.Map {
 			c.typ(&t.Elem)
 		}

@@ -11,6 +11,7 @@ const (
 	// MaxHops bounds the hopping windows that hold one event, each of which fires: a day by the second fits.
 	MaxHops = 100_000
 	// MaxCascade bounds the actions that follow from one firing, since a chain of rules that each emit twice doubles them.
+	// The body of an `each` counts once when compiling, and for each item when running.
 	MaxCascade = 100_000
 	// MaxChain bounds the rules that set each other off in a row. An emitted event carries its whole chain of causes.
 	MaxChain = 1000
@@ -24,5 +25,6 @@ const (
 	// each of which may become several.
 	MaxHeight = 5000
 	// MaxSteps bounds the work of one expression with its functions written out, since every event may pay for it.
+	// A `for` counts once when compiling, and for each item when running.
 	MaxSteps = 1_000_000
 )

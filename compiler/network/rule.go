@@ -105,19 +105,39 @@ type Clause struct {
 	Expr *Expr
 }
 
-// An Action is an `emit` or a `set`.
+// An Action is an `emit`, a `set` or an `each`.
+//
+// A firing stops, with a fault, where it would do more than MaxCascade emits and sets, or visit more than MaxSteps
+// items of `each`. What it has done stands. A rule's firings for one key count as one if they follow from one firing.
 type Action struct {
 	Type   int     // the type that it emits, or -1
 	Fields []*Expr // one for each field of the type, hidden ones too; nil for a computed one
 	State  int     // the state that it sets, or -1
 	Value  *Expr
+	// Each is an OpFor with no Args[2], or nil. What it goes through is worked out once. Then for one item after
+	// another its condition is tested, and if that holds Body runs, with its variables bound.
+	Each *Expr
+	Body []Action
 }
 
 // OnWindow reports whether the rule's trigger is the window of its first source.
 func (r *Rule) OnWindow() bool { return r.Sequence == nil && r.When == nil }
 
-// AllActions returns the rule's actions, with those of its `timeout` or `clear`.
+// AllActions returns the rule's emits and sets, with those inside `each`, `timeout` and `clear`.
 func (r *Rule) AllActions() []Action {
+	return slices.DeleteFunc(flatten(nil, r.outerActions()), func(a Action) bool { return a.Each != nil })
+}
+
+// flatten appends actions, each followed by those inside it.
+func flatten(dst, actions []Action) []Action {
+	for _, a := range actions {
+		dst = flatten(append(dst, a), a.Body)
+	}
+	return dst
+}
+
+// outerActions returns the actions that are inside no `each`.
+func (r *Rule) outerActions() []Action {
 	actions := r.Actions[:len(r.Actions):len(r.Actions)]
 	if r.Sequence != nil {
 		actions = append(actions, r.Sequence.Timeout...)
@@ -137,8 +157,8 @@ func (r *Rule) FiringExprs() []*Expr {
 	for _, c := range r.Clauses {
 		all = append(all, c.Expr)
 	}
-	for _, a := range r.AllActions() {
-		all = append(append(all, a.Value), a.Fields...)
+	for _, a := range flatten(nil, r.outerActions()) {
+		all = append(append(all, a.Each, a.Value), a.Fields...)
 	}
 	return slices.DeleteFunc(all, func(e *Expr) bool { return e == nil })
 }

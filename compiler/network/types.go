@@ -30,7 +30,7 @@ type TypeSizes struct{ known map[*value.Type]TypeSize }
 
 // Of returns the size of t.
 func (s *TypeSizes) Of(t *value.Type) TypeSize {
-	if t.Kind < value.List {
+	if t.Kind < value.List || t.Kind == value.JSON {
 		return TypeSize{Parts: 1}
 	}
 	size, ok := s.known[t]

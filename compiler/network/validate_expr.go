@@ -8,7 +8,7 @@ import (
 // A place says what an expression may read.
 type place struct {
 	this, item          *value.Type
-	params              []*value.Type
+	params, vars        []*value.Type // the innermost variable is the last
 	rule                *Rule
 	events, collections sourceSet
 	lets                int // how many of the rule's clauses
@@ -21,6 +21,7 @@ var (
 	floatType  = value.Of(value.Float)
 	stringType = value.Of(value.String)
 	timeType   = value.Of(value.Time)
+	jsonType   = value.Of(value.JSON)
 )
 
 func (v *validator) condition(e *Expr, p place) { v.typed(e, boolType, p) }
@@ -34,10 +35,12 @@ func fits(e *Expr, want *value.Type) { require(Assignable(e.Type, want), "the ty
 
 // whole checks an expression, and returns how many steps it takes.
 func (v *validator) whole(e *Expr, p place) (steps int) {
+	if e.Op == OpFold {
+		return v.fold(e, p)
+	}
 	inner := p
 	if e.Op == OpAggregate {
-		require(p.collections.has(e.Index), "an aggregate's collection")
-		inner.item = v.Types[p.rule.Sources[e.Index].Type].Record
+		inner.item = v.collection(e, p)
 	}
 	for _, arg := range e.Args {
 		steps += v.whole(arg, inner)
@@ -48,7 +51,7 @@ func (v *validator) whole(e *Expr, p place) (steps int) {
 	require(steps < MaxSteps, "the size of an expression")
 	var result *value.Type
 	switch {
-	case e.Op < OpRow:
+	case e.Op < OpRow || e.Op == OpVar:
 		result = v.leaf(e, p)
 	case e.Op <= OpApply:
 		result = v.call(e, p)
@@ -56,11 +59,19 @@ func (v *validator) whole(e *Expr, p place) (steps int) {
 		result = structure(e)
 	case e.Op <= OpGreaterEqual:
 		result = logic(e)
-	default:
+	case e.Op <= OpNegate:
 		result = arithmetic(e)
+	default:
+		result = jsonNumber(e)
 	}
 	require(result != nil && Assignable(result, e.Type), "an operator or its type")
 	return steps + 1
+}
+
+// collection returns the type of the events that an aggregate runs over.
+func (v *validator) collection(e *Expr, p place) *value.Type {
+	require(p.collections.has(e.Index), "an aggregate's collection")
+	return v.Types[p.rule.Sources[e.Index].Type].Record
 }
 
 // The functions below check the operands of some operators, and return the type of the result, or nil.
@@ -75,6 +86,8 @@ func (v *validator) leaf(e *Expr, p place) *value.Type {
 		return p.item
 	case e.Op == OpParam:
 		return at(p.params, e.Index, "a parameter")
+	case e.Op == OpVar && len(e.Args) == 0:
+		return at(p.vars, len(p.vars)-1-e.Index, "a variable")
 	case p.rule == nil:
 	case e.Op == OpPrev && p.prev:
 		return at(v.Types, e.Index, "`prev`").Record
@@ -116,6 +129,9 @@ func (v *validator) call(e *Expr, p place) *value.Type {
 		table := at(v.Tables, e.Index, "a table")
 		require(p.rule != nil || p.this != nil && table.Fixed, "the place where a table is read")
 		rows := at(v.Types, table.Type, "a table")
+		if table.Fixed && len(e.Args) == 0 {
+			return value.ListOf(rows.Record)
+		}
 		takes(e, fieldTypes(v.keyFields(rows, table.Key))...)
 		return rows.Record
 	case OpAggregate:
@@ -150,6 +166,9 @@ func structure(e *Expr) *value.Type {
 	case e.Op == OpIndex && operand(e, 0).Kind == value.List:
 		takes(e, operand(e, 0), intType)
 		return operand(e, 0).Elem
+	case e.Op == OpIndex && operand(e, 0).Kind == value.JSON:
+		require(len(e.Args) == 2 && (alike(operand(e, 1), stringType) || alike(operand(e, 1), intType)), "an index of a json")
+		return jsonType
 	case e.Op == OpIndex:
 		takes(e, operand(e, 0), stringType)
 		return operand(e, 0).Elem
@@ -221,7 +240,7 @@ func arithmetic(e *Expr) *value.Type {
 	right := operand(e, 1)
 	takes(e, left, right)
 	switch {
-	case e.Op >= OpNegate:
+	case e.Op == OpNegate:
 		return nil
 	case left.Kind == value.Time && right.Kind == value.Time:
 		return value.Of(value.Duration)
@@ -231,4 +250,21 @@ func arithmetic(e *Expr) *value.Type {
 		return right
 	}
 	return left
+}
+
+// jsonNumber checks the operators that read a json as an exact number.
+func jsonNumber(e *Expr) *value.Type {
+	switch e.Op {
+	case OpWhole:
+		takes(e, jsonType)
+		return intType
+	case OpOrder:
+		require(len(e.Args) == 2, "the number of operands")
+		for _, arg := range e.Args {
+			kind := arg.Type.Kind
+			require(kind == value.JSON || kind == value.Int || kind == value.Decimal || kind == value.Missing, "a comparison")
+		}
+		return intType
+	}
+	return nil
 }

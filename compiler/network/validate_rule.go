@@ -48,9 +48,7 @@ func (v *validator) rule(r *Rule) {
 		require(r.When.Condition != nil && isDuration(r.When.For, 0), "the condition")
 		v.condition(r.When.Condition, all)
 	}
-	for _, a := range r.AllActions() {
-		v.action(a, all)
-	}
+	v.actions(r.outerActions(), all)
 }
 
 func (v *validator) source(r *Rule, s *Source) {
@@ -134,6 +132,16 @@ func isStep(s Step) bool {
 		return once || s.Min == 0 && s.Max == 1
 	}
 	return s.Min >= 0 && s.Min <= MaxCount && (s.Max == Unlimited || s.Max >= max(1, s.Min) && s.Max <= MaxCount)
+}
+
+func (v *validator) actions(actions []Action, p place) {
+	for _, a := range actions {
+		if a.Each != nil {
+			v.each(a, p)
+		} else {
+			v.action(a, p)
+		}
+	}
 }
 
 func (v *validator) action(a Action, p place) {

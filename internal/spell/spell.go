@@ -7,12 +7,18 @@ import (
 	"strings"
 
 	"cep/compiler/network"
+	"cep/lang/parser"
 	"cep/lang/value"
 )
 
 // Expr spells an expression of a rule, which may be nil if e reads only the event being tested.
 func Expr(p *network.Program, rule *network.Rule, e *network.Expr) string {
 	return speller{program: p, rule: rule}.expr(e)
+}
+
+// Each spells the head of an `each`.
+func Each(p *network.Program, rule *network.Rule, a network.Action) string {
+	return "each " + speller{program: p, rule: rule}.loop(a.Each)
 }
 
 // Repetition spells how many events a step takes, or nothing if that is simply one.
@@ -74,7 +80,7 @@ func (s speller) list(exprs []*network.Expr) string { return strings.Join(s.each
 // operand spells e so that an operator beside it cannot be misread.
 func (s speller) operand(e *network.Expr) string {
 	switch {
-	case e.Op == network.OpWiden:
+	case e.Op == network.OpWiden || e.Op == network.OpWhole:
 		return s.operand(e.Args[0])
 	case infix[e.Op] != "" || e.Op == network.OpIf || e.Op == network.OpNot || e.Op == network.OpIsMissing:
 		return "(" + s.expr(e) + ")"
@@ -84,14 +90,26 @@ func (s speller) operand(e *network.Expr) string {
 
 func (s speller) expr(e *network.Expr) string {
 	if op := infix[e.Op]; op != "" {
+		if e.Args[0].Op == network.OpOrder { // which is compared with 0
+			e = e.Args[0]
+		}
 		return s.operand(e.Args[0]) + " " + op + " " + s.operand(e.Args[1])
 	}
 	switch e.Op {
 	case network.OpRow:
+		if len(e.Args) == 0 {
+			return s.program.Tables[e.Index].Name
+		}
 		return s.program.Tables[e.Index].Name + "[" + s.list(e.Args) + "]"
 	case network.OpAggregate:
-		s.item = s.rule.Sources[e.Index].Name
+		return s.aggregate(e)
+	case network.OpFold:
+		if e.Name == "collect" {
+			return "[" + s.list(e.Args) + "]"
+		}
 		return e.Name + "(" + s.list(e.Args) + ")"
+	case network.OpFor:
+		return s.loops(e)
 	case network.OpCall:
 		return e.Name + "(" + s.list(e.Args) + ")"
 	case network.OpApply:
@@ -103,14 +121,14 @@ func (s speller) expr(e *network.Expr) string {
 		}
 		return s.operand(e.Args[0]) + "." + field
 	case network.OpIndex:
-		return s.operand(e.Args[0]) + "[" + s.expr(e.Args[1]) + "]"
+		return s.index(e.Args[0], e.Args[1])
 	case network.OpList:
 		return "[" + s.list(e.Args) + "]"
 	case network.OpRecord:
 		return "{ " + s.list(e.Args) + " }"
 	case network.OpText:
 		return strings.Join(s.each(e.Args), " + ")
-	case network.OpWiden:
+	case network.OpWiden, network.OpWhole:
 		return s.expr(e.Args[0])
 	case network.OpIf:
 		return "if " + s.expr(e.Args[0]) + " then " + s.expr(e.Args[1]) + " else " + s.expr(e.Args[2])
@@ -122,6 +140,38 @@ func (s speller) expr(e *network.Expr) string {
 		return s.operand(e.Args[0]) + " == null"
 	}
 	return s.leaf(e)
+}
+
+func (s speller) aggregate(e *network.Expr) string {
+	s.item = s.rule.Sources[e.Index].Name
+	if e.Name == "events" {
+		return s.item
+	}
+	return e.Name + "(" + s.list(e.Args) + ")"
+}
+
+// loops spells an OpFor, and those that follow it, after the value that they yield.
+func (s speller) loops(e *network.Expr) string {
+	var clauses string
+	for ; e.Op == network.OpFor; e = e.Args[2] {
+		clauses += " for " + s.loop(e)
+	}
+	return s.expr(e) + clauses
+}
+
+func (s speller) loop(e *network.Expr) string {
+	text := e.Name + " in " + s.operand(e.Args[0])
+	if condition := e.Args[1]; !condition.Value.Bool() {
+		text += " if " + s.expr(condition)
+	}
+	return text
+}
+
+func (s speller) index(whole, index *network.Expr) string {
+	if whole.Type.Kind == value.JSON && index.Value.Kind() == value.String && parser.IsName(index.Value.Str()) {
+		return s.operand(whole) + "." + index.Value.Str()
+	}
+	return s.operand(whole) + "[" + s.expr(index) + "]"
 }
 
 // negation undoes the checker's rewriting of != as not ==.
@@ -153,6 +203,8 @@ func (s speller) leaf(e *network.Expr) string {
 		return s.rule.Clauses[e.Index].Name
 	case network.OpState:
 		return s.program.States[e.Index].Name
+	case network.OpVar:
+		return e.Name
 	case network.OpNow:
 		return "now"
 	case network.OpStarted:

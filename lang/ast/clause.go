@@ -3,13 +3,13 @@ package ast
 import "cep/lang/diag"
 
 // A Clause is a part of a rule: one of *Step, *Unless, *Within, *Reuse, *With,
-// *When, *Let, *Where, *Throttle, *Emit, *Set, *Timeout, *Clear, *TTL, *Priority and *Zone.
+// *When, *Let, *Where, *Throttle, *Emit, *Set, *Each, *Timeout, *Clear, *TTL, *Priority and *Zone.
 type Clause interface {
 	Node
 	clause()
 }
 
-// An Action is a clause that does something: an *Emit or a *Set.
+// An Action is a clause that does something: an *Emit, a *Set or an *Each.
 type Action interface {
 	Clause
 	action()
@@ -147,6 +147,13 @@ type Set struct {
 	Value Expr
 }
 
+// An Each is `each [KEY,] NAME in OVER [if COND] { ACTION… }`.
+type Each struct {
+	diag.Span
+	Loop    *Loop
+	Actions []Action
+}
+
 // A Timeout is `timeout { ACTION… }`.
 type Timeout struct {
 	diag.Span
@@ -188,6 +195,7 @@ func (*Where) clause()    {}
 func (*Throttle) clause() {}
 func (*Emit) clause()     {}
 func (*Set) clause()      {}
+func (*Each) clause()     {}
 func (*Timeout) clause()  {}
 func (*Clear) clause()    {}
 func (*TTL) clause()      {}
@@ -196,3 +204,4 @@ func (*Zone) clause()     {}
 
 func (*Emit) action() {}
 func (*Set) action()  {}
+func (*Each) action() {}

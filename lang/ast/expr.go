@@ -7,7 +7,7 @@ import (
 )
 
 // An Expr is one of *Name, *Number, *Duration, *Bool, *Null, *Text, *Template,
-// *List, *Record, *Paren, *Unary, *Binary, *If, *Select, *Index and *Call.
+// *List, *For, *Record, *Paren, *Unary, *Binary, *If, *Select, *Index and *Call.
 type Expr interface {
 	Node
 	expr()
@@ -70,6 +70,20 @@ type Template struct {
 type List struct {
 	diag.Span
 	Items []Expr
+}
+
+// A For is `VALUE LOOP…`. It stands only as the one item of a *List, or as an argument of a *Call.
+type For struct {
+	diag.Span
+	Value Expr
+	Loops []*Loop
+}
+
+// A Loop is `for [KEY,] NAME in OVER [if COND]`, or the same with `each` for its first word.
+type Loop struct {
+	diag.Span
+	Key, Name  *Name
+	Over, Cond Expr
 }
 
 // A Record is `{ ENTRY, … }`.
@@ -155,6 +169,7 @@ func (*Null) expr()     {}
 func (*Text) expr()     {}
 func (*Template) expr() {}
 func (*List) expr()     {}
+func (*For) expr()      {}
 func (*Record) expr()   {}
 func (*Paren) expr()    {}
 func (*Unary) expr()    {}

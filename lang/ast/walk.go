@@ -122,6 +122,9 @@ func (l *nodes) ofClause(n Node) {
 		add[Node](l, n.Type, n.Data)
 	case *Set:
 		add[Node](l, n.Name, n.Value)
+	case *Each:
+		add(l, n.Loop)
+		add(l, n.Actions...)
 	case *Timeout:
 		add(l, n.Actions...)
 	case *Clear:
@@ -141,6 +144,12 @@ func (l *nodes) ofExpr(n Node) {
 		add(l, n.Exprs...)
 	case *List:
 		add(l, n.Items...)
+	case *For:
+		add(l, n.Value)
+		add(l, n.Loops...)
+	case *Loop:
+		add(l, n.Key, n.Name)
+		add(l, n.Over, n.Cond)
 	case *Record:
 		add(l, n.Entries...)
 	case *Entry:

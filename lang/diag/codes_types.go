@@ -112,8 +112,9 @@ rule watch {
 		Title: "aggregate that does not fit its argument",
 		Explanation: `
 An aggregate's argument names exactly one collection, and is worked out for each of
-its events. A list in a field is not a collection: len counts its items. The lesser
-and the greater of two values are math.min and math.max.`,
+its events. A list in a field is not a collection: go through it with "for", as in
+sum(i.qty for i in o.items). The lesser and the greater of two values are math.min
+and math.max.`,
 		Example: `
 event Login {
   user: string @key
@@ -125,6 +126,26 @@ rule watch {
   on l: Login
   where count(l) > 5
   emit Alert { user }
+}`,
+	})
+
+	BadLoop = define(Code{
+		ID:    "E0308",
+		Title: "for or each over what it cannot go through",
+		Explanation: `
+"for" and "each" go through a list, a collection, a fixed table or a json with one
+name, and through a map or a json object with two, for the key and the value. A live
+table has no order and no bound, so it is only looked up in. A "for" stands between
+[ and ], or as the argument of an aggregate.`,
+		Example: `
+event Order {
+  at:     time @time
+  prices: map[decimal]
+}
+
+rule total {
+  on o: Order
+  emit Total { sum: sum(p for p in o.prices) }
 }`,
 	})
 

@@ -10,7 +10,7 @@
 //   - align.go lines up the columns of an event's fields.
 //
 // No line is wrapped for its length. Inside an expression the author's breaks are
-// kept where they read well: before an operator, an item, `then` or `else`.
+// kept where they read well: before an operator, an item, `for`, `if`, `then` or `else`.
 package format
 
 import (

@@ -151,6 +151,8 @@ func (l layout) clause(n ast.Node) {
 		l.first(n.Value).place = asWritten
 	case *ast.Set:
 		l.first(n.Value).place = asWritten
+	case *ast.Each:
+		l.actions(n, n.Actions)
 	case *ast.Timeout:
 		l.actions(n, n.Actions)
 	case *ast.Clear:
@@ -171,6 +173,17 @@ func (l layout) expr(n ast.Node) {
 		list(l, []ast.Expr{n.X}, l.last(n))
 	case *ast.List:
 		list(l, n.Items, l.last(n))
+	case *ast.For:
+		for _, loop := range n.Loops {
+			l.first(loop).place = asWritten
+		}
+	case *ast.Loop:
+		if n.Key != nil {
+			l.last(n.Key).comma = true
+		}
+		if n.Cond != nil {
+			l.breakBefore(l.before(n.Cond), l.first(n.Cond))
+		}
 	case *ast.Call:
 		l.after(n.Func).tight = true
 		list(l, n.Args, l.last(n))

@@ -23,6 +23,7 @@ var clauseForms = map[string]form[ast.Clause]{
 	"throttle": {read[ast.Clause, throttleClause], "throttle DURATION"},
 	"emit":     {read[ast.Clause, emitClause], "emit Type { NAME: EXPR, NAME, … }"},
 	"set":      {read[ast.Clause, setClause], "set NAME = EXPR"},
+	"each":     {read[ast.Clause, eachClause], "each NAME in LIST [if EXPR] { emit … }"},
 	"timeout":  {read[ast.Clause, timeoutClause], "timeout { emit … }"},
 	"clear":    {read[ast.Clause, clearClause], "clear { emit … }"},
 	"ttl":      {read[ast.Clause, ttlClause], "ttl DURATION | never"},
@@ -39,12 +40,14 @@ func (p *parser) clause() ast.Clause {
 	return f.read(p)
 }
 
+var actionWords = []string{"each", "emit", "set"}
+
 // actions reads the rest of a block whose head is at.
 func (p *parser) actions(at diag.Span) (diag.Span, []ast.Action) {
 	var actions []ast.Action
 	for !p.accept("}") {
-		if next := p.peek().Value; next != "emit" && next != "set" {
-			p.failWord("an action or `}`", []string{"emit", "set"})
+		if !slices.Contains(actionWords, p.peek().Value) {
+			p.failWord("an action or `}`", actionWords)
 		}
 		actions = append(actions, p.clause().(ast.Action))
 	}
@@ -167,6 +170,19 @@ type setClause struct {
 
 func (g setClause) node(p *parser, at diag.Span) ast.Clause {
 	return &ast.Set{Span: at, Name: p.name(g.Name), Value: g.Value}
+}
+
+type eachClause struct {
+	Each bool `parser:"@'each'"`
+}
+
+func (eachClause) node(p *parser, at diag.Span) ast.Clause {
+	loop := p.loop(at)
+	p.checkHeight(loop)
+	defer p.nest("`each`", "go through several lists in one `[… for … for …]`, and let one `each` go through that")()
+	p.expect("{")
+	at, actions := p.actions(at)
+	return &ast.Each{Span: at, Loop: loop, Actions: actions}
 }
 
 type timeoutClause struct {

@@ -50,7 +50,7 @@ func (p *parser) wholeExpr(weakest precedence) ast.Expr {
 	return e
 }
 
-func (p *parser) checkHeight(e ast.Expr) {
+func (p *parser) checkHeight(e ast.Node) {
 	// Each level takes at least a byte, so nearly all expressions need no walk.
 	if at := e.Loc(); at.End-at.Start > maxHeight && higher(e, maxHeight) {
 		p.fail(diag.TooDeep, at, fmt.Sprintf("this expression chains more than %d operators", maxHeight),
@@ -178,7 +178,7 @@ func (p *parser) call(callee ast.Expr) *ast.Call {
 	default:
 		p.fail(diag.UnexpectedToken, p.span(p.peek()), "only a function can be called", "is an operator missing before this `(`?")
 	}
-	call.Args = p.items(")")
+	p.each(")", func() { call.Args = append(call.Args, p.item()) })
 	call.Span = callee.Loc().To(p.span(p.previous()))
 	return call
 }
@@ -201,8 +201,7 @@ func (p *parser) primary() ast.Expr {
 	case "(":
 		return p.paren()
 	case "[":
-		items := p.items("]")
-		return &ast.List{Span: p.since(first), Items: items}
+		return p.list()
 	case "{":
 		return p.record()
 	}
@@ -214,6 +213,7 @@ func (p *parser) paren() *ast.Paren {
 	defer p.nest("expression", nestingHelp)()
 	first := p.lex.Next()
 	x := p.expr(loosest)
+	p.refuseFor()
 	p.expect(")")
 	return &ast.Paren{Span: p.since(first), X: x}
 }
@@ -225,7 +225,8 @@ func (p *parser) index() ast.Expr {
 		p.lex.Next()
 		p.failExpecting("an expression")
 	}
-	parts := p.items("]")
+	var parts []ast.Expr
+	p.each("]", func() { parts = append(parts, p.expr(loosest)) })
 	if len(parts) == 1 {
 		return parts[0]
 	}
@@ -239,15 +240,23 @@ func (p *parser) each(closing string, item func()) {
 	for !p.accept(closing) {
 		item()
 		if !p.accept(",") && p.peek().Value != closing {
+			p.refuseFor()
 			p.failExpecting("`,` or `" + closing + "`")
 		}
 	}
 }
 
-func (p *parser) items(closing string) []ast.Expr {
+func (p *parser) list() *ast.List {
+	first := p.peek()
 	var items []ast.Expr
-	p.each(closing, func() { items = append(items, p.expr(loosest)) })
-	return items
+	p.each("]", func() { items = append(items, p.item()) })
+	for _, item := range items {
+		if _, isFor := item.(*ast.For); isFor && len(items) > 1 {
+			p.fail(diag.UnexpectedToken, item.Loc(), "a `for` must be alone between `[` and `]`",
+				"for several values of each item, write `[{ a: i.a, b: i.b } for i in items]`")
+		}
+	}
+	return &ast.List{Span: p.since(first), Items: items}
 }
 
 func (p *parser) record() *ast.Record {

@@ -195,6 +195,11 @@ func (p *picture) ruleLabel(rule *network.Rule) []string {
 			lines = append(lines, "where "+spell.Expr(p.net.Program, rule, clause.Expr))
 		}
 	}
+	for _, action := range rule.Actions {
+		if action.Each != nil {
+			lines = append(lines, spell.Each(p.net.Program, rule, action))
+		}
+	}
 	if rule.Zone != "" {
 		lines = append(lines, "zone "+rule.Zone)
 	}

@@ -22,6 +22,8 @@ func (s *scope) action(node ast.Action, out *network.Action) {
 		*out = s.set(n)
 	case *ast.Emit:
 		s.emit(n, out)
+	case *ast.Each:
+		*out = s.each(n)
 	}
 }
 
@@ -58,7 +60,7 @@ func (s *scope) notState(name *ast.Name, g global) {
 	switch {
 	case g != nil:
 		s.report(diag.OutOfReach, name, "`%s` is a `%s`, and only a `state` can be set", name.Text, g.header().keyword).Helpf(declare, name.Text)
-	case s.rule.binds(name.Text):
+	case s.rule.binds(name.Text) || s.variableNamed(name.Text) >= 0:
 		s.report(diag.OutOfReach, name, "`%s` belongs to one firing, and only a `state` can be set", name.Text).Helpf(declare, "NAME")
 	default:
 		d := s.unknown(diag.UnknownName, name, "there is no state `%s`", name.Text).Helpf(declare, name.Text)

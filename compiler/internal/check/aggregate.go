@@ -1,6 +1,9 @@
 package check
 
 import (
+	"fmt"
+	"strings"
+
 	"cep/compiler/network"
 	"cep/lang/ast"
 	"cep/lang/diag"
@@ -10,8 +13,23 @@ import (
 
 // An aggregation is an aggregate whose argument is being checked.
 type aggregation struct {
+	call       *ast.Call
 	bare       bool    // the argument is a name and no more
 	collection *source // the first that the argument has named
+}
+
+// withFor spells the call as it would be written to go through a list that its argument reads.
+func (a *aggregation) withFor(list ast.Expr) string {
+	arg, at := a.call.Args[0].Loc(), list.Loc()
+	text, over, rank := arg.Source(), quoted(list), ""
+	text = shortened(text[:at.Start-arg.Start] + "i" + text[at.End-arg.Start:])
+	if len(a.call.Args) > 1 {
+		rank = ", " + quoted(a.call.Args[1])
+	}
+	if src := a.collection; src != nil && strings.HasPrefix(over, src.out.Name+".") {
+		return fmt.Sprintf("%s(%s for e in %s for i in e%s%s)", a.call.Func.Text, text, src.out.Name, over[len(src.out.Name):], rank)
+	}
+	return fmt.Sprintf("%s(%s for i in %s%s)", a.call.Func.Text, text, over, rank)
 }
 
 // item resolves the name of a collection, which stands for each of its events in turn.
@@ -19,7 +37,7 @@ func (s *scope) item(src *source, n *ast.Name) *network.Expr {
 	switch a := s.aggregate; {
 	case a == nil:
 		s.report(diag.CollectionAsValue, n, "`%s` is a collection of events, which only an aggregate can read", n.Text).
-			Helpf("write `count(%s)`, `last(%[1]s).FIELD`, `sum(%[1]s.FIELD)`, `collect(%[1]s.FIELD)` or the like", n.Text)
+			Helpf("write `count(%s)`, `last(%[1]s).FIELD`, `sum(%[1]s.FIELD)`, `collect(%[1]s.FIELD)` or the like, or go through it with `for e in %[1]s`", n.Text)
 	case a.collection != nil && a.collection != src:
 		s.report(diag.BadAggregate, n, "this aggregate already runs over `%s`, and cannot run over `%s` too", a.collection.out.Name, n.Text).
 			Helpf("give each collection an aggregate of its own")
@@ -39,8 +57,11 @@ func (s *scope) aggregateCall(def *aggregate.Definition, n *ast.Call) *network.E
 	if !s.aggregateArity(def, n) {
 		return nil
 	}
+	if loops, ok := n.Args[0].(*ast.For); ok {
+		return s.aggregateOfLoops(def, n, loops)
+	}
 	_, bare := ast.Unparen(n.Args[0]).(*ast.Name)
-	outer, inner := s.aggregate, &aggregation{bare: bare}
+	outer, inner := s.aggregate, &aggregation{call: n, bare: bare}
 	s.aggregate = inner
 	arg := s.expr(n.Args[0])
 	s.aggregate = outer
@@ -48,25 +69,64 @@ func (s *scope) aggregateCall(def *aggregate.Definition, n *ast.Call) *network.E
 	case arg == nil:
 		return nil
 	case inner.collection == nil:
-		s.noCollection(def, n, arg)
+		s.noCollection(def, inner, arg)
 		return nil
 	case def.OfEvents && arg.Op != network.OpItem:
 		return s.endField(def, n, arg, inner.collection)
 	}
+	arg = aggregated(def, arg)
 	e := &network.Expr{Op: network.OpAggregate, Type: def.ResultType(arg.Type), Name: def.Name, Index: inner.collection.index, Args: []*network.Expr{arg}}
 	if e.Type == nil {
-		d := s.report(diag.BadAggregate, n.Args[0], "`%s` takes %s, but this is %s", def.Name, def.Takes, described(arg.Type)).
+		d := s.notTaken(def, n.Args[0], arg).
 			Helpf("its argument is worked out for each event, as in `sum(w.price * w.qty)` or `any(w.qty > 2)`")
 		if bare {
 			d.Helpf("name a field, as in `%s(%s.FIELD)`", def.Name, quoted(n.Args[0]))
+		} else if arg.Type.Kind == value.List {
+			d.Helpf("go through its items, as in `%s`", inner.withFor(n.Args[0]))
 		}
 		return nil
 	}
-	if def.Name == "count" && arg.Type.Kind == value.Bool && arg.Op >= network.OpAnd && arg.Op != network.OpCoalesce {
+	if countsCondition(def, arg) {
 		s.report(diag.CountsCondition, n.Args[0], "`count` counts every event here, whether this is true or false").
 			Helpf("write `sum(if %s then 1 else 0)`, or put the condition in the source's filter", quoted(n.Args[0]))
 	}
-	if s.bounded(e.Type, n) == nil || def.Name == "percentile" && !s.addRank(e, n.Args[1]) {
+	return s.completeAggregate(e, n)
+}
+
+// aggregateOfLoops checks an aggregate whose argument has `for`.
+func (s *scope) aggregateOfLoops(def *aggregate.Definition, n *ast.Call, arg *ast.For) *network.Expr {
+	loops, yielded := s.loops(arg)
+	if def.OfEvents {
+		s.report(diag.BadAggregate, arg, "`%s` takes a collection by itself, and no `for`", def.Name).
+			Helpf("the first value is `[… for …][0]`, and the last `lists.reverse([… for …])[0]`")
+		return nil
+	}
+	if yielded == nil {
+		return nil
+	}
+	if yielded = aggregated(def, yielded); def.ResultType(yielded.Type) == nil {
+		s.notTaken(def, arg.Value, yielded).
+			Helpf("this is worked out for each item, as in `sum(i.qty for i in o.items)` or `any(i.qty > 2 for i in o.items)`")
+		return nil
+	}
+	if countsCondition(def, yielded) {
+		s.report(diag.CountsCondition, arg.Value, "`count` counts every item here, whether this is true or false").
+			Helpf("write `count(1 for … if %s)`", quoted(arg.Value))
+	}
+	return s.completeAggregate(s.folded(def, loops, yielded), n)
+}
+
+func (c *checker) notTaken(def *aggregate.Definition, node ast.Expr, arg *network.Expr) *diag.Diagnostic {
+	return c.report(diag.BadAggregate, node, "`%s` takes %s, but this is %s", def.Name, def.Takes, described(arg.Type))
+}
+
+// countsCondition reports whether `count` is given something that is true or false, and never missing.
+func countsCondition(def *aggregate.Definition, arg *network.Expr) bool {
+	return def.Name == "count" && arg.Op >= network.OpAnd && arg.Op <= network.OpGreaterEqual && arg.Op != network.OpCoalesce
+}
+
+func (s *scope) completeAggregate(e *network.Expr, n *ast.Call) *network.Expr {
+	if s.bounded(e.Type, n) == nil || e.Name == "percentile" && !s.addRank(e, n.Args[1]) {
 		return nil
 	}
 	return e
@@ -91,12 +151,17 @@ func (s *scope) aggregateArity(def *aggregate.Definition, n *ast.Call) bool {
 	return false
 }
 
-func (s *scope) noCollection(def *aggregate.Definition, n *ast.Call, arg *network.Expr) {
+func (s *scope) noCollection(def *aggregate.Definition, a *aggregation, arg *network.Expr) {
+	n := a.call
 	d := s.report(diag.BadAggregate, n.Args[0], "`%s` runs over a collection, but this names none", def.Name).
 		Helpf("a collection is a source with a window or a repetition, as in `w: Login over sliding(5m)`")
 	switch {
-	case arg.Type.Kind == value.List:
-		d.Helpf("this is a list: `len(…)` counts its items, and `[0]` is the first")
+	case hasItems(arg.Type) && (def.OfEvents || def.Name == "count"):
+		d.Helpf("this is %s: `len(…)` counts its items, `[0]` is the first, and `for` goes through them", described(arg.Type))
+	case arg.Type.Kind == value.Map:
+		d.Helpf("go through its values, as in `%s(v for k, v in %s)`", def.Name, quoted(n.Args[0]))
+	case hasItems(arg.Type):
+		d.Helpf("go through its items, as in `%s`", a.withFor(n.Args[0]))
 	case s.rule == nil:
 		d.Helpf("only a rule has collections; aggregate there, and pass the result on")
 	case s.source != nil && s.source.isCollection() && arg.Uses(network.Ops(network.OpThis)):

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -40,7 +41,7 @@ func (s *scope) unknownFunction(name string, n *ast.Call) {
 		Helpf("declare it with `func`; those of the library are called with their module, as in `strings.lower(text)`")
 	s.suggest(d, name, func() []string { return slices.Concat(s.Library.Names(), aggregate.Names(), s.functions.spellings()) })
 	args := "…"
-	if n.Module != nil && (s.sourceNamed(n.Module.Text) != nil || s.localType(n.Module.Text) != nil) {
+	if n.Module != nil && (s.variableNamed(n.Module.Text) >= 0 || s.sourceNamed(n.Module.Text) != nil || s.localType(n.Module.Text) != nil) {
 		args = n.Module.Text
 		if len(n.Args) > 0 {
 			args += ", …"
@@ -85,14 +86,12 @@ func (s *scope) libraryCall(f *stdlib.Function, n *ast.Call) *network.Expr {
 		s.misfit(f, n, given)
 		return nil
 	}
-	types := make([]*value.Type, len(args))
 	for i, arg := range args {
 		if args[i] = s.argument(f, signature, i, arg, nodes[i]); args[i] == nil {
 			return nil
 		}
-		types[i] = args[i].Type
 	}
-	return &network.Expr{Op: network.OpCall, Type: signature.ResultType(types), Name: f.Name, Args: args}
+	return &network.Expr{Op: network.OpCall, Type: signature.ResultType(typesOf(args)), Name: f.Name, Args: args}
 }
 
 // signature picks the way to call f. Trying the conversion of a float tells whether only literals go into it.
@@ -104,12 +103,25 @@ func (s *scope) signature(f *stdlib.Function, args []*network.Expr) *stdlib.Sign
 			known[i].Literal = s.convert(arg, decimalType) != nil
 		}
 	}
-	return f.Resolve(known)
+	best := f.Resolve(known)
+	if best != nil && best.Takes(typesOf(args)) {
+		return best
+	}
+	return cmp.Or(listSignature(f, known), best)
+}
+
+func typesOf(exprs []*network.Expr) []*value.Type {
+	types := make([]*value.Type, len(exprs))
+	for i, e := range exprs {
+		types[i] = e.Type
+	}
+	return types
 }
 
 func (s *scope) argument(f *stdlib.Function, signature *stdlib.Signature, i int, arg *network.Expr, node ast.Expr) *network.Expr {
 	param := signature.Params[i]
-	if want := signature.ParamType(i, arg.Type); want != arg.Type {
+	want := cmp.Or(listFor(arg.Type, param.Type), signature.ParamType(i, arg.Type))
+	if want != arg.Type {
 		arg = s.assign(arg, want, node, "`"+param.Name+"` of `"+f.Name+"`")
 	}
 	if param.Prepare == nil {

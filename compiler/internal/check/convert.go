@@ -19,6 +19,7 @@ import (
 type literals struct {
 	exact     map[*network.Expr]*network.Expr // a constant with floats in it → the same with decimals
 	oversized map[*network.Expr]*ast.Number   // whole numbers beyond an int, which their context must widen
+	unsettled map[*network.Expr]*network.Expr // a float that stands for a json, or for an int beside one → that
 }
 
 func (l *literals) setExact(e, exact *network.Expr) {
@@ -61,6 +62,9 @@ func (c *checker) assign(e *network.Expr, want *value.Type, node ast.Expr, what 
 		return nil
 	}
 	converted := c.convert(e, want)
+	if converted == nil {
+		converted = c.itemByItem(e, want, node)
+	}
 	switch {
 	case converted != nil:
 	case c.oversized[e] != nil && want.Kind == value.Int:
@@ -83,6 +87,8 @@ const mixedNumbers = "floats and decimals do not mix: convert one with `decimal(
 func cure(got, want *value.Type, node ast.Expr, otherwise string) string {
 	text := quoted(node)
 	switch {
+	case got.Kind == value.JSON || want.Kind == value.JSON:
+		return jsonCure(got, want, text)
 	case want.Kind == value.Int && got.Kind.IsNumber():
 		return fmt.Sprintf("`int(%s)` drops the fraction, and `div(a, b)` divides whole numbers", text)
 	case want.Kind.IsNumber() && got.Kind.IsNumber():
@@ -115,7 +121,11 @@ func (c *checker) unify(x, y *network.Expr) (a, b *network.Expr, t *value.Type) 
 	if c.oversized[x] != nil && y.Type.Kind == value.Int || c.oversized[y] != nil && x.Type.Kind == value.Int {
 		return c.widenOthers(x), c.widenOthers(y), floatType
 	}
-	if t = common(x.Type, y.Type); t != nil {
+	switch t = beside(x.Type, y.Type); {
+	case t == nil:
+	case t.Kind == value.Float && (isJSON(x) || isJSON(y)):
+		a, b = c.provisional(x), c.provisional(y)
+	default:
 		a, b = c.convert(x, t), c.convert(y, t)
 	}
 	if a == nil || b == nil {
@@ -183,7 +193,7 @@ func commonRecord(t, u *value.Type) *value.Type {
 // convert returns an expression like e that has the wanted type, or nil if there is none. It leaves e as it is.
 //
 // An int widens. A float becomes a decimal only if it owes its type to literals alone. A list or a record is
-// converted part by part, if it is written out.
+// converted part by part, if it is written out. A json becomes any scalar that it can spell.
 func (c *checker) convert(e *network.Expr, want *value.Type) *network.Expr {
 	t := want.WithOptional(e.Type.Optional)
 	switch {
@@ -193,6 +203,10 @@ func (c *checker) convert(e *network.Expr, want *value.Type) *network.Expr {
 		return c.widenOversized(e)
 	case network.Assignable(e.Type, want) && (want.Name == "" || want.Name == e.Type.Name):
 		return e
+	case isJSON(e) && convertsTo(want.Kind):
+		return conversion(e, want.Kind)
+	case c.unsettled[e] != nil && want.Kind.IsNumber():
+		return c.convert(c.unsettled[e], want)
 	case e.Type.Kind == value.Int && want.Kind.IsNumber():
 		return operation(network.OpWiden, t, e)
 	case e.Op == network.OpIf:
@@ -275,7 +289,7 @@ func (c *checker) constantMap(record *network.Expr, elem *value.Type) *network.E
 	if record.Op == network.OpConst && !record.Value.IsMissing() {
 		record = c.unfold(record)
 	}
-	if m := c.measure(record); record.Op != network.OpRecord || m.varies || m.steps > network.MaxSteps {
+	if m := c.measure(record); record.Op != network.OpRecord || m.varies || m.steps > network.MaxSteps || record.HasFreeVar() {
 		return nil
 	}
 	entries := map[string]value.Value{}

@@ -192,19 +192,16 @@ func (c *checker) declareAction(r *rule, action ast.Action) {
 	}
 }
 
-// actionsOf returns all of a rule's actions, as written.
+// actionsOf returns all of a rule's actions, as written, with those inside others.
 func actionsOf(r *ast.Rule) []ast.Action {
 	var actions []ast.Action
-	for _, clause := range r.Clauses {
-		switch cl := clause.(type) {
-		case ast.Action:
-			actions = append(actions, cl)
-		case *ast.Timeout:
-			actions = append(actions, cl.Actions...)
-		case *ast.Clear:
-			actions = append(actions, cl.Actions...)
+	ast.Inspect(r, func(n ast.Node) bool {
+		if action, ok := n.(ast.Action); ok {
+			actions = append(actions, action)
 		}
-	}
+		_, isExpr := n.(ast.Expr)
+		return !isExpr
+	})
 	return actions
 }
 

@@ -15,6 +15,7 @@ type scope struct {
 	place     string // in words, outside a rule
 	constant  bool   // its value must be known when compiling
 	function  *function
+	vars      []variable // of the loops around it, the innermost last
 	this      *event     // whose fields are bare names
 	computing *ast.Field // the computed field of this
 
@@ -29,6 +30,20 @@ type scope struct {
 // typed checks a whole expression that must have the given type. What it is for is said in words.
 func (s *scope) typed(node ast.Expr, want *value.Type, what string) *network.Expr {
 	return s.finish(s.assign(s.expr(node), want, node, what), node)
+}
+
+// condition types an expression that is tested. It is not finished, since it may be part of another.
+func (s *scope) condition(node ast.Expr, what string) *network.Expr {
+	e := s.expr(node)
+	if isJSON(e) {
+		return truth(e)
+	}
+	return s.assign(e, boolType, node, what)
+}
+
+// test checks a whole expression that is tested.
+func (s *scope) test(node ast.Expr, what string) *network.Expr {
+	return s.finish(s.condition(node, what), node)
 }
 
 func (s *scope) exprs(nodes []ast.Expr) (all []*network.Expr, ok bool) {
@@ -65,6 +80,8 @@ func (s *scope) expr(node ast.Expr) *network.Expr {
 		return s.template(n)
 	case *ast.List:
 		return s.list(n)
+	case *ast.For:
+		s.strayFor(n)
 	case *ast.Record:
 		return s.record(n)
 	case *ast.Unary:
@@ -119,7 +136,19 @@ func (s *scope) template(n *ast.Template) *network.Expr {
 	return text
 }
 
+// soleFor returns the `for` of an expression that is written `[… for …]`.
+func soleFor(node ast.Expr) (*ast.For, bool) {
+	if list, ok := node.(*ast.List); ok && len(list.Items) == 1 {
+		loops, ok := list.Items[0].(*ast.For)
+		return loops, ok
+	}
+	return nil, false
+}
+
 func (s *scope) list(n *ast.List) *network.Expr {
+	if loops, ok := soleFor(n); ok {
+		return s.comprehension(loops)
+	}
 	items, ok := s.exprs(n.Items)
 	if !ok {
 		return nil
@@ -128,7 +157,7 @@ func (s *scope) list(n *ast.List) *network.Expr {
 	for i, item := range items {
 		if i == 0 {
 			elem = item.Type
-		} else if both := common(elem, item.Type); both != nil {
+		} else if both := beside(elem, item.Type); both != nil {
 			elem = both
 		}
 	}
@@ -179,7 +208,7 @@ func (s *scope) entries(n *ast.Record) (entries namespace[entry], ok bool) {
 }
 
 func (s *scope) choice(n *ast.If) *network.Expr {
-	condition := s.assign(s.expr(n.Cond), boolType, n.Cond, "the condition of `if`")
+	condition := s.condition(n.Cond, "the condition of `if`")
 	then, otherwise := s.expr(n.Then), s.expr(n.Else)
 	if condition == nil || then == nil || otherwise == nil {
 		return nil
@@ -203,16 +232,11 @@ func (s *scope) selection(n *ast.Select) *network.Expr {
 	if record == nil {
 		return nil
 	}
+	if isJSON(record) {
+		return jsonPart(record, literal(value.OfString(n.Field.Text), stringType))
+	}
 	if record.Type.Kind != value.Record {
-		d := s.report(diag.UnknownField, n.Field, "%s has no fields", described(record.Type))
-		switch record.Type.Kind {
-		case value.Map:
-			d.Helpf("write `%s[%q]`", quoted(n.X), n.Field.Text)
-		case value.List:
-			d.Helpf("pick an item first, as in `%s[0]`, or count them with `len(%[1]s)`", quoted(n.X))
-		default:
-			s.suggestCall(d.Helpf("only events and records have fields"), n.Field.Text, quoted(n.X))
-		}
+		s.noFields(record.Type, n)
 		return nil
 	}
 	i := s.fieldOf(record.Type, n.Field)
@@ -225,6 +249,23 @@ func (s *scope) selection(n *ast.Select) *network.Expr {
 	return field(record, i)
 }
 
+func (s *scope) noFields(t *value.Type, n *ast.Select) {
+	d, text := s.report(diag.UnknownField, n.Field, "%s has no fields", described(t)), quoted(n.X)
+	switch {
+	case t.Kind == value.Map:
+		d.Helpf("write `%s[%q]`", text, n.Field.Text)
+	case t.Kind == value.List && (t.Elem.Kind == value.JSON || t.Elem.FieldIndex(n.Field.Text) >= 0):
+		d.Helpf("go through its items, as in `[i.%s for i in %s]`, or pick one, as in `%[2]s[0].%[1]s`", n.Field.Text, text)
+		if s.aggregate != nil {
+			d.Helpf("go through its items, as in `%s`", s.aggregate.withFor(n.X))
+		}
+	case t.Kind == value.List:
+		d.Helpf("pick an item first, as in `%s[0]`, or count them with `len(%[1]s)`", text)
+	default:
+		s.suggestCall(d.Helpf("only events and records have fields"), n.Field.Text, text)
+	}
+}
+
 func (s *scope) element(n *ast.Index) *network.Expr {
 	if t, name := s.tableNamed(n.X); t != nil {
 		return s.row(t, name, n.Index)
@@ -234,13 +275,15 @@ func (s *scope) element(n *ast.Index) *network.Expr {
 		return nil
 	}
 	switch whole.Type.Kind {
+	case value.JSON:
+		return s.jsonElement(whole, index, n)
 	case value.List:
-		index = s.assign(index, intType, n.Index, "an index of a list")
+		index = s.assignExactly(index, intType, n.Index, "an index of a list")
 	case value.Map:
 		index = s.assign(index, stringType, n.Index, "a key of a map")
 	default:
 		s.report(diag.BadOperands, n.X, "%s cannot be indexed", described(whole.Type)).
-			Helpf("`[…]` is for lists, maps and tables; a field is read with a dot, and a part of a text with `strings.slice`")
+			Helpf("`[…]` is for lists, maps, json and tables; a field is read with a dot, and a part of a text with `strings.slice`")
 		return nil
 	}
 	if index == nil {

@@ -29,10 +29,12 @@ func (c *checker) evaluate(e *network.Expr, node ast.Node) *network.Expr {
 	if !c.spend(c.measure(e).steps, node) {
 		return nil
 	}
-	v, fault := c.run(e)
+	var env eval.Env
+	v := c.evaluator.Func(e)(&env)
 	switch {
-	case fault != "":
-		c.report(diag.BadConstant, node, "this cannot be worked out: %s", fault).Helpf("use smaller values")
+	case !c.spend(int(env.Steps), node):
+	case env.Fault != "":
+		c.report(diag.BadConstant, node, "this cannot be worked out: %s", env.Fault).Helpf("use smaller values")
 	case words(v, maxConstantWords) > maxConstantWords:
 		c.report(diag.TooLarge, node, "this constant is larger than %d values, or 8 MB of text", maxConstantWords).
 			Helpf("put large data in a fixed table")
@@ -54,8 +56,7 @@ func (c *checker) fold(e *network.Expr, node ast.Node) *network.Expr {
 	for i, arg := range e.Args {
 		e.Args[i] = c.fold(arg, node)
 	}
-	varies := func(arg *network.Expr) bool { return arg.Op != network.OpConst }
-	if e.Op < network.OpCall || slices.ContainsFunc(e.Args, varies) {
+	if !c.foldable(e) {
 		return e
 	}
 	if e.Op == network.OpApply && !c.spend(c.funcSteps[e.Index], node) {
@@ -64,10 +65,21 @@ func (c *checker) fold(e *network.Expr, node ast.Node) *network.Expr {
 	var env eval.Env
 	v := c.evaluator.Func(e)(&env)
 	size := words(v, maxConstantWords)
-	if env.Fault != "" || env.DivisionsByZero > 0 || size > maxConstantWords || !c.spend(size, node) {
+	if !c.spend(int(env.Steps), node) || env.Fault != "" || env.DivisionsByZero > 0 || size > maxConstantWords || !c.spend(size, node) {
 		return e
 	}
 	return literal(v, e.Type.WithOptional(v.IsMissing()))
+}
+
+// foldable reports whether e, whose parts have been folded, is an operation on constants alone.
+func (c *checker) foldable(e *network.Expr) bool {
+	switch {
+	case e.Op < network.OpCall || e.Op == network.OpFor || e.Op == network.OpVar || c.spent > maxProgramWords:
+		return false
+	case e.Op == network.OpFold:
+		return !c.measure(e).varies && !e.HasFreeVar()
+	}
+	return !slices.ContainsFunc(e.Args, func(arg *network.Expr) bool { return arg.Op != network.OpConst })
 }
 
 // admit reports whether a whole expression is within the limits.
@@ -95,7 +107,7 @@ type measurement struct {
 	steps     int // to evaluate it
 	words     int // to store it
 	height    int
-	varies    bool // it reads something beside constants
+	varies    bool // it reads something beside constants and variables
 	oversized *ast.Number
 }
 

@@ -89,30 +89,24 @@ func (s *scope) apply(f *function, call *ast.Call) *network.Expr {
 	if !s.admit(f.out.Body, call) {
 		return nil
 	}
-	return f.writeOut(args, t)
+	return s.writeOut(f, args, t, call)
 }
 
 // writeOut returns the function's body as an expression of type t, with the arguments in place of the parameters.
-func (f *function) writeOut(args []*network.Expr, t *value.Type) *network.Expr {
+func (s *scope) writeOut(f *function, args []*network.Expr, t *value.Type, call *ast.Call) *network.Expr {
 	lacking := literal(value.OfBool(false), boolType)
 	for i, arg := range args {
 		if !f.out.Params[i].Optional {
 			lacking = operation(network.OpOr, boolType, lacking, operation(network.OpIsMissing, boolType, arg))
 		}
 	}
-	return operation(network.OpIf, t, lacking, missing(t), substitute(f.out.Body, args, f.out.Params))
-}
-
-func substitute(e *network.Expr, args []*network.Expr, params []*value.Type) *network.Expr {
-	if e.Op == network.OpParam {
-		return retyped(args[e.Index], params[e.Index])
-	}
-	copied := *e
-	copied.Args = nil
-	for _, arg := range e.Args {
-		copied.Args = append(copied.Args, substitute(arg, args, params))
-	}
-	return &copied
+	body := rewrite(f.out.Body, 0, func(leaf *network.Expr, bound int) *network.Expr {
+		if leaf.Op == network.OpParam {
+			return retyped(s.beneath(args[leaf.Index], bound, call), f.out.Params[leaf.Index])
+		}
+		return retyped(leaf, leaf.Type)
+	})
+	return operation(network.OpIf, t, lacking, missing(t), body)
 }
 
 // retyped returns e with a type that it is assignable to. As a copy, it is no longer open to conversion as a literal.

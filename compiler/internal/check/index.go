@@ -15,7 +15,7 @@ type Index struct {
 // A Symbol is something that has a name.
 type Symbol struct {
 	Name   string
-	Kind   string      // event, field, const, func, param, state, table, channel, rule, source, let, key, function or aggregate
+	Kind   string      // event, field, const, func, param, state, table, channel, rule, source, let, item, key, function or aggregate
 	Detail string      // its declaration in short, such as "amount: int"
 	Def    diag.Span   // the name in its declaration; nowhere for what is built in
 	Type   *value.Type // of its value, its events or its result; nil if it has none or that is not known
@@ -129,6 +129,17 @@ func (c *checker) indexFunction(f *function) {
 	s := Scope{Span: f.decl.Span}
 	for i, p := range f.decl.Params {
 		s.Symbols = append(s.Symbols, c.describe(p.Name, p.Name, "param", f.out.Params[i]))
+	}
+	c.Index.Scopes = append(c.Index.Scopes, s)
+}
+
+func (c *checker) indexVariables(visible diag.Span, vars []variable) {
+	if c.Index == nil {
+		return
+	}
+	s := Scope{Span: visible}
+	for _, v := range vars {
+		s.Symbols = append(s.Symbols, c.describe(v.name, v.name, "item", v.typ))
 	}
 	c.Index.Scopes = append(c.Index.Scopes, s)
 }

@@ -52,7 +52,7 @@ func (c *checker) spend(words int, at ast.Node) bool {
 // words returns the size of a constant, but stops counting once that is above limit.
 func words(v value.Value, limit int) int {
 	switch kind := v.Kind(); {
-	case kind == value.String:
+	case kind == value.String || kind == value.JSON:
 		return 1 + len(v.Str())/8
 	case kind < value.List:
 		return 1

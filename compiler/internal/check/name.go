@@ -25,10 +25,13 @@ func (r reads) changes() bool {
 
 // name resolves a bare name. If a dot follows it, member is the name after that.
 //
-// The nearest meaning wins: a parameter, a field of the event in question, a `let`, a part of the key, a source,
+// The nearest meaning wins: a loop's variable, a parameter, a field of the event in question, a `let`, a part of the key, a source,
 // a declaration, and last the built-in names. Only a source comes first where it is plainly meant, so that it may
 // be called like a field, as in `order: Order(order.total > 0)`.
 func (s *scope) name(n, member *ast.Name) *network.Expr {
+	if i := s.variableNamed(n.Text); i >= 0 {
+		return s.variable(n, i)
+	}
 	if s.function != nil {
 		if i, ok := s.function.params.lookup(n.Text); ok {
 			return s.parameter(n, i)
@@ -110,16 +113,18 @@ func (s *scope) prefersSource(src *source, local *value.Type, member *ast.Name) 
 	if member == nil {
 		return s.aggregate != nil && s.aggregate.bare && src.isCollection() && src != s.source
 	}
-	return local.FieldIndex(member.Text) < 0 || src.event != nil && src.record().FieldIndex(member.Text) >= 0
+	return local.Kind != value.JSON && local.FieldIndex(member.Text) < 0 || src.event != nil && src.record().FieldIndex(member.Text) >= 0
 }
 
 func (s *scope) hidesTable(name string) bool {
+	if s.variableNamed(name) >= 0 {
+		return true
+	}
 	if s.function != nil {
 		_, ok := s.function.params.lookup(name)
 		return ok
 	}
-	t := s.localType(name)
-	return t != nil && t.Elem != nil
+	return hasItems(s.localType(name))
 }
 
 func (s *scope) local(n *ast.Name) *network.Expr {

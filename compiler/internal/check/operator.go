@@ -25,12 +25,12 @@ func not(e *network.Expr) *network.Expr {
 
 func (s *scope) unary(n *ast.Unary) *network.Expr {
 	if n.Op == ast.Not {
-		return not(s.assign(s.expr(n.X), boolType, n.X, "`not`"))
+		return not(s.condition(n.X, "`not`"))
 	}
 	if number, ok := n.X.(*ast.Number); ok {
 		return s.number(number, "-") // the least int has no positive twin
 	}
-	x := s.expr(n.X)
+	x := s.numeric(s.expr(n.X))
 	switch {
 	case x == nil || x.Type.Kind == value.Missing:
 		return x
@@ -57,11 +57,13 @@ func (s *scope) operator(op network.Op, n *ast.Binary) *network.Expr {
 		}
 		return nil
 	}
-	x, y := s.expr(n.X), s.expr(n.Y)
+	var x, y *network.Expr
 	logical := op == network.OpAnd || op == network.OpOr
 	if logical {
 		what := "`" + string(n.Op) + "`"
-		x, y = s.assign(x, boolType, n.X, what), s.assign(y, boolType, n.Y, what)
+		x, y = s.condition(n.X, what), s.condition(n.Y, what)
+	} else {
+		x, y = s.expr(n.X), s.expr(n.Y)
 	}
 	switch {
 	case x == nil || y == nil:
@@ -85,7 +87,7 @@ func (s *scope) coalesce(n *ast.Binary, x, y *network.Expr) *network.Expr {
 			Helpf("%s", cure(y.Type, x.Type, n.Y, "both sides of `??` must have one type"))
 		return nil
 	}
-	return operation(network.OpCoalesce, t.WithOptional(x.Type.Optional && y.Type.Optional), a, b)
+	return operation(network.OpCoalesce, t.WithOptional(a.Type.Optional && b.Type.Optional), a, b)
 }
 
 func (s *scope) comparison(op network.Op, n *ast.Binary, x, y *network.Expr) *network.Expr {
@@ -94,6 +96,11 @@ func (s *scope) comparison(op network.Op, n *ast.Binary, x, y *network.Expr) *ne
 	}
 	if op == network.OpEqual && isNull(x) {
 		return operation(network.OpIsMissing, boolType, y)
+	}
+	if isJSON(x) || isJSON(y) {
+		if exact := s.jsonComparison(op, x, y); exact != nil {
+			return exact
+		}
 	}
 	a, b, t := s.unify(x, y)
 	switch {
@@ -114,11 +121,19 @@ func isNull(e *network.Expr) bool { return e.Op == network.OpConst && e.Type.Kin
 
 func (s *scope) membership(n *ast.Binary, x, y *network.Expr) *network.Expr {
 	switch y.Type.Kind {
+	case value.JSON:
+		return s.inJSON(n, x, y)
 	case value.Map:
 		if x = s.assign(x, stringType, n.X, "a key of a map"); x != nil {
 			return operation(network.OpIn, boolType, x, y)
 		}
 	case value.List:
+		switch elem := y.Type.Elem; {
+		case elem.Kind == value.JSON && !isJSON(x):
+			return s.inJSON(n, x, y)
+		case isJSON(x) && convertsTo(elem.Kind):
+			x = s.assignExactly(x, elem, n.X, "`in`")
+		}
 		if t := common(x.Type, y.Type.Elem); t != nil {
 			if item, list := s.convert(x, t), s.convert(y, value.ListOf(t)); item != nil && list != nil {
 				return operation(network.OpIn, boolType, item, list)
@@ -130,7 +145,7 @@ func (s *scope) membership(n *ast.Binary, x, y *network.Expr) *network.Expr {
 		s.report(diag.BadOperands, n.OpSpan, "cannot look for %s in %s", described(x.Type), described(y.Type)).
 			Helpf("%s", cure(x.Type, y.Type.Elem, n.X, "it must have the type of the items"))
 	default:
-		d := s.report(diag.BadOperands, n.Y, "`in` needs a list, a map or a table, but this is %s", described(y.Type)).
+		d := s.report(diag.BadOperands, n.Y, "`in` needs a list, a map, a json or a table, but this is %s", described(y.Type)).
 			Helpf("a list is written as `[a, b]`")
 		if _, parenthesised := n.Y.(*ast.Paren); y.Type.Kind == value.String && !parenthesised {
 			d.Helpf("to search a text, write `strings.contains(%s, %s)`", quoted(n.Y), quoted(n.X))
@@ -151,8 +166,10 @@ func (s *scope) arithmetic(op network.Op, n *ast.Binary, x, y *network.Expr) *ne
 	switch left, right := x.Type.Kind, y.Type.Kind; {
 	case left == value.Missing || right == value.Missing:
 		return missing(nullType)
-	case left.IsNumber() && right.IsNumber():
+	case left.IsNumber() && right.IsNumber(), isJSON(x) && convertsTo(right), isJSON(y) && convertsTo(left):
 		a, b, _ = s.unify(x, y)
+	default:
+		a, b = s.numeric(x), s.numeric(y)
 	}
 	if a != nil && b != nil {
 		if kind, ok := eval.Arithmetic(op, a.Type.Kind, b.Type.Kind); ok {
@@ -168,6 +185,8 @@ func (s *scope) arithmetic(op network.Op, n *ast.Binary, x, y *network.Expr) *ne
 func arithmeticCure(n *ast.Binary, x, y *value.Type) string {
 	either := func(k value.Kind) bool { return x.Kind == k || y.Kind == k }
 	switch {
+	case either(value.JSON) && (either(value.Time) || either(value.Duration)):
+		return "a json is a number here, which has no unit: multiply, as in `x * 1s`, or read it with `time.parse`"
 	case either(value.String) && n.Op == ast.Add:
 		return "to join them into a text, write `\"${a}${b}\"`; to add them, convert with `int(…)` or `float(…)`"
 	case x.Kind.IsNumber() && y.Kind.IsNumber():

@@ -88,7 +88,7 @@ func (r *rule) clause(clause ast.Clause) {
 	case *ast.Let:
 		r.let(cl)
 	case *ast.Where:
-		r.out.Clauses = append(r.out.Clauses, network.Clause{Expr: r.scope().typed(cl.Cond, boolType, "`where`")})
+		r.out.Clauses = append(r.out.Clauses, network.Clause{Expr: r.scope().test(cl.Cond, "`where`")})
 	case *ast.Throttle:
 		r.out.Throttle = r.duration(cl.Duration, "`throttle`", 0)
 	case ast.Action:
@@ -128,7 +128,7 @@ func (r *rule) let(cl *ast.Let) {
 func (r *rule) condition(cl *ast.When) {
 	s := r.scope()
 	s.watching = true
-	condition := s.typed(cl.Cond, boolType, "`when`")
+	condition := s.test(cl.Cond, "`when`")
 	r.out.When.Condition = condition
 	if cl.For != nil {
 		r.out.When.For = r.duration(cl.For, "`for`", 0)

@@ -137,6 +137,6 @@ func (r *rule) filter(src *source) {
 	if src.event != nil {
 		r.indexFields(src.decl.Span, src.event)
 	}
-	src.out.Filter = s.typed(src.decl.Filter, boolType, "a filter")
+	src.out.Filter = s.test(src.decl.Filter, "a filter")
 	src.readsNow = s.reads.now
 }

@@ -50,7 +50,7 @@ func (t *table) define(c *checker) bool {
 	t.event, t.out.Type = e, e.index
 	if decl.DeleteWhen != nil {
 		s := &scope{checker: c, place: "`delete when`", this: e}
-		t.out.Delete = s.typed(decl.DeleteWhen, boolType, "`delete when`")
+		t.out.Delete = s.test(decl.DeleteWhen, "`delete when`")
 	}
 	return c.tableKey(t)
 }
@@ -116,7 +116,7 @@ func (s *scope) row(t *table, name *ast.Name, key ast.Expr) *network.Expr {
 		return nil
 	}
 	for i, part := range want {
-		args[i] = s.assign(args[i], part.Type, parts[i], "the key `"+part.Name+"` of `"+name.Text+"`")
+		args[i] = s.assignExactly(args[i], part.Type, parts[i], "the key `"+part.Name+"` of `"+name.Text+"`")
 	}
 	if !ok || slices.Contains(args, nil) {
 		return nil

@@ -33,6 +33,7 @@ var (
 		"boolean": "bool", "integer": "int", "long": "int", "int32": "int", "int64": "int", "bigint": "int",
 		"double": "float", "float64": "float", "number": "float", "real": "float", "str": "string", "text": "string",
 		"varchar": "string", "timestamp": "time", "datetime": "time", "date": "time", "instant": "time",
+		"any": "json", "object": "json", "jsonb": "json", "variant": "json", "dynamic": "json",
 	}
 )
 
@@ -70,13 +71,16 @@ func (c *checker) namedType(name *ast.Name) *value.Type {
 		}
 		return nil
 	}
+	if name.Text == "json" { // after the events, since a program may have one of that name
+		return jsonType
+	}
 	d := c.unknown(diag.UnknownType, name, "there is no type `%s`", name.Text).
-		Helpf("the types are bool, int, float, decimal, string, time, duration, [T], map[T], records and events")
+		Helpf("the types are bool, int, float, decimal, string, time, duration, json, [T], map[T], records and events")
 	if ours, ok := foreignTypes[strings.ToLower(name.Text)]; ok {
 		d.Helpf("did you mean `%s`?", ours)
 		return nil
 	}
-	c.suggest(d, name.Text, func() []string { return slices.AppendSeq(c.events.spellings(), maps.Keys(scalarTypes)) })
+	c.suggest(d, name.Text, func() []string { return slices.AppendSeq(append(c.events.spellings(), "json"), maps.Keys(scalarTypes)) })
 	return nil
 }
 

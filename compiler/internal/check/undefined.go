@@ -80,6 +80,9 @@ func (s *scope) boundElsewhere(n *ast.Name) bool {
 
 func (s *scope) visibleNames() []string {
 	names := s.globals.spellings()
+	for _, v := range s.vars {
+		names = append(names, v.name.Text)
+	}
 	if s.function != nil {
 		names = append(names, s.function.params.spellings()...)
 	}

@@ -108,10 +108,11 @@ func excludesOlderEvents(rule *network.Rule, w *network.Window) bool {
 	return w.Kind == network.Prior && rule.Sequence != nil && !rule.Sequence.IsInstant()
 }
 
-// readsContext reports whether some aggregate of a window has an argument that differs from firing to firing.
+// readsContext reports whether some aggregate of a window has an argument that differs from firing to firing,
+// or a `for` goes through its events.
 func readsContext(rule *network.Rule, source int) (found bool) {
 	rule.Walk(func(e *network.Expr) {
-		found = found || e.Op == network.OpAggregate && e.Index == source && !e.Args[0].OfItemAlone()
+		found = found || e.Op == network.OpAggregate && e.Index == source && (e.Name == "events" || !e.Args[0].OfItemAlone())
 	})
 	return found
 }

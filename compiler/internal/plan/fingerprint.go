@@ -68,6 +68,9 @@ func (h *hasher) table(t *network.Table) network.Fingerprint {
 	h.eventFields(t.Type, t.Key)
 	h.Int(t.TTL)
 	h.expr(t.Delete, nil)
+	if t.ByNetwork { // written only then, so that other tables keep their fingerprints
+		h.Text("network")
+	}
 	return h.sum("table " + t.Name)
 }
 
@@ -140,6 +143,12 @@ func (h *hasher) sequence(s *network.Sequence) {
 func (h *hasher) actions(actions []network.Action) {
 	h.Len(len(actions))
 	for _, a := range actions {
+		if a.Each != nil {
+			h.Text("") // where an emit has its type's name
+			h.expr(a.Each, nil)
+			h.actions(a.Body)
+			continue
+		}
 		if a.Type < 0 {
 			h.Bytes(h.net.StatePrints[a.State][:])
 			h.expr(a.Value, nil)
@@ -162,10 +171,11 @@ func (h *hasher) expr(e, parent *network.Expr) {
 		return
 	}
 	h.Len(int(e.Op))
-	h.Text(e.Name)
+	if e.Op != network.OpFor && e.Op != network.OpVar { // a variable may be renamed
+		h.Text(e.Name)
+	}
 	h.Value(e.Value)
-	// An event's other fields do not matter where one is picked, or where events are only counted.
-	if parent == nil || parent.Op != network.OpField && (parent.Op != network.OpAggregate || parent.ReadsArgument()) {
+	if typeMatters(e, parent) {
 		h.typ(e.Type)
 	}
 	switch e.Op {
@@ -179,13 +189,24 @@ func (h *hasher) expr(e, parent *network.Expr) {
 		h.Bytes(h.net.TablePrints[e.Index][:])
 	case network.OpApply:
 		h.Bytes(h.funcs[e.Index][:])
-	case network.OpEvent, network.OpKey, network.OpLet, network.OpParam, network.OpAggregate:
+	case network.OpEvent, network.OpKey, network.OpLet, network.OpParam, network.OpAggregate, network.OpFor, network.OpVar:
 		h.Len(e.Index)
 	}
 	h.Len(len(e.Args))
 	for _, arg := range e.Args {
 		h.expr(arg, e)
 	}
+}
+
+// typeMatters is false where an event's other fields do not matter: one is picked, or events are only counted or gone through.
+func typeMatters(e, parent *network.Expr) bool {
+	switch {
+	case parent == nil:
+		return true
+	case parent.Op == network.OpAggregate:
+		return parent.ReadsArgument()
+	}
+	return parent.Op != network.OpField && !isEvents(e)
 }
 
 // eventFields writes some fields of an event type, with where each comes from.

@@ -45,6 +45,7 @@ type projector struct {
 	net  *network.Network
 	rule *network.Rule
 	plan *network.RulePlan
+	vars []*reading // for each variable in scope, the innermost last; nil unless it is a collection's event
 }
 
 // A reading is the source whose event This or Item stands for, and whether that event has been kept by then.
@@ -72,14 +73,59 @@ func (p *projector) project() {
 			p.visit(test, wholeEvent, reading{source: i, kept: source.Window != nil}, reading{})
 		}
 	}
-	for _, e := range p.rule.FiringExprs() {
-		p.visit(e, wholeEvent, reading{}, reading{})
-	}
+	p.firing()
 	for i, source := range p.rule.Sources {
 		names := p.net.Types[source.Type].Record.Fields
 		slices.SortFunc(p.plan.Sources[i].Keep, func(a, b int) int { return strings.Compare(names[a].Name, names[b].Name) })
 	}
 }
+
+func (p *projector) firing() {
+	for _, clause := range p.rule.Clauses {
+		p.whole(clause.Expr)
+	}
+	p.actions(p.rule.Actions)
+	if seq := p.rule.Sequence; seq != nil {
+		p.actions(seq.Timeout)
+	}
+	if when := p.rule.When; when != nil {
+		p.whole(when.Condition)
+		p.actions(when.Clear)
+	}
+}
+
+func (p *projector) actions(actions []network.Action) {
+	for _, a := range actions {
+		p.whole(a.Fields...)
+		p.whole(a.Value, a.Each)
+		if a.Each != nil {
+			p.inside(a.Each, func() { p.actions(a.Body) })
+		}
+	}
+}
+
+// whole visits expressions of a firing, which may be nil.
+func (p *projector) whole(exprs ...*network.Expr) {
+	for _, e := range exprs {
+		if e != nil {
+			p.visit(e, wholeEvent, reading{}, reading{})
+		}
+	}
+}
+
+// inside calls visit with the variables of an OpFor in scope.
+func (p *projector) inside(loop *network.Expr, visit func()) {
+	outer := len(p.vars)
+	p.vars = append(p.vars, make([]*reading, loop.Index)...)
+	if over := loop.Args[0]; isEvents(over) {
+		p.vars[outer] = &reading{source: over.Index, kept: true}
+	}
+	visit()
+	p.vars = p.vars[:outer]
+}
+
+// isEvents reports whether e is the events of a collection, for a `for` to go through.
+func isEvents(e *network.Expr) bool { return e.Op == network.OpAggregate && e.Name == "events" }
 
 // visit notes what is read by e, of whose value only the given field is wanted.
 func (p *projector) visit(e *network.Expr, field int, this, item reading) {
@@ -98,6 +144,17 @@ func (p *projector) visit(e *network.Expr, field int, this, item reading) {
 				p.note(reading{source: i, kept: true}, field)
 			}
 		}
+	case network.OpVar:
+		if event := p.vars[len(p.vars)-1-e.Index]; event != nil {
+			p.note(*event, field)
+		}
+	case network.OpFor:
+		p.visit(e.Args[0], wholeEvent, this, item)
+		p.inside(e, func() {
+			for _, arg := range e.Args[1:] {
+				p.visit(arg, wholeEvent, this, item)
+			}
+		})
 	case network.OpAggregate:
 		if e.PicksEvent() {
 			p.note(reading{source: e.Index, kept: true}, field)

@@ -30,6 +30,7 @@ type ruleCode struct {
 	clauses   []eval.Func
 	actions   []action
 	otherwise []action // of `timeout` or `clear`
+	hasEach   bool
 	condition eval.Test
 	mentioned []eval.Func // the aggregates that the condition reads
 }
@@ -39,12 +40,6 @@ type windowCode struct {
 	source int
 	// covered says that the trigger's window takes every event that this one does.
 	covered bool
-}
-
-type action struct {
-	network.Action
-	fields []eval.Func
-	value  eval.Func
 }
 
 func compileRule(net *network.Network, index int, c *eval.Compiler) (*ruleCode, error) {
@@ -78,7 +73,7 @@ func compileRule(net *network.Network, index int, c *eval.Compiler) (*ruleCode, 
 	for _, clause := range rule.Clauses {
 		r.clauses = append(r.clauses, c.Func(clause.Expr))
 	}
-	r.actions = compileActions(rule.Actions, c)
+	r.actions = r.compileActions(rule.Actions, c)
 	r.compileTrigger(net, c)
 	return r, nil
 }
@@ -122,35 +117,20 @@ func (r *ruleCode) compileTrigger(net *network.Network, c *eval.Compiler) {
 	switch {
 	case r.Sequence != nil:
 		r.pattern = sequence.Compile(net, r.index, c)
-		r.otherwise = compileActions(r.Sequence.Timeout, c)
+		r.otherwise = r.compileActions(r.Sequence.Timeout, c)
 		r.opens |= r.pattern.Starts
 		r.stateless = r.pattern.Instant && r.Throttle == 0 && len(r.windows)+len(r.shared) == 0
 	case r.OnWindow():
 		r.onSession = r.Sources[0].Window.Kind == network.Session
 	case r.When != nil:
 		r.condition = c.Test(r.When.Condition)
-		r.otherwise = compileActions(r.When.Clear, c)
+		r.otherwise = r.compileActions(r.When.Clear, c)
 		r.WalkCondition(func(e *network.Expr) bool {
-			if e.Op == network.OpAggregate && e.Name != "count" {
+			isAggregate := e.Op == network.OpAggregate || e.Op == network.OpFold
+			if isAggregate && e.Name != "count" && e.Name != "events" && !e.HasFreeVar() {
 				r.mentioned = append(r.mentioned, c.Func(e))
 			}
 			return e.Op != network.OpAggregate
 		})
 	}
-}
-
-func compileActions(actions []network.Action, c *eval.Compiler) []action {
-	compiled := make([]action, len(actions))
-	for i, a := range actions {
-		compiled[i] = action{Action: a, fields: make([]eval.Func, len(a.Fields))}
-		if a.Value != nil {
-			compiled[i].value = c.Func(a.Value)
-		}
-		for j, field := range a.Fields {
-			if field != nil {
-				compiled[i].fields[j] = c.Func(field)
-			}
-		}
-	}
-	return compiled
 }

@@ -73,18 +73,6 @@ func (r *rule) actUnlessThrottled(actions []action) bool {
 	return true
 }
 
-func (r *rule) act(actions []action) {
-	r.firings++
-	r.trace(Note{Kind: Acted})
-	for i := range actions {
-		if a := &actions[i]; a.Type >= 0 {
-			r.emit(a)
-		} else {
-			r.set(a)
-		}
-	}
-}
-
 func (r *rule) set(a *action) {
 	v, to := r.stage.variable(a.State), a.value(&r.env)
 	if to.IsMissing() && !v.Type.Optional {

@@ -29,6 +29,7 @@ type rule struct {
 	due       []*keys.Session[session]
 	waiting   int
 	firings   int64
+	cascade   cascade
 
 	// The session at hand.
 	env   eval.Env
@@ -37,6 +38,7 @@ type rule struct {
 	hash  uint64
 	turn  int // with emits, it tells apart the stamps of one cause
 	emits int
+	done  tally // by the firing at hand
 }
 
 func newRule(shard *Shard, index int) *rule {

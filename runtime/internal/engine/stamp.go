@@ -62,3 +62,19 @@ func (s Stamp) clockRank() int {
 	}
 	return int(binary.BigEndian.Uint32([]byte(s.Path[1:5])))
 }
+
+// origin returns the start of a derived event's stamp, which all that follow from the same first firing share:
+// the root, and the rule of the first step.
+func (s Stamp) origin() Stamp {
+	const (
+		eventRoot = 1 + 2 + 2 + 8 + 8 + 4
+		beforeKey = 1 + 4
+		afterKey  = 2 + 4
+		rule      = 1 + 4
+	)
+	root := eventRoot
+	if s.Path[0] == rootClock {
+		root = beforeKey + strings.Index(s.Path[beforeKey:], "\x00\x00") + afterKey
+	}
+	return Stamp{s.Time, s.Path[:root+rule]}
+}

@@ -155,7 +155,11 @@ func (l *Listener) hearVerdict(s *session, n engine.Note) {
 
 func (l *Listener) tellSets(e *Episode, actions []network.Action, time int64) {
 	for _, a := range actions {
-		if a.Type < 0 {
+		switch {
+		case a.Each != nil:
+			e.say(time, "it acts for `%s`", shorten(spell.Each(l.net.Program, l.rule, a)))
+			l.tellSets(e, a.Body, time)
+		case a.Type < 0:
 			e.add(Line{Time: time, Text: "set " + l.net.States[a.State].Name + " = " + l.spell(a.Value), Result: true})
 		}
 	}

@@ -16,8 +16,9 @@ type Aggregate struct {
 	name      string
 	argument  *network.Expr
 	parameter float64
-	column    int // that holds its argument, or 0 if that is worked out at each reading
-	fold      int // its place among a summary's accumulators
+	ofEvents  bool // it is the list that a `for` goes through, whose events have only their kept fields
+	column    int  // that holds its argument, or 0 if that is worked out at each reading
+	fold      int  // its place among a summary's accumulators
 }
 
 // Kind says what an aggregate looks at.
@@ -36,7 +37,10 @@ const (
 // NewAggregate compiles an OpAggregate.
 func NewAggregate(e *network.Expr, c *eval.Compiler) *Aggregate {
 	a := &Aggregate{Source: e.Index, name: e.Name, argument: e.Args[0]}
-	if e.ReadsArgument() {
+	if e.Name == "events" {
+		a.name, a.ofEvents = "collect", true
+	}
+	if e.ReadsArgument() || a.ofEvents {
 		a.Argument = c.Func(a.argument)
 	} else {
 		a.Kind = map[string]Kind{"count": Count, "first": First, "last": Last, "window_start": Start, "window_end": End}[e.Name]

@@ -101,7 +101,7 @@ func (s *Spec) Serve(a *Aggregate) {
 	case a.Kind == First || a.Kind == Last:
 		s.keepEvents()
 	case a.Kind != Fold:
-	case !a.argument.OfItemAlone():
+	case a.ofEvents || !a.argument.OfItemAlone():
 		s.keepEvents()
 	default:
 		signature := a.argument.Signature()

@@ -1,0 +1,94 @@
+package eval
+
+import (
+	"sync"
+
+	"cep/compiler/network"
+	"cep/lang/value"
+	"cep/stdlib"
+	"cep/stdlib/aggregate"
+)
+
+// A gathering is what an OpFold has made of its values so far: a list of them, or an accumulator.
+type gathering struct {
+	list        sizedList
+	accumulator aggregate.Accumulator
+}
+
+// fold compiles an OpFold.
+func (c *Compiler) fold(e *network.Expr) Func {
+	if e.Name == "collect" {
+		return metered(c.collect(e.Args[0]))
+	}
+	return metered(c.accumulate(e))
+}
+
+// yield compiles an OpFor and those that follow it. Take is given each value, and returns whether more are wanted.
+func (c *Compiler) yield(e *network.Expr, take func(*Env, value.Value) bool) Test {
+	condition, body := e.Args[1], e.Args[2]
+	cost := 0
+	if condition.Op != network.OpConst {
+		cost = c.extent(condition).steps
+	}
+	var inner Test
+	if body.Op == network.OpFor {
+		cost += 1 + c.extent(body.Args[0]).steps
+		inner = c.yield(body, take)
+	} else {
+		cost += c.extent(body).steps
+		compute := c.Func(body)
+		inner = func(env *Env) bool {
+			v := compute(env)
+			return v.IsMissing() || take(env, v)
+		}
+	}
+	holds, spelling := c.Test(condition), "for "+e.Name
+	return c.Loop(e, func(env *Env) bool {
+		env.meter.items++
+		return env.spend(int64(cost), spelling) && (!holds(env) || inner(env))
+	})
+}
+
+// gather runs a compiled OpFor, which adds to what it is given.
+func (env *Env) gather(values Test, into gathering) gathering {
+	outer := env.gathering
+	env.gathering = into
+	values(env)
+	into, env.gathering = env.gathering, outer
+	return into
+}
+
+func (c *Compiler) collect(loop *network.Expr) Func {
+	values := c.yield(loop, func(env *Env, v value.Value) bool { return env.gathering.list.add(v) })
+	return func(env *Env) value.Value {
+		list := env.gather(values, gathering{}).list
+		if list.tooLarge() {
+			return env.fail("[… for …]", stdlib.ErrTooLarge)
+		}
+		return value.OfList(list.elems)
+	}
+}
+
+func (c *Compiler) accumulate(e *network.Expr) Func {
+	name, typ, rank := e.Name, e.Args[0].Type, 0.0
+	if len(e.Args) > 1 {
+		rank = e.Args[1].Value.Float()
+	}
+	idle := &sync.Pool{New: func() any { return aggregate.New(name, typ, rank) }}
+	canSettle, settledBy := name == "any" || name == "all", name == "any"
+	values := c.yield(e.Args[0], func(env *Env, v value.Value) bool {
+		env.gathering.accumulator.Add(v)
+		return !canSettle || v.Bool() != settledBy
+	})
+	return func(env *Env) value.Value {
+		accumulator := idle.Get().(aggregate.Accumulator)
+		env.gather(values, gathering{accumulator: accumulator})
+		result, err := accumulator.Result()
+		accumulator.Reset()
+		idle.Put(accumulator)
+		if err != nil {
+			return env.fail(name, err)
+		}
+		return result
+	}
+}

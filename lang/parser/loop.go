@@ -1,0 +1,61 @@
+package parser
+
+import (
+	"cep/lang/ast"
+	"cep/lang/diag"
+)
+
+// item reads an item of a list or an argument of a call, which `for` clauses may follow.
+// No other word can follow an expression there, so `for` needs no reserving.
+func (p *parser) item() ast.Expr {
+	value := p.expr(loosest)
+	if p.peek().Value != "for" {
+		return value
+	}
+	outer := p.shape
+	p.shape = "EXPR for NAME in LIST [if EXPR]"
+	n := &ast.For{Value: value}
+	for p.accept("for") {
+		defer p.nest("expression", nestingHelp)() // each clause is inside those before it
+		n.Loops = append(n.Loops, p.loop(p.span(p.previous())))
+	}
+	n.Span = value.Loc().To(p.span(p.previous()))
+	p.shape = outer
+	return n
+}
+
+// loop reads what follows a `for` or an `each`, which is at the given place.
+func (p *parser) loop(at diag.Span) *ast.Loop {
+	loop := &ast.Loop{Name: p.variable()}
+	if p.accept(",") {
+		loop.Key, loop.Name = loop.Name, p.variable()
+	}
+	p.expect("in")
+	loop.Over = p.expr(loosest)
+	if p.accept("if") {
+		loop.Cond = p.expr(loosest)
+	}
+	switch next := p.peek(); next.Value {
+	case "if":
+		p.fail(diag.UnexpectedToken, p.span(next), "this already has an `if`", "join the two conditions with `and`")
+	case "where":
+		p.fail(diag.UnexpectedToken, p.span(next), "`where` tests a whole match, not an item", "write `if`")
+	}
+	loop.Span = at.To(p.span(p.previous()))
+	return loop
+}
+
+func (p *parser) variable() *ast.Name {
+	if p.peek().Type != word {
+		p.failExpecting("a name for each item")
+	}
+	return p.name(*p.lex.Next())
+}
+
+// refuseFor explains a `for` that follows an expression where no list is being made.
+func (p *parser) refuseFor() {
+	if next := p.peek(); next.Value == "for" {
+		p.fail(diag.UnexpectedToken, p.span(next), "a `for` stands only between `[ ]`, or in an aggregate",
+			"write `[i.sku for i in items]` for a list, or `sum(i.qty for i in items)`")
+	}
+}
