@@ -2,33 +2,52 @@ package codec
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
 )
 
-// A Sample reads the rows of a stream for which there are no declarations yet.
+// headSize is enough text to tell a log from a table.
+const headSize = 64 << 10
+
+// A Sample reads the rows of a stream for which there are no declarations yet. They are its lines, unless FindRows is called.
 type Sample struct {
-	Columns  []string // of a CSV file; nil for JSON
+	Head     string   // the text's beginning, which ends with a line if any ends there
+	Columns  []string // of a CSV file
 	splitter *Splitter
-	decoder  *Decoder
+	decoder  *Decoder // nil for lines
 }
 
-// NewSample reads enough of a stream to tell how it is laid out. The caller must Close it.
+// NewSample reads the beginning of a stream. The caller must Close it.
 func NewSample(r io.Reader, name string) (*Sample, error) {
-	s, err := newSchema(nil, nil, "", nil)
+	in, err := open(r)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	sp, err := NewSplitter(r, s, Source{Name: name})
+	_, start := in.nonSpace(0)
+	newline, isLonger := in.newline(start), in.has(headSize)
+	head := string(in.ahead[:min(len(in.ahead), headSize)])
+	if end := strings.LastIndexByte(head, newline); isLonger && end > 0 {
+		head = head[:end]
+	}
+	splitter := &Splitter{source: Source{Name: name}, input: in, framer: lineFramer{newline}, window: window{line: 1}}
+	return &Sample{Head: head, splitter: splitter}, nil
+}
+
+// FindRows takes the stream for JSON or CSV, and reads enough of it to tell how it is laid out.
+func (s *Sample) FindRows() error {
+	schema, err := newSchema(nil, nil, "", nil)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	sample := &Sample{splitter: sp, decoder: s.NewDecoder()}
-	if sp.header != nil {
-		sample.Columns = sp.header.names
+	if err := s.splitter.findLayout(schema); err != nil {
+		return s.splitter.placed(err)
 	}
-	return sample, nil
+	if s.decoder = schema.NewDecoder(); s.splitter.header != nil {
+		s.Columns = s.splitter.header.names
+	}
+	return nil
 }
 
 // Close releases what decompressing the stream has taken.
@@ -37,7 +56,7 @@ func (s *Sample) Close() { s.splitter.Close() }
 // A SampleRow is a row with no types. Its text is borrowed until the next one is read.
 type SampleRow struct {
 	Line    int64
-	JSON    string   // an object, whose syntax is checked
+	Text    string   // a line, or a JSON object whose syntax is checked
 	Cells   []string // one for each column
 	Problem *Problem
 }
@@ -60,15 +79,16 @@ func (s *Sample) Each(visit func(SampleRow)) error {
 }
 
 func (s *Sample) row(raw string, place span) (row SampleRow, isRow bool) {
-	d := s.decoder
-	d.arena.reset()
-	row.Line = place.line
-	switch {
-	case place.tooLong:
+	row.Line, row.Text = place.line, strings.TrimPrefix(raw, byteOrderMark)
+	if place.tooLong {
 		row.Problem = &Problem{Cause: tooLong}
+	}
+	d := s.decoder
+	if d == nil || place.tooLong {
 		return row, true
-	case s.Columns == nil:
-		row.JSON, row.Problem = strings.TrimPrefix(raw, byteOrderMark), d.scanRow(raw, len(raw))
+	}
+	if d.arena.reset(); s.Columns == nil {
+		row.Problem = d.scanRow(raw, len(raw))
 		return row, row.Problem != nil || d.cells[clockCell].kind == absent
 	}
 	isRow, row.Problem = d.scanCSV(raw, s.splitter.header)

@@ -6,16 +6,17 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"cep/lang/parser"
 	"cep/lang/value"
 )
 
 // An event is a declaration in the making.
 type event struct {
-	rows   int
-	fields []*field
-	names  nameSet
-	notes  []string // comments that stand above it
+	name, tag, pattern string
+	asRow              bool // it is for a query
+	rows               int
+	fields             []*field
+	names              nameSet
+	notes              []string // comments that stand above it
 }
 
 type field struct {
@@ -29,9 +30,9 @@ type field struct {
 	notes    []string
 }
 
-// newEvent declares all that rows of one shape hold, but for their tag.
-func newEvent(rows *shape, tag string) *event {
-	e := &event{rows: rows.values, names: nameSet{}}
+// declare gives the event all that rows of one shape hold, but for their tag.
+func (e *event) declare(rows *shape, tag string) {
+	e.rows, e.names = rows.values, nameSet{}
 	for _, m := range rows.members {
 		switch twin := func(other *shape) bool { return other != m && other.name == m.name }; {
 		case m.name == "":
@@ -50,8 +51,9 @@ func newEvent(rows *shape, tag string) *event {
 	e.dropRivalled(rows)
 	e.nameFields()
 	e.chooseTime()
-	e.chooseKey()
-	return e
+	if !e.asRow {
+		e.chooseKey()
+	}
 }
 
 func (e *event) notef(format string, args ...any) {
@@ -64,95 +66,30 @@ func (e *event) notef(format string, args ...any) {
 func (e *event) addFields(s *shape, outer []string) {
 	path := append(slices.Clone(outer), s.name)
 	from := dotted(path)
-	if s.kind() == value.Record && !s.crowded {
+	f := &field{shape: s, path: path, kind: s.kind()}
+	isFlattened := f.kind == value.Record && len(s.members) > 0 && !s.hasDataForNames()
+	if isFlattened {
 		for _, m := range s.members {
 			e.addFields(m, path)
 		}
-		return
+		if !e.asRow || outer != nil {
+			return
+		}
 	}
-	f := &field{shape: s, path: path, kind: s.kind(), spelling: spelling(s)}
-	switch {
-	case f.kind == value.Time:
-		f.spelling = "time"
+	switch f.spelling = spelling(s); {
 	case s.name == "" || strings.HasPrefix(from, "$"):
 		e.notef("%s is left out: @from cannot name it.", literal(from))
 		return
-	case f.spelling == "":
-		e.notef("%s is left out: no one type reads all its values.", literal(from))
-		return
+	case f.kind == value.Time:
+		f.spelling = "time"
+	case isFlattened:
+		f.spelling = "json"
 	case s.values+s.blanks == 0:
 		f.notes = append(f.notes, "never has a value here")
 	default:
 		f.notes = s.numberNotes()
 	}
 	e.fields = append(e.fields, f)
-}
-
-// spelling returns the type that reads a shape with no attribute's help, or "" if there is none.
-func spelling(s *shape) string {
-	switch kind := s.kind(); kind {
-	case value.Missing:
-		return ""
-	case value.Time:
-		if s.formats[0].name != "" || s.blanks > 0 {
-			return "string"
-		}
-		return "time"
-	case value.List:
-		if elem := partSpelling(s.elem, s.elems); elem != "" && s.depth < maxNesting {
-			return "[" + elem + "]"
-		}
-		return ""
-	case value.Record:
-		return recordSpelling(s)
-	default:
-		return kind.String()
-	}
-}
-
-// partSpelling is spelling for a part of a list or record, which stood in so many places.
-func partSpelling(s *shape, places int) string {
-	text := spelling(s)
-	switch {
-	case text == "" || text != "string" && s.blanks > 0:
-		return ""
-	case s.isOptional(value.String, places):
-		return text + "?"
-	}
-	return text
-}
-
-func recordSpelling(s *shape) string {
-	if s.crowded {
-		return mapSpelling(s)
-	}
-	spellings := map[*shape]string{}
-	var declared []*shape
-	for _, m := range s.members {
-		if spellings[m] = partSpelling(m, s.values); spellings[m] != "" && parser.IsName(m.name) {
-			declared = append(declared, m)
-		}
-	}
-	var parts []string
-	for _, m := range withoutRivalled(s, declared) {
-		parts = append(parts, m.name+": "+spellings[m])
-	}
-	if len(parts) == 0 {
-		return ""
-	}
-	return "{ " + strings.Join(parts, ", ") + " }"
-}
-
-// mapSpelling returns the type of an object with too many members to name, if all have one scalar type.
-func mapSpelling(s *shape) string {
-	var parts []string
-	for _, m := range s.members {
-		parts = append(parts, partSpelling(m, 0))
-	}
-	if len(slices.Compact(parts)) == 1 && parts[0] != "" && s.members[0].kind().IsScalar() {
-		return "map[" + parts[0] + "?]"
-	}
-	return ""
 }
 
 // nameFields gives each field its own last name if no other has that, and else the whole path.
@@ -170,13 +107,16 @@ func (e *event) nameFields() {
 	}
 }
 
-func (e *event) write(b *strings.Builder, name, tag string) {
+func (e *event) write(b *strings.Builder) {
 	b.WriteString("\n")
 	for _, note := range e.notes {
 		fmt.Fprintf(b, "// %s\n", note)
 	}
-	if b.WriteString("event " + name); tag != "" && tag != name {
-		fmt.Fprintf(b, " @tag(%s)", literal(tag))
+	if b.WriteString("event " + e.name); e.tag != "" && e.tag != e.name {
+		fmt.Fprintf(b, " @tag(%s)", literal(e.tag))
+	}
+	if e.pattern != "" {
+		fmt.Fprintf(b, " @pattern(`%s`)", e.pattern)
 	}
 	b.WriteString(" {\n")
 	for _, f := range e.fields {
@@ -204,8 +144,12 @@ func (f *field) declaration(rows int) string {
 		words = append(words, "@format("+literal(f.formats[0].name)+")")
 		notes = append(notes, otherFormats(f.formats)...)
 	}
+	if f.kind == value.Time && f.formats[0].zone != "" {
+		words = append(words, "@zone("+literal(f.formats[0].zone)+")")
+		notes = append(notes, "the zone is a guess, from the abbreviation")
+	}
 	for _, text := range f.missing {
-		if f.kind != value.String && f.role != "@time" && text != "" {
+		if f.kind != value.String && f.kind != value.JSON && f.role != "@time" && text != "" {
 			words = append(words, "@missing("+literal(text)+")")
 		}
 	}
@@ -213,10 +157,11 @@ func (f *field) declaration(rows int) string {
 }
 
 func otherFormats(formats []*format) []string {
-	if len(formats) == 1 {
+	i := slices.IndexFunc(formats, func(f *format) bool { return f.name != formats[0].name })
+	if i < 0 {
 		return nil
 	}
-	return []string{"the order of day and month is a guess: " + literal(formats[1].name) + " fits too"}
+	return []string{"the order of day and month is a guess: " + literal(formats[i].name) + " fits too"}
 }
 
 func comment(notes []string) string {

@@ -15,12 +15,16 @@ var (
 
 	// Words in a field's name, which is in snake case here.
 	timeWords  = regexp.MustCompile(`(^|_)(at|t|ts|time|timestamp|datetime|date|when|epoch|created|updated|modified)($|_)`)
+	timeNames  = regexp.MustCompile(`^(at|ts|time|timestamp)$`)
 	laterWords = regexp.MustCompile(`updated|modified|ingest|receiv|expir|birth|due`)
 	keyWords   = regexp.MustCompile(`(^|_)(key|user|username|account|card|customer|client|case|session|device|sensor|machine|host|` +
 		`station|player|patient|order|symbol|ticker|vehicle|ip)(id)?($|_)`)
 	sortWords = regexp.MustCompile(`(^|_)(status|state|type|kind|level|severity|result|action|activity|method|currency|unit)s?$`)
 	idWords   = regexp.MustCompile(`(^|_)(id|uuid|code|name)$`)
 )
+
+// sameTime is the time of rows that have none.
+const sameTime = `time.parse("1970", "%Y")`
 
 // best returns the first field with the highest score, if that is above zero.
 func (e *event) best(score func(*field) int) *field {
@@ -55,15 +59,15 @@ func (e *event) chooseTime() {
 		}
 	}
 	f := e.best(func(f *field) int {
-		return points(1+points(8, f.values == e.rows)+points(4, f.hasClock())+
-			points(2, !laterWords.MatchString(strings.ToLower(f.name)))+points(1, f.soundsLikeTime()), f.kind == value.Time)
+		return points(1+points(16, f.values == e.rows)+points(8, f.hasClock())+points(4, !laterWords.MatchString(strings.ToLower(f.name)))+
+			points(2, f.soundsLikeTime())+points(1, timeNames.MatchString(f.name)), f.kind == value.Time)
 	})
 	if f == nil {
 		f = e.guessTime()
 	}
 	switch {
 	case f == nil:
-		e.computeTime(`time.parse("1970", "%Y")`, "no field looks like a time, so all rows get the same one: put @time on the right field")
+		e.computeTime(sameTime, "no field looks like a time, so all rows get the same one: put @time on the right field")
 	case f.hasClock() || !e.joinDateAndClock(f):
 		if f.role = "@time"; f.values < e.rows {
 			f.notes = append(f.notes, plural(e.rows-f.values, "row")+" will be refused for want of it")
@@ -82,7 +86,7 @@ func (e *event) guessTime() *field {
 		if f == nil {
 			return nil
 		}
-		f.formats, note = []*format{{"unix", seconds}}, "that these are seconds since 1970 is a guess"
+		f.formats, note = []*format{{"unix", "", seconds}}, "that these are seconds since 1970 is a guess"
 		if f.largest > 30_000 && f.largest < 60_000 { // 1982 to 2064
 			note += "; if they are a spreadsheet's day numbers, save them as dates"
 		}
@@ -115,7 +119,9 @@ func (e *event) joinDateAndClock(date *field) bool {
 		return false
 	}
 	layouts := timefmt.Candidates(date.example + " " + clock.example)
-	i := slices.IndexFunc(layouts, func(layout string) bool { return strings.HasPrefix(layout, date.formats[0].name) })
+	i := slices.IndexFunc(layouts, func(layout string) bool {
+		return strings.HasPrefix(layout, date.formats[0].name) && strings.ContainsAny(layout, "Yy")
+	})
 	if i < 0 {
 		return false
 	}
@@ -133,7 +139,9 @@ func (e *event) chooseKey() {
 	f := e.best(func(f *field) int {
 		name, distinct := snakeCase(f.name), f.distinctTexts()
 		named := points(8, keyWords.MatchString(name)) + points(4, idWords.MatchString(name))
-		if f.isOptional(f.kind, e.rows) || f.kind != value.String && (f.kind != value.Int || named == 0) ||
+		// A number is a key only if its name ends as one's does: user_id is, and session_reuses is not.
+		isNumbered := f.kind == value.Int && (idWords.MatchString(name) || keyWords.MatchString(name[strings.LastIndexByte(name, '_')+1:]))
+		if f.isOptional(f.kind, e.rows) || f.kind != value.String && !isNumbered ||
 			f.values == 0 || clockText.MatchString(f.example) || f.numbers.local*2 > f.values {
 			return 0
 		}

@@ -1,9 +1,10 @@
-// Package infer writes the event declarations that read a sample file.
+// Package infer writes the event declarations that read sample files.
 //
-// It reads the whole file once, and keeps a shape for each column or JSON path: which types could still read
-// every value seen there, and how often there was none. A field gets the narrowest type that is left. Nested objects
-// are flattened into fields with @from. Where a member such as "type" tells apart rows of different shapes, each
-// gets its own event type.
+// The beginning of a file tells its format. Then it is read once, into the survey that it shares with the files like
+// it. For JSON, CSV and logfmt the survey keeps a shape for each column or JSON path: which types could still read
+// every value seen there, and how often there was none. A field gets the narrowest type that is left, or else json.
+// Nested objects are flattened into fields with @from, unless their names are data. Where a member such as "type"
+// tells apart rows of different shapes, each gets its own event type.
 //
 // What the values cannot settle, such as the key or the order of day and month, is marked as a guess in a comment.
 package infer
@@ -13,142 +14,197 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
+	"unicode/utf8"
 
 	"cep/internal/codec"
+	"cep/internal/logline"
 )
 
-// maxTypes is more event types than one stream has. A member with more values is not a tag.
-const maxTypes = 64
-
-// tagNames are the members that may name a row's type, the likeliest first.
-var tagNames = []string{"type", "event_type", "eventType", "kind", "event"}
-
-// A survey is what has been seen of a file.
-type survey struct {
-	all      *shape
-	tagName  string            // empty once it is clear that the rows have no tag
-	tags     []string          // as first seen
-	byTag    map[string]*shape // of the rows with each tag
-	tokens   *jsontext.Decoder
-	badRows  int
-	firstBad error
+// An Input is a sample. Its name is for messages, and for naming its events.
+type Input struct {
+	Name   string
+	Reader io.Reader
 }
 
-// Declarations returns a program, not yet formatted, that declares the events in a file.
-func Declarations(name string, r io.Reader) (string, error) {
-	sample, err := codec.NewSample(r, name)
+// Declarations returns a program, not yet formatted, that declares the events in the inputs.
+// Inputs that cannot be read as one channel get a channel each.
+func Declarations(inputs []Input) (string, error) {
+	channels, err := read(inputs, false)
 	if err != nil {
 		return "", err
 	}
-	defer sample.Close()
-	if i := slices.IndexFunc(sample.Columns, holdsTime); i >= 0 {
-		return "", fmt.Errorf("%s: there is no header, since a column would be named %.60q\n"+
-			"give a CSV file a first line that names its columns, and turn a log of plain text into JSON, as with jq -Rc 'capture(\"PATTERN\")'",
-			name, sample.Columns[i])
-	}
-	s := &survey{all: &shape{}, byTag: map[string]*shape{}, tokens: new(jsontext.Decoder)}
-	err = sample.Each(func(row codec.SampleRow) {
-		if err := s.add(row, sample.Columns); err != nil {
-			if s.badRows++; s.firstBad == nil {
-				s.firstBad = fmt.Errorf("%s:%d: %w", name, row.Line, err)
-			}
+	w := writer{hasSeveral: len(channels) > 1, types: nameSet{}, channels: nameSet{}}
+	for _, c := range channels {
+		if err := w.write(c, typeName(stem(c.files[0]))); err != nil {
+			return "", err
 		}
-	})
-	switch {
-	case err != nil:
-		return "", err
-	case s.badRows > s.all.values:
-		return "", fmt.Errorf("%w\nmost rows of the file cannot be read (%d of %d)", s.firstBad, s.badRows, s.badRows+s.all.values)
-	case len(s.all.members) == 0:
-		return "", fmt.Errorf("%s: there is no row with a field to learn from", name)
 	}
-	return s.program(name), nil
+	return w.String(), nil
 }
 
-var timeOfDay = regexp.MustCompile(`[0-9]:[0-9]{2}:[0-9]{2}`)
+// Rows is Declarations for a query: all rows are of the one type Row, which has no key, and an object in a row
+// is a json field as well as being flattened. If the rows have no time, they all get the same one.
+//
+// It reads each input to its end, in turn. A caller with an endless input gives it the beginning,
+// in which a last row that is cut short does no harm.
+func Rows(inputs []Input) (declarations string, err error) {
+	channels, err := read(inputs, true)
+	if err != nil {
+		return "", err
+	}
+	if len(channels) > 1 {
+		return "", fmt.Errorf("%s and %s are in different formats, so their rows cannot be of one type\ngive them to one run each",
+			channels[0].files[0], channels[1].files[0])
+	}
+	w := writer{asRow: true, types: nameSet{}, channels: nameSet{}}
+	err = w.write(channels[0], "Row")
+	return w.String(), err
+}
 
-// holdsTime tells a cell of a row, or a line of a log, from the name of a column.
-func holdsTime(text string) bool {
-	return timeOfDay.MatchString(text) || slices.ContainsFunc(formatsOf(text), func(f *format) bool { return f.fits(text) })
+// A survey is what has been seen of rows in one format.
+type survey interface {
+	add(from *file, row codec.SampleRow) error
+	// declare returns the events that read the rows, and the options that their channel needs beside its format.
+	declare(name string, asRow bool) (events []*event, options string)
+}
+
+// A channel is the files that one channel can read.
+type channel struct {
+	survey
+	format        string // of text, or empty for JSON and CSV
+	files         []string
+	rows, badRows int
+	firstBad      error
+}
+
+func newChannel(format string) *channel {
+	switch format {
+	case "", "logfmt":
+		return &channel{format: format, survey: newTable(format != "")}
+	case "lines":
+		return &channel{format: format, survey: new(lines)}
+	}
+	return &channel{format: format, survey: newLog(format)}
+}
+
+// read surveys the inputs. An empty one is in no channel. If together is set, only the format tells channels apart.
+func read(inputs []Input, together bool) (channels []*channel, err error) {
+	for _, input := range inputs {
+		f, err := openFile(input)
+		if err != nil {
+			return nil, err
+		}
+		var c *channel
+		err = f.Each(func(row codec.SampleRow) {
+			if c == nil {
+				i := slices.IndexFunc(channels, func(c *channel) bool { return c.format == f.format && (together || c.isAkin(f, row)) })
+				if i < 0 {
+					i, channels = len(channels), append(channels, newChannel(f.format))
+				}
+				c = channels[i]
+				c.files = append(c.files, f.name)
+			}
+			c.addRow(f, row)
+		})
+		if f.Close(); err != nil {
+			return nil, err
+		}
+	}
+	switch {
+	case len(inputs) == 0:
+		return nil, errors.New("there is no file to learn from")
+	case len(channels) == 0:
+		return nil, noRow(inputs[0].Name)
+	}
+	return channels, nil
+}
+
+func noRow(file string) error {
+	return fmt.Errorf("%s: there is no row with a field to learn from", file)
+}
+
+// isAkin reports whether a file in the channel's format belongs to it, by its first row.
+func (c *channel) isAkin(f *file, first codec.SampleRow) bool {
+	if c.format != "" {
+		return true
+	}
+	t, names := c.survey.(*table), f.Columns
+	if names == nil {
+		root, _ := parse(t.tokens, first.Text)
+		for _, member := range root.children {
+			names = append(names, member.name)
+		}
+	}
+	return names == nil || t.isAkin(names, f.Columns != nil)
 }
 
 var errEncoding = errors.New("the row is not valid UTF-8 text; if the file is in an older encoding such as Windows-1252, save it as UTF-8")
 
-func (s *survey) add(row codec.SampleRow, columns []string) error {
+func (c *channel) addRow(from *file, row codec.SampleRow) {
+	var err error
 	switch {
 	case row.Problem != nil:
-		return row.Problem
-	case columns != nil:
-		return s.all.addCells(columns, row.Cells)
+		err = row.Problem
+	case !utf8.ValidString(row.Text):
+		err = errEncoding
+	default:
+		err = c.add(from, row)
 	}
-	root, err := s.parse(row.JSON)
-	if err != nil {
-		return err
+	if err == nil {
+		c.rows++
+	} else if !errors.Is(err, logline.ErrNoRow) {
+		if c.badRows++; c.firstBad == nil {
+			c.firstBad = fmt.Errorf("%s:%d: %w", from.name, row.Line, err)
+		}
 	}
-	s.all.add(&root)
-	s.addTagged(&root)
+}
+
+// A writer writes a program, in which no two declarations may have one name.
+type writer struct {
+	strings.Builder
+	asRow, hasSeveral bool
+	types, channels   nameSet
+}
+
+func (w *writer) write(c *channel, name string) error {
+	if c.badRows > c.rows {
+		return fmt.Errorf("%w\nmost rows cannot be read (%d of %d)", c.firstBad, c.badRows, c.badRows+c.rows)
+	}
+	events, options := c.declare(name, w.asRow)
+	if events == nil {
+		return noRow(c.files[0])
+	}
+	if w.Len() > 0 {
+		w.WriteString("\n")
+	}
+	files := baseName(c.files[0])
+	if len(c.files) > 1 {
+		files += " and " + plural(len(c.files)-1, "other file")
+	}
+	fmt.Fprintf(w, "// Inferred from %s of %s.\n", plural(c.rows, "row"), files)
+	if c.badRows > 0 {
+		fmt.Fprintf(w, "// %s could not be read, such as %s\n", plural(c.badRows, "other row"), printable(c.firstBad.Error()))
+	}
+	names := make([]string, len(events))
+	for i, e := range events {
+		e.name = w.types.claim(e.name)
+		names[i] = e.name
+		e.write(&w.Builder)
+	}
+	if c.format != "" {
+		options += " format " + literal(c.format)
+	}
+	channel := "events"
+	if w.hasSeveral {
+		base, _, _ := strings.Cut(filepath.Base(c.files[0]), ".")
+		channel = w.channels.claim(fieldName(base, true))
+	}
+	if options != "" || w.hasSeveral {
+		fmt.Fprintf(w, "\nchannel %s: %s from %q%s\n", channel, strings.Join(names, " | "), channel, options)
+	}
 	return nil
-}
-
-func (s *survey) addTagged(root *node) {
-	if s.all.values == 1 {
-		if i := slices.IndexFunc(tagNames, func(name string) bool { return root.text(name) != "" }); i >= 0 {
-			s.tagName = tagNames[i]
-		}
-	}
-	if s.tagName == "" {
-		return
-	}
-	tag := root.text(s.tagName)
-	if s.byTag[tag] == nil {
-		if tag == "" || len(s.tags) == maxTypes {
-			s.tagName = ""
-			return
-		}
-		s.tags, s.byTag[tag] = append(s.tags, tag), &shape{}
-	}
-	s.byTag[tag].add(root)
-}
-
-// isMixed reports whether the tag tells apart rows of different shapes: one type always has a field that another never has.
-func (s *survey) isMixed() bool {
-	if s.tagName == "" {
-		return false
-	}
-	for _, a := range s.byTag {
-		for _, b := range s.byTag {
-			if slices.ContainsFunc(a.members, func(m *shape) bool { return m.values == a.values && b.byName[m.name] == nil }) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-func (s *survey) program(file string) string {
-	var b strings.Builder
-	fmt.Fprintf(&b, "// Inferred from %s of %s.\n", plural(s.all.values, "row"), literal(filepath.Base(file)))
-	if s.badRows > 0 {
-		fmt.Fprintf(&b, "// %s could not be read, such as %s\n", plural(s.badRows, "other row"), printable(s.firstBad.Error()))
-	}
-	if !s.isMixed() {
-		newEvent(s.all, "").write(&b, typeName(stem(file)), "")
-		return b.String()
-	}
-	names, taken := make([]string, len(s.tags)), nameSet{}
-	for i, tag := range s.tags {
-		names[i] = taken.claim(typeName(tag))
-		newEvent(s.byTag[tag], s.tagName).write(&b, names[i], tag)
-	}
-	if s.tagName != "type" {
-		fmt.Fprintf(&b, "\nchannel events: %s from \"events\" tag %s\n", strings.Join(names, " | "), literal(s.tagName))
-	}
-	return b.String()
 }
 
 func plural(n int, noun string) string {

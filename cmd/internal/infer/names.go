@@ -84,6 +84,8 @@ func stem(file string) string {
 	return name
 }
 
+func baseName(file string) string { return literal(filepath.Base(file)) }
+
 var escapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "${", `\${`)
 
 // literal returns a text as the language spells it.

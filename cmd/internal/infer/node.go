@@ -2,7 +2,6 @@ package infer
 
 import (
 	"strings"
-	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -16,14 +15,11 @@ type node struct {
 }
 
 // parse reads a row whose syntax and depth are already checked.
-func (s *survey) parse(row string) (node, error) {
-	if !utf8.ValidString(row) {
-		return node{}, errEncoding
-	}
-	s.tokens.Reset(strings.NewReader(row))
+func parse(tokens *jsontext.Decoder, row string) (node, error) {
+	tokens.Reset(strings.NewReader(row))
 	var root node
 	room := maxNodes
-	err := root.read(s.tokens, &room)
+	err := root.read(tokens, &room)
 	return root, err
 }
 

@@ -79,15 +79,3 @@ func isIndex(name string) bool {
 	_, err := strconv.Atoi(strings.Trim(name, "[]"))
 	return err == nil
 }
-
-// withoutRivalled is dropRivalled for the members of a record inside a list, where only letter case confuses.
-func withoutRivalled(record *shape, declared []*shape) []*shape {
-	spellings := map[string]int{} // how many are not declared
-	for _, m := range record.members {
-		spellings[strings.ToLower(m.name)]++
-	}
-	for _, m := range declared {
-		spellings[strings.ToLower(m.name)]--
-	}
-	return slices.DeleteFunc(declared, func(m *shape) bool { return spellings[strings.ToLower(m.name)] > 0 })
-}

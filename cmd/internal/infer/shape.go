@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"cep/internal/codec"
+	"cep/internal/logline"
 	"cep/internal/timefmt"
 	"cep/lang/value"
 )
@@ -53,8 +53,9 @@ type shape struct {
 	formats  []*format
 	numbers  numbers
 	distinct map[uint64]struct{}
-	largest  float64 // the size of its largest number
-	fromCSV  bool
+	largest  float64  // the size of its largest number
+	fromCSV  bool     // or from logfmt, whose cells are read in the same way
+	isTyped  bool     // it has had a JSON value that a string cannot read
 	members  []*shape // as first seen
 	byName   map[string]*shape
 	crowded  bool   // it had members that there was no room for
@@ -64,14 +65,17 @@ type shape struct {
 
 // A format is a time format that has read all of a shape's values.
 type format struct {
-	name string
+	name, zone string
 	*timefmt.Format
 }
 
+// leapYear has every day that a time with no year may name.
+const leapYear = 2024
+
 // fits reports whether the format reads a text. A count must also be after 1973, or any small number would pass for a time.
 func (f *format) fits(text string) bool {
-	nanos, ok := f.Try(strings.TrimSpace(text))
-	return ok && (!f.IsCount() || nanos >= 1e17)
+	nanos, _, err := f.ParseIn(strings.TrimSpace(text), leapYear)
+	return err == nil && (!f.IsCount() || nanos >= 1e17)
 }
 
 func (s *shape) child(name string) *shape {
@@ -82,25 +86,41 @@ func (s *shape) child(name string) *shape {
 	return &shape{name: name, depth: s.depth + 1, made: s.made}
 }
 
-func (s *shape) addCells(columns, cells []string) error {
-	if slices.ContainsFunc(cells, func(cell string) bool { return !utf8.ValidString(cell) }) {
-		return errEncoding
+// columns returns the members that a header names. As for the reader, a column may be in another letter case in another file.
+func (s *shape) columns(names []string) []*shape {
+	earlier := map[string]*shape{}
+	for _, m := range s.members {
+		earlier[strings.ToLower(m.name)] = m
 	}
-	if s.values++; s.members == nil {
-		for _, name := range columns {
-			s.members = append(s.members, s.child(name))
+	columns := make([]*shape, len(names))
+	for i, name := range names {
+		if columns[i] = earlier[strings.ToLower(name)]; columns[i] == nil {
+			columns[i] = s.newMember(name)
 		}
+		delete(earlier, strings.ToLower(name))
+		columns[i].fromCSV = true
 	}
-	for i, cell := range cells {
-		if m := s.members[i]; cell != "" {
+	return columns
+}
+
+func (s *shape) addPairs(pairs []logline.Pair) {
+	s.values++
+	for _, pair := range pairs {
+		if m := s.member(pair.Key); m != nil {
 			m.fromCSV = true
-			m.addScalar(cell, sortOfCell(strings.TrimSpace(cell)))
+			m.addCell(pair.Value)
 		}
 	}
-	return nil
+}
+
+func (s *shape) addCell(cell string) {
+	if cell != "" {
+		s.addScalar(cell, sortOfCell(strings.TrimSpace(cell)))
+	}
 }
 
 func (s *shape) add(n *node) {
+	s.isTyped = s.isTyped || n.kind != 'n' && n.kind != '"'
 	switch n.kind {
 	case 'n':
 	case 't', 'f':
@@ -121,25 +141,32 @@ func (s *shape) add(n *node) {
 	default:
 		s.values, s.seen = s.values+1, s.seen|objects
 		for i := 0; i < len(n.children) && s.depth < maxNesting; i++ {
-			s.addMember(&n.children[i])
+			if m := s.member(n.children[i].name); m != nil {
+				m.add(&n.children[i])
+			}
 		}
 	}
 }
 
-func (s *shape) addMember(n *node) {
-	m := s.byName[n.name]
-	if m == nil {
-		if len(s.members) == maxMembers || s.made != nil && *s.made >= maxShapes {
-			s.crowded = true
-			return
-		}
-		if s.byName == nil {
-			s.byName = map[string]*shape{}
-		}
-		m = s.child(n.name)
-		s.members, s.byName[n.name] = append(s.members, m), m
+// member returns the member with a name, or nil if it is new and there is no room for it.
+func (s *shape) member(name string) *shape {
+	if m := s.byName[name]; m != nil {
+		return m
 	}
-	m.add(n)
+	if len(s.members) >= maxMembers || s.made != nil && *s.made >= maxShapes {
+		s.crowded = true
+		return nil
+	}
+	return s.newMember(strings.Clone(name))
+}
+
+func (s *shape) newMember(name string) *shape {
+	if s.byName == nil {
+		s.byName = map[string]*shape{}
+	}
+	m := s.child(name)
+	s.members, s.byName[name] = append(s.members, m), m
+	return m
 }
 
 func (s *shape) addScalar(text string, sort sorts) {
@@ -174,16 +201,27 @@ func isWrittenAs(text, example string) bool {
 	return strings.Count(text, ":") == colons && (colons == 0 || !clockText.MatchString(example) || clockText.MatchString(text))
 }
 
+// formatsOf returns the formats that read a text: the default one if it does, and else the usual ones.
 func formatsOf(text string) []*format {
 	text = strings.TrimSpace(text)
-	names := []string{""}
-	if _, err := timefmt.Parse(text); err != nil {
-		names = timefmt.Candidates(text)
+	formats := inZones("", text)
+	if formats == nil {
+		for _, name := range timefmt.Candidates(text) {
+			formats = append(formats, inZones(name, text)...)
+		}
 	}
-	var formats []*format
-	for _, name := range names {
-		if f, err := timefmt.New(name, ""); err == nil {
-			formats = append(formats, &format{name, f})
+	return formats
+}
+
+// inZones returns a format if it reads a text, in each zone that the text's abbreviation may stand for.
+func inZones(name, text string) (formats []*format) {
+	plain, err := timefmt.New(name, "")
+	if err != nil {
+		return nil
+	}
+	for _, zone := range append(plain.Zones(text), "") {
+		if zoned, err := timefmt.New(name, zone); err == nil && (&format{Format: zoned}).fits(text) {
+			formats = append(formats, &format{name, zone, zoned})
 		}
 	}
 	return formats
@@ -218,7 +256,7 @@ func sortOfNumber(text string) sorts {
 	return floats
 }
 
-// kind returns the narrowest kind that reads all that was seen, or Missing if none does. A count since 1970 is a number here.
+// kind returns the narrowest kind that reads all that was seen, which is JSON if no other does. A count since 1970 is a number here.
 func (s *shape) kind() value.Kind {
 	switch {
 	case s.seen == texts && len(s.formats) > 0 && !s.formats[0].IsCount():
@@ -233,19 +271,19 @@ func (s *shape) kind() value.Kind {
 		return value.Decimal
 	case s.seen&^(ints|hugeInts|floats) == 0:
 		return value.Float
-	case s.fromCSV:
+	case s.fromCSV && !s.isTyped:
 		return value.String
 	case s.seen == lists && s.blanks == 0:
 		return value.List
 	case s.seen == objects && s.blanks == 0:
 		return value.Record
 	}
-	return value.Missing
+	return value.JSON
 }
 
 // isOptional reports whether, of so many rows, some give a field of the kind no value.
 func (s *shape) isOptional(kind value.Kind, rows int) bool {
-	if kind == value.String {
+	if kind == value.String || kind == value.JSON {
 		return s.values+s.blanks < rows
 	}
 	return s.values < rows

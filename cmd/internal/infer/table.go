@@ -1,0 +1,152 @@
+package infer
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"cep/internal/codec"
+	"cep/internal/logline"
+)
+
+// maxTypes is more event types than one stream has. A member with more values is not a tag.
+const maxTypes = 64
+
+// tagNames are the members that may name a row's type, the likeliest first.
+var tagNames = []string{"type", "event_type", "eventType", "kind", "event"}
+
+// A table is the survey of rows that name their own fields: JSON, CSV and logfmt.
+type table struct {
+	isLogfmt bool
+	all      *shape
+	tagName  string            // empty once it is clear that the rows have no tag
+	tags     []string          // as first seen
+	byTag    map[string]*shape // of the rows with each tag
+	headers  []header
+	tokens   *jsontext.Decoder
+	line     logline.Line
+}
+
+// A header is that of one CSV file.
+type header struct {
+	sample  *codec.Sample
+	file    string
+	columns []*shape
+}
+
+func newTable(isLogfmt bool) *table {
+	return &table{isLogfmt: isLogfmt, all: &shape{}, byTag: map[string]*shape{}, tokens: new(jsontext.Decoder)}
+}
+
+func (s *table) add(from *file, row codec.SampleRow) error {
+	switch {
+	case s.isLogfmt:
+		pairs, err := s.line.Logfmt(row.Text)
+		if err == nil {
+			s.all.addPairs(pairs)
+		}
+		return err
+	case from.Columns != nil:
+		if n := len(s.headers); n == 0 || s.headers[n-1].sample != from.Sample {
+			s.headers, s.tagName = append(s.headers, header{from.Sample, from.name, s.all.columns(from.Columns)}), ""
+		}
+		s.all.values++
+		for i, cell := range row.Cells {
+			s.headers[len(s.headers)-1].columns[i].addCell(cell)
+		}
+		return nil
+	}
+	root, err := parse(s.tokens, row.Text)
+	if err != nil {
+		return err
+	}
+	s.all.add(&root)
+	s.addTagged(&root)
+	return nil
+}
+
+func (s *table) addTagged(root *node) {
+	if s.all.values == 1 {
+		if i := slices.IndexFunc(tagNames, func(name string) bool { return root.text(name) != "" }); i >= 0 {
+			s.tagName = tagNames[i]
+		}
+	}
+	if s.tagName == "" {
+		return
+	}
+	tag := root.text(s.tagName)
+	if s.byTag[tag] == nil {
+		if tag == "" || len(s.tags) == maxTypes {
+			s.tagName = ""
+			return
+		}
+		s.tags, s.byTag[tag] = append(s.tags, tag), &shape{}
+	}
+	s.byTag[tag].add(root)
+}
+
+// isMixed reports whether the tag tells apart rows of different shapes: one type always has a field that another never has.
+func (s *table) isMixed() bool {
+	if s.tagName == "" {
+		return false
+	}
+	for _, a := range s.byTag {
+		for _, b := range s.byTag {
+			if slices.ContainsFunc(a.members, func(m *shape) bool { return m.values == a.values && b.byName[m.name] == nil }) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// isAkin reports whether a file whose rows have these names belongs to the table. Members of JSON may come and go,
+// but a column that one file lacks cannot be declared, so there must not be many of those.
+func (s *table) isAkin(names []string, isCSV bool) bool {
+	shared := 0
+	for _, name := range names {
+		if slices.ContainsFunc(s.all.members, func(m *shape) bool { return strings.EqualFold(m.name, name) }) {
+			shared++
+		}
+	}
+	if isCSV || s.headers != nil {
+		return 2*shared > max(len(names), len(s.all.members))
+	}
+	return shared > 0 || len(s.all.members) == 0
+}
+
+func (s *table) declare(name string, asRow bool) ([]*event, string) {
+	if len(s.all.members) == 0 {
+		return nil, ""
+	}
+	if asRow || !s.isMixed() {
+		e := &event{name: name, asRow: asRow}
+		s.leaveOutAbsentColumns(e)
+		e.declare(s.all, "")
+		return []*event{e}, ""
+	}
+	events := make([]*event, len(s.tags))
+	for i, tag := range s.tags {
+		events[i] = &event{name: typeName(tag), tag: tag}
+		events[i].declare(s.byTag[tag], s.tagName)
+	}
+	if s.tagName == "type" {
+		return events, ""
+	}
+	return events, fmt.Sprintf(" tag %s", literal(s.tagName))
+}
+
+// leaveOutAbsentColumns drops what one of the CSV files lacks, since that file would be refused.
+func (s *table) leaveOutAbsentColumns(e *event) {
+	for _, h := range s.headers {
+		s.all.members = slices.DeleteFunc(s.all.members, func(m *shape) bool {
+			absent := !slices.Contains(h.columns, m)
+			if absent {
+				e.notef("%s is left out: %s has no such column.", literal(m.name), baseName(h.file))
+			}
+			return absent
+		})
+	}
+}
