@@ -2,6 +2,7 @@ package eval
 
 import (
 	"cep/compiler/network"
+	"cep/internal/cidr"
 	"cep/lang/value"
 )
 
@@ -13,7 +14,7 @@ func (c *Compiler) row(e *network.Expr) Func {
 		if c.indexes[table] == nil {
 			c.indexes[table] = indexOf(t)
 		}
-		find = c.indexes[table].find
+		find = c.indexes[table]
 	}
 	return func(env *Env) (row value.Value) {
 		base := env.push(key)
@@ -25,26 +26,44 @@ func (c *Compiler) row(e *network.Expr) Func {
 	}
 }
 
-// A tableIndex has the rows of a fixed table by the bytes of their keys.
-type tableIndex map[string]value.Value
+// A tableIndex finds a fixed table's row by the parts of a key, of which none is missing.
+type tableIndex = func(env *Env, parts []value.Value) value.Value
 
 func indexOf(t *network.Table) tableIndex {
-	index := make(tableIndex, len(t.Rows))
+	if t.ByNetwork {
+		return indexByNetwork(t)
+	}
+	rows := make(map[string]value.Value, len(t.Rows))
 	var key []byte
 	for _, row := range t.Rows {
 		key = key[:0]
 		for _, field := range t.Key {
 			key = value.Append(key, row.Field(field))
 		}
-		index[string(key)] = row
+		rows[string(key)] = row
 	}
-	return index
+	return func(env *Env, parts []value.Value) value.Value {
+		env.tableKey = env.tableKey[:0]
+		for _, part := range parts {
+			env.tableKey = value.Append(env.tableKey, part)
+		}
+		return rows[string(env.tableKey)]
+	}
 }
 
-func (index tableIndex) find(env *Env, parts []value.Value) value.Value {
-	env.tableKey = env.tableKey[:0]
-	for _, part := range parts {
-		env.tableKey = value.Append(env.tableKey, part)
+func indexByNetwork(t *network.Table) tableIndex {
+	places := new(cidr.Map[int32])
+	for i, row := range t.Rows {
+		if prefix, err := cidr.Key(row.Field(t.Key[0]).Str()); err == nil { // which a missing key is not
+			places.Put(prefix, int32(i))
+		}
 	}
-	return index[string(env.tableKey)]
+	return func(_ *Env, parts []value.Value) value.Value {
+		if address, ok := cidr.Address(parts[0].Str()); ok {
+			if i, found := places.Narrowest(address); found {
+				return t.Rows[i]
+			}
+		}
+		return missing
+	}
 }

@@ -5,6 +5,7 @@ package cidr
 
 import (
 	"fmt"
+	"iter"
 	"net/netip"
 	"strings"
 
@@ -49,6 +50,9 @@ func (m *Map[T]) Len() int { return m.table.Size() }
 // Put sets a network's value.
 func (m *Map[T]) Put(network netip.Prefix, v T) { m.table.Insert(network, v) }
 
+// Delete removes a network.
+func (m *Map[T]) Delete(network netip.Prefix) { m.table.Delete(network) }
+
 // Get returns a network's value, or the zero value.
 func (m *Map[T]) Get(network netip.Prefix) T {
 	v, _ := m.table.Get(network)
@@ -58,13 +62,15 @@ func (m *Map[T]) Get(network netip.Prefix) T {
 // Narrowest returns the value of the narrowest network that holds an address, and whether there is one.
 func (m *Map[T]) Narrowest(address netip.Addr) (T, bool) { return m.table.Lookup(address) }
 
-// Holding calls visit for the networks that hold an address, from the narrowest on, until it returns false.
-func (m *Map[T]) Holding(address netip.Addr, visit func(netip.Prefix, T) bool) {
-	for bits := address.BitLen(); bits >= 0; {
-		network, v, found := m.table.LookupPrefixLPM(netip.PrefixFrom(address, bits))
-		if !found || !visit(network, v) {
-			return
+// Holding yields the values of the networks that hold an address, from the narrowest on.
+func (m *Map[T]) Holding(address netip.Addr) iter.Seq[T] {
+	return func(yield func(T) bool) {
+		for bits := address.BitLen(); bits >= 0; {
+			network, v, found := m.table.LookupPrefixLPM(netip.PrefixFrom(address, bits))
+			if !found || !yield(v) {
+				return
+			}
+			bits = network.Bits() - 1
 		}
-		bits = network.Bits() - 1
 	}
 }

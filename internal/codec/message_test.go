@@ -32,11 +32,11 @@ func TestMessageMetadata(t *testing.T) {
 
 func TestReadTable(t *testing.T) {
 	f := compile(t, `event Site { id: int  city: string }`)
-	records, err := codec.ReadTable(f.Program, 0, stdlib.Standard(), "sites.csv", strings.NewReader("id,city\n1,Rome\n2,Turin"))
+	records, err := codec.ReadTable(f.Program, new(network.Table), stdlib.Standard(), "sites.csv", strings.NewReader("id,city\n1,Rome\n2,Turin"))
 	if err != nil || len(records) != 2 || records[0].Field(1).Str() != "Rome" || records[1].Field(0).Int() != 2 {
 		t.Errorf("got %d records, and %v", len(records), err)
 	}
-	_, err = codec.ReadTable(f.Program, 0, stdlib.Standard(), "sites.csv", strings.NewReader("id,city\n1,Rome\nx,Turin"))
+	_, err = codec.ReadTable(f.Program, new(network.Table), stdlib.Standard(), "sites.csv", strings.NewReader("id,city\n1,Rome\nx,Turin"))
 	if err == nil || !strings.HasPrefix(err.Error(), "sites.csv:3: field `id`") {
 		t.Errorf("a bad row gives %v", err)
 	}

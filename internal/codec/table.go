@@ -6,14 +6,15 @@ import (
 	"io"
 
 	"cep/compiler/network"
+	"cep/internal/cidr"
 	"cep/lang/value"
 	"cep/stdlib"
 )
 
-// ReadTable reads all rows of a file as records of the type at an index of p.Types, which needs no time.
+// ReadTable reads all rows of a fixed table's file as records of its type, which needs no time.
 // The first bad row is an error.
-func ReadTable(p *network.Program, typ int, lib *stdlib.Library, name string, r io.Reader) ([]value.Value, error) {
-	s, err := newSchema(p, []int{typ}, "", lib)
+func ReadTable(p *network.Program, t *network.Table, lib *stdlib.Library, name string, r io.Reader) ([]value.Value, error) {
+	s, err := newSchema(p, []int{t.Type}, "", lib)
 	if err != nil {
 		return nil, err
 	}
@@ -34,7 +35,19 @@ func ReadTable(p *network.Program, typ int, lib *stdlib.Library, name string, r 
 			if row.Kind == Bad {
 				return nil, fmt.Errorf("%s:%d: %w", name, row.Line, row.Problem)
 			}
+			if err := checkNetwork(t, row.Fields); err != nil {
+				return nil, fmt.Errorf("%s:%d: field `%s`: %w", name, row.Line, p.Types[t.Type].Record.Fields[t.Key[0]].Name, err)
+			}
 			records = append(records, value.OfRecord(value.CloneAll(row.Fields)))
 		}
 	}
+}
+
+// checkNetwork refuses a row of a table of networks whose key is there, but is no network.
+func checkNetwork(t *network.Table, fields []value.Value) error {
+	if !t.ByNetwork || fields[t.Key[0]].IsMissing() {
+		return nil
+	}
+	_, err := cidr.Key(fields[t.Key[0]].Str())
+	return err
 }

@@ -40,7 +40,8 @@ channel logins: Login from "logins" to "archive"`,
 		Explanation: `
 A table has a key: that of its "by", or else of its type. A live one follows events,
 and needs a "ttl". A fixed one is read "from" a file when the program is compiled;
-each row must be a sound event of its type, and none expires or is deleted.`,
+each row must be a sound event of its type, and none expires or is deleted.
+The field of "by network(FIELD)" is a string, such as "10.1.0.0/16" or one address.`,
 		Example: `
 event Rate {
   at:    time @time

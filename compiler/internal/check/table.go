@@ -8,6 +8,7 @@ import (
 	"cep/internal/codec"
 	"cep/lang/ast"
 	"cep/lang/diag"
+	"cep/lang/value"
 )
 
 // A table is a live or a fixed `table`.
@@ -82,7 +83,16 @@ func (c *checker) tableKey(t *table) bool {
 			Helpf("add `by FIELD`; a single value is a `state`")
 		return false
 	}
-	return ok
+	return ok && (t.decl.Key == nil || t.decl.Key.Network == nil || c.networkKey(t))
+}
+
+func (c *checker) networkKey(t *table) bool {
+	field := t.event.out.Record.Fields[t.out.Key[0]]
+	if t.out.ByNetwork = field.Type.Kind == value.String; !t.out.ByNetwork {
+		c.report(diag.BadTable, t.decl.Key.Fields[0], "a network is a string, but `%s` is %s", field.Name, described(field.Type)).
+			Helpf("declare it as `%s: string`, for texts such as \"10.1.0.0/16\"", field.Name)
+	}
+	return t.out.ByNetwork
 }
 
 // tableNamed returns the table that an expression names, if it does. A nearer name that can be indexed hides it.
@@ -116,7 +126,11 @@ func (s *scope) row(t *table, name *ast.Name, key ast.Expr) *network.Expr {
 		return nil
 	}
 	for i, part := range want {
-		args[i] = s.assignExactly(args[i], part.Type, parts[i], "the key `"+part.Name+"` of `"+name.Text+"`")
+		place := "the key `" + part.Name + "` of `" + name.Text + "`"
+		if t.out.ByNetwork {
+			place = "an address to look up in `" + name.Text + "`"
+		}
+		args[i] = s.assignExactly(args[i], part.Type, parts[i], place)
 	}
 	if !ok || slices.Contains(args, nil) {
 		return nil
@@ -139,7 +153,7 @@ func (c *checker) readFixedTables() {
 			c.report(diag.UnreadableFile, t.decl.From, "%v", err).Helpf("the path is relative to this file")
 			continue
 		}
-		if t.out.Rows, err = codec.ReadTable(c.program, t.out.Type, c.Library, name, bytes.NewReader(data)); err != nil {
+		if t.out.Rows, err = codec.ReadTable(c.program, t.out, c.Library, name, bytes.NewReader(data)); err != nil {
 			c.report(diag.BadTable, t.decl.From, "%v", err).Helpf("every row must be %s", described(t.event.out.Record))
 		}
 	}

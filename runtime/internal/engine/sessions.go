@@ -29,6 +29,12 @@ type sessionSet interface {
 	checkpoint(c *checkpointWriter, full bool)
 }
 
+// A sessionIndex is a second way to find sessions. It hears of each that comes or goes, by whatever means.
+type sessionIndex[T any] interface {
+	add(s *keys.Session[T])
+	remove(s *keys.Session[T])
+}
+
 // sessions is what one rule, state or table keeps for each key. It reclaims what has expired,
 // tracks changes for checkpoints, and moves state to the store and back.
 type sessions[T any] struct {
@@ -39,6 +45,7 @@ type sessions[T any] struct {
 	name  []byte // starts its records in checkpoints
 	place int    // among the shard's sessionSets; starts its keys in the store
 	spare keys.Spares[T]
+	index sessionIndex[T] // or nil
 
 	resident int64 // bytes of state in memory
 	spilled  int
@@ -79,6 +86,9 @@ func (k *sessions[T]) add(key string, hash uint64) *keys.Session[T] {
 	s := k.Add(key, hash)
 	s.State, s.Due = k.blank(), timer.Never
 	k.shard.memory.sessions++
+	if k.index != nil {
+		k.index.add(s)
+	}
 	return s
 }
 
@@ -139,6 +149,9 @@ func (k *sessions[T]) remove(s *keys.Session[T]) {
 
 // release lets go of all that belongs to a session that is being removed.
 func (k *sessions[T]) release(s *keys.Session[T]) {
+	if k.index != nil {
+		k.index.remove(s)
+	}
 	if s.Flags&flagSaved != 0 && k.shard.options.Checkpoints {
 		k.gone = append(k.gone, strings.Clone(s.Key))
 	}

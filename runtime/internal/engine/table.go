@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"fmt"
+
 	"cep/compiler/eval"
 	"cep/compiler/network"
 	"cep/lang/value"
@@ -43,6 +45,8 @@ type table struct {
 	rows  sessions[entry]
 	env   eval.Env
 	keys  keys.Builder
+
+	networks *networkIndex // if it is a table of networks
 }
 
 func (st *stage) table(index int) *table {
@@ -50,18 +54,31 @@ func (st *stage) table(index int) *table {
 		net := st.shard.program.Net
 		t := &table{tableCode: st.shard.program.tables[index], stage: st}
 		t.rows.init(st, entryForm{net.Types[t.Type].Record}, tableRecord, net.TablePrints[index])
+		if t.ByNetwork {
+			t.networks = new(networkIndex)
+			t.rows.index = t.networks
+		}
 		st.tables[index], st.hasEntries = t, true
 	}
 	return st.tables[index]
 }
 
 func (t *table) take(d *delivery) {
+	key, hash := d.key, d.hash
+	if t.ByNetwork {
+		var err error
+		if key, err = t.networks.keyOf(key); err != nil {
+			t.report(d, fmt.Sprintf("table %s passes over a row, since %v", t.Name, err), 0)
+			return
+		}
+		hash = keys.Hash(key)
+	}
 	// This comes first, so that its faults do not depend on which rows have been swept.
 	row := t.rowOf(value.OfRecord(d.event.Fields), &t.env)
-	t.report(d)
-	s := t.rows.find(d.key, d.hash)
+	t.reportDelete(d)
+	s := t.rows.find(key, hash)
 	if s == nil {
-		s = t.rows.add(d.key, d.hash)
+		s = t.rows.add(key, hash)
 	} else if s.State.time > d.event.Time {
 		return
 	}
@@ -69,11 +86,19 @@ func (t *table) take(d *delivery) {
 	t.rows.markChanged(s, timer.After(d.event.Time, t.TTL))
 }
 
-// report passes on what `delete when` has met. Every copy of the table meets the same, so only the first tells.
-func (t *table) report(d *delivery) {
-	st, shard := t.stage, t.stage.shard
+// reportDelete passes on what `delete when` has met.
+func (t *table) reportDelete(d *delivery) {
 	cause, divisions := t.env.Fault, t.env.DivisionsByZero
 	t.env.Fault, t.env.DivisionsByZero = "", 0
+	if cause != "" {
+		cause += ", in the `delete when` of table " + t.Name
+	}
+	t.report(d, cause, divisions)
+}
+
+// report tells of a fault, if there is a cause. Every copy of the table meets the same, so only the first tells.
+func (t *table) report(d *delivery, cause string, divisions int64) {
+	st, shard := t.stage, t.stage.shard
 	if !shard.share.isFirst() || !shard.program.inputs[d.turn].firstCopy {
 		return
 	}
@@ -81,13 +106,15 @@ func (t *table) report(d *delivery) {
 	if cause != "" {
 		key, _ := keys.Parts(nil, d.key, t.keyFields)
 		st.out.Faults = append(st.out.Faults, Fault{
-			Stamp: st.stamp(stepResult, int(d.turn), 0), Rule: -1, Key: value.CloneAll(key),
-			Cause: cause + ", in the `delete when` of table " + t.Name,
+			Stamp: st.stamp(stepResult, int(d.turn), 0), Rule: -1, Key: value.CloneAll(key), Cause: cause,
 		})
 	}
 }
 
 func (t *table) row(parts []value.Value, now int64) value.Value {
+	if t.ByNetwork {
+		return t.narrowest(parts[0].Str(), now)
+	}
 	t.keys.Reset()
 	key := t.keys.Of(parts, keys.All(len(parts)))
 	if s := t.rows.find(key, keys.Hash(key)); s != nil && now <= s.Expires {
