@@ -10,7 +10,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"path"
+	"slices"
 	"strings"
 	"testing/fstest"
 
@@ -26,7 +28,21 @@ type Options struct {
 	Library *stdlib.Library // the functions that the program may call; nil is the standard library
 	Name    string          // the program's; by default that of the first file or folder
 	Index   *Index          // if not nil, it is filled for an editor, even if there are mistakes
+	Set     *Settings       // if not nil, the constants to replace
 }
+
+// Settings replace the values of constants, by name. Each is a literal of its constant's type, as a program would
+// spell it. A string or a time may also stand without quotes.
+type Settings map[string]string
+
+// A SettingError refuses one of the [Settings].
+type SettingError struct {
+	Name    string
+	Unknown bool // the program has no such constant; otherwise the value is to blame
+	Cause   string
+}
+
+func (e *SettingError) Error() string { return e.Name + ": " + e.Cause }
 
 // What the names in a program mean, for an editor.
 type (
@@ -40,26 +56,35 @@ type (
 	Scope = check.Scope
 )
 
-// Compile returns the .cepx file of the program at the given paths. Each is a .cep file, or a folder that stands
-// for those directly in it.
+// Compile returns the .cepx file of the program at the given paths. Each is a .cep file, a folder that stands
+// for those directly in it, or FOLDER/... for those at any depth.
 //
 // If the program has mistakes, the error is a [diag.List] of them and the warnings, in order.
-// Any other error is a failure to read one of the paths.
+// Any other error is a [SettingError], or a failure to read one of the paths.
 func Compile(fsys fs.FS, paths []string, o Options) (cepx []byte, warnings diag.List, err error) {
 	sources := &loader{fsys: fsys}
 	if err := sources.loadAll(paths); err != nil {
 		return nil, nil, err
 	}
+	if o.Index == nil { // an editor only guesses that a folder is the program
+		sources.warnOfLeftOut()
+	}
+	var refused []error
 	program, diags := check.Program(sources.files, check.Config{
 		Library:  cmp.Or(o.Library, stdlib.Standard()),
 		ReadFile: sources.readTable,
 		Partial:  sources.diags.HasErrors(),
 		LostFile: sources.lostFile,
 		Index:    o.Index,
+		Settings: *cmp.Or(o.Set, new(Settings)),
+		Refuse:   func(r check.Refusal) { refused = append(refused, (*SettingError)(&r)) },
 	})
 	diags = append(sources.diags, diags...).Sorted()
 	if err := diags.Err(); err != nil {
 		return nil, nil, err
+	}
+	if refused != nil {
+		return nil, nil, refused[0]
 	}
 	program.Name = cmp.Or(o.Name, programName(fsys, paths[0]))
 	return network.Encode(program), diags, nil
@@ -81,11 +106,15 @@ type Program struct {
 	Warnings diag.List
 }
 
-// Open returns the program at a path of the operating system: a .cep file, a folder of them, or a .cepx file.
+// Open returns the program at a path of the operating system: one that [Compile] takes, or a .cepx file.
 // Its errors are those of [Compile] and [Load].
 func Open(name string, o Options) (*Program, error) {
 	if !strings.EqualFold(path.Ext(name), compiledExtension) {
 		return compileAndLoad(OS, name, o)
+	}
+	if o.Set != nil && len(*o.Set) > 0 {
+		first := slices.Min(slices.Collect(maps.Keys(*o.Set)))
+		return nil, &SettingError{Name: first, Cause: name + " is already compiled, with its constants; give its .cep files"}
 	}
 	cepx, err := readAtMost(OS, name, maxCompiledBytes)
 	if err != nil {

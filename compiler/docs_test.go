@@ -35,7 +35,10 @@ func TestErrorsPage(t *testing.T) {
 	for _, code := range diag.Codes() {
 		explanation := strings.NewReplacer(`\`, `\\`, "*", `\*`, "<", `\<`).Replace(code.Explanation)
 		fmt.Fprintf(&page, "\n## %s\n\n**%s%s.**\n%s\n", code.ID, strings.ToUpper(code.Title[:1]), code.Title[1:], explanation)
-		fmt.Fprintf(&page, "\n```cep fragment\n%s```\n\n```text\n%v\n```\n", code.Example, diagnose(t, code.Example))
+		fmt.Fprintf(&page, "\n```cep fragment\n%s```\n", code.Example)
+		if diags := diagnose(t, code.Example); len(diags) > 0 {
+			fmt.Fprintf(&page, "\n```text\n%v\n```\n", diags)
+		}
 	}
 	if *update {
 		if err := os.WriteFile(errorsPage, []byte(page.String()), 0o600); err != nil {

@@ -71,7 +71,8 @@ func checkExpectations(t *testing.T, file *diag.File) {
 func TestEveryCodeHasAnExampleOfItself(t *testing.T) {
 	for _, code := range diag.Codes() {
 		diags := diagnose(t, code.Example)
-		if len(diags) == 0 || slices.ContainsFunc(diags, func(d *diag.Diagnostic) bool { return d.Code != code }) {
+		needsFolder := code == diag.FilesLeftOut
+		if (len(diags) == 0) != needsFolder || slices.ContainsFunc(diags, func(d *diag.Diagnostic) bool { return d.Code != code }) {
 			t.Errorf("the example of %s gives:\n%v", code.ID, diags)
 		}
 	}

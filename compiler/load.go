@@ -46,8 +46,10 @@ type loader struct {
 	diags    diag.List
 	lostFile bool // an import could not be read
 
-	paths                   map[string]bool
-	bySize                  map[int64][]fs.FileInfo // to know a file again under another path
+	paths                   map[string]bool // of the files, and of the folders with all beneath them
+	known                   fileSet
+	folders                 []string // the plain ones among the program's paths
+	count                   int      // of the files
 	sourceBytes, tableBytes int
 }
 
@@ -55,42 +57,86 @@ func (l *loader) loadAll(paths []string) error {
 	if len(paths) == 0 {
 		return errors.New("no program was given")
 	}
-	l.paths, l.bySize = map[string]bool{}, map[int64][]fs.FileInfo{}
+	l.paths, l.known = map[string]bool{}, fileSet{}
 	for _, name := range paths {
-		names, err := l.expand(filepath.ToSlash(name))
-		if err != nil {
-			return err
+		name = filepath.ToSlash(name)
+		load := l.loadPath
+		if info, err := fs.Stat(l.fsys, name); err == nil && info.IsDir() && path.Base(name) != beneath {
+			load = l.loadFolder
 		}
-		for _, name := range names {
-			if err := l.load(name); err != nil {
-				return err
-			}
+		if err := load(name); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-// expand returns the source files that a path stands for.
-func (l *loader) expand(name string) ([]string, error) {
-	info, err := fs.Stat(l.fsys, name)
-	if err != nil || !info.IsDir() {
-		return []string{name}, unreadable(name, err)
+// loadPath loads what an import may name: a file, or a folder with all beneath it.
+func (l *loader) loadPath(name string) error {
+	folder, deep := cutBeneath(name)
+	if !deep {
+		return l.load(name)
 	}
-	entries, err := fs.ReadDir(l.fsys, name)
+	if l.paths[path.Clean(name)] {
+		return nil // each of a thousand files may import it
+	}
+	l.paths[path.Clean(name)] = true
+	names, err := search(l.fsys, folder, maxFolders)
 	if err != nil {
-		return nil, unreadable(name, err)
-	}
-	var names []string
-	for _, entry := range entries {
-		hidden := strings.HasPrefix(entry.Name(), ".") // such as an editor's lock
-		if !hidden && !entry.IsDir() && strings.EqualFold(path.Ext(entry.Name()), sourceExtension) {
-			names = append(names, path.Join(name, entry.Name()))
-		}
+		return err
 	}
 	if names == nil {
-		return nil, fmt.Errorf("the folder %s has no %s file", name, sourceExtension)
+		return fmt.Errorf("there is no %s file in the folder %s or beneath it", sourceExtension, folder)
 	}
-	return names, nil
+	return l.loadEach(names)
+}
+
+// loadFolder loads the files directly in a folder.
+func (l *loader) loadFolder(folder string) error {
+	names, _, err := list(l.fsys, folder)
+	if err != nil {
+		return err
+	}
+	if names != nil {
+		l.folders = append(l.folders, folder)
+		return l.loadEach(names)
+	}
+	if deeper, _ := search(l.fsys, folder, glanceFolders); deeper != nil {
+		return fmt.Errorf("the folder %s has no %s file of its own; %s takes those beneath it, such as %q",
+			folder, sourceExtension, path.Join(folder, beneath), deeper[0])
+	}
+	return fmt.Errorf("the folder %s has no %s file", folder, sourceExtension)
+}
+
+func (l *loader) loadEach(names []string) error {
+	for _, name := range names {
+		if err := l.load(name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// warnOfLeftOut tells of the source files beneath the plain folders that nothing has brought in.
+func (l *loader) warnOfLeftOut() {
+	const named, lineBytes = 3, 200
+	for _, folder := range l.folders {
+		names, _ := search(l.fsys, folder, glanceFolders) // what it cannot reach is no part of the program
+		names = slices.DeleteFunc(names, func(name string) bool {
+			info, err := fs.Stat(l.fsys, name)
+			return err != nil || !info.Mode().IsRegular() || l.paths[name] || l.known.has(info)
+		})
+		if len(names) == 0 {
+			continue
+		}
+		listing := strings.Join(names[:min(len(names), named)], ", ")
+		if len(names) > named {
+			listing += fmt.Sprintf(" and %d more", len(names)-named)
+		}
+		start, _ := read(l.fsys, names[0], lineBytes) // it is only shown
+		l.diags.Add(diag.FilesLeftOut, diag.NewFile(names[0], string(start)).Line(1), "the folder `%s` leaves out %s", folder, listing).
+			Helpf("write `%s` for the folder with all beneath it", path.Join(folder, beneath))
+	}
 }
 
 func (l *loader) load(name string) error {
@@ -104,13 +150,13 @@ func (l *loader) load(name string) error {
 	if bytes.HasPrefix(text, []byte("CEPX")) {
 		return fmt.Errorf("%s is already compiled; give its %s files", name, sourceExtension)
 	}
-	if l.sourceBytes += len(text); l.sourceBytes > maxSourceBytes || len(l.paths) > maxFiles {
+	if l.sourceBytes += len(text); l.sourceBytes > maxSourceBytes || l.count > maxFiles {
 		return fmt.Errorf("with %s the program is beyond its limit of %d files and %d MiB", name, maxFiles, maxSourceBytes>>20)
 	}
 	file, diags := parser.Parse(diag.NewFile(name, string(text)))
 	l.diags = append(l.diags, diags...)
 	for _, decl := range file.Decls {
-		if i, ok := decl.(*ast.Import); ok && l.sourceBytes <= maxSourceBytes && len(l.paths) <= maxFiles {
+		if i, ok := decl.(*ast.Import); ok && l.sourceBytes <= maxSourceBytes && l.count <= maxFiles {
 			l.importFile(i.Path)
 		}
 	}
@@ -128,14 +174,13 @@ func (l *loader) visit(name string) (isNew bool, err error) {
 		return false, unreadable(name, err)
 	}
 	l.paths[path.Clean(name)] = true
-	alike := l.bySize[info.Size()]
-	l.bySize[info.Size()] = append(alike, info)
-	return !slices.ContainsFunc(alike, func(other fs.FileInfo) bool { return os.SameFile(info, other) }), nil
+	l.count++
+	return l.known.add(info), nil
 }
 
 func (l *loader) importFile(text *ast.Text) {
 	name := locate(text)
-	err := l.load(name)
+	err := l.loadPath(name)
 	if err == nil {
 		return
 	}
@@ -143,6 +188,8 @@ func (l *loader) importFile(text *ast.Text) {
 	d := l.diags.Add(diag.UnreadableFile, text.Span, "%v", err).Helpf("`import` takes the path of a %s file, relative to this one", sourceExtension)
 	if _, err := fs.Stat(l.fsys, name+sourceExtension); err == nil {
 		d.Helpf("did you mean %q?", text.Value+sourceExtension)
+	} else if info, err := fs.Stat(l.fsys, name); err == nil && info.IsDir() {
+		d.Helpf("for the folder with all beneath it, write %q", strings.TrimRight(text.Value, "/")+"/"+beneath)
 	}
 }
 
@@ -195,6 +242,7 @@ func unreadable(name string, err error) error {
 
 // programName returns the name of a file or a folder, without its extension.
 func programName(fsys fs.FS, name string) string {
+	name, _ = cutBeneath(filepath.ToSlash(name))
 	if absolute, err := filepath.Abs(name); err == nil && fsys == OS {
 		name = absolute // "." has a name too
 	}

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -27,8 +26,10 @@ func (c explainCmd) Run(streams cli.Streams) error {
 	case code == nil:
 		return cli.Usagef("there is no code %q; `cepc explain` lists them all", c.Code)
 	default:
-		fmt.Fprintf(&text, "%s: %s\n\n%s\n\nFor example:\n\n%s\ngets:\n\n%s",
-			code.ID, code.Title, code.Explanation, indent(code.Example), indent(complaint(code)))
+		fmt.Fprintf(&text, "%s: %s\n\n%s\n\nFor example:\n\n%s", code.ID, code.Title, code.Explanation, indent(code.Example))
+		if said := complaint(code); said != "" {
+			fmt.Fprintf(&text, "\ngets:\n\n%s", indent(said+"\n"))
+		}
 	}
 	_, err := io.WriteString(streams.Out, text.String())
 	return err
@@ -37,12 +38,10 @@ func (c explainCmd) Run(streams cli.Streams) error {
 // complaint compiles a code's example, so that what is shown is what the compiler says today.
 func complaint(code *diag.Code) string {
 	program, err := compiler.CompileText("example.cep", code.Example, compiler.Options{})
-	if list, ok := errors.AsType[diag.List](err); ok {
-		return list.Error() + "\n"
-	} else if err != nil {
-		return err.Error() + "\n"
+	if err != nil {
+		return err.Error()
 	}
-	return program.Warnings.Error() + "\n"
+	return program.Warnings.Error()
 }
 
 func indent(text string) string {

@@ -35,6 +35,9 @@ type Config struct {
 	Partial, LostFile bool
 	// Index, if not nil, is filled with what each name refers to.
 	Index *Index
+	// Settings replace constants, by name. Refuse is told of each that cannot, and the constant then keeps its value.
+	Settings map[string]string
+	Refuse   func(Refusal)
 }
 
 type checker struct {
@@ -67,6 +70,7 @@ func Program(files []*ast.File, config Config) (*network.Program, diag.List) {
 	c := &checker{Config: config, program: &network.Program{}, setters: map[string][]*rule{}}
 	c.evaluator = eval.NewCompiler(c.program, c.Library)
 	c.declare(files)
+	c.checkSettingNames()
 	c.markReplicated()
 	c.resolveAll()
 	c.checkChannels()

@@ -17,23 +17,31 @@ type constant struct {
 func (*constant) global() {}
 
 func (k *constant) define(c *checker) bool {
-	e := c.constantScope("a `const`").expr(k.decl.Value)
-	if e == nil {
+	if k.value = c.constantValue(c.constantScope("a `const`").expr(k.decl.Value), k.decl.Value); k.value == nil {
 		return false
+	}
+	if text, isSet := c.Settings[k.name.Text]; isSet {
+		c.applySetting(k, text)
+	}
+	return true
+}
+
+// constantValue works out the value of a `const`, and what that would be in decimals.
+func (c *checker) constantValue(e *network.Expr, node ast.Expr) *network.Expr {
+	if e == nil {
+		return nil
 	}
 	var exact *network.Expr
 	if t := inDecimals(e.Type); t != e.Type {
 		exact = c.convert(e, t)
 	}
-	if k.value = c.evaluate(e, k.decl.Value); k.value == nil {
-		return false
-	}
-	if exact != nil {
+	result := c.evaluate(e, node)
+	if result != nil && exact != nil {
 		if v, fault := c.run(exact); fault == "" {
-			c.setExact(k.value, literal(v, exact.Type))
+			c.setExact(result, literal(v, exact.Type))
 		}
 	}
-	return true
+	return result
 }
 
 func (c *checker) constantScope(place string) *scope {
