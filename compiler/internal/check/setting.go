@@ -66,6 +66,8 @@ func (c *checker) settingValue(text string, declared *value.Type, at ast.Expr) *
 	node := parseLiteral(text)
 	if inQuotes, ok := node.(*ast.Text); ok {
 		text = inQuotes.Value
+	} else if len(text) > 1 && text[0] == '"' && text[len(text)-1] == '"' {
+		return nil // it has a bad escape or the like, and its quotes were hardly meant as text
 	}
 	switch {
 	case declared.Kind == value.String && utf8.ValidString(text):
