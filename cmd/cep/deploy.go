@@ -8,8 +8,8 @@ import (
 )
 
 type deployCmd struct {
-	Program string `arg:"" help:"A .cep file, a folder of them, or a .cepx file."`
-	DryRun  bool   `help:"Only print which rules would keep their state."`
+	programArg
+	DryRun bool `help:"Only print which rules would keep their state."`
 	pulsarFlags
 }
 
@@ -19,7 +19,7 @@ cep deploy stricter.cep --name logins --pulsar pulsar://localhost:6650`
 }
 
 func (c *deployCmd) Run(ctx context.Context, streams cli.Streams) error {
-	program, err := openProgram(c.Program, streams)
+	program, err := c.open(streams)
 	if err != nil {
 		return err
 	}

@@ -1,74 +1,53 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"strings"
 	"syscall"
 
 	"golang.org/x/term"
 
 	"cep/cmd/internal/cli"
-	"cep/compiler"
-	"cep/lang/diag"
+	"cep/compiler/network"
 	"cep/runtime/replay"
 )
 
 // fileFlags are shared by the commands that read a program's input from files.
 type fileFlags struct {
-	Program string       `arg:"" help:"A .cep file, a folder of them, or a .cepx file."`
-	Files   []string     `arg:"" optional:"" name:"file" sep:"none" help:"JSON Lines, JSON or CSV, perhaps gzip or zstd. CHANNEL=FILE names a file's channel. None, or -, is standard input."`
-	Sort    bool         `help:"Sort all input whole, so that nothing is late."`
-	Until   replay.Until `placeholder:"TIME|DURATION|done" help:"After the input, run the clock on: to a time, for a duration, or until nothing waits."`
+	Files    []string     `arg:"" optional:"" name:"file" sep:"none" help:"JSON Lines, JSON, CSV or a log, perhaps gzip or zstd, or a folder of them. CHANNEL=FILE names a file's channel. None, or -, is standard input."`
+	Sort     bool         `help:"Sort all input whole, so that nothing is late."`
+	Until    replay.Until `placeholder:"TIME|DURATION|done" help:"After the input, run the clock on: to a time, for a duration, or until nothing waits."`
+	Year     year         `placeholder:"YYYY" help:"The year of a file's first row, if its times have none (default: the latest that is not in the future)."`
+	Rejected string       `env:"CEP_REJECTED_FILE" placeholder:"FILE" help:"Keep every rejected row in this file, with its place and cause."`
 }
 
-// open compiles the program, and returns it with the options that read the files.
-func (f *fileFlags) open(streams cli.Streams) (*compiler.Program, replay.Options, error) {
-	options := replay.Options{Sort: f.Sort, Until: f.Until, Memory: fitMemory(defaultMemory), Results: streams.Out, Reports: streams.Err}
-	program, err := openProgram(f.Program, streams)
+// rejectedFile is known by its first bytes. An extension such as .jsonl would not tell it from an input.
+var rejectedFile = cli.Output{Flag: "--rejected", Kind: "one of rejected rows", Extensions: []string{".rejected"}, Start: `{"rejected":`}
+
+// A reading is what a command does with the files.
+type reading func(replay.Options) (*replay.Summary, error)
+
+// read does a reading, prints its summary, and turns that into the command's outcome.
+func (f *fileFlags) read(net *network.Network, programPath string, streams cli.Streams, do reading) error {
+	options, err := f.options(net, f.Files, streams)
 	if err != nil {
-		return nil, options, err
+		return err
 	}
-	options.Inputs, err = replay.Inputs(program.Network, f.Files, streams.In)
-	if isTerminal(streams.Err) {
-		options.Progress = streams.Err
+	if len(f.Files) == 0 {
+		noteKeyboard(streams)
 	}
-	if err == nil && len(f.Files) == 0 && isTerminal(streams.In) {
-		fmt.Fprintln(streams.Err, "cep: no file is named, so rows are read from the keyboard; Ctrl-D ends them")
-	}
-	// A closed standard output should be an error like any other, so that temporary files are removed.
-	signal.Ignore(syscall.SIGPIPE)
-	return program, options, blameUsage(err)
-}
-
-// paths returns all that the arguments may name: a file's path can hold an equals sign too.
-func (f *fileFlags) paths() []string {
-	paths := []string{f.Program}
-	for _, arg := range f.Files {
-		_, afterChannel, _ := strings.Cut(arg, "=")
-		paths = append(paths, arg, afterChannel)
-	}
-	return paths
-}
-
-// openProgram compiles or loads a program, and prints its warnings.
-func openProgram(path string, streams cli.Streams) (*compiler.Program, error) {
-	program, err := compiler.Open(path, compiler.Options{})
-	if err == nil {
-		_ = diag.Render(streams.Err, program.Warnings) // there is nowhere to report a failure
-	}
-	return program, err
-}
-
-// conclude prints the summary of a run on files, and turns it into the command's outcome.
-func conclude(summary *replay.Summary, err error, streams cli.Streams) error {
-	if errors.Is(err, syscall.EPIPE) {
-		os.Exit(3) // a failure of the output, but one that `| head` causes on purpose, so nothing is said
-	}
+	closeRejected, err := f.keepRejected(&options, streams, programPath)
 	if err != nil {
-		return blameUsage(err)
+		return err
+	}
+	summary, err := do(options)
+	if err := cmp.Or(err, closeRejected()); err != nil {
+		return blameRun(err)
 	}
 	for _, line := range summary.Lines() {
 		fmt.Fprintln(streams.Err, "cep:", line)
@@ -79,7 +58,72 @@ func conclude(summary *replay.Summary, err error, streams cli.Streams) error {
 	return nil
 }
 
-func blameUsage(err error) error {
+// options returns those that read the arguments as a program's input.
+func (f *fileFlags) options(net *network.Network, args []string, streams cli.Streams) (replay.Options, error) {
+	inputs, err := replay.Inputs(net, args, streams.In)
+	options := replay.Options{
+		Inputs: inputs, Sort: f.Sort, Until: f.Until, Year: int(f.Year),
+		Memory: fitMemory(defaultMemory), Results: streams.Out, Reports: streams.Err,
+	}
+	if isTerminal(streams.Err) {
+		options.Progress = streams.Err
+	}
+	// A closed standard output should be an error like any other, so that temporary files are removed.
+	signal.Ignore(syscall.SIGPIPE)
+	return options, blameRun(err)
+}
+
+func noteKeyboard(streams cli.Streams) {
+	if isTerminal(streams.In) {
+		fmt.Fprintln(streams.Err, "cep: no file is named, so rows are read from the keyboard; Ctrl-D ends them")
+	}
+}
+
+// keepRejected gives the options the file of --rejected, if there is one, and returns what closes it.
+func (f *fileFlags) keepRejected(o *replay.Options, streams cli.Streams, programPaths ...string) (func() error, error) {
+	switch {
+	case f.Rejected == "":
+		return func() error { return nil }, nil
+	case f.Rejected == "-":
+		return nil, cli.Usagef("--rejected needs the name of a file, since standard output is for results")
+	}
+	if err := rejectedFile.Check(f.Rejected, streams, f.paths(programPaths...)...); err != nil {
+		return nil, err
+	}
+	for _, path := range f.paths() {
+		if holds(path, f.Rejected) {
+			return nil, cli.Usagef("--rejected %s is in the folder %s, which is read as input; name a file elsewhere", f.Rejected, path)
+		}
+	}
+	file, err := os.Create(f.Rejected)
+	if err != nil {
+		return nil, fmt.Errorf("cannot write %s: %w", f.Rejected, errors.Unwrap(err))
+	}
+	o.Rejected = file
+	return file.Close, nil
+}
+
+// holds reports whether a folder is the one that a file is in, or would be in.
+func holds(folder, file string) bool {
+	a, errA := os.Stat(folder)
+	b, errB := os.Stat(filepath.Dir(file))
+	return errA == nil && errB == nil && os.SameFile(a, b)
+}
+
+// paths appends all that the arguments may name: a file's path can hold an equals sign too.
+func (f *fileFlags) paths(paths ...string) []string {
+	for _, arg := range f.Files {
+		_, afterChannel, _ := strings.Cut(arg, "=")
+		paths = append(paths, arg, afterChannel)
+	}
+	return paths
+}
+
+// blameRun gives the error of a run on files its exit code.
+func blameRun(err error) error {
+	if errors.Is(err, syscall.EPIPE) {
+		os.Exit(3) // a failure of the output, but one that `| head` causes on purpose, so nothing is said
+	}
 	if _, ok := errors.AsType[replay.UsageError](err); ok {
 		return cli.Usagef("%w", err)
 	}

@@ -3,13 +3,45 @@ package main
 import (
 	"fmt"
 	"math"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
 
+	"cep/cmd/internal/cli"
+	"cep/cmd/internal/program"
+	"cep/compiler"
+	"cep/internal/timefmt"
 	"cep/lang/value"
 )
+
+// programArg is a command's first argument, with the flags that say how it is compiled.
+type programArg struct {
+	Program string `arg:"" help:"A .cep file, a folder of them, FOLDER/... with all beneath it, or a .cepx file."`
+	program.Flags
+}
+
+func (a *programArg) open(streams cli.Streams) (*compiler.Program, error) {
+	return a.Open(streams.Err, a.Program)
+}
+
+// ruleFlag has a variable of its own, since CEP_RULE is that of `cep why`.
+type ruleFlag struct {
+	Rule []string `env:"CEP_RULES" placeholder:"GLOB" help:"Run only these rules, and whatever feeds them, and keep only their results. May be repeated."`
+}
+
+// A year is one that times can hold, or 0 if none is given.
+type year int
+
+func (y *year) UnmarshalText(text []byte) error {
+	number, err := strconv.Atoi(string(text))
+	if _, beyond := timefmt.Parse(string(text) + "-01-01"); err != nil || beyond != nil {
+		return fmt.Errorf("%q is not a year from 1678 to 2261", text)
+	}
+	*y = year(number)
+	return nil
+}
 
 // A duration is a flag that is written as the language writes durations, and is above zero.
 type duration time.Duration

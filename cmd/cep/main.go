@@ -11,6 +11,7 @@ type commands struct {
 	Run    runCmd    `cmd:"" help:"Run a program on files or standard input, or as a node on Pulsar."`
 	Test   testCmd   `cmd:"" help:"Check programs against golden files of their results."`
 	Why    whyCmd    `cmd:"" help:"Tell why a rule did or did not fire on some files."`
+	Diff   diffCmd   `cmd:"" help:"Compare the results of two programs on the same files."`
 	Send   sendCmd   `cmd:"" help:"Publish files to a program's input topics."`
 	Tail   tailCmd   `cmd:"" help:"Print the results that a program has published."`
 	Status statusCmd `cmd:"" help:"Show an application's nodes, slots, backlog and clock."`

@@ -38,7 +38,7 @@ func TestGoldenFiles(t *testing.T) {
 	for _, folder := range []string{"testdata/cases/core", "testdata/cases/full", "examples"} {
 		t.Run(folder, func(t *testing.T) {
 			var report strings.Builder
-			if passed, err := golden.Test(t.Context(), []string{"../../" + folder}, false, &report); !passed || err != nil {
+			if passed, err := golden.Test(t.Context(), []string{"../../" + folder}, golden.Options{Year: 2000}, &report); !passed || err != nil {
 				t.Errorf("%v\n%s", err, &report)
 			}
 		})

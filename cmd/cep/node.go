@@ -29,22 +29,31 @@ type nodeFlags struct {
 	LogFormat      string   `group:"Cluster" enum:"text,json" default:"text" placeholder:"text|json" help:"How the node logs (default text)."`
 }
 
-// onPulsar reports whether the run is a node. Files that are named count for more than CEP_PULSAR.
+// onPulsar reports whether the run is a node. Files that are named, and -e, count for more than CEP_PULSAR.
 func (c *runCmd) onPulsar() (bool, error) {
 	switch {
 	case c.Pulsar == "" && (c.Gossip != "" || len(c.Join) > 0 || c.HTTP != ""):
 		return false, cli.Usagef("--gossip, --join and --http are for a node, which needs --pulsar")
+	case c.Eval != nil && c.Pulsar != "" && c.Pulsar != os.Getenv("CEP_PULSAR"):
+		return false, cli.Usagef("-e is for files and pipes; give a node a program in a file")
 	case len(c.Files) > 0 && c.Pulsar != "" && c.Pulsar != os.Getenv("CEP_PULSAR"):
 		return false, cli.Usagef("a node reads topics, not files: publish those with `cep send`")
 	}
-	return c.Pulsar != "" && len(c.Files) == 0, nil
+	return c.Pulsar != "" && len(c.Files) == 0 && c.Eval == nil, nil
 }
 
 func (c *runCmd) runNode(ctx context.Context, streams cli.Streams) error {
-	if c.Sort || c.Until.Given() {
+	switch {
+	case c.Sort || c.Until.Given():
 		return cli.Usagef("--sort and --until are for files; `cep send` takes them")
+	case c.Year != 0:
+		return cli.Usagef("--year is for files, and `cep send` takes it; a node takes the year nearest to a message's publish time")
+	case c.Rejected != "":
+		return cli.Usagef("--rejected is for files; a node keeps what it rejects in a topic, which `cep tail --rejected` prints")
+	case len(c.Rule) > 0:
+		return cli.Usagef("--rule is for files; every node of an application runs all its rules")
 	}
-	program, err := openProgram(c.Program, streams)
+	program, err := c.Open(streams.Err, c.Program)
 	if err != nil {
 		return err
 	}

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"cep/cmd/internal/cli"
+	"cep/cmd/internal/program"
+	"cep/compiler"
 	"cep/runtime/replay"
 )
 
@@ -15,6 +17,10 @@ import (
 const maxThreads = 1024
 
 type runCmd struct {
+	Program string  `arg:"" optional:"" help:"A .cep file, a folder of them, FOLDER/... with all beneath it, or a .cepx file. With -e there is none."`
+	Eval    *string `short:"e" placeholder:"TEXT" help:"The program, or only a rule's body. If it declares no event, the files' rows are inferred as Row."`
+	program.Flags
+	ruleFlag
 	fileFlags
 	Idle     idle     `default:"1s" placeholder:"DURATION|never" help:"The silence after which the clock of live input runs on by itself (default 1s)."`
 	MaxAhead duration `default:"1h" placeholder:"DURATION" help:"Refuse a live event whose time is further ahead of the real time (default 1h)."`
@@ -34,11 +40,19 @@ var profileFile = cli.Output{
 func (runCmd) Example() string {
 	return `cep run logins.cep logins.jsonl
 cep run shop.cep orders=orders.csv payments=payments.jsonl.gz --until done
+cep run rules/... auth.log --rule 'ssh_*' --set limit=3
+cep run -e 'on r: Row(status == 500) emit E { path: r.path }' requests.jsonl
 tail -f logins.jsonl | cep run logins.cep
 cep run logins.cep --pulsar pulsar://localhost:6650`
 }
 
 func (c *runCmd) Run(ctx context.Context, streams cli.Streams) error {
+	switch {
+	case c.Eval == nil && c.Program == "":
+		return cli.Usagef("expected a program, or -e and its text")
+	case c.Eval != nil && c.Program != "":
+		c.Program, c.Files = "", append([]string{c.Program}, c.Files...)
+	}
 	if c.Threads < 0 || c.Threads > maxThreads {
 		return cli.Usagef("--threads must be between 1 and %d", maxThreads)
 	}
@@ -58,14 +72,20 @@ func (c *runCmd) Run(ctx context.Context, streams cli.Streams) error {
 }
 
 func (c *runCmd) runFiles(ctx context.Context, streams cli.Streams) error {
-	program, options, err := c.open(streams)
+	compiled, err := c.compile(ctx, &streams)
 	if err != nil {
 		return err
 	}
-	options.Idle, options.MaxAhead = time.Duration(c.Idle), time.Duration(c.MaxAhead)
-	options.Threads, options.Memory, options.Folder = c.Threads, int64(c.Memory), c.Data
+	picked, err := program.Pick(c.Rule, compiled.Network)
+	if err != nil {
+		return err
+	}
+	net, err := picked.Narrow(compiled.Network)
+	if err != nil {
+		return err
+	}
 	if c.Profile != "" {
-		if err := profileFile.Check(c.Profile, streams, c.paths()...); err != nil {
+		if err := profileFile.Check(c.Profile, streams, c.paths(c.Program)...); err != nil {
 			return err
 		}
 		file, err := os.Create(c.Profile)
@@ -78,6 +98,14 @@ func (c *runCmd) runFiles(ctx context.Context, streams cli.Streams) error {
 		}
 		defer pprof.StopCPUProfile()
 	}
-	summary, err := replay.Run(ctx, program.Network, options)
-	return conclude(summary, err, streams)
+	return c.read(net, c.Program, streams, func(o replay.Options) (*replay.Summary, error) {
+		o.Idle, o.MaxAhead = time.Duration(c.Idle), time.Duration(c.MaxAhead)
+		o.Threads, o.Memory, o.Folder = c.Threads, int64(c.Memory), c.Data
+		o.Results = picked.Filter(o.Results)
+		return replay.Run(ctx, net, o)
+	})
+}
+
+func (c *runCmd) compile(ctx context.Context, streams *cli.Streams) (*compiler.Program, error) {
+	return c.Open(streams.Err, c.Program)
 }

@@ -5,9 +5,11 @@ import (
 
 	"cep/cmd/internal/cli"
 	"cep/runtime/node"
+	"cep/runtime/replay"
 )
 
 type sendCmd struct {
+	programArg
 	fileFlags
 	pulsarFlags
 }
@@ -18,10 +20,12 @@ cep send shop.cep orders=orders.csv payments=payments.jsonl --until 1h --pulsar 
 }
 
 func (c *sendCmd) Run(ctx context.Context, streams cli.Streams) error {
-	program, options, err := c.open(streams)
+	program, err := c.open(streams)
 	if err != nil {
 		return err
 	}
-	summary, err := node.Send(ctx, program.Network, c.target(), options)
-	return conclude(summary, blameFlags(err), streams)
+	return c.read(program.Network, c.Program, streams, func(o replay.Options) (*replay.Summary, error) {
+		summary, err := node.Send(ctx, program.Network, c.target(), o)
+		return summary, blameFlags(err)
+	})
 }

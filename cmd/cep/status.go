@@ -4,12 +4,14 @@ import (
 	"context"
 
 	"cep/cmd/internal/cli"
+	"cep/cmd/internal/program"
 	"cep/runtime/node"
 )
 
 type statusCmd struct {
 	Program string `arg:"" optional:"" help:"The program, as one way to name the application. With neither this nor --name, it is the namespace's only one."`
 	JSON    bool   `help:"Print JSON."`
+	program.Flags
 	pulsarFlags
 }
 
@@ -21,11 +23,11 @@ cep status --name logins --json --pulsar pulsar://localhost:6650`
 func (c *statusCmd) Run(ctx context.Context, streams cli.Streams) error {
 	var programName string
 	if c.Program != "" {
-		program, err := openProgram(c.Program, streams)
+		p, err := c.Open(streams.Err, c.Program)
 		if err != nil {
 			return err
 		}
-		programName = program.Network.Name
+		programName = p.Network.Name
 	}
 	return blameFlags(node.Status(ctx, programName, c.target(), c.JSON, streams.Out))
 }

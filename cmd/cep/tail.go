@@ -8,9 +8,9 @@ import (
 )
 
 type tailCmd struct {
-	Program  string `arg:"" help:"A .cep file, a folder of them, or a .cepx file."`
-	Rejected bool   `help:"Print the input that was rejected, with its place and cause, in place of results."`
-	Follow   bool   `default:"true" negatable:"" help:"Wait for more (the default), or stop at what has been published by now."`
+	programArg
+	Rejected bool `help:"Print the input that was rejected, with its place and cause, in place of results."`
+	Follow   bool `default:"true" negatable:"" help:"Wait for more (the default), or stop at what has been published by now."`
 	pulsarFlags
 }
 
@@ -20,7 +20,7 @@ cep tail logins.cep --rejected --no-follow --pulsar pulsar://localhost:6650`
 }
 
 func (c *tailCmd) Run(ctx context.Context, streams cli.Streams) error {
-	program, err := openProgram(c.Program, streams)
+	program, err := c.open(streams)
 	if err != nil {
 		return err
 	}

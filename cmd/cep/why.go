@@ -11,6 +11,7 @@ import (
 )
 
 type whyCmd struct {
+	programArg
 	fileFlags
 	Rule string  `required:"" placeholder:"NAME" help:"The rule whose story is told."`
 	Key  *string `placeholder:"K" help:"Only this key. A compound one has commas between its parts."`
@@ -36,20 +37,22 @@ func (c *whyCmd) Run(ctx context.Context, streams cli.Streams) error {
 	}
 	var page bytes.Buffer
 	if c.HTML != "" {
-		if err := pageFile.Check(c.HTML, streams, c.paths()...); err != nil {
+		if err := pageFile.Check(c.HTML, streams, c.paths(c.Program)...); err != nil {
 			return err
 		}
 		question.Page = &page
 	}
-	program, options, err := c.open(streams)
+	program, err := c.open(streams)
 	if err != nil {
 		return err
 	}
-	summary, err := replay.Why(ctx, program.Network, options, question)
-	if page.Len() > 0 {
-		if err := os.WriteFile(c.HTML, page.Bytes(), 0o666); err != nil {
-			return err
+	return c.read(program.Network, c.Program, streams, func(o replay.Options) (*replay.Summary, error) {
+		summary, err := replay.Why(ctx, program.Network, o, question)
+		if page.Len() > 0 {
+			if err := os.WriteFile(c.HTML, page.Bytes(), 0o666); err != nil {
+				return nil, err
+			}
 		}
-	}
-	return conclude(summary, err, streams)
+		return summary, err
+	})
 }

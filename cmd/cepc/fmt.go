@@ -81,7 +81,7 @@ func readSource(path string, stdin io.Reader) (*diag.File, error) {
 func findSources(paths []string) ([]string, error) {
 	var files []string
 	for _, root := range paths {
-		if info, err := os.Stat(root); root == "-" || err != nil || !info.IsDir() {
+		if root = cli.Folder(root); !isFolder(root) {
 			files = append(files, root)
 			continue
 		}
@@ -104,4 +104,9 @@ func findSources(paths []string) ([]string, error) {
 		}
 	}
 	return files, nil
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return path != "-" && err == nil && info.IsDir()
 }

@@ -5,17 +5,19 @@ import (
 
 	"cep/cmd/internal/cli"
 	"cep/cmd/internal/graph"
+	"cep/cmd/internal/program"
 )
 
 type graphCmd struct {
 	Paths  []string `arg:"" name:"path" help:"The program: .cep files, folders of them, or one .cepx."`
 	Format string   `enum:"dot,mermaid" default:"dot" help:"dot or mermaid."`
+	program.Flags
 }
 
 func (graphCmd) Example() string { return "cepc graph fraud.cep | dot -Tsvg > fraud.svg" }
 
 func (c graphCmd) Run(streams cli.Streams) error {
-	program, err := build(c.Paths, streams)
+	p, err := c.Open(streams.Err, c.Paths...)
 	if err != nil {
 		return err
 	}
@@ -23,6 +25,6 @@ func (c graphCmd) Run(streams cli.Streams) error {
 	if c.Format == "mermaid" {
 		draw = graph.Mermaid
 	}
-	_, err = io.WriteString(streams.Out, draw(program.Network))
+	_, err = io.WriteString(streams.Out, draw(p.Network))
 	return err
 }

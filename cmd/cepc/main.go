@@ -10,6 +10,7 @@ import (
 type commands struct {
 	Compile compileCmd `cmd:"" help:"Compile a program to a .cepx file."`
 	Check   checkCmd   `cmd:"" help:"Report a program's mistakes. A clean check prints nothing."`
+	List    listCmd    `cmd:"" help:"Print a program's rules, with their keys, bounds and meta."`
 	Fmt     fmtCmd     `cmd:"" help:"Rewrite files in the standard layout."`
 	Infer   inferCmd   `cmd:"" help:"Print event declarations that read a sample file."`
 	Graph   graphCmd   `cmd:"" help:"Print a picture of a program's network, for Graphviz or Mermaid."`

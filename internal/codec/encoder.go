@@ -24,6 +24,7 @@ type Result struct {
 type Encoder struct {
 	program *network.Program
 	rules   []string // for each rule, its member of a line
+	endings []string // for each rule, what follows the data in a line
 	types   []resultType
 	tags    map[string]string // by a type's name, the member that starts its payloads, if they need one
 }
@@ -39,6 +40,7 @@ func NewEncoder(p *network.Program) *Encoder {
 	e := &Encoder{program: p, tags: map[string]string{}}
 	for _, rule := range p.Rules {
 		e.rules = append(e.rules, member("rule", rule.Name))
+		e.endings = append(e.endings, ending(rule.Meta))
 	}
 	for _, t := range p.Types {
 		names := make([]string, len(t.Record.Fields))
@@ -63,6 +65,14 @@ func NewEncoder(p *network.Program) *Encoder {
 
 func member(name, text string) string {
 	return string(appendString(append(appendString(nil, name), ':'), text))
+}
+
+// ending returns the end of a line, after its data.
+func ending(meta string) string {
+	if meta == "" {
+		return "}\n"
+	}
+	return `,"meta":` + meta + "}\n"
 }
 
 func appendString(dst []byte, text string) []byte {
@@ -90,7 +100,8 @@ func (e *Encoder) AppendLine(dst []byte, r *Result) []byte {
 	if r.ID != "" {
 		dst = appendString(append(dst, `,"id":`...), r.ID)
 	}
-	return append(e.appendFields(append(dst, `,"data":{`...), r), "}}\n"...)
+	dst = append(e.appendFields(append(dst, `,"data":{`...), r), '}')
+	return append(dst, e.endings[r.Rule]...)
 }
 
 func appendKey(dst []byte, key []value.Value) []byte {
@@ -122,21 +133,29 @@ func (e *Encoder) AppendPayload(dst []byte, r *Result) []byte {
 // Properties returns the properties with which a result is published. Its time and key are among them,
 // because a message's own event time is in milliseconds, and its own key has no type.
 func (e *Encoder) Properties(r *Result) map[string]string {
-	return map[string]string{
+	properties := map[string]string{
 		"id":   r.ID,
 		"rule": e.program.Rules[r.Rule].Name,
 		"type": e.program.Types[r.Type].Name,
 		"time": value.Text(value.OfTime(r.Time)),
 		"key":  string(appendKey(nil, r.Key)),
 	}
+	if meta := e.program.Rules[r.Rule].Meta; meta != "" {
+		properties["meta"] = meta
+	}
+	return properties
 }
 
 var errNotResult = errors.New("the message is not a result: it needs a JSON object, and the properties id, rule, type, time and key")
 
-// AppendPublished appends the line of a result that was published.
+// AppendPublished appends the line of a result that was published. Its meta is that of the rule as it then was.
 func (e *Encoder) AppendPublished(dst, payload []byte, properties map[string]string) ([]byte, error) {
 	key, data := jsontext.Value(properties["key"]), jsontext.Value(bytes.Clone(payload))
 	if properties["id"] == "" || properties["time"] == "" || key.Compact() != nil || data.Compact() != nil || data.Kind() != '{' {
+		return dst, errNotResult
+	}
+	meta := jsontext.Value(properties["meta"])
+	if len(meta) > 0 && meta.Compact() != nil {
 		return dst, errNotResult
 	}
 	dst = append(dst, '{')
@@ -147,5 +166,5 @@ func (e *Encoder) AppendPublished(dst, payload []byte, properties map[string]str
 	dst = appendString(appendName(dst, "id"), properties["id"])
 	fields := bytes.TrimPrefix(data[1:], []byte(e.tags[properties["type"]]))
 	dst = append(append(dst, `,"data":{`...), bytes.TrimPrefix(fields, []byte(","))...)
-	return append(dst, "}\n"...), nil
+	return append(dst, ending(string(meta))...), nil
 }

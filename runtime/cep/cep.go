@@ -38,7 +38,7 @@ func Compile(source string, functions ...Function) (*Program, error) {
 	return newProgram(compiled.Network, library)
 }
 
-// CompileFS compiles a file or a folder, with its imports and tables, from a file system such as an embed.FS.
+// CompileFS compiles a file, a folder or FOLDER/..., with its imports and tables, from a file system such as an embed.FS.
 func CompileFS(fsys fs.FS, path string, functions ...Function) (*Program, error) {
 	library, err := libraryWith(functions)
 	if err != nil {

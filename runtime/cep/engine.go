@@ -36,6 +36,7 @@ type Result struct {
 	Key  json.RawMessage `json:"key"`
 	ID   string          `json:"id"`
 	Data json.RawMessage `json:"data"`
+	Meta json.RawMessage `json:"meta,omitempty"` // the rule's `@meta`; nil if it has none
 }
 
 // Counts are the oddities that are not errors, since the engine was made or restored.

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 
 	"github.com/alecthomas/kong"
 
@@ -31,6 +32,20 @@ type usageError struct{ error }
 
 // Usagef returns an error that blames the command line.
 func Usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+// IsUsage reports whether an error blames the command line.
+func IsUsage(err error) bool {
+	_, ok := errors.AsType[usageError](err)
+	return ok
+}
+
+// Folder returns a path without the `...` that stands for all beneath a folder, for a command that searches anyway.
+func Folder(path string) string {
+	if filepath.Base(path) == "..." {
+		return filepath.Dir(filepath.Clean(path))
+	}
+	return path
+}
 
 // Streams are a command's standard input, output and error.
 type Streams struct {
@@ -95,7 +110,7 @@ func report(w io.Writer, name string, parsed *kong.Context, err error) int {
 		return exitFindings
 	}
 	fmt.Fprintf(w, "%s: %v\n", name, err)
-	if _, ok := errors.AsType[usageError](err); !ok {
+	if !IsUsage(err) {
 		return exitFailure
 	}
 	if parsed != nil && parsed.Selected() != nil {

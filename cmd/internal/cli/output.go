@@ -21,13 +21,13 @@ type Output struct {
 // has neither the name nor the start of this kind. That catches `--html a.jsonl b.jsonl`, where a name was forgotten.
 func (o Output) Check(path string, streams Streams, inputs ...string) error {
 	info, err := os.Stat(path)
-	if err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
+	if err != nil || !info.Mode().IsRegular() {
 		return nil // there is nothing to lose, and writing will tell of any trouble
 	}
 	if isInput(info, streams.In, inputs) {
 		return Usagef("%s %s would overwrite an input; name another file", o.Flag, path)
 	}
-	if !o.isOfKind(path) {
+	if info.Size() > 0 && !o.isOfKind(path) {
 		return Usagef("%s %s would overwrite a file that is not %s; name a new file, such as out%s, or delete that one first",
 			o.Flag, path, o.Kind, o.Extensions[0])
 	}

@@ -2,7 +2,7 @@
 //
 // The cases of x.cep lie beside it. Each has an input, x.EXT or x.CASE.EXT, and a golden file, x.golden or
 // x.CASE.golden, which holds what a run prints, less the ids. For several channels the input is a folder
-// x.CASE of files that are named after them.
+// x.CASE of files that are named after them. The cases of a folder x, with all beneath it, lie beside it in the same way.
 package golden
 
 import (
@@ -13,8 +13,11 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
 
+	"cep/cmd/internal/cli"
+	"cep/cmd/internal/program"
 	"cep/compiler"
 	"cep/compiler/network"
 	"cep/lang/diag"
@@ -24,14 +27,23 @@ import (
 // shownLines is how much of a difference, or of a case's reports, is shown.
 const shownLines = 30
 
+// Options say how cases are run.
+type Options struct {
+	Update bool // write a golden file that differs or is absent
+	Year   int  // for times that have none
+	Set    compiler.Settings
+}
+
 // Test runs the cases under the paths, tells w how they went, and reports whether there were some and all passed.
-// With update, a golden file that differs or is absent is written instead.
-func Test(ctx context.Context, paths []string, update bool, w io.Writer) (passed bool, err error) {
+func Test(ctx context.Context, paths []string, o Options, w io.Writer) (passed bool, err error) {
 	suites, err := find(paths)
 	if err != nil {
 		return false, err
 	}
-	t := &tester{ctx: ctx, update: update, written: map[string]bool{}}
+	t := &tester{Options: o, ctx: ctx, programs: program.NewGroup(o.Set), written: map[string]bool{}}
+	if err := t.checkSettings(suites); err != nil {
+		return false, err
+	}
 	for _, s := range suites {
 		t.runSuite(s)
 		if ctx.Err() != nil {
@@ -45,7 +57,7 @@ func Test(ctx context.Context, paths []string, update bool, w io.Writer) (passed
 	case t.passed+t.failed == 0:
 		_, err = fmt.Fprintf(w, "no test found in %s: a test is x.cep with an input, such as x.jsonl or x.CASE.csv, and x.golden or x.CASE.golden\n",
 			strings.Join(paths, ", "))
-	case update:
+	case o.Update:
 		_, err = fmt.Fprintf(w, "%d passed, %d failed, %d updated\n", t.passed, t.failed, t.updated)
 	default:
 		_, err = fmt.Fprintf(w, "%d passed, %d failed\n", t.passed, t.failed)
@@ -54,16 +66,31 @@ func Test(ctx context.Context, paths []string, update bool, w io.Writer) (passed
 }
 
 type tester struct {
-	ctx     context.Context
-	update  bool
-	text    bytes.Buffer
-	written map[string]bool // golden files that a case has settled, and that a second input must agree with
+	Options
+	ctx      context.Context
+	programs *program.Group
+	text     bytes.Buffer
+	written  map[string]bool // golden files that a case has settled, and that a second input must agree with
 
 	passed, failed, updated int
 }
 
+// checkSettings refuses a bad setting before any case has run, or any golden file is written.
+func (t *tester) checkSettings(suites []suite) error {
+	for i := 0; i < len(suites) && len(t.Set) > 0; i++ {
+		if _, err := t.programs.Open(suites[i].program, nil); cli.IsUsage(err) {
+			return fmt.Errorf("%s: %w", suites[i].program, err)
+		}
+	}
+	return t.programs.Check()
+}
+
 func (t *tester) runSuite(s suite) {
-	program, err := compiler.Open(s.program, compiler.Options{})
+	compiled, err := t.programs.Open(s.program, nil)
+	s.cases = slices.DeleteFunc(s.cases, func(c testCase) bool { return !c.counts(compiled, t.Update) })
+	if len(s.cases) == 0 {
+		return
+	}
 	if list, ok := errors.AsType[diag.List](err); ok {
 		var rendered strings.Builder
 		_ = diag.Render(&rendered, list) // a builder does not fail
@@ -75,7 +102,7 @@ func (t *tester) runSuite(s suite) {
 		t.fail(s.program, err)
 		return
 	}
-	net := program.Network
+	net := compiled.Network
 	if len(net.Rules) == 0 {
 		return // it is there to be imported, and a file of its name is a table's
 	}
@@ -116,7 +143,7 @@ func (t *tester) runCase(net *network.Network, c testCase, fired []bool) error {
 		return err
 	}
 	var got, reports bytes.Buffer
-	summary, err := replay.Run(t.ctx, net, replay.Options{Inputs: inputs, Results: &got, Reports: &reports, OmitIDs: true})
+	summary, err := replay.Run(t.ctx, net, replay.Options{Inputs: inputs, Results: &got, Reports: &reports, OmitIDs: true, Year: t.Year})
 	if err != nil {
 		return err
 	}
@@ -136,7 +163,7 @@ func (t *tester) judge(golden string, got []byte, summary *replay.Summary) error
 		return err
 	}
 	want = tidy(want)
-	mayWrite := t.update && !t.written[golden]
+	mayWrite := t.Update && !t.written[golden]
 	t.written[golden] = true
 	switch {
 	case !absent && bytes.Equal(want, got):

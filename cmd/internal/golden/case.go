@@ -1,0 +1,72 @@
+package golden
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"cep/compiler"
+	"cep/compiler/network"
+)
+
+type testCase struct {
+	input  string // a file or a folder; empty if there is only a golden file
+	folder bool
+	golden string
+
+	// What only may be a case is one on these conditions.
+	ifText, unlessText bool // the program reads text
+	ifUpdate           bool // golden files are being written
+}
+
+func (c testCase) name() string { return cmp.Or(c.input, c.golden) }
+
+// counts reports whether it is a case of the program, which is nil if that does not compile.
+func (c testCase) counts(p *compiler.Program, update bool) bool {
+	text := p != nil && readsText(p.Network) || p == nil && update
+	return (text || !c.ifText) && (!text || !c.unlessText) && (update || !c.ifUpdate)
+}
+
+func readsText(net *network.Network) bool {
+	return slices.ContainsFunc(net.Channels, func(c *network.Channel) bool { return c.Format != "" })
+}
+
+// arguments returns the case's input as `cep run` would be given it.
+func (c testCase) arguments(net *network.Network) ([]string, error) {
+	if c.input == "" {
+		return nil, errors.New("it has no input: a .jsonl, .json, .csv or .log file, or a folder, of the same name")
+	}
+	var inbound []string
+	for _, channel := range net.Channels {
+		if channel.From != "" {
+			inbound = append(inbound, channel.Name)
+		}
+	}
+	if !c.folder {
+		if len(inbound) != 1 {
+			return nil, fmt.Errorf("a case of this program is a folder with a file for each of its channels: %s", strings.Join(inbound, ", "))
+		}
+		return []string{inbound[0] + "=" + c.input}, nil
+	}
+	entries, err := os.ReadDir(c.input)
+	isInput := func(name string) bool {
+		return inputName.MatchString(name) || readsText(net) && logName.MatchString(name)
+	}
+	var args []string
+	for _, entry := range entries {
+		channel, _, _ := strings.Cut(entry.Name(), ".")
+		if slices.Contains(inbound, channel) {
+			args = append(args, channel+"="+filepath.Join(c.input, entry.Name()))
+		} else if isInput(entry.Name()) && channel != "" {
+			return nil, fmt.Errorf("%s is named after no channel; the program reads %s", entry.Name(), strings.Join(inbound, ", "))
+		}
+	}
+	if err == nil && len(args) == 0 {
+		err = fmt.Errorf("it has no file named after a channel: %s", strings.Join(inbound, ", "))
+	}
+	return args, err
+}
