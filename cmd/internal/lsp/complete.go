@@ -18,18 +18,19 @@ import (
 // itemKinds are the protocol's numbers for the icons beside completions.
 var itemKinds = map[string]int{
 	"function": 3, "func": 3, "aggregate": 3, "field": 5, "key": 5,
-	"param": 6, "state": 6, "table": 6, "source": 6, "let": 6,
-	"type": 7, "module": 9, "attribute": 10, "keyword": 14, "const": 21, "event": 22,
+	"param": 6, "state": 6, "table": 6, "source": 6, "let": 6, "item": 6,
+	"type": 7, "module": 9, "attribute": 10, "keyword": 14, "format": 20, "const": 21, "event": 22,
 }
 
 // The words that the parser takes for names, by where they may stand.
 var (
-	attributeWords = strings.Fields("key time start end id from format zone missing tag")
-	typeWords      = strings.Fields("bool int float decimal string time duration map")
+	attributeWords = strings.Fields("key time start end id from format zone missing tag lenient pattern meta")
+	typeWords      = strings.Fields("bool int float decimal string time duration map json")
 	windowWords    = strings.Fields("sliding last tumbling hopping session prior")
-	optionWords    = strings.Fields("by global from to tag lateness replicated ttl never delete when")
-	ruleWords      = strings.Fields("now started prev by over gap for never")
-	operatorWords  = strings.Fields("and or not in if else true false null")
+	optionWords    = strings.Fields("by global from to tag format lateness replicated ttl never delete when")
+	formatWords    = strings.Fields("syslog access logfmt lines")
+	ruleWords      = strings.Fields("now started prev by over gap never")
+	operatorWords  = strings.Fields("and or not in for if else true false null")
 )
 
 // A site is a place at which a word is being typed.
@@ -50,6 +51,8 @@ func (s *server) complete(doc *document, p params) (any, error) {
 		isComment := strings.HasPrefix(text, "//") || strings.HasPrefix(text, "/*")
 		switch {
 		case token.Start >= start:
+		case token.End > cursor && text[0] == '"' && at.wantsFormat():
+			return words("format", formatWords), nil
 		case token.End >= cursor && isComment, token.End > cursor && strings.ContainsAny(text[:1], "\"`"):
 			return []completionItem{}, nil
 		case !isComment:
@@ -61,7 +64,7 @@ func (s *server) complete(doc *document, p params) (any, error) {
 
 	texts := s.texts()
 	texts[doc.file.Name] = mended.Source.Text
-	at.symbols = compileAround(doc.file.Name, texts).inScope(doc.file.Name, start)
+	at.symbols = s.compileAround(doc.file.Name, texts).inScope(doc.file.Name, start)
 	return at.items(), nil
 }
 
@@ -73,7 +76,7 @@ func mend(file *diag.File, start, end int) *ast.File {
 	line := file.Line(file.LineOf(start))
 	before, after := file.Text[:start], file.Text[end:]
 	var texts []string
-	for _, filler := range []string{"", "x", "x)", "x))", "x}", "x)}", "x}}"} {
+	for _, filler := range []string{"", "x", "x)", "x))", "x}", "x)}", "x}}", "x]", "x]}", "x]}}"} {
 		texts = append(texts, before+filler+after)
 	}
 	withoutLine := file.Text[:min(line.Start, start)] + strings.Repeat(" ", max(0, start-line.Start))
@@ -126,6 +129,8 @@ func (at site) items() []completionItem {
 		return at.members()
 	case at.keyword == "":
 		return keywords(declarations)
+	case last == "by" && at.keyword == "table":
+		return append(words("function", []string{"network"}), at.values()...)
 	case last == "over":
 		return words("function", windowWords)
 	case last == "then" && at.keyword == "rule":
@@ -142,6 +147,9 @@ func (at site) items() []completionItem {
 	}
 	return at.values()
 }
+
+// wantsFormat reports whether a channel's format is next, and not the layout of a field's @format.
+func (at site) wantsFormat() bool { return at.back(1) == "format" && at.back(2) != "@" }
 
 func (at site) wantsEvent() bool {
 	opener := at.back(1)

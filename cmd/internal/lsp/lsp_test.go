@@ -32,6 +32,8 @@ rule large {
   with w: Pay over sliding(1h)
   let total = sum(w.amount)
   emit Large { card, total, city: strings.lower(p.shop.city) }
+  // The comment of an action.
+  each step in [n * 2 for n in [1, total]] { emit Step { step, twice: sum(n for n in [step, step]) } }
 }
 `
 
@@ -153,24 +155,56 @@ func TestFolderIsAProgram(t *testing.T) {
 	}
 }
 
+func TestAllBeneathAFolderIsAProgram(t *testing.T) {
+	const rule, all = "rule r { on Pay(amount > limit) emit Seen {} }", `import "rules/..."`
+	files := map[string]string{"rules/types/pay.cep": library, "rules/cards/r.cep": rule, "old/pay.cep": library, "all.cep": all}
+	e := newEditor(t, files)
+	request := e.open("rules/cards/r.cep", cursorAt(rule, "‸limit"))
+	if got := e.marks("rules/cards/r.cep"); got == nil || len(got) != 0 {
+		t.Errorf("got %+v", got)
+	}
+	var places []location
+	if err := e.ask("references", request, &places); err != nil || len(places) != 2 || places[1].URI != e.uri("rules/types/pay.cep") {
+		t.Errorf("the references are %v, %v", places, err)
+	}
+	want := []location{{URI: e.uri("rules/cards/r.cep")}, {URI: e.uri("rules/types/pay.cep")}}
+	if err := e.ask("definition", e.open("all.cep", cursorAt(all, "ru‸les")), &places); err != nil || !slices.Equal(places, want) {
+		t.Errorf("the import leads to %v, %v", places, err)
+	}
+	if got := e.marks("all.cep"); got == nil || len(got) != 0 {
+		t.Errorf("the import has %+v", got)
+	}
+}
+
 func TestCompletion(t *testing.T) {
 	const head = "import \"./lib/pay.cep\"\nrule r {\n  on p: Pay\n  with w: Pay over last(3)\n"
 	for typed, c := range map[string]struct{ offered, withheld string }{
-		"  where p.‸\n}":                      {"card amount shop", "limit where"},
-		"  where p.am‸":                       {"amount", "limit"},
-		"  where p.‸\n  emit Out { card }\n}": {"amount", "limit"},
-		"  where p.shop.‸\n}":                 {"city", "amount"},
-		"  where first(w).‸\n}":               {"amount", "city"},
-		"  where strings.‸\n}":                {"lower", "amount hour"},
-		"  with v: Pay(am‸\n}":                {"amount limit p", "Pay"},
-		"  with v: ‸\n}":                      {"Pay", "limit"},
-		"  with v: Pay over ‸\n}":             {"sliding", "Pay"},
-		"  ‸\n}":                              {"emit where card count math", "amount event"},
-		"}\n‸":                                {"rule event", "emit limit"},
-		"}\nevent E { a: ‸ }":                 {"int time", "limit"},
-		"}\nevent E { a: int @‸ }":            {"key from", "int"},
-		"  // p.‸\n}":                         {"", "amount emit"},
-		"  where \"p.‸\"\n}":                  {"", "amount emit"},
+		"  where p.‸\n}":                                  {"card amount shop", "limit where"},
+		"  where p.am‸":                                   {"amount", "limit"},
+		"  where p.‸\n  emit Out { card }\n}":             {"amount", "limit"},
+		"  where p.shop.‸\n}":                             {"city", "amount"},
+		"  where first(w).‸\n}":                           {"amount", "city"},
+		"  where strings.‸\n}":                            {"lower", "amount hour"},
+		"  with v: Pay(am‸\n}":                            {"amount limit p", "Pay"},
+		"  with v: ‸\n}":                                  {"Pay", "limit"},
+		"  with v: Pay over ‸\n}":                         {"sliding", "Pay"},
+		"  ‸\n}":                                          {"emit where card count math", "amount event"},
+		"}\n‸":                                            {"rule event", "emit limit"},
+		"}\nevent E { a: ‸ }":                             {"int time", "limit"},
+		"}\nevent E { a: int @‸ }":                        {"key from", "int"},
+		"}\nevent E { a: js‸ }":                           {"json", "limit"},
+		"}\nevent E @‸ { a: int }":                        {"lenient pattern meta", "int"},
+		"}\nchannel c: Pay from \"c\" ‸":                  {"format lateness", "syslog"},
+		"}\nchannel c: Pay from \"c\" format \"‸\"":       {"syslog access logfmt lines", "limit"},
+		"}\ntable t: Pay by ‸":                            {"network", "emit"},
+		"  where json.‸\n}":                               {"parse type", "lower"},
+		"  where ‸\n}":                                    {"json lists url base64 bool each", "parse"},
+		"  each n in [p.shop] { emit Out { a: n.‸ } }\n}": {"city", "amount"},
+		"  where any(n.‸ for n in [p.shop])\n}":           {"city", "amount"},
+		"  where any(‸ for n in [p.shop])\n}":             {"n p", "city"},
+		"  where any(n > 0 for n in [1]) and ‸\n}":        {"p", "n"},
+		"  // p.‸\n}":                                     {"", "amount emit"},
+		"  where \"p.‸\"\n}":                              {"", "amount emit"},
 	} {
 		e := standardEditor(t)
 		var items []completionItem
@@ -192,6 +226,7 @@ func TestHover(t *testing.T) {
 		"w.amount‸": "amount: int",
 		"‸lower":    "strings.lower(",
 		"card, t‸o": "total: int",
+		"[‸step":    "step: int",
 	} {
 		e := standardEditor(t)
 		var got struct{ Contents struct{ Value string } }
@@ -207,6 +242,9 @@ func TestDefinition(t *testing.T) {
 		"shop.‸city": "lib/pay.cep {7 12}",
 		"{ ‸card":    "lib/pay.cep {4 2}",
 		"sum(‸w":     "rules.cep {4 7}",
+		"[‸n * 2":    "rules.cep {8 26}",
+		"sum(‸n":     "rules.cep {8 80}",
+		"[‸step":     "rules.cep {8 7}",
 		"./l‸ib":     "lib/pay.cep {0 0}",
 	} {
 		e := standardEditor(t)
@@ -221,7 +259,9 @@ func TestDefinition(t *testing.T) {
 func TestRename(t *testing.T) {
 	for _, c := range []struct{ at, name, want string }{
 		{"> ‸limit", "most", "lib/pay.cep:2 most, other.cep:2 most, rules.cep:4 most"},
-		{"let ‸total", "spent", "rules.cep:6 spent, rules.cep:7 total: spent"},
+		{"let ‸total", "spent", "rules.cep:6 spent, rules.cep:7 total: spent, rules.cep:9 spent"},
+		{"[‸n * 2", "m", "rules.cep:9 m, rules.cep:9 m"},
+		{"each ‸step", "s", "rules.cep:9 s, rules.cep:9 s, rules.cep:9 s, rules.cep:9 step: s"},
 		{"{ ‸card", "pan", "lib/pay.cep:5 pan, rules.cep:7 card: pan"},
 		{"‸Large", "Big", "rules.cep:7 Big"},
 		{"> ‸limit", "amount", "refused: that would break rules.cep"},

@@ -53,7 +53,7 @@ func documentation(symbol *compiler.Symbol) string {
 		}
 	}
 	file := symbol.Def.File
-	if file == nil || symbol.Kind == "param" {
+	if file == nil || symbol.Kind == "param" || symbol.Kind == "item" {
 		return ""
 	}
 	var lines []string
@@ -78,10 +78,24 @@ func (s *server) definition(doc *document, p params) (any, error) {
 	tree, _ := parser.Parse(doc.file)
 	for _, decl := range tree.Decls {
 		if imported, ok := decl.(*ast.Import); ok && imported.Contains(offsetOf(doc.file, p.Position)) {
-			return location{URI: s.uriOf(path.Join(path.Dir(doc.file.Name), imported.Path.Value))}, nil
+			return s.imported(path.Join(path.Dir(doc.file.Name), imported.Path.Value))
 		}
 	}
 	return nil, nil
+}
+
+// imported returns the place of the file that an import names, or those of all that are beneath its folder.
+func (s *server) imported(name string) (any, error) {
+	folder, isTree := strings.CutSuffix(name, beneath)
+	if !isTree {
+		return location{URI: s.uriOf(name)}, nil
+	}
+	files, err := sourcesUnder(folder, maxSearched)
+	var places []location
+	for _, file := range files {
+		places = append(places, location{URI: s.uriOf(file)})
+	}
+	return places, err
 }
 
 func (s *server) references(doc *document, p params) (any, error) {

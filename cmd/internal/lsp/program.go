@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"io/fs"
+	"iter"
 	"path"
 	"slices"
+	"strings"
 	"testing/fstest"
 
 	"cep/compiler"
@@ -39,19 +41,60 @@ func compile(root string, texts overlay) *program {
 	return p
 }
 
-// compileAround compiles the program that a file belongs to. That is the file and its
-// imports, unless it makes more sense together with the other files of its folder.
-func compileAround(file string, texts overlay) *program {
-	alone := compile(file, texts)
-	if alone.errors() == 0 {
-		return alone
+// compileAround compiles the program that a file belongs to. That is the file and its imports, unless it makes more
+// sense together with the other files of its folder, or with all that is beneath a folder of the workspace.
+func (s *server) compileAround(file string, texts overlay) *program {
+	best := compile(file, texts)
+	if best.errors() == 0 {
+		return best
 	}
-	folder := compile(path.Dir(file), texts)
-	unrelated := slices.ContainsFunc(folder.diagnostics, func(d *diag.Diagnostic) bool { return d.Code == diag.DuplicateName })
-	if !unrelated && folder.errors() < alone.errors() && folder.includes(file) {
-		return folder
+	for root := range s.rootsAround(file) {
+		wider := compile(root, texts)
+		if wider.has(diag.DuplicateName) {
+			break // these are several programs
+		}
+		if wider.errors() < best.errors() && wider.includes(file) {
+			best = wider
+		}
+		if !best.has(diag.UnknownName, diag.UnknownType, diag.UnknownFunction) {
+			break
+		}
 	}
-	return alone
+	return best
+}
+
+// beneath, after a folder's path, stands for all the files in it and in the folders beneath it.
+const beneath = "/..."
+
+// maxAround is how many files and folders may be beneath a folder that is tried as a program, which is done at each keystroke.
+const maxAround = 10_000
+
+// rootsAround yields ever wider programs that a file may be a part of.
+func (s *server) rootsAround(file string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		if !yield(path.Dir(file)) {
+			return
+		}
+		for folder := path.Dir(file); s.root != "" && folder != path.Dir(folder) && isWithin(folder, s.root); folder = path.Dir(folder) {
+			if _, err := sourcesUnder(folder, maxAround); err != nil || !yield(folder+beneath) {
+				return
+			}
+		}
+	}
+}
+
+func isWithin(name, folder string) bool {
+	return strings.HasPrefix(name+"/", strings.TrimSuffix(folder, "/")+"/")
+}
+
+func (p *program) has(codes ...*diag.Code) bool {
+	return slices.ContainsFunc(p.diagnostics, func(d *diag.Diagnostic) bool { return slices.Contains(codes, d.Code) })
+}
+
+// covers reports whether a file is one of those that the program was compiled from, not counting imports.
+func (p *program) covers(file string) bool {
+	folder, isTree := strings.CutSuffix(p.root, beneath)
+	return p.root == file || p.root == path.Dir(file) || isTree && isWithin(file, folder)
 }
 
 func (p *program) errors() int {

@@ -158,32 +158,33 @@ func byFile(all []*occurrence) map[string][]*occurrence {
 // programsUsing returns the document's program, and those in the workspace that share the file that declares the symbol.
 func (s *server) programsUsing(doc *document, symbol *compiler.Symbol) ([]*program, error) {
 	programs := []*program{doc.program}
-	if symbol.Kind == "let" || symbol.Kind == "source" || symbol.Kind == "param" {
+	if slices.Contains([]string{"let", "source", "param", "item"}, symbol.Kind) {
 		return programs, nil
 	}
 	texts := s.texts()
-	files, err := sourcesUnder(cmp.Or(s.root, path.Dir(doc.file.Name)))
+	files, err := sourcesUnder(cmp.Or(s.root, path.Dir(doc.file.Name)), maxSearched)
 	if err != nil {
 		return nil, err
 	}
 	for _, file := range append(files, slices.Sorted(maps.Keys(texts))...) {
-		known := slices.ContainsFunc(programs, func(p *program) bool { return p.root == file || p.root == path.Dir(file) })
+		known := slices.ContainsFunc(programs, func(p *program) bool { return p.covers(file) })
 		if text, err := fs.ReadFile(texts, file); known || err != nil || !strings.Contains(string(text), symbol.Name) {
 			continue
 		}
-		if p := compileAround(file, texts); p.includes(symbol.Def.File.Name) {
+		if p := s.compileAround(file, texts); p.includes(symbol.Def.File.Name) {
 			programs = append(programs, p)
 		}
 	}
 	return programs, nil
 }
 
-func sourcesUnder(root string) (files []string, err error) {
+// sourcesUnder returns the source files beneath a folder, unless it has more entries than the limit.
+func sourcesUnder(root string, limit int) (files []string, err error) {
 	seen := 0
 	err = fs.WalkDir(compiler.OS, root, func(name string, entry fs.DirEntry, unreadable error) error {
 		switch seen++; {
-		case seen > maxSearched:
-			return refusef("the workspace has more than %d files; open a smaller folder", maxSearched)
+		case seen > limit:
+			return refusef("the workspace has more than %d files; open a smaller folder", limit)
 		case unreadable != nil:
 		case entry.IsDir() && name != root && strings.HasPrefix(entry.Name(), "."):
 			return fs.SkipDir

@@ -155,7 +155,7 @@ func (s *server) refresh(changed string) error {
 	}
 	texts := s.texts()
 	for path, doc := range s.documents {
-		doc.program = compileAround(path, texts)
+		doc.program = s.compileAround(path, texts)
 		for _, d := range doc.program.diagnostics {
 			// An open file is judged as a part of its own program alone.
 			if in := fileOf(d, path); in == path || s.documents[in] == nil {
