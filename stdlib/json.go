@@ -1,6 +1,8 @@
 package stdlib
 
 import (
+	"errors"
+
 	"cep/internal/loose"
 	"cep/lang/value"
 )
@@ -14,21 +16,24 @@ func jsonFunctions() []Function {
 	return []Function{{
 		Name:       "json.parse",
 		Doc:        "Reads the JSON inside a string. Text that is not one JSON value is missing, and so is `null`.",
-		Signatures: []Signature{total(optional(jsonType), parseJSON, subjectText)},
-		Examples:   []Example{{`json.parse("[1,")`, `null`}},
+		Signatures: []Signature{fallible(optional(jsonType), parseJSON, subjectText)},
+		Examples:   []Example{{"json.parse(`{\"ports\": [22, 80]}`).ports[1]", `80`}, {`json.parse("[1,")`, `null`}},
 	}, {
 		Name: "json.type",
 		Doc:  "What a json holds: `\"object\"`, `\"array\"`, `\"string\"`, `\"number\"` or `\"bool\"`.",
 		Signatures: []Signature{
 			total(stringType, func(c *Call) value.Value { return value.OfString(loose.Type(c.Args[0].Str())) }, subjectJSON),
 		},
-		Examples: []Example{{`json.type(json.parse("null"))`, `null`}},
+		Examples: []Example{{`json.type(json.parse("[1]"))`, `"array"`}, {`json.type(json.parse("null"))`, `null`}},
 	}}
 }
 
-func parseJSON(c *Call) value.Value {
-	text, _ := loose.Parse(c.Args[0].Str())
-	return value.OfJSON(text)
+func parseJSON(c *Call) (value.Value, error) {
+	text, err := loose.Parse(c.Args[0].Str())
+	if errors.Is(err, loose.ErrInvalid) {
+		return missing, nil
+	}
+	return value.OfJSON(text), err
 }
 
 func stringOfJSON(c *Call) value.Value {

@@ -11,6 +11,8 @@
 package loose
 
 import (
+	"errors"
+	"fmt"
 	"iter"
 	"strings"
 	"unicode/utf8"
@@ -19,13 +21,40 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
+// MaxDepth is how deeply a value may nest. It is as deep as a row may, and bounds the stack.
+const MaxDepth = 1000
+
+// The errors of [Parse].
+var (
+	ErrInvalid = errors.New("the text is not one JSON value")
+	ErrTooDeep = fmt.Errorf("overflow: the JSON is nested deeper than the limit of %d", MaxDepth)
+)
+
 // Parse returns the value in a text that may be anything, without the space around it.
-// It refuses one that nests more than 10,000 deep, which bounds the stack of the other functions.
-func Parse(text string) (string, bool) {
-	if !jsontext.Value(bytesOf(text)).IsValid(lax...) {
-		return "", false
+func Parse(text string) (string, error) {
+	if isTooDeep(text) {
+		return "", ErrTooDeep
 	}
-	return strings.Trim(text, " \t\r\n"), true
+	if !jsontext.Value(bytesOf(text)).IsValid(lax...) {
+		return "", ErrInvalid
+	}
+	return strings.Trim(text, " \t\r\n"), nil
+}
+
+// isTooDeep reports whether a text goes beyond MaxDepth before it ends or stops being JSON.
+func isTooDeep(text string) bool {
+	if strings.Count(text, "[")+strings.Count(text, "{") <= MaxDepth {
+		return false
+	}
+	tokens := jsontext.NewDecoder(strings.NewReader(text), lax...)
+	for {
+		if _, err := tokens.ReadToken(); err != nil || tokens.StackDepth() == 0 {
+			return false
+		}
+		if tokens.StackDepth() > MaxDepth {
+			return true
+		}
+	}
 }
 
 var lax = []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)}

@@ -2,6 +2,7 @@ package loose
 
 import (
 	"encoding/json"
+	"errors"
 	"maps"
 	"math/big"
 	"slices"
@@ -102,11 +103,11 @@ func FuzzAgreesWithALibrary(f *testing.F) {
 	f.Add(" [1] ")
 	f.Add("[1,]")
 	f.Fuzz(func(t *testing.T, input string) {
-		text, ok := Parse(input)
-		if ok != json.Valid([]byte(input)) {
-			t.Fatalf("valid: %v", ok)
+		text, err := Parse(input)
+		if (err == nil) != json.Valid([]byte(input)) && !errors.Is(err, ErrTooDeep) {
+			t.Fatalf("the error is %v", err)
 		}
-		if !ok {
+		if err != nil {
 			return
 		}
 		tree, plain := parsed(t, input), canonical(text)
@@ -173,9 +174,27 @@ func TestNumbersWithLongExponentsHaveTheirOrder(t *testing.T) {
 	}
 }
 
-// Read again at each level, this text would take minutes.
+func TestNestingHasALimit(t *testing.T) {
+	nested := func(depth int) string { return strings.Repeat("[", depth) + strings.Repeat("]", depth) }
+	for name, c := range map[string]struct {
+		text string
+		want error
+	}{
+		"at the limit":      {"[[]," + nested(MaxDepth-1) + "]", nil},
+		"beyond it":         {`{"a":` + nested(MaxDepth) + "}", ErrTooDeep},
+		"far beyond it":     {nested(1 << 20), ErrTooDeep},
+		"in a string":       {`["` + nested(2*MaxDepth) + `"]`, nil},
+		"after a mistake":   {"[x" + nested(2*MaxDepth) + "]", ErrInvalid},
+		"after a whole one": {"1 " + nested(2*MaxDepth), ErrInvalid},
+	} {
+		if _, err := Parse(c.text); !errors.Is(err, c.want) {
+			t.Errorf("%s: got %v, want %v", name, err, c.want)
+		}
+	}
+}
+
 func TestADeepTextIsReadOnce(t *testing.T) {
-	const depth = 9000
+	const depth = MaxDepth - 1
 	core := "[" + strings.Repeat("1,", 1<<20) + "1]"
 	text := strings.Repeat(`{"b":0,"a":`, depth) + core + strings.Repeat("}", depth)
 	if canonical(text) != strings.Repeat(`{"a":`, depth)+core+strings.Repeat(`,"b":0}`, depth) {

@@ -93,8 +93,8 @@ func decodeSized(kind Kind, n int, src []byte, depth int) (Value, []byte, error)
 		}
 		return OfDecimal(d), src[n:], nil
 	case JSON:
-		text, ok := loose.Parse(Borrow(src[:n]).Str())
-		if !ok || len(text) != n || text == "null" {
+		text, err := loose.Parse(Borrow(src[:n]).Str())
+		if err != nil || len(text) != n || text == "null" {
 			return Value{}, nil, ErrDamaged
 		}
 		return OfJSON(text), src[n:], nil

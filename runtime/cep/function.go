@@ -1,6 +1,7 @@
 package cep
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
@@ -8,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"cep/internal/loose"
 	"cep/lang/parser"
 	"cep/lang/value"
 	"cep/stdlib"
@@ -17,8 +19,11 @@ import (
 type Function struct {
 	// Name is a module and a name, as in "risk.score".
 	Name string
-	// Func takes and returns bool, int, int64, float64, string, time.Time or time.Duration. It may have a second
-	// result: a bool, which is false if the first is missing, or an error, which is a fault of the rule.
+	// Func takes and returns bool, int, int64, float64, string, time.Time, time.Duration or json.RawMessage. It may have
+	// a second result: a bool, which is false if the first is missing, or an error, which is a fault of the rule.
+	//
+	// A json.RawMessage is a json. As an argument it is spelled as results print it. As a result it is missing
+	// if it is empty or null, and a fault if it is not JSON.
 	//
 	// Its result must depend on its arguments alone, since rules share calls and may repeat them.
 	// It is not called with a missing argument: the result is then missing.
@@ -39,6 +44,8 @@ var conversions = map[reflect.Type]conversion{
 	reflect.TypeFor[string]():        {value.String, func(v value.Value) any { return strings.Clone(v.Str()) }},
 	reflect.TypeFor[time.Time]():     {value.Time, func(v value.Value) any { return timeOf(v.Int()) }},
 	reflect.TypeFor[time.Duration](): {value.Duration, func(v value.Value) any { return time.Duration(v.Int()) }},
+	// The spelling that the input had is lost in a snapshot, so a function must not see it.
+	reflect.TypeFor[json.RawMessage](): {value.JSON, func(v value.Value) any { return json.RawMessage(value.AppendJSON(nil, v, nil)) }},
 }
 
 func fromGo(result reflect.Value, kind value.Kind) (value.Value, error) {
@@ -51,6 +58,12 @@ func fromGo(result reflect.Value, kind value.Kind) (value.Value, error) {
 		return value.OfDuration(result.Int()), nil
 	case value.String:
 		return value.OfString(result.String()), nil
+	case value.JSON:
+		if result.Len() == 0 {
+			return value.Value{}, nil
+		}
+		text, err := loose.Parse(string(result.Bytes()))
+		return value.OfJSON(text), err
 	case value.Float:
 		if f := result.Float(); !math.IsNaN(f) && !math.IsInf(f, 0) {
 			return value.OfFloat(f), nil
@@ -122,7 +135,7 @@ func resultType(fn reflect.Type) (*value.Type, error) {
 	if !ok {
 		return nil, fmt.Errorf("the language has no type for a result of type %v", fn.Out(0))
 	}
-	return value.Of(result.kind).WithOptional(optional), nil
+	return value.Of(result.kind).WithOptional(optional || result.kind == value.JSON), nil
 }
 
 func timeOf(nanos int64) time.Time { return time.Unix(0, nanos).UTC() }
