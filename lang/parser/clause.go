@@ -40,6 +40,8 @@ func (p *parser) clause() ast.Clause {
 	return f.read(p)
 }
 
+const anAction = "an action or `}`"
+
 var actionWords = []string{"each", "emit", "set"}
 
 // actions reads the rest of a block whose head is at.
@@ -47,7 +49,7 @@ func (p *parser) actions(at diag.Span) (diag.Span, []ast.Action) {
 	var actions []ast.Action
 	for !p.accept("}") {
 		if !slices.Contains(actionWords, p.peek().Value) {
-			p.failWord("an action or `}`", actionWords)
+			p.failWord(anAction, actionWords)
 		}
 		actions = append(actions, p.clause().(ast.Action))
 	}

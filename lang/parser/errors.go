@@ -74,11 +74,13 @@ func (p *parser) failWord(wanted string, keywords []string) {
 	t, mistake := p.peek(), p.unexpected(wanted)
 	continuesLine := !t.EOF() && !p.startsLine(t)
 	switch _, isClause := clauseForms[t.Value]; {
-	case t.Type == invalid || t.Value == "=" || p.atDecl():
+	case t.Type == invalid || t.Value == "=" || p.atDecl() || p.atLoop(t):
 	case t.Type == label && slices.Contains(keywords, t.Value[:len(t.Value)-1]):
 		mistake.Helpf("remove the `:`")
 	case isClause && wanted == "a declaration" && !continuesLine:
 		mistake.Helpf("`%s` belongs between the braces of a rule", t.Value)
+	case isClause && wanted == anAction:
+		mistake.Helpf("only `emit`, `set` and `each` stand here; `%s` belongs outside these braces", t.Value)
 	case continuesLine && p.shape != "" && p.previous().Value != "{":
 		mistake.Suggest(t.Value, keywords)
 	case !t.EOF():
@@ -102,6 +104,8 @@ func (p *parser) unexpected(wanted string) *diag.Diagnostic {
 		// Point at the last thing written and not at the blank lines after it.
 		end := p.span(p.previous()).End
 		mistake.Span = p.file.Span(end, end)
+	case p.atLoop(t) || p.lex.RawCursor() > 0 && p.atLoop(p.previous()):
+		mistake.Helpf(strayForHelp)
 	case t.Type == keyword && wanted == "a name":
 		mistake.Helpf("`%s` is a reserved word; choose another name", t.Value)
 	case t.Value == "=" && !strings.Contains(p.shape, " = "):

@@ -213,7 +213,6 @@ func (p *parser) paren() *ast.Paren {
 	defer p.nest("expression", nestingHelp)()
 	first := p.lex.Next()
 	x := p.expr(loosest)
-	p.refuseFor()
 	p.expect(")")
 	return &ast.Paren{Span: p.since(first), X: x}
 }
@@ -240,7 +239,6 @@ func (p *parser) each(closing string, item func()) {
 	for !p.accept(closing) {
 		item()
 		if !p.accept(",") && p.peek().Value != closing {
-			p.refuseFor()
 			p.failExpecting("`,` or `" + closing + "`")
 		}
 	}

@@ -1,6 +1,10 @@
 package parser
 
 import (
+	"regexp"
+
+	"github.com/alecthomas/participle/v2/lexer"
+
 	"cep/lang/ast"
 	"cep/lang/diag"
 )
@@ -52,10 +56,12 @@ func (p *parser) variable() *ast.Name {
 	return p.name(*p.lex.Next())
 }
 
-// refuseFor explains a `for` that follows an expression where no list is being made.
-func (p *parser) refuseFor() {
-	if next := p.peek(); next.Value == "for" {
-		p.fail(diag.UnexpectedToken, p.span(next), "a `for` stands only between `[ ]`, or in an aggregate",
-			"write `[i.sku for i in items]` for a list, or `sum(i.qty for i in items)`")
-	}
+var loopStart = regexp.MustCompile(`^for\s+\w+(\s*,|\s+in\b)`)
+
+// atLoop reports whether a token is the `for` of a loop, and not a name or the `for` of `when`.
+func (p *parser) atLoop(t *lexer.Token) bool {
+	return loopStart.MatchString(p.file.Text[t.Pos.Offset:])
 }
+
+const strayForHelp = "a `for` follows a value, between `[ ]` or in an aggregate, as in `[i.sku for i in items]`; " +
+	"to act on each item, write `each i in items { … }`"

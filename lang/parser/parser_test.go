@@ -65,6 +65,9 @@ func TestLiterals(t *testing.T) {
 		"`a\\n\r\n${b}`":        `"a\\n\n${b}"`,
 		`"a${b}c${f("}")}"`:     `(Template Texts=[a c ] Exprs=[b (Call Func=f Args=["}"])])`,
 		"{ a, not: [1,], }":     "(Record Entries=[(Entry Name=a Value=a) (Entry Name=not Value=(List Items=[1]))])",
+		"[a for a in b if c]":   "(List Items=[(For Value=a Loops=[(Loop Name=a Over=b Cond=c)])])",
+		"f(v for k, v in m, 1)": "(Call Func=f Args=[(For Value=v Loops=[(Loop Key=k Name=v Over=m)]) 1])",
+		"[for for for in for]":  "(List Items=[(For Value=for Loops=[(Loop Name=for Over=for)])])",
 		"time.hour(a,)":         "(Call Module=time Func=hour Args=[a])",
 	} {
 		if got := asttest.Dump(mustParse(t, "const c = "+text).Decls[0].(*ast.Const).Value); got != want {
@@ -101,7 +104,10 @@ func TestClauses(t *testing.T) {
 		"with w: A over last(3)": "(With Source=(Source Name=w Type=A Window=(Window Kind=last Args=[3])))",
 		"when zone for ttl":      "(When Cond=zone For=ttl)",
 		"reuse reuse(a, b,)":     "(Reuse) (Reuse Names=[a b])",
-		"clear { set a = b }":    "(Clear Actions=[(Set Name=a Value=b)])",
+		"let a = each each i in each { each j in i {} }": "(Let Name=a Value=each) " +
+			"(Each Loop=(Loop Name=i Over=each) Actions=[(Each Loop=(Loop Name=j Over=i))])",
+		"when any(a for a in b) for c": "(When Cond=(Call Func=any Args=[(For Value=a Loops=[(Loop Name=a Over=b)])]) For=c)",
+		"clear { set a = b }":          "(Clear Actions=[(Set Name=a Value=b)])",
 	} {
 		if got := asttest.Dump(mustParse(t, "rule r {"+text+"}").Decls[0].(*ast.Rule).Clauses); got != "["+want+"]" {
 			t.Errorf("%s\n got %s\nwant [%s]", text, got, want)
@@ -151,6 +157,8 @@ func TestHugeInputIsRefusedBriefly(t *testing.T) {
 		"sum":         {"const c = 1" + many("+1"), diag.TooDeep},
 		"fields":      {"rule r { emit E { a: b" + many(".c") + " } }", diag.TooDeep},
 		"else ifs":    {"const c = " + strings.Repeat("if a then b else ", 2000) + "c", diag.TooDeep},
+		"fors":        {"const c = [1" + many(" for a in b") + "]", diag.TooDeep},
+		"eaches":      {"rule r { " + many("each a in b {"), diag.TooDeep},
 		"blocks":      {"rule r { " + many("timeout {"), diag.UnexpectedToken},
 		"digits":      {"const c = " + many("9"), diag.BadNumber},
 		"file":        {strings.Repeat(" ", parser.MaxFileBytes+1), diag.SourceTooLarge},
