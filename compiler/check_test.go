@@ -28,7 +28,11 @@ func makeClosures(p *network.Program) error {
 	c := eval.NewCompiler(p, stdlib.Standard())
 	c.Aggregate = func(*network.Expr) int { return 0 }
 	for _, r := range p.Rules {
-		r.Walk(func(e *network.Expr) { c.Func(e) })
+		r.Walk(func(e *network.Expr) {
+			if e.Op != network.OpFor { // which has no value of its own
+				c.Func(e)
+			}
+		})
 	}
 	return c.Err()
 }
@@ -60,7 +64,7 @@ var opNames = map[network.Op]string{
 	network.OpLet: "let", network.OpNow: "now", network.OpRow: "row", network.OpWiden: "widen", network.OpNot: "not",
 	network.OpIsMissing: "missing", network.OpCoalesce: "??", network.OpIn: "in", network.OpEqual: "==", network.OpIf: "if",
 	network.OpGreater: ">", network.OpAdd: "+", network.OpMultiply: "*", network.OpDivide: "/",
-	network.OpSubtract: "-", network.OpOr: "or", network.OpIndex: "[]",
+	network.OpSubtract: "-", network.OpOr: "or", network.OpIndex: "[]", network.OpWhole: "whole", network.OpOrder: "order",
 }
 
 // show spells an expression in prefix form, with the first letter of the kind after each number.
@@ -77,7 +81,7 @@ func show(e *network.Expr) string {
 	case e.Op == network.OpPrev:
 		return "prev:" + e.Type.Name
 	case len(e.Args) == 0:
-		return opNames[e.Op]
+		return opNames[e.Op] + e.Name
 	}
 	return "(" + opNames[e.Op] + e.Name + " " + showAll(e.Args) + ")"
 }
@@ -125,6 +129,39 @@ func TestLowering(t *testing.T) {
 		if got := show(net.Rules[0].Sources[2].Filter); got != want {
 			t.Errorf("%s is %s, want %s", source, got, want)
 		}
+	}
+}
+
+// A json is converted by ordinary calls, so that the indexes of equalities and ranges serve it.
+func TestLoweringOfJSONAndFor(t *testing.T) {
+	const program = `
+		event A { at: time @time  n: int  xs: [int]  d: json }
+		rule r { on w: A{2}  then A(%s)  within 1m  emit X {} }`
+	for source, want := range map[string]string{
+		`d.a == "x"`:                            `(== (string ([] this.d "a")) "x")`,
+		`d > 5`:                                 `(> (float this.d) 5f)`,
+		`d == 5`:                                `(== (whole this.d) 5i)`,
+		`d > n`:                                 `(> (order this.d this.n) 0i)`,
+		`d`:                                     `(== this.d true)`,
+		`n > sum(i for i in [1, 2])`:            `(> this.n 3i)`,
+		`n > sum(e.n for e in w if e.n > 1)`:    `(> this.n (sum (if (> item.n 1i) item.n nulli)))`,
+		`n > count(i for e in w for i in e.xs)`: `(> this.n (sum (count (i item.xs true i))))`,
+		`n > first(e.n for e in w)`:             `(> this.n (first (e (events item) true e.n)))`,
+	} {
+		net := mustCompile(t, fmt.Sprintf(program, source))
+		if got := show(net.Rules[0].Sources[1].Filter); got != want {
+			t.Errorf("%s is %s, want %s", source, got, want)
+		}
+	}
+}
+
+func TestAnEventMayBeNamedJSON(t *testing.T) {
+	net := mustCompile(t, `
+		event json { n: int }
+		event A { at: time @time  part: json }
+		rule r { on json: A(json.part.n > 1)  emit X {} }`)
+	if got := show(net.Rules[0].Sources[0].Filter); got != "(> this.part.n 1i)" || net.Version != 1 {
+		t.Errorf("the filter is %s, in version %d", got, net.Version)
 	}
 }
 

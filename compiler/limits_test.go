@@ -42,6 +42,7 @@ func TestLimits(t *testing.T) {
 		"doubling keys": "event T40 { at: time @time  a: int  b: int }\n" +
 			lines(40, "rule r%[1]d by a { on T%[1]d or T%[1]d by b  emit T%[2]d { a, b: a + 1 } }"),
 		"a chain of rules": "event T1001 { at: time @time }\n" + lines(1001, "rule r%[1]d { on T%[1]d emit T%[2]d {} }"),
+		"many long loops":  "const c = [" + lines(400, "%d, %d,") + "]\n" + lines(100, "const c%d = count(%d for a in c for b in c)"),
 		"fields":           "event E {" + lines(5000, "f%d_%d: int") + "}",
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -148,7 +148,7 @@ func (c *Compiler) aggregate(e *network.Expr) Func {
 	}
 	n := c.Aggregate(e)
 	read := func(env *Env) value.Value { return env.Host.Aggregate(n) }
-	if e.HasFreeVar() {
+	if e.ListsEvents() || e.HasFreeVar() {
 		return c.scanning(e, read)
 	}
 	return read

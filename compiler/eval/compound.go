@@ -57,7 +57,7 @@ func constants(exprs []*network.Expr) ([]value.Value, bool) {
 
 // compound compiles a list or a record.
 func (c *Compiler) compound(e *network.Expr, build func([]value.Value) value.Value, spelling string) Func {
-	if values, ok := constants(e.Args); ok && canonicalSize(build(values)) <= stdlib.MaxSize {
+	if values, ok := constants(e.Args); ok && Size(build(values)) <= stdlib.MaxSize {
 		return constant(build(values))
 	}
 	parts := c.funcs(e.Args)
@@ -89,7 +89,7 @@ func (l *sizedList) add(v value.Value) bool {
 	l.elems = append(l.elems, v)
 	if l.rough += v.Size(); l.rough > stdlib.MaxSize/loose.MaxGrowth {
 		for ; l.measured < len(l.elems); l.measured++ {
-			l.exact += canonicalSize(l.elems[l.measured])
+			l.exact += Size(l.elems[l.measured])
 		}
 	}
 	return !l.tooLarge()
@@ -97,14 +97,15 @@ func (l *sizedList) add(v value.Value) bool {
 
 func (l *sizedList) tooLarge() bool { return l.exact > stdlib.MaxSize }
 
-func canonicalSize(v value.Value) int {
+// Size returns the bytes that a value counts for against a limit, which do not depend on how a json is spelled.
+func Size(v value.Value) int {
 	size := missing.Size()
 	switch v.Kind() {
 	case value.JSON:
 		return size + loose.CanonicalLen(v.Str())
 	case value.List, value.Map, value.Record:
 		for _, elem := range v.Elems() {
-			size += canonicalSize(elem)
+			size += Size(elem)
 		}
 		return size
 	}

@@ -13,6 +13,7 @@ package eval
 import (
 	"errors"
 
+	"cep/compiler/network"
 	"cep/lang/value"
 	"cep/stdlib"
 )
@@ -38,6 +39,7 @@ type Env struct {
 	vars      []value.Value // of the loops in progress, the innermost last
 	gathering gathering     // of the innermost OpFold
 	meter     meter
+	found     map[*network.Expr]foundPart // while there are vars
 
 	stack    []value.Value // the arguments of the calls in progress
 	frame    int           // where those of the innermost declared function begin

@@ -23,11 +23,15 @@ event E {
   seven: int   most: int   least: int   zero: int   half: float   huge: float   price: decimal
   hour: duration   name: string   yes: bool   list: [int]   scores: map[int]
   no_int: int?   no_float: float?   no_text: string?   no_bool: bool?   no_list: [int]?
+  d: json
 }
 table known: E by name ttl 1d
 func minus(a: int, b: int): int = a - b
 func nested(a: int, b: int): int = minus(minus(a, 1), minus(b, len("${a}"))) * a
 func or_zero(a: int?): int = a ?? 0
+func total(list: [int]): int = sum(i for i in list)
+func total_twice(list: [int]): int = (total(list) ?? 0) + (total(list) ?? 0)
+func shifted(list: [int], by: int): [int] = [i + by + known["ann"].seven for i in list]
 func ignores(a: int): int = 1
 func tenfold(s: string): string = "${s}${s}${s}${s}${s}${s}${s}${s}${s}${s}"
 func million(s: string): string = tenfold(tenfold(tenfold(tenfold(tenfold(tenfold(s))))))
@@ -40,7 +44,10 @@ var event = value.OfRecord([]value.Value{
 	value.OfDuration(3600e9), value.OfString("ann"), value.OfBool(true),
 	value.OfList([]value.Value{value.OfInt(0), value.OfInt(7)}), value.OfMap(map[string]value.Value{"": value.OfInt(1), "ann": value.OfInt(2)}),
 	{}, {}, {}, {}, {},
+	value.OfJSON(document),
 })
+
+const listField = 11
 
 // table is a host with one row, which has every key.
 type table struct{ eval.Host }
@@ -218,6 +225,7 @@ var scalarWork = []string{
 	`seven > 5`, `name == "ann"`, `name in ["a", "b", "ann"]`, `seven * half + 1 > 2`, `price * 3 > 50`, `hour * 1.5 > 1h`,
 	`minus(seven, 1) == 6`, `strings.contains(name, "n")`, `regex.match(name, "^a.*n$")`, `regex.match("anna", name)`,
 	`net.is_private(no_text ?? "10.0.0.1")`, `time.hour(at, "Europe/Rome") == 1`, `name in known`,
+	`sum(i * 2 for i in list if i > 0) == 14`, `d.status == 200`, `d.name == "Ann"`, `d.big > most - most`, `"b" in d.tags`,
 }
 
 func TestScalarWorkDoesNotAllocate(t *testing.T) {

@@ -9,16 +9,20 @@ import (
 	"cep/stdlib/aggregate"
 )
 
-// A gathering is what an OpFold has made of its values so far: a list of them, or an accumulator.
+// A gathering is what an OpFold has made of its values so far: a list of them, one of them, or an accumulator.
 type gathering struct {
 	list        sizedList
+	picked      value.Value
 	accumulator aggregate.Accumulator
 }
 
 // fold compiles an OpFold.
 func (c *Compiler) fold(e *network.Expr) Func {
-	if e.Name == "collect" {
+	switch e.Name {
+	case "collect":
 		return metered(c.collect(e.Args[0]))
+	case "first", "last":
+		return metered(c.pick(e))
 	}
 	return metered(c.accumulate(e))
 }
@@ -67,6 +71,15 @@ func (c *Compiler) collect(loop *network.Expr) Func {
 		}
 		return value.OfList(list.elems)
 	}
+}
+
+func (c *Compiler) pick(e *network.Expr) Func {
+	goesOn := e.Name == "last"
+	values := c.yield(e.Args[0], func(env *Env, v value.Value) bool {
+		env.gathering.picked = v
+		return goesOn
+	})
+	return func(env *Env) value.Value { return env.gather(values, gathering{}).picked }
 }
 
 func (c *Compiler) accumulate(e *network.Expr) Func {

@@ -44,7 +44,7 @@ func (env *Env) spend(steps int64, spelling string) bool {
 	return false
 }
 
-// scanning charges for an aggregate that reads a variable, and so goes through its collection again for each item.
+// scanning charges for an aggregate that goes through its collection each time: it lists the events, or reads a variable.
 func (c *Compiler) scanning(e *network.Expr, read Func) Func {
 	count := c.aggregate(&network.Expr{
 		Op: network.OpAggregate, Type: value.Of(value.Int), Name: "count", Index: e.Index,

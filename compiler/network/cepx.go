@@ -26,6 +26,11 @@ import (
 //
 // A program is written in the earliest version that holds it, so one that uses nothing new keeps its bytes from
 // release to release, and the nodes of an application that is being upgraded agree on it.
+//
+// Version 2 adds the kind json, the operators after OpNegate, and the parts that coder.go puts under since(2, …):
+// `each`, @lenient, @pattern, @meta, a channel's format and a table of networks. It is also written for a program that
+// asks for it by [Program.Version]: one that calls a later function of the library, reads $row, $received or a path
+// with [*] or [-1], or has a time's layout with no year.
 const (
 	magic         = "CEPX"
 	firstVersion  = 1
@@ -38,7 +43,7 @@ var ErrDamaged = errors.New("not a sound .cepx file")
 
 // Encode returns the .cepx file of a checked program.
 func Encode(p *Program) []byte {
-	c := newEncoder(firstVersion)
+	c := newEncoder(max(firstVersion, p.Version))
 	c.program(p)
 	if c.needs > c.version {
 		c = newEncoder(c.needs)
@@ -66,7 +71,7 @@ func Decode(file []byte) (*Program, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Program{}
+	p := &Program{Version: version}
 	c := newDecoder(bytes.Clone(body), version) // the program's strings borrow it
 	c.program(p)
 	if c.in.Err() != nil || c.in.More() {

@@ -76,7 +76,7 @@ const (
 
 	// OpFold is the aggregate Name over the values that the OpFor Args[0] yields, less the missing ones.
 	// Args[1] is the constant float of percentile. `[… for …]` is "collect", which may not exceed the size of a list.
-	// `any` and `all` stop at the first value that settles them.
+	// "first" and "last" are those of the values. "first", "any" and "all" stop at the value that settles them.
 	//
 	// Each item that is visited costs the steps of its OpFor's condition and value. Beyond MaxSteps there is a fault,
 	// and the outermost OpFold, or call of a function that has one, is missing.
@@ -165,6 +165,9 @@ func (e *Expr) ReadsArgument() bool {
 func (e *Expr) PicksEvent() bool {
 	return e.Op == OpAggregate && (e.Name == "first" || e.Name == "last")
 }
+
+// ListsEvents reports whether e is the events of a collection, for a `for` to go through.
+func (e *Expr) ListsEvents() bool { return e.Op == OpAggregate && e.Name == "events" }
 
 // Signature returns a string that is the same for two expressions of one rule, or two tests of one type of event,
 // exactly if they are the same.

@@ -25,6 +25,9 @@ type Program struct {
 	States   []*State
 	Tables   []*Table
 	Rules    []*Rule // in the order in which they see an event: by falling priority, then as written
+	// Version is the least version of the .cepx format to write it in. [Encode] raises that for parts that need more.
+	// It is for what an earlier release could read but would misunderstand, such as a path with [*].
+	Version uint32
 }
 
 // An EventType is a declared or an inferred type of event.

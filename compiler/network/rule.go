@@ -108,7 +108,8 @@ type Clause struct {
 // An Action is an `emit`, a `set` or an `each`.
 //
 // A firing stops, with a fault, where it would do more than MaxCascade emits and sets, or visit more than MaxSteps
-// items of `each`. What it has done stands. A rule's firings for one key count as one if they follow from one firing.
+// items of `each`. It also stops at the first item after it has passed MaxEachSteps or MaxEachBytes.
+// What it has done stands. A rule's firings for one key count as one if they follow from one firing.
 type Action struct {
 	Type   int     // the type that it emits, or -1
 	Fields []*Expr // one for each field of the type, hidden ones too; nil for a computed one

@@ -13,9 +13,17 @@ func (v *validator) fold(e *Expr, p place) (steps int) {
 		steps += v.whole(arg, p)
 	}
 	require(steps <= MaxSteps, "the size of an expression")
-	result := aggregateType(e)
+	result := foldType(e)
 	require(result != nil && Assignable(result, e.Type), "an aggregate's type")
 	return steps
+}
+
+func foldType(e *Expr) *value.Type {
+	if e.Name == "first" || e.Name == "last" {
+		takes(e, operand(e, 0))
+		return operand(e, 0)
+	}
+	return aggregateType(e)
 }
 
 // yields checks an OpFor that gives values, and the ones that follow it.
@@ -42,7 +50,7 @@ func (v *validator) each(a Action, p place) {
 func (v *validator) loop(e *Expr, p place) (inner place, steps int) {
 	require(e.Op == OpFor, "a `for`")
 	over, condition := e.Args[0], e.Args[1]
-	if over.Op == OpAggregate && over.Name == "events" {
+	if over.ListsEvents() {
 		steps = v.events(over, p)
 	} else {
 		steps = v.whole(over, p)

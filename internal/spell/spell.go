@@ -144,7 +144,7 @@ func (s speller) expr(e *network.Expr) string {
 
 func (s speller) aggregate(e *network.Expr) string {
 	s.item = s.rule.Sources[e.Index].Name
-	if e.Name == "events" {
+	if e.ListsEvents() {
 		return s.item
 	}
 	return e.Name + "(" + s.list(e.Args) + ")"

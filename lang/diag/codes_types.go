@@ -8,7 +8,8 @@ var (
 		Explanation: `
 The only conversions that need no call are from an int to a float or a decimal, and
 of a number literal to the type that its place needs. For the others there are int,
-float, decimal and string. A duration always has a unit, as in 30s.`,
+float, decimal and string. A duration always has a unit, as in 30s. A json becomes a
+string, a number or a bool by itself, but no time, duration or record.`,
 		Example: `
 event Login {
   user: string @key

@@ -96,15 +96,15 @@ func (s *scope) aggregateCall(def *aggregate.Definition, n *ast.Call) *network.E
 // aggregateOfLoops checks an aggregate whose argument has `for`.
 func (s *scope) aggregateOfLoops(def *aggregate.Definition, n *ast.Call, arg *ast.For) *network.Expr {
 	loops, yielded := s.loops(arg)
-	if def.OfEvents {
+	if def.OfEvents && !picksEnd(def) {
 		s.report(diag.BadAggregate, arg, "`%s` takes a collection by itself, and no `for`", def.Name).
-			Helpf("the first value is `[… for …][0]`, and the last `lists.reverse([… for …])[0]`")
+			Helpf("write `%s(w)`; the earliest and the latest of some times are their `min` and `max`", def.Name)
 		return nil
 	}
 	if yielded == nil {
 		return nil
 	}
-	if yielded = aggregated(def, yielded); def.ResultType(yielded.Type) == nil {
+	if yielded = aggregated(def, yielded); foldType(def, yielded.Type) == nil {
 		s.notTaken(def, arg.Value, yielded).
 			Helpf("this is worked out for each item, as in `sum(i.qty for i in o.items)` or `any(i.qty > 2 for i in o.items)`")
 		return nil

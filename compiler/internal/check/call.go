@@ -86,6 +86,7 @@ func (s *scope) libraryCall(f *stdlib.Function, n *ast.Call) *network.Expr {
 		s.misfit(f, n, given)
 		return nil
 	}
+	s.newCalls = s.newCalls || sinceVersion2()[signature]
 	for i, arg := range args {
 		if args[i] = s.argument(f, signature, i, arg, nodes[i]); args[i] == nil {
 			return nil

@@ -55,6 +55,7 @@ type checker struct {
 	setters   map[string][]*rule // by the name of the state
 
 	lostName bool // a declaration that is not a rule did not parse
+	newCalls bool // the program calls what the library of version 1 lacks
 
 	literals
 	evaluator *eval.Compiler
@@ -90,6 +91,7 @@ func Program(files []*ast.File, config Config) (*network.Program, diag.List) {
 	if c.checkCascades(); c.failed() {
 		return nil, c.diags
 	}
+	c.program.Version = c.leastVersion()
 	return c.program, c.diags
 }
 

@@ -179,7 +179,7 @@ func keepingMissing(e, result *network.Expr) *network.Expr {
 // aggregated converts a json for an aggregate that does not take it as it is.
 func aggregated(def *aggregate.Definition, arg *network.Expr) *network.Expr {
 	switch {
-	case !isJSON(arg) || def.ResultType(jsonType) != nil:
+	case !isJSON(arg) || foldType(def, jsonType) != nil:
 		return arg
 	case def.ResultType(floatType) != nil:
 		return conversion(arg, value.Float)

@@ -23,7 +23,7 @@ func (c *checker) folded(def *aggregate.Definition, loops []*network.Expr, yield
 	if len(loops) > 1 {
 		combined, yielded = combining(def, yielded.Type), foldOf(def, loops[1:], yielded)
 	}
-	if first.Args[0].Name != "events" || combined == nil || c.measure(whole).steps > network.MaxSteps {
+	if !first.Args[0].ListsEvents() || combined == nil || def.OfEvents || c.measure(whole).steps > network.MaxSteps {
 		return whole
 	}
 	if condition := first.Args[1]; !condition.Value.Bool() {
@@ -32,10 +32,11 @@ func (c *checker) folded(def *aggregate.Definition, loops []*network.Expr, yield
 	if mixesItems(yielded, 0) {
 		return whole
 	}
-	return &network.Expr{
-		Op: network.OpAggregate, Type: whole.Type, Name: combined.Name, Index: first.Args[0].Index,
-		Args: []*network.Expr{variableAsItem(yielded)},
+	arg := variableAsItem(yielded)
+	if !arg.OfItemAlone() && arg.Uses(network.Ops(network.OpFold)) {
+		return whole // loops within a scan multiply, so their work must be counted as one
 	}
+	return &network.Expr{Op: network.OpAggregate, Type: whole.Type, Name: combined.Name, Index: first.Args[0].Index, Args: []*network.Expr{arg}}
 }
 
 func foldOf(def *aggregate.Definition, loops []*network.Expr, yielded *network.Expr) *network.Expr {
@@ -44,8 +45,18 @@ func foldOf(def *aggregate.Definition, loops []*network.Expr, yielded *network.E
 		whole.Type, whole.Args = yielded.Type, []*network.Expr{loop.Args[0], loop.Args[1], yielded}
 		yielded = &whole
 	}
-	return &network.Expr{Op: network.OpFold, Type: def.ResultType(yielded.Type), Name: def.Name, Args: []*network.Expr{yielded}}
+	return &network.Expr{Op: network.OpFold, Type: foldType(def, yielded.Type), Name: def.Name, Args: []*network.Expr{yielded}}
 }
+
+// foldType returns the type of an aggregate over the values of a `for`, or nil if it takes no such values.
+func foldType(def *aggregate.Definition, arg *value.Type) *value.Type {
+	if picksEnd(def) {
+		return arg.WithOptional(true)
+	}
+	return def.ResultType(arg)
+}
+
+func picksEnd(def *aggregate.Definition) bool { return def.Name == "first" || def.Name == "last" }
 
 // through returns the loop `for item in over`.
 func through(over *network.Expr) []*network.Expr {

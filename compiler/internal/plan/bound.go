@@ -112,7 +112,7 @@ func excludesOlderEvents(rule *network.Rule, w *network.Window) bool {
 // or a `for` goes through its events.
 func readsContext(rule *network.Rule, source int) (found bool) {
 	rule.Walk(func(e *network.Expr) {
-		found = found || e.Op == network.OpAggregate && e.Index == source && (e.Name == "events" || !e.Args[0].OfItemAlone())
+		found = found || e.Op == network.OpAggregate && e.Index == source && (e.ListsEvents() || !e.Args[0].OfItemAlone())
 	})
 	return found
 }

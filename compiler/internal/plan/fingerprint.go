@@ -206,7 +206,7 @@ func typeMatters(e, parent *network.Expr) bool {
 	case parent.Op == network.OpAggregate:
 		return parent.ReadsArgument()
 	}
-	return parent.Op != network.OpField && !isEvents(e)
+	return parent.Op != network.OpField && !e.ListsEvents()
 }
 
 // eventFields writes some fields of an event type, with where each comes from.

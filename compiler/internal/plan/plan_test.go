@@ -45,6 +45,20 @@ func TestOnlyFieldsThatAreReadLaterAreKept(t *testing.T) {
 	}
 }
 
+func TestAForKeepsOnlyTheFieldsThatItReads(t *testing.T) {
+	for action, want := range map[string]string{
+		`emit R { n: sum(e.v for e in w if e.id > 0) }`:                   "[]",
+		`emit R { n: count(1 for a in w for b in w if a.v < b.id) }`:      "[3 4]",
+		`each e in w { each i in [e.id] { emit R { i, host: e.host } } }`: "[2 3]",
+		`each e in w { emit R { e } }`:                                    "[1 2 3 0 5 4]",
+	} {
+		net := build(t, eventE+`rule r { on w: E over sliding(1m) `+action+` }`)
+		if got := fmt.Sprint(net.Plans[0].Sources[0].Keep); got != want {
+			t.Errorf("%s keeps %s, want %s", action, got, want)
+		}
+	}
+}
+
 func TestStagesAndTurns(t *testing.T) {
 	const first = "rule first { on e: E emit X { host: e.host } }\n"
 	for _, c := range []struct{ name, rules, want string }{
@@ -81,7 +95,8 @@ func TestStagesAndTurns(t *testing.T) {
 func TestAFingerprintFollowsMeaning(t *testing.T) {
 	const program = eventE + `const limit = 5
 		func big(n: int): bool = n > limit
-		rule r { on a: E(big(v)) then no E(id == a.id) within 1m with w: E over sliding(1h) emit R { n: count(w) } }`
+		rule r { on a: E(big(v)) then no E(id == a.id) within 1m with w: E over sliding(1h) emit R { n: count(w) }
+			each x in w if x.v > 1 { emit S { n: sum(i for i in [x.id, a.id]) } } }`
 	fingerprint := func(text string) network.Fingerprint {
 		plans := build(t, text).Plans
 		return plans[len(plans)-1].Fingerprint
@@ -92,12 +107,15 @@ func TestAFingerprintFollowsMeaning(t *testing.T) {
 	}{
 		{"event E {", "event Other { at: time @time }\nrule other { on Other emit O { n: 1 } }\nevent E {", true},
 		{"k: string @key,", "extra: int, k: string @key,", true},
-		{"on a: E(big(v)) then no E(id == a.id)", "on b: E(big(b.v)) /* the same */ then no E(id == b.id)", true},
+		{"on a: E(big(v)) then no E(id == a.id)", "on a: E(big(a.v)) /* the same */ then no b: E(b.id == a.id)", true},
+		{"i for i in", "j for j in", true},
+		{"sum(i for", "sum(x.id for", false},
+		{"x.v > 1", "x.v > 2", false},
 		{"limit = 5", "limit = 6", false},
 		{"within 1m", "within 2m", false},
 		{"id: int", `id: int @from("other")`, false},
 		{"rule r", "rule s", false},
-		{"count(w) }", `count(w) } zone "z"`, false},
+		{"]) } }", `]) } } zone "z"`, false},
 	} {
 		if same := fingerprint(program) == fingerprint(strings.Replace(program, c.old, c.changed, 1)); same != c.same {
 			t.Errorf("with %q for %q, the same fingerprint: %v", c.changed, c.old, same)
@@ -112,6 +130,8 @@ func TestBounds(t *testing.T) {
 		`on a: E then E(v > a.v) within 1h emit R { k }`:                             "attempts, for 1h (each is tested in turn or may branch, so at most 10000)",
 		`on E over last(3) emit R { k } ttl never`:                                   "the last 3 E events, for ever (ttl never)",
 		`on e: E with w: E(v > e.v) over sliding(1d) emit R { n: count(w) }`:         "E events, for 1d (scanned at each firing)",
+		`on w: E over sliding(1d) emit R { n: sum(e.v for e in w if e.id > 1) }`:     "E events, for 1d",
+		`on w: E over sliding(1d) each e in w { emit R { k } }`:                      "E events, for 1d (scanned at each firing)",
 		`with w: E(v > 1) over sliding(10s) when count(w) == 0 emit R { k } ttl 30d`: "E events, for 10s; whether the condition holds, until 30d after the last event",
 	} {
 		if got := build(t, eventE+"rule r { "+rule+" }").Plans[0].Bound; got != want {

@@ -117,15 +117,12 @@ func (p *projector) whole(exprs ...*network.Expr) {
 func (p *projector) inside(loop *network.Expr, visit func()) {
 	outer := len(p.vars)
 	p.vars = append(p.vars, make([]*reading, loop.Index)...)
-	if over := loop.Args[0]; isEvents(over) {
+	if over := loop.Args[0]; over.ListsEvents() {
 		p.vars[outer] = &reading{source: over.Index, kept: true}
 	}
 	visit()
 	p.vars = p.vars[:outer]
 }
-
-// isEvents reports whether e is the events of a collection, for a `for` to go through.
-func isEvents(e *network.Expr) bool { return e.Op == network.OpAggregate && e.Name == "events" }
 
 // visit notes what is read by e, of whose value only the given field is wanted.
 func (p *projector) visit(e *network.Expr, field int, this, item reading) {

@@ -47,14 +47,15 @@ func (r *ruleCode) compileEach(a network.Action, c *eval.Compiler) eval.Test {
 func (r *rule) act(actions []action) {
 	r.firings++
 	r.trace(Note{Kind: Acted})
+	r.done, r.stepsCounted = tally{}, r.env.Steps
 	if !r.hasEach || r.stage.cause.path == "" {
-		r.done = tally{}
 		r.run(actions)
 		return
 	}
 	earlier := r.cascade.of(&r.stage.cause, r.key)
 	r.done = *earlier
 	r.run(actions)
+	r.countSteps()
 	*earlier = r.done
 }
 
@@ -78,29 +79,47 @@ func (r *rule) run(actions []action) bool {
 }
 
 // A tally is what a firing has done. The compiler cannot bound that of a rule with `each`, so it is counted.
-type tally struct{ actions, items int }
-
-const eachCure = "narrow what `each` goes through, or emit one event that holds a list"
+type tally struct {
+	actions, items int
+	bytes          int   // of the events that it has emitted
+	steps          int64 // of its `for`s
+}
 
 func (r *rule) countAction() bool {
 	if r.done.actions == network.MaxCascade {
-		r.fault(fmt.Sprintf("it has done %d actions, the most that one firing may lead to, so it stops at item %d of `each`; %s",
-			network.MaxCascade, r.done.items, eachCure))
-		return false
+		return r.stop("done %d actions", network.MaxCascade)
 	}
 	r.done.actions++
 	return true
 }
 
 func (r *rule) countItem() bool {
-	if r.done.items == network.MaxSteps {
-		r.fault(fmt.Sprintf("its `each` has gone through %d items, the most that one firing may lead to, so it stops there; %s",
-			network.MaxSteps, eachCure))
-		return false
-	}
+	r.countSteps()
 	r.done.items++
+	switch {
+	case r.done.items > network.MaxSteps:
+		return r.stop("gone through %d items", network.MaxSteps)
+	case r.done.steps > network.MaxEachSteps:
+		return r.stop("spent %d steps in `for`", network.MaxEachSteps)
+	case r.done.bytes > network.MaxEachBytes:
+		return r.stop("emitted %d MiB", network.MaxEachBytes>>20)
+	}
 	return true
 }
+
+func (r *rule) countSteps() {
+	r.done.steps += r.env.Steps - r.stepsCounted
+	r.stepsCounted = r.env.Steps
+}
+
+// stop reports that a firing has reached a limit, and returns false.
+func (r *rule) stop(deed string, limit int) bool {
+	r.fault(fmt.Sprintf("it has "+deed+", the most that one firing may lead to, so it stops at item %d of `each`; %s",
+		limit, r.done.items, eachCure))
+	return false
+}
+
+const eachCure = "narrow what `each` goes through, or emit one event that holds a list"
 
 // A cascade gives one tally to all of a key's firings that follow from the same firing of another rule,
 // since a chain of rules with `each` would multiply their limits. It has one for each key because a shard

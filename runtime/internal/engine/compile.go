@@ -127,7 +127,7 @@ func (r *ruleCode) compileTrigger(net *network.Network, c *eval.Compiler) {
 		r.otherwise = r.compileActions(r.When.Clear, c)
 		r.WalkCondition(func(e *network.Expr) bool {
 			isAggregate := e.Op == network.OpAggregate || e.Op == network.OpFold
-			if isAggregate && e.Name != "count" && e.Name != "events" && !e.HasFreeVar() {
+			if isAggregate && e.Name != "count" && !e.ListsEvents() && !e.HasFreeVar() {
 				r.mentioned = append(r.mentioned, c.Func(e))
 			}
 			return e.Op != network.OpAggregate

@@ -3,6 +3,7 @@ package engine
 import (
 	"fmt"
 
+	"cep/compiler/eval"
 	"cep/compiler/network"
 	"cep/lang/value"
 	"cep/runtime/internal/engine/internal/timer"
@@ -93,6 +94,9 @@ func (r *rule) emit(a *action) {
 		return
 	}
 	r.emits++
+	if r.hasEach {
+		r.done.bytes += eval.Size(value.OfRecord(fields))
+	}
 	emitted := Result{Rule: r.index, Type: a.Type, Fields: fields}
 	if shard.program.Outbound(a.Type) >= 0 {
 		emitted.Stamp, emitted.Key = st.stamp(stepResult, r.turn, r.emits), value.CloneAll(r.env.Key)

@@ -38,7 +38,10 @@ type rule struct {
 	hash  uint64
 	turn  int // with emits, it tells apart the stamps of one cause
 	emits int
-	done  tally // by the firing at hand
+
+	// The firing at hand.
+	done         tally
+	stepsCounted int64 // what env.Steps was when done last took them
 }
 
 func newRule(shard *Shard, index int) *rule {

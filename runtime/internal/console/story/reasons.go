@@ -33,15 +33,23 @@ func (l *Listener) refusal(n engine.Note) string {
 	return "`where " + l.spell(where) + "` is false" + l.readings(where, n)
 }
 
+// lookedInto is the operators whose operands tell more than their results.
+var lookedInto = network.Ops(network.OpAnd, network.OpOr, network.OpNot, network.OpIsMissing, network.OpIn, network.OpWiden, network.OpList,
+	network.OpEqual, network.OpLess, network.OpLessEqual, network.OpGreater, network.OpGreaterEqual, network.OpWhole, network.OpOrder)
+
+// convertsJSON reports whether e makes a scalar of a json. If that fails, only the json shows why.
+func convertsJSON(e *network.Expr) bool {
+	return e.Op == network.OpCall && e.Name == e.Type.Kind.String() && len(e.Args) == 1 && e.Args[0].Type.Kind == value.JSON
+}
+
 // readings gives the values of what a condition compares or tests, as they are at a note.
 func (l *Listener) readings(condition *network.Expr, n engine.Note) string {
 	var readings []string
 	var visit func(*network.Expr)
 	visit = func(e *network.Expr) {
-		switch e.Op {
-		case network.OpConst:
-		case network.OpAnd, network.OpOr, network.OpNot, network.OpIsMissing, network.OpIn, network.OpWiden, network.OpList,
-			network.OpEqual, network.OpLess, network.OpLessEqual, network.OpGreater, network.OpGreaterEqual:
+		switch {
+		case e.Op == network.OpConst:
+		case lookedInto&network.Ops(e.Op) != 0 || convertsJSON(e):
 			for _, arg := range e.Args {
 				visit(arg)
 			}

@@ -37,7 +37,7 @@ const (
 // NewAggregate compiles an OpAggregate.
 func NewAggregate(e *network.Expr, c *eval.Compiler) *Aggregate {
 	a := &Aggregate{Source: e.Index, name: e.Name, argument: e.Args[0]}
-	if e.Name == "events" {
+	if e.ListsEvents() {
 		a.name, a.ofEvents = "collect", true
 	}
 	if e.ReadsArgument() || a.ofEvents {
