@@ -4,9 +4,10 @@
 // is laid out and cuts it into a [Chunk] of whole rows at a time, looking for nothing but where rows end.
 // A [Decoder] then turns a chunk into a [Row] for each.
 //
-// A row is decoded in two steps. The first checks its syntax and notes a cell for each place that the [Schema]
-// reads: a JSON path or a CSV column. The second picks the event type by the tag's cell, and converts a cell for
-// each field. So a tag may stand anywhere in a row, and JSON, CSV and messages share one set of conversions.
+// A row is decoded in three steps. The first checks its syntax and notes a cell for each place that the [Schema]
+// reads: a JSON path, a CSV column or a part of a log's line. The second picks the event type, by the tag's cell or by
+// patterns, whose groups fill further cells. The third converts a cell for each field. So a tag may stand anywhere in
+// a row, and all formats, in files and in messages, share one set of conversions.
 //
 // Nothing is allocated for a good row of scalars: strings borrow the chunk, and slots come from an arena.
 // Time and memory are linear in the input, and a row that is bad costs only that row.
@@ -41,7 +42,7 @@ type Kind uint8
 const (
 	Event Kind = iota // an event of one of the schema's types
 	Clock             // {"$clock": TIME}
-	Other             // a row with another tag, which is its one field
+	Other             // a row of none of them; if it has a tag, that is its one field
 	Bad               // a row with a Problem
 )
 
@@ -73,6 +74,9 @@ func (p *Problem) Error() string {
 	}
 	return p.text()
 }
+
+// Kind returns what the problem has in common with those of other rows that have the same fault.
+func (p *Problem) Kind() string { return p.Field + " " + p.Cause }
 
 func (p *Problem) text() string {
 	switch {

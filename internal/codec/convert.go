@@ -11,7 +11,6 @@ import (
 )
 
 var (
-	errRepeated = errors.New("is in the row twice")
 	errEncoding = errors.New("not valid UTF-8 text; if the file is in an older encoding such as Windows-1252, save it as UTF-8")
 	errBool     = errors.New("not true or false")
 )
@@ -19,34 +18,41 @@ var (
 // convert gives a cell a type, which is the field's or that of a part of it.
 // The Field of a problem is the way from the cell to the part at fault.
 func (d *Decoder) convert(c cell, t *value.Type, f *field) (value.Value, *Problem) {
-	if f.lenient && c.isScalar() && c.text != "" {
+	if f.shared && c.isScalar() && c.text != "" {
 		c.kind = plainText
 	}
 	switch {
-	case c.kind == repeated:
-		return value.Value{}, &Problem{Cause: errRepeated.Error()}
-	case c.kind == miscased:
-		return value.Value{}, &Problem{Cause: c.miscasedCause()}
+	case c.kind&(repeated|miscased) != 0:
+		return value.Value{}, c.flaw()
 	case t.Optional && (c.isEmpty() || f.meansMissing(c, t)):
 		return value.Value{}, nil
 	case c.isEmpty():
 		return value.Value{}, &Problem{Cause: emptiness[c.kind] + f.ifOptional(t)}
+	case t.Kind == value.JSON:
+		return d.convertJSON(c)
 	case c.kind == notUnicode:
-		return value.Value{}, &Problem{Value: c.shown(), Cause: errEncoding.Error()}
+		return value.Value{}, c.flaw()
 	case !t.Kind.IsScalar():
 		return d.convertCompound(c, t, f)
 	}
-	v, err := convertScalar(c, t.Kind, f)
+	v, err := d.convertScalar(c, t.Kind, f)
 	if err != nil {
 		return v, &Problem{Value: c.shown(), Cause: err.Error() + f.missingCure(c, t)}
 	}
 	return v, nil
 }
 
-var emptiness = map[cellKind]string{absent: "is missing", jsonNull: "is null", plainText: "is empty"}
+func (d *Decoder) convertJSON(c cell) (value.Value, *Problem) {
+	if c.kind == plainText && !utf8.ValidString(c.text) {
+		return value.Value{}, &Problem{Value: c.shown(), Cause: errEncoding.Error()}
+	}
+	return value.OfJSON(d.asJSON(c)), nil
+}
+
+var emptiness = map[cellKind]string{absent: "is missing", inArray: "is missing", jsonNull: "is null", plainText: "is empty"}
 
 func (c cell) isEmpty() bool {
-	return c.kind == absent || c.kind == jsonNull || c.kind == plainText && c.text == ""
+	return c.kind&^(jsonNull|inArray) == absent || c.kind == plainText && c.text == ""
 }
 
 // meansMissing reports whether a cell stands for no value, where a type has room for that.
@@ -56,7 +62,7 @@ func (f *field) meansMissing(c cell, t *value.Type) bool {
 		return false
 	case slices.Contains(f.missing, c.text):
 		return true
-	case t.Kind == value.String:
+	case t.Kind == value.String || t.Kind == value.JSON:
 		return c.kind == plainText && c.text == "null"
 	}
 	return c.text == "" || c.kind == plainText && len(c.text) == len("null") && strings.EqualFold(c.text, "null")
@@ -92,7 +98,7 @@ var accepted = [...]cellKind{
 	value.Duration: plainText | jsonNumber | jsonString,
 }
 
-func convertScalar(c cell, kind value.Kind, f *field) (value.Value, error) {
+func (d *Decoder) convertScalar(c cell, kind value.Kind, f *field) (value.Value, error) {
 	if c.kind&accepted[kind] == 0 {
 		return value.Value{}, mismatch(c, kind)
 	}
@@ -106,7 +112,7 @@ func convertScalar(c cell, kind value.Kind, f *field) (value.Value, error) {
 	case value.Bool:
 		return parseBool(text)
 	case value.Time:
-		nanos, err := f.format.Parse(text)
+		nanos, err := d.years.parse(f.format, text)
 		return value.OfTime(nanos), err
 	case value.Duration:
 		nanos, err := value.ParseDuration(text)

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"cep/internal/logline"
 )
 
 const (
@@ -62,7 +64,7 @@ func declaredSeparator(line string) (string, bool) {
 func (h *header) bind(s *Schema) bool {
 	h.columns = make([]int, len(s.sources))
 	for i, from := range s.sources {
-		if h.columns[i] = -1; i != clockCell {
+		if h.columns[i] = -1; i != clockCell && from != "" {
 			h.columns[i] = h.find(from)
 		}
 		if h.columns[i] >= 0 {
@@ -103,20 +105,28 @@ func (h *header) absent(s *Schema, t *rowType) []string {
 	if s.tagCell >= 0 && h.columns[s.tagCell] < 0 {
 		names = append(names, s.tagField)
 	}
+	if t.pattern != nil && h.columns[t.pattern.cell] < 0 {
+		names = append(names, t.PatternCell)
+	}
 	for _, f := range t.read {
-		from := s.sources[f.cell]
-		if h.columns[f.cell] < 0 && (!f.typ.Optional || !isMetadata(from)) && !slices.Contains(names, from) {
+		if from := s.sources[f.cell]; h.columns[f.cell] < 0 && !h.doesWithout(f, from) && !slices.Contains(names, from) {
 			names = append(names, from)
 		}
 	}
 	return names
 }
 
+// doesWithout reports whether a field needs no column of its own.
+func (h *header) doesWithout(f *field, from string) bool {
+	return f.wholeRow || from == receivedName || f.typ.Optional && isMetadata(from) ||
+		f.owner.captures(f.cell) || f.gather != nil && h.columns[f.gather.array] >= 0
+}
+
 var errBinary = errors.New("this is not text, but binary data (such as a workbook, or compression other than gzip and zstd) " +
 	"or UTF-16 with no byte-order mark; save it as CSV or JSON in UTF-8")
 
-func (h *header) isBinary() bool {
-	return strings.Contains(h.text, "\x00") || strings.HasPrefix(h.text, "PK\x03\x04")
+func isBinary(line string) bool {
+	return strings.Contains(line, "\x00") || strings.HasPrefix(line, "PK\x03\x04")
 }
 
 // refusal says why the line that came nearest is not the header.
@@ -124,16 +134,20 @@ func (h *header) refusal(s *Schema) error {
 	t := slices.MinFunc(s.types, func(a, b *rowType) int { return len(h.absent(s, a)) - len(h.absent(s, b)) })
 	absent := h.absent(s, t)
 	cure := "its columns are " + listed(h.names)
+	log := logline.Guess(h.text)
 	near := slices.IndexFunc(h.names, func(name string) bool { return looseName(name) == looseName(absent[0]) })
 	switch {
 	case near >= 0:
 		cure = fmt.Sprintf("@from(%s) would read the column of that name", quoted(h.names[near]))
+	case log != "":
+		cure = fmt.Sprintf("the line looks like one of a log, which a channel with `format %q` would read", log)
 	case !utf8.ValidString(h.text):
 		cure = "the line is " + errEncoding.Error()
 	case absent[0] == s.tagField:
 		cure = fmt.Sprintf("%q is the tag that names each row's type; %s", s.tagField, cure)
 	case len(h.names) == 1:
-		cure = fmt.Sprintf("the line is %s, which is neither JSON nor names with , ; | or tabs between them", quoted(h.text))
+		cure = fmt.Sprintf("the line is %s, which is neither JSON nor names with , ; | or tabs between them; "+
+			"@pattern reads lines of other text", quoted(h.text))
 	}
 	return fmt.Errorf("the header has no column %s, which %s needs; %s", listed(absent), t.Name, cure)
 }

@@ -129,14 +129,6 @@ func (a *arena) cellText(written string) string {
 	return a.keep(unquoted)
 }
 
-// decodeCSV decodes row.Raw, unless it is not a row at all.
-func (d *Decoder) decodeCSV(row *Row, h *header) (isRow bool, _ *Problem) {
-	if isRow, problem := d.scanCSV(row.Raw, h); !isRow || problem != nil {
-		return isRow, problem
-	}
-	return true, d.build(row, h)
-}
-
 // scanCSV fills the cells from a row. Empty cells alone are no row, and neither is the header again, as in files that were joined.
 func (d *Decoder) scanCSV(raw string, h *header) (isRow bool, _ *Problem) {
 	var err error

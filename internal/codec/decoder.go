@@ -7,6 +7,8 @@ import (
 	"unicode/utf8"
 
 	"cep/compiler/eval"
+	"cep/internal/capture"
+	"cep/internal/logline"
 	"cep/internal/swar"
 	"cep/internal/timefmt"
 	"cep/lang/value"
@@ -14,19 +16,51 @@ import (
 
 // A Decoder decodes chunks and messages. Each goroutine needs its own.
 type Decoder struct {
-	schema  *Schema
-	cells   []cell        // of the row in hand
-	columns []string      // of the CSV row in hand, as written
-	leads   [][]lead      // for each path with members, what came before each of them last time
-	stack   []value.Value // the elements of the lists and maps being read
+	schema *Schema
+	env    eval.Env
+	years  years
+
+	// The row in hand.
 	row     Row
+	cells   []cell
+	columns []string       // of CSV, as written
+	line    logline.Line   // of a log
+	pairs   []logline.Pair // of logfmt
+	match   match          // of its type's pattern
 	arena   arena
-	env     eval.Env
+
+	// Room to work in.
+	stack    []value.Value // the elements of the lists and maps being read
+	found    []cell        // what a path with [*] has led to
+	scratch  []byte
+	matchers []*capture.Matcher // for each patterned type
+
+	// What earlier rows have taught.
+	leads    [][]lead       // for each path with members, what came before each of them last time
+	keys     map[string]key // of logfmt
+	header   *header        // of the last message that was CSV
+	metDots  bool           // a member's name was taken as a path, which a json would not do
+	tally    Tally
+	names    map[name]bool // those that the tally has been told of
+	unvalued [][]*field    // for each type, the optional fields that have had no value
 }
 
 // NewDecoder returns a decoder for the schema.
 func (s *Schema) NewDecoder() *Decoder {
-	return &Decoder{schema: s, cells: make([]cell, len(s.sources)), leads: make([][]lead, s.objects)}
+	d := &Decoder{
+		schema: s, cells: make([]cell, len(s.sources)), leads: make([][]lead, s.objects),
+		keys: map[string]key{}, names: map[name]bool{}, unvalued: make([][]*field, len(s.types)),
+	}
+	d.tally.init(s)
+	for _, t := range s.patterned {
+		d.matchers = append(d.matchers, t.pattern.NewMatcher())
+	}
+	for _, f := range s.fields {
+		if f.typ.Optional {
+			d.unvalued[f.owner.number] = append(d.unvalued[f.owner.number], f)
+		}
+	}
+	return d
 }
 
 // DivisionsByZero returns how many the computed fields have met so far.
@@ -35,8 +69,10 @@ func (d *Decoder) DivisionsByZero() int64 { return d.env.DivisionsByZero }
 var tooLong = fmt.Sprintf("the row is longer than the limit of %d MiB", maxRow>>20)
 
 // Decode yields the rows of a chunk. Each is good until the next, which keeps them all in the same few lines of the cache.
+// Where a stream's times may lack their year, [Decoder.Misdated] must follow.
 func (d *Decoder) Decode(c *Chunk) iter.Seq[*Row] {
 	return func(yield func(*Row) bool) {
+		d.years.begin(c)
 		for i := range c.spans {
 			if d.decodeSpan(c, &c.spans[i]) && !yield(&d.row) {
 				return
@@ -47,58 +83,58 @@ func (d *Decoder) Decode(c *Chunk) iter.Seq[*Row] {
 
 // decodeSpan fills d.row, unless the span is no row at all.
 func (d *Decoder) decodeSpan(c *Chunk, s *span) (isRow bool) {
-	d.arena.reset()
 	text, row := borrow(c.text), &d.row
 	row.Kind, row.Line, row.Offset, row.Raw = Event, s.line, c.offset+int64(s.start), text[s.start:s.end]
-	row.Type, row.Time, row.Fields = 0, 0, nil
-	switch {
-	case s.tooLong:
+	row.Type, row.Time, row.Fields = 0, c.Arrival, nil
+	if s.tooLong {
 		row.Problem = &Problem{Cause: tooLong, Value: excerpt(row.Raw)}
 		row.Raw = row.Raw[:min(len(row.Raw), keptOfLongRow)]
-	case c.header == nil:
-		row.Problem = d.decodeJSON(row, text[s.start:min(len(text), int(s.end)+leadWords*8)])
-	default:
-		if isRow, row.Problem = d.decodeCSV(row, c.header); !isRow {
-			return false
+	} else if isRow, row.Problem = d.scan(row, c.header, text[s.start:min(len(text), int(s.end)+leadWords*8)]); !isRow {
+		return false
+	}
+	if row.Problem == nil {
+		if c.Arrival != 0 && d.schema.metadata != nil {
+			d.fillMetadata(&Message{}, c.Arrival)
 		}
+		row.Problem = d.build(row, c.header)
 	}
 	if row.Problem != nil {
 		row.Kind, row.Fields = Bad, nil
-		if s.element > 0 {
-			row.Problem.Element = s.element
-		}
+		row.Problem.Element = s.element
 	}
 	return true
 }
 
-// decodeJSON decodes row.Raw. Padded is the same text with some of what follows it, so that words can be loaded up to its end.
-func (d *Decoder) decodeJSON(row *Row, padded string) *Problem {
-	if problem := d.scanRow(padded, len(row.Raw)); problem != nil {
-		return problem
+// scan fills the cells from row.Raw, unless that is no row at all. The header is nil but for CSV.
+// Padded is the same text with some of what follows it, so that words can be loaded up to its end.
+func (d *Decoder) scan(row *Row, h *header, padded string) (isRow bool, _ *Problem) {
+	d.arena.reset()
+	d.years.dated = false
+	switch {
+	case h != nil:
+		return d.scanCSV(row.Raw, h)
+	case d.schema.text != nil:
+		row.Raw = strings.TrimPrefix(row.Raw, byteOrderMark) // as files that were joined have
+		return d.scanText(row.Raw)
 	}
-	return d.build(row, nil)
+	return true, d.scanRow(padded, len(row.Raw))
 }
 
-// build makes a row of the cells. The header is nil for JSON.
+// build makes a row of the cells.
 func (d *Decoder) build(row *Row, h *header) *Problem {
-	s := d.schema
-	if d.cells[clockCell].kind != absent && !s.timeless {
+	if d.cells[clockCell].kind != absent && !d.schema.timeless {
 		return d.buildClock(row)
 	}
-	t := s.types[0]
-	if s.tagCell >= 0 {
-		tag := &d.cells[s.tagCell]
-		if !tag.isScalar() || tag.text == "" {
-			return d.tagProblem(tag)
-		}
-		if t = s.byTag[tag.text]; t == nil {
-			row.Kind, row.Fields = Other, d.arena.take(1)
-			row.Fields[0] = value.OfString(tag.text)
-			return nil
-		}
-	}
-	if h != nil && h.lacking != nil && h.lacking[t] != nil {
-		return h.lacking[t]
+	t, problem := d.pickType(row)
+	switch {
+	case problem != nil:
+		return problem
+	case t == nil:
+		d.passOver(row)
+		return nil
+	case h != nil && h.lacking != nil && h.lacking[t] != nil:
+		lacking := *h.lacking[t]
+		return &lacking
 	}
 	row.Type, row.Fields = t.index, d.arena.take(len(t.Fields))
 	if len(t.read) < len(t.Fields) {
@@ -107,7 +143,7 @@ func (d *Decoder) build(row *Row, h *header) *Problem {
 	if t.Untimed {
 		row.Fields[t.Time] = value.OfTime(row.Time)
 	}
-	if problem := d.fill(row, t); problem != nil {
+	if problem := d.fill(row, h, t); problem != nil {
 		return problem
 	}
 	for _, f := range t.computed {
@@ -119,11 +155,40 @@ func (d *Decoder) build(row *Row, h *header) *Problem {
 		return &Problem{Field: t.Record.Fields[t.Time].Name, Cause: "has no value, and is the event's time"}
 	}
 	row.Time = row.Fields[t.Time].Int()
+	d.count(t, row.Fields)
 	return nil
 }
 
-// fill converts a cell for each field that is read. The cases are shortcuts, which convert would also get right.
-func (d *Decoder) fill(row *Row, t *rowType) *Problem {
+// pickType returns the type of the row in hand, or nil if it is none of the schema's.
+func (d *Decoder) pickType(row *Row) (*rowType, *Problem) {
+	s := d.schema
+	switch {
+	case s.patterned != nil:
+		return d.matchType(row.Raw)
+	case s.tagCell < 0:
+		return s.types[0], nil
+	}
+	tag := &d.cells[s.tagCell]
+	if !tag.isScalar() || tag.text == "" {
+		return nil, d.tagProblem(tag)
+	}
+	return s.byTag[tag.text], nil
+}
+
+// passOver makes the row an Other. Its time still counts for the year, which should not depend on what a program wants.
+func (d *Decoder) passOver(row *Row) {
+	s := d.schema
+	if row.Kind = Other; s.patterned == nil {
+		row.Fields = d.arena.take(1)
+		row.Fields[0] = value.OfString(d.cells[s.tagCell].text)
+	}
+	if f := s.calendar; f != nil && d.years.rule.kind != nearestYear && d.cells[f.cell].isScalar() {
+		_, _ = d.years.parse(f.format, d.cells[f.cell].text) // a row that nothing wants is not bad
+	}
+}
+
+// fill converts a cell for each field that is read. The cases are shortcuts, which read would also get right.
+func (d *Decoder) fill(row *Row, h *header, t *rowType) *Problem {
 	slots, cells := row.Fields, d.cells
 	for _, f := range t.read {
 		c := &cells[f.cell]
@@ -146,11 +211,49 @@ func (d *Decoder) fill(row *Row, t *rowType) *Problem {
 			}
 		}
 		var problem *Problem
-		if slots[f.slot], problem = d.convert(*c, f.typ, f); problem != nil {
-			return d.fieldProblem(problem, f, row.Raw)
+		if slots[f.slot], problem = d.read(row, h, f); problem != nil {
+			return problem
 		}
 	}
 	return nil
+}
+
+// read returns a field's value.
+func (d *Decoder) read(row *Row, h *header, f *field) (value.Value, *Problem) {
+	c := d.cellFor(row, h, f)
+	v, problem := d.convert(c, f.typ, f)
+	switch tally := &d.tally.fields[f.number]; {
+	case problem != nil && f.lenient:
+		tally.excused++
+		return value.Value{}, nil
+	case problem != nil:
+		return v, d.fieldProblem(problem, c, f, row)
+	case c.kind == inArray:
+		if tally.inArrays++; tally.through == "" {
+			tally.through = d.throughArrays(row, f)
+		}
+	}
+	return v, nil
+}
+
+// cellFor returns what a field is to be converted from.
+func (d *Decoder) cellFor(row *Row, h *header, f *field) cell {
+	c := d.cells[f.cell]
+	scanned := h == nil // so that the cells of a json's parts are filled
+	switch {
+	case f.wholeRow && c.kind&^miscased == absent:
+		c = d.wholeRow(row, h, f)
+	case f.gather != nil && c.kind == absent:
+		c = d.gathered(f)
+	case f.wholeRow:
+		scanned = false
+	}
+	if f.parts != nil && c.kind == jsonObject && scanned && !d.metDots {
+		if text, ok := d.appendParts(d.arena.text, f.parts); ok {
+			c.text = d.arena.keep(text)
+		}
+	}
+	return c
 }
 
 func isOrdinary(text string) bool { return text != "" && text != "null" && utf8.ValidString(text) }
@@ -176,44 +279,3 @@ func (d *Decoder) buildClock(row *Row) *Problem {
 	row.Kind, row.Time = Clock, nanos
 	return nil
 }
-
-func (d *Decoder) tagProblem(tag *cell) *Problem {
-	s := d.schema
-	cure := fmt.Sprintf("it is the tag that names the row's type, such as %q", s.types[0].Tag)
-	switch {
-	case tag.kind == repeated:
-		return &Problem{Field: s.tagField, Cause: errRepeated.Error()}
-	case tag.kind == miscased:
-		return &Problem{Field: s.tagField, Cause: tag.miscasedCause()}
-	case tag.kind == absent || tag.kind == jsonNull || tag.text == "":
-		return &Problem{Field: s.tagField, Cause: "is missing; " + cure}
-	}
-	return &Problem{Field: s.tagField, Value: tag.shown(), Cause: "not a name; " + cure}
-}
-
-// fieldProblem completes a problem that convert met. If a field is absent, it looks in the row for a near miss.
-func (d *Decoder) fieldProblem(problem *Problem, f *field, raw string) *Problem {
-	problem.Field = f.name + problem.Field
-	if d.cells[f.cell].kind != absent {
-		return problem
-	}
-	from := d.schema.sources[f.cell]
-	if isMetadata(from) {
-		problem.Cause = fmt.Sprintf("is missing: the input has no %s, which comes with a Pulsar message%s", from, f.ifOptional(f.typ))
-		return problem
-	}
-	if from != f.name {
-		problem.Cause = fmt.Sprintf("is missing: the row has no %q%s", from, f.ifOptional(f.typ))
-	}
-	for name := range d.members(raw[max(0, strings.IndexByte(raw, '{')):]) {
-		if name != from && looseName(name) == looseName(from) {
-			problem.Cause = fmt.Sprintf("is missing; @from(%s) would read the row's member of that name", quoted(name))
-		}
-	}
-	return problem
-}
-
-var nameJoints = strings.NewReplacer("_", "", " ", "", "-", "")
-
-// looseName is alike for the ways in which people spell one name: userId, user_id, "User ID".
-func looseName(name string) string { return nameJoints.Replace(strings.ToLower(name)) }

@@ -1,6 +1,7 @@
 package codec_test
 
 import (
+	"regexp"
 	"strings"
 	"testing"
 
@@ -10,6 +11,9 @@ import (
 // A fieldCase is a value as it is written, and what a field x makes of it: its JSON, or "!" and the problem.
 type fieldCase struct{ declared, written, want string }
 
+// looserCure ends most problems, and has a test of its own.
+var looserCure = regexp.MustCompile("; [^;]*@lenient`? would take it as missing.*")
+
 func (c fieldCase) run(t *testing.T, input string, line string) {
 	t.Helper()
 	f := compile(t, "event E { at: time @time\n x: "+c.declared+" }")
@@ -17,7 +21,11 @@ func (c fieldCase) run(t *testing.T, input string, line string) {
 	if problem, bad := strings.CutPrefix(c.want, "!"); bad {
 		want = "line " + line + ": " + problem
 	}
-	expect(t, f.read(input), want)
+	got := f.read(input)
+	for i := range got {
+		got[i] = looserCure.ReplaceAllString(got[i], "")
+	}
+	expect(t, got, want)
 	checkPayloads(t, f, input)
 }
 
@@ -25,13 +33,14 @@ func (c fieldCase) run(t *testing.T, input string, line string) {
 func checkPayloads(t *testing.T, f fixture, input string) {
 	t.Helper()
 	receiver := f.schema.NewDecoder()
-	_ = f.each(strings.NewReader(input), codec.Source{}, func(d *codec.Decoder, c *codec.Chunk, row *codec.Row) {
+	_ = f.each(strings.NewReader(input), codec.Source{Year: 2026}, func(d *codec.Decoder, c *codec.Chunk, row *codec.Row) {
 		if row.Kind == codec.Bad {
 			return
 		}
-		payload := d.AppendPayload(nil, c, row)
-		if received := receiver.DecodeMessage(codec.Message{Payload: payload}); f.show(&received) != f.show(row) {
-			t.Errorf("%s, sent as %s, is %s", f.show(row), payload, f.show(&received))
+		m := d.AsMessage(c, row)
+		m.PublishTime = 1
+		if received := receiver.DecodeMessage(m); f.show(&received) != f.show(row) {
+			t.Errorf("%s, sent as %s with %v, is %s", f.show(row), m.Payload, m.Properties, f.show(&received))
 		}
 	})
 }

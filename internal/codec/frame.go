@@ -35,6 +35,12 @@ func (w *window) take(end, next int) {
 	w.start, w.scanned, w.breaks, w.tooLong = next, 0, 0, false
 }
 
+// pass moves the start on over text that is no part of a row.
+func (w *window) pass(size int) {
+	w.line += int64(strings.Count(w.text[w.start:w.start+size], "\n"))
+	w.start += size
+}
+
 // nextBreak scans through the end of a line, which the end of the stream is too, and returns its place.
 func (w *window) nextBreak(newline byte) (int, bool) {
 	from := w.start + w.scanned

@@ -2,29 +2,24 @@ package codec
 
 import (
 	"errors"
-	"fmt"
-	"io"
-	"strings"
 
 	"cep/internal/swar"
 )
 
-// errArrayEnd says that the array inside a wrapping object has ended.
-var errArrayEnd = errors.New("end of the array")
-
 // A valueFramer takes as rows the elements of arrays, and values that follow each other outside arrays, however
 // they are spread over lines. It only counts brackets, and leaves the syntax of each row to the decoder.
 type valueFramer struct {
-	wrapped  bool // the one array is a member of an object
-	depth    int
-	inString bool
-	escaped  bool
+	wrapper   *wrapper // nil unless arrays are members of objects
+	inWrapper bool     // the array in hand is
+	depth     int
+	inString  bool
+	escaped   bool
 }
 
 func (f *valueFramer) frame(w *window) error {
 	for {
 		if w.scanned == 0 {
-			if err := f.skipBetween(w); err != nil {
+			if atRow, err := f.skipBetween(w); err != nil || !atRow && !w.ended {
 				return err
 			}
 		}
@@ -47,23 +42,34 @@ func (f *valueFramer) frame(w *window) error {
 	return nil
 }
 
-// skipBetween moves on to the start of a row.
-func (f *valueFramer) skipBetween(w *window) error {
-	for ; w.start < len(w.text); w.start++ {
+// skipBetween moves on to the start of a row, and reports whether it has got there.
+func (f *valueFramer) skipBetween(w *window) (atRow bool, err error) {
+	for w.start < len(w.text) {
 		switch c := w.text[w.start]; {
 		case c == '\n':
 			w.line++
 		case c == '[' && w.element == 0:
-			w.element = 1
-		case c == ']' && w.element > 0:
-			if w.element = 0; f.wrapped {
-				return errArrayEnd
+			w.element, f.inWrapper = 1, false
+		case c == ']' && f.inWrapper:
+			if left, err := f.wrapper.leave(w); !left {
+				return false, err
 			}
+			f.inWrapper = false
+			continue
+		case c == ']' && w.element > 0:
+			w.element = 0
+		case c == '{' && w.element == 0 && f.wrapper != nil:
+			var known bool
+			if f.inWrapper, known = f.wrapper.enter(w); !f.inWrapper {
+				return known, nil
+			}
+			continue
 		case c != ',' && !isSpace(c):
-			return nil
+			return true, nil
 		}
+		w.start++
 	}
-	return nil
+	return false, nil
 }
 
 // scanRow scans the row in hand, and reports whether it has reached its end.
@@ -112,20 +118,4 @@ func (f *valueFramer) scanString(row string, i int) int {
 		f.escaped = row[i] == '\\' && !f.escaped
 	}
 	return i
-}
-
-// checkWrapperEnd reads the rest of a wrapping object, from the closing bracket of its array. It returns io.EOF if all is well.
-func checkWrapperEnd(rest string, more io.Reader) error {
-	tokens := newTokenizer(io.LimitReader(io.MultiReader(strings.NewReader(`{"":[`+rest), more), maxRow))
-	o := outlineObject(tokens, &path{})
-	switch {
-	case len(o.arrays) > 0:
-		return fmt.Errorf("the object has a second array of objects, %s; give cep one of them alone", quoted(o.arrays[0].name))
-	case o.err != nil:
-		return errors.New("the object around the array does not close properly: the file is cut off or damaged")
-	}
-	if _, err := tokens.ReadToken(); !errors.Is(err, io.EOF) {
-		return errors.New("more follows the object around the array; give each document as a file of its own")
-	}
-	return io.EOF
 }

@@ -54,6 +54,9 @@ func (f fixture) each(r io.Reader, source codec.Source, visit func(*codec.Decode
 		for row := range d.Decode(c) {
 			visit(d, c, row)
 		}
+		if d.Misdated(c) {
+			return errors.New("a chunk was misdated, though all before it had been decoded")
+		}
 	}
 }
 
@@ -63,6 +66,9 @@ func (f fixture) show(row *codec.Row) string {
 	case codec.Clock:
 		return "clock " + value.Text(value.OfTime(row.Time))
 	case codec.Other:
+		if row.Fields == nil {
+			return "other"
+		}
 		return "other " + row.Fields[0].Str()
 	case codec.Bad:
 		return fmt.Sprintf("line %d: %v", row.Line, row.Problem)
@@ -83,7 +89,7 @@ func (f fixture) readFrom(r io.Reader, source codec.Source) []string {
 }
 
 func (f fixture) read(text string) []string {
-	return f.readFrom(strings.NewReader(text), codec.Source{Name: "in"})
+	return f.readFrom(strings.NewReader(text), codec.Source{Name: "in", Year: 2026})
 }
 
 // expect checks what was read. In what is wanted, * stands for any text.

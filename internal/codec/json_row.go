@@ -53,9 +53,7 @@ const byteOrderMark = "\ufeff"
 
 // scanRow checks that the first size bytes of s are one JSON object, and fills the cells from it.
 func (d *Decoder) scanRow(s string, size int) *Problem {
-	for i := range d.cells {
-		d.cells[i].kind = absent
-	}
+	d.clearCells()
 	start := 0
 	if at(s, 0) != '{' {
 		// Files that were joined keep their byte-order marks.
@@ -65,6 +63,12 @@ func (d *Decoder) scanRow(s string, size int) *Problem {
 		return syntaxProblem(s[min(start, size):size])
 	}
 	return nil
+}
+
+func (d *Decoder) clearCells() {
+	for i := range d.cells {
+		d.cells[i].kind = absent
+	}
 }
 
 // scanObject reads the object at i, whose members are those of a path, and fills their cells.
@@ -94,7 +98,7 @@ func (d *Decoder) scanObject(s string, i int, object *path, depth int) int {
 			i, kind = scanString(s, start+1)
 		case c == '{' && member != nil && member.members != nil && depth < maxDepth:
 			i, kind = d.scanObject(s, start, member, depth+1), jsonObject
-		case c == '[' && member != nil && member.items != nil:
+		case c == '[' && member != nil && member.members != nil:
 			i, kind = d.scanItems(s, start, member, depth), jsonArray
 		default:
 			i, kind = scanValue(s, start, depth)
@@ -169,8 +173,11 @@ func (d *Decoder) scanLead(s string, start int, object *path, n int) (member *pa
 		return nil, invalid, false
 	}
 	if name := d.jsonCell(s[i:nameEnd], kind); name.kind == jsonString {
-		if member = object.find(name.text); member == nil && d.noteMiscased(object, name.text) {
-			return nil, end, false // and it is not remembered, so that the next row notes it too
+		d.noteName(object, name.text)
+		member = object.find(name.text)
+		d.metDots = d.metDots || member != nil && strings.ContainsAny(name.text, ".[")
+		if !member.isDeclared() && d.noteMiscased(object, name.text) {
+			return member, end, false // and it is not remembered, so that the next row notes it too
 		}
 	}
 	if leads := &d.leads[object.object]; n <= len(*leads) && n < maxLeads && end-start <= maxLeadSize {

@@ -20,6 +20,9 @@ var (
 func (sp *Splitter) findLayout(s *Schema) error {
 	in := sp.input
 	first, start := in.nonSpace(0)
+	if s.text != nil {
+		return sp.useLines(start)
+	}
 	second, next := in.nonSpace(start + 1)
 	if first == '[' && (second == '{' || second == ']' || second == 'n' && in.has(next+1) && in.ahead[next+1] == 'u') {
 		sp.framer = &valueFramer{}
@@ -34,6 +37,16 @@ func (sp *Splitter) findLayout(s *Schema) error {
 		return nil
 	}
 	return sp.findHeader(s, newline)
+}
+
+// useLines takes each line of a log as a row.
+func (sp *Splitter) useLines(start int) error {
+	newline := sp.input.newline(start)
+	if first, _ := sp.input.line(start, newline); isBinary(first) {
+		return errBinary
+	}
+	sp.framer = lineFramer{newline}
+	return nil
 }
 
 // skip passes over the first bytes of the stream, which hold so many line breaks.
@@ -81,7 +94,7 @@ func (sp *Splitter) findHeader(s *Schema, newline byte) error {
 		nearest = likeliestHeader(all)
 	}
 	switch {
-	case all[0].isBinary() || nearest.isBinary():
+	case isBinary(all[0].text) || isBinary(nearest.text):
 		return errBinary
 	case len(s.types) == 0:
 		return sp.useHeader(nearest, newline)
@@ -102,16 +115,15 @@ func (sp *Splitter) useHeader(h *header, newline byte) error {
 func (sp *Splitter) findObjectLayout(s *Schema, start int, newline byte) error {
 	in := sp.input
 	tokens := newTokenizer(&peeker{in, start})
-	o := outlineObject(tokens, s.root)
+	o := outlineObject(tokens, s.root, false)
 	end := start + int(tokens.InputOffset())
 	if o.wraps(linesFileName.MatchString(sp.source.Name)) {
-		if o.err == nil {
-			_, end = in.nonSpace(end)
+		if o.err != nil || o.isNoRow(s, in.ahead[start:end]) {
+			return sp.useWrapper(s, o, start)
 		}
-		if o.err != nil || !in.has(end) {
-			return sp.useWrapper(o, start)
+		if _, next := in.nonSpace(end); !in.has(next) {
+			return sp.useWrapper(s, o, start)
 		}
-		end = start + int(tokens.InputOffset())
 	}
 	_, second := in.nonSpace(start + 1)
 	if o.err != nil {
@@ -123,76 +135,13 @@ func (sp *Splitter) findObjectLayout(s *Schema, start int, newline byte) error {
 	return nil
 }
 
-func (sp *Splitter) useWrapper(o *outline, start int) error {
+func (sp *Splitter) useWrapper(s *Schema, o *outline, start int) error {
 	if len(o.arrays) > 1 {
 		return fmt.Errorf("the object has more than one array of objects (%s and %s); give cep one of them alone",
 			quoted(o.arrays[0].name), quoted(o.arrays[1].name))
 	}
-	if len(o.arrays) == 1 {
-		start += o.arrays[0].offset
-	} else {
-		start += o.emptyArray
-	}
-	sp.framer = &valueFramer{wrapped: true}
+	start += o.rowsOffset() + len("[")
+	sp.framer, sp.window.element = &valueFramer{wrapper: &wrapper{s.root}, inWrapper: true}, 1
 	sp.skip(start, bytes.Count(sp.input.ahead[:start], []byte("\n")))
 	return nil
-}
-
-// An outline is what tells a row from an object that wraps rows.
-type outline struct {
-	known      int // how many of its members the schema reads
-	arrays     []outlinedArray
-	emptyArray int // the offset of one, or 0
-	err        error
-}
-
-// An outlinedArray is a member that is an array of objects.
-type outlinedArray struct {
-	name   string
-	offset int
-	known  int // how many members of its first element the schema reads
-}
-
-// wraps reports whether the elements of an array look more like rows than the object does.
-// An object whose end is too far ahead to see is taken for a row that is too long only if the file is named as JSON Lines.
-func (o *outline) wraps(namedAsLines bool) bool {
-	damaged := o.err != nil && (namedAsLines || !errors.Is(o.err, errFarAhead))
-	for _, array := range o.arrays {
-		if array.known > o.known || array.known == o.known && !damaged {
-			return true
-		}
-	}
-	return len(o.arrays) == 0 && o.emptyArray > 0 && o.known == 0 && o.err == nil
-}
-
-// outlineObject reads an object, or as much of it as is valid.
-func outlineObject(tokens *jsontext.Decoder, root *path) *outline {
-	o := &outline{}
-	name, inFirstElement := "", false
-	for {
-		token, err := tokens.ReadToken()
-		depth := tokens.StackDepth()
-		if o.err = err; err != nil || depth == 0 {
-			return o
-		}
-		parent, length := tokens.StackIndex(depth)
-		isName := parent == '{' && length%2 == 1
-		switch {
-		case depth == 1 && isName:
-			if name = token.String(); root.find(name) != nil {
-				o.known++
-			}
-		case depth == 2 && token.Kind() == '[':
-			offset := int(tokens.InputOffset()) - 1
-			if next := tokens.PeekKind(); next == '{' {
-				o.arrays, inFirstElement = append(o.arrays, outlinedArray{name: name, offset: offset}), true
-			} else if next == ']' {
-				o.emptyArray = offset
-			}
-		case depth == 2:
-			inFirstElement = false
-		case depth == 3 && isName && inFirstElement && root.find(token.String()) != nil:
-			o.arrays[len(o.arrays)-1].known++
-		}
-	}
 }

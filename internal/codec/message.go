@@ -2,12 +2,14 @@ package codec
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
+	"cep/internal/timefmt"
 	"cep/lang/value"
 )
 
-// A Message is one row from a broker: a JSON object, and what travels beside it.
+// A Message is one row from a broker, a JSON object or a line of a log, and what travels beside it.
 type Message struct {
 	Payload     []byte
 	Key         string
@@ -17,43 +19,108 @@ type Message struct {
 	Properties  map[string]string
 }
 
-const propertyPrefix = "$properties."
+const (
+	propertyPrefix = "$properties."
+	receivedName   = "$received"
+)
+
+// With these properties a message says what its row had from the file around it.
+const (
+	nearProperty   = "cep-near"   // a time: those that lack a year fall nearest to it
+	headerProperty = "cep-header" // the payload is a row of CSV, and this is its separator and then its header
+)
 
 func isMetadata(from string) bool {
-	return from == "$key" || from == "$event_time" || from == "$publish_time" || strings.HasPrefix(from, propertyPrefix)
+	return from == "$key" || from == "$event_time" || from == "$publish_time" || from == receivedName || strings.HasPrefix(from, propertyPrefix)
 }
 
 // DecodeMessage decodes one message. The row borrows the payload, and the decoder until its next call.
 func (d *Decoder) DecodeMessage(m Message) Row {
-	d.arena.reset()
 	row := Row{Raw: borrow(m.Payload), Time: cmp.Or(m.EventTime, m.PublishTime)}
-	if len(row.Raw) > maxRow {
-		row.Problem = &Problem{Cause: tooLong, Value: excerpt(row.Raw)}
-	} else if row.Problem = d.scanRow(row.Raw, len(row.Raw)); row.Problem == nil {
-		for _, f := range d.schema.metadata {
-			// A file gives these as members, and must decode the same once it has been sent.
-			if d.cells[f.cell].kind == absent {
-				d.cells[f.cell] = d.metadataCell(&m, f)
-			}
-		}
-		row.Problem = d.build(&row, nil)
-	}
-	if row.Problem != nil {
+	if row.Problem = d.decodeMessage(&m, &row); row.Problem != nil {
 		row.Kind, row.Fields = Bad, nil
 	}
 	return row
 }
 
-func (d *Decoder) metadataCell(m *Message, f *field) cell {
+func (d *Decoder) decodeMessage(m *Message, row *Row) *Problem {
+	if len(row.Raw) > maxRow {
+		return &Problem{Cause: tooLong, Value: excerpt(row.Raw)}
+	}
+	h, problem := d.readProperties(m)
+	if problem != nil {
+		return problem
+	}
+	if d.schema.text != nil {
+		row.Raw = strings.TrimSuffix(strings.TrimSuffix(row.Raw, "\n"), "\r")
+	}
+	isRow, problem := d.scan(row, h, row.Raw)
+	switch {
+	case problem != nil:
+		return problem
+	case !isRow || d.schema.text != nil && strings.TrimSpace(row.Raw) == "":
+		row.Kind = Other
+		return nil
+	}
+	d.fillMetadata(m, m.PublishTime)
+	return d.build(row, h)
+}
+
+// readProperties sets the rule for years, and returns the header if the message is CSV.
+func (d *Decoder) readProperties(m *Message) (*header, *Problem) {
+	if d.years.rule = (yearRule{}); m.PublishTime != 0 {
+		d.years.rule = yearRule{kind: nearestYear, time: m.PublishTime}
+	}
+	if len(m.Properties) == 0 {
+		return nil, nil
+	}
+	if text, ok := m.Properties[nearProperty]; ok {
+		near, err := timefmt.Parse(text)
+		if err != nil {
+			return nil, &Problem{Cause: "the property " + nearProperty + " is not a time", Value: quoted(text)}
+		}
+		d.years.rule = yearRule{kind: nearestYear, time: near}
+	}
+	text := m.Properties[headerProperty]
+	if text == "" || d.schema.text != nil {
+		return nil, nil
+	}
+	if h := d.header; h == nil || h.separator != text[0] || h.text != text[1:] {
+		candidates := headerCandidates(strings.Clone(text[1:]), text[:1])
+		if len(candidates) == 0 {
+			return nil, &Problem{Cause: "the property " + headerProperty + " is not a header", Value: quoted(text)}
+		}
+		d.header = candidates[0]
+		d.header.bind(d.schema)
+	}
+	if err := d.header.ambiguous; err != nil {
+		return nil, &Problem{Cause: err.Error()}
+	}
+	return d.header, nil
+}
+
+// fillMetadata fills the cells of what travels beside a row. A file gives these as members, and must decode
+// the same once it has been sent, so members win.
+func (d *Decoder) fillMetadata(m *Message, received int64) {
+	for _, f := range d.schema.metadata {
+		if d.cells[f.cell].kind == absent {
+			d.cells[f.cell] = d.metadataCell(m, received, f)
+		}
+	}
+}
+
+func (d *Decoder) metadataCell(m *Message, received int64, f *field) cell {
 	var text string
 	var present bool
 	switch from := d.schema.sources[f.cell]; from {
 	case "$key":
 		text, present = m.Key, m.HasKey
 	case "$event_time":
-		text, present = d.arena.keep(f.format.Append(d.arena.text, m.EventTime)), m.EventTime != 0
+		return d.timeCell(m.EventTime, f)
 	case "$publish_time":
-		text, present = d.arena.keep(f.format.Append(d.arena.text, m.PublishTime)), m.PublishTime != 0
+		return d.timeCell(m.PublishTime, f)
+	case receivedName:
+		return d.timeCell(received, f)
 	default:
 		text, present = m.Properties[from[len(propertyPrefix):]]
 	}
@@ -63,16 +130,43 @@ func (d *Decoder) metadataCell(m *Message, f *field) cell {
 	return cell{text, plainText}
 }
 
+func (d *Decoder) timeCell(nanos int64, f *field) cell {
+	if nanos == 0 {
+		return cell{}
+	}
+	return cell{d.arena.keep(f.format.Append(d.arena.text, nanos)), plainText}
+}
+
 // AppendClock appends the payload that runs the clock on to a time.
 func AppendClock(dst []byte, nanos int64) []byte {
 	return append(value.AppendJSON(append(dst, `{"`+clockName+`":`...), value.OfTime(nanos), nil), '}')
 }
 
-// AppendPayload appends a JSON object that decodes to the same as the row in hand of a chunk, which must not be Bad.
-func (d *Decoder) AppendPayload(dst []byte, c *Chunk, row *Row) []byte {
-	if c.header == nil {
-		return append(dst, strings.TrimSpace(strings.TrimPrefix(row.Raw, byteOrderMark))...)
+// AsMessage returns a message that decodes to the same as the row in hand of a chunk, which must not be Bad.
+// A row of CSV becomes a JSON object, unless the schema could tell the difference.
+func (d *Decoder) AsMessage(c *Chunk, row *Row) Message {
+	m := Message{Properties: map[string]string{}}
+	if d.years.dated {
+		m.Properties[nearProperty] = value.Text(value.OfTime(d.years.anchor))
 	}
+	switch {
+	case d.schema.text != nil:
+		m.Payload = []byte(row.Raw)
+	case c.header == nil:
+		m.Payload = []byte(strings.TrimSpace(strings.TrimPrefix(row.Raw, byteOrderMark)))
+	case d.schema.patterned != nil || slices.ContainsFunc(d.schema.fields, (*field).readsTextAsItStands):
+		m.Payload, m.Properties[headerProperty] = []byte(row.Raw), string(c.header.separator)+c.header.text
+	default:
+		m.Payload = d.appendAsObject(nil, c, row)
+	}
+	return m
+}
+
+func (f *field) readsTextAsItStands() bool {
+	return f.wholeRow || f.gather != nil || f.lenient || f.typ.Kind == value.JSON
+}
+
+func (d *Decoder) appendAsObject(dst []byte, c *Chunk, row *Row) []byte {
 	_, _ = d.scanCSV(row.Raw, c.header) // it has been scanned before, with no problem
 	s, written := d.schema, make([]bool, len(d.cells))
 	dst = append(dst, '{')
@@ -85,7 +179,7 @@ func (d *Decoder) AppendPayload(dst []byte, c *Chunk, row *Row) []byte {
 		return append(dst, '}')
 	}
 	for _, f := range t.read {
-		if v := row.Fields[f.slot]; !v.IsMissing() && !written[f.cell] {
+		if v := row.Fields[f.slot]; !v.IsMissing() && !written[f.cell] && d.cells[f.cell].kind != absent {
 			dst, written[f.cell] = appendCell(appendName(dst, s.sources[f.cell]), d.cells[f.cell].text, v, f), true
 		}
 	}
@@ -95,7 +189,7 @@ func (d *Decoder) AppendPayload(dst []byte, c *Chunk, row *Row) []byte {
 // appendCell appends a CSV cell as the JSON from which a field reads the same value.
 func appendCell(dst []byte, text string, v value.Value, f *field) []byte {
 	switch {
-	case f.lenient || f.typ.Kind == value.Time:
+	case f.shared || f.typ.Kind == value.Time:
 		return appendString(dst, text)
 	case f.typ.Kind.IsScalar():
 		return value.AppendJSON(dst, v, nil)

@@ -6,6 +6,8 @@ import (
 	"io"
 	"slices"
 	"strings"
+
+	"cep/compiler/network"
 )
 
 // headSize is enough text to tell a log from a table.
@@ -37,7 +39,7 @@ func NewSample(r io.Reader, name string) (*Sample, error) {
 
 // FindRows takes the stream for JSON or CSV, and reads enough of it to tell how it is laid out.
 func (s *Sample) FindRows() error {
-	schema, err := newSchema(nil, nil, "", nil)
+	schema, err := schemaOf(nil, &network.Channel{}, nil)
 	if err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package codec
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"cep/compiler/eval"
@@ -11,17 +12,26 @@ import (
 	"cep/stdlib"
 )
 
-// A Schema says how the rows of one channel are read. It is immutable, and shared by goroutines.
+// A Schema says how the rows of one channel are read. Once in use it is immutable, and shared by goroutines.
 type Schema struct {
 	types    []*rowType
-	byTag    map[string]*rowType
-	tagField string
+	fields   []*field // those that are read, of all types
 	root     *path
-	objects  int      // how many paths have members
-	sources  []string // for each cell, the @from that fills it
-	tagCell  int      // -1 if rows need no tag
+	objects  int         // how many paths have members
+	sources  []string    // for each cell, the @from or the column that fills it; empty if only a path inside a value does
+	text     *textFormat // nil for JSON and CSV
+	timeless bool        // rows need no time, as those of a fixed table
+
+	// A row's type is told by its tag, or else by patterns, or else there is only one.
+	byTag     map[string]*rowType
+	tagField  string
+	tagCell   int        // -1 if rows need no tag
+	patterned []*rowType // in the order in which they are tried
+	remaining *rowType   // takes the rows that match no pattern; may be nil
+
 	metadata []*field // the fields that a message can fill from beside its payload
-	timeless bool     // rows need no time, as those of a fixed table
+	calendar *field   // the one by which even a row of no type keeps track of the year; may be nil
+	yearless bool     // some time may lack its year
 }
 
 // clockCell is the cell of the $clock member.
@@ -30,14 +40,18 @@ const clockCell = 0
 // A rowType is an event type as it is read.
 type rowType struct {
 	*network.EventType
-	index    int
+	index    int // in Program.Types
+	number   int // in Schema.types
 	read     []*field
 	computed []*field
+	pattern  *pattern // nil if it has none
 }
 
 // A field fills one slot of an event, from a cell or by computing it.
 type field struct {
 	name    string
+	owner   *rowType
+	number  int // in Schema.fields
 	slot    int
 	typ     *value.Type
 	cell    int
@@ -45,59 +59,75 @@ type field struct {
 	missing []string
 	compute eval.Func
 	isTime  bool // it is marked @time
+	lenient bool // it is marked @lenient
 	// usual is the kind that the shortcuts in Decoder.fill may give the field, or Missing if they must leave it alone.
 	usual value.Kind
-	// lenient says that the tag or a field of another type reads the same cell, so any JSON scalar is taken as text.
-	lenient bool
-}
+	// shared says that the tag or a field of another type reads the same cell, so any JSON scalar is taken as text.
+	shared bool
 
-// A path is a node in the tree of the JSON paths that are read.
-type path struct {
-	cell    int // -1 if only what lies below it is read
-	object  int // its number among the paths that have members
-	members map[string]*path
-	lowered map[string][]int // for each member's name in lower case, the cells at and below it
-	items   []item           // those members that can also mean a place in an array
-}
+	// These give the value if the row has no member or column of the very name.
+	wholeRow   bool
+	gather     *gather
+	gathersAll bool // the path has a [*], and so gives a list
 
-// find returns the path that a member's name leads to, or nil. A dotted name is the same place as the nested names.
-func (p *path) find(name string) *path {
-	name = withDots(name)
-	for dotted := true; dotted && p != nil; {
-		var part string
-		part, name, dotted = strings.Cut(name, ".")
-		p = p.members[part]
-	}
-	return p
+	parts *parts // of a json, all that rules look at; nil for the whole
 }
 
 // ForChannel returns the schema of the channel at an index of p.Channels.
 func ForChannel(p *network.Program, channel int, lib *stdlib.Library) (*Schema, error) {
-	return newSchema(p, p.Channels[channel].Types, p.Channels[channel].TagField, lib)
+	return schemaOf(p, p.Channels[channel], lib)
 }
 
-func newSchema(p *network.Program, types []int, tagField string, lib *stdlib.Library) (*Schema, error) {
-	s := &Schema{byTag: map[string]*rowType{}, tagField: tagField, root: &path{cell: -1}, tagCell: -1}
+func schemaOf(p *network.Program, c *network.Channel, lib *stdlib.Library) (*Schema, error) {
+	s := &Schema{byTag: map[string]*rowType{}, tagField: c.TagField, root: newPath(), tagCell: -1}
 	s.cellOf(clockName)
-	if tagField != "" {
-		s.tagCell = s.cellOf(tagField)
+	if c.TagField != "" {
+		s.tagCell = s.cellOf(c.TagField)
+	}
+	if format := FormatOf(p, c); format != "" {
+		if s.text = newTextFormat(format); s.text == nil {
+			return nil, fmt.Errorf("there is no format %q", format)
+		}
 	}
 	compiler := eval.NewCompiler(p, lib)
-	for _, index := range types {
-		t := &rowType{EventType: p.Types[index], index: index}
-		for slot := range t.Fields {
-			if err := s.addField(t, slot, compiler); err != nil {
-				return nil, fmt.Errorf("field `%s` of %s: %w", t.Record.Fields[slot].Name, t.Name, err)
-			}
+	for _, index := range c.Types {
+		if err := s.addType(&rowType{EventType: p.Types[index], index: index, number: len(s.types)}, compiler); err != nil {
+			return nil, err
 		}
-		s.types, s.byTag[t.Tag] = append(s.types, t), t
+	}
+	if s.text != nil {
+		s.text.bind(s)
 	}
 	return s, compiler.Err()
 }
 
+func (s *Schema) addType(t *rowType, compiler *eval.Compiler) error {
+	for slot := range t.Fields {
+		if err := s.addField(t, slot, compiler); err != nil {
+			return fmt.Errorf("field `%s` of %s: %w", t.Record.Fields[slot].Name, t.Name, err)
+		}
+	}
+	if err := s.addPattern(t); err != nil {
+		return fmt.Errorf("the pattern of %s: %w", t.Name, err)
+	}
+	// Other times with no year take theirs from the first that is read, so the event's own goes first.
+	if i := slices.IndexFunc(t.read, func(f *field) bool { return f.isTime && f.format.MayLackYear() }); i >= 0 {
+		time := t.read[i]
+		t.read = slices.Insert(slices.Delete(t.read, i, i+1), 0, time)
+		if s.calendar == nil && !t.captures(time.cell) {
+			s.calendar = time
+		}
+	}
+	s.types, s.byTag[t.Tag] = append(s.types, t), t
+	return nil
+}
+
 func (s *Schema) addField(t *rowType, slot int, compiler *eval.Compiler) (err error) {
 	declared, source := t.Record.Fields[slot], t.Fields[slot]
-	f := &field{name: declared.Name, slot: slot, typ: declared.Type, missing: source.Missing, isTime: slot == t.Time}
+	f := &field{
+		name: declared.Name, owner: t, number: len(s.fields), slot: slot, typ: declared.Type,
+		missing: source.Missing, isTime: slot == t.Time, lenient: source.Lenient,
+	}
 	if source.Computed != nil {
 		f.compute = compiler.Func(source.Computed)
 		t.computed = append(t.computed, f)
@@ -106,50 +136,38 @@ func (s *Schema) addField(t *rowType, slot int, compiler *eval.Compiler) (err er
 	if source.From == "" {
 		return nil
 	}
-	if f.format, err = timefmt.New(source.Format, source.Zone); err != nil {
+	if s.text != nil && s.text.hasLogTimes && source.Format == "" {
+		f.format, err = timefmt.ForLogs(source.Zone)
+	} else {
+		f.format, err = timefmt.New(source.Format, source.Zone)
+	}
+	if err != nil {
 		return err
 	}
-	if f.cell = s.cellOf(source.From); len(f.missing) == 0 {
+	f.cell, f.wholeRow, f.gather = s.cellOf(source.From), source.From == wholeRowName, s.gatherOf(s.root, source.From)
+	f.gathersAll = strings.Contains(source.From, "[*]")
+	lacksYear := f.format.MayLackYear()
+	if len(f.missing) == 0 && (f.typ.Kind != value.Time || !lacksYear) {
 		f.usual = f.typ.Kind
 	}
-	f.lenient = f.cell == s.tagCell && f.typ.Kind != value.String
-	for _, other := range t.read {
-		if other.cell == f.cell && other.typ.Kind != f.typ.Kind {
-			f.lenient, other.lenient = true, true
-		}
-	}
+	s.yearless = s.yearless || lacksYear
+	f.share(t.read, s.tagCell)
 	if isMetadata(source.From) {
 		s.metadata = append(s.metadata, f)
 	}
-	t.read = append(t.read, f)
+	t.read, s.fields = append(t.read, f), append(s.fields, f)
 	return nil
 }
 
-// PathOf returns the names that an @from, or a member with a dotted name, leads through.
-func PathOf(from string) []string { return strings.Split(withDots(from), ".") }
-
-// cellOf returns the cell for an @from, adding it if it is new.
-func (s *Schema) cellOf(from string) int {
-	p := s.root
-	var above []*path
-	parts := PathOf(from)
-	for _, part := range parts {
-		if p.members == nil {
-			p.members, p.lowered, p.object = map[string]*path{}, map[string][]int{}, s.objects
-			s.objects++
-		}
-		if p.members[part] == nil {
-			p.members[part] = &path{cell: -1}
-			p.noteItem(part)
-		}
-		p, above = p.members[part], append(above, p)
+// share notes whether the tag or some of the other fields read the field's cell as another kind. A json needs no kind.
+func (f *field) share(others []*field, tagCell int) {
+	if f.typ.Kind == value.JSON {
+		return
 	}
-	if p.cell < 0 {
-		p.cell, s.sources = len(s.sources), append(s.sources, from)
-		for i, object := range above {
-			name := strings.ToLower(parts[i])
-			object.lowered[name] = append(object.lowered[name], p.cell)
+	f.shared = f.cell == tagCell && f.typ.Kind != value.String
+	for _, other := range others {
+		if other.cell == f.cell && other.typ.Kind != f.typ.Kind && other.typ.Kind != value.JSON {
+			f.shared, other.shared = true, true
 		}
 	}
-	return p.cell
 }

@@ -17,15 +17,24 @@ const (
 // A Source describes a stream.
 type Source struct {
 	Name string // starts every error
-	Live bool   // it may pause, as a pipe does, so rows are handed over as soon as they have arrived
+	Live bool   // it may pause, so rows are handed over as soon as they have arrived, and fall in the year nearest to that
+	Pipe bool   // its rows have a time of arrival
+	Year int    // of its first time that has none; 0 is the latest that is not ahead of now
+	// Now returns the time. If it is nil, rows have no time of arrival, and no year is assumed.
+	Now func() int64
 }
 
 // A Chunk holds whole rows of one stream. The zero Chunk is ready to be filled.
 type Chunk struct {
+	Arrival int64 // 0 unless the stream is a pipe
+
 	text   []byte
 	offset int64 // of text, in the stream
 	spans  []span
-	header *header // nil for JSON
+	header *header // nil but for CSV
+
+	yearRule      yearRule  // for the stream's first time, or for all if there are no links
+	before, after *yearLink // nil unless each time follows the one before it
 }
 
 // A span is the place of a row in a chunk's text.
@@ -49,13 +58,18 @@ type Splitter struct {
 	rest   []byte // the beginning of a row, left over from the last chunk
 	offset int64  // of rest, in the stream
 	err    error  // why nothing more will be read
+
+	arrival  int64
+	yearRule yearRule
+	link     *yearLink // at the end of the last chunk
 }
 
 // NewSplitter reads enough of a stream to tell how it is laid out. It never closes r.
 func NewSplitter(r io.Reader, s *Schema, source Source) (*Splitter, error) {
 	for _, t := range s.types {
-		if t.Untimed && !s.timeless {
-			return nil, fmt.Errorf("%s: %s has no @time field, which it needs to be read from a file", source.Name, t.Name)
+		if t.Untimed && !s.timeless && !source.Pipe {
+			return nil, fmt.Errorf("%s: %s has no @time field, which it needs to be read from a file; "+
+				"from a pipe it would have its time of arrival", source.Name, t.Name)
 		}
 	}
 	in, err := open(r)
@@ -67,7 +81,37 @@ func NewSplitter(r io.Reader, s *Schema, source Source) (*Splitter, error) {
 		sp.Close()
 		return nil, sp.placed(err)
 	}
+	if sp.yearRule = source.yearRule(); s.yearless && (sp.yearRule.kind == givenYear || sp.yearRule.kind == recentYear) {
+		sp.link = newYearLink().set(sp.yearRule)
+	}
 	return sp, nil
+}
+
+func (s Source) yearRule() yearRule {
+	switch {
+	case s.Year != 0:
+		return yearRule{kind: givenYear, year: s.Year}
+	case s.Now == nil:
+		return yearRule{}
+	case s.Live:
+		return yearRule{kind: nearestYear}
+	}
+	return yearRule{kind: recentYear, time: s.Now()}
+}
+
+// date gives a chunk its time of arrival, and its place in the chain of years.
+func (sp *Splitter) date(c *Chunk) {
+	if sp.source.Pipe {
+		sp.arrival = max(sp.arrival, sp.source.Now()) // even if the machine's clock is set back
+	}
+	if sp.yearRule.kind == nearestYear {
+		sp.yearRule.time = sp.arrival
+	}
+	c.Arrival, c.yearRule, c.before = sp.arrival, sp.yearRule, sp.link
+	if sp.link != nil {
+		sp.link = newYearLink()
+	}
+	c.after = sp.link
 }
 
 // Close releases what decompressing the stream has taken.
@@ -88,15 +132,13 @@ func (sp *Splitter) Next(c *Chunk) error {
 			sp.err = err
 		}
 	}
-	if errors.Is(sp.err, errArrayEnd) {
-		sp.err = checkWrapperEnd(w.text[w.start:], sp.input)
-	}
 	sp.rest = append(sp.rest[:0], c.text[w.start:]...)
 	c.text, c.offset, c.spans = c.text[:w.start], sp.offset, w.spans
 	sp.offset += int64(w.start)
 	w.start = 0
 	switch {
 	case len(c.spans) > 0:
+		sp.date(c)
 		return nil
 	case errors.Is(sp.err, io.EOF):
 		return io.EOF

@@ -14,7 +14,7 @@ import (
 // ReadTable reads all rows of a fixed table's file as records of its type, which needs no time.
 // The first bad row is an error.
 func ReadTable(p *network.Program, t *network.Table, lib *stdlib.Library, name string, r io.Reader) ([]value.Value, error) {
-	s, err := newSchema(p, []int{t.Type}, "", lib)
+	s, err := schemaOf(p, &network.Channel{Types: []int{t.Type}}, lib)
 	if err != nil {
 		return nil, err
 	}
@@ -34,6 +34,9 @@ func ReadTable(p *network.Program, t *network.Table, lib *stdlib.Library, name s
 		for row := range d.Decode(c) {
 			if row.Kind == Bad {
 				return nil, fmt.Errorf("%s:%d: %w", name, row.Line, row.Problem)
+			}
+			if row.Kind == Other {
+				continue
 			}
 			if err := checkNetwork(t, row.Fields); err != nil {
 				return nil, fmt.Errorf("%s:%d: field `%s`: %w", name, row.Line, p.Types[t.Type].Record.Fields[t.Key[0]].Name, err)

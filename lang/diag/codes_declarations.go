@@ -8,8 +8,9 @@ var (
 		Explanation: `
 @key, @id, @time, @start and @end take no argument, and the last three need a field
 of type time. @from, @format, @zone and @missing take a text and say how a field is
-read, so a computed field has none. @missing needs an optional field. @tag follows
-the event's name.`,
+read, so a computed field has none. @missing and @lenient need an optional field.
+@tag and @pattern follow the event's name, as @lenient may. A field that is read from
+a log must name a cell of its format, or a group of its type's pattern.`,
 		Example: `
 event Login {
   user: string @key
@@ -22,8 +23,8 @@ event Login {
 		Title: "channel that is not allowed",
 		Explanation: `
 A channel is read "from" a topic, written "to" one, or local. Only input has a
-lateness. A type may come in by several channels but goes out by one, and the types
-of one channel have different tags.`,
+lateness or a format. A type may come in by several channels but goes out by one. The
+types of one channel have different tags, or else patterns, which one of them may lack.`,
 		Example: `
 event Login {
   user: string @key
@@ -70,6 +71,21 @@ rule watch {
   on Login
   emit Seen { user }
   emit Alert { user, type: "login" }
+}`,
+	})
+
+	NoSuchCell = define(Code{
+		ID:    "W0502",
+		Title: "field that no line can fill",
+		Explanation: `
+Each line of a log gives the cells of its channel's format, and the named groups of its
+type's @pattern. An optional field that reads any other name is always missing.`,
+		Example: `
+channel web: Hit from "web" format "access"
+
+event Hit {
+  time:    time @time
+  referer: string?
 }`,
 	})
 

@@ -111,7 +111,9 @@ type Row struct {
 	Time    int64 // nanoseconds since 1970
 	Clock   bool
 	Key     string // empty if the event has none
-	Payload []byte // JSON, which the receiver may keep
+	Payload []byte // JSON or a line of text, which the receiver may keep
+	// Properties say what the payload had from the file around it, such as its year. They are mostly nil.
+	Properties map[string]string
 }
 
 // Rows calls yield with the rows of the inputs, in the order in which Run would take them.

@@ -14,25 +14,35 @@ import (
 )
 
 func (c *checker) eventAttributes(e *event) {
-	tagged := false
+	var seen []string
 	for _, attr := range e.decl.Attrs {
+		name := attr.Name.Text
 		switch {
-		case attr.Name.Text != "tag":
-			c.report(diag.BadAttribute, attr, "an event has no attribute `@%s`", attr.Name.Text).
-				Helpf("only `@tag(\"…\")` follows an event's name; the others follow a field's type")
-		case tagged:
-			c.report(diag.BadAttribute, attr, "`@tag` is given twice").Helpf("an event type has one tag")
+		case !slices.Contains(eventAttributeNames, name):
+			c.report(diag.BadAttribute, attr, "an event has no attribute `@%s`", name).
+				Helpf("@tag, @pattern and @lenient follow an event's name; the others follow a field's type").Suggest(name, eventAttributeNames)
+		case slices.Contains(seen, name):
+			c.report(diag.BadAttribute, attr, "`@%s` is given twice", name).Helpf("remove one")
+		case name == "pattern":
+			c.pattern(e, attr)
+		case name == "lenient" && len(attr.Args) > 0:
+			c.report(diag.BadAttribute, attr, "`@lenient` takes no argument").Helpf("write `@lenient` alone")
+		case name == "lenient":
+			e.lenient = true
 		case len(attr.Args) != 1 || attr.Args[0].Value == "":
 			c.report(diag.BadAttribute, attr, "`@tag` takes one text, which is not empty").Helpf("write `@tag(\"order.created\")`")
 		default:
-			e.out.Tag, tagged = attr.Args[0].Value, true
+			e.out.Tag = attr.Args[0].Value
 		}
+		seen = append(seen, name)
 	}
 }
 
+var eventAttributeNames = []string{"tag", "pattern", "lenient"}
+
 // fieldAttributeExamples has every attribute of a field, with an example of the argument of those that take one.
 var fieldAttributeExamples = map[string]string{
-	"key": "", "time": "", "start": "", "end": "", "id": "",
+	"key": "", "time": "", "start": "", "end": "", "id": "", "lenient": "",
 	"from": "user.name", "format": "unix_ms", "zone": "Europe/Rome", "missing": "NA",
 }
 
@@ -41,6 +51,7 @@ func (c *checker) fieldAttributes(e *event, f *ast.Field) {
 	index := len(e.out.Fields) - 1
 	if f.Value == nil {
 		e.out.Fields[index].From = f.Name.Text
+		e.out.Fields[index].Lenient = e.lenient && e.out.Record.Fields[index].Type.Optional
 	}
 	var seen []string
 	for _, attr := range f.Attrs {
@@ -50,16 +61,16 @@ func (c *checker) fieldAttributes(e *event, f *ast.Field) {
 		case !known:
 			names := slices.Sorted(maps.Keys(fieldAttributeExamples))
 			c.report(diag.BadAttribute, attr, "a field has no attribute `@%s`", name).
-				Helpf("the attributes are @key, @time, @start, @end, @id, @from, @format, @zone and @missing").Suggest(name, names)
+				Helpf("the attributes are @key, @time, @start, @end, @id, @from, @format, @zone, @missing and @lenient").Suggest(name, names)
 			e.keyBroken = true
 		case slices.Contains(seen, name) && name != "missing":
 			c.report(diag.BadAttribute, attr, "`@%s` is given twice", name).Helpf("remove one")
 		case example == "" && len(attr.Args) > 0:
 			c.report(diag.BadAttribute, attr, "`@%s` takes no argument", name).Helpf("write `@%s` alone", name)
 			e.keyBroken = e.keyBroken || name == "key"
-		case example == "":
+		case example == "" && name != "lenient":
 			c.role(e, index, attr)
-		case len(attr.Args) == 0 || len(attr.Args) > 1 && name != "missing":
+		case example != "" && len(attr.Args) == 0 || len(attr.Args) > 1 && name != "missing":
 			c.report(diag.BadAttribute, attr, "`@%s` takes one text", name).Helpf("write `@%s(%q)`", name, example)
 		case f.Value != nil:
 			c.report(diag.BadAttribute, attr, "`@%s` says how to read a field, but `%s` is computed", name, f.Name.Text).
@@ -110,16 +121,17 @@ func (c *checker) notKey(at ast.Node, f value.Field) {
 
 // reading applies an attribute that says how a field is read from input.
 func (c *checker) reading(out *network.Field, f value.Field, attr *ast.Attr) {
-	arg := attr.Args[0]
 	var err error
 	switch name := attr.Name.Text; {
 	case f.Type == brokenType:
 	case name == "from":
-		out.From = strings.TrimPrefix(arg.Value, "$.") // the root, as JSONPath spells it
+		out.From = strings.TrimPrefix(attr.Args[0].Value, "$.") // the root, as JSONPath spells it
 		err = checkFrom(out.From)
-	case name == "missing" && !f.Type.Optional:
-		c.report(diag.BadAttribute, attr, "`@missing` needs a field that may be missing").
+	case (name == "missing" || name == "lenient") && !f.Type.Optional:
+		c.report(diag.BadAttribute, attr, "`@%s` needs a field that may be missing", name).
 			Helpf("declare it as `%s: %s?`", f.Name, f.Type)
+	case name == "lenient":
+		out.Lenient = true
 	case name == "missing":
 		for _, text := range attr.Args {
 			out.Missing = append(out.Missing, text.Value)
@@ -128,12 +140,14 @@ func (c *checker) reading(out *network.Field, f value.Field, attr *ast.Attr) {
 		c.report(diag.BadAttribute, attr, "`@%s` says how to read a time, but `%s` is %s", name, f.Name, described(f.Type)).
 			Helpf("declare it as `%s: time`, or remove the attribute", f.Name)
 	case name == "format":
-		out.Format, err = arg.Value, checkTimeFormat(arg.Value, "")
+		out.Format = attr.Args[0].Value
+		err = checkTimeFormat(out.Format, "")
 	default:
-		out.Zone, err = arg.Value, checkTimeFormat("", arg.Value)
+		out.Zone = attr.Args[0].Value
+		err = checkTimeFormat("", out.Zone)
 	}
 	if err != nil {
-		c.report(diag.BadAttribute, arg, "%v", err).
+		c.report(diag.BadAttribute, attr.Args[0], "%v", err).
 			Helpf("an example is `@%s(%q)`", attr.Name.Text, fieldAttributeExamples[attr.Name.Text])
 	}
 }
@@ -156,7 +170,7 @@ func checkTimeFormat(layout, zone string) error {
 	if err != nil {
 		return err
 	}
-	return format.CanParse()
+	return format.CanParseNear()
 }
 
 func holdsTime(t *value.Type) bool {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"cep/compiler/network"
+	"cep/internal/codec"
 	"cep/lang/ast"
 	"cep/lang/diag"
 )
@@ -56,10 +57,20 @@ func (c *checker) checkChannels() {
 	c.imply(&network.Channel{Name: impliedInput, From: impliedInput, Types: inputs, Lateness: -1})
 	c.imply(&network.Channel{Name: impliedOutput, To: impliedOutput, Types: outputs, Lateness: -1})
 	for _, ch := range c.program.Channels {
+		if c.isPatterned(ch) {
+			ch.Format = codec.FormatOf(c.program, ch)
+			c.checkPatterned(ch)
+			continue
+		}
 		if len(ch.Types) > 1 && ch.TagField == "" {
 			ch.TagField = defaultTag
 		}
 		c.checkTags(ch)
+	}
+	for _, ch := range c.program.Channels {
+		if !c.failed() {
+			c.checkCells(ch)
+		}
 	}
 	for i, decl := range c.channels.all {
 		if !c.failed() {
@@ -85,6 +96,7 @@ func (c *checker) channel(decl *ast.Channel) *network.Channel {
 	ch := &network.Channel{Name: decl.Name.Text, Lateness: -1, Replicated: decl.Replicated != nil}
 	ch.From, ch.To = c.nonEmpty(decl.From, "a topic"), c.nonEmpty(decl.To, "a topic")
 	ch.TagField = c.nonEmpty(decl.Tag, "the tag's field")
+	ch.Format = c.format(decl)
 	if decl.From != nil && decl.To != nil {
 		c.report(diag.BadChannel, decl.To, "`%s` has both `from` and `to`, but a channel goes one way", ch.Name).
 			Helpf("declare a second channel for what is written out")

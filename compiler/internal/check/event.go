@@ -17,6 +17,7 @@ type event struct {
 	index    int
 	out      *network.EventType
 	fields   []*ast.Field // the declaration of each field of the record
+	groups   []string     // the names of its pattern's groups
 	emitters []*rule
 	emitted  []emission // if it is inferred: those of the emitters that have been checked
 
@@ -26,6 +27,7 @@ type event struct {
 	contained bool // as the type of a field, a state or a parameter; with no @time, it is then a mere record
 
 	replicated bool
+	lenient    bool // it is marked @lenient, for all its optional fields
 	flawed     bool // some field has brokenType
 	keyBroken  bool // a mistake in its @key has been reported
 }
@@ -123,7 +125,7 @@ func (c *checker) checkParts() {
 			continue
 		}
 		for i, f := range e.fields {
-			if how := e.out.Fields[i]; how.From != f.Name.Text || how.Format != "" || how.Zone != "" || how.Missing != nil {
+			if how := e.out.Fields[i]; how.From != f.Name.Text || how.Format != "" || how.Zone != "" || how.Missing != nil || how.Lenient {
 				c.report(diag.BadAttribute, f.Name, "%s is read only as a part of another event, where `%s` is a plain member of that name", e.name.Text, f.Name.Text).
 					Helpf("declare the field in the outer event, with `@from(\"part.%s\")`", f.Name.Text)
 			}

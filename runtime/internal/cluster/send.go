@@ -62,7 +62,7 @@ func (s *Sender) Send(ctx context.Context, row files.Row) error {
 	s.newest = max(s.newest, row.Time)
 	producers := s.producers[s.net.Channels[row.Channel].From]
 	_, err := producers[broker.PartitionOf(row.Key, len(producers))].Send(ctx, broker.Outgoing{
-		Key: row.Key, Payload: row.Payload, EventTime: time.Unix(0, row.Time),
+		Key: row.Key, Payload: row.Payload, Properties: row.Properties, EventTime: time.Unix(0, row.Time),
 	})
 	return err
 }

@@ -2,15 +2,11 @@ package cluster
 
 import (
 	"bufio"
-	"bytes"
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"strconv"
 	"sync"
-	"time"
-	"unicode/utf8"
 
 	"cep/compiler/network"
 	"cep/internal/codec"
@@ -181,35 +177,14 @@ func (t *tail) appendLine(dst []byte, m *broker.Message) []byte {
 	return line
 }
 
-// A deadLetter is a line of `cep tail --rejected`. It has the payload as text, or in base64 if it is not UTF-8.
-type deadLetter struct {
-	Rejected  time.Time `json:"rejected"`
-	Reason    string    `json:"reason"`
-	Cause     string    `json:"cause"`
-	Topic     string    `json:"topic,omitempty"`
-	Partition *int      `json:"partition,omitempty"`
-	Message   string    `json:"message,omitempty"`
-	Key       string    `json:"key,omitempty"`
-	Original  string    `json:"original,omitempty"`
-	Payload   string    `json:"payload,omitempty"`
-	Binary    []byte    `json:"payload_base64,omitempty"`
-}
-
 func appendDeadLetter(dst []byte, m *broker.Message) []byte {
 	p := m.Properties
-	letter := deadLetter{
+	letter := codec.Rejection{
 		Rejected: m.PublishTime.UTC(), Reason: p["reason"], Cause: p["cause"], Topic: p["topic"],
-		Message: p["message"], Key: m.Key, Original: p["original"], Binary: m.Payload,
+		Message: p["message"], Key: m.Key, Original: p["original"], Payload: m.Payload,
 	}
 	if partition, err := strconv.Atoi(p["partition"]); err == nil {
 		letter.Partition = &partition
 	}
-	if utf8.Valid(m.Payload) {
-		letter.Payload, letter.Binary = string(m.Payload), nil
-	}
-	line := bytes.NewBuffer(dst)
-	encoder := json.NewEncoder(line)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(letter) // Every value of the type can be encoded.
-	return line.Bytes()
+	return letter.AppendLine(dst)
 }

@@ -105,11 +105,14 @@ func (p *Program) MessageKey(e *Event) string {
 	return string(keys.AppendText(nil, e.Fields, key))
 }
 
-func lacksKey(fields []value.Value, key []int) bool {
+func lacksKey(fields []value.Value, key []int) bool { return lackingKey(fields, key) >= 0 }
+
+// lackingKey returns the first of a key's fields that has no value, or -1.
+func lackingKey(fields []value.Value, key []int) int {
 	for _, i := range key {
 		if fields[i].IsMissing() {
-			return true
+			return i
 		}
 	}
-	return false
+	return -1
 }

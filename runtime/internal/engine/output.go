@@ -1,7 +1,9 @@
 package engine
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 
 	"cep/lang/value"
 )
@@ -61,12 +63,38 @@ func (p *Program) PlaceOf(f *Fault) string {
 type Counts struct {
 	MissingKeys     int64 // times that a rule did not see an event, for want of its key
 	DivisionsByZero int64
+	Keyless         Keyless // who missed those keys
+}
+
+// Keyless holds the first few of the ways in which keys were missing, by the program's order.
+type Keyless struct {
+	lacks [6]Lack
+	count int
+}
+
+// A Lack is a field that a rule needed for its key, and that an event had no value for.
+type Lack struct{ Rule, Type, Field int }
+
+// Lacks returns them in order.
+func (k *Keyless) Lacks() []Lack { return k.lacks[:k.count] }
+
+func (k *Keyless) add(lack Lack) {
+	i, found := slices.BinarySearchFunc(k.Lacks(), lack, func(a, b Lack) int {
+		return cmp.Or(a.Rule-b.Rule, a.Type-b.Type, a.Field-b.Field)
+	})
+	if !found && i < len(k.lacks) {
+		copy(k.lacks[i+1:], k.lacks[i:])
+		k.lacks[i], k.count = lack, min(k.count+1, len(k.lacks))
+	}
 }
 
 // Add adds other to c.
 func (c *Counts) Add(other Counts) {
 	c.MissingKeys += other.MissingKeys
 	c.DivisionsByZero += other.DivisionsByZero
+	for _, lack := range other.Keyless.Lacks() {
+		c.Keyless.add(lack)
+	}
 }
 
 // Usage is what one rule holds and has done.

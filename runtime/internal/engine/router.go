@@ -34,20 +34,22 @@ func (r *Router) Route(e *Event, arena []Hit) []Hit {
 	if len(arena) > start+1 {
 		slices.SortFunc(arena[start:], func(a, b Hit) int { return int(a.input - b.input) })
 	}
-	arena = arena[:start+r.address(arena[start:], e.Fields)]
+	arena = arena[:start+r.address(arena[start:], e)]
 	e.Hits = arena[start:len(arena):len(arena)]
 	return arena
 }
 
 // address gives each hit the hash of its key, and drops those whose key is missing. It returns how many are left.
-func (r *Router) address(hits []Hit, fields []value.Value) int {
+func (r *Router) address(hits []Hit, e *Event) int {
+	fields := e.Fields
 	var hash uint16
 	left, hashedAs, missedBy := 0, int32(-1), -1
 	for _, hit := range hits {
 		in := &r.program.inputs[hit.input]
-		if lacksKey(fields, in.key) {
+		if lacking := lackingKey(fields, in.key); lacking >= 0 {
 			if in.rule != missedBy && in.sources != 0 {
 				r.Counts.MissingKeys++
+				r.Counts.Keyless.add(Lack{in.rule, e.Type, lacking})
 				missedBy = in.rule
 			}
 			continue

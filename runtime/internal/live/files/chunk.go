@@ -1,8 +1,10 @@
 package files
 
 import (
+	"cmp"
 	"slices"
 
+	"cep/internal/codec"
 	"cep/lang/value"
 	"cep/runtime/internal/engine"
 	"cep/runtime/internal/engine/order"
@@ -14,6 +16,7 @@ type chunk struct {
 	err     error         // why there is no such piece; io.EOF after the last
 	now     int64         // when it arrived, if the input is live
 	decoded chan struct{} // says that the contents are ready
+	tally   codec.Tally   // emptied as it is counted
 	contents
 }
 
@@ -30,19 +33,49 @@ type contents struct {
 	orderly     bool  // none of its rows can make another late
 
 	problems []problem
-	others   int      // how many rows were passed over for their tags
-	tags     []string // the first few of those
+	others   int      // how many rows were of none of the channel's types
+	tags     []string // the first few of theirs
 	counts   engine.Counts
+	assumed  []int64 // the input's first time, if that is here and its year had to be assumed
+
+	// The text of each event, if it may turn out to be late and is then to be kept.
+	texts     []byte
+	textPlace []textPlace
 }
+
+type textPlace struct {
+	offset     uint64 // of the row, in its input
+	start, end int
+}
+
+func (c *chunk) keepText(row *codec.Row) {
+	start := len(c.texts)
+	c.texts = append(c.texts, row.Raw...)
+	c.textPlace = append(c.textPlace, textPlace{uint64(row.Offset), start, len(c.texts)})
+}
+
+// textAt returns the text of the event at an offset, if it was kept.
+func (c *chunk) textAt(offset uint64) []byte {
+	i, found := slices.BinarySearchFunc(c.textPlace, offset, func(p textPlace, offset uint64) int { return cmp.Compare(p.offset, offset) })
+	if !found {
+		return nil
+	}
+	return c.texts[c.textPlace[i].start:c.textPlace[i].end]
+}
+
+// isEventless reports whether nothing in the chunk bears on the clock.
+func (c *chunk) isEventless() bool { return c.first > c.last && len(c.events) == 0 }
 
 // needless is what is kept of an event that nothing needs, in case it turns out to be late.
 type needless struct{ time, line, offset int64 }
 
 // A problem is something to report about a row.
 type problem struct {
-	pos   engine.Position
-	fault bool // a rule could not test the row, which is not rejected for that
-	cause string
+	pos    engine.Position
+	reason string // why it is rejected; empty if it is not, though a rule could not test it
+	cause  string
+	kind   string // what its like have in common
+	row    []byte // only if rejected rows are kept
 }
 
 // longString is the size from which a string gets memory of its own, so that a chunk stays small.
@@ -57,6 +90,7 @@ func (c *chunk) reset() {
 	c.contents = contents{
 		first: order.End, last: order.Start, orderly: true,
 		events: c.events[:0], needless: c.needless[:0], hits: c.hits[:0], fields: c.fields[:0], strings: c.strings[:0],
+		texts: c.texts[:0], textPlace: c.textPlace[:0],
 	}
 }
 
@@ -72,6 +106,9 @@ func (c *chunk) keep(fields []value.Value, wanted []bool) []value.Value {
 		case v.Kind() == value.String && len(v.Str()) < longString:
 			c.strings = append(c.strings, v.Str()...)
 			kept[i] = value.Borrow(c.strings[len(c.strings)-len(v.Str()):])
+		case v.Kind() == value.JSON && len(v.Str()) < longString:
+			c.strings = append(c.strings, v.Str()...)
+			kept[i] = value.OfJSON(value.Borrow(c.strings[len(c.strings)-len(v.Str()):]).Str())
 		default:
 			kept[i] = v.Clone()
 		}

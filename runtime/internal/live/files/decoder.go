@@ -51,22 +51,42 @@ func (r *reader) position(line, offset int64) engine.Position {
 
 // decode makes a chunk of the decoder's text, and says so.
 func (d *decoder) decode(c *chunk) {
+	for again := true; again; again = d.codec.Misdated(d.text) {
+		d.fill(c)
+	}
+	if first, ok := d.codec.AssumedTime(); ok {
+		c.assumed = []int64{first}
+	}
+	c.tally.Take(d.codec.Tally())
+	if d.pulse != nil && !d.isChatter(c) {
+		d.pulse.note(c)
+	}
+	c.decoded <- struct{}{}
+}
+
+func (d *decoder) fill(c *chunk) {
 	c.reset()
 	horizon, lateness := order.Add(c.now, int64(d.job.MaxAhead)), d.job.lateness(d.input)
+	keepsText := d.job.Rejected != nil && !d.job.sortsWhole(d.input)
 	for row := range d.codec.Decode(d.text) {
 		switch c.rows++; {
 		case row.Kind == codec.Bad:
-			c.problems = append(c.problems, problem{pos: d.position(row.Line, row.Offset), cause: row.Problem.Error()})
+			d.reject(c, row, problem{reason: reasonMalformed, cause: row.Problem.Error(), kind: row.Problem.Kind()})
 		case row.Kind == codec.Other:
-			c.others, c.tags = c.others+1, withTag(c.tags, row.Fields[0].Str())
+			if c.others++; row.Fields != nil {
+				c.tags = withTag(c.tags, row.Fields[0].Str())
+			}
 		case row.Kind == codec.Clock:
 			c.orderly = false
 			c.events = append(c.events, engine.Event{Time: row.Time, Pos: d.position(row.Line, row.Offset), Type: order.Clock})
 		case row.Time > horizon:
-			c.problems = append(c.problems, problem{pos: d.position(row.Line, row.Offset), cause: d.tooFarAhead(row.Time, c.now)})
+			d.reject(c, row, problem{reason: reasonAhead, cause: d.tooFarAhead(row.Time, c.now), kind: reasonAhead})
 		default:
 			if row.Time < c.last && row.Time < order.Add(c.last, -lateness) {
 				c.orderly = false
+			}
+			if keepsText {
+				c.keepText(row)
 			}
 			c.first, c.last = min(c.first, row.Time), max(c.last, row.Time)
 			d.route(c, row)
@@ -75,10 +95,13 @@ func (d *decoder) decode(c *chunk) {
 	c.counts, d.router.Counts = d.router.Counts, engine.Counts{}
 	c.counts.DivisionsByZero += d.codec.DivisionsByZero() - d.divided
 	d.divided = d.codec.DivisionsByZero()
-	if d.pulse != nil {
-		d.pulse.note(c)
+}
+
+func (d *decoder) reject(c *chunk, row *codec.Row, p problem) {
+	if p.pos = d.position(row.Line, row.Offset); d.job.Rejected != nil {
+		p.row = []byte(row.Raw)
 	}
-	c.decoded <- struct{}{}
+	c.problems = append(c.problems, p)
 }
 
 // route runs the alpha tests, and keeps what is needed of the event.
@@ -87,7 +110,8 @@ func (d *decoder) route(c *chunk, row *codec.Row) {
 	e.Type, e.Fields = row.Type, row.Fields
 	c.hits = d.router.Route(e, c.hits)
 	if cause := d.router.Fault(); cause != "" {
-		c.problems = append(c.problems, problem{pos: d.position(row.Line, row.Offset), fault: true, cause: strings.Clone(cause)})
+		cause = strings.Clone(cause)
+		c.problems = append(c.problems, problem{pos: d.position(row.Line, row.Offset), cause: cause, kind: cause})
 	}
 	var fields []value.Value
 	if d.job.keep != nil {
@@ -105,8 +129,12 @@ func (d *decoder) route(c *chunk, row *codec.Row) {
 }
 
 func (d *decoder) tooFarAhead(time, now int64) string {
-	return fmt.Sprintf("its time, %s, is more than %s ahead of its arrival at %s; mend the sender's clock, raise --max-ahead, or read it with --sort",
-		timeText(time), durationText(int64(d.job.MaxAhead)), timeText(now-now%1e6))
+	cure := "mend the sender's clock, raise --max-ahead, or read it with --sort"
+	if d.codec.LackedYear() && d.job.Year == 0 {
+		cure = "live input takes the nearest year, so give --year for an old log, or name its file"
+	}
+	return fmt.Sprintf("its time, %s, is more than %s ahead of its arrival at %s; %s",
+		timeText(time), durationText(int64(d.job.MaxAhead)), timeText(now-now%1e6), cure)
 }
 
 func timeText(nanos int64) string     { return value.Text(value.OfTime(nanos)) }

@@ -2,6 +2,7 @@ package files
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"cep/internal/codec"
@@ -39,6 +40,9 @@ func (j *job) openFeed(ctx context.Context) (*feed, error) {
 				f.close()
 				return nil, err
 			}
+			if j.keep == nil {
+				schema.KeepParts(j.program.Net.Program)
+			}
 			schemas[in.channel] = schema
 		}
 		s := &source{reader: reader{job: j, input: in, part: part, schema: schemas[in.channel], pool: f.pool, texts: texts}, ctx: ctx, feed: f}
@@ -56,16 +60,19 @@ func (j *job) openFeed(ctx context.Context) (*feed, error) {
 
 // lateness returns how far an event of the input may be behind the newest.
 func (j *job) lateness(in Input) int64 {
-	declared := j.program.Net.Channels[in.channel].Lateness
+	net := j.program.Net
+	channel := net.Channels[in.channel]
 	switch {
 	case j.sortsWhole(in) && j.presumeOrder:
 		return 0
 	case j.sortsWhole(in):
 		return order.End
-	case declared < 0:
+	case channel.Lateness >= 0:
+		return channel.Lateness
+	case slices.ContainsFunc(channel.Types, func(typ int) bool { return !net.Types[typ].Untimed }):
 		return liveLateness
 	}
-	return declared
+	return 0 // times of arrival are in order
 }
 
 func (f *feed) next() (order.Batch, error) {

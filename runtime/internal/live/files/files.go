@@ -112,17 +112,24 @@ func (j job) sortsWhole(in Input) bool {
 func (j job) isLive(in Input) bool { return !in.regular && !j.Sort }
 
 func (j job) runPresumingOrder(ctx context.Context) (*Summary, error) {
-	var results, reports scratch.Buffer
+	var results, reports, rejected scratch.Buffer
 	defer results.Close()
 	defer reports.Close()
+	defer rejected.Close()
 
 	presuming := j
 	presuming.presumeOrder, presuming.Results, presuming.Reports = true, &results, &reports
+	if j.Rejected != nil {
+		presuming.Rejected = &rejected
+	}
 	summary, err := presuming.run(ctx)
 	if errors.Is(err, errDisorder) {
 		return nil, err
 	}
 	_ = reports.CopyTo(j.Reports) // there is nowhere to report a failure to report
+	if j.Rejected != nil {
+		err = cmp.Or(err, rejectedError(rejected.CopyTo(j.Rejected)))
+	}
 	if err != nil {
 		// What was not read might have come before what was, so the results so far prove nothing.
 		return nil, err

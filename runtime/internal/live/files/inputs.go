@@ -1,6 +1,7 @@
 package files
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -11,6 +12,7 @@ import (
 	"strings"
 
 	"cep/compiler/network"
+	"cep/internal/codec"
 	"cep/runtime/internal/engine"
 )
 
@@ -36,13 +38,14 @@ func (e UsageError) Error() string { return string(e) }
 
 func usagef(format string, args ...any) error { return UsageError(fmt.Sprintf(format, args...)) }
 
-// Inputs resolves a command's arguments, each FILE or CHANNEL=FILE. The FILE `-`, or none at all, is stdin.
+// Inputs resolves a command's arguments, each FILE or CHANNEL=FILE. The FILE `-`, or none at all, is stdin,
+// and a folder stands for the data files in it.
 func Inputs(net *network.Network, args []string, stdin io.Reader) ([]Input, error) {
 	if len(args) == 0 {
 		args = []string{"-"}
 	}
-	if len(args) > maxInputs {
-		return nil, usagef("%d files are more than the %d that one run reads; join some of them", len(args), maxInputs)
+	if err := checkCount(len(args)); err != nil {
+		return nil, err
 	}
 	var inputs []Input
 	stdinTaken := false
@@ -51,23 +54,32 @@ func Inputs(net *network.Network, args []string, stdin io.Reader) ([]Input, erro
 		if err != nil {
 			return nil, err
 		}
-		var in Input
+		var found []Input
 		switch {
 		case path != "-":
-			in, err = fileInput(path)
+			found, err = fileInputs(path)
 		case stdinTaken:
 			err = usagef("standard input is named twice")
 		default:
-			in, stdinTaken = standardInput(stdin), true
+			found, stdinTaken = []Input{standardInput(stdin)}, true
 		}
-		if err != nil {
+		if err := cmp.Or(err, checkCount(len(inputs)+len(found))); err != nil {
 			return nil, err
 		}
-		in.channel = channel
-		inputs = append(inputs, in)
+		for _, in := range found {
+			in.channel = channel
+			inputs = append(inputs, in)
+		}
 	}
 	slices.SortStableFunc(inputs, func(a, b Input) int { return a.channel - b.channel })
 	return inputs, nil
+}
+
+func checkCount(files int) error {
+	if files > maxInputs {
+		return usagef("%d files are more than the %d that one run reads; join some of them", files, maxInputs)
+	}
+	return nil
 }
 
 // splitChannel returns the channel that an argument names or implies, and its path.
@@ -94,6 +106,24 @@ func splitChannel(net *network.Network, arg string) (channel int, path string, e
 		err = usagef("the program reads several channels (%s), so name each file's, as in %s=%s", strings.Join(inbound, ", "), inbound[0], arg)
 	}
 	return channel, arg, err
+}
+
+// fileInputs returns a file, or the data files in a folder.
+func fileInputs(path string) ([]Input, error) {
+	paths := []string{path}
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		if paths, err = codec.DataFiles(path); err != nil {
+			return nil, err
+		}
+	}
+	inputs := make([]Input, len(paths))
+	for i, path := range paths {
+		var err error
+		if inputs[i], err = fileInput(path); err != nil {
+			return nil, err
+		}
+	}
+	return inputs, nil
 }
 
 func fileInput(path string) (Input, error) {

@@ -52,7 +52,6 @@ func (s *source) receiveLive() (*chunk, error) {
 	began := time.Now()
 	select {
 	case c := <-s.queued:
-		s.hear()
 		return c, nil
 	case <-s.ctx.Done():
 		return nil, io.EOF
@@ -61,10 +60,27 @@ func (s *source) receiveLive() (*chunk, error) {
 	if time.Since(began) > outage {
 		s.hear()
 	}
+	s.runOnIfIdle()
+	return nil, nil
+}
+
+// listen takes a chunk as the end of a silence, unless it is mere chatter.
+func (s *source) listen(c *chunk) {
+	if s.isChatter(c) {
+		s.runOnIfIdle()
+	} else {
+		s.hear()
+	}
+}
+
+// isChatter reports whether a chunk has only lines that no pattern wants. A log is never without those,
+// and if they counted, an event would wait for the next of its kind before rules saw it.
+func (r *reader) isChatter(c *chunk) bool { return r.schema.HasPatterns() && c.isEventless() }
+
+func (s *source) runOnIfIdle() {
 	if idle := s.job.Idle; idle > 0 && len(s.queued) == 0 && time.Since(s.heard) >= idle {
 		s.sorter.RunOn(s.pulse.reading(idle))
 	}
-	return nil, nil
 }
 
 // hear starts the silence afresh. It counts from when a chunk is taken, not from when it came,

@@ -123,7 +123,7 @@ func (r *reader) cut(c *chunk, text *codec.Chunk) bool {
 		r.end()
 	}
 	if r.pulse != nil {
-		c.now = time.Now().UnixNano()
+		c.now = text.Arrival
 	}
 	r.queued <- c
 	return !r.ended
@@ -136,13 +136,15 @@ func (r *reader) read(text *codec.Chunk) error {
 			return err
 		}
 		r.file = file
-		source := codec.Source{Name: r.input.name, Live: r.pulse != nil}
+		source := codec.Source{Name: r.input.name, Live: r.pulse != nil, Pipe: !r.input.regular, Year: r.job.Year, Now: now}
 		if r.splitter, err = codec.NewSplitter(countingReader{file, &r.bytes}, r.schema, source); err != nil {
 			return err
 		}
 	}
 	return r.splitter.Next(text)
 }
+
+func now() int64 { return time.Now().UnixNano() }
 
 func (r *reader) end() {
 	if r.splitter != nil {

@@ -2,6 +2,7 @@ package files
 
 import (
 	"context"
+	"slices"
 
 	"cep/compiler/network"
 	"cep/internal/codec"
@@ -16,7 +17,9 @@ type Row struct {
 	Time    int64 // nanoseconds since 1970
 	Clock   bool
 	Key     string // empty if the event has none
-	Payload []byte // JSON, which the receiver may keep
+	Payload []byte // JSON or a line of text, which the receiver may keep
+	// Properties say what the payload had from the file around it, such as its year. They are mostly nil.
+	Properties map[string]string
 }
 
 // Rows calls yield with the rows of the inputs, in the order in which Run would take them.
@@ -52,6 +55,12 @@ func Rows(ctx context.Context, net *network.Network, o Options, yield func(Row) 
 				continue
 			}
 			row.Key, row.Payload = e.Fields[0].Clone().Str(), []byte(e.Fields[1].Str())
+			for property := range slices.Chunk(e.Fields[2:], 2) {
+				if row.Properties == nil {
+					row.Properties = map[string]string{}
+				}
+				row.Properties[property[0].Clone().Str()] = property[1].Clone().Str()
+			}
 			if err := yield(row); err != nil {
 				return nil, err
 			}
@@ -73,8 +82,12 @@ func yieldBefore(time int64, rows []Row, yield func(Row) error) ([]Row, error) {
 	return rows, nil
 }
 
-// asMessage gives an event two fields: its key and its payload.
+// asMessage gives an event these fields: its key, its payload, and then the name and the value of each property.
 func asMessage(d *decoder, row *codec.Row, e *engine.Event) []value.Value {
-	payload := d.codec.AppendPayload(nil, d.text, row)
-	return []value.Value{value.OfString(d.job.program.MessageKey(e)), value.Borrow(payload)}
+	m := d.codec.AsMessage(d.text, row)
+	fields := []value.Value{value.OfString(d.job.program.MessageKey(e)), value.Borrow(m.Payload)}
+	for name, text := range m.Properties {
+		fields = append(fields, value.OfString(name), value.OfString(text))
+	}
+	return fields
 }

@@ -173,7 +173,7 @@ func (r *runner) print() error {
 
 func (r *runner) reportFault(f *engine.Fault) {
 	r.summary.faults++
-	r.reports.add(r.job.program.PlaceOf(f), f.Cause)
+	r.reports.add(r.job.program.PlaceOf(f), f.Cause, f.Cause)
 }
 
 func (r *runner) flush() error {

@@ -38,16 +38,18 @@ func (s *source) Read() (order.Chunk, error) {
 		s.recycle(s.current)
 		s.current = nil
 	}
-	s.feed.reports.flush()
+	if err := s.feed.reports.flush(); err != nil {
+		return order.Chunk{}, err
+	}
 	c, err := s.receive()
 	if errors.Is(err, io.EOF) {
 		s.spent, s.problems = nil, nil // so that the chunks of many files do not add up
 	}
 	if c == nil {
-		return order.Chunk{Now: time.Now().UnixNano()}, err
+		return order.Chunk{Now: now()}, err
 	}
 	s.current, s.problems = c, c.problems
-	s.feed.summary.count(s.input.channel, c)
+	s.feed.summary.count(s.input, c)
 	return c.forSorter(s.sorter.Watermark(c.now), s.position(0, 0)), nil
 }
 
@@ -65,18 +67,21 @@ func (s *source) receive() (c *chunk, err error) {
 		return nil, c.err
 	}
 	workers.Await(s.pool, c.decoded, nil)
+	if s.pulse != nil {
+		s.listen(c)
+	}
 	return c, nil
 }
 
 func (s *source) reportUpTo(offset uint64) {
 	for ; len(s.problems) > 0 && s.problems[0].pos.Entry <= offset; s.problems = s.problems[1:] {
-		p := s.problems[0]
-		if p.fault {
+		if p := s.problems[0]; p.reason == "" {
 			s.feed.summary.faults++
+			s.feed.reports.add(s.input.place(p.pos), p.cause, p.kind)
 		} else {
 			s.feed.summary.rejected++
+			s.feed.reports.reject(s.input, p)
 		}
-		s.feed.reports.add(s.input.place(p.pos), p.cause)
 	}
 }
 
@@ -87,7 +92,9 @@ func (s *source) Late(e *engine.Event, l order.Late) (keep bool, err error) {
 	}
 	s.reportUpTo(e.Pos.Entry)
 	s.feed.summary.late++
-	s.feed.reports.add(s.input.place(e.Pos), s.explainLate(e.Time, l))
+	s.feed.reports.reject(s.input, problem{
+		pos: e.Pos, reason: reasonLate, cause: s.explainLate(e.Time, l), kind: reasonLate, row: s.current.textAt(e.Pos.Entry),
+	})
 	return slices.ContainsFunc(e.Hits, func(h engine.Hit) bool { return s.job.program.Address(h).Everywhere }), nil
 }
 

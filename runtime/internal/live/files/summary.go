@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"cep/compiler/network"
+	"cep/internal/codec"
 	"cep/runtime/internal/engine"
 )
 
@@ -20,6 +21,7 @@ type Summary struct {
 	counts                                engine.Counts
 	channels                              []channelTally
 	usage                                 []engine.Usage
+	assumed                               []string // for each input whose year was assumed, its name and its first time
 
 	last, stopped int64 // the time of the last event, and the clock's last instant
 	untilPassed   bool  // the time to run until was before the last event
@@ -29,14 +31,19 @@ type channelTally struct {
 	used   bool
 	others int64
 	tags   []string // the first few of the others'
+	fields codec.Tally
 }
 
 func newSummary(net *network.Network) *Summary {
 	return &Summary{net: net, channels: make([]channelTally, len(net.Channels))}
 }
 
-func (s *Summary) count(channel int, c *chunk) {
-	tally := &s.channels[channel]
+func (s *Summary) count(in Input, c *chunk) {
+	tally := &s.channels[in.channel]
+	tally.fields.Take(&c.tally)
+	for _, first := range c.assumed {
+		s.assumed = append(s.assumed, in.name+" begins at "+timeText(first))
+	}
 	s.rows += int64(c.rows)
 	s.counts.Add(c.counts)
 	tally.others += int64(c.others)
@@ -78,16 +85,20 @@ func (s *Summary) Lines() []string {
 	if s.rows == 0 {
 		lines = append(lines, "the input has no rows")
 	}
+	if len(s.assumed) > 0 {
+		lines = append(lines, "the times have no year, so it was assumed that "+someOf(s.assumed)+"; --year gives another")
+	}
 	say(s.rejected, "rejected: %s of "+grouped(s.rows), "row")
 	say(s.late, "late: %s", "event")
 	say(s.faults, "%s in rules", "fault")
 	for i, tally := range s.channels {
 		if tally.others > 0 {
-			lines = append(lines, s.otherTags(s.net.Channels[i], tally))
+			lines = append(lines, s.others(s.net.Channels[i], tally))
 		}
+		lines = append(lines, fieldLines(&tally.fields)...)
 	}
 	say(s.repeats, "dropped by @id: %s", "repeat")
-	say(s.counts.MissingKeys, "missing keys: %s a rule did not see an event", "time")
+	say(s.counts.MissingKeys, "missing keys: %s a rule did not see an event"+s.keyless(), "time")
 	say(s.counts.DivisionsByZero, "%s by zero gave a missing value", "division")
 	if s.untilPassed {
 		lines = append(lines, "--until changed nothing: it only runs the clock on, and the last event is at "+timeText(s.last))
@@ -96,6 +107,42 @@ func (s *Summary) Lines() []string {
 		lines = append(lines, fmt.Sprintf("still waiting at %s: %s; --until done runs the clock on", timeText(s.stopped), someOf(waiting)))
 	}
 	return lines
+}
+
+// fieldLines tells of the fields that good rows had no value for, where that may be a mistake.
+func fieldLines(tally *codec.Tally) (lines []string) {
+	for _, gap := range tally.Excused() {
+		lines = append(lines, fmt.Sprintf("@lenient: %s of %s did not fit, and became missing", counted(gap.Rows, "value"), gap.Field))
+	}
+	for _, gap := range tally.Unread() {
+		line := fmt.Sprintf("no value: %s was missing in %s", gap.Field, counted(gap.Rows, "row"))
+		if gap.Hint != "" {
+			line += "; " + gap.Hint
+		}
+		lines = append(lines, line)
+	}
+	return lines
+}
+
+func (s *Summary) keyless() string {
+	var lacks []string
+	for _, lack := range s.counts.Keyless.Lacks() {
+		typ := s.net.Types[lack.Type]
+		lacks = append(lacks, fmt.Sprintf("rule %s needs %s.%s", s.net.Rules[lack.Rule].Name, typ.Name, typ.Record.Fields[lack.Field].Name))
+	}
+	return " (" + someOf(lacks) + ")"
+}
+
+// others tells of the rows that were of none of a channel's types.
+func (s *Summary) others(channel *network.Channel, tally channelTally) string {
+	switch rows := counted(tally.others, "row"); {
+	case tally.tags != nil:
+		return s.otherTags(channel, tally)
+	case tally.wasted():
+		return fmt.Sprintf("no row was used: no pattern of channel %s matched any of its %s", channel.Name, rows)
+	default:
+		return fmt.Sprintf("passed over: %s that no pattern matched", rows)
+	}
 }
 
 func (s *Summary) otherTags(channel *network.Channel, tally channelTally) string {

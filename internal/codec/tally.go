@@ -1,0 +1,205 @@
+package codec
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"cep/lang/diag"
+	"cep/lang/value"
+)
+
+const (
+	// manyRows is how many rows must lack an optional field before that looks like a mistake.
+	manyRows = 100
+	// maxNames bounds the names of members and keys that are remembered, to find the one that was meant.
+	maxNames = 4096
+)
+
+// A Tally counts the ways in which good rows had no value for a field. The zero value is ready to be added to.
+type Tally struct {
+	schema *Schema
+	rows   []int64 // for each type
+	fields []fieldTally
+	names  []name // that rows had; each decoder tells of each once
+}
+
+type fieldTally struct {
+	valued   bool  // some row had a value; kept only for optional fields
+	excused  int64 // values that did not fit, under @lenient
+	inArrays int64 // rows that had an array where its path names a member
+	through  string
+}
+
+// A name is that of a member of the object at a path, or a key of logfmt.
+type name struct {
+	object *path
+	text   string
+}
+
+func (t *Tally) init(s *Schema) {
+	t.schema, t.rows, t.fields = s, make([]int64, len(s.types)), make([]fieldTally, len(s.fields))
+}
+
+func (t *Tally) resetCounts() {
+	clear(t.rows)
+	for i := range t.fields {
+		t.fields[i] = fieldTally{valued: t.fields[i].valued}
+	}
+}
+
+// Take moves all that another tally of the same schema has counted to t.
+func (t *Tally) Take(other *Tally) {
+	if other.schema == nil {
+		return
+	}
+	if t.schema == nil {
+		t.init(other.schema)
+	}
+	for i, rows := range other.rows {
+		t.rows[i] += rows
+	}
+	for i, from := range other.fields {
+		to := &t.fields[i]
+		to.valued, to.excused, to.inArrays = to.valued || from.valued, to.excused+from.excused, to.inArrays+from.inArrays
+		if to.through == "" {
+			to.through = from.through
+		}
+	}
+	for _, n := range other.names {
+		if len(t.names) < maxNames && !slices.Contains(t.names, n) {
+			t.names = append(t.names, n)
+		}
+	}
+	other.resetCounts()
+	other.names = other.names[:0]
+}
+
+// Tally returns what the decoder has counted, for another to take.
+func (d *Decoder) Tally() *Tally { return &d.tally }
+
+// Excused returns how many values @lenient has taken as missing, since the decoder's tally was last taken.
+func (d *Decoder) Excused() (n int64) {
+	for _, f := range d.tally.fields {
+		n += f.excused
+	}
+	return n
+}
+
+// count adds an event to the tally. It looks only at the optional fields that have had no value yet.
+func (d *Decoder) count(t *rowType, slots []value.Value) {
+	d.tally.rows[t.number]++
+	unvalued := d.unvalued[t.number]
+	for i := 0; i < len(unvalued); i++ {
+		if f := unvalued[i]; !slots[f.slot].IsMissing() {
+			d.tally.fields[f.number].valued = true
+			d.unvalued[t.number] = slices.Delete(unvalued, i, i+1)
+			unvalued, i = d.unvalued[t.number], i-1
+		}
+	}
+}
+
+func (d *Decoder) noteName(object *path, text string) {
+	if len(d.names) < maxNames && len(text) <= maxLeadSize && !d.names[name{object, text}] {
+		n := name{object, strings.Clone(text)}
+		d.names[n], d.tally.names = true, append(d.tally.names, n)
+	}
+}
+
+// A Gap is a field that had no value in some rows that were good.
+type Gap struct {
+	Field string // as TYPE.FIELD
+	Rows  int64
+	Hint  string // may be empty
+}
+
+// Excused returns the fields of which @lenient took values as missing.
+func (t *Tally) Excused() (gaps []Gap) {
+	for i, tally := range t.fields {
+		if tally.excused > 0 {
+			gaps = append(gaps, Gap{Field: t.schema.fields[i].fullName(), Rows: tally.excused})
+		}
+	}
+	return gaps
+}
+
+// Unread returns the optional fields whose path met an array, and those that had no value in any of many rows.
+func (t *Tally) Unread() (gaps []Gap) {
+	for i, tally := range t.fields {
+		f := t.schema.fields[i]
+		switch rows := t.rows[f.owner.number]; {
+		case tally.inArrays > 0:
+			gaps = append(gaps, Gap{f.fullName(), tally.inArrays, arrayCure(tally.through)})
+		case f.typ.Optional && !tally.valued && rows >= manyRows:
+			gaps = append(gaps, Gap{f.fullName(), rows, t.nearestName(f)})
+		}
+	}
+	return gaps
+}
+
+func (f *field) fullName() string { return f.owner.Name + "." + f.name }
+
+func arrayCure(through string) string {
+	return fmt.Sprintf("its path meets an array, and @from(%s) would give a list", quoted(through))
+}
+
+// nearestName follows a field's path to the first name that no row had, and tells of the nearest that some did.
+func (t *Tally) nearestName(f *field) string {
+	from := t.schema.sources[f.cell]
+	object, parts := t.schema.root, PathOf(from)
+	if t.schema.text != nil {
+		parts = []string{from}
+	}
+	for i, g := 0, f.gather; i < len(parts) && object != nil && !isMetadata(from); i++ {
+		if g != nil && gathering.MatchString(parts[i]) {
+			object, g = g.element, g.next
+			continue
+		}
+		had := t.namesIn(object)
+		if _, isItem := itemIndex(parts[i]); !isItem && len(had) > 0 && !slices.Contains(had, parts[i]) {
+			return nearest(parts[i], had, object)
+		}
+		object = object.members[parts[i]]
+	}
+	return ""
+}
+
+// namesIn returns the names that were seen at a path, in order.
+func (t *Tally) namesIn(object *path) (names []string) {
+	for _, n := range t.names {
+		if n.object == object {
+			names = append(names, n.text)
+		}
+	}
+	if text := t.schema.text; text != nil {
+		names = append(names, text.cells...)
+	}
+	slices.Sort(names)
+	return names
+}
+
+func nearest(wanted string, had []string, object *path) string {
+	if i := slices.IndexFunc(had, func(name string) bool { return looseName(name) == looseName(wanted) }); i >= 0 {
+		return "the rows have " + quoted(had[i])
+	}
+	if closest, ok := diag.Closest(wanted, had); ok {
+		return "the rows have " + quoted(closest)
+	}
+	unread := slices.DeleteFunc(had, func(name string) bool { return object.find(name).isDeclared() })
+	if len(unread) == 0 {
+		return "no row has " + quoted(wanted)
+	}
+	slices.SortStableFunc(unread, func(a, b string) int { return sharedPairs(wanted, b) - sharedPairs(wanted, a) })
+	return "no row has " + quoted(wanted) + ", and the nearest that no field reads is " + quoted(unread[0])
+}
+
+// sharedPairs counts the pairs of neighbouring letters in one name that another has too.
+func sharedPairs(a, b string) (n int) {
+	a, b = looseName(a), looseName(b)
+	for i := 0; i+2 <= len(a); i++ {
+		if strings.Contains(b, a[i:i+2]) {
+			n++
+		}
+	}
+	return n
+}
