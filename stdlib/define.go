@@ -38,7 +38,7 @@ func fallible(result *value.Type, run func(*Call) (value.Value, error), params .
 
 // total returns a signature whose calls never end in a fault.
 func total(result *value.Type, run func(*Call) value.Value, params ...Param) Signature {
-	return fallible(result, func(c *Call) (value.Value, error) { return run(c), nil }, params...)
+	return Signature{Params: params, Result: result, Run: func(c *Call) (value.Value, error) { return run(c), nil }, total: true}
 }
 
 func firstArg(c *Call) value.Value { return c.Args[0] }

@@ -18,7 +18,12 @@ type Signature struct {
 	// Run computes the result. An error makes it missing, and is reported as a fault.
 	// Many goroutines may be in it at once.
 	Run func(*Call) (value.Value, error)
+
+	total bool
 }
+
+// Total reports whether Run is known never to return an error, so that nothing but its result tells of a call.
+func (s *Signature) Total() bool { return s.total }
 
 // A Param is one parameter.
 type Param struct {

@@ -205,6 +205,13 @@ func (s *Set) Add(n int32) bool {
 	return true
 }
 
+// AddAll adds some numbers.
+func (s *Set) AddAll(numbers []int32) {
+	for _, n := range numbers {
+		s.Add(n)
+	}
+}
+
 // Sorted returns the members in ascending order.
 func (s *Set) Sorted() []int32 {
 	slices.Sort(s.Members)

@@ -101,9 +101,7 @@ func (x *Index) Search(text string, s *Scratch) []int32 {
 	x.automaton.Search(s.text, &s.words)
 	s.numbers.Reset(x.limit)
 	for _, word := range s.words.Members {
-		for _, number := range x.numbers[x.starts[word]:x.starts[word+1]] {
-			s.numbers.Add(number)
-		}
+		s.numbers.AddAll(x.numbers[x.starts[word]:x.starts[word+1]])
 	}
 	return s.numbers.Members
 }

@@ -7,6 +7,7 @@ import (
 	"cep/compiler/network"
 	"cep/lang/value"
 	"cep/runtime/internal/engine/internal/kept"
+	"cep/runtime/internal/engine/internal/sieve"
 )
 
 // An alpha is an alpha node, with the tests that are still to be made of it.
@@ -18,9 +19,11 @@ type alpha struct {
 // An alphaIndex finds the alpha nodes that an event passes without trying them all.
 //
 // Nodes that compare the same subject with constants are told apart by one lookup: in a hash table for equalities,
-// which leads to an index of what else they test, or in an interval tree for ranges. The others are tried in turn.
+// which leads to an index of what else they test, or in an interval tree for ranges. The others are tried in turn,
+// but for those that a sieve rules out by their patterns.
 type alphaIndex struct {
 	plain  []compiledAlpha
+	sieve  *sieve.Sieve // of those, or nil
 	hashed []hashedAlphas
 	ranged []rangedAlphas
 }
@@ -41,7 +44,18 @@ const (
 	maxIndexDepth = 4 // bounds the copies that lists of constants make
 )
 
-func newAlphaIndex(alphas []alpha, c *eval.Compiler, depth int) *alphaIndex {
+// An indexer makes the alpha indexes of one program.
+type indexer struct {
+	*eval.Compiler
+	reader   *sieve.Reader
+	compiled map[*network.Expr]eval.Test // since a list of constants puts a node in several indexes
+}
+
+func newIndexer(p *Program, c *eval.Compiler) *indexer {
+	return &indexer{c, sieve.NewReader(p.Net.Program, p.library), make(map[*network.Expr]eval.Test)}
+}
+
+func (c *indexer) index(alphas []alpha, depth int) *alphaIndex {
 	index := new(alphaIndex)
 	if len(alphas) >= minIndexed && depth < maxIndexDepth {
 		var groups [][]member
@@ -54,14 +68,23 @@ func newAlphaIndex(alphas []alpha, c *eval.Compiler, depth int) *alphaIndex {
 			index.ranged = append(index.ranged, newRangedAlphas(group, c))
 		}
 	}
-	for _, a := range alphas {
-		index.plain = append(index.plain, a.compile(c))
+	nodes := make([]sieve.Node, len(alphas))
+	for i, a := range alphas {
+		index.plain, nodes[i] = append(index.plain, c.compile(a)), a.tests
 	}
+	index.sieve = c.reader.Survey(nodes).Sieve(c.Compiler)
 	return index
 }
 
-func (a alpha) compile(c *eval.Compiler) compiledAlpha {
-	return compiledAlpha{compileTests(a.tests, c), a.inputs}
+func (c *indexer) compile(a alpha) compiledAlpha {
+	tests := make([]eval.Test, len(a.tests))
+	for i, e := range a.tests {
+		if c.compiled[e] == nil {
+			c.compiled[e] = c.Test(e)
+		}
+		tests[i] = c.compiled[e]
+	}
+	return compiledAlpha{tests, a.inputs}
 }
 
 func compileTests(exprs []*network.Expr, c *eval.Compiler) []eval.Test {
@@ -152,7 +175,7 @@ func asEquality(test *network.Expr) (comparison, bool) {
 	return comparison{subject: subject, constants: slices.CompactFunc(constants, value.Equal)}, hashable
 }
 
-func newHashedAlphas(group []member, c *eval.Compiler, depth int) hashedAlphas {
+func newHashedAlphas(group []member, c *indexer, depth int) hashedAlphas {
 	strings, numbers := make(map[string][]alpha), make(map[int64][]alpha)
 	for _, m := range group {
 		rest := alpha{slices.Delete(slices.Clone(m.tests), m.test, m.test+1), m.inputs}
@@ -170,18 +193,24 @@ func newHashedAlphas(group []member, c *eval.Compiler, depth int) hashedAlphas {
 	return hashedAlphas{c.Func(group[0].subject), indexEach(strings, c, depth+1), indexEach(numbers, c, depth+1)}
 }
 
-func indexEach[K comparable](groups map[K][]alpha, c *eval.Compiler, depth int) map[K]*alphaIndex {
+func indexEach[K comparable](groups map[K][]alpha, c *indexer, depth int) map[K]*alphaIndex {
 	indexes := make(map[K]*alphaIndex, len(groups))
 	for key, alphas := range groups {
-		indexes[key] = newAlphaIndex(alphas, c, depth)
+		indexes[key] = c.index(alphas, depth)
 	}
 	return indexes
 }
 
 // match appends a hit for each input behind the nodes that Env.This passes.
-func (x *alphaIndex) match(hits []Hit, env *eval.Env) []Hit {
-	for i := range x.plain {
-		hits = x.plain[i].match(hits, env)
+func (x *alphaIndex) match(hits []Hit, env *eval.Env, room *sieve.Scratch) []Hit {
+	if x.sieve == nil {
+		for i := range x.plain {
+			hits = x.plain[i].match(hits, env)
+		}
+	} else {
+		for _, i := range x.sieve.Candidates(env, room) {
+			hits = x.plain[i].match(hits, env)
+		}
 	}
 	for i := range x.hashed {
 		var next *alphaIndex
@@ -193,13 +222,11 @@ func (x *alphaIndex) match(hits []Hit, env *eval.Env) []Hit {
 			next = h.numbers[v.Int()]
 		}
 		if next != nil {
-			hits = next.match(hits, env)
+			hits = next.match(hits, env, room)
 		}
 	}
 	for i := range x.ranged {
-		if v := x.ranged[i].subject(env); !v.IsMissing() {
-			hits = matchRanges(hits, x.ranged[i].ranges, v, env)
-		}
+		hits = x.ranged[i].match(hits, env, room)
 	}
 	return hits
 }

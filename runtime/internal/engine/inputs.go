@@ -48,8 +48,9 @@ func (p *Program) wire(c *eval.Compiler) {
 	for i, a := range net.Alphas {
 		alphas[a.Type] = append(alphas[a.Type], alpha{tests: a.Tests, inputs: w.fed[i]})
 	}
+	indexer := newIndexer(p, c)
 	for typ := range p.types {
-		p.types[typ].alphas = newAlphaIndex(alphas[typ], c, 0)
+		p.types[typ].alphas = indexer.index(alphas[typ], 0)
 	}
 }
 

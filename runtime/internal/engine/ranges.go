@@ -6,6 +6,7 @@ import (
 	"cep/compiler/eval"
 	"cep/compiler/network"
 	"cep/lang/value"
+	"cep/runtime/internal/engine/internal/sieve"
 )
 
 // rangedAlphas is alpha nodes that bound one subject, as an interval tree laid out in a slice:
@@ -13,12 +14,16 @@ import (
 type rangedAlphas struct {
 	subject eval.Func
 	ranges  []alphaRange
+	// sieve, if it is set, picks the ranges to try in place of the tree. Rules that each look for their own
+	// patterns often share a bound, which tells none of them apart.
+	sieve *sieve.Sieve
 }
 
 // An alphaRange includes its bounds, and lacks one where that is missing. Its node still makes every test,
 // which settles what happens at the edges.
 type alphaRange struct {
 	compiledAlpha
+	node               sieve.Node
 	low, high, highest value.Value
 }
 
@@ -35,11 +40,11 @@ func asBound(test *network.Expr) (comparison, bool) {
 	return comparison{test.Args[side], []value.Value{test.Args[1-side].Value}, less == (side == 0)}, true
 }
 
-func newRangedAlphas(group []member, c *eval.Compiler) rangedAlphas {
+func newRangedAlphas(group []member, c *indexer) rangedAlphas {
 	subject := group[0].subject.Signature()
 	ranges := make([]alphaRange, len(group))
 	for i, m := range group {
-		ranges[i].compiledAlpha = m.compile(c)
+		ranges[i].compiledAlpha, ranges[i].node = c.compile(m.alpha), m.tests
 		for _, test := range m.tests {
 			switch bound, ok := asBound(test); {
 			case !ok || bound.subject.Signature() != subject:
@@ -52,7 +57,14 @@ func newRangedAlphas(group []member, c *eval.Compiler) rangedAlphas {
 	}
 	slices.SortStableFunc(ranges, func(a, b alphaRange) int { return value.Compare(a.low, b.low) })
 	noteHighest(ranges)
-	return rangedAlphas{c.Func(group[0].subject), ranges}
+	ranged, nodes := rangedAlphas{subject: c.Func(group[0].subject), ranges: ranges}, make([]sieve.Node, len(ranges))
+	for i := range ranges {
+		nodes[i] = ranges[i].node
+	}
+	if survey := c.reader.Survey(nodes); survey.Selective() {
+		ranged.sieve = survey.Sieve(c.Compiler)
+	}
+	return ranged
 }
 
 func noteHighest(ranges []alphaRange) value.Value {
@@ -71,6 +83,22 @@ func noteHighest(ranges []alphaRange) value.Value {
 }
 
 func reaches(high, v value.Value) bool { return high.IsMissing() || value.Compare(v, high) <= 0 }
+
+func (x *rangedAlphas) match(hits []Hit, env *eval.Env, room *sieve.Scratch) []Hit {
+	v := x.subject(env)
+	switch {
+	case v.IsMissing():
+		return hits
+	case x.sieve == nil:
+		return matchRanges(hits, x.ranges, v, env)
+	}
+	for _, i := range x.sieve.Candidates(env, room) {
+		if r := &x.ranges[i]; value.Compare(r.low, v) <= 0 && reaches(r.highest, v) { // just those that the tree would try
+			hits = r.match(hits, env)
+		}
+	}
+	return hits
+}
 
 func matchRanges(hits []Hit, ranges []alphaRange, v value.Value, env *eval.Env) []Hit {
 	for len(ranges) > 0 {

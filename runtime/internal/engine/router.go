@@ -6,6 +6,7 @@ import (
 	"cep/compiler/eval"
 	"cep/lang/value"
 	"cep/runtime/internal/engine/internal/keys"
+	"cep/runtime/internal/engine/internal/sieve"
 )
 
 // A Router takes events through the alpha nodes. It serves one goroutine, and allocates nothing.
@@ -15,6 +16,7 @@ type Router struct {
 	program *Program
 	env     eval.Env
 	keys    keys.Builder
+	sieving sieve.Scratch
 }
 
 // NewRouter returns a router for the program.
@@ -24,7 +26,7 @@ func (p *Program) NewRouter() *Router { return &Router{program: p} }
 func (r *Router) Route(e *Event, arena []Hit) []Hit {
 	start := len(arena)
 	r.env.This = value.OfRecord(e.Fields)
-	arena = r.program.types[e.Type].alphas.match(arena, &r.env)
+	arena = r.program.types[e.Type].alphas.match(arena, &r.env, &r.sieving)
 	r.Counts.DivisionsByZero += r.env.DivisionsByZero
 	r.env.DivisionsByZero = 0
 	if len(arena) == start {
