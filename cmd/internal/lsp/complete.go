@@ -19,18 +19,15 @@ import (
 var itemKinds = map[string]int{
 	"function": 3, "func": 3, "aggregate": 3, "field": 5, "key": 5,
 	"param": 6, "state": 6, "table": 6, "source": 6, "let": 6, "item": 6,
-	"type": 7, "module": 9, "attribute": 10, "keyword": 14, "format": 20, "const": 21, "event": 22,
+	"type": 7, "module": 9, "attribute": 10, "keyword": 14, "format": 20, "origin": 20, "const": 21, "event": 22,
 }
 
 // The words that the parser takes for names, by where they may stand.
 var (
-	attributeWords = strings.Fields("key time start end id from format zone missing tag lenient pattern meta")
-	typeWords      = strings.Fields("bool int float decimal string time duration map json")
-	windowWords    = strings.Fields("sliding last tumbling hopping session prior")
-	optionWords    = strings.Fields("by global from to tag format lateness replicated ttl never delete when")
-	formatWords    = strings.Fields("syslog access logfmt lines")
-	ruleWords      = strings.Fields("now started prev by over gap never")
-	operatorWords  = strings.Fields("and or not in for if else true false null")
+	windowWords   = strings.Fields("sliding last tumbling hopping session prior")
+	optionWords   = strings.Fields("by global from to tag format lateness replicated ttl never delete when")
+	ruleWords     = strings.Fields("now started prev by over gap never")
+	operatorWords = strings.Fields("and or not in for if else true false null")
 )
 
 // A site is a place at which a word is being typed.
@@ -51,9 +48,9 @@ func (s *server) complete(doc *document, p params) (any, error) {
 		isComment := strings.HasPrefix(text, "//") || strings.HasPrefix(text, "/*")
 		switch {
 		case token.Start >= start:
-		case token.End > cursor && text[0] == '"' && at.wantsFormat():
-			return words("format", formatWords), nil
-		case token.End >= cursor && isComment, token.End > cursor && strings.ContainsAny(text[:1], "\"`"):
+		case token.End > cursor && isQuoted(text):
+			return replacing(at.terms(text).items(), diag.Span{File: doc.file, Start: token.Start + 1, End: cursor}), nil
+		case token.End >= cursor && isComment:
 			return []completionItem{}, nil
 		case !isComment:
 			at.before = append(at.before, doc.file.Text[token.Start:min(token.End, start)])
@@ -66,6 +63,14 @@ func (s *server) complete(doc *document, p params) (any, error) {
 	texts[doc.file.Name] = mended.Source.Text
 	at.symbols = s.compileAround(doc.file.Name, texts).inScope(doc.file.Name, start)
 	return at.items(), nil
+}
+
+// replacing makes items take the place of what has been typed, since editors differ on whether a $ is part of a word.
+func replacing(items []completionItem, typed diag.Span) []completionItem {
+	for i := range items {
+		items[i].TextEdit = &textEdit{rangeOf(typed), items[i].Label}
+	}
+	return items
 }
 
 func inWord(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) }
@@ -124,13 +129,13 @@ func (at site) items() []completionItem {
 	declarations, clauses := parser.Keywords()
 	switch last := at.back(1); {
 	case last == "@":
-		return words("attribute", attributeWords)
+		return attributes.items()
 	case last == ".":
 		return at.members()
 	case at.keyword == "":
 		return keywords(declarations)
 	case last == "by" && at.keyword == "table":
-		return append(words("function", []string{"network"}), at.values()...)
+		return append(lookups.items(), at.values()...)
 	case last == "over":
 		return words("function", windowWords)
 	case last == "then" && at.keyword == "rule":
@@ -139,7 +144,7 @@ func (at site) items() []completionItem {
 	case at.wantsEvent():
 		return at.named(isEvent)
 	case last == ":" && at.keyword != "rule" && at.keyword != "const":
-		return append(words("type", typeWords), at.named(isEvent)...)
+		return append(types.items(), at.named(isEvent)...)
 	case at.keyword == "rule":
 		return slices.Concat(at.values(), keywords(clauses), words("keyword", ruleWords))
 	case at.keyword == "channel" || at.keyword == "table" || at.keyword == "state":
@@ -147,9 +152,6 @@ func (at site) items() []completionItem {
 	}
 	return at.values()
 }
-
-// wantsFormat reports whether a channel's format is next, and not the layout of a field's @format.
-func (at site) wantsFormat() bool { return at.back(1) == "format" && at.back(2) != "@" }
 
 func (at site) wantsEvent() bool {
 	opener := at.back(1)
@@ -192,7 +194,7 @@ func (at site) values() []completionItem {
 // members returns what may follow the dot: a record's fields, or else a module's functions.
 func (at site) members() []completionItem {
 	t := at.typeEndingAt(2)
-	if t == nil || t.Kind != value.Record {
+	if t == nil || t.Kind != value.Record && t.Kind != value.JSON {
 		return functions(at.back(2) + ".")
 	}
 	items := []completionItem{}
@@ -240,7 +242,7 @@ func functions(module string) []completionItem {
 	for _, full := range stdlib.Standard().Names() {
 		if name, ok := strings.CutPrefix(full, module); ok && !strings.Contains(name, ".") {
 			f := stdlib.Standard().Lookup(full)
-			items = append(items, completionItem{name, itemKinds["function"], f.Usage()[0], f.Doc})
+			items = append(items, completionItem{Label: name, Kind: itemKinds["function"], Detail: f.Usage()[0], Documentation: f.Doc})
 		}
 	}
 	return items

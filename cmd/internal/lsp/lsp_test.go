@@ -196,6 +196,9 @@ func TestCompletion(t *testing.T) {
 		"}\nevent E @‸ { a: int }":                        {"lenient pattern meta", "int"},
 		"}\nchannel c: Pay from \"c\" ‸":                  {"format lateness", "syslog"},
 		"}\nchannel c: Pay from \"c\" format \"‸\"":       {"syslog access logfmt lines", "limit"},
+		"}\nevent E { a: json @from(\"$‸\") }":            {"$row $received", "syslog"},
+		"}\nevent E { a: time @format(\"‸\") }":           {"", "syslog $row"},
+		"  let url = json.parse(card)\n  where url.‸\n}":  {"", "decode"},
 		"}\ntable t: Pay by ‸":                            {"network", "emit"},
 		"  where json.‸\n}":                               {"parse type", "lower"},
 		"  where ‸\n}":                                    {"json lists url base64 bool each", "parse"},
@@ -233,6 +236,42 @@ func TestHover(t *testing.T) {
 		if err := e.ask("hover", e.open("rules.cep", cursorAt(rules, at)), &got); err != nil || !strings.Contains(got.Contents.Value, want) {
 			t.Errorf("at %s: %q, %v", at, got.Contents.Value, err)
 		}
+	}
+}
+
+func TestHoverOverATerm(t *testing.T) {
+	const text = `event Line @lenient { at: time @time @format("lines")  raw: json @from("$row")  parts: [json]  cidr: string }
+channel log: Line from "syslog" format "syslog"
+table nets: Line by network(cidr) ttl 1h`
+	for at, want := range map[string]string{
+		"@‸lenient":     "not a bad row",
+		"@ti‸me":        "takes effect",
+		": ti‸me":       "An instant",
+		": js‸on":       "Any JSON value",
+		"[‸json":        "Any JSON value",
+		"$r‸ow":         "The whole row",
+		`format "sys‸l`: "`facility`",
+		"net‸work":      "narrowest",
+		`from "sys‸l`:   "",
+		`("li‸nes`:      "",
+	} {
+		e := standardEditor(t)
+		var got struct{ Contents struct{ Value string } }
+		err := e.ask("hover", e.open("new.cep", cursorAt(text, at)), &got)
+		if about := got.Contents.Value; err != nil || !strings.Contains(about, want) || want == "" && about != "" {
+			t.Errorf("at %s: %q, %v", at, about, err)
+		}
+	}
+}
+
+func TestCompletionInQuotesReplacesWhatIsTyped(t *testing.T) {
+	e := standardEditor(t)
+	var items []completionItem
+	if err := e.ask("completion", e.open("new.cep", `event E { a: json @from("$r‸") }`), &items); err != nil || len(items) == 0 {
+		t.Fatalf("got %v, %v", items, err)
+	}
+	if edit := items[0].TextEdit; fmt.Sprint(edit) != "&{{{0 25} {0 27}} $received}" {
+		t.Errorf("the edit is %v", edit)
 	}
 }
 

@@ -29,6 +29,9 @@ func (doc *document) useAt(p position) (found compiler.Use, ok bool) {
 func (s *server) hover(doc *document, p params) (any, error) {
 	use, ok := doc.useAt(p.Position)
 	if !ok {
+		if term, about := termAt(doc.file, offsetOf(doc.file, p.Position)); about != "" {
+			return hovering(term, about), nil
+		}
 		return nil, nil
 	}
 	// Indented, the code needs no fence, which a backtick in a constant could close.
@@ -36,7 +39,11 @@ func (s *server) hover(doc *document, p params) (any, error) {
 	if about := documentation(use.Symbol); about != "" {
 		text += "\n\n" + about
 	}
-	return object{"contents": object{"kind": "markdown", "value": text}, "range": rangeOf(use.Span)}, nil
+	return hovering(use.Span, text), nil
+}
+
+func hovering(over diag.Span, markdown string) object {
+	return object{"contents": object{"kind": "markdown", "value": markdown}, "range": rangeOf(over)}
 }
 
 // documentation returns the library's text for what is built in,

@@ -1,0 +1,102 @@
+package lsp
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"cep/lang/diag"
+	"cep/lang/parser"
+)
+
+// Terms are words that no program declares, so the compiler's index lacks them. Each has what hover and completion say of it.
+type terms struct {
+	kind  string
+	about map[string]string
+}
+
+var (
+	attributes = terms{"attribute", map[string]string{
+		"key":     "The field is part of the key. Rules keep a separate session for each key.",
+		"time":    "The field tells when the event takes effect.",
+		"start":   "The field is the start of the event's interval. By default that is its time.",
+		"end":     "The field is the end of the event's interval. By default that is its time.",
+		"id":      "An input with the type, key, time and id of an earlier one is dropped.",
+		"from":    "Where the value is in a row, as in `@from(\"meta.time\")`. `items[*].sku` is a list of every element's, and `items[-1]` the last element.",
+		"format":  "How a time or a duration is spelled, as in `@format(\"unix_ms\")`.",
+		"zone":    "The time zone of a time that names none, as in `@zone(\"Europe/Rome\")`.",
+		"missing": "Texts that stand for no value, as in `@missing(\"n/a\")`.",
+		"tag":     "What names the type on a channel of several. By default that is its name.",
+		"lenient": "A value that does not fit is missing, and not a bad row. It goes on an optional field, or on an event for all of those.",
+		"pattern": "`@pattern(REGEX)` takes the lines that match, and `@pattern(REGEX, \"NAME\")` the rows whose cell does. Named groups become cells.",
+		"meta":    "A constant record that the rule's results carry, as in `@meta({ severity: \"high\" })`.",
+	}}
+	formats = terms{"format", map[string]string{
+		"syslog": "Each line gives `time`, `host`, `app`, `pid` and `message`, and `facility` and `severity` if it has them.",
+		"access": "Each line gives `client`, `user`, `time`, `method`, `path`, `protocol`, `status`, `bytes`, `referrer` and `agent`.",
+		"logfmt": "Each `key=value` of a line is a cell.",
+		"lines":  "Each line is the cell `line`.",
+	}}
+	origins = terms{"origin", map[string]string{
+		"$row":      "The whole row: as a `json`, or as a `string` of its own bytes.",
+		"$received": "The time at which the row arrived. On Pulsar that is its publish time.",
+	}}
+	types = terms{"type", map[string]string{
+		"bool":     "`true` or `false`.",
+		"int":      "A signed whole number of 64 bits.",
+		"float":    "A finite floating-point number of 64 bits.",
+		"decimal":  "An exact number, as for money.",
+		"string":   "Unicode text.",
+		"time":     "An instant, to the nanosecond.",
+		"duration": "A length of time, such as `1h30m`.",
+		"map":      "`map[T]` has values of type T under names that are not known ahead.",
+		"json":     "Any JSON value. `x.a` and `x[0]` give its parts, and beside a typed operand it is converted.",
+	}}
+	lookups = terms{"function", map[string]string{
+		"network": "`by network(FIELD)` makes `table[ip]` the row of the narrowest network that holds the address.",
+	}}
+)
+
+func (t terms) items() []completionItem {
+	items := words(t.kind, slices.Sorted(maps.Keys(t.about)))
+	for i := range items {
+		items[i].Documentation = t.about[items[i].Label]
+	}
+	return items
+}
+
+// terms returns those that a token at the site may be.
+func (at site) terms(token string) terms {
+	switch last, quoted := at.back(1), isQuoted(token); {
+	case strings.HasPrefix(token, "@"):
+		return attributes
+	case quoted && last == "format":
+		return formats
+	case quoted && at.back(2) == "@from":
+		return origins
+	case quoted:
+	case last == "by" && at.keyword == "table":
+		return lookups
+	case (last == ":" || last == "[") && at.keyword != "rule" && at.keyword != "const":
+		return types
+	}
+	return terms{}
+}
+
+// termAt returns the term at an offset, and what is said of it, which is nothing if there is none.
+func termAt(file *diag.File, offset int) (diag.Span, string) {
+	tree, _ := parser.Parse(file)
+	at := site{keyword: keywordAt(tree, offset)}
+	for _, token := range parser.Tokens(file) {
+		text := token.Source()
+		if about := at.terms(text).about[strings.Trim(text, "@"+quotes)]; about != "" && token.Contains(offset) {
+			return token, about
+		}
+		at.before = append(at.before, text)
+	}
+	return diag.Span{}, ""
+}
+
+const quotes = "\"`"
+
+func isQuoted(token string) bool { return strings.IndexAny(token, quotes) == 0 }
