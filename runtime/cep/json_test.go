@@ -5,6 +5,7 @@ import (
 	"errors"
 	"strings"
 	"testing"
+	"time"
 
 	"cep/runtime/cep"
 )
@@ -46,5 +47,32 @@ func TestAFunctionMayUseItsResultAgain(t *testing.T) {
 	results := must(program.NewEngine().Push("events", map[string]any{"at": nine, "a": "1", "b": "2"}))
 	if got := string(results[0].Data); got != `{"v":[[1],[2]]}` {
 		t.Errorf("got %s", got)
+	}
+}
+
+func TestAJSONFieldTakesAnyGoValueAndOutlastsASnapshot(t *testing.T) {
+	program := must(cep.Compile(`event E { at: time @time  detail: json?  raw: json @from("$row") }
+		rule r { on a: E then b: E within 1h emit R { detail: a.detail, same: a.detail == b.raw.detail } }`))
+	type event struct {
+		At     time.Time `json:"at"`
+		Detail any       `json:"detail"`
+	}
+	for _, c := range []struct {
+		detail any
+		want   string
+	}{
+		{map[string]any{"z": []int{1, 2}, "a": "<b>"}, `{"detail":{"a":"<b>","z":[1,2]},"same":true}`},
+		{struct{ Took time.Duration }{time.Minute}, `{"detail":{"Took":"1m"},"same":true}`},
+		{json.RawMessage(` [ 1.50, 12345678901234567890123 ] `), `{"detail":[1.5,12345678901234567890123],"same":true}`},
+		{"[1]", `{"detail":"[1]","same":true}`},
+		{nil, `{"detail":null,"same":false}`},
+	} {
+		engine := program.NewEngine()
+		must(engine.Push("events", event{nine, c.detail}))
+		engine = must(program.Restore(must(engine.Snapshot())))
+		results := must(engine.Push("events", map[string]any{"at": nine, "detail": c.detail}))
+		if len(results) != 1 || string(results[0].Data) != c.want {
+			t.Errorf("%v gives %s, want %s", c.detail, results, c.want)
+		}
 	}
 }
