@@ -48,7 +48,7 @@ func TestEngineAgreesWithReference(t *testing.T) {
 		}
 		if err != nil {
 			failures++
-			t.Errorf("seed %d: %v\n%s", seed, err, c.Program())
+			t.Errorf("seed %d, compiling and decoding: %v\n%s", seed, err, c.Program())
 			continue
 		}
 		results, faults = results+uint64(len(trial.expected.Results)), faults+uint64(len(trial.expected.Faults))

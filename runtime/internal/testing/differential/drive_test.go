@@ -50,8 +50,8 @@ func (t *trial) drive(r runner, batchSize func() int, replace func() (runner, er
 		var batch []engine.Event
 		var lent [][]byte
 		for i := from; i < to; i++ {
-			e, buffer := t.lend(i)
-			if lent = append(lent, buffer); !e.Late {
+			e, buffers := t.lend(i)
+			if lent = append(lent, buffers...); !e.Late {
 				clock = e.Time
 			}
 			router.Route(&e, nil)
@@ -112,19 +112,26 @@ func (t *trial) untilAfter(next int, clock int64) int64 {
 	return clock + (t.input[next].Time-clock)/2*int64(next%3)
 }
 
-// lend returns an input as a decoder would: without the fields that nothing reads, and borrowing a buffer.
-func (t *trial) lend(i int) (engine.Event, []byte) {
+// lend returns an input as a decoder would: without the fields that nothing reads, and borrowing buffers.
+func (t *trial) lend(i int) (engine.Event, [][]byte) {
 	e := t.input[i]
 	buffer := value.Append(nil, value.OfRecord(e.Fields))
 	record, _, _ := value.Decode(buffer) // it has just been encoded
 	fields := record.Elems()
+	lent := [][]byte{buffer}
+	for field, v := range e.Fields {
+		if v.Kind() == value.JSON { // it has come back as canonical text, which no decoder makes
+			lent = append(lent, []byte(v.Str()))
+			fields[field] = value.OfJSON(value.Borrow(lent[len(lent)-1]).Str())
+		}
+	}
 	for field, isRead := range t.net.Read[e.Type] {
 		if !isRead {
 			fields[field] = value.Value{}
 		}
 	}
 	place := engine.Position{Channel: uint16(t.Rows[i].Channel), Entry: uint64(i)}
-	return engine.Event{Time: e.Time, Pos: place, Type: e.Type, Fields: fields, Late: e.Late}, buffer
+	return engine.Event{Time: e.Time, Pos: place, Type: e.Type, Fields: fields, Late: e.Late}, lent
 }
 
 // spoil overwrites what a batch has borrowed, so that whatever the engine has kept without copying shows.

@@ -19,7 +19,9 @@ const (
 	planFolder     = "compiler/internal/plan/"
 )
 
-var faults = []struct{ Name, File, Old, New string }{
+var faults = append(faultsInRules, faultsInData...)
+
+var faultsInRules = []struct{ Name, File, Old, New string }{
 	{"a gap leaves out its minimum", sequenceFolder + "matcher.go",
 		"now >= timer.After(last.time, s.gap.Min)", "now >= timer.After(last.time, s.gap.Min) && !(FAULT && s.gap.Min > 0 && now == last.time+s.gap.Min)"},
 	{"reuse is ignored for repetitions", sequenceFolder + "matcher.go",
@@ -52,7 +54,7 @@ var faults = []struct{ Name, File, Old, New string }{
 		"st.incoming[0].Stamp.Compare(d.Stamp) < 0", "st.incoming[0].Stamp.Compare(d.Stamp) < 0 && !FAULT"},
 	{"a stale copy of a replicated window is restored", engineFolder + "stages/stages.go",
 		"for _, shard := range slices.Backward(g.shards) {", "for i, shard := range slices.Backward(g.shards) { if FAULT { shard = g.shards[len(g.shards)-1-i] }"},
-	{"a fault in delete when is lost", engineFolder + "table.go", `if cause != "" {`, `if cause != "" && !FAULT {`},
+	{"a fault in delete when is lost", engineFolder + "table.go", "t.report(d, cause, divisions)", `if FAULT { cause = "" }; t.report(d, cause, divisions)`},
 	{"every copy of a table reports", engineFolder + "table.go", "!shard.share.isFirst() ||", "!shard.share.isFirst() && !FAULT ||"},
 	{"every copy of a replicated window reports", engineFolder + "common.go", "!r.stage.shard.share.isFirst()", "!r.stage.shard.share.isFirst() && !FAULT"},
 	{"a missing key is counted for each source", engineFolder + "router.go", "in.rule != missedBy &&", "(in.rule != missedBy || FAULT) &&"},

@@ -4,7 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"regexp"
 	"runtime/debug"
+	"strings"
 	"testing/fstest"
 
 	"cep/compiler"
@@ -32,7 +34,10 @@ type trial struct {
 }
 
 func newTrial(c generate.Case, seed uint64, folder string) (*trial, error) {
-	files := fstest.MapFS{"p.cep": {Data: []byte(c.Program())}, generate.TableFile: {Data: []byte(generate.TableText)}}
+	files := fstest.MapFS{"p.cep": {Data: []byte(c.Program())}}
+	for name, text := range generate.Tables {
+		files[name] = &fstest.MapFile{Data: []byte(text)}
+	}
 	cepx, _, err := compiler.Compile(files, []string{"p.cep"}, compiler.Options{})
 	if err != nil {
 		return nil, err
@@ -78,6 +83,13 @@ func (t *trial) decode() error {
 		if decoded.Kind != codec.Event {
 			return fmt.Errorf("%s is no event: %w", row.JSON, decoded.Problem)
 		}
+		record := t.net.Types[decoded.Type].Record
+		for name, want := range row.Read {
+			i := record.FieldIndex(name)
+			if got := string(value.AppendJSON(nil, decoded.Fields[i], record.Fields[i].Type)); !reference.SameJSON(got, want) {
+				return fmt.Errorf("in %s, %s is read as %s", row.JSON, name, got)
+			}
+		}
 		t.input = append(t.input, reference.Event{Time: decoded.Time, Type: decoded.Type, Fields: value.CloneAll(decoded.Fields), Late: row.Late})
 	}
 	return nil
@@ -106,13 +118,28 @@ func (t *trial) try(w way) (o outcome, err error) {
 func (t *trial) check(ways []way) (way, error) {
 	first, err := t.try(ways[0])
 	if err == nil {
-		err = t.allowed(first)
+		err = errors.Join(t.allowed(first), t.checkShared())
 	}
 	if err != nil {
 		return ways[0], err
 	}
 	return t.checkAgainst(first, ways[1:])
 }
+
+// checkShared looks for what the checker or the encoder would get wrong for both evaluators alike.
+func (t *trial) checkShared() error {
+	if strings.Contains(t.want, `"`+generate.Twins+`":false`) {
+		return errors.New("two ways to write one aggregate differ")
+	}
+	for _, meta := range metas.FindAllStringSubmatch(t.Program(), -1) {
+		if strings.Count(t.want, `"rule":`+meta[1]) != strings.Count(t.want, `,"meta":{"of":[`+meta[1]+"]}}\n") {
+			return fmt.Errorf("the results of %s are not those with its meta", meta[1])
+		}
+	}
+	return nil
+}
+
+var metas = regexp.MustCompile(`@meta\(\{ of: \[("\w+")`)
 
 func (t *trial) checkAgainst(want outcome, ways []way) (way, error) {
 	for _, w := range ways {

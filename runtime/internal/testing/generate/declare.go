@@ -16,8 +16,9 @@ type state struct {
 }
 
 type table struct {
-	name string
-	key  []string
+	name      string
+	key       []string // nil for a fixed table
+	byNetwork bool
 }
 
 // A key is one way to give a rule its sessions.
@@ -47,8 +48,26 @@ var (
 func (g *generator) declareEvent(name string, fields ...string) string {
 	fields = append(fields, "k: string @key", "at: time @time", "n: int", "g: int", "v: int", "p: string?", "s: string",
 		"x: float?", "d: decimal", "ok: bool", "w: int = v * 2 - g")
+	if g.hasJSON {
+		fields = append(fields, "j: json?")
+	}
 	shuffle(g, fields)
 	return fmt.Sprintf("event %s { %s }\n", name, strings.Join(fields, "  "))
+}
+
+// inboundFields returns those that only inbound types have.
+func (g *generator) inboundFields() []string {
+	fields := []string{"id: int?" + g.maybe(15, " @id"), "till: time" + g.maybe(70, " @end"), "tags: [string]"}
+	if g.hasLists {
+		fields = append(fields, "items: [{ q: int, c: string? }]", "m: map[int]?", `qs: [int] @from("items[*].q")`, `lastq: int? @from("items[-1].q")`)
+	}
+	if g.hasJSON {
+		fields = append(fields, "u: int? @lenient", `raw: json @from("$row")`)
+	}
+	if g.hasText {
+		fields = append(fields, "msg: string?", "ip: string", "cidr: string", "coded: string")
+	}
+	return fields
 }
 
 // declareInputs returns the inbound types and their channels.
@@ -58,7 +77,7 @@ func (g *generator) declareInputs(lateness int64) string {
 		late = " lateness " + value.Text(value.OfDuration(lateness))
 	}
 	for _, name := range []string{"A", "B", "C"} {
-		text += g.declareEvent(name, "id: int?"+g.maybe(15, " @id"), "till: time"+g.maybe(70, " @end"), "tags: [string]")
+		text += g.declareEvent(name, g.inboundFields()...)
 	}
 	g.inbound = pick(g, []string{"A"}, []string{"A", "B"}, []string{"A", "B"}, []string{"A", "B", "C"}, []string{"A", "B", "C"})
 	replicated := g.maybe(40, " replicated")
@@ -75,12 +94,21 @@ func (g *generator) declare(format string, args ...any) {
 // declareHelpers declares what any expression may use.
 func (g *generator) declareHelpers() {
 	g.declare("const middle = 2")
-	g.declare("const weights = { a: 1, b: 3 }")
+	g.declare("const weights = { b: 3, a: 1 }")
 	g.declare("func apart(a: int, b: int): int = if a > b then a - b else b - a")
 	g.declare("func filled(f: float?): float = f ?? 0.5")
+	if g.hasLists {
+		g.declare("func total(xs: [int]): int = sum(x * 2 for x in xs if x != 1)")
+	}
+	if g.hasText {
+		g.declareShady()
+	}
+	if g.hasText && g.chance(60) {
+		g.addNetworks()
+	}
 	if g.chance(15) {
 		g.declare("event Site { g: int  name: string  limit: int }")
-		g.declare("table sites: Site by g from %q", TableFile)
+		g.declare(`table sites: Site by g from "sites.csv"`)
 		g.tables = append(g.tables, &table{name: "sites"})
 	}
 }
@@ -96,9 +124,11 @@ func (g *generator) addTable() {
 }
 
 func (g *generator) addState(k *key) {
-	s := &state{name: fmt.Sprint("st", len(g.states)), key: k, kind: pick(g, "int", "int", "int", "string", "float")}
+	s := &state{name: fmt.Sprint("st", len(g.states)), key: k, kind: g.anyKind("int", "int", "int", "string", "float")}
 	g.states = append(g.states, s)
-	initial := map[string]string{"int": "int = 1", "string": `string = "a"`, "float": "float?"}[s.kind]
+	initial := map[string]string{
+		"int": "int = 1", "string": `string = "a"`, "float": "float?", "json": "json?", "ints": "[int] = [1]", "strings": "[string]?",
+	}[s.kind]
 	g.declare("state %s: %s %s %s", s.name, initial, k.clause, g.ttl())
 }
 

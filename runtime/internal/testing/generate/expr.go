@@ -13,6 +13,7 @@ type scope struct {
 	events      []event
 	collections []event
 	lets        []named
+	items       []named // what `for` and `each` have bound, or fields of that
 	keyParts    map[string]string
 	ownStates   []*state
 	mayReadNow  bool
@@ -31,11 +32,24 @@ var (
 	kinds    = []string{"int", "int", "float", "float", "decimal", "string", "bool", "time", "duration"}
 	fieldsOf = map[string][]string{
 		"int": {"v", "v", "g", "w"}, "float": {"x"}, "decimal": {"d"}, "string": {"s", "s", "p", "k"}, "bool": {"ok"}, "time": {"at"},
+		"json": {"j"},
 	}
 	kindOf = map[string]string{
 		"n": "int", "v": "int", "g": "int", "w": "int", "x": "float", "d": "decimal", "s": "string", "p": "string", "k": "string", "ok": "bool",
+		"j": "json",
 	}
 )
+
+// anyKind returns one of some kinds, or now and then one that a topic adds.
+func (g *generator) anyKind(usual ...string) string {
+	switch {
+	case g.hasJSON && g.chance(35):
+		return "json"
+	case g.hasLists && g.chance(20):
+		return pick(g, "ints", "strings")
+	}
+	return pick(g, usual...)
+}
 
 func (g *generator) inequality() string { return pick(g, "<", "<=", ">", ">=") }
 func (g *generator) comparison() string { return pick(g, "==", "!=", "<", "<=", ">", ">=", ">", ">=") }
@@ -54,11 +68,18 @@ func (g *generator) constant(kind string) string {
 		return pick(g, "true", "false")
 	case "time":
 		return "started"
+	case "json":
+		return "json.parse(`" + pick(g, "1.0", `"a"`, `{"b": 1, "a": [1, 2]}`) + "`)"
+	case "ints", "strings":
+		return "[" + g.constant(elementOf[kind]) + "]"
 	}
 	return g.span()
 }
 
 func (in scope) compare(left, kind string) string {
+	if kind == "json" || elementOf[kind] != "" {
+		return left + pick(in.generator, " == ", " != ") + in.constant(kind)
+	}
 	return left + " " + in.comparison() + " " + in.constant(kind)
 }
 
@@ -90,6 +111,12 @@ func (in scope) test() string {
 	outer.this = nil
 	hasOuter := len(in.events)+len(in.collections) > 0
 	switch n := in.IntN(20); {
+	case in.hasJSON && in.chance(30):
+		return in.jsonTest()
+	case in.hasText && in.this.typ.inbound && in.chance(30):
+		return in.textTest(in.own(""))
+	case in.hasLists && in.chance(15):
+		return in.ofLoop("bool", 0)
 	case n < 6 && hasOuter:
 		sides := []string{in.own(field), outer.atom(field)}
 		shuffle(in.generator, sides)
@@ -122,7 +149,7 @@ func (in scope) atom(field string) string {
 		return in.events[n].name + "." + field
 	case n < len(in.events)+len(in.collections):
 		name := in.collections[n-len(in.events)].name
-		if field != "ok" && in.chance(30) {
+		if field != "ok" && field != "j" && in.chance(30) {
 			return pick(in.generator, "min(", "max(") + name + "." + field + ")"
 		}
 		return pick(in.generator, "first(", "last(") + name + ")." + field
@@ -138,6 +165,9 @@ func (in scope) atom(field string) string {
 
 // leaf returns a name, a field or an aggregate.
 func (in scope) leaf(kind string) string {
+	if items := filter(in.items, func(item named) bool { return item.kind == kind }); len(items) > 0 && in.chance(75) {
+		return pick(in.generator, items...).name
+	}
 	var names []string
 	for _, l := range in.lets {
 		if l.kind == kind {
@@ -158,6 +188,12 @@ func (in scope) leaf(kind string) string {
 	switch {
 	case len(names) > 0 && in.chance(40):
 		return pick(in.generator, names...)
+	case elementOf[kind] != "":
+		return in.list(kind)
+	case in.hasJSON && kind == "int" && len(in.inboundEvents()) > 0 && in.chance(10):
+		return pick(in.generator, in.inboundEvents()...).name + ".u"
+	case kind == "json" && len(in.inboundEvents()) > 0 && in.chance(25):
+		return pick(in.generator, in.inboundEvents()...).name + pick(in.generator, rowParts...)
 	case len(in.collections) > 0 && in.chance(50):
 		return in.aggregateOf(pick(in.generator, in.collections...), kind)
 	case kind == "duration":
@@ -186,6 +222,14 @@ func (in scope) expr(kind string, depth int) string {
 	switch n := in.IntN(20); {
 	case depth == 0 || n < 7 && kind != "bool":
 		return in.leaf(kind)
+	case in.hasLists && in.chance(20):
+		return in.ofLoop(kind, depth-1)
+	case in.hasText && kind == "string" && len(in.inboundEvents()) > 0 && in.chance(50):
+		return in.ofText(pick(in.generator, in.inboundEvents()...).name)
+	case in.hasLists && listForms[kind] != nil && (forms[kind] == nil && n > 8 || in.chance(12)):
+		return in.fill(pick(in.generator, listForms[kind]...), depth-1)
+	case in.hasJSON && jsonForms[kind] != nil && (forms[kind] == nil && n > 8 || in.chance(35)):
+		return in.fill(pick(in.generator, jsonForms[kind]...), depth-1)
 	case n == 7:
 		return "(" + in.leaf(kind) + " ?? " + in.constant(kind) + ")"
 	case n == 8:
@@ -195,29 +239,42 @@ func (in scope) expr(kind string, depth int) string {
 	case n < 15 && len(in.tables) > 0 && (kind == "int" || kind == "string" || kind == "bool"):
 		return in.lookup(kind)
 	}
+	return in.fill(pick(in.generator, forms[kind]...), depth-1)
+}
+
+// fill returns a form with expressions of some depth in its holes.
+func (in scope) fill(form string, depth int) string {
 	var text strings.Builder
-	for rest := pick(in.generator, forms[kind]...); rest != ""; {
+	for rest := form; rest != ""; {
 		before, hole, found := strings.Cut(rest, "<")
 		text.WriteString(before)
 		if hole, rest, _ = strings.Cut(hole, ">"); hole == "compare" {
 			text.WriteString(in.comparison())
 		} else if found {
-			text.WriteString(in.expr(hole, depth-1))
+			text.WriteString(in.expr(hole, depth))
 		}
 	}
 	return text.String()
 }
 
-// ofInbound returns a test of what only inbound events have: their intervals and their lists.
-func (in scope) ofInbound() string {
+func (in scope) inboundEvents() []event {
 	events := in.events
 	if in.this != nil {
 		events = append([]event{*in.this}, events...)
 	}
-	if events = filter(events, func(e event) bool { return e.typ.inbound }); len(events) == 0 {
+	return filter(events, func(e event) bool { return e.typ.inbound })
+}
+
+// ofInbound returns a test of what only inbound events have: their intervals, their lists and their texts.
+func (in scope) ofInbound() string {
+	events := in.inboundEvents()
+	if len(events) == 0 {
 		return in.leaf("bool")
 	}
 	a, b := pick(in.generator, events...), pick(in.generator, events...)
+	if in.hasText && in.chance(70) {
+		return in.textTest(a.name + ".")
+	}
 	if a == b {
 		return "(" + in.leaf("string") + " in " + a.name + ".tags)"
 	}
@@ -232,7 +289,11 @@ func (in scope) lookup(kind string) string {
 	}
 	var parts []string
 	for _, field := range key {
-		parts = append(parts, in.atom(field))
+		if t.byNetwork {
+			parts = append(parts, in.address())
+		} else {
+			parts = append(parts, in.atom(field))
+		}
 	}
 	list := strings.Join(parts, ", ")
 	switch {
@@ -254,6 +315,12 @@ func (in scope) aggregateOf(c event, kind string) string {
 		return pick(in.generator, "min(", "max(") + of(kind) + ")"
 	}
 	switch n := in.IntN(10); {
+	case kind == "json":
+		return "collect(" + of(kind) + ")[" + in.constant("int") + "]"
+	case elementOf[kind] != "":
+		return "collect(" + of(elementOf[kind]) + ")"
+	case kind == "int" && in.hasJSON && in.chance(30):
+		return "count_distinct(" + of("json") + ")"
 	case kind == "bool":
 		return pick(in.generator, "any(", "all(") + of(kind) + ")"
 	case kind == "time" && n < 7:
@@ -280,6 +347,10 @@ func (in scope) argument(c event, kind string) string {
 	}
 	field := c.name + "." + pick(in.generator, fieldsOf[kind]...)
 	switch n := in.IntN(20); {
+	case in.hasJSON && (kind == "json" || kind == "int") && in.chance(30):
+		return fmt.Sprintf(map[string]string{"json": "%s.j.a", "int": "int(%s.j)"}[kind], c.name)
+	case in.hasLists && kind == "int" && c.typ.inbound && in.chance(30):
+		return fmt.Sprintf("sum(%s * %s for %[1]s in %[3]s.qs)", in.newItem(), pick(in.generator, "2", c.name+".g", outer.leaf(kind)), c.name)
 	case kind == "bool" && n < 12:
 		return c.name + ".v " + in.comparison() + " " + pick(in.generator, "2", outer.leaf("int"), "avg("+c.name+".v)")
 	case kind != "int" && kind != "float" && kind != "decimal":

@@ -7,11 +7,14 @@
 // Rules are made one after another, and each reads only what earlier ones emit or set, which rules out cycles.
 // They are then written in a random order.
 //
+// Lists, json and the matching of text each need fields of their own, so only some programs have them: see [topics].
+//
 // What can be left out of a program stands between « and », which is how [Shrink] makes a failing case small.
 package generate
 
 import (
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -34,13 +37,14 @@ type Row struct {
 	Time    int64
 	Late    bool // it is to be given as if the clock had passed it
 	JSON    string
+	Read    map[string]string // as JSON, what a decoder must find for the fields that take more than a name to read
 }
 
-// The file of the fixed table, which every program may name.
-const (
-	TableFile = "sites.csv"
-	TableText = "g,name,limit\n0,north,1\n1,south,3\n0,west,2\n"
-)
+// Tables has the files of the fixed tables, which every program may name.
+var Tables = map[string]string{
+	"sites.csv": "g,name,limit\n0,north,1\n1,south,3\n0,west,2\n",
+	"nets.csv":  "cidr,name,limit\n10.1.2.0/25,a,3\n10.0.0.0/8,b,1\n2001:db8::/32,c,0\n10.1.0.0/16,a,2\n10.1.2.3/32,b,0\n",
+}
 
 // Channels names the inbound channels, which every program declares first.
 var Channels = []string{"main", "side"}
@@ -70,6 +74,7 @@ type generator struct {
 	pickiness int    // the chance, in percent, that a filter has one more part
 	chaining  int    // the chance, in percent, that a rule emits one more event for others to read
 	keys      []*key // those that rules may have
+	topics
 
 	declarations []string
 	inbound      []string // the types that rows have
@@ -77,6 +82,24 @@ type generator struct {
 	states       []*state
 	tables       []*table
 	rules        int
+	itemNames    int
+}
+
+// topics are the parts of the language that a program has beyond those that all have.
+type topics struct {
+	hasLists, hasJSON, hasText bool
+
+	variety  int      // how many of the scalars of json, and about how many of the letters, are in use
+	subjects []string // the texts that patterns test, with a place for the event's name
+}
+
+// chooseTopics gives a program at least one.
+func (g *generator) chooseTopics() {
+	for !g.hasLists && !g.hasJSON && !g.hasText {
+		g.hasLists, g.hasJSON, g.hasText = g.chance(45), g.chance(45), g.chance(30)
+	}
+	g.variety = pick(g, 3, 8, len(scalars), len(scalars))
+	g.chooseSubjects()
 }
 
 type eventType struct {
@@ -87,6 +110,18 @@ type eventType struct {
 	sealed     bool // something reads it, so a later rule that emitted it might close a cycle
 }
 
+// Written returns a case that is written by hand, for what chance would seldom make or could not afford.
+// Its rules read a few events of the type A.
+func Written(rules string) Case {
+	g := &generator{Rand: rand.New(rand.NewPCG(0, 0)), unit: time.Second}
+	c := Case{marked: g.declareInputs(-1) + rules, Lateness: -1, Until: math.MaxInt64}
+	g.inbound = []string{"A"}
+	for n := range 3 {
+		c.Rows = append(c.Rows, g.row(n, int64(n)*int64(g.unit), "a"))
+	}
+	return c
+}
+
 // New returns the case of a seed.
 func New(seed uint64) Case {
 	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0))}
@@ -94,6 +129,9 @@ func New(seed uint64) Case {
 	g.reach, g.pickiness = pick(g, 3, 5, 8, 16), pick(g, 20, 45, 60)
 	g.chaining, g.keys = pick(g, 15, 30, 65), pick(g, keys, keys, []*key{byK, byK, pick(g, keys...)})
 	c := Case{Lateness: pick(g, -1, 0, 3*int64(g.unit), 10*int64(g.unit))}
+	if seed%3 == 0 {
+		g.chooseTopics()
+	}
 	header := g.declareInputs(c.Lateness)
 	g.declareHelpers()
 	for range pick(g, 1, 1, 2, 3, 4) + g.chaining/30 {
@@ -101,6 +139,9 @@ func New(seed uint64) Case {
 	}
 	if g.chance(8) {
 		g.addLookAlikes()
+	}
+	if g.hasText && g.chance(60) {
+		g.addMatchers()
 	}
 	shuffle(g, g.declarations)
 	c.marked = header + strings.Join(g.declarations, "")

@@ -51,6 +51,9 @@ func (g *generator) addRule() {
 	if r.keyIsOwn && g.chance(70) {
 		by = ""
 	}
+	if g.hasText {
+		by += g.maybe(30, fmt.Sprintf(" @meta({ of: [%q] })", r.name))
+	}
 	g.declare("rule %s%s {\n%s}", r.name, by, strings.Join(r.lines, ""))
 }
 
@@ -142,7 +145,7 @@ func (r *rule) with(watched bool) {
 }
 
 func (r *rule) let() {
-	name, kind := r.newName("l"), pick(r.generator, "int", "int", "float", "string", "bool")
+	name, kind := r.newName("l"), r.anyKind("int", "int", "float", "string", "bool")
 	r.add(optional("let " + name + " = " + r.expr(kind, 1)))
 	r.lets = append(slices.Clip(r.lets), named{name, kind})
 }
@@ -175,7 +178,7 @@ func (r *rule) when() {
 	var watched string
 	if len(r.ownStates) > 0 && r.chance(60) {
 		s := pick(r.generator, r.ownStates...)
-		watched, r.keyIsOwn = s.name+" "+r.comparison()+" "+r.constant(s.kind), false
+		watched, r.keyIsOwn = r.compare(s.name, s.kind), false
 	} else {
 		r.with(true)
 		c := r.collections[0]
@@ -197,9 +200,18 @@ func (r *rule) when() {
 	}
 }
 
-// actions returns an emit that shows what the rule has in hand, among others that later rules can read.
+// actions returns those of a match, a timeout or a clear.
 func (r *rule) actions(occasion string) []string {
-	actions := []string{optional(fmt.Sprintf("emit %s_%s { %s }", occasion, r.name, r.report()))}
+	actions := r.plainActions(occasion + "_" + r.name)
+	if r.hasLists && r.chance(40) {
+		actions = slices.Insert(actions, r.IntN(len(actions)+1), optional(r.each(occasion, 2)))
+	}
+	return actions
+}
+
+// plainActions returns an emit that shows what the rule has in hand, among others that later rules can read.
+func (r *rule) plainActions(shown string) []string {
+	actions := []string{optional(fmt.Sprintf("emit %s { %s }", shown, r.report()))}
 	for _, s := range r.ownStates {
 		if !s.sealed && r.chance(60) {
 			s.set = true
@@ -228,21 +240,27 @@ func (r *rule) report() string {
 	for _, c := range r.collections {
 		values = append(values, fmt.Sprintf(pick(r.generator, "count(%s)", "count(%s)", "collect(%s.n)", "sum(%s.n)", "last(%s).n", "first(%s)"), c.name))
 		for r.chance(50) {
-			values = append(values, r.aggregateOf(c, pick(r.generator, kinds...)))
+			values = append(values, r.aggregateOf(c, r.anyKind(kinds...)))
 		}
 	}
 	for _, s := range r.ownStates {
 		values = append(values, s.name)
 	}
-	for _, l := range r.lets {
+	for _, l := range slices.Concat(r.lets, r.items) {
 		values = append(values, l.name)
 	}
-	for r.chance(35) {
-		values = append(values, r.expr(pick(r.generator, kinds...), 2))
+	for r.chance(35) || (r.hasLists || r.hasJSON) && r.chance(30) {
+		values = append(values, r.expr(r.anyKind(kinds...), 2))
+	}
+	if events := r.inboundEvents(); r.hasText && len(events) > 0 && r.chance(50) {
+		values = append(values, r.ofText(pick(r.generator, events...).name))
 	}
 	text := "at: now"
 	for i, v := range values {
 		text += optional(fmt.Sprintf(", f%d: %s", i, v))
+	}
+	if r.hasLists && len(r.collections) > 0 && r.chance(40) {
+		text += optional(", " + Twins + ": " + r.twins())
 	}
 	return text
 }
@@ -274,6 +292,9 @@ func (r *rule) emitReadable() string {
 	}
 	if t.inferred {
 		fields = append(fields, "w: "+r.atom("w"))
+	}
+	if r.hasJSON {
+		fields = append(fields, "j: "+r.expr("json", 1))
 	}
 	shuffle(r.generator, fields)
 	return fmt.Sprintf("emit %s { %s }", t.name, strings.Join(fields, ", "))

@@ -22,19 +22,29 @@ func (in scope) aggregate(e *network.Expr) value.Value {
 			values = append(values, v)
 		}
 	}
+	switch {
+	case len(values) > 0 && e.Name == "window_start":
+		return value.OfTime(edges.start)
+	case len(values) > 0 && e.Name == "window_end":
+		return value.OfTime(edges.end)
+	}
+	return in.summarise(e, values)
+}
+
+// summarise returns an aggregate of some values, of which none is missing.
+func (in scope) summarise(e *network.Expr, values []value.Value) value.Value {
 	switch e.Name {
 	case "count":
 		return value.OfInt(int64(len(values)))
 	case "count_distinct":
-		slices.SortFunc(values, value.Compare)
-		return value.OfInt(int64(len(slices.CompactFunc(values, value.Equal))))
+		return value.OfInt(int64(len(distinct(values))))
 	case "sum":
 		return in.fitted(total(values), e.Type.Kind)
 	case "any":
 		return value.OfBool(slices.ContainsFunc(values, value.Value.Bool))
 	case "all":
 		return value.OfBool(!slices.ContainsFunc(values, func(v value.Value) bool { return !v.Bool() }))
-	case "collect":
+	case "collect", "events":
 		return value.OfList(values)
 	}
 	if len(values) == 0 {
@@ -45,10 +55,6 @@ func (in scope) aggregate(e *network.Expr) value.Value {
 		return values[0]
 	case "last":
 		return values[len(values)-1]
-	case "window_start":
-		return value.OfTime(edges.start)
-	case "window_end":
-		return value.OfTime(edges.end)
 	case "min":
 		return slices.MinFunc(values, value.Compare)
 	case "max":

@@ -1,13 +1,11 @@
 package reference
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 
 	"cep/compiler/network"
 	"cep/lang/value"
-	"cep/stdlib"
 )
 
 var missing value.Value
@@ -18,6 +16,8 @@ type scope struct {
 	attempt      *attempt
 	this, item   *Event
 	lets, params []value.Value
+	vars         []value.Value // of `for` and `each`, the innermost last
+	work         *int          // the steps that loops have taken, if it is inside one
 	witness      witness
 }
 
@@ -31,6 +31,10 @@ func (in scope) eval(e *network.Expr) value.Value {
 	switch e.Op {
 	case network.OpAggregate:
 		return in.aggregate(e)
+	case network.OpFold:
+		return in.metered(func(in scope) value.Value { return in.fold(e) })
+	case network.OpApply:
+		return in.metered(func(in scope) value.Value { return in.apply(e) })
 	case network.OpAnd:
 		return value.OfBool(in.eval(e.Args[0]).Bool() && in.eval(e.Args[1]).Bool())
 	case network.OpOr:
@@ -46,24 +50,27 @@ func (in scope) eval(e *network.Expr) value.Value {
 		}
 		return in.eval(e.Args[1])
 	}
-	if len(e.Args) == 0 && e.Op < network.OpRow {
+	if len(e.Args) == 0 && (e.Op <= network.OpRow || e.Op == network.OpVar) {
 		return in.name(e)
 	}
-	args := make([]value.Value, len(e.Args))
-	for i, arg := range e.Args {
-		args[i] = in.eval(arg)
-	}
+	args := in.operands(e)
 	switch e.Op {
 	case network.OpRow:
 		return in.world.row(e.Index, args)
-	case network.OpApply:
-		return in.apply(in.world.Funcs[e.Index], args)
 	case network.OpCall:
 		return in.call(e, args)
 	case network.OpWiden, network.OpNegate, network.OpAdd, network.OpSubtract, network.OpMultiply, network.OpDivide, network.OpRemainder:
 		return in.calculate(e, args)
 	}
 	return operate(e, args)
+}
+
+func (in scope) operands(e *network.Expr) []value.Value {
+	args := make([]value.Value, len(e.Args))
+	for i, arg := range e.Args {
+		args[i] = in.eval(arg)
+	}
+	return args
 }
 
 func (in scope) name(e *network.Expr) value.Value {
@@ -88,6 +95,10 @@ func (in scope) name(e *network.Expr) value.Value {
 		return in.lets[e.Index]
 	case network.OpParam:
 		return in.params[e.Index]
+	case network.OpVar:
+		return in.vars[len(in.vars)-1-e.Index]
+	case network.OpRow:
+		return in.world.rowsOf(e.Index)
 	case network.OpState:
 		return in.world.state(e.Index, in.key)
 	case network.OpNow:
@@ -98,7 +109,8 @@ func (in scope) name(e *network.Expr) value.Value {
 	return missing
 }
 
-func (in scope) apply(f *network.Func, args []value.Value) value.Value {
+func (in scope) apply(e *network.Expr) value.Value {
+	f, args := in.world.Funcs[e.Index], in.operands(e)
 	for i, param := range f.Params {
 		if args[i].IsMissing() && !param.Optional {
 			return missing
@@ -108,39 +120,6 @@ func (in scope) apply(f *network.Func, args []value.Value) value.Value {
 	return in.eval(f.Body)
 }
 
-// call calls a function of the standard library. Whatever goes wrong gives a missing value.
-func (in scope) call(e *network.Expr, args []value.Value) value.Value {
-	if slices.ContainsFunc(args, value.Value.IsMissing) {
-		return missing
-	}
-	c := stdlib.Call{Args: args, Prepared: make([]any, len(args))}
-	for _, arg := range e.Args {
-		c.Types = append(c.Types, arg.Type)
-	}
-	signatures := stdlib.Standard().Lookup(e.Name).Signatures
-	signature := signatures[slices.IndexFunc(signatures, func(s stdlib.Signature) bool { return s.Takes(c.Types) })]
-	var err error
-	for i, param := range signature.Params {
-		if param.Prepare == nil {
-			continue
-		}
-		if c.Prepared[i], err = param.Prepare(args[i].Str()); err != nil {
-			in.witness.tell(overflow)
-			return missing
-		}
-	}
-	result, err := signature.Run(&c)
-	switch {
-	case err == nil:
-		return result
-	case errors.Is(err, stdlib.ErrDivisionByZero):
-		in.witness.tell(divisionByZero)
-	default:
-		in.witness.tell(overflow)
-	}
-	return missing
-}
-
 // operate applies an operator that needs nothing but its operands.
 func operate(e *network.Expr, args []value.Value) value.Value {
 	switch e.Op {
@@ -148,6 +127,10 @@ func operate(e *network.Expr, args []value.Value) value.Value {
 		return args[0].Field(e.Index)
 	case network.OpIndex:
 		return element(args[0], args[1])
+	case network.OpWhole:
+		return whole(args[0])
+	case network.OpOrder:
+		return order(args[0], args[1])
 	case network.OpList:
 		return value.OfList(args)
 	case network.OpRecord:
@@ -165,6 +148,8 @@ func operate(e *network.Expr, args []value.Value) value.Value {
 func element(of, index value.Value) value.Value {
 	switch {
 	case index.IsMissing():
+	case of.Kind() == value.JSON:
+		return part(of, index)
 	case of.Kind() == value.Map:
 		found, _ := of.Lookup(index.Str())
 		return found
@@ -192,9 +177,9 @@ func decide(op network.Op, args []value.Value) bool {
 			_, found := b.Lookup(a.Str())
 			return found
 		}
-		return slices.ContainsFunc(b.Elems(), func(elem value.Value) bool { return value.Equal(a, elem) })
+		return slices.ContainsFunc(b.Elems(), func(elem value.Value) bool { return same(a, elem) })
 	case network.OpEqual:
-		return value.Compare(a, b) == 0
+		return same(a, b)
 	case network.OpLess:
 		return value.Compare(a, b) < 0
 	case network.OpLessEqual:

@@ -135,7 +135,7 @@ func (in scope) fillColumns(source int, e *Event) {
 // by zero. When and how often the engine meets that depends on its indexes, so Run says nothing of it.
 func HasOpenFaults(r *network.Rule) bool {
 	fallible := network.Ops(network.OpNegate, network.OpAdd, network.OpSubtract, network.OpMultiply, network.OpDivide,
-		network.OpRemainder, network.OpCall, network.OpApply)
+		network.OpRemainder, network.OpCall, network.OpApply, network.OpFold)
 	return slices.ContainsFunc(r.Sources, func(source *network.Source) bool {
 		return slices.ContainsFunc(conjuncts(source.Filter), func(part *network.Expr) bool {
 			sums := false

@@ -1,6 +1,7 @@
 package reference
 
 import (
+	"cmp"
 	"slices"
 
 	"cep/compiler/network"
@@ -43,14 +44,61 @@ func (s *session) actUnlessThrottled(in scope, actions []network.Action) bool {
 
 func (s *session) act(in scope, actions []network.Action) {
 	s.world.Firings[s.index]++
+	done := new(tally)
+	if c := s.world.cascade; c != nil {
+		c[s] = cmp.Or(c[s], done)
+		done = c[s]
+	}
+	if !s.perform(in, actions, done) {
+		s.fault(Overflow)
+	}
+}
+
+// A tally is what a firing has done, with those that count as one with it.
+type tally struct{ actions, items int }
+
+// A cascade is all that follows from a rule's firings for one input, or from one firing by the clock.
+type cascade map[*session]*tally
+
+// perform does some actions, and reports whether the limits left room for them all.
+func (s *session) perform(in scope, actions []network.Action, done *tally) bool {
 	for _, action := range actions {
-		if action.State < 0 {
+		switch {
+		case action.Each != nil:
+			if !s.each(in, action, done) {
+				return false
+			}
+			continue
+		case done.actions == network.MaxCascade:
+			return false
+		case action.State < 0:
 			s.emit(in, action)
-		} else if to := in.eval(action.Value); to.IsMissing() && !s.world.States[action.State].Type.Optional {
-			s.fault(NotSet)
-		} else {
-			s.world.set(action.State, s.key, to)
+		default:
+			s.set(action.State, in.eval(action.Value))
 		}
+		done.actions++
+	}
+	return true
+}
+
+func (s *session) each(in scope, action network.Action, done *tally) bool {
+	for turn := range in.turns(action.Each) {
+		if done.items == network.MaxSteps {
+			return false
+		}
+		done.items++
+		if turn.eval(action.Each.Args[1]).Bool() && !s.perform(turn, action.Body, done) {
+			return false
+		}
+	}
+	return true
+}
+
+func (s *session) set(state int, to value.Value) {
+	if to.IsMissing() && !s.world.States[state].Type.Optional {
+		s.fault(NotSet)
+	} else {
+		s.world.set(state, s.key, to)
 	}
 }
 
@@ -77,7 +125,7 @@ func (s *session) emit(in scope, action network.Action) {
 	if may, must := w.screen(e); may {
 		w.witness(w.now, -1, nil, must).tell(overflow)
 	}
-	w.emitted = append(w.emitted, e)
+	w.emitted = append(w.emitted, emission{e, s.rule})
 	w.emits++
 	w.tooBusy = w.tooBusy || w.emits > maxEmits
 	if slices.ContainsFunc(w.Channels, func(c *network.Channel) bool { return c.To != "" && slices.Contains(c.Types, e.Type) }) {

@@ -3,7 +3,7 @@
 // It is written to be believed, not to be fast. It reads the checked program and no plan. It shows every event to
 // every rule, keeps every event that a window has ever admitted, and works each aggregate out afresh. It has no
 // timers: it finds the clock's next firing by asking every session. It shares no code with the engine but the values
-// and the library's functions.
+// and the library's functions of scalars. It has its own json, lists of patterns and tables by network.
 //
 // It gives up on a run long before the cap on attempts, or on a session's events, would bind.
 package reference
@@ -65,11 +65,17 @@ type world struct {
 	clockOrder   []*rule
 	variables    map[place]*variable
 	rows         map[place]*Event
-	instant      []*Event // the inputs that have the time now
-	emitted      []*Event // by the event or the firing at hand, and not yet taken
+	instant      []*Event   // the inputs that have the time now
+	emitted      []emission // by the event or the firing at hand, and not yet taken
+	cascade      cascade    // that the event at hand is a part of, if it was emitted
 	emits        int
 	tooBusy      bool
 	Outcome
+}
+
+type emission struct {
+	event *Event
+	by    *rule
 }
 
 // Run returns the outcome of a program, given its input in order. The clock stops after the instant until,
@@ -138,11 +144,15 @@ func (w *world) take(e *Event) {
 
 // takeEmitted takes each emitted event, with all that follows from it, before the next.
 func (w *world) takeEmitted() {
-	emitted := w.emitted
+	emitted, outer := w.emitted, w.cascade
 	w.emitted = nil
-	for _, e := range emitted {
-		w.take(e)
+	for i, e := range emitted {
+		if outer == nil && (i == 0 || e.by != emitted[i-1].by) {
+			w.cascade = cascade{}
+		}
+		w.take(e.event)
 	}
+	w.cascade = outer
 }
 
 // pick returns some of the event's fields, and whether none of them is missing.

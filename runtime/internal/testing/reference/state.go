@@ -1,7 +1,9 @@
 package reference
 
 import (
+	"net/netip"
 	"slices"
+	"strings"
 
 	"cep/compiler/network"
 	"cep/lang/value"
@@ -43,7 +45,7 @@ func (w *world) state(state int, key []value.Value) value.Value {
 func (w *world) set(state int, key []value.Value, to value.Value) {
 	old := w.variable(state, key)
 	w.variables[placeOf(state, key)] = &variable{to, w.now}
-	if old != nil && value.Compare(old.value, to) == 0 {
+	if old != nil && same(old.value, to) {
 		return
 	}
 	for _, r := range w.rules {
@@ -81,33 +83,75 @@ func (w *world) fillFixedTables() {
 func (w *world) updateTables(e *Event) {
 	for i, table := range w.Tables {
 		if !table.Fixed && table.Type == e.Type {
-			w.testDelete(i, e)
+			w.testRow(i, e)
 			w.putRow(i, e)
 		}
 	}
 }
 
-// testDelete works out `delete when` for its faults. A table that no rule reads is not filled, and so has none.
-func (w *world) testDelete(index int, e *Event) {
+// testRow works out a row's key and `delete when` for their faults. A table that no rule reads is not filled, and so has none.
+func (w *world) testRow(index int, e *Event) {
 	isRead := false
 	for _, r := range w.rules {
 		r.Walk(func(node *network.Expr) { isRead = isRead || node.Op == network.OpRow && node.Index == index })
 	}
 	table := w.Tables[index]
-	if key, ok := e.pick(table.Key); ok && isRead && table.Delete != nil {
-		w.evalOn(e, table.Delete, w.witness(e.Time, -1, key, true))
+	key, hasKey := e.pick(table.Key)
+	_, fits := rowKey(table, key)
+	switch told := w.witness(e.Time, -1, key, true); {
+	case !hasKey || !isRead:
+	case !fits:
+		told.tell(overflow)
+	case table.Delete != nil:
+		w.evalOn(e, table.Delete, told)
 	}
 }
 
 // putRow keeps the newest event for a key, even one that deletes the row: an older one must not bring the row back.
 func (w *world) putRow(table int, e *Event) {
-	key, ok := e.pick(w.Tables[table].Key)
-	if old := w.rows[placeOf(table, key)]; ok && (old == nil || old.Time <= e.Time) {
+	key, hasKey := e.pick(w.Tables[table].Key)
+	key, fits := rowKey(w.Tables[table], key)
+	if old := w.rows[placeOf(table, key)]; hasKey && fits && (old == nil || old.Time <= e.Time) {
 		w.rows[placeOf(table, key)] = e
 	}
 }
 
 func (w *world) row(index int, key []value.Value) value.Value {
+	if !w.Tables[index].ByNetwork {
+		return w.rowAt(index, key)
+	}
+	address, err := netip.ParseAddr(strings.TrimSpace(key[0].Str()))
+	if err != nil {
+		return missing
+	}
+	// Every network that holds the address is tried, the narrowest first.
+	for address, bits := address.Unmap(), address.Unmap().BitLen(); bits >= 0; bits-- {
+		prefix := netip.PrefixFrom(address, bits).Masked()
+		if row := w.rowAt(index, []value.Value{value.OfString(prefix.String())}); !row.IsMissing() {
+			return row
+		}
+	}
+	return missing
+}
+
+// rowKey returns the key under which a row is kept, and whether there is one. A network has one spelling, though it may
+// be given with the bits of a host, in IPv6's form of IPv4, or as one address.
+func rowKey(table *network.Table, key []value.Value) ([]value.Value, bool) {
+	if !table.ByNetwork {
+		return key, true
+	}
+	text := strings.TrimSpace(key[0].Str())
+	prefix, _ := netip.ParsePrefix(text)
+	if address, err := netip.ParseAddr(text); err == nil {
+		prefix = netip.PrefixFrom(address, address.BitLen())
+	}
+	if prefix.Addr().Is4In6() && prefix.Bits() >= 96 {
+		prefix = netip.PrefixFrom(prefix.Addr().Unmap(), prefix.Bits()-96)
+	}
+	return []value.Value{value.OfString(prefix.Masked().String())}, prefix.IsValid()
+}
+
+func (w *world) rowAt(index int, key []value.Value) value.Value {
 	table, e := w.Tables[index], w.rows[placeOf(index, key)]
 	switch {
 	case e == nil, !table.Fixed && w.now > after(e.Time, table.TTL):

@@ -71,13 +71,13 @@ func (s *session) test() {
 }
 
 // lacksAggregate reports whether an aggregate that the condition mentions is missing.
+// One that reads the variable of a `for` around it has no value of its own.
 func (in scope) lacksAggregate() (lacks bool) {
 	in.WalkCondition(func(e *network.Expr) bool {
-		if e.Op != network.OpAggregate {
-			return true
+		if (e.Op == network.OpAggregate || e.Op == network.OpFold) && !e.HasFreeVar() {
+			lacks = lacks || in.eval(e).IsMissing()
 		}
-		lacks = lacks || in.eval(e).IsMissing()
-		return false
+		return e.Op != network.OpAggregate
 	})
 	return lacks
 }

@@ -90,6 +90,12 @@ func (s *sender) pause() {
 	}
 }
 
+// details spell the same few lines in several ways, which only a file run sees: a slot gets the canonical text.
+var details = []string{
+	`null`, `"none"`, `{"lines":{"sku":"a1","qty":1}}`, `{ "lines": [ {"qty": 1.0, "sku": "\u00611"}, {"sku": "b", "qty": 2} ] }`,
+	`{"lines":[{"sku":"a1","qty":"3"},null,{"qty":0},{"qty":0,"qty":1e0}]}`,
+}
+
 func (s *sender) event(serial int, straggler bool) (topic string, m message) {
 	at := s.base - 50*ms*int64(s.rng.IntN(2))
 	if s.first = min(s.first, at); straggler {
@@ -100,7 +106,8 @@ func (s *sender) event(serial int, straggler bool) (topic string, m message) {
 	var text string
 	switch kind := s.rng.IntN(20); {
 	case kind < 9:
-		text = fmt.Sprintf(`{"type":"Order","id":%d,"at":%d,"user":%q,"amount":%d,"serial":%d}`, id, at, user, s.rng.IntN(10), serial)
+		text = fmt.Sprintf(`{"type":"Order","id":%d,"at":%d,"user":%q,"amount":%d,"serial":%d,"detail":%s}`,
+			id, at, user, s.rng.IntN(10), serial, details[s.rng.IntN(len(details))])
 	case kind < 13:
 		text = fmt.Sprintf(`{"type":"Paid","id":%d,"at":%d}`, id, at)
 	case kind < 17 || straggler:

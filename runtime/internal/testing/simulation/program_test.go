@@ -17,10 +17,11 @@ const (
 	blockTable            = barred | unwelcome
 )
 
-// The types that a feature needs, beside Order and Visit.
+// What a feature needs, beside Order and Visit.
 const (
 	needsPaid = 1 << iota
 	needsBlock
+	needsDetail // a field of Order
 )
 
 var features = []struct {
@@ -117,6 +118,32 @@ rule unwelcome {
   emit Unwelcome { user, since: blocked[user].at }
   zone "east"
 }`},
+	{needsDetail, `
+state lines: int = 0 by user ttl 1s
+rule picking by user @meta({ team: "stock" }) {
+  on o: Order
+  each line in o.detail.lines if line.qty > 0 {
+    set lines = lines + 1
+    emit Pick { sku: string(line.sku) ?? "none", line, lines }
+  }
+}
+rule demand by sku {
+  on w: Pick over sliding(600ms)
+  where strings.glob(sku, ["A*", "n?ne"])
+  emit Demand { sku, kinds: count_distinct(w.line), lines: lists.distinct([p.line for p in w]), qty: sum(int(p.line.qty) for p in w) }
+}`},
+	{0, `
+rule routing {
+  on o: Order(amount > 2)
+  emit Route { cidr: "10.${o.id % 2}.0.0/${o.amount % 3 * 8}", amount: o.amount }
+}
+table routes: Route by network(cidr) ttl 800ms delete when amount > 7
+rule routed {
+  on v: Visit
+  let ip = "10.${v.page}.0.1"
+  where ip in routes
+  emit Routed { user, cidr: routes[ip].cidr }
+}`},
 }
 
 func (m mix) needs() (needs int) {
@@ -137,7 +164,11 @@ func (m mix) text() string {
 		}
 	}
 	const at = `at: time @time @format("unix_ms")`
-	head := `event Order { id: int @key ` + at + ` user: string amount: int serial: int @id }
+	detail := ""
+	if needs&needsDetail != 0 {
+		detail = " detail: json?"
+	}
+	head := `event Order { id: int @key ` + at + detail + ` user: string amount: int serial: int @id }
 event Visit { user: string @key ` + at + " page: int }\n"
 	shop := "Order | Visit"
 	if needs&needsPaid != 0 {

@@ -81,7 +81,7 @@ func TestADeployCarriesATableBetweenZones(t *testing.T) {
 func tellStory(t *testing.T, seed uint64) {
 	w := newWorld(seed, flaw{}, new(seen))
 	w.story = func(line string) { fmt.Fprintln(t.Output(), line) }
-	w.tell("style %d, %d slots, features %010b, horizon %s", w.style, w.slots, w.versions, timeText(w.horizon))
+	w.tell("style %d, %d slots, features %012b, horizon %s", w.style, w.slots, w.versions, timeText(w.horizon))
 	for p, m := range w.messages {
 		w.tell("%v %v:%d %s", p.partition, p.position, p.index, m.payload)
 	}
@@ -122,7 +122,7 @@ func TestSeedRepeatsItsRun(t *testing.T) {
 
 // The reference is quick because it leaves out the file runner, so here the cluster meets that itself.
 func TestClusterGivesTheResultsOfFiles(t *testing.T) {
-	compared := 0
+	var compared []string
 	for seed := range uint64(60) {
 		w := newWorld(seed, flaw{}, new(seen))
 		if err := w.run(); err != nil {
@@ -144,10 +144,12 @@ func TestClusterGivesTheResultsOfFiles(t *testing.T) {
 		if want := slices.Sorted(strings.Lines(runFiles(t, w))); !slices.Equal(got, want) {
 			t.Errorf("seed %d: the cluster gives\n%s\nand the files\n%s", seed, got, want)
 		}
-		compared += len(got)
+		compared = append(compared, got...)
 	}
-	if compared == 0 {
-		t.Error("there were no results to compare")
+	for _, part := range []string{`"rule":"picking"`, `"rule":"demand"`, `"rule":"routed"`, `"meta":`} {
+		if !strings.Contains(strings.Join(compared, ""), part) {
+			t.Errorf("no result that was compared has %s", part)
+		}
 	}
 }
 
