@@ -19,6 +19,9 @@ import (
 	"cep/runtime/replay"
 )
 
+// maxCompared bounds the new program's reports that are remembered. Beyond it, the old one's are only counted.
+const maxCompared = 1_000_000
+
 type diffCmd struct {
 	Old string `arg:"" help:"The program as it was: a .cep file, a folder, FOLDER/... or a .cepx file."`
 	New string `arg:"" help:"The program as it is to be."`
@@ -39,7 +42,7 @@ cep diff logins.cep logins.cep logins.jsonl --set-new limit=3`
 type side struct {
 	net     *network.Network
 	options replay.Options
-	results spool
+	results cli.Spool
 	summary *replay.Summary
 }
 
@@ -51,24 +54,18 @@ func (c *diffCmd) Run(ctx context.Context, streams cli.Streams) error {
 	}
 	if readsStdin, err := c.gatherPipe(&streams); err != nil {
 		return err
-	} else if readsStdin && !isRegular(streams.In) {
-		stdin, err := newSpool()
-		if err != nil {
-			return err
-		}
-		defer stdin.Close()
+	} else if readsStdin {
 		noteKeyboard(streams)
-		if err := stdin.fill(ctx, streams.In); err != nil {
+		if err := keepStdin(ctx, &streams); err != nil {
 			return err
 		}
-		streams.In = stdin.File
 	}
 	for _, pair := range [][2]*side{{&before, &after}, {&after, &before}} {
 		s, other := pair[0], pair[1]
 		if s.options, err = c.options(s.net, c.filesOf(s.net, other.net), streams); err != nil {
 			return err
 		}
-		if s.results, err = newSpool(); err != nil {
+		if s.results, err = cli.NewSpool(); err != nil {
 			return err
 		}
 		defer s.results.Close()
@@ -148,11 +145,13 @@ func (c *diffCmd) runBoth(ctx context.Context, before, after *side, streams cli.
 		return maphash.Bytes(seed, place)
 	}
 	after.options.Reports = cli.FilterLines(streams.Err, func(report []byte) bool {
-		reported[place(report)] = true
+		if len(reported) < maxCompared {
+			reported[place(report)] = true
+		}
 		return true
 	})
 	before.options.Reports = cli.FilterLines(io.Discard, func(report []byte) bool {
-		if !reported[place(report)] {
+		if len(reported) < maxCompared && !reported[place(report)] {
 			fmt.Fprintf(streams.Err, "%s (only in the old program)\n", bytes.TrimSpace(report))
 		}
 		return false
@@ -164,7 +163,7 @@ func (c *diffCmd) runBoth(ctx context.Context, before, after *side, streams cli.
 	if before.summary, err = replay.Run(ctx, before.net, before.options); err != nil {
 		return fmt.Errorf("the old program: %w", err)
 	}
-	return cmp.Or(before.results.rewind(), after.results.rewind())
+	return nil
 }
 
 func (c *diffCmd) conclude(ctx context.Context, before, after *side, picked program.Picked, streams cli.Streams) error {
@@ -172,6 +171,7 @@ func (c *diffCmd) conclude(ctx context.Context, before, after *side, picked prog
 	if err != nil {
 		return err
 	}
+	defer comparison.Close()
 	if c.JSON {
 		err = comparison.WriteJSON(streams.Out)
 	} else {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"cep/cmd/internal/cli"
 )
@@ -53,41 +55,102 @@ func isRegular(stream io.Reader) bool {
 	return err == nil && info.Mode().IsRegular()
 }
 
-// A spool is a temporary file, which Close removes.
-type spool struct{ *os.File }
-
-func newSpool() (spool, error) {
-	file, err := os.CreateTemp("", "cep-*")
-	if err == nil {
-		_ = os.Remove(file.Name()) // where a system allows it so early, not even a kill leaves it behind
+// keepStdin makes standard input a file, which can be read twice. It lasts as long as the process.
+func keepStdin(ctx context.Context, streams *cli.Streams) error {
+	if isRegular(streams.In) {
+		return nil
 	}
-	return spool{file}, err
-}
-
-func (s spool) Close() error {
-	defer os.Remove(s.Name())
-	return s.File.Close()
-}
-
-// fill copies a stream to the spool, and goes back to the start.
-func (s spool) fill(ctx context.Context, from io.Reader) error {
-	done := make(chan error, 1)
+	kept, err := cli.NewSpool()
+	if err != nil {
+		return err
+	}
+	done, pipe := make(chan error, 1), streams.In
 	go func() { // a read cannot be cancelled
-		_, err := io.Copy(s.File, from)
+		_, err := io.Copy(kept, pipe)
 		done <- err
 	}()
 	select {
 	case <-ctx.Done():
-		return errors.New("interrupted")
+		return cli.ErrInterrupted
 	case err := <-done:
 		if err != nil {
 			return fmt.Errorf("keeping standard input in a temporary file: %w", err)
 		}
 	}
-	return s.rewind()
+	streams.In = kept.File
+	_, err = kept.Seek(0, io.SeekStart)
+	return err
 }
 
-func (s spool) rewind() error {
-	_, err := s.Seek(0, io.SeekStart)
-	return err
+// A lookahead reads a pipe whose beginning can be looked at first, without waiting for more than has come.
+type lookahead struct {
+	pieces chan []byte
+	err    error // why the pieces have ended
+	unread []byte
+}
+
+func readAhead(pipe io.Reader) *lookahead {
+	l := &lookahead{pieces: make(chan []byte)}
+	go func() {
+		defer close(l.pieces)
+		for buffer := make([]byte, 64<<10); l.err == nil; {
+			var n int
+			if n, l.err = pipe.Read(buffer); n > 0 {
+				l.pieces <- bytes.Clone(buffer[:n])
+			}
+		}
+	}()
+	return l
+}
+
+func (l *lookahead) Read(into []byte) (int, error) {
+	if len(l.unread) == 0 {
+		var isOpen bool
+		if l.unread, isOpen = <-l.pieces; !isOpen {
+			return 0, l.err
+		}
+	}
+	n := copy(into, l.unread)
+	l.unread = l.unread[n:]
+	return n, nil
+}
+
+// peek returns the whole pipe if it ends in time. Otherwise it returns the lines that have come once there are
+// enough bytes, or once patience has passed since the first row. With no patience it waits for ever.
+func (l *lookahead) peek(ctx context.Context, enough int, patience time.Duration) (head []byte, err error) {
+	var deadline <-chan time.Time
+	for len(l.unread) < enough {
+		select {
+		case piece, isOpen := <-l.pieces:
+			if !isOpen && errors.Is(l.err, io.EOF) {
+				return l.unread, nil
+			} else if !isOpen {
+				return nil, fmt.Errorf("stdin: %w", l.err)
+			}
+			l.unread = append(l.unread, piece...)
+			if deadline == nil && patience > 0 && holdsRow(l.unread) {
+				deadline = time.After(patience)
+			}
+		case <-deadline:
+			return wholeLines(l.unread), nil
+		case <-ctx.Done():
+			return nil, cli.ErrInterrupted
+		}
+	}
+	return wholeLines(l.unread), nil
+}
+
+// holdsRow reports whether a text has a whole line that is more than a table's header, which has no colon or
+// equals sign, as JSON and the lines of logs do.
+func holdsRow(text []byte) bool {
+	first, rest, isWhole := bytes.Cut(bytes.TrimLeft(text, "\r\n"), []byte("\n"))
+	return isWhole && bytes.ContainsAny(first, ":=") || bytes.Contains(rest, []byte("\n"))
+}
+
+// wholeLines drops a last line that is cut short, unless it is the only one.
+func wholeLines(text []byte) []byte {
+	if end := bytes.LastIndexByte(text, '\n'); end >= 0 {
+		return text[:end+1]
+	}
+	return text
 }

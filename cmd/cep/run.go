@@ -107,5 +107,8 @@ func (c *runCmd) runFiles(ctx context.Context, streams cli.Streams) error {
 }
 
 func (c *runCmd) compile(ctx context.Context, streams *cli.Streams) (*compiler.Program, error) {
+	if c.Eval != nil {
+		return c.compileQuery(ctx, streams)
+	}
 	return c.Open(streams.Err, c.Program)
 }

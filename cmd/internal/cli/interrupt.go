@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -119,4 +120,22 @@ func (g *guarded) writePages() error {
 		g.pages.Add(1)
 	}
 	return nil
+}
+
+// ErrInterrupted ends a command whose context has ended before its work.
+var ErrInterrupted = errors.New("interrupted")
+
+// Interruptible returns a reader of a file that fails once the context has ended.
+func Interruptible(ctx context.Context, file io.Reader) io.Reader { return interruptible{ctx, file} }
+
+type interruptible struct {
+	ctx  context.Context
+	file io.Reader
+}
+
+func (r interruptible) Read(into []byte) (int, error) {
+	if r.ctx.Err() != nil {
+		return 0, ErrInterrupted
+	}
+	return r.file.Read(into)
 }

@@ -8,147 +8,182 @@
 //
 // What is then left of the old program's is gone, and what is left of the new one's is new.
 //
-// The first round reads both runs side by side in order of time, and forgets each pair as it meets. So memory follows
-// what differs, and at worst the results of one instant. The other rounds group by hashing, and walk each group once.
+// Both runs are in order of time, so reading them side by side finds most that are the same. Each of the others becomes
+// a small entry, with digests for its texts and the place of its line. A round sorts each run's entries by what must
+// agree, and walks the two in step. Sorting spills to disk, so memory is the same however many results differ.
 package diff
 
 import (
 	"cmp"
 	"context"
-	"errors"
 	"io"
-	"maps"
-	"slices"
 	"strings"
 )
 
-// A Kind is a way in which results differ.
-type Kind string
+// batchEntries is how many entries are sorted in memory, which take 5 MiB.
+const batchEntries = 1 << 16
 
-// The kinds of difference.
+// A kind is how a result of one run stands to the other run.
+type kind uint8
+
 const (
-	Changed Kind = "changed"
-	Moved   Kind = "moved"
-	Gone    Kind = "gone"
-	New     Kind = "new"
+	same kind = iota
+	changed
+	moved
+	gone
+	added
+	kinds
 )
 
-var kinds = []Kind{Changed, Moved, Gone, New}
+func (k kind) String() string { return [kinds]string{"same", "changed", "moved", "gone", "new"}[k] }
 
-// A difference is a pair of results, or one that has no partner.
-type difference struct {
-	kind     Kind
-	old, new *result
+// nowhere is the place of a result that a run lacks.
+const nowhere = -1
+
+// An entry stands for a result, or for a pair of them. Its fields are exported for encoding/binary.
+type entry struct {
+	Rule, Type uint32 // in Comparison.names
+	Key, Data  digest
+	Time       int64 // of a pair, the old one's
+	Old, New   int64 // where its lines start in the runs
+	Kind       kind
 }
 
-// first returns the old result, if there is one.
-func (d difference) first() *result { return cmp.Or(d.old, d.new) }
-
-// A Comparison is the outcome.
+// A Comparison is the outcome. It must be closed.
 type Comparison struct {
-	same        map[string]int // by rule
-	differences []difference   // by time
+	workspace
+	old, new    *run
+	names       []string // of rules and types
+	numbers     map[string]uint32
+	tallies     map[string]*tally // by rule
+	differences *sorter
+	differs     bool
 }
 
-// Differs reports whether any result is not the same.
-func (c *Comparison) Differs() bool { return len(c.differences) > 0 }
+// A tally counts one rule's results.
+type tally struct {
+	results [kinds]int
+	keys    int // that have a result which is not the same
+}
 
-// Compare reads two runs' results, as `cep run` prints them.
-func Compare(ctx context.Context, oldLines, newLines io.Reader) (*Comparison, error) {
-	c := &Comparison{same: map[string]int{}}
-	left, err := c.dropSame(ctx, newRun(oldLines, true), newRun(newLines, false))
-	if err != nil {
-		return nil, err
-	}
-	left = c.pair(left, Changed, func(f facts) facts { f.data = ""; return f })
-	left = c.pair(left, Moved, func(f facts) facts { f.time = 0; return f })
-	for _, r := range left {
-		if r.isOld {
-			c.differences = append(c.differences, difference{kind: Gone, old: r})
+// Compare reads two runs' results, as `cep run` prints them. It reads them again when it writes what differs.
+func Compare(ctx context.Context, oldLines, newLines io.ReaderAt) (*Comparison, error) {
+	return compare(workspace{ctx: ctx, batch: batchEntries}, oldLines, newLines)
+}
+
+func compare(w workspace, oldLines, newLines io.ReaderAt) (*Comparison, error) {
+	c := &Comparison{workspace: w, old: newRun(oldLines), new: newRun(newLines), numbers: map[string]uint32{}, tallies: map[string]*tally{}}
+	c.differences = &sorter{workspace: &c.workspace, order: c.byTime}
+	sameRound, changedRound, movedRound := c.newRound(same, byAll), c.newRound(changed, byAllButData), c.newRound(moved, byAllButTime)
+
+	c.skim(sameRound.add)
+	sameRound.pair(c.countingKeys(changedRound.add))
+	changedRound.pair(movedRound.add)
+	movedRound.pair(func(e entry) {
+		if e.New == nowhere {
+			c.record(gone, e)
 		} else {
-			c.differences = append(c.differences, difference{kind: New, new: r})
+			c.record(added, e)
 		}
+	})
+	if c.err != nil {
+		c.Close()
+		return nil, c.err
 	}
-	slices.SortFunc(c.differences, func(a, b difference) int { return inOrder(a.first(), b.first()) })
 	return c, nil
 }
 
-// inOrder is a total order, by time first, that keeps the order in which a rule gave a key's results.
-func inOrder(a, b *result) int {
-	side := func(r *result) int {
-		if r.isOld {
-			return 0
-		}
-		return 1
-	}
-	return cmp.Or(cmp.Compare(a.time, b.time), strings.Compare(a.rule, b.rule), side(a)-side(b), a.number-b.number)
-}
+// Differs reports whether any result is not the same.
+func (c *Comparison) Differs() bool { return c.differs }
 
-// dropSame counts the results that both runs have, and returns the others.
-func (c *Comparison) dropSame(ctx context.Context, a, b *run) ([]*result, error) {
-	waiting := map[facts][]*result{} // each list is of one run
-	meet := func(r *result) {
-		switch alike := waiting[r.facts]; {
-		case len(alike) == 0 || alike[0].isOld == r.isOld:
-			waiting[r.facts] = append(alike, r)
-			return
-		case len(alike) == 1:
-			delete(waiting, r.facts)
+// Close removes the comparison's temporary file.
+func (c *Comparison) Close() { c.differences.close() }
+
+// skim counts the results that both runs have at the same point, and passes on the others.
+func (c *Comparison) skim(pass func(entry)) {
+	before, after := c.entries(c.old), c.entries(c.new)
+	for before.more || after.more {
+		switch {
+		case !after.more || before.more && before.head.Time < after.head.Time:
+			pass(before.take())
+		case !before.more || after.head.Time < before.head.Time:
+			pass(after.take())
+		case byAll(&before.head, &after.head) == 0:
+			c.record(same, before.take())
+			after.take()
 		default:
-			waiting[r.facts] = alike[1:]
-		}
-		c.same[r.rule]++
-	}
-	// Within an instant the runs take turns, so that neither gets far ahead.
-	for ; a.next != nil || b.next != nil; a, b = b, a {
-		if ctx.Err() != nil {
-			return nil, errors.New("interrupted")
-		}
-		if a.next != nil && (b.next == nil || a.next.time <= b.next.time) {
-			meet(a.take())
+			pass(before.take())
+			pass(after.take())
 		}
 	}
-	return slices.Concat(slices.Collect(maps.Values(waiting))...), cmp.Or(a.err, b.err)
 }
 
-// pair makes differences of the old and new results that have the same blurred facts, and returns the rest.
-func (c *Comparison) pair(results []*result, kind Kind, blur func(facts) facts) (left []*result) {
-	type group struct{ old, new []*result }
-	groups := map[facts]group{}
-	slices.SortFunc(results, inOrder)
-	for _, r := range results {
-		g := groups[blur(r.facts)]
-		if r.isOld {
-			g.old = append(g.old, r)
-		} else {
-			g.new = append(g.new, r)
+// entries returns a cursor at the first result of a run.
+func (c *Comparison) entries(r *run) *cursor {
+	var offset int64
+	r.seek(offset)
+	return newCursor(func(e *entry) bool {
+		next, length, err := r.next()
+		if !c.ok(err) || next == nil {
+			return false
 		}
-		groups[blur(r.facts)] = g
-	}
-	for _, g := range groups {
-		if len(g.old) > len(g.new) {
-			g.old, left = nearest(g.old, g.new, left)
-		} else {
-			g.new, left = nearest(g.new, g.old, left)
+		*e = entry{
+			Rule: c.number(next.Rule), Type: c.number(next.Type), Key: digestOf(next.Key), Data: digestOf(next.Data),
+			Time: next.Time.UnixNano(), Old: offset, New: nowhere,
 		}
-		for i := range g.old {
-			c.differences = append(c.differences, difference{kind, g.old[i], g.new[i]})
+		if r == c.new {
+			e.Old, e.New = nowhere, offset
 		}
-	}
-	return left
+		offset += int64(length)
+		return true
+	})
 }
 
-// nearest chooses one of many for each of few, without changing their order, and appends the others to left.
-// As long as there are some to spare, it passes over one if the next is nearer in time, or still earlier.
-func nearest(many, few, left []*result) (chosen, _ []*result) {
-	for i, r := range few {
-		for len(many) > len(few)-i && (many[1].time < r.time || apart(many[1], r) < apart(many[0], r)) {
-			left, many = append(left, many[0]), many[1:]
-		}
-		chosen, many = append(chosen, many[0]), many[1:]
+func (c *Comparison) number(name string) uint32 {
+	number, known := c.numbers[name]
+	if !known {
+		number = uint32(len(c.names))
+		c.numbers[name], c.names = number, append(c.names, name)
 	}
-	return chosen, append(left, many...)
+	return number
 }
 
-// apart returns the nanoseconds between two results, which may be more than an int64 holds.
-func apart(a, b *result) uint64 { return uint64(max(a.time, b.time) - min(a.time, b.time)) }
+func (c *Comparison) tally(rule string) *tally {
+	if c.tallies[rule] == nil {
+		c.tallies[rule] = &tally{}
+	}
+	return c.tallies[rule]
+}
+
+func (c *Comparison) record(k kind, e entry) {
+	c.tally(c.names[e.Rule]).results[k]++
+	if k != same {
+		e.Kind, c.differs = k, true
+		c.differences.add(e)
+	}
+}
+
+// countingKeys counts each rule's keys among the entries that it passes on, which must come in order of those.
+func (c *Comparison) countingKeys(pass func(entry)) func(entry) {
+	var last *entry
+	return func(e entry) {
+		if last == nil || last.Rule != e.Rule || last.Key != e.Key {
+			c.tally(c.names[e.Rule]).keys++
+		}
+		last = &e
+		pass(e)
+	}
+}
+
+// byTime is the order in which differences are shown. Within an instant, a rule's keep the order of their lines.
+func (c *Comparison) byTime(a, b *entry) int {
+	if a.Time != b.Time {
+		return cmp.Compare(a.Time, b.Time)
+	}
+	return cmp.Or(strings.Compare(c.names[a.Rule], c.names[b.Rule]), byPlace(a, b))
+}
+
+// byPlace puts what the old run has first, since nowhere is the largest offset without its sign.
+func byPlace(a, b *entry) int {
+	return cmp.Or(cmp.Compare(uint64(a.Old), uint64(b.Old)), cmp.Compare(a.New, b.New))
+}

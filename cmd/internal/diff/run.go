@@ -3,76 +3,87 @@ package diff
 import (
 	"bufio"
 	"bytes"
+	"cmp"
+	"crypto/sha256"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// facts are what counts of a result. Its id and its rule's meta do not.
-type facts struct {
-	rule, typ, key string
-	time           int64
-	data           string // with the members of every object in order of name
-}
-
+// A result is a line that a run printed. Its id and its rule's meta do not count.
 type result struct {
-	facts
-	isOld  bool
-	number int    // its place in its run
-	line   []byte // as it was printed, without the line break
+	Time time.Time      `json:"time"`
+	Rule string         `json:"rule"`
+	Type string         `json:"type"`
+	Key  jsontext.Value `json:"key"`
+	Data jsontext.Value `json:"data"` // with the members of every object in order of name
+
+	line []byte // without the line break
 }
 
 // asWritten reads and writes whatever a `json` field has brought into a result.
 var asWritten = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 
-// A run reads one program's results, and looks one ahead.
+func parseResult(line []byte) (*result, error) {
+	r := &result{line: bytes.TrimSpace(line)}
+	err := json.Unmarshal(line, r, asWritten)
+	if err == nil {
+		err = r.Data.Format(asWritten, jsontext.ReorderRawObjects(true))
+	}
+	if err != nil {
+		return nil, fmt.Errorf("reading the result %.80q: %w", line, err)
+	}
+	return r, nil
+}
+
+// A digest stands for a text of any length.
+type digest struct{ High, Low uint64 }
+
+func digestOf(text []byte) digest {
+	sum := sha256.Sum256(text)
+	return digest{binary.BigEndian.Uint64(sum[:]), binary.BigEndian.Uint64(sum[8:])}
+}
+
+func (d digest) compare(other digest) int {
+	return cmp.Or(cmp.Compare(d.High, other.High), cmp.Compare(d.Low, other.Low))
+}
+
+// A run is one program's results.
 type run struct {
+	text  io.ReaderAt
 	lines *bufio.Reader
-	isOld bool
-	count int
-	next  *result // nil at the end, and after an error
-	err   error
 }
 
-func newRun(lines io.Reader, isOld bool) *run {
-	r := &run{lines: bufio.NewReader(lines), isOld: isOld}
-	r.take()
-	return r
+func newRun(text io.ReaderAt) *run { return &run{text, bufio.NewReader(nil)} }
+
+func (r *run) seek(offset int64) {
+	r.lines.Reset(io.NewSectionReader(r.text, offset, math.MaxInt64-offset))
 }
 
-func (r *run) take() *result {
-	taken := r.next
-	r.next, r.err = r.read()
-	return taken
-}
-
-func (r *run) read() (*result, error) {
+// next returns the next result and the length of its line, or nil at the end.
+func (r *run) next() (*result, int, error) {
 	line, err := r.lines.ReadBytes('\n')
 	if errors.Is(err, io.EOF) && len(line) == 0 {
+		return nil, 0, nil
+	} else if err != nil {
+		return nil, 0, fmt.Errorf("reading the results: %w", err)
+	}
+	parsed, err := parseResult(line)
+	return parsed, len(line), err
+}
+
+// at returns the result whose line starts at an offset, or nil for nowhere.
+func (r *run) at(offset int64) (*result, error) {
+	if offset == nowhere {
 		return nil, nil
 	}
-	var members struct {
-		Time time.Time      `json:"time"`
-		Rule string         `json:"rule"`
-		Type string         `json:"type"`
-		Key  jsontext.Value `json:"key"`
-		Data jsontext.Value `json:"data"`
-	}
-	if err == nil {
-		err = json.Unmarshal(line, &members, asWritten)
-	}
-	if err == nil {
-		err = members.Data.Format(asWritten, jsontext.ReorderRawObjects(true))
-	}
-	if r.count++; err != nil {
-		return nil, fmt.Errorf("reading result %d: %w", r.count, err)
-	}
-	return &result{
-		facts: facts{members.Rule, members.Type, string(members.Key), members.Time.UnixNano(), string(members.Data)},
-		isOld: r.isOld, number: r.count, line: bytes.TrimSpace(line),
-	}, nil
+	r.seek(offset)
+	parsed, _, err := r.next()
+	return parsed, err
 }

@@ -3,6 +3,7 @@ package diff
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 	"maps"
@@ -24,6 +25,29 @@ const (
 	shownRunes = 120
 )
 
+// A difference is a pair of results, or one that has no partner.
+type difference struct {
+	kind     kind
+	old, new *result
+}
+
+// first returns the old result, if there is one.
+func (d difference) first() *result { return cmp.Or(d.old, d.new) }
+
+// each calls visit with the differences whose entries are wanted, in order of time.
+func (c *Comparison) each(isWanted func(entry) bool, visit func(difference) error) error {
+	for entries := c.differences.sorted(); entries.more; {
+		if e := entries.take(); isWanted(e) {
+			before, errBefore := c.old.at(e.Old)
+			after, errAfter := c.new.at(e.New)
+			if !c.ok(cmp.Or(errBefore, errAfter)) || !c.ok(visit(difference{e.Kind, before, after})) {
+				break
+			}
+		}
+	}
+	return c.err
+}
+
 // WriteJSON writes a line for each difference.
 func (c *Comparison) WriteJSON(w io.Writer) error {
 	out := bufio.NewWriter(w)
@@ -33,111 +57,122 @@ func (c *Comparison) WriteJSON(w io.Writer) error {
 		}
 		return r.line
 	}
-	for _, d := range c.differences {
-		fmt.Fprintf(out, `{"change":"%s","rule":"%s","key":%s,"old":%s,"new":%s}`+"\n",
-			d.kind, d.first().rule, d.first().key, lineOf(d.old), lineOf(d.new))
-	}
-	return out.Flush()
+	err := c.each(func(entry) bool { return true }, func(d difference) error {
+		_, err := fmt.Fprintf(out, `{"change":"%s","rule":"%s","key":%s,"old":%s,"new":%s}`+"\n",
+			d.kind, d.first().Rule, d.first().Key, lineOf(d.old), lineOf(d.new))
+		return err
+	})
+	return cmp.Or(err, out.Flush())
 }
 
-// A tally is what differs in one rule.
-type tally struct {
-	byKind map[Kind][]difference
-	keys   []string // as first affected
+// A sample is the first few of one rule's differences and keys, in words.
+type sample struct {
+	differences [kinds][]string
+	keys        []string
+	digests     []digest // of the keys
 }
 
-func (c *Comparison) tallies() map[string]tally {
-	tallies, affected := map[string]tally{}, map[[2]string]bool{}
-	for _, d := range c.differences {
-		r := d.first()
-		t, ok := tallies[r.rule]
-		if !ok {
-			t.byKind = map[Kind][]difference{}
-		}
-		t.byKind[d.kind] = append(t.byKind[d.kind], d)
-		if key := [2]string{r.rule, r.key}; !affected[key] {
-			affected[key], t.keys = true, append(t.keys, r.key)
-		}
-		tallies[r.rule] = t
+func (s *sample) wantsKey(key digest) bool {
+	return len(s.keys) < shown && !slices.Contains(s.digests, key)
+}
+
+func (c *Comparison) samples() (map[string]*sample, error) {
+	samples := map[string]*sample{}
+	for rule := range c.tallies {
+		samples[rule] = &sample{}
 	}
-	return tallies
+	isWanted := func(e entry) bool {
+		s := samples[c.names[e.Rule]]
+		return len(s.differences[e.Kind]) < shown || s.wantsKey(e.Key)
+	}
+	return samples, c.each(isWanted, func(d difference) error {
+		s, key := samples[d.first().Rule], d.first().Key
+		if len(s.differences[d.kind]) < shown {
+			s.differences[d.kind] = append(s.differences[d.kind], d.describe())
+		}
+		if s.wantsKey(digestOf(key)) {
+			s.keys, s.digests = append(s.keys, cut(key)), append(s.digests, digestOf(key))
+		}
+		return nil
+	})
 }
 
 // WriteText writes a table of counts with a row for each of the rules, and then a few of their differences.
 func (c *Comparison) WriteText(w io.Writer, rules []string) error {
-	out, tallies := bufio.NewWriter(w), c.tallies()
+	samples, err := c.samples()
+	if err != nil {
+		return err
+	}
+	out := bufio.NewWriter(w)
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "rule\tsame\tchanged\tmoved\tgone\tnew\tkeys")
 	for _, rule := range rules {
-		fmt.Fprintf(table, "%s\t%d", rule, c.same[rule])
-		for _, kind := range kinds {
-			fmt.Fprintf(table, "\t%d", len(tallies[rule].byKind[kind]))
+		fmt.Fprint(table, rule)
+		for _, count := range c.tally(rule).results {
+			fmt.Fprintf(table, "\t%d", count)
 		}
-		fmt.Fprintf(table, "\t%d\n", len(tallies[rule].keys))
+		fmt.Fprintf(table, "\t%d\n", c.tally(rule).keys)
 	}
 	_ = table.Flush() // out keeps the error
 	for _, rule := range rules {
-		if t, differs := tallies[rule]; differs {
-			t.write(out, rule)
+		if t := c.tally(rule); t.keys > 0 {
+			samples[rule].write(out, rule, t)
 		}
 	}
 	return out.Flush()
 }
 
-func (t tally) write(out io.Writer, rule string) {
-	var keys []string
-	for _, key := range t.keys[:min(len(t.keys), shown)] {
-		keys = append(keys, cut(key))
-	}
-	if len(t.keys) > shown {
-		keys[shown-1] += fmt.Sprintf(" and %d more", len(t.keys)-shown)
-	}
-	if keys[0] == "null" && len(keys) == 1 {
+func (s *sample) write(out io.Writer, rule string, t *tally) {
+	switch keys := strings.Join(s.keys, ", "); {
+	case keys == "null":
 		fmt.Fprintf(out, "\n%s\n", rule)
-	} else {
-		fmt.Fprintf(out, "\n%s, for %s\n", rule, strings.Join(keys, ", "))
+	case t.keys > shown:
+		fmt.Fprintf(out, "\n%s, for %s and %d more\n", rule, keys, t.keys-shown)
+	default:
+		fmt.Fprintf(out, "\n%s, for %s\n", rule, keys)
 	}
-	for _, kind := range kinds {
-		all := t.byKind[kind]
-		for _, d := range all[:min(len(all), shown)] {
-			fmt.Fprintf(out, "  %-7s  %s\n", kind, d.describe())
+	for k := changed; k < kinds; k++ {
+		for _, words := range s.differences[k] {
+			fmt.Fprintf(out, "  %-7s  %s\n", k, words)
 		}
-		if len(all) > shown {
-			fmt.Fprintf(out, "  %-7s  and %d more, which --json lists\n", kind, len(all)-shown)
+		if t.results[k] > shown {
+			fmt.Fprintf(out, "  %-7s  and %d more, which --json lists\n", k, t.results[k]-shown)
 		}
 	}
 }
 
 func (d difference) describe() string {
 	r := d.first()
-	parts := []string{value.Text(value.OfTime(r.time))}
-	if r.key != "null" {
-		parts = append(parts, cut(r.key))
+	parts := []string{timeText(r)}
+	if r.Key.Kind() != 'n' {
+		parts = append(parts, cut(r.Key))
 	}
-	parts = append(parts, r.typ)
+	parts = append(parts, r.Type)
 	switch d.kind {
-	case Changed:
-		parts = append(parts, changedFields(d.old.data, d.new.data))
-	case Moved:
-		parts = append(parts, "is now at "+value.Text(value.OfTime(d.new.time)))
+	case changed:
+		parts = append(parts, changedFields(d.old.Data, d.new.Data))
+	case moved:
+		parts = append(parts, "is now at "+timeText(d.new))
 	default:
-		parts = append(parts, cut(r.data))
+		parts = append(parts, cut(r.Data))
 	}
 	return strings.Join(parts, "  ")
 }
 
+func timeText(r *result) string { return value.Text(value.OfTime(r.Time.UnixNano())) }
+
 // changedFields spells the first few fields in which two results' data differ.
-func changedFields(oldData, newData string) string {
+func changedFields(oldData, newData jsontext.Value) string {
 	var before, after map[string]jsontext.Value
-	_ = json.Unmarshal([]byte(oldData), &before, asWritten) // both have been read once
-	_ = json.Unmarshal([]byte(newData), &after, asWritten)
+	_ = json.Unmarshal(oldData, &before, asWritten) // both have been read once
+	_ = json.Unmarshal(newData, &after, asWritten)
 	names := slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(after))
 	slices.Sort(names)
 	spell := func(field jsontext.Value) string {
 		if field == nil {
 			return "(no such field)"
 		}
-		return cut(string(field))
+		return cut(field)
 	}
 	var changes []string
 	for _, name := range slices.Compact(names) {
@@ -152,7 +187,8 @@ func changedFields(oldData, newData string) string {
 }
 
 // cut makes JSON text fit for a line of a terminal.
-func cut(text string) string {
+func cut(whole jsontext.Value) string {
+	text := string(whole)
 	if start := fmt.Sprintf("%.*s", shownRunes, text); len(start) < len(text) {
 		text = start + "…"
 	}

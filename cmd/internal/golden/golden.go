@@ -47,7 +47,7 @@ func Test(ctx context.Context, paths []string, o Options, w io.Writer) (passed b
 	for _, s := range suites {
 		t.runSuite(s)
 		if ctx.Err() != nil {
-			return false, errors.New("interrupted")
+			return false, cli.ErrInterrupted
 		}
 		if _, err := t.text.WriteTo(w); err != nil {
 			return false, err
