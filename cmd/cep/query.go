@@ -8,6 +8,7 @@ import (
 	"io"
 	"math"
 	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -25,6 +26,11 @@ const maxPipeSample = 4 << 20
 func (c *runCmd) compileQuery(ctx context.Context, streams *cli.Streams) (*compiler.Program, error) {
 	if strings.TrimSpace(*c.Eval) == "" {
 		return nil, cli.Usagef("-e needs a program, or a rule's body such as 'on r: Row emit Seen {}'")
+	}
+	for _, arg := range c.Files {
+		if extension := strings.ToLower(filepath.Ext(arg)); extension == ".cep" || extension == ".cepx" {
+			return nil, cli.Usagef("%s is a program, and so is the text of -e; give one of them, or `import` the file in the text", arg)
+		}
 	}
 	return c.Compile(streams.Err, func(o compiler.Options) (*compiler.Program, error) {
 		return program.Query(*c.Eval, func() (string, error) { return c.declareRow(ctx, streams) }, o)

@@ -91,7 +91,7 @@ func NewGroup(settings compiler.Settings) *Group {
 	return &Group{settings: settings, taken: map[string]bool{}, unknown: map[string]*compiler.SettingError{}}
 }
 
-// Open opens one program. Its own settings count for more than the group's, and it must take them all.
+// Open opens one program. Its own settings, those of --set-new, count for more than the group's, and it must take them all.
 func (g *Group) Open(path string, own compiler.Settings) (*compiler.Program, error) {
 	settings := compiler.Settings{}
 	maps.Copy(settings, g.settings)
@@ -105,7 +105,10 @@ func (g *Group) Open(path string, own compiler.Settings) (*compiler.Program, err
 			}
 			return p, err
 		}
-		if _, isOwn := own[refusal.Name]; isOwn || !refusal.Unknown {
+		if _, isOwn := own[refusal.Name]; isOwn {
+			return nil, cli.Usagef("--set-new %w", err)
+		}
+		if !refusal.Unknown {
 			return nil, blameSetting(err)
 		}
 		if g.unknown[refusal.Name] == nil || strings.Contains(refusal.Cause, "did you mean") {
