@@ -66,6 +66,9 @@ func (c *Compiler) Func(e *network.Expr) Func {
 		}
 		return c.row(e)
 	case network.OpCall:
+		if c.isJSONLength(e) {
+			return c.jsonLength(e)
+		}
 		return c.call(e)
 	case network.OpApply:
 		if c.bodyExtent(e.Index).loops {

@@ -64,7 +64,7 @@ func (c *Compiler) membership(item, container *network.Expr) Test {
 	}
 	return func(env *Env) bool {
 		v := sought(env)
-		return slices.ContainsFunc(within(env).Elems(), func(member value.Value) bool { return value.Equal(v, member) })
+		return env.listed(container, within(env).Elems(), v)
 	}
 }
 

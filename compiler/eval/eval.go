@@ -39,7 +39,7 @@ type Env struct {
 	vars      []value.Value // of the loops in progress, the innermost last
 	gathering gathering     // of the innermost OpFold
 	meter     meter
-	found     map[*network.Expr]foundPart // while there are vars
+	memos     map[*network.Expr]*memo // while there are vars
 
 	stack    []value.Value // the arguments of the calls in progress
 	frame    int           // where those of the innermost declared function begin

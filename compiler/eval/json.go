@@ -2,42 +2,34 @@ package eval
 
 import (
 	"strings"
-	"unsafe"
 
 	"cep/compiler/network"
 	"cep/internal/loose"
 	"cep/lang/value"
+	"cep/stdlib"
 )
 
 // jsonPart compiles x.a, x["a"] and x[0] of a json.
 func (c *Compiler) jsonPart(e *network.Expr) Func {
 	json, index := c.Func(e.Args[0]), c.Func(e.Args[1])
+	return func(env *Env) value.Value { return env.part(e, json(env).Str(), index(env)) }
+}
+
+// isJSONLength reports whether a call is the standard library's len of a json.
+func (c *Compiler) isJSONLength(e *network.Expr) bool {
+	return e.Name == "len" && len(e.Args) == 1 && e.Args[0].Type.Kind == value.JSON && e.Type.Kind == value.Int &&
+		c.library.Lookup(e.Name) == stdlib.Standard().Lookup(e.Name)
+}
+
+func (c *Compiler) jsonLength(e *network.Expr) Func {
+	json := c.Func(e.Args[0])
 	return func(env *Env) value.Value {
-		text, at := json(env).Str(), index(env)
-		if len(env.vars) == 0 || len(text) < worthRemembering {
-			return partOf(text, at)
+		if v := json(env); !v.IsMissing() {
+			return env.length(e, v.Str())
 		}
-		last := env.found[e]
-		if unsafe.StringData(last.text) != unsafe.StringData(text) || len(last.text) != len(text) || !value.Equal(last.at, at) {
-			if env.found == nil {
-				env.found = map[*network.Expr]foundPart{}
-			}
-			last = foundPart{text, at, partOf(text, at)}
-			env.found[e] = last
-		}
-		return last.part
+		return missing
 	}
 }
-
-// A foundPart is what one expression last found in a json. Without it, `i.n > d.limit for i in d.items` would read all
-// of d for each item. A text is known by its address, which holds only until the loops end, as it may be borrowed.
-type foundPart struct {
-	text     string
-	at, part value.Value
-}
-
-// worthRemembering is the length of text that takes longer to search than a map does.
-const worthRemembering = 256
 
 func partOf(text string, at value.Value) value.Value {
 	switch at.Kind() {

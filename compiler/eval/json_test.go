@@ -1,6 +1,7 @@
 package eval_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -46,6 +47,10 @@ func TestJSON(t *testing.T) {
 		{`[strings.lower(e.d.name), strings.slice(e.d.code, e.d.one), strings.join(e.d.tags, "-"), strings.lower(e.d.user)]`, `["ann","00","a-2-b",null]`},
 		{`[strings.contains("cab", e.d.tags), strings.contains("Anna", e.d.name), strings.contains("b", [t for t in e.d.tags])]`, trues(3)},
 
+		{`[e.d.user == { id: 7, z: 1.0, gone: null }, e.d.tags != [], e.d.x != [], e.list != e.d.tags, json.parse("[0, 7]") == e.list]`, trues(5)},
+		{`[e.d.x ?? [], e.d.name ?? {}, e.d.x ?? e.scores, e.d.x ?? e.no_list]`, `[[],"Ann",{"":1,"ann":2},null]`},
+		{`[same(1.5), same("a\"b"), same(e.hour), same(e.no_int), same({ b: [e.price], a: e.d.yes })]`, `[1.5,"a\"b","1h",null,{"a":true,"b":[19.9]}]`},
+
 		{`[e.d.yes and true, not e.d.spelt, not e.d.one, not e.d.x, e.d.user or e.d.yes, if e.d.name then false else true]`, trues(6)},
 		{`[t for t in [e.d.yes, e.d.spelt] if t]`, `[true]`},
 		{`[any(v for k, v in e.d), not any(t for t in e.d.tags), not all(t for t in e.d.tags), all(t.x for t in e.d.tags)]`, trues(4)},
@@ -69,6 +74,32 @@ func TestALoopRemembersNothingOfAnEarlierEvent(t *testing.T) {
 	copy(buffer, `{"n": 8`)
 	if after := test(env); !before || after {
 		t.Errorf("7 is in the list: %t, and 8: %t", before, after)
+	}
+}
+
+// Inside a loop, long values are searched through indexes, which must find what a scan does.
+func TestALoopFindsInLongValuesWhatItDoesInShortOnes(t *testing.T) {
+	for _, n := range []int{5, 200} {
+		var numbers, members []string
+		for i := range n {
+			numbers, members = append(numbers, fmt.Sprint(3*i)), append(members, fmt.Sprintf(`"k%d": 0, "k%[1]d": %d`, i, 3*i))
+		}
+		array, object := "["+strings.Join(numbers, ", ")+", null]", "{"+strings.Join(members, ", ")+"}"
+		for expr, want := range map[string]int{
+			`sum(int(a[i - 1]) for i in e.list)`:                           3 * n * (n - 1) / 2,
+			`sum(int(o["k${i - 1}"]) for i in e.list)`:                     3 * n * (n - 1) / 2,
+			`count(o[i] ?? a["${i}"] for i in e.list)`:                     0,
+			`sum(len(x) for i in e.list for x in [a, a, o])`:               (n + 9) * (3*n + 2),
+			`count(i for i in e.list if 3 * i in e.list)`:                  (n+8)/3 + 1,
+			`count(i for i in e.list if e.no_int in e.list)`:               0,
+			`count(i for i in e.list if i in [j + i + 1 for j in e.list])`: 0,
+		} {
+			whole := fmt.Sprintf("first(%s for a in [json.parse(`%s`)] for o in [json.parse(`%s`)])", expr, array, object)
+			got, fault := withList(t, whole, n+9)
+			if value.Text(got) != fmt.Sprint(want) {
+				t.Errorf("%s with %d items is %s %s, want %d", expr, n, value.Text(got), fault, want)
+			}
+		}
 	}
 }
 

@@ -27,7 +27,7 @@ func (c *Compiler) Loop(e *network.Expr, turn Test) Test {
 		ended := visit(items, base, env, turn)
 		env.vars = env.vars[:base]
 		if base == 0 {
-			clear(env.found)
+			clear(env.memos)
 		}
 		return ended
 	}

@@ -57,17 +57,22 @@ func TestFor(t *testing.T) {
 	})
 }
 
-// withList evaluates an expression of an event whose list has so many items.
-func withList(t *testing.T, expr string, length int) (result value.Value, fault string) {
-	t.Helper()
-	c, rule := compileRule(t, "on e: E emit Out { result: "+expr+" }")
+// withItems returns the event with a list that counts from 0.
+func withItems(length int) value.Value {
 	fields, items := value.CloneAll(event.Elems()), make([]value.Value, length)
 	for i := range items {
 		items[i] = value.OfInt(int64(i))
 	}
 	fields[listField] = value.OfList(items)
+	return value.OfRecord(fields)
+}
+
+// withList evaluates an expression of an event whose list has so many items.
+func withList(t *testing.T, expr string, length int) (result value.Value, fault string) {
+	t.Helper()
+	c, rule := compileRule(t, "on e: E emit Out { result: "+expr+" }")
 	env := newEnv()
-	env.Events[0] = value.OfRecord(fields)
+	env.Events[0] = withItems(length)
 	result = c.Func(rule.Actions[0].Fields[0])(env)
 	return result, env.Fault
 }
@@ -94,5 +99,19 @@ func TestTheWorkOfForIsBounded(t *testing.T) {
 		if value.Text(got) != c.want || !strings.HasPrefix(fault, c.fault) || c.fault == "" && fault != "" {
 			t.Errorf("%s with %d items: got %s and %q, want %s and %q", c.expr, c.length, value.Text(got), fault, c.want, c.fault)
 		}
+	}
+}
+
+// The time for each item should not grow with their number.
+func BenchmarkListAgainstList(b *testing.B) {
+	for _, length := range []int{100, 10_000} {
+		b.Run(fmt.Sprint(length, " items"), func(b *testing.B) {
+			test, env := filter(b, `any(-1 - i in list for i in list)`), newEnv()
+			env.This = withItems(length)
+			for b.Loop() {
+				test(env)
+			}
+			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*length), "ns/item")
+		})
 	}
 }

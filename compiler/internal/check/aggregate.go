@@ -155,7 +155,9 @@ func (s *scope) noCollection(def *aggregate.Definition, a *aggregation, arg *net
 	n := a.call
 	d := s.report(diag.BadAggregate, n.Args[0], "`%s` runs over a collection, but this names none", def.Name).
 		Helpf("a collection is a source with a window or a repetition, as in `w: Login over sliding(5m)`")
-	switch {
+	switch loops, isFor := soleFor(n.Args[0]); {
+	case isFor:
+		d.Helpf("leave out the brackets: `%s(%s)`", def.Name, quoted(loops))
 	case hasItems(arg.Type) && (def.OfEvents || def.Name == "count"):
 		d.Helpf("this is %s: `len(…)` counts its items, `[0]` is the first, and `for` goes through them", described(arg.Type))
 	case arg.Type.Kind == value.Map:

@@ -193,7 +193,7 @@ func commonRecord(t, u *value.Type) *value.Type {
 // convert returns an expression like e that has the wanted type, or nil if there is none. It leaves e as it is.
 //
 // An int widens. A float becomes a decimal only if it owes its type to literals alone. A list or a record is
-// converted part by part, if it is written out. A json becomes any scalar that it can spell.
+// converted part by part, if it is written out. A json becomes any scalar that it can spell, and anything a json.
 func (c *checker) convert(e *network.Expr, want *value.Type) *network.Expr {
 	t := want.WithOptional(e.Type.Optional)
 	switch {
@@ -205,6 +205,8 @@ func (c *checker) convert(e *network.Expr, want *value.Type) *network.Expr {
 		return e
 	case isJSON(e) && convertsTo(want.Kind):
 		return conversion(e, want.Kind)
+	case want.Kind == value.JSON:
+		return jsonOf(e)
 	case c.unsettled[e] != nil && want.Kind.IsNumber():
 		return c.convert(c.unsettled[e], want)
 	case e.Type.Kind == value.Int && want.Kind.IsNumber():

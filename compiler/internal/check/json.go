@@ -29,8 +29,17 @@ func conversion(json *network.Expr, to value.Kind) *network.Expr {
 	return &network.Expr{Op: network.OpCall, Type: value.Of(to).WithOptional(true), Name: to.String(), Args: []*network.Expr{json}}
 }
 
-// beside is [common] for the operands of one operator, where a json takes the other's type.
-// Beside an int it is a float, so that it keeps its fraction.
+// jsonOf returns a typed value as the json that results would print for it: json.parse(string([e]))[0].
+// The list is what puts a string in quotes.
+func jsonOf(e *network.Expr) *network.Expr {
+	list := operation(network.OpList, value.ListOf(e.Type), e)
+	text := &network.Expr{Op: network.OpCall, Type: stringType, Name: "string", Args: []*network.Expr{list}}
+	parsed := &network.Expr{Op: network.OpCall, Type: optionalJSON, Name: "json.parse", Args: []*network.Expr{text}}
+	return jsonPart(parsed, literal(value.OfInt(0), intType))
+}
+
+// beside is [common] for the operands of one operator, where a json takes the type of a scalar, and gives its own to
+// a list, a map or a record. Beside an int it is a float, so that it keeps its fraction.
 func beside(t, u *value.Type) *value.Type {
 	if both := common(t, u); both != nil {
 		return both
@@ -39,6 +48,8 @@ func beside(t, u *value.Type) *value.Type {
 		t, u = u, t
 	}
 	switch {
+	case t.Kind == value.JSON && !u.Kind.IsScalar():
+		return optionalJSON
 	case t.Kind != value.JSON || !convertsTo(u.Kind):
 		return nil
 	case u.Kind == value.Int:
@@ -232,8 +243,6 @@ func jsonCure(got, want *value.Type, text string) string {
 		return "read a time from a json with `time.parse(x, \"%Y-%m-%d\")`, or declare a field of type `time` with `@from`"
 	case got.Kind == value.Duration || want.Kind == value.Duration:
 		return "multiply the json by its unit, as in `x * 1s`"
-	case want.Kind == value.JSON:
-		return "a json comes from the input, or from text, as in json.parse(`{\"a\": 1}`)"
 	}
 	return "a json converts to a string, a number or a bool; pick its parts with `" + text + ".name`, or go through them with `for`"
 }
