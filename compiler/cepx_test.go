@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"hash/crc32"
 	"os"
 	"slices"
@@ -12,13 +13,16 @@ import (
 
 	"cep/compiler"
 	"cep/compiler/network"
+	"cep/lang/value"
 )
 
 const headerSize = 16
 
-func version1(t testing.TB) []byte {
+var versions = []uint32{1, 2}
+
+func fixture(t testing.TB, version uint32) []byte {
 	t.Helper()
-	file, err := os.ReadFile("testdata/version1.cepx")
+	file, err := os.ReadFile(fmt.Sprintf("testdata/version%d.cepx", version))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -26,14 +30,14 @@ func version1(t testing.TB) []byte {
 }
 
 // sealed returns a file with the given body and a header that vouches for it.
-func sealed(body []byte) []byte {
-	file := []byte("CEPX\x01\x00\x00\x00")
+func sealed(body []byte, version uint32) []byte {
+	file := binary.LittleEndian.AppendUint32([]byte("CEPX"), version)
 	file = binary.LittleEndian.AppendUint32(file, uint32(len(body)))
 	return append(binary.LittleEndian.AppendUint32(file, crc32.ChecksumIEEE(body)), body...)
 }
 
 func TestVersion1StillOpens(t *testing.T) {
-	net, err := compiler.Load(version1(t))
+	net, err := compiler.Load(fixture(t, 1))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -44,16 +48,33 @@ func TestVersion1StillOpens(t *testing.T) {
 	if city := net.Tables[1].Rows[1].Field(1).Str(); city != "Turin" || net.Rules[3].When.For != 10e9 {
 		t.Errorf("got %s and %+v", city, net.Rules[3].When)
 	}
-	if !bytes.Equal(network.Encode(net.Program), version1(t)) {
+	if !bytes.Equal(network.Encode(net.Program), fixture(t, 1)) {
 		t.Error("it is encoded differently now, which needs a new version of the format")
 	}
-	if !bytes.Equal(mustOpen(t, "testdata/version1.cep").Cepx, version1(t)) {
+	if !bytes.Equal(mustOpen(t, "testdata/version1.cep").Cepx, fixture(t, 1)) {
 		t.Error("its source compiles to other bytes now")
 	}
 }
 
+// A test in runtime/replay runs it, and writes it if it is absent.
+func TestVersion2StillOpens(t *testing.T) {
+	program, err := network.Decode(fixture(t, 2))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if program.Version = 0; !bytes.Equal(network.Encode(program), fixture(t, 2)) {
+		t.Error("it is encoded differently now, which needs a new version of the format")
+	}
+	if !bytes.Equal(mustOpen(t, "testdata/version2.cep").Cepx, fixture(t, 2)) {
+		t.Error("its source compiles to other bytes now")
+	}
+	if _, err := compiler.Load(sealed(fixture(t, 2)[headerSize:], 1)); !errors.Is(err, network.ErrDamaged) {
+		t.Errorf("as version 1, it gives %v", err)
+	}
+}
+
 func TestDamageIsRefusedInALine(t *testing.T) {
-	file := version1(t)
+	file := fixture(t, 1)
 	refused := func(what string, at int, damaged []byte) {
 		if _, err := compiler.Load(damaged); !errors.Is(err, network.ErrDamaged) || strings.Contains(err.Error(), "\n") {
 			t.Fatalf("%s at byte %d: %v", what, at, err)
@@ -74,7 +95,7 @@ func TestDamageIsRefusedInALine(t *testing.T) {
 
 func TestUnsoundProgramsAreRefused(t *testing.T) {
 	filter := func(p *network.Program) *network.Expr { return p.Rules[0].Sources[2].Filter }
-	for name, spoil := range map[string]func(*network.Program){
+	expectRefusals(t, 1, map[string]func(*network.Program){
 		"a time that is a string":  func(p *network.Program) { p.Types[0].Time = 0 },
 		"an unknown type":          func(p *network.Program) { p.Channels[0].Types[0] = 99 },
 		"a key of another type":    func(p *network.Program) { p.Rules[0].Sources[0].Key[0] = 1 },
@@ -93,8 +114,57 @@ func TestUnsoundProgramsAreRefused(t *testing.T) {
 			p.Rules[0].Actions = slices.Repeat(p.Rules[0].Actions[:1], network.MaxCascade+1)
 		},
 		"a function that recurses": func(p *network.Program) { p.Funcs[0].Body.Op = network.OpApply },
-	} {
-		program, err := network.Decode(version1(t))
+	})
+}
+
+func TestUnsoundPartsOfVersion2AreRefused(t *testing.T) {
+	sum := func(p *network.Program) *network.Expr { return p.Funcs[0].Body }
+	loop := func(p *network.Program) *network.Expr { return sum(p).Args[0] }
+	each := func(p *network.Program) *network.Action { return &p.Rules[1].Actions[0] }
+	find := func(p *network.Program, rule int, wanted func(*network.Expr) bool) (found *network.Expr) {
+		p.Rules[rule].Walk(func(e *network.Expr) {
+			if found == nil && wanted(e) {
+				found = e
+			}
+		})
+		return found
+	}
+	first := func(p *network.Program, op network.Op) *network.Expr {
+		return find(p, 1, func(e *network.Expr) bool { return e.Op == op })
+	}
+	expectRefusals(t, 2, map[string]func(*network.Program){
+		"an unknown format":          func(p *network.Program) { p.Channels[0].Format = "xml" },
+		"a cell with no pattern":     func(p *network.Program) { p.Types[0].Pattern = "" },
+		"a required lenient field":   func(p *network.Program) { p.Types[1].Fields[0].Lenient = true },
+		"a json as a key":            func(p *network.Program) { p.Types[1].Key = []int{5} },
+		"a network of two parts":     func(p *network.Program) { p.Tables[0].Key = []int{0, 1} },
+		"the rows of a live table":   func(p *network.Program) { p.Tables[0].Fixed, p.Tables[0].Rows = false, nil },
+		"a meta that is no object":   func(p *network.Program) { p.Rules[0].Meta = "[]" },
+		"a meta that is no JSON":     func(p *network.Program) { p.Rules[0].Meta = `{"a":1},"rule":{}` },
+		"a string for a json":        func(p *network.Program) { p.States[0].Initial = value.OfString("{") },
+		"an unknown aggregate":       func(p *network.Program) { sum(p).Name = "product" },
+		"a window's edge of values":  func(p *network.Program) { sum(p).Name = "window_end" },
+		"a for outside an aggregate": func(p *network.Program) { p.Funcs[0].Body = loop(p) },
+		"a for with no variable":     func(p *network.Program) { loop(p).Index = 0 },
+		"a for with no value":        func(p *network.Program) { loop(p).Args = loop(p).Args[:2] },
+		"a for through a bool":       func(p *network.Program) { loop(p).Args[0] = loop(p).Args[1] },
+		"a variable outside its for": func(p *network.Program) { p.Funcs[0].Body = loop(p).Args[2] },
+		"a variable that is not":     func(p *network.Program) { first(p, network.OpVar).Index = 2 },
+		"an each that also emits":    func(p *network.Program) { each(p).Type = 0 },
+		"an each with no for":        func(p *network.Program) { each(p).Each = each(p).Each.Args[1] },
+		"a body outside its each":    func(p *network.Program) { *each(p) = each(p).Body[0] },
+		"the whole of nothing":       func(p *network.Program) { first(p, network.OpWhole).Args = nil },
+		"the order of one":           func(p *network.Program) { e := first(p, network.OpOrder); e.Args = e.Args[:1] },
+		"events as a value": func(p *network.Program) {
+			p.Rules[0].Clauses[0] = network.Clause{Name: "all", Expr: find(p, 0, (*network.Expr).ListsEvents)}
+		},
+	})
+}
+
+func expectRefusals(t *testing.T, version uint32, spoilers map[string]func(*network.Program)) {
+	t.Helper()
+	for name, spoil := range spoilers {
+		program, err := network.Decode(fixture(t, version))
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -106,30 +176,34 @@ func TestUnsoundProgramsAreRefused(t *testing.T) {
 }
 
 // loadBody takes a body as far as this package can. It may be refused, but nothing may panic.
-func loadBody(body []byte) bool {
-	net, err := compiler.Load(sealed(body))
+func loadBody(body []byte, version uint32) bool {
+	net, err := compiler.Load(sealed(body, version))
 	return err == nil && makeClosures(net.Program) == nil
 }
 
 func TestEveryByteMayLie(t *testing.T) {
-	body, loaded := version1(t)[headerSize:], 0
-	for i := range body {
-		for _, change := range []byte{1, 2, 0xfe} {
-			body[i] += change
-			if loadBody(body) {
-				loaded++
+	for _, version := range versions {
+		body, loaded := fixture(t, version)[headerSize:], 0
+		for i := range body {
+			for _, change := range []byte{1, 2, 0xfe} {
+				body[i] += change
+				if loadBody(body, version) {
+					loaded++
+				}
+				body[i] -= change
 			}
-			body[i] -= change
 		}
-	}
-	if loaded == 0 || loaded > 2*len(body) {
-		t.Errorf("%d changes of %d bytes loaded; changed names should, and most others should not", loaded, len(body))
+		if loaded == 0 || loaded > 2*len(body) {
+			t.Errorf("version %d: %d changes of %d bytes loaded; changed names should, and most others should not", version, loaded, len(body))
+		}
 	}
 }
 
 func FuzzLoad(f *testing.F) {
-	f.Add(version1(f)[headerSize:])
-	f.Fuzz(func(_ *testing.T, body []byte) { loadBody(body) })
+	for _, version := range versions {
+		f.Add(fixture(f, version)[headerSize:], version)
+	}
+	f.Fuzz(func(_ *testing.T, body []byte, version uint32) { loadBody(body, version) })
 }
 
 // FuzzCompile checks that whatever compiles also loads, and has no expression that the evaluator refuses.

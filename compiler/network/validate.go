@@ -88,7 +88,9 @@ func (v *validator) eventType(t *EventType) {
 	for _, i := range []int{t.Time, t.Start, t.End} {
 		require(at(fields, i, "a time").Type.Kind == value.Time, "a time")
 	}
+	require(t.Pattern != "" || t.PatternCell == "", "the pattern")
 	for i, f := range t.Fields {
+		require(!f.Lenient || fields[i].Type.Optional, "a lenient field")
 		if f.Computed != nil {
 			v.typed(f.Computed, fields[i].Type, place{this: t.Record})
 		}
@@ -121,6 +123,7 @@ func (v *validator) channel(ch *Channel) {
 	}
 	require(len(ch.Types) == 1 || len(ch.Types) > 1 && (ch.TagField != "" || patterned), "the list of types")
 	require(ch.From == "" || ch.To == "", "the direction")
+	require(slices.Contains([]string{"", "syslog", "access", "logfmt", "lines"}, ch.Format), "the format")
 	require(isDuration(ch.Lateness, -1), "the lateness")
 }
 
