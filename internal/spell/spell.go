@@ -80,7 +80,7 @@ func (s speller) list(exprs []*network.Expr) string { return strings.Join(s.each
 // operand spells e so that an operator beside it cannot be misread.
 func (s speller) operand(e *network.Expr) string {
 	switch {
-	case e.Op == network.OpWiden || e.Op == network.OpWhole:
+	case e.Op == network.OpWiden || e.Op == network.OpWhole || isTruth(e):
 		return s.operand(e.Args[0])
 	case infix[e.Op] != "" || e.Op == network.OpIf || e.Op == network.OpNot || e.Op == network.OpIsMissing:
 		return "(" + s.expr(e) + ")"
@@ -88,7 +88,15 @@ func (s speller) operand(e *network.Expr) string {
 	return s.expr(e)
 }
 
+// isTruth reports whether e is a json as a condition. Spelled `x == true`, it would also hold for the string "true".
+func isTruth(e *network.Expr) bool {
+	return e.Op == network.OpEqual && e.Args[1].Value.Kind() == value.JSON && e.Args[1].Value.Str() == "true"
+}
+
 func (s speller) expr(e *network.Expr) string {
+	if isTruth(e) {
+		return s.expr(e.Args[0])
+	}
 	if op := infix[e.Op]; op != "" {
 		if e.Args[0].Op == network.OpOrder { // which is compared with 0
 			e = e.Args[0]
@@ -176,12 +184,12 @@ func (s speller) index(whole, index *network.Expr) string {
 
 // negation undoes the checker's rewriting of != as not ==.
 func (s speller) negation(e *network.Expr) string {
-	switch e.Op {
-	case network.OpNot:
+	switch {
+	case e.Op == network.OpNot:
 		return s.expr(e.Args[0])
-	case network.OpIsMissing:
+	case e.Op == network.OpIsMissing:
 		return s.operand(e.Args[0]) + " != null"
-	case network.OpEqual:
+	case e.Op == network.OpEqual && !isTruth(e):
 		return s.operand(e.Args[0]) + " != " + s.operand(e.Args[1])
 	}
 	return "not " + s.operand(e)

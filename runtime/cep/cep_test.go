@@ -28,7 +28,10 @@ var resultID = regexp.MustCompile(`,"id":"[^"]*","data"`)
 // The engine is replaced by its own snapshot after every event, and must still print the golden file.
 func TestGoldenCasesThroughSnapshots(t *testing.T) {
 	cases := os.DirFS("../../testdata/cases/full")
-	for name, channel := range map[string]string{"out_of_order": "feed", "retries": "events", "channels": "shop", "imported": "events"} {
+	for name, channel := range map[string]string{
+		"out_of_order": "feed", "retries": "events", "channels": "shop", "imported": "events",
+		"baskets": "events", "each_by_the_clock": "events", "kept_json": "events",
+	} {
 		t.Run(name, func(t *testing.T) {
 			program := must(cep.CompileFS(cases, name+".cep"))
 			engine := program.NewEngine()

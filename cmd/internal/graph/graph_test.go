@@ -31,6 +31,28 @@ func TestPictures(t *testing.T) {
 	}
 }
 
+func TestLabelsSpellLoopsAndJSON(t *testing.T) {
+	program, err := compiler.CompileText("a.cep", `
+		event E { at: time @time, d: json, m: map[[int]] }
+		rule r {
+			on e: E(d.ok and d["a b"][0] == 1 and d.n > d.most)
+			where any(i > 1 for k, v in e.m for i in v if i != 7)
+			each i in [x for x in e.d.items] if not i.gone { emit Out { i } }
+		}`, compiler.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, want := range []string{
+		`"d.ok\nd[\"a b\"][0] == 1\nd.n > d.most"`,
+		`where any(i > 1 for k, v in e.m for i in v if i != 7)`,
+		`each i in [x for x in e.d.items] if not i.gone`,
+	} {
+		if got := graph.DOT(program.Network); !strings.Contains(got, want) {
+			t.Errorf("no label %s in\n%s", want, got)
+		}
+	}
+}
+
 func TestTextStaysText(t *testing.T) {
 	program, err := compiler.CompileText("a.cep", `
 		event E { at: time @time, s: string }

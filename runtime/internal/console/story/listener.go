@@ -157,12 +157,26 @@ func (l *Listener) tellSets(e *Episode, actions []network.Action, time int64) {
 	for _, a := range actions {
 		switch {
 		case a.Each != nil:
-			e.say(time, "it acts for `%s`", shorten(spell.Each(l.net.Program, l.rule, a)))
-			l.tellSets(e, a.Body, time)
+			e.say(time, "it runs `%s`", shorten(l.spellAction(a)))
 		case a.Type < 0:
-			e.add(Line{Time: time, Text: "set " + l.net.States[a.State].Name + " = " + l.spell(a.Value), Result: true})
+			e.add(Line{Time: time, Text: l.spellAction(a), Result: true})
 		}
 	}
+}
+
+// spellAction leaves out the fields of an emit, which the lines of its events show.
+func (l *Listener) spellAction(a network.Action) string {
+	switch {
+	case a.Type >= 0:
+		return "emit " + l.net.Types[a.Type].Name
+	case a.Each == nil:
+		return "set " + l.net.States[a.State].Name + " = " + l.spell(a.Value)
+	}
+	body := make([]string, len(a.Body))
+	for i, inner := range a.Body {
+		body[i] = l.spellAction(inner)
+	}
+	return spell.Each(l.net.Program, l.rule, a) + " { " + strings.Join(body, "  ") + " }"
 }
 
 // asked reports whether the question is about a key. It notes a few that it is not about, to suggest them.
