@@ -56,6 +56,7 @@ type Row struct {
 	Offset  int64  // in the stream's text; rows may share a line, but not an offset
 	Raw     string // only its beginning, if it is too long
 	Problem *Problem
+	Excused int // how many of its values did not fit, and are missing by @lenient
 }
 
 // A Problem says why a row is bad.

@@ -85,7 +85,7 @@ func (d *Decoder) Decode(c *Chunk) iter.Seq[*Row] {
 func (d *Decoder) decodeSpan(c *Chunk, s *span) (isRow bool) {
 	text, row := borrow(c.text), &d.row
 	row.Kind, row.Line, row.Offset, row.Raw = Event, s.line, c.offset+int64(s.start), text[s.start:s.end]
-	row.Type, row.Time, row.Fields = 0, c.Arrival, nil
+	row.Type, row.Time, row.Fields, row.Excused = 0, c.Arrival, nil, 0
 	if s.tooLong {
 		row.Problem = &Problem{Cause: tooLong, Value: excerpt(row.Raw)}
 		row.Raw = row.Raw[:min(len(row.Raw), keptOfLongRow)]
@@ -225,6 +225,7 @@ func (d *Decoder) read(row *Row, h *header, f *field) (value.Value, *Problem) {
 	switch tally := &d.tally.fields[f.number]; {
 	case problem != nil && f.lenient:
 		tally.excused++
+		row.Excused++
 		return value.Value{}, nil
 	case problem != nil:
 		return v, d.fieldProblem(problem, c, f, row)

@@ -78,14 +78,6 @@ func (t *Tally) Take(other *Tally) {
 // Tally returns what the decoder has counted, for another to take.
 func (d *Decoder) Tally() *Tally { return &d.tally }
 
-// Excused returns how many values @lenient has taken as missing, since the decoder's tally was last taken.
-func (d *Decoder) Excused() (n int64) {
-	for _, f := range d.tally.fields {
-		n += f.excused
-	}
-	return n
-}
-
 // count adds an event to the tally. It looks only at the optional fields that have had no value yet.
 func (d *Decoder) count(t *rowType, slots []value.Value) {
 	d.tally.rows[t.number]++

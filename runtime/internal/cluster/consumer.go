@@ -206,7 +206,7 @@ func (c *consumer) flush(ctx context.Context) *flush {
 
 	counts := c.core.Counts()
 	c.registry.setGauge(c, gauge{counts: status.Counts{
-		Messages: counts.Messages, Needed: counts.Needed, Direct: counts.Direct, OtherTags: counts.OtherTags,
+		Messages: counts.Messages, Needed: counts.Needed, Direct: counts.Direct, OtherTags: counts.OtherTags, Lenient: counts.Excused,
 		MissingKeys: counts.MissingKeys, DivisionsByZero: counts.DivisionsByZero,
 	}})
 	return f

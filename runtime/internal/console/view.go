@@ -67,6 +67,9 @@ func headlines(c status.Cluster) []figure {
 		{"Passed over", count(n.OtherTags + n.Repeats + n.MissingKeys), fmt.Sprintf("%s other tags, %s repeats, %s missing keys",
 			count(n.OtherTags), count(n.Repeats), count(n.MissingKeys))},
 	}
+	if n.Lenient > 0 {
+		figures = append(figures, figure{"Lenient values", count(n.Lenient), "did not fit, and became missing"})
+	}
 	if n.DivisionsByZero > 0 {
 		figures = append(figures, figure{"Divisions by zero", count(n.DivisionsByZero), "each gave a missing value"})
 	}

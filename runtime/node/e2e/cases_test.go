@@ -38,16 +38,18 @@ func TestCases(t *testing.T) {
 
 func runCase(t *testing.T, stem string) {
 	t.Helper()
-	input := stem + ".jsonl"
-	if _, err := os.Stat(input); err != nil {
-		input = stem + ".csv"
+	var input string
+	for _, extension := range []string{".jsonl", ".csv", ".log"} {
+		if _, err := os.Stat(stem + extension); err == nil {
+			input = stem + extension
+		}
 	}
 	golden, err := os.ReadFile(stem + ".golden")
 	if err != nil {
 		t.Fatal(err)
 	}
 	c := newCluster(t, pulsartest.New(t), strings.TrimSuffix(stem, filepath.Ext(stem))+".cep", "--slots", "2", "--idle", "never")
-	c.cep("send", input, "--until", "0s").wait(0)
+	c.cep("send", input, "--until", "0s", "--year", "2000").wait(0)
 	n := c.add()
 	c.drain()
 	n.stop()

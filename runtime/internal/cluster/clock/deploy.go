@@ -161,12 +161,12 @@ func (c *Clock) schedule() {
 
 // readsMore reports whether next has a type on a topic whose messages old has no use for.
 func readsMore(next, old *engine.Program, topic string) bool {
-	type reading struct{ tagField, tag string }
+	type reading struct{ format, tagField, tag, pattern, cell string }
 	readings := func(p *engine.Program) (list []reading) {
 		for _, c := range p.Net.Channels {
 			for _, t := range c.Types {
-				if c.From == topic {
-					list = append(list, reading{c.TagField, p.Net.Types[t].Tag})
+				if typ := p.Net.Types[t]; c.From == topic {
+					list = append(list, reading{c.Format, c.TagField, typ.Tag, typ.Pattern, typ.PatternCell})
 				}
 			}
 		}

@@ -46,7 +46,8 @@ type Counts struct {
 	Events    int64
 	Needed    int64 // events that some rule or table takes
 	Direct    int64 // those of them that came by the range of a slot that takes them
-	OtherTags int64
+	OtherTags int64 // and messages that no pattern matched
+	Excused   int64 // values that did not fit, and are missing by @lenient
 	Rejected  int64
 	engine.Counts
 }

@@ -131,7 +131,9 @@ func (in *Intake) read(t *taking, r *reader, c channel) (record.Reason, string) 
 			"its time, %s, is more than %s ahead of its arrival at %s; mend the sender's clock, or raise --max-ahead",
 			value.Text(value.OfTime(row.Time)), value.Text(value.OfDuration(in.options.MaxAhead)), value.Text(value.OfTime(t.arrival)))
 	default:
-		t.time = row.Time
+		if t.time = row.Time; r == in.readers[0] {
+			in.counts.Excused += int64(row.Excused)
+		}
 		return in.pass(t, r, &row, in.mayBeLate(t, c.lateness))
 	}
 	return 0, ""

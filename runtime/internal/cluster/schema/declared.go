@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"cep/compiler/network"
+	"cep/internal/capture"
+	"cep/internal/codec"
 	"cep/internal/timefmt"
 	"cep/lang/diag"
 	"cep/lang/value"
@@ -35,16 +37,33 @@ func declare(p *network.Program, c *network.Channel) declared {
 	d := declared{spellings: &spellings{}}
 	for _, index := range c.Types {
 		t := p.Types[index]
+		groups := groupsOf(t)
 		for i, f := range t.Fields {
-			if f.From == "" || strings.HasPrefix(f.From, "$") {
+			if f.From == "" || strings.HasPrefix(f.From, "$") || codec.FindCell(groups, f.From) >= 0 {
 				continue
 			}
-			field, path := t.Record.Fields[i], strings.Split(f.From, ".")
-			d.add(declaredField{t.Name + "." + field.Name, path, false}, field.Type)
-			d.spellings.add(path, f.Format, f.Zone)
+			// An outline ends at an array, and an array's elements share its spellings.
+			field, path := t.Record.Fields[i], codec.PathOf(f.From)
+			if array := slices.IndexFunc(path, isSubscript); array >= 0 {
+				d.fields = append(d.fields, declaredField{t.Name + "." + field.Name, slices.Clone(path[:array]), field.Type.Optional})
+			} else {
+				d.add(declaredField{t.Name + "." + field.Name, path, false}, field.Type)
+			}
+			d.spellings.add(slices.DeleteFunc(path, isSubscript), f.Format, f.Zone)
 		}
 	}
 	return d
+}
+
+func isSubscript(step string) bool { return strings.HasPrefix(step, "[") }
+
+// groupsOf returns the names of the groups of a type's pattern, which no schema needs to have.
+func groupsOf(t *network.EventType) []string {
+	pattern, err := capture.Compile(t.Pattern)
+	if err != nil {
+		return nil // and the type's decoder says why
+	}
+	return pattern.Names()
 }
 
 func (d *declared) add(f declaredField, t *value.Type) {

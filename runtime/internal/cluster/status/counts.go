@@ -15,6 +15,7 @@ type Counts struct {
 	Repeats         int64 `json:"repeats"`
 	MissingKeys     int64 `json:"missing_keys"`
 	DivisionsByZero int64 `json:"divisions_by_zero"`
+	Lenient         int64 `json:"lenient_values"`
 
 	CacheHits   int64 `json:"cache_hits"` // reads of sessions on disk that the cache answered
 	CacheMisses int64 `json:"cache_misses"`
@@ -32,10 +33,11 @@ var Counters = []struct {
 	{"late_events_total", "Events rejected as late.", func(c *Counts) *int64 { return &c.Late }},
 	{"malformed_messages_total", "Messages rejected as malformed or over a limit.", func(c *Counts) *int64 { return &c.Malformed }},
 	{"faults_total", "Overflows and limits met by rules.", func(c *Counts) *int64 { return &c.Faults }},
-	{"other_tags_total", "Messages passed over because their tag names no declared type.", func(c *Counts) *int64 { return &c.OtherTags }},
+	{"other_tags_total", "Messages passed over because no declared type has their tag, or a pattern that they match.", func(c *Counts) *int64 { return &c.OtherTags }},
 	{"repeats_total", "Events dropped as repeats by their @id.", func(c *Counts) *int64 { return &c.Repeats }},
 	{"missing_keys_total", "Times that a rule did not see an event for want of its key.", func(c *Counts) *int64 { return &c.MissingKeys }},
 	{"divisions_by_zero_total", "Divisions by zero.", func(c *Counts) *int64 { return &c.DivisionsByZero }},
+	{"lenient_values_total", "Values that did not fit, and are missing by @lenient.", func(c *Counts) *int64 { return &c.Lenient }},
 	{"cache_hits_total", "Reads of sessions on disk that the cache answered.", func(c *Counts) *int64 { return &c.CacheHits }},
 	{"cache_misses_total", "Reads of sessions on disk that went to the database.", func(c *Counts) *int64 { return &c.CacheMisses }},
 }
