@@ -42,7 +42,7 @@ type Decoder struct {
 	metDots  bool           // a member's name was taken as a path, which a json would not do
 	tally    Tally
 	names    map[name]bool // those that the tally has been told of
-	unvalued [][]*field    // for each type, the optional fields that have had no value
+	unvalued [][]*field    // for each type, the fields that have had no value
 }
 
 // NewDecoder returns a decoder for the schema.
@@ -56,7 +56,7 @@ func (s *Schema) NewDecoder() *Decoder {
 		d.matchers = append(d.matchers, t.pattern.NewMatcher())
 	}
 	for _, f := range s.fields {
-		if f.typ.Optional {
+		if f.mayLackValue() {
 			d.unvalued[f.owner.number] = append(d.unvalued[f.owner.number], f)
 		}
 	}

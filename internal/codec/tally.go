@@ -25,7 +25,7 @@ type Tally struct {
 }
 
 type fieldTally struct {
-	valued   bool  // some row had a value; kept only for optional fields
+	valued   bool  // some row had a value; kept only for fields that may lack one
 	excused  int64 // values that did not fit, under @lenient
 	inArrays int64 // rows that had an array where its path names a member
 	through  string
@@ -78,17 +78,30 @@ func (t *Tally) Take(other *Tally) {
 // Tally returns what the decoder has counted, for another to take.
 func (d *Decoder) Tally() *Tally { return &d.tally }
 
-// count adds an event to the tally. It looks only at the optional fields that have had no value yet.
+// count adds an event to the tally. It looks only at the fields that have had no value yet.
 func (d *Decoder) count(t *rowType, slots []value.Value) {
 	d.tally.rows[t.number]++
 	unvalued := d.unvalued[t.number]
 	for i := 0; i < len(unvalued); i++ {
-		if f := unvalued[i]; !slots[f.slot].IsMissing() {
+		if f := unvalued[i]; f.isValued(slots[f.slot]) {
 			d.tally.fields[f.number].valued = true
 			d.unvalued[t.number] = slices.Delete(unvalued, i, i+1)
 			unvalued, i = d.unvalued[t.number], i-1
 		}
 	}
+}
+
+// mayLackValue reports whether a slip in the field's name would leave its rows good.
+func (f *field) mayLackValue() bool { return f.typ.Optional || f.gathersAll }
+
+func (f *field) isValued(v value.Value) bool {
+	switch {
+	case !f.gathersAll || v.IsMissing():
+		return !v.IsMissing()
+	case v.Kind() == value.JSON:
+		return v.Str() != "[]"
+	}
+	return slices.ContainsFunc(v.Elems(), func(element value.Value) bool { return !element.IsMissing() })
 }
 
 func (d *Decoder) noteName(object *path, text string) {
@@ -122,7 +135,7 @@ func (t *Tally) Unread() (gaps []Gap) {
 		switch rows := t.rows[f.owner.number]; {
 		case tally.inArrays > 0:
 			gaps = append(gaps, Gap{f.fullName(), tally.inArrays, arrayCure(tally.through)})
-		case f.typ.Optional && !tally.valued && rows >= manyRows:
+		case f.mayLackValue() && !tally.valued && rows >= manyRows:
 			gaps = append(gaps, Gap{f.fullName(), rows, t.nearestName(f)})
 		}
 	}

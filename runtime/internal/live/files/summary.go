@@ -115,7 +115,7 @@ func fieldLines(tally *codec.Tally) (lines []string) {
 		lines = append(lines, fmt.Sprintf("@lenient: %s of %s did not fit, and became missing", counted(gap.Rows, "value"), gap.Field))
 	}
 	for _, gap := range tally.Unread() {
-		line := fmt.Sprintf("no value: %s was missing in %s", gap.Field, counted(gap.Rows, "row"))
+		line := fmt.Sprintf("%s had no value in %s", gap.Field, counted(gap.Rows, "row"))
 		if gap.Hint != "" {
 			line += "; " + gap.Hint
 		}
