@@ -177,7 +177,7 @@ func TestAJSONThatIsUsedWholeIsKeptWhole(t *testing.T) {
 		const row = `{"a":1,"at":"2026-03-01","b":{"c":2,"d":3}}`
 		source := `event E { at: time @time  r: json @from("$row") }  rule r { ` + use + " }"
 		if strings.Contains(use, "b_of") {
-			source += "  func b_of(e: E) = e.r.b"
+			source += "  func b_of(e: E): json? = e.r.b"
 		}
 		f := compile(t, source)
 		f.schema.KeepParts(f.Program)
