@@ -56,7 +56,8 @@ func (c *diffCmd) Run(ctx context.Context, streams cli.Streams) error {
 		return err
 	} else if readsStdin {
 		noteKeyboard(streams)
-		if err := keepStdin(ctx, &streams); err != nil {
+		defer c.dropStdin()
+		if err := c.keepStdin(ctx, &streams); err != nil {
 			return err
 		}
 	}

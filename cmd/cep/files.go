@@ -24,6 +24,8 @@ type fileFlags struct {
 	Until    replay.Until `placeholder:"TIME|DURATION|done" help:"After the input, run the clock on: to a time, for a duration, or until nothing waits."`
 	Year     year         `placeholder:"YYYY" help:"The year of a file's first row, if its times have none (default: the latest that is not in the future)."`
 	Rejected string       `env:"CEP_REJECTED_FILE" placeholder:"FILE" help:"Keep every rejected row in this file, with its place and cause."`
+
+	keptStdin *cli.Spool
 }
 
 // rejectedFile is known by its first bytes. An extension such as .jsonl would not tell it from an input.

@@ -55,8 +55,8 @@ func isRegular(stream io.Reader) bool {
 	return err == nil && info.Mode().IsRegular()
 }
 
-// keepStdin makes standard input a file, which can be read twice. It lasts as long as the process.
-func keepStdin(ctx context.Context, streams *cli.Streams) error {
+// keepStdin makes standard input a file, which can be read twice. The caller must dropStdin.
+func (f *fileFlags) keepStdin(ctx context.Context, streams *cli.Streams) error {
 	if isRegular(streams.In) {
 		return nil
 	}
@@ -64,6 +64,7 @@ func keepStdin(ctx context.Context, streams *cli.Streams) error {
 	if err != nil {
 		return err
 	}
+	f.keptStdin = &kept
 	done, pipe := make(chan error, 1), streams.In
 	go func() { // a read cannot be cancelled
 		_, err := io.Copy(kept, pipe)
@@ -80,6 +81,12 @@ func keepStdin(ctx context.Context, streams *cli.Streams) error {
 	streams.In = kept.File
 	_, err = kept.Seek(0, io.SeekStart)
 	return err
+}
+
+func (f *fileFlags) dropStdin() {
+	if f.keptStdin != nil {
+		_ = f.keptStdin.Close() // nothing in it is needed any more
+	}
 }
 
 // A lookahead reads a pipe whose beginning can be looked at first, without waiting for more than has come.

@@ -89,7 +89,7 @@ func dataFiles(args []string) (paths []string, err error) {
 
 func (c *runCmd) sampleStdin(ctx context.Context, streams *cli.Streams) (infer.Input, error) {
 	if c.Sort { // the run would wait for the end anyway
-		if err := keepStdin(ctx, streams); err != nil {
+		if err := c.keepStdin(ctx, streams); err != nil {
 			return infer.Input{}, err
 		}
 	}

@@ -72,6 +72,7 @@ func (c *runCmd) Run(ctx context.Context, streams cli.Streams) error {
 }
 
 func (c *runCmd) runFiles(ctx context.Context, streams cli.Streams) error {
+	defer c.dropStdin()
 	compiled, err := c.compile(ctx, &streams)
 	if err != nil {
 		return err

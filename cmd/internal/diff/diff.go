@@ -108,7 +108,7 @@ func (c *Comparison) skim(pass func(entry)) {
 			pass(before.take())
 		case !before.more || after.head.Time < before.head.Time:
 			pass(after.take())
-		case byAll(&before.head, &after.head) == 0:
+		case byAll(before.head, after.head) == 0:
 			c.record(same, before.take())
 			after.take()
 		default:
@@ -165,18 +165,18 @@ func (c *Comparison) record(k kind, e entry) {
 
 // countingKeys counts each rule's keys among the entries that it passes on, which must come in order of those.
 func (c *Comparison) countingKeys(pass func(entry)) func(entry) {
-	var last *entry
+	var last entry // no key has its digest
 	return func(e entry) {
-		if last == nil || last.Rule != e.Rule || last.Key != e.Key {
+		if last.Rule != e.Rule || last.Key != e.Key {
 			c.tally(c.names[e.Rule]).keys++
 		}
-		last = &e
+		last = e
 		pass(e)
 	}
 }
 
 // byTime is the order in which differences are shown. Within an instant, a rule's keep the order of their lines.
-func (c *Comparison) byTime(a, b *entry) int {
+func (c *Comparison) byTime(a, b entry) int {
 	if a.Time != b.Time {
 		return cmp.Compare(a.Time, b.Time)
 	}
@@ -184,6 +184,6 @@ func (c *Comparison) byTime(a, b *entry) int {
 }
 
 // byPlace puts what the old run has first, since nowhere is the largest offset without its sign.
-func byPlace(a, b *entry) int {
+func byPlace(a, b entry) int {
 	return cmp.Or(cmp.Compare(uint64(a.Old), uint64(b.Old)), cmp.Compare(a.New, b.New))
 }

@@ -267,3 +267,23 @@ func TestFailures(t *testing.T) {
 		t.Errorf("with nowhere to sort, got %v", err)
 	}
 }
+
+func BenchmarkCompare(b *testing.B) {
+	const results = 4 * batchEntries
+	run := func(data string) *strings.Reader {
+		all := make([]brief, results)
+		for i := range all {
+			all[i] = brief{i * 3600 / results, "r", fmt.Sprint(i % 5000), data}
+		}
+		return printed(all)
+	}
+	before := run("0")
+	for name, after := range map[string]io.ReaderAt{"same": before, "changed": run("1")} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				mustCompare(b, batchEntries, before, after)
+			}
+			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*results), "ns/result")
+		})
+	}
+}

@@ -4,13 +4,13 @@ import "cmp"
 
 // The orders of the rounds. Entries that are equal in one agree in all that its round asks for.
 
-func byAll(a, b *entry) int { return cmp.Or(byAllButData(a, b), a.Data.compare(b.Data)) }
+func byAll(a, b entry) int { return cmp.Or(byAllButData(a, b), a.Data.compare(b.Data)) }
 
-func byAllButData(a, b *entry) int { return cmp.Or(bySubject(a, b), cmp.Compare(a.Time, b.Time)) }
+func byAllButData(a, b entry) int { return cmp.Or(bySubject(a, b), cmp.Compare(a.Time, b.Time)) }
 
-func byAllButTime(a, b *entry) int { return cmp.Or(bySubject(a, b), a.Data.compare(b.Data)) }
+func byAllButTime(a, b entry) int { return cmp.Or(bySubject(a, b), a.Data.compare(b.Data)) }
 
-func bySubject(a, b *entry) int {
+func bySubject(a, b entry) int {
 	return cmp.Or(cmp.Compare(a.Rule, b.Rule), a.Key.compare(b.Key), cmp.Compare(a.Type, b.Type))
 }
 
@@ -18,12 +18,12 @@ func bySubject(a, b *entry) int {
 type round struct {
 	*Comparison
 	kind          kind
-	group         func(a, b *entry) int
+	group         func(a, b entry) int
 	before, after *sorter
 }
 
-func (c *Comparison) newRound(k kind, group func(a, b *entry) int) *round {
-	order := func(a, b *entry) int {
+func (c *Comparison) newRound(k kind, group func(a, b entry) int) *round {
+	order := func(a, b entry) int {
 		if order := group(a, b); order != 0 {
 			return order
 		}
@@ -47,10 +47,10 @@ func (r *round) pair(pass func(entry)) {
 	before, after := newSide(r.before), newSide(r.after)
 	for r.ok(nil) && (before.more || after.more) {
 		first := before.head
-		if !before.more || after.more && r.group(&after.head, &first) < 0 {
+		if !before.more || after.more && r.group(after.head, first) < 0 {
 			first = after.head
 		}
-		isInGroup := func(e *entry) bool { return r.group(e, &first) == 0 }
+		isInGroup := func(e entry) bool { return r.group(e, first) == 0 }
 		before.count(isInGroup)
 		after.count(isInGroup)
 		r.pairGroup(before, after, pass)
@@ -93,8 +93,8 @@ type side struct {
 
 func newSide(s *sorter) *side { return &side{cursor: s.sorted(), scout: s.sorted()} }
 
-func (s *side) count(isInGroup func(*entry) bool) {
-	for ; s.scout.more && isInGroup(&s.scout.head); s.scout.take() {
+func (s *side) count(isInGroup func(entry) bool) {
+	for ; s.scout.more && isInGroup(s.scout.head); s.scout.take() {
 		s.left++
 	}
 }

@@ -31,7 +31,7 @@ func (w *workspace) ok(err error) bool {
 // A sorter puts any number of entries in order. Each full batch goes to a temporary file, sorted, and those are merged.
 type sorter struct {
 	*workspace
-	order   func(a, b *entry) int
+	order   func(a, b entry) int
 	held    []entry
 	file    cli.Spool
 	batches int // in the file
@@ -52,12 +52,10 @@ func (s *sorter) spill() (err error) {
 			return err
 		}
 	}
-	s.sort()
+	slices.SortFunc(s.held, s.order)
 	s.batches++
 	return binary.Write(s.file, binary.LittleEndian, s.held)
 }
-
-func (s *sorter) sort() { slices.SortFunc(s.held, func(a, b entry) int { return s.order(&a, &b) }) }
 
 func (s *sorter) close() {
 	if s.file.File != nil {
@@ -68,7 +66,7 @@ func (s *sorter) close() {
 
 // sorted returns a cursor at the first entry. There may be several at once, but nothing more may be added.
 func (s *sorter) sorted() *cursor {
-	s.sort()
+	slices.SortFunc(s.held, s.order)
 	cursors := []*cursor{s.readHeld()}
 	for i := range s.batches {
 		cursors = append(cursors, s.readBatch(i))
@@ -102,7 +100,7 @@ func (s *sorter) readBatch(number int) *cursor {
 func (s *sorter) merge(a, b *cursor) *cursor {
 	return newCursor(func(e *entry) bool {
 		switch {
-		case a.more && (!b.more || s.order(&a.head, &b.head) <= 0):
+		case a.more && (!b.more || s.order(a.head, b.head) <= 0):
 			*e = a.take()
 		case b.more:
 			*e = b.take()
