@@ -114,16 +114,9 @@ func (sp *Splitter) useHeader(h *header, newline byte) error {
 // findObjectLayout tells whether the object at start is the first row, on a line or on several, or wraps an array of rows.
 func (sp *Splitter) findObjectLayout(s *Schema, start int, newline byte) error {
 	in := sp.input
-	tokens := newTokenizer(&peeker{in, start})
-	o := outlineObject(tokens, s.root, false)
-	end := start + int(tokens.InputOffset())
-	if o.wraps(linesFileName.MatchString(sp.source.Name)) {
-		if o.err != nil || o.isNoRow(s, in.ahead[start:end]) {
-			return sp.useWrapper(s, o, start)
-		}
-		if _, next := in.nonSpace(end); !in.has(next) {
-			return sp.useWrapper(s, o, start)
-		}
+	o, end := sp.outlineAt(s, start)
+	if sp.isWrapper(s, o, start, end) {
+		return sp.useWrapper(s, o, start)
 	}
 	_, second := in.nonSpace(start + 1)
 	if o.err != nil {
@@ -135,13 +128,42 @@ func (sp *Splitter) findObjectLayout(s *Schema, start int, newline byte) error {
 	return nil
 }
 
+func (sp *Splitter) outlineAt(s *Schema, start int) (_ *outline, end int) {
+	tokens := newTokenizer(&peeker{sp.input, start})
+	o := outlineObject(tokens, s.root, false)
+	return o, start + int(tokens.InputOffset())
+}
+
+// isWrapper tells whether the object between start and end wraps rows. One whose array is empty leaves it to the next.
+func (sp *Splitter) isWrapper(s *Schema, o *outline, start, end int) bool {
+	in, array := sp.input, o.rows().name
+	for o.rows().name == array {
+		switch object := in.ahead[start:end]; {
+		case o.leavesTimeToElements(s, object):
+			return true
+		case !o.wraps(linesFileName.MatchString(sp.source.Name)):
+			return false
+		case o.err != nil || o.isNoRow(s, object):
+			return true
+		}
+		if _, start = in.nonSpace(end); !in.has(start) {
+			return true
+		}
+		if len(o.arrays) > 0 || in.ahead[start] != '{' {
+			return false
+		}
+		o, end = sp.outlineAt(s, start)
+	}
+	return false
+}
+
 func (sp *Splitter) useWrapper(s *Schema, o *outline, start int) error {
 	if len(o.arrays) > 1 {
 		return fmt.Errorf("the object has more than one array of objects (%s and %s); give cep one of them alone",
 			quoted(o.arrays[0].name), quoted(o.arrays[1].name))
 	}
-	start += o.rowsOffset() + len("[")
-	sp.framer, sp.window.element = &valueFramer{wrapper: &wrapper{s.root}, inWrapper: true}, 1
+	start += o.rows().offset + len("[")
+	sp.framer, sp.window.element = &valueFramer{wrapper: &wrapper{s.root, o.rows().name}, inWrapper: true}, 1
 	sp.skip(start, bytes.Count(sp.input.ahead[:start], []byte("\n")))
 	return nil
 }

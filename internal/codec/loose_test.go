@@ -163,16 +163,16 @@ func FuzzParts(f *testing.F) {
 
 func TestAJSONThatIsUsedWholeIsKeptWhole(t *testing.T) {
 	for use, want := range map[string]string{
-		`on e: E(r.a == 1)  emit R { b: e.r.b.c }`:                      `{"a":1,"b":{"c":2}}`,
+		`on e: E(r.a == 1)  emit R { b: e.r.b.c }`:                                  `{"a":1,"b":{"c":2}}`,
 		`on w: E over last(2) ttl 1h  emit R { n: count(w), b: first(w).r.b }`:      `{"b":{"c":2,"d":3}}`,
-		`on e: E  each v in e.r.b { emit R { v } }`:                     `{"b":{"c":2,"d":3}}`,
-		`on e: E  emit R { a: e.r.a, n: len(e.r) }`:                     "",
-		`on e: E  emit R { a: e.r.a, v: e.r[string(e.at)] }`:            "",
-		`on e: E  emit R { a: e.r.a, e }`:                               "",
+		`on e: E  each v in e.r.b { emit R { v } }`:                                 `{"b":{"c":2,"d":3}}`,
+		`on e: E  emit R { a: e.r.a, n: len(e.r) }`:                                 "",
+		`on e: E  emit R { a: e.r.a, v: e.r[string(e.at)] }`:                        "",
+		`on e: E  emit R { a: e.r.a, e }`:                                           "",
 		`on w: E over last(2) ttl 1h  emit R { a: first(w).r.a, all: collect(w) }`:  "",
 		`on w: E over last(2) ttl 1h  emit R { a: first(w).r.a, e: last(w) }`:       "",
 		`on w: E over last(2) ttl 1h  emit R { a: last(w).r.a, l: [x for x in w] }`: "",
-		`on e: E(r.a == 1)  emit R { b: b_of(e) }`:                      "",
+		`on e: E(r.a == 1)  emit R { b: b_of(e) }`:                                  "",
 	} {
 		const row = `{"a":1,"at":"2026-03-01","b":{"c":2,"d":3}}`
 		source := `event E { at: time @time  r: json @from("$row") }  rule r { ` + use + " }"

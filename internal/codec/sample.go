@@ -19,6 +19,8 @@ type Sample struct {
 	Columns  []string // of a CSV file
 	splitter *Splitter
 	decoder  *Decoder // nil for lines
+
+	mayBreakOff bool
 }
 
 // NewSample reads the beginning of a stream. The caller must Close it.
@@ -37,12 +39,36 @@ func NewSample(r io.Reader, name string) (*Sample, error) {
 	return &Sample{Head: head, splitter: splitter}, nil
 }
 
+// errBrokenOff ends a stream that would have gone on.
+var errBrokenOff = errors.Join(io.EOF, errFarAhead)
+
+// MayBreakOff says that the stream is only the beginning of one, so that it is no error if it ends in the middle of anything.
+func (s *Sample) MayBreakOff() {
+	in := s.splitter.input
+	s.mayBreakOff, in.r = true, beginning{in.r}
+	if in.err != nil {
+		in.err = errBrokenOff
+	}
+}
+
+type beginning struct{ io.Reader }
+
+func (b beginning) Read(p []byte) (int, error) {
+	n, err := b.Reader.Read(p)
+	if err != nil {
+		err = errBrokenOff
+	}
+	return n, err
+}
+
 // FindRows takes the stream for JSON or CSV, and reads enough of it to tell how it is laid out.
-func (s *Sample) FindRows() error {
+// Where the first of several objects has an array of objects, holdsTheRows says whether those are the rows.
+func (s *Sample) FindRows(holdsTheRows func(object, firstElement string) bool) error {
 	schema, err := schemaOf(nil, &network.Channel{}, nil)
 	if err != nil {
 		return err
 	}
+	schema.holdsTheRows = holdsTheRows
 	if err := s.splitter.findLayout(schema); err != nil {
 		return s.splitter.placed(err)
 	}
@@ -66,13 +92,17 @@ type SampleRow struct {
 // Each calls visit on every row, but for those that move the clock.
 func (s *Sample) Each(visit func(SampleRow)) error {
 	var c Chunk
-	for {
-		if err := s.splitter.Next(&c); errors.Is(err, io.EOF) {
+	for isFirst := true; ; {
+		if err := s.splitter.Next(&c); errors.Is(err, io.EOF) || err != nil && s.mayBreakOff {
 			return nil
 		} else if err != nil {
 			return err
 		}
 		for _, span := range c.spans {
+			if s.mayBreakOff && !isFirst && int(span.end) == len(c.text) {
+				break // no line break follows it, so it may be half a row
+			}
+			isFirst = false
 			if row, isRow := s.row(borrow(c.text[span.start:span.end]), span); isRow {
 				visit(row)
 			}

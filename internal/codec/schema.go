@@ -32,6 +32,8 @@ type Schema struct {
 	metadata []*field // the fields that a message can fill from beside its payload
 	calendar *field   // the one by which even a row of no type keeps track of the year; may be nil
 	yearless bool     // some time may lack its year
+
+	holdsTheRows func(object, firstElement string) bool // stands in for the types of a Sample
 }
 
 // clockCell is the cell of the $clock member.

@@ -4,13 +4,17 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
 
 // A wrapper takes a framer past the objects around arrays of rows, such as {"Records": […]}, of which a file may hold many.
-type wrapper struct{ root *path }
+type wrapper struct {
+	root  *path
+	array string // its name in the first object
+}
 
 // enter looks at the object at w.start. If that wraps rows, it moves on to just inside their array.
 // It does not know yet if too little of the object is in the window.
@@ -20,10 +24,10 @@ func (wr *wrapper) enter(w *window) (entered, known bool) {
 	if awaitsMore(w, o.err) {
 		return false, false
 	}
-	if !o.wraps(false) {
+	if !o.wraps(false) && (o.rows().offset == 0 || o.rows().name != wr.array) {
 		return false, true
 	}
-	w.pass(o.rowsOffset() + len("["))
+	w.pass(o.rows().offset + len("["))
 	w.element = 1
 	return true, true
 }
@@ -55,7 +59,7 @@ type outline struct {
 	members    int
 	known      int // how many of them the schema reads
 	arrays     []outlinedArray
-	emptyArray int // the offset of one, or 0
+	emptyArray outlinedArray // its offset is 0 if there is none
 	err        error
 }
 
@@ -67,6 +71,8 @@ type outlinedArray struct {
 	known    int // how many members of that the schema reads
 }
 
+func (a outlinedArray) first(object []byte) []byte { return object[a.offset+len("[") : a.firstEnd] }
+
 // wraps reports whether the elements of an array look more like rows than the object does.
 // An object whose end is too far ahead to see is taken for a row that is too long only if the file is named as JSON Lines.
 func (o *outline) wraps(namedAsLines bool) bool {
@@ -76,27 +82,52 @@ func (o *outline) wraps(namedAsLines bool) bool {
 			return true
 		}
 	}
-	return len(o.arrays) == 0 && o.emptyArray > 0 && o.known == 0 && o.err == nil
+	return len(o.arrays) == 0 && o.emptyArray.offset > 0 && o.known == 0 && o.err == nil
 }
 
 // isNoRow reports whether an object that seems to wrap rows does so even if others follow it, which is how JSON Lines
 // looks too. It takes a first element that is a better row than the object, or else an object that is nothing but the array.
 func (o *outline) isNoRow(s *Schema, object []byte) bool {
-	if len(s.types) == 0 || len(o.arrays) == 0 {
-		return o.members == 1
+	if len(o.arrays) != 1 {
+		return false
 	}
-	d, array := s.NewDecoder(), o.arrays[0]
-	kindOf := func(row []byte) Kind { return d.DecodeMessage(Message{Payload: row, PublishTime: 1}).Kind }
-	return len(o.arrays) == 1 && array.known > o.known && kindOf(object) != Event &&
-		(o.known == 0 || kindOf(object[array.offset+len("["):array.firstEnd]) == Event)
+	if o.members == 1 && o.known == 0 {
+		return true
+	}
+	array := o.arrays[0]
+	first := array.first(object)
+	if len(s.types) == 0 {
+		return s.holdsTheRows(string(object), string(first))
+	}
+	isEvent, _ := s.try(object)
+	firstIsEvent, _ := s.try(first)
+	return array.known > o.known && !isEvent && (o.known == 0 || firstIsEvent)
 }
 
-// rowsOffset returns the offset of the array of an object that wraps rows.
-func (o *outline) rowsOffset() int {
+// leavesTimeToElements reports whether the object lacks a time, while the first element of its one array is an event
+// that has one. Then the elements are the rows, whatever names the two share.
+func (o *outline) leavesTimeToElements(s *Schema, object []byte) bool {
+	if len(o.arrays) != 1 || o.arrays[0].known == 0 || o.err != nil {
+		return false
+	}
+	_, hasTime := s.try(object)
+	firstIsEvent, firstHasTime := s.try(o.arrays[0].first(object))
+	return !hasTime && firstIsEvent && firstHasTime
+}
+
+// try reads a JSON object as a row.
+func (s *Schema) try(object []byte) (isEvent, hasTime bool) {
+	d := s.NewDecoder()
+	isEvent = d.DecodeMessage(Message{Payload: object, PublishTime: 1}).Kind == Event
+	return isEvent, slices.ContainsFunc(s.fields, func(f *field) bool { return f.isTime && d.cells[f.cell].isScalar() })
+}
+
+// rows returns the array of an object that wraps rows.
+func (o *outline) rows() outlinedArray {
 	if len(o.arrays) == 0 {
 		return o.emptyArray
 	}
-	return o.arrays[0].offset
+	return o.arrays[0]
 }
 
 // outlineObject reads an object, or as much of it as is valid. To be brief, it stops after the first element that is an object.
@@ -122,7 +153,7 @@ func outlineObject(tokens *jsontext.Decoder, root *path, brief bool) *outline {
 			if next := tokens.PeekKind(); next == '{' {
 				o.arrays, inFirstElement = append(o.arrays, outlinedArray{name: name, offset: offset}), true
 			} else if next == ']' {
-				o.emptyArray = offset
+				o.emptyArray = outlinedArray{name: name, offset: offset}
 			}
 		case depth == 2 && inFirstElement:
 			o.arrays[len(o.arrays)-1].firstEnd, inFirstElement = int(tokens.InputOffset()), false

@@ -27,6 +27,8 @@ type field struct {
 	spelling string // of its type, without the question mark
 	role     string // @key or @time
 	computed string
+	isJoined bool // a computed field reads it
+	mayLack  bool // later rows may, though none has so far
 	notes    []string
 }
 
@@ -110,7 +112,7 @@ func (e *event) nameFields() {
 func (e *event) write(b *strings.Builder) {
 	b.WriteString("\n")
 	for _, note := range e.notes {
-		fmt.Fprintf(b, "// %s\n", note)
+		b.WriteString(strings.TrimSpace("// "+note) + "\n")
 	}
 	if b.WriteString("event " + e.name); e.tag != "" && e.tag != e.name {
 		fmt.Fprintf(b, " @tag(%s)", literal(e.tag))
@@ -125,12 +127,21 @@ func (e *event) write(b *strings.Builder) {
 	b.WriteString("}\n")
 }
 
+// loosen makes the event fit rows that have not been seen: any field may be absent, but for what gives the time.
+// If nothing does, rows are left their time of arrival.
+func (e *event) loosen() {
+	e.fields = slices.DeleteFunc(e.fields, func(f *field) bool { return f.computed == sameTime })
+	for _, f := range e.fields {
+		f.mayLack = !f.isJoined
+	}
+}
+
 func (f *field) declaration(rows int) string {
 	if f.computed != "" {
 		return fmt.Sprintf("%s: %s %s = %s%s", f.name, f.spelling, f.role, f.computed, comment(f.notes))
 	}
 	words := []string{f.name + ":", f.spelling}
-	if f.isOptional(f.kind, rows) && f.role != "@time" {
+	if (f.mayLack || f.isOptional(f.kind, rows)) && f.role != "@time" {
 		words[1] += "?"
 	}
 	if f.role != "" {

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"cep/internal/codec"
 	"cep/internal/logline"
 )
@@ -23,6 +25,9 @@ func openFile(input Input) (*file, error) {
 	if err != nil {
 		return nil, err
 	}
+	if input.Endless {
+		sample.MayBreakOff()
+	}
 	f := &file{Sample: sample, name: input.Name, format: logFormat(sample.Head)}
 	if f.format == "" && isFreeText(input.Name, sample.Head) {
 		f.format = "lines"
@@ -30,7 +35,7 @@ func openFile(input Input) (*file, error) {
 	if f.format != "" {
 		return f, nil
 	}
-	err = f.FindRows()
+	err = f.FindRows(holdsTheRows)
 	if i := slices.IndexFunc(f.Columns, holdsTime); i >= 0 {
 		err = fmt.Errorf("%s: there is no header, since a column would be named %.60q\ngive a CSV file a first line that names its columns",
 			f.name, f.Columns[i])
@@ -40,6 +45,15 @@ func openFile(input Input) (*file, error) {
 		return nil, err
 	}
 	return f, nil
+}
+
+// holdsTheRows tells an object around rows from a row with a list in it, where several follow each other.
+// Rows are what has the time.
+func holdsTheRows(object, firstElement string) bool {
+	tokens := new(jsontext.Decoder)
+	outer, _ := parse(tokens, object) // what is wrong with them will be said of the rows
+	inner, _ := parse(tokens, firstElement)
+	return inner.hasTime() && !outer.hasTime()
 }
 
 func linesOf(text string) []string {
@@ -76,7 +90,7 @@ func isFreeText(name, text string) bool {
 		return false
 	}
 	defer sample.Close()
-	if tableName.MatchString(name) || strings.Contains(text, "\x00") || sample.FindRows() != nil || sample.Columns == nil {
+	if tableName.MatchString(name) || strings.Contains(text, "\x00") || sample.FindRows(holdsTheRows) != nil || sample.Columns == nil {
 		return false
 	}
 	good, bad := 0, 0

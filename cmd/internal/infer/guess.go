@@ -126,6 +126,7 @@ func (e *event) joinDateAndClock(date *field) bool {
 		return false
 	}
 	date.kind, date.spelling = value.String, "string"
+	date.isJoined, clock.isJoined = true, true
 	notes := otherFormats(date.formats)
 	if unlike := min(date.unlike+clock.unlike, e.rows); unlike > 0 {
 		notes = append(notes, "up to "+plural(unlike, "row")+" will be refused for another spelling")

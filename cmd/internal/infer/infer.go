@@ -26,6 +26,9 @@ import (
 type Input struct {
 	Name   string
 	Reader io.Reader
+	// Endless says that this is only the beginning of a pipe, which may break off anywhere. Later rows may lack any
+	// field but the time, and if they have no time, they take that of their arrival.
+	Endless bool
 }
 
 // Declarations returns a program, not yet formatted, that declares the events in the inputs.
@@ -46,9 +49,6 @@ func Declarations(inputs []Input) (string, error) {
 
 // Rows is Declarations for a query: all rows are of the one type Row, which has no key, and an object in a row
 // is a json field as well as being flattened. If the rows have no time, they all get the same one.
-//
-// It reads each input to its end, in turn. A caller with an endless input gives it the beginning,
-// in which a last row that is cut short does no harm.
 func Rows(inputs []Input) (declarations string, err error) {
 	channels, err := read(inputs, true)
 	if err != nil {
@@ -77,6 +77,7 @@ type channel struct {
 	files         []string
 	rows, badRows int
 	firstBad      error
+	isEndless     bool
 }
 
 func newChannel(format string) *channel {
@@ -104,7 +105,7 @@ func read(inputs []Input, together bool) (channels []*channel, err error) {
 					i, channels = len(channels), append(channels, newChannel(f.format))
 				}
 				c = channels[i]
-				c.files = append(c.files, f.name)
+				c.files, c.isEndless = append(c.files, f.name), c.isEndless || input.Endless
 			}
 			c.addRow(f, row)
 		})
@@ -189,6 +190,9 @@ func (w *writer) write(c *channel, name string) error {
 	}
 	names := make([]string, len(events))
 	for i, e := range events {
+		if c.isEndless {
+			e.loosen()
+		}
 		e.name = w.types.claim(e.name)
 		names[i] = e.name
 		e.write(&w.Builder)

@@ -1,6 +1,8 @@
 package infer
 
 import (
+	"bytes"
+	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
@@ -17,7 +19,7 @@ import (
 )
 
 func declare(name, text string) (string, error) {
-	return Declarations([]Input{{name, strings.NewReader(text)}})
+	return Declarations([]Input{{Name: name, Reader: strings.NewReader(text)}})
 }
 
 // refusedRows compiles a program, and returns why it refuses rows of the text.
@@ -35,7 +37,7 @@ func refusedRows(t *testing.T, program, text string) []string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	splitter, err := codec.NewSplitter(strings.NewReader(text), schema, codec.Source{})
+	splitter, err := codec.NewSplitter(strings.NewReader(text), schema, codec.Source{Year: leapYear})
 	if err != nil {
 		return []string{err.Error()}
 	}
@@ -117,7 +119,21 @@ var samples = map[string][]string{
 		"2026-03-01 09:00:01,123 INFO db: up\n2026-03-01 09:00:02,000 ERROR db: down\n",
 		"event Reading @pattern(`^", "time: time @time", "line: string", `format "lines"`,
 	},
-	"prose":                  {"It was late\nand, as ever, dark\nby then\nin town\n", "line: string", "all rows get the same time", `format "lines"`},
+	"prose": {"It was late\nand, as ever, dark\nby then\nin town\n", "line: string", "all rows get the same time", `format "lines"`},
+	"pages": {
+		`{"next":2,"rows":[{"at":"2026-03-01","n":1}]}{"next":null,"rows":[{"at":"2026-03-02","n":2},{"at":"2026-03-03","n":3}]}`,
+		"from 3 rows", "at: time @time", "n: int\n",
+	},
+	"pages that share a name with their rows": {
+		`{"id":"p1","rows":[{"at":"2026-03-01"}]}{"id":"p2","rows":[{"at":"2026-03-02"},{"at":"2026-03-03","id":3}]}`, "from 3 rows", "id: int?",
+	},
+	"an empty page first": {`{"next":2,"rows":[]}{"next":3,"rows":[{"at":"2026-03-01"}]}{"next":4,"rows":[]}`, "from 1 row", "at: time @time"},
+	"an empty list first": {`{"tags":[]}` + "\n" + `{"tags":["a"],"n":1}`, "from 2 rows", "n: int?"},
+	"pages with no time":  {`{"rows":[{"a":1},{"b":2}]}` + "\n" + `{"rows":[{"a":3}]}`, "from 3 rows", "a: int?"},
+	"rows with lists": {
+		`{"at":"2026-03-01","items":[{"at":"2026-03-02","n":1}]}` + "\n" + `{"at":"2026-03-02","items":[]}`,
+		"from 2 rows", "items: [{ at: time, n: int }]",
+	},
 	"one shape needs no tag": {`{"type":"a","at":"2026-03-01"}` + "\n" + `{"type":"b","at":"2026-03-01"}`, "type: string"},
 	"names stay text":        {`{"at":"2026-03-01","x${}\"\n}":1,"y\nrule":[1,"a"]}`, `x: int @from("x\${}\"\u000a}")`, `y_rule: [json] @from("y\u000arule")`},
 }
@@ -183,7 +199,7 @@ func FuzzDeclarations(f *testing.F) {
 
 func inputs(namesAndTexts ...string) (all []Input) {
 	for pair := range slices.Chunk(namesAndTexts, 2) {
-		all = append(all, Input{pair[0], strings.NewReader(pair[1])})
+		all = append(all, Input{Name: pair[0], Reader: strings.NewReader(pair[1])})
 	}
 	return all
 }
@@ -231,6 +247,42 @@ func TestFilesOfOtherKindsGetChannels(t *testing.T) {
 	}
 	if _, err := Rows(inputs(files...)); err == nil || !strings.Contains(err.Error(), "orders.csv and orders.log are in different formats") {
 		t.Errorf("as rows they give %v", err)
+	}
+}
+
+func TestJSONOfAnotherShapeGetsAChannel(t *testing.T) {
+	for _, c := range [][2]string{
+		{`{"id":1,"a":1,"b":1}`, `{"id":1,"c":1,"d":1}`},
+		{`{"id":1,"at":"2026-03-01"}`, `{"id":1,"sent":"2026-03-01"}`},
+	} {
+		program, err := Declarations(inputs("a", c[0], "b", c[1]))
+		if err != nil {
+			t.Fatal(err)
+		}
+		mustContain(t, program, "channel a: A from", "channel b: B from")
+	}
+}
+
+func TestTheBeginningOfAPipe(t *testing.T) {
+	var zipped bytes.Buffer
+	z := gzip.NewWriter(&zipped)
+	fmt.Fprint(z, "at,n\n2026-03-01 09:00:00,1\n2026-03-01 09:00:01,-")
+	z.Flush()
+	const row = `{"at":"2026-03-01","n":1}`
+	for text, want := range map[string]string{
+		row + "\n" + row[:9]:                 "at: time @time\n  n: int?\n}",
+		"[" + row + "," + row[:9]:            "at: time @time\n  n: int?\n}",
+		`{"rows":[` + row + "," + row[:9]:    "at: time @time\n  n: int?\n}",
+		zipped.String():                      "at: time @time\n  n: int?\n}",
+		`{"n":1}`:                            "{\n  n: int?\n}",
+		"It was late\n":                      "{\n  line: string?\n}",
+		"date,clock,n\n2026-03-01,09:00,1\n": "date: string\n  clock: string\n  n: int?\n  at: time @time =",
+	} {
+		program, err := Rows([]Input{{Name: "stdin", Reader: strings.NewReader(text), Endless: true}})
+		if err != nil || strings.Contains(program, "could not be read") {
+			t.Fatalf("%q gives %v\n%s", text, err, program)
+		}
+		mustContain(t, program, want)
 	}
 }
 

@@ -1,6 +1,7 @@
 package infer
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -64,4 +65,12 @@ func (n *node) text(name string) string {
 		}
 	}
 	return ""
+}
+
+// hasTime reports whether an object has a member, outside its arrays, that would be declared as a time.
+func (n *node) hasTime() bool {
+	return n.kind == '{' && slices.ContainsFunc(n.children, func(child node) bool {
+		formats := formatsOf(child.scalar)
+		return child.hasTime() || formats != nil && (!formats[0].IsCount() || timeWords.MatchString(snakeCase(child.name)))
+	})
 }

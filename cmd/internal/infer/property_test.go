@@ -50,9 +50,20 @@ func (s sampler) object(depth int) string {
 	return "{" + strings.Join(members, ",") + "}"
 }
 
-// jsonLines has two rows or more, since a file of one object may be taken for a wrapper of rows.
 func (s sampler) jsonLines() string {
-	return s.object(3) + "\n" + s.object(3) + "\n" + strings.Join(s.several(2, func() string { return s.object(3) }), "\n")
+	return s.object(3) + "\n" + strings.Join(s.several(3, func() string { return s.object(3) }), "\n")
+}
+
+// pages returns objects that each wrap rows, beside members whose names the rows may have too.
+func (s sampler) pages() string {
+	with := func(object, member string) string { return strings.Replace("{"+member+","+object[1:], ",}", "}", 1) }
+	row := func() string { return with(s.object(1), `"ts":"2026-03-01T09:00:00Z"`) }
+	around := strings.ReplaceAll(s.object(0), "2026", "some")
+	page := func() string {
+		rows := `"rows":[` + strings.Join(append(s.several(2, row), row()), ",") + "]"
+		return strings.Replace(around[:len(around)-1]+","+rows+"}", "{,", "{", 1)
+	}
+	return strings.Join(append(s.several(2, page), page()), s.pick([]string{"", "\n"}))
 }
 
 func (s sampler) csv() string {
@@ -68,17 +79,17 @@ func (s sampler) csv() string {
 }
 
 func TestTheOutputReadsItsInput(t *testing.T) {
-	const seeds = 3000
+	const seeds = 1000
 	declared := 0
 	for seed := range uint64(seeds) {
 		s := sampler{rand.New(rand.NewPCG(seed, 0))}
-		for _, text := range []string{s.jsonLines(), s.csv()} {
+		for _, text := range []string{s.jsonLines(), s.csv(), s.pages()} {
 			if readsItsInput(t, text) {
 				declared++
 			}
 		}
 	}
-	if declared < seeds*3/2 {
-		t.Errorf("only %d of %d files got declarations", declared, 2*seeds)
+	if declared < seeds*5/2 {
+		t.Errorf("only %d of %d files got declarations", declared, 3*seeds)
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"cep/internal/codec"
 	"cep/internal/logline"
+	"cep/lang/value"
 )
 
 // maxTypes is more event types than one stream has. A member with more values is not a tag.
@@ -102,19 +103,23 @@ func (s *table) isMixed() bool {
 	return false
 }
 
-// isAkin reports whether a file whose rows have these names belongs to the table. Members of JSON may come and go,
-// but a column that one file lacks cannot be declared, so there must not be many of those.
+// isAkin reports whether a file whose rows have these names belongs to the table. It must have their time.
+// Other members of JSON may come and go, but a column that one file lacks cannot be declared, so there must be few of those.
 func (s *table) isAkin(names []string, isCSV bool) bool {
-	shared := 0
-	for _, name := range names {
-		if slices.ContainsFunc(s.all.members, func(m *shape) bool { return strings.EqualFold(m.name, name) }) {
-			shared++
-		}
+	members := s.all.members
+	shared := slices.DeleteFunc(slices.Clone(members), func(m *shape) bool {
+		return !slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(m.name, name) })
+	})
+	isTime := func(m *shape) bool {
+		return m.kind() == value.Time || len(m.formats) > 0 && timeWords.MatchString(snakeCase(m.name))
 	}
-	if isCSV || s.headers != nil {
-		return 2*shared > max(len(names), len(s.all.members))
+	switch {
+	case slices.ContainsFunc(members, isTime) && !slices.ContainsFunc(shared, isTime):
+		return false
+	case isCSV || s.headers != nil:
+		return 2*len(shared) > max(len(names), len(members))
 	}
-	return shared > 0 || len(s.all.members) == 0
+	return 2*len(shared) >= min(len(names), len(members)) || len(shared) > 1 && slices.Contains(names, s.tagName)
 }
 
 func (s *table) declare(name string, asRow bool) ([]*event, string) {

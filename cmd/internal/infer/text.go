@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"cep/internal/codec"
 	"cep/internal/logline"
@@ -19,17 +20,12 @@ type logKind struct {
 	required []string // other cells are optional, however full the sample is
 	numbers  []string
 	rare     []string // they are declared only if the sample has them
-	notes    []string
 }
 
 var logKinds = map[string]logKind{
 	"syslog": {
 		split: (*logline.Line).Syslog, cells: logline.SyslogCells, key: "host", required: []string{"host", "message"},
 		numbers: []string{"pid", "facility", "severity"}, rare: []string{"facility", "severity"},
-		notes: []string{
-			"To take fields from a message, declare a type with a @pattern, and list it first in the channel:",
-			"  event Failed @pattern(`^Failed password for (?<user>\\S+)`, \"message\") { time: time @time  user: string @key }",
-		},
 	},
 	"access": {
 		split: (*logline.Line).Access, cells: logline.AccessCells, key: "client", required: []string{"client", "status"},
@@ -46,11 +42,12 @@ type log struct {
 	isText [len(logline.Line{}.Cells)]bool // a cell has held something else than a number
 	times  *timefmt.Format
 	zone   string // one that has the abbreviation of the times
+	forms  forms  // of syslog's messages
 }
 
 func newLog(format string) *log {
 	times, _ := timefmt.ForLogs("") // only a zone can be wrong
-	return &log{logKind: logKinds[format], times: times}
+	return &log{logKind: logKinds[format], times: times, forms: forms{byPattern: map[string]*form{}}}
 }
 
 func (l *log) add(_ *file, row codec.SampleRow) error {
@@ -61,6 +58,9 @@ func (l *log) add(_ *file, row codec.SampleRow) error {
 		return err
 	}
 	l.rows++
+	if i := slices.Index(l.cells, "message"); i >= 0 {
+		l.forms.add(l.line.Cells[i])
+	}
 	for i, cell := range l.line.Cells[:len(l.cells)] {
 		if cell != "" {
 			l.filled[i]++
@@ -91,7 +91,7 @@ func (l *log) declare(name string, asRow bool) ([]*event, string) {
 	if l.rows == 0 {
 		return nil, ""
 	}
-	e := &event{name: name, rows: l.rows, notes: l.notes}
+	e := &event{name: name, rows: l.rows}
 	for i, cell := range l.cells {
 		f := e.cell(cell, value.String)
 		if slices.Contains(l.numbers, cell) && !l.isText[i] {
@@ -112,7 +112,29 @@ func (l *log) declare(name string, asRow bool) ([]*event, string) {
 	line := e.cell("line", value.String)
 	line.path = []string{"$row"}
 	e.fields = append(e.fields, line)
+	if slices.Contains(l.cells, "message") && !asRow {
+		l.offerPatterns(e)
+	}
 	return []*event{e}, ""
+}
+
+// offerPatterns puts above the event of a syslog the types that would take its commonest messages apart.
+func (l *log) offerPatterns(e *event) {
+	time, host := e.fields[0], e.fields[1]
+	fields := "time: time @time"
+	if zone := time.formats[0].zone; zone != "" {
+		fields += " @zone(" + literal(zone) + ")"
+	}
+	if fields += "  host: string"; host.values == 0 {
+		fields += "?"
+	}
+	offers := l.forms.offers(fields, nameSet{e.name: true})
+	if offers == nil {
+		offers = []string{"event Failed @pattern(`^Failed password for (?<user>\\S+)`, \"message\") { " + fields + "  user: string @key }"}
+	}
+	e.notef("To take fields from a message, uncomment a type like these, and name it in the channel below: %s | %s",
+		strings.Fields(offers[0])[1], e.name)
+	e.notes = append(append(e.notes, offers...), "", "This type takes each line that no pattern does.")
 }
 
 // cell returns a field for a cell that every row has.
