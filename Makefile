@@ -49,6 +49,7 @@ bench-files:
 	bench/growth --cep bin/cep
 	bench/constructs --cep bin/cep
 	bench/matching --cep bin/cep
+	bench/reading --cep bin/cep
 	go test -run '^$$' -bench . -benchtime 1x ./runtime/internal/engine
 
 # Measures nodes on a broker with its optimising compiler on. BENCH=Pause picks some, and TESTFLAGS=-short shrinks them.
