@@ -78,6 +78,7 @@ func (w *Wildcard) Match(text string) bool {
 			if step++; step == len(w.steps) {
 				return true
 			}
+			at = w.skipTo(step, text, at)
 			afterRun, runEnd = step, at
 			continue
 		}
@@ -92,7 +93,7 @@ func (w *Wildcard) Match(text string) bool {
 			return false
 		default:
 			_, width = utf8.DecodeRuneInString(text[runEnd:])
-			runEnd += width
+			runEnd = w.skipTo(afterRun, text, runEnd+width)
 			step, at = afterRun, runEnd
 		}
 	}
@@ -100,6 +101,18 @@ func (w *Wildcard) Match(text string) bool {
 		step++
 	}
 	return step == len(w.steps)
+}
+
+// skipTo passes quickly over text that a step cannot take, if it can take only one byte.
+func (w *Wildcard) skipTo(step int, text string, at int) int {
+	r := w.steps[step]
+	if r < 0 || r >= utf8.RuneSelf || w.anyCase && unicode.IsLetter(r) {
+		return at
+	}
+	if skipped := strings.IndexByte(text[at:], byte(r)); skipped >= 0 {
+		return at + skipped
+	}
+	return len(text)
 }
 
 // clauses returns each stretch of plain characters.

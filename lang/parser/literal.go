@@ -71,6 +71,9 @@ func (p *parser) string(t *lexer.Token) ast.Expr {
 		// A file means the same whichever line ends it was saved with.
 		return &ast.Text{Span: at, Value: strings.ReplaceAll(t.Value[1:len(t.Value)-1], "\r", "")}
 	}
+	if !strings.ContainsAny(t.Value, `\$`) {
+		return &ast.Text{Span: at, Value: t.Value[1 : len(t.Value)-1]}
+	}
 	template := &ast.Template{Span: at}
 	var text strings.Builder
 	for i, end := at.Start+1, at.End-1; i < end; {

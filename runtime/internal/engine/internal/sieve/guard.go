@@ -13,9 +13,10 @@ type Node = []*network.Expr
 type Survey struct {
 	*Reader
 	nodes    []Node
-	subjects []*subject       // as they were met
+	subjects []*subject // as they were met
+	tests    []*test
 	work     map[*subject]int // of all the tests of each
-	users    map[constant]int
+	users    map[constant]int // counted when there is first a choice to make
 }
 
 type constant struct {
@@ -32,7 +33,7 @@ const (
 
 // Survey looks over the nodes that are to be tried for the same events.
 func (r *Reader) Survey(nodes []Node) *Survey {
-	s := &Survey{Reader: r, nodes: nodes}
+	s := &Survey{Reader: r, nodes: nodes, work: make(map[*subject]int)}
 	for _, node := range nodes {
 		for _, e := range node {
 			s.count(e)
@@ -52,16 +53,24 @@ func (s *Survey) count(e *network.Expr) {
 		}
 		return
 	}
-	if s.work == nil {
-		s.work, s.users = make(map[*subject]int), make(map[constant]int)
-	}
 	if s.work[t.subject] == 0 {
 		s.subjects = append(s.subjects, t.subject)
 	}
 	s.work[t.subject] += t.work
-	for _, text := range t.constants {
-		s.users[constant{t.subject, text}]++
+	s.tests = append(s.tests, t)
+}
+
+// usersOf returns how many tests look for a constant in a subject.
+func (s *Survey) usersOf(subject *subject, text string) int {
+	if s.users == nil {
+		s.users = make(map[constant]int, len(s.tests))
+		for _, t := range s.tests {
+			for _, text := range t.constants {
+				s.users[constant{t.subject, text}]++
+			}
+		}
 	}
+	return s.users[constant{subject, text}]
 }
 
 func (s *Survey) searches(subject *subject) bool { return s.work[subject] >= searchWork }
@@ -70,7 +79,7 @@ func (s *Survey) searches(subject *subject) bool { return s.work[subject] >= sea
 func (s *Survey) Selective() bool {
 	isCommon := func(t *test) bool {
 		return slices.ContainsFunc(t.constants, func(text string) bool {
-			users := s.users[constant{t.subject, text}]
+			users := s.usersOf(t.subject, text)
 			return users*users > len(s.nodes)
 		})
 	}
@@ -122,7 +131,7 @@ func (s *Survey) guardOfAll(conditions []*network.Expr) (best guard, found bool)
 func (s *Survey) chance(g guard) (sum float64) {
 	for _, t := range g {
 		for i, text := range t.constants {
-			sum += t.chance(i) * float64(s.users[constant{t.subject, text}])
+			sum += t.chance(i) * float64(s.usersOf(t.subject, text))
 		}
 	}
 	return sum
