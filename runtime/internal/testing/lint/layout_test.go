@@ -47,6 +47,7 @@ var layers = [][]string{
 	{"lang/parser", "lang/internal"},
 	{"lang/ast", "internal/wire", "internal/checked"},
 	{"lang/diag", "lang/value"},
+	{"internal/logline", "internal/capture"},
 	{"internal/timefmt", "internal/loose", "internal/pattern", "internal/cidr"},
 	{"internal/zone", "internal/swar", "internal/aho"},
 }
