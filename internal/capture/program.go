@@ -238,6 +238,9 @@ func (p *program) studyStart(tree *syntax.Regexp) {
 	if len(parts) > 0 && parts[0].Op == syntax.OpBeginText {
 		p.anchored, parts = true, parts[1:]
 	}
+	if p.anchored && p.start.place == syntax.EmptyBeginText {
+		p.start = p.start.next // it is tried nowhere else
+	}
 	if len(parts) == 0 {
 		return
 	}

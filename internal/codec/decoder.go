@@ -183,7 +183,7 @@ func (d *Decoder) passOver(row *Row) {
 		row.Fields[0] = value.OfString(d.cells[s.tagCell].text)
 	}
 	if f := s.calendar; f != nil && d.years.rule.kind != nearestYear && d.cells[f.cell].isScalar() {
-		_, _ = d.years.parse(f.format, d.cells[f.cell].text) // a row that nothing wants is not bad
+		d.years.pass(f.format, d.cells[f.cell].text)
 	}
 }
 
@@ -206,6 +206,11 @@ func (d *Decoder) fill(row *Row, h *header, t *rowType) *Problem {
 			continue
 		case f.usual == value.Time && c.kind&(jsonString|jsonNumber|plainText) != 0:
 			if nanos, ok := f.format.Try(c.text); ok {
+				slots[f.slot] = value.OfTime(nanos)
+				continue
+			}
+		case f.isTime && c.kind == plainText && f.missing == nil:
+			if nanos, err := d.years.parse(f.format, c.text); err == nil {
 				slots[f.slot] = value.OfTime(nanos)
 				continue
 			}

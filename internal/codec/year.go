@@ -1,6 +1,7 @@
 package codec
 
 import (
+	"strings"
 	"time"
 
 	"cep/internal/timefmt"
@@ -91,6 +92,7 @@ type years struct {
 	anchor  int64    // that time, near which its others fall
 	guessed bool     // the chunk in hand was begun with a guess
 	first   firstTime
+	passed  []byte // the date and hour of the last row of the chunk that nothing wanted
 }
 
 // A firstTime is the first time of a chunk that may have depended on the rule.
@@ -125,8 +127,19 @@ func (y *years) parse(f *timefmt.Format, text string) (int64, error) {
 	return nanos, err
 }
 
+// pass follows the time of a row that nothing wants, and so is not bad whatever its time is. One row in an hour will do.
+func (y *years) pass(f *timefmt.Format, text string) {
+	if n := len(y.passed); n > len("Mar 1:") && len(text) > n && text[:n] == string(y.passed) {
+		return
+	}
+	if _, err := y.parse(f, text); err == nil {
+		y.passed = append(y.passed[:0], text[:strings.IndexByte(text, ':')+1]...)
+	}
+}
+
 // begin starts on a chunk.
 func (y *years) begin(c *Chunk) {
+	y.passed = y.passed[:0]
 	y.first, y.guessed = firstTime{}, c.before != nil && !c.before.isKnown()
 	switch {
 	case c.before != nil && !y.guessed:

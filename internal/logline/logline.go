@@ -8,6 +8,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"cep/internal/swar"
 )
 
 // ErrNoRow is the answer for a line that is neither a row nor a mistake: a blank one, or a remark by journalctl.
@@ -74,13 +76,23 @@ func explain(text, format string, cause error) error {
 
 // word splits a text at its first space, which it drops.
 func word(text string) (first, rest string) {
-	// Words are short, so a loop is quicker than a call.
-	for i := range len(text) {
-		if text[i] == ' ' {
-			return text[:i], text[i+1:]
+	end := upTo(text, ' ')
+	return text[:end], text[min(end+1, len(text)):]
+}
+
+// upTo returns how many bytes come before a text's first space or stop. Words are short, so this is quicker than IndexByte.
+func upTo(text string, stop byte) int {
+	n := 0
+	for ; n+8 <= len(text); n += 8 {
+		w := swar.Load(text, n)
+		if marks := swar.Below(w^swar.Ones*' ', 1) | swar.Below(w^swar.Ones*uint64(stop), 1); marks != 0 {
+			return n + swar.First(marks)
 		}
 	}
-	return text, ""
+	for n < len(text) && text[n] != ' ' && text[n] != stop {
+		n++
+	}
+	return n
 }
 
 func skipSpaces(text string) string {
@@ -105,13 +117,22 @@ func digits(text string) int {
 
 func isNumber(text string) bool { return text != "" && digits(text) == len(text) }
 
-// startsLike reports whether a text starts with a form, in which 0 stands for any digit and A for any letter.
+// hasForm reports whether a text starts with the eight bytes of a form.
+func hasForm(text string, form swar.Form) bool {
+	if len(text) < 8 {
+		return false
+	}
+	_, fits := form.Pairs(swar.Load(text, 0))
+	return fits
+}
+
+// startsLike reports whether a text starts with a form, in which 0 stands for any digit.
 func startsLike(text, form string) bool {
 	if len(text) < len(form) {
 		return false
 	}
 	for i := range len(form) {
-		if c := text[i]; c != form[i] && (form[i] != '0' || !isDigit(c)) && (form[i] != 'A' || !isLetter(c)) {
+		if c := text[i]; c != form[i] && (form[i] != '0' || !isDigit(c)) {
 			return false
 		}
 	}

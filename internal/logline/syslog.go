@@ -94,7 +94,7 @@ func (l *Line) setPriority(facility, severity int) {
 // afterTime reads the host, if there is one, and all that follows.
 func (l *Line) afterTime(text string) error {
 	host, rest := word(text)
-	isTag := strings.HasSuffix(host, ":") && !strings.HasSuffix(host, "::") || strings.IndexByte(host, '[') > 0
+	isTag := strings.HasSuffix(host, ":") && !strings.HasSuffix(host, "::") || upTo(text, '[') < len(host) && host[0] != '['
 	switch {
 	case isTag || host == "---" || strings.HasPrefix(text, "last message repeated"):
 		rest = text
@@ -116,11 +116,11 @@ var (
 
 // namedPriority reads a word such as daemon.info, which BusyBox writes after the host, and OpenWrt in its place.
 func (l *Line) namedPriority(text string) bool {
-	facilityName, severityName, found := strings.Cut(text, ".")
-	if !found {
+	dot := upTo(text, '.')
+	if dot == len(text) || len(text) > len("authpriv.notice") {
 		return false
 	}
-	facility, severity := slices.Index(facilities, facilityName), slices.Index(severities, severityName)
+	facility, severity := slices.Index(facilities, text[:dot]), slices.Index(severities, text[dot+1:])
 	if facility < 0 || severity < 0 || l.has(syslogSeverity) {
 		return false
 	}
@@ -130,10 +130,7 @@ func (l *Line) namedPriority(text string) bool {
 
 // tagged reads a message, and the tag before it if there is one.
 func (l *Line) tagged(text string) {
-	end := 0
-	for end < len(text) && text[end] != ' ' && text[end] != '[' {
-		end++
-	}
+	end := upTo(text, '[')
 	first, rest := text[:end], text[end:]
 	switch {
 	case end > 0 && l.withPID(first, rest):
@@ -154,10 +151,7 @@ func (l *Line) withPID(app, text string) bool {
 	if !strings.HasPrefix(text, "[") || strings.HasSuffix(app, ":") {
 		return false
 	}
-	end := 1
-	for end < len(text) && text[end] != ']' && text[end] != ' ' {
-		end++
-	}
+	end := upTo(text, ']')
 	if end == len(text) || text[end] != ']' {
 		return false
 	}

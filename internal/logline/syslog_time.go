@@ -1,6 +1,15 @@
 package logline
 
-import "strings"
+import (
+	"strings"
+
+	"cep/internal/swar"
+)
+
+var (
+	clockForm     = swar.FormOf("00:00:00")
+	yearMonthForm = swar.FormOf("0000-00-")
+)
 
 // timeLength returns the length of the time that starts a line of syslog, or 0 if none does.
 // A space or the line's end follows it. These are the spellings, and any may have a fraction of a second:
@@ -11,6 +20,11 @@ import "strings"
 //	Mar  1 2026 09:00:01         routers
 //	Sun Mar  1 09:00:01 2026     OpenWrt
 func timeLength(text string) int {
+	const usual = len("Mar  1 09:00:01")
+	if len(text) > usual+1 && text[usual] == ' ' && !isDigit(text[usual+1]) && hasForm(text[7:], clockForm) &&
+		startsWithMonth(text) && (text[4] == ' ' || isDigit(text[4])) && isDigit(text[5]) && text[6] == ' ' {
+		return usual
+	}
 	rest, hasWeekday := text, startsWithWeekday(text)
 	if hasWeekday {
 		rest = rest[len("Sun "):]
@@ -18,7 +32,7 @@ func timeLength(text string) int {
 	var ok bool
 	if startsWithMonth(rest) {
 		rest, ok = skipDayAndClock(skipSpaces(rest[len("Mar "):]))
-	} else if startsLike(rest, "0000-00-00T") || startsLike(rest, "0000-00-00 ") {
+	} else if hasForm(rest, yearMonthForm) && (startsLike(rest[8:], "00T") || startsLike(rest[8:], "00 ")) {
 		rest, ok = skipClock(rest[len("2026-03-01T"):])
 		rest = skipZone(rest, hasWeekday)
 	}
@@ -64,7 +78,7 @@ func startsWithYear(text string) bool {
 }
 
 func skipClock(text string) (rest string, ok bool) {
-	if !startsLike(text, "00:00:00") {
+	if !hasForm(text, clockForm) {
 		return "", false
 	}
 	rest = text[len("09:00:01"):]

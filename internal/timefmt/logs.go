@@ -17,7 +17,7 @@ import (
 func ForLogs(zone string) (*Format, error) {
 	f, err := New("", zone)
 	if err == nil {
-		f.logs = true
+		f.logs, f.mayLackYear = true, true
 	}
 	return f, err
 }
@@ -46,7 +46,7 @@ func (c *civil) readAfterMonth(r *reader) {
 	c.day = r.number(1, 2)
 	c.readYear(r)
 	r.expect(' ')
-	c.readFullClock(r)
+	c.readClock(r)
 	if c.year == noYear {
 		c.readYear(r)
 	}
@@ -73,32 +73,15 @@ func (c *civil) readAccess(r *reader) {
 	if !r.skip(' ') {
 		r.expect(':')
 	}
-	c.readFullClock(r)
-	c.readEnd(r)
-}
-
-// readFullClock is readClock, but quicker for 09:00:01 with no fraction.
-func (c *civil) readFullClock(r *reader) {
-	const size = len("09:00:01")
-	if len(r.rest) == size || len(r.rest) > size && r.rest[size] == ' ' {
-		if clock, ok := clockForm.Pairs(swar.Load(r.rest, 0)); ok {
-			c.hour, c.minute, c.second = swar.Byte(clock, 0), swar.Byte(clock, 3), swar.Byte(clock, 6)
-			r.rest = r.rest[size:]
-			return
-		}
-	}
 	c.readClock(r)
+	c.readEnd(r)
 }
 
 // month reads a month as logs spell it, and returns its number, or 0 if none comes next.
 func (r *reader) month() int {
-	if len(r.rest) >= 3 && !r.atDigit() {
-		for i, name := range monthNames {
-			if r.rest[:3] == name[:3] {
-				r.rest = r.rest[3:]
-				return i + 1
-			}
-		}
+	month := monthOf(r.rest)
+	if month > 0 {
+		r.rest = r.rest[3:]
 	}
-	return 0
+	return month
 }

@@ -121,6 +121,51 @@ func FuzzForLogs(f *testing.F) {
 	})
 }
 
+var usualTimes = []string{
+	"Mar  1 09:00:01", "Dec 31 23:59:60", "17/May/2015:10:05:03 -0330", "2026-03-01T09:00:01.123456789+23:59", "2026-03-01 09:00:01,5",
+}
+
+// readsAsUsual checks the quick reader against the general ones, and reports whether it took the text.
+func readsAsUsual(t *testing.T, f *Format, text string) bool {
+	t.Helper()
+	quick := blank
+	if !quick.readUsual(text, f.logs) {
+		return false
+	}
+	if general, err := f.read(text); err != nil || quick != general {
+		t.Fatalf("%q is read as %+v, but in general as %+v and %v", text, quick, general, err)
+	}
+	return true
+}
+
+func TestUsualTimesWithAnyByteChanged(t *testing.T) {
+	logs := mustForLogs(t, "")
+	for _, text := range usualTimes {
+		if !readsAsUsual(t, logs, text) {
+			t.Errorf("%q is not read quickly", text)
+		}
+		for i := range len(text) {
+			readsAsUsual(t, logs, text[:i])
+			for b := range 256 {
+				changed := text[:i] + string([]byte{byte(b)}) + text[i+1:]
+				readsAsUsual(t, logs, changed)
+				readsAsUsual(t, standard, changed)
+			}
+		}
+	}
+}
+
+func FuzzUsual(f *testing.F) {
+	for _, text := range usualTimes {
+		f.Add(text)
+	}
+	logs := mustForLogs(f, "")
+	f.Fuzz(func(t *testing.T, text string) {
+		readsAsUsual(t, logs, text)
+		readsAsUsual(t, standard, text)
+	})
+}
+
 func BenchmarkForLogs(b *testing.B) {
 	near := mustParse(b, "2026-10-01")
 	for _, zone := range []string{"", "Europe/Paris"} {

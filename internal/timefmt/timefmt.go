@@ -35,6 +35,8 @@ type Format struct {
 	logs    bool   // it also reads what syslog and web servers write
 	zone    *time.Location
 	periods zone.Periods // nil if no zone is named
+
+	mayLackYear bool
 }
 
 var units = map[string]int{"unix": 9, "unix_ms": 6, "unix_us": 3, "unix_ns": 0}
@@ -57,6 +59,7 @@ func New(format, zoneName string) (*Format, error) {
 		if f.layout, err = compile(format); err != nil {
 			return nil, err
 		}
+		f.mayLackYear = !f.has("Yys")
 	}
 	return f, nil
 }
@@ -95,9 +98,11 @@ func (f *Format) parse(text string, y year) (nanos int64, yearless bool, err err
 			return nanos, false, nil
 		}
 	}
-	p, err := f.read(text)
-	if err != nil {
-		return 0, false, err
+	p := blank
+	if f.layout != nil || !p.readUsual(text, f.logs) {
+		if p, err = f.read(text); err != nil {
+			return 0, false, err
+		}
 	}
 	if p.lacksYear() {
 		nanos, err = p.placeYearless(y, f.periods)

@@ -8,7 +8,7 @@ import (
 )
 
 // MayLackYear reports whether the format reads texts that give no year. Parse refuses those.
-func (f *Format) MayLackYear() bool { return f.logs || f.layout != nil && !f.has("Yys") }
+func (f *Format) MayLackYear() bool { return f.mayLackYear }
 
 // ParseNear is Parse, but a text with no year gets the one that puts it nearest to an instant.
 // 29 February is refused if 1 March would not get a leap year.
