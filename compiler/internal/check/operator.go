@@ -162,7 +162,7 @@ func amongInts(x, list *network.Expr) *network.Expr {
 }
 
 func (s *scope) arithmetic(op network.Op, n *ast.Binary, x, y *network.Expr) *network.Expr {
-	a, b := x, y
+	var a, b *network.Expr
 	switch left, right := x.Type.Kind, y.Type.Kind; {
 	case left == value.Missing || right == value.Missing:
 		return missing(nullType)
