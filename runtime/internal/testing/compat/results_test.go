@@ -30,9 +30,12 @@ func casesOf(t *testing.T, old release.Build) (cases []goldenCase) {
 	for _, pattern := range []string{"testdata/cases/*/*.golden", "examples/*.golden"} {
 		for _, golden := range must(filepath.Glob(filepath.Join(old.Source, pattern))) {
 			name, _, _ := strings.Cut(filepath.Base(golden), ".")
-			c := goldenCase{filepath.Join(filepath.Dir(golden), name+".cep"), strings.TrimSuffix(golden, "golden") + "jsonl"}
-			if _, err := os.Stat(c.input); err != nil {
-				c.input = strings.TrimSuffix(golden, "golden") + "csv"
+			c := goldenCase{program: filepath.Join(filepath.Dir(golden), name+".cep")}
+			for _, extension := range []string{"jsonl", "log", "csv"} {
+				c.input = strings.TrimSuffix(golden, "golden") + extension
+				if _, err := os.Stat(c.input); err == nil {
+					break
+				}
 			}
 			cases = append(cases, c)
 		}

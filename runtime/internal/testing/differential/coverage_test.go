@@ -1,6 +1,7 @@
 package differential
 
 import (
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -124,10 +125,11 @@ var constructs = []struct{ name, emitted, text string }{
 	{"json in a window", "", `(collect|count_distinct)\(c\d\.j`},
 	{"json in an attempt", "Match", `(?s)then e2.*emit .*e1\.j`},
 	{"json in a state", "", `set st\d = e\d\.j`},
-	{"json in a derived event", "", `on \w+: D\d\(j`},
+	{"json in a derived event", "", `\w+: D\d+\((.* and )?(\w+\.)?j\b`},
 	{"join on json", "Match", `(then|with) \w+: \w+\((\w+\.)?j\S* == e1\.j`},
 	{"json beside a number", "Match", `on \w+: \w+\(j\S* [<>]=? \d`},
 	{"json as a condition", "Match", `on \w+: \w+\(j(\.a)?\)`},
+	{"members of a json alone", "Members", ``},
 	{"json.parse", "", `json\.parse\(e\d`},
 	{"json.type", "", `json\.type`},
 	{"@lenient", "", `e\d\.u\b`},
@@ -161,27 +163,40 @@ func TestEveryConstructFires(t *testing.T) {
 	for i, c := range constructs {
 		patterns[i] = regexp.MustCompile(c.text)
 	}
-	unfired := map[string]bool{"replicated channel": true, "@id": true, "late row": true}
+	unseen := map[string]bool{"replicated channel": true, "@id": true, "late row": true}
+	unfired := map[string]bool{}
 	for _, c := range constructs {
 		unfired[c.name] = true
 	}
-	for seed := uint64(1); seed <= usualSeeds/2 && len(unfired) > 0; seed++ {
-		trial, err := newTrial(generate.New(seed), seed, "")
-		if err != nil {
-			continue // the other test judges that
-		}
-		fired := trial.fired()
-		for _, rule := range ruleText.FindAllStringSubmatch(trial.Program(), -1) {
-			for i, c := range constructs {
-				if unfired[c.name] && fired[rule[1]+" "+c.emitted] && patterns[i].MatchString(rule[0]) {
-					delete(unfired, c.name)
+	for seed := uint64(1); seed <= usualSeeds/2 && len(unfired)+len(unseen) > 0; seed++ {
+		c := generate.New(seed)
+		wanted := map[string][]string{} // the constructs that a result would show to have fired
+		for _, rule := range ruleText.FindAllStringSubmatch(c.Program(), -1) {
+			for i, construct := range constructs {
+				if result := rule[1] + " " + construct.emitted; unfired[construct.name] && patterns[i].MatchString(rule[0]) {
+					wanted[result] = append(wanted[result], construct.name)
 				}
 			}
 		}
-		for _, name := range trial.featuresOfInput() {
-			delete(unfired, name)
+		if len(wanted)+len(unseen) == 0 {
+			continue
+		}
+		trial, err := newTrial(c, seed, "")
+		if err != nil {
+			continue // the other test judges that
+		}
+		for result := range trial.fired() {
+			for _, name := range wanted[result] {
+				delete(unfired, name)
+			}
+		}
+		if len(unseen) > 0 {
+			for _, name := range trial.featuresOfInput() {
+				delete(unseen, name)
+			}
 		}
 	}
+	maps.Copy(unfired, unseen)
 	for name := range unfired {
 		t.Errorf("no rule fired with: %s", name)
 	}

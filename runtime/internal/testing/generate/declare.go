@@ -62,7 +62,7 @@ func (g *generator) inboundFields() []string {
 		fields = append(fields, "items: [{ q: int, c: string? }]", "m: map[int]?", `qs: [int] @from("items[*].q")`, `lastq: int? @from("items[-1].q")`)
 	}
 	if g.hasJSON {
-		fields = append(fields, "u: int? @lenient", `raw: json @from("$row")`)
+		fields = append(fields, "u: int? @lenient", `raw: json @from("$row")`, `deep: json? @from("j")`)
 	}
 	if g.hasText {
 		fields = append(fields, "msg: string?", "ip: string", "cidr: string", "coded: string")
@@ -98,7 +98,7 @@ func (g *generator) declareHelpers() {
 	g.declare("func apart(a: int, b: int): int = if a > b then a - b else b - a")
 	g.declare("func filled(f: float?): float = f ?? 0.5")
 	if g.hasLists {
-		g.declare("func total(xs: [int]): int = sum(x * 2 for x in xs if x != 1)")
+		g.declareListHelpers()
 	}
 	if g.hasText {
 		g.declareShady()

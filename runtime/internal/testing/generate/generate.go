@@ -143,6 +143,9 @@ func New(seed uint64) Case {
 	if g.hasText && g.chance(60) {
 		g.addMatchers()
 	}
+	if g.hasJSON && g.chance(30) {
+		g.addMemberReader()
+	}
 	shuffle(g, g.declarations)
 	c.marked = header + strings.Join(g.declarations, "")
 	c.Rows, c.Until = g.rows()

@@ -8,7 +8,7 @@ import (
 // jsonForms are the expressions of a program with json.
 var jsonForms = map[string][]string{
 	"json": {"<json>.a", "<json>.a", "<json>.b", `<json>["a"]`, "<json>[0]", "<json>[<int>]", "<json>[<string>]", "json.parse(<string>)",
-		"json.parse(<json>)", "<json>[<json>]", "lists.sort(<json>)[0]", "lists.reverse(<json>)[0]"},
+		"json.parse(<json>)", "<json>[<json>]", "lists.sort(<json>)[0]", "lists.reverse(<json>)[0]", "(<json> ?? { a: [<int>], b: <string> })"},
 	"int":     {"int(<json>)", "int(<json>.a)", "len(<json>)", "apart(<json>, <int>)", "len(lists.distinct(<json>))"},
 	"float":   {"float(<json>)", "(<json> + <int>)", "(<float> * <json>.a)", "(<json> / 2)"},
 	"decimal": {"decimal(<json>)", "decimal(<json>.a)"},
@@ -21,6 +21,18 @@ var jsonForms = map[string][]string{
 
 // rowParts are ways to read the whole row. A run on files keeps only the members that rules name, some of which other fields read too.
 var rowParts = []string{".raw", ".raw.j", ".raw.j.a", ".raw.j.a", ".raw.j.b", ".raw.j.a.a", ".raw.u", ".raw.s", ".raw.items", ".raw.m.a"}
+
+// ofJSON returns a value that shows how an inbound event's json was read. Chance seldom composes one that is not missing.
+func (g *generator) ofJSON(event string) string {
+	return strings.ReplaceAll(pick(g, "$.raw.j.a", "$.raw.j.a", "lists.distinct([$.j, $.j.a, $.j.b, $.j[0], $.j[1], $.raw.v])",
+		"[part.a for part in [$.j, $.j.a, $.j.b]]", `[$.raw[name] for name in ["s", "s", "u", "k", "g", "v", "p", "x", "z", "d", "j", "ok"]]`), "$", event)
+}
+
+// addMemberReader declares the one rule that reads the field deep, so that nothing needs it whole.
+func (g *generator) addMemberReader() {
+	g.declare("rule members { on e: %s emit Members { n: e.n, a: e.deep.a%s%s } }",
+		pick(g, g.inbound...), g.maybe(50, ", ba: e.deep.b.a"), g.maybe(30, `, dotted: e.deep["a.a"]`))
+}
 
 // jsonTest returns a part of a filter that an engine might index.
 func (in scope) jsonTest() string {

@@ -9,14 +9,22 @@ import (
 // listForms are the expressions of a program with lists. The kinds ints and strings are lists of those.
 var listForms = map[string][]string{
 	"ints": {"lists.distinct(<ints>)", "lists.sort(<ints>)", "lists.reverse(<ints>)", "lists.slice(<ints>, <int>, <int>)",
-		"lists.slice(<ints>, 1, 3)", "[<int>, <int>, <int>]"},
+		"lists.slice(<ints>, -2)", "lists.slice(<ints>, 1, -1)", "[<int>, <int>, <int>]"},
 	"strings": {"lists.distinct(<strings>)", "lists.sort(<strings>)", "lists.reverse(<strings>)", "[<string>, <string>]"},
-	"int":     {"len(<ints>)", "<ints>[<int>]", "lists.sort(<ints>)[0]", "total(<ints>)"},
+	"int":     {"len(<ints>)", "<ints>[<int>]", "lists.sort(<ints>)[0]", "total(<ints>)", "common(upTo40, multiples(<int>))"},
 	"string":  {`strings.join(<strings>, "-")`},
 	"bool":    {"(<int> in <ints>)", "(<string> in <strings>)", "(<ints> == <ints>)"},
 }
 
 var elementOf = map[string]string{"ints": "int", "strings": "string"}
+
+// declareListHelpers declares functions with loops. One searches a list that is long enough to be indexed.
+func (g *generator) declareListHelpers() {
+	g.declare("func total(xs: [int]): int = sum(x * 2 for x in xs if x != 1)")
+	g.declare("const upTo40 = [tens + ones for tens in [0, 10, 20, 30] for ones in [1, 2, 3, 4, 5, 6, 7, 8, 9, 10]]")
+	g.declare("func multiples(of: int): [int] = [x * of for x in upTo40]")
+	g.declare("func common(xs: [int], ys: [int]): int = count(x for x in xs if x in ys)")
+}
 
 // list returns a list that an event has, or that is made of a collection or of constants.
 func (in scope) list(kind string) string {

@@ -255,6 +255,9 @@ func (r *rule) report() string {
 	if events := r.inboundEvents(); r.hasText && len(events) > 0 && r.chance(50) {
 		values = append(values, r.ofText(pick(r.generator, events...).name))
 	}
+	if events := r.inboundEvents(); r.hasJSON && len(events) > 0 && r.chance(40) {
+		values = append(values, r.ofJSON(pick(r.generator, events...).name))
+	}
 	text := "at: now"
 	for i, v := range values {
 		text += optional(fmt.Sprintf(", f%d: %s", i, v))

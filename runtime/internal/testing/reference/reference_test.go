@@ -54,7 +54,7 @@ func TestGoldenCases(t *testing.T) {
 func readInput(t *testing.T, p *network.Program, stem string) (input []Event, until int64) {
 	until = longAgo
 	for i, channel := range p.Channels {
-		for _, suffix := range []string{".jsonl", ".csv", "/" + channel.Name + ".jsonl", "/" + channel.Name + ".csv"} {
+		for _, suffix := range []string{".jsonl", ".csv", ".log", "/" + channel.Name + ".jsonl", "/" + channel.Name + ".csv"} {
 			file, err := os.Open(stem + suffix)
 			if err != nil {
 				continue
@@ -82,7 +82,7 @@ func readRows(t *testing.T, p *network.Program, channel int, file *os.File) (row
 	if err != nil {
 		t.Fatal(err)
 	}
-	splitter, err := codec.NewSplitter(file, schema, codec.Source{Name: file.Name()})
+	splitter, err := codec.NewSplitter(file, schema, codec.Source{Name: file.Name(), Year: 2000})
 	if err != nil {
 		t.Fatal(err)
 	}
