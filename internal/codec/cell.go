@@ -26,7 +26,7 @@ const (
 	inArray     // the row has an array of objects where the path names a member
 )
 
-func (c cell) isScalar() bool { return c.kind&(jsonBool|jsonNumber|jsonString|plainText) != 0 }
+func (c *cell) isScalar() bool { return c.kind&(jsonBool|jsonNumber|jsonString|plainText) != 0 }
 
 // shown returns the cell as a report shows it.
 func (c cell) shown() string {

@@ -81,14 +81,16 @@ func (m match) group(number int) (string, bool) {
 // matchType returns the type that takes the row, or nil, and fills the cells of its groups.
 func (d *Decoder) matchType(line string) (*rowType, *Problem) {
 	for i, t := range d.schema.patterned {
-		text := line
-		if t.pattern.cell >= 0 {
-			c := d.cells[t.pattern.cell]
-			if problem := c.flaw(); problem != nil {
-				problem.Field = t.PatternCell
-				return nil, problem
-			}
+		var text string
+		if t.pattern.cell < 0 {
+			text = trimEnd(line)
+		} else {
+			c := &d.cells[t.pattern.cell]
 			if text = c.text; !c.isScalar() {
+				if problem := c.flaw(); problem != nil {
+					problem.Field = t.PatternCell
+					return nil, problem
+				}
 				continue
 			}
 		}

@@ -117,6 +117,7 @@ func (s *Sample) row(raw string, place span) (row SampleRow, isRow bool) {
 	}
 	d := s.decoder
 	if d == nil || place.tooLong {
+		row.Text = trimEnd(row.Text)
 		return row, true
 	}
 	if d.arena.reset(); s.Columns == nil {

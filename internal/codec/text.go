@@ -81,6 +81,7 @@ func (d *Decoder) scanText(line string) (isRow bool, _ *Problem) {
 	if strings.HasPrefix(line, clockPrefix) {
 		return true, d.scanRow(line, len(line))
 	}
+	line = trimEnd(line)
 	var err error
 	if f := d.schema.text; f.split == nil {
 		err = d.scanPairs(line)
@@ -100,6 +101,14 @@ func (d *Decoder) scanText(line string) (isRow bool, _ *Problem) {
 		return false, nil
 	}
 	return true, &Problem{Cause: err.Error(), Value: excerpt(line)}
+}
+
+// trimEnd drops the blanks at a line's end, which nobody sees, and which would spoil a key or a pattern's $.
+func trimEnd(line string) string {
+	for line != "" && (line[len(line)-1] == ' ' || line[len(line)-1] == '\t') {
+		line = line[:len(line)-1]
+	}
+	return line
 }
 
 // A key says which cell a key of logfmt fills.

@@ -54,6 +54,18 @@ func TestLogsAsTheyAreSaved(t *testing.T) {
 	expect(t, f.read("PK\x03\x04\x14\x00"), "failed: in: this is not text*")
 }
 
+func TestBlanksAtALinesEndAreDropped(t *testing.T) {
+	const fields = `{ time: time @time  user: string  line: string @from("$row") }`
+	const line = "2026-03-01T09:00:00Z gate app: hello ann \t"
+	for _, program := range []string{
+		`event E @pattern('^(?<time>\S+) .* hello (?<user>.+)$') ` + fields,
+		`channel c: E from "c" format "syslog"  event E @pattern('hello (?<user>\w+)$', "message") ` + fields,
+	} {
+		expect(t, compile(t, ticks(program)).read(line),
+			`E{"time":"2026-03-01T09:00:00Z","user":"ann","line":"2026-03-01T09:00:00Z gate app: hello ann \t"}`)
+	}
+}
+
 func TestTextFormats(t *testing.T) {
 	const at = `"2026-03-01T09:00:00Z"`
 	for name, c := range map[string][]string{

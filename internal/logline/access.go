@@ -51,8 +51,11 @@ func (l *Line) splitAccess(text string) error {
 		}
 		return errNotAccess
 	}
-	timeStart := strings.LastIndexByte(text[:timeEnd], '[')
-	if timeStart < 1 || text[timeStart-1] != ' ' || !l.visitor(text[:timeStart-1]) {
+	timeStart := timeEnd - len("[17/May/2015:10:05:03 +0000")
+	if timeStart < 0 || text[timeStart] != '[' || text[timeStart+len("[17")] != '/' {
+		timeStart = strings.LastIndexByte(text[:timeEnd], '[')
+	}
+	if timeStart < 1 || text[0] < ' ' || text[timeStart-1] != ' ' || !l.visitor(text[:timeStart-1]) {
 		return errNotAccess
 	}
 	l.setUnlessDash(accessTime, text[timeStart+1:timeEnd])

@@ -11,6 +11,7 @@ type Pair struct{ Key, Value string }
 var (
 	errNoPair     = errors.New("not a line of logfmt: it has no key=value")
 	errNoKey      = errors.New("not a line of logfmt: an = has no key before it")
+	errEscape     = errors.New("not a line of logfmt: it has an escape character outside quotes")
 	errStrayQuote = errors.New("not a line of logfmt: a quote does not follow a key and an =")
 )
 
@@ -27,6 +28,9 @@ func (l *Line) splitLogfmt(text string) error {
 	l.reset()
 	verdict := errNoPair
 	for text != "" {
+		if text[0] == '\x1b' {
+			return errEscape
+		}
 		if text[0] <= ' ' {
 			text = text[1:]
 			continue

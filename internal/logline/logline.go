@@ -7,6 +7,7 @@ package logline
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"cep/internal/swar"
@@ -59,11 +60,32 @@ func Guess(text string) string {
 	return ""
 }
 
+// unseen lists what spoils a line that looks right.
+var unseen = []struct {
+	text  string
+	mend  func(line string) string
+	cause string
+}{
+	{"\x1b", func(line string) string { return colourCode.ReplaceAllString(line, "") },
+		"the line has a terminal's colour codes: have the log written without colour"},
+	{"\u00a0", strings.NewReplacer("\u00a0", " ").Replace,
+		"the line has no-break spaces, as text from a web page does: replace them with plain ones"},
+	{"\x00", strings.NewReplacer("\x00", "").Replace,
+		"the line has NUL bytes, as a crash or a truncated log leaves: `tr -d '\\0'` removes them"},
+}
+
+var colourCode = regexp.MustCompile("\x1b\\[[0-9;]*[mK]")
+
 // explain words the refusal of a line by a format, with what would read it.
 func explain(text, format string, cause error) error {
 	trimmed := strings.TrimSpace(text)
 	if trimmed == "" || errors.Is(cause, ErrNoRow) {
 		return ErrNoRow
+	}
+	for _, u := range unseen {
+		if strings.Contains(text, u.text) && Guess(u.mend(text)) == format {
+			return errors.New(u.cause)
+		}
 	}
 	if strings.HasPrefix(trimmed, "{") && strings.HasSuffix(trimmed, "}") {
 		return fmt.Errorf("%w; it looks like JSON, which is read with no `format`", cause)
