@@ -206,6 +206,9 @@ func (w *writer) write(c *channel, name string) error {
 		channel = w.channels.claim(fieldName(base, true))
 	}
 	if options != "" || w.hasSeveral {
+		if w.hasSeveral {
+			fmt.Fprintf(w, "\n// Give its files to `cep run` as %s=FILE. It reads only the types that it lists.", channel)
+		}
 		fmt.Fprintf(w, "\nchannel %s: %s from %q%s\n", channel, strings.Join(names, " | "), channel, options)
 	}
 	return nil

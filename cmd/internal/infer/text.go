@@ -4,7 +4,6 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 
 	"cep/internal/codec"
 	"cep/internal/logline"
@@ -132,8 +131,7 @@ func (l *log) offerPatterns(e *event) {
 	if offers == nil {
 		offers = []string{"event Failed @pattern(`^Failed password for (?<user>\\S+)`, \"message\") { " + fields + "  user: string @key }"}
 	}
-	e.notef("To take fields from a message, uncomment a type like these, and name it in the channel below: %s | %s",
-		strings.Fields(offers[0])[1], e.name)
+	e.notef("To take fields from a message, uncomment a type with a @pattern. Its named groups fill the fields.")
 	e.notes = append(append(e.notes, offers...), "", "This type takes each line that no pattern does.")
 }
 
