@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
+	"sync/atomic"
 )
 
 const (
@@ -13,6 +14,8 @@ const (
 	// A heap may grow by this much between collections if there is room. Pulsar's client leaves
 	// most of a kilobyte behind for each message, and a run on files next to nothing.
 	fileGrowth, nodeGrowth = 32 << 20, 192 << 20
+	// compileGrowth spares a program of thousands of rules a quarter of the time that it takes to compile.
+	compileGrowth = 128 << 20
 	// defaultMemory is that of the commands that have no --memory.
 	defaultMemory = 1 << 30
 	// leastGrowth is allowed even if there is no room.
@@ -30,21 +33,25 @@ func fitMemory(memory int64) int64 {
 
 // paceCollector keeps garbage from taking the process beyond a size, unless the user has set Go's own variables.
 // A fixed soft limit would do that too, but would collect without pause once the live heap had outgrown it.
-func paceCollector(memory, ample int64) {
+// It returns the growth that is ample, which the caller may change.
+func paceCollector(memory, growth int64) (ample *atomic.Int64) {
+	ample = new(atomic.Int64)
+	ample.Store(growth)
 	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
-		return
+		return ample
 	}
 	var afterCollection func(current int)
 	afterCollection = func(current int) {
 		live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 		metrics.Read(live)
-		percent := growthPercent(int64(live[0].Value.Uint64()), memory, ample)
+		percent := growthPercent(int64(live[0].Value.Uint64()), memory, ample.Load())
 		if percent != current {
 			debug.SetGCPercent(percent)
 		}
 		runtime.AddCleanup(new(*byte), afterCollection, percent)
 	}
 	afterCollection(0)
+	return ample
 }
 
 // growthPercent returns how far a live heap may grow: to double if that fits, and by a sixth at the least.

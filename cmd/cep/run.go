@@ -67,16 +67,17 @@ func (c *runCmd) Run(ctx context.Context, streams cli.Streams) error {
 		return c.runNode(ctx, streams)
 	}
 	preferHugePages(int64(c.Memory))
-	paceCollector(int64(c.Memory), fileGrowth)
 	return c.runFiles(ctx, streams)
 }
 
 func (c *runCmd) runFiles(ctx context.Context, streams cli.Streams) error {
 	defer c.dropStdin()
+	growth := paceCollector(int64(c.Memory), compileGrowth)
 	compiled, err := c.compile(ctx, &streams)
 	if err != nil {
 		return err
 	}
+	growth.Store(fileGrowth)
 	picked, err := program.Pick(c.Rule, compiled.Network)
 	if err != nil {
 		return err
