@@ -226,3 +226,15 @@ func TestASieveAllocatesNothing(t *testing.T) {
 		t.Errorf("%v allocations, for the hits %v", allocations, e.Hits)
 	}
 }
+
+// Written out, the argument here would double 30 times.
+func TestFunctionsThatMultiplyAreLeftAsTheyAre(t *testing.T) {
+	functions := `func f0(s: string): bool = strings.contains(s, "tool")`
+	for i := range 30 {
+		functions += fmt.Sprintf("\nfunc f%d(s: string): bool = f%d(if len(s) > 0 then s else \"\")", i+1, i)
+	}
+	p := load(t, functions+manyRules(20, `f30(text) and strings.contains(text, "-#.")`))
+	if hits := route(p, []row{{text: "tool-7.exe"}})[0].Hits; len(hits) != 1 {
+		t.Errorf("the hits are %v", hits)
+	}
+}

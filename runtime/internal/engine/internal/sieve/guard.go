@@ -1,6 +1,7 @@
 package sieve
 
 import (
+	"math"
 	"slices"
 
 	"cep/compiler/network"
@@ -104,7 +105,7 @@ func (s *Survey) guardOf(e *network.Expr) (g guard, ok bool) {
 	case network.OpConst:
 		return nil, !e.Value.Bool()
 	case network.OpAnd:
-		return s.guardOfAll(e.Args)
+		return s.guardOfAll(conjuncts(nil, e))
 	case network.OpOr, network.OpCoalesce:
 		left, leftOK := s.guardOf(e.Args[0])
 		if right, rightOK := s.guardOf(e.Args[1]); leftOK && rightOK {
@@ -114,17 +115,34 @@ func (s *Survey) guardOf(e *network.Expr) (g guard, ok bool) {
 	return nil, false
 }
 
+func conjuncts(dst []*network.Expr, e *network.Expr) []*network.Expr {
+	if e.Op == network.OpAnd {
+		return conjuncts(conjuncts(dst, e.Args[0]), e.Args[1])
+	}
+	return append(dst, e)
+}
+
 // guardOfAll returns the guard that is least often met, of conditions that are tried in turn until one fails.
 func (s *Survey) guardOfAll(conditions []*network.Expr) (best guard, found bool) {
+	var guards []guard
 	for i, e := range conditions {
 		if i > 0 && !s.quiet(conditions[i-1], s.searches) {
 			break
 		}
-		if g, ok := s.guardOf(e); ok && (!found || s.chance(g) < s.chance(best)) {
-			best, found = g, true
+		if g, ok := s.guardOf(e); ok {
+			guards = append(guards, g)
 		}
 	}
-	return best, found
+	if len(guards) == 1 {
+		return guards[0], true
+	}
+	least := math.Inf(+1)
+	for _, g := range guards {
+		if chance := s.chance(g); chance < least {
+			best, least = g, chance
+		}
+	}
+	return best, guards != nil
 }
 
 // chance guesses how often a guard is met. What many rules look for is likely to be common, as "powershell" is.

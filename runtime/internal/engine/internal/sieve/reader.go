@@ -4,6 +4,7 @@ import (
 	"math"
 	"net/netip"
 	"slices"
+	"sync"
 
 	"cep/compiler/network"
 	"cep/internal/cidr"
@@ -45,7 +46,8 @@ type test struct {
 	ofNetworks bool // and so it has no form
 	work       int
 
-	read []pattern.Pattern // once they are needed
+	reading sync.Once // since the searches that share a test are made on any goroutine
+	read    []pattern.Pattern
 }
 
 var forms = map[string]pattern.Form{
@@ -116,12 +118,11 @@ func textsOf(constant value.Value) []string {
 }
 
 func (t *test) patterns() []pattern.Pattern {
-	if t.read == nil && !t.ofNetworks {
-		t.read = make([]pattern.Pattern, len(t.constants))
-		for i, text := range t.constants {
-			t.read[i] = t.form.Read(text)
+	t.reading.Do(func() {
+		for i := 0; !t.ofNetworks && i < len(t.constants); i++ {
+			t.read = append(t.read, t.form.Read(t.constants[i]))
 		}
-	}
+	})
 	return t.read
 }
 

@@ -33,9 +33,13 @@ type Sieve struct {
 
 // A search looks for the guards' patterns and networks in one text.
 type search struct {
-	text     eval.Func
-	patterns func() *pattern.Index // or nil; made on first use, since few events may come this way
-	networks *cidr.Map[[]int32]    // or nil
+	text   eval.Func
+	sought func() *sought // made on first use, since few events may come this way
+}
+
+type sought struct {
+	patterns *pattern.Index     // or nil
+	networks *cidr.Map[[]int32] // or nil
 }
 
 // A Scratch is room for a sieve's work. It serves one goroutine.
@@ -53,7 +57,7 @@ func (s *Sieve) Candidates(env *eval.Env, room *Scratch) []int32 {
 	room.env.This, room.env.Fault, room.env.DivisionsByZero = env.This, "", 0
 	for i := range s.searches {
 		if text := s.searches[i].text(&room.env); !text.IsMissing() {
-			s.searches[i].run(text.Str(), room)
+			s.searches[i].sought().find(text.Str(), room)
 		}
 	}
 	switch {
@@ -66,9 +70,9 @@ func (s *Sieve) Candidates(env *eval.Env, room *Scratch) []int32 {
 	return room.candidates
 }
 
-func (s *search) run(text string, room *Scratch) {
+func (s *sought) find(text string, room *Scratch) {
 	if s.patterns != nil {
-		room.found.AddAll(s.patterns().Search(text, &room.patterns))
+		room.found.AddAll(s.patterns.Search(text, &room.patterns))
 	}
 	if s.networks == nil {
 		return
@@ -107,7 +111,7 @@ func (s *Survey) Sieve(c *eval.Compiler) *Sieve {
 	}
 	for _, subject := range s.subjects {
 		if uses := guarded[subject]; len(uses) > 0 || s.searches(subject) && !subject.quiet {
-			sieve.searches = append(sieve.searches, newSearch(c.Func(subject.text), uses))
+			sieve.searches = append(sieve.searches, search{c.Func(subject.text), sync.OnceValue(func() *sought { return seek(uses) })})
 		}
 	}
 	return sieve
@@ -119,8 +123,8 @@ type use struct {
 	node int32
 }
 
-func newSearch(text eval.Func, uses []use) search {
-	s := search{text: text}
+func seek(uses []use) *sought {
+	s := new(sought)
 	var entries []pattern.Entry
 	for _, u := range uses {
 		for _, p := range u.patterns() {
@@ -134,7 +138,7 @@ func newSearch(text eval.Func, uses []use) search {
 		}
 	}
 	if entries != nil {
-		s.patterns = sync.OnceValue(func() *pattern.Index { return pattern.NewIndex(entries) })
+		s.patterns = pattern.NewIndex(entries)
 	}
 	return s
 }
