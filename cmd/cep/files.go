@@ -83,10 +83,10 @@ func noteKeyboard(streams cli.Streams) {
 
 // keepRejected gives the options the file of --rejected, if there is one, and returns what closes it.
 func (f *fileFlags) keepRejected(o *replay.Options, streams cli.Streams, programPaths ...string) (func() error, error) {
-	switch {
-	case f.Rejected == "":
+	switch f.Rejected {
+	case "":
 		return func() error { return nil }, nil
-	case f.Rejected == "-":
+	case "-":
 		return nil, cli.Usagef("--rejected needs the name of a file, since standard output is for results")
 	}
 	if err := rejectedFile.Check(f.Rejected, streams, f.paths(programPaths...)...); err != nil {

@@ -101,5 +101,5 @@ func (c *runCmd) sampleStdin(ctx context.Context, streams *cli.Streams) (infer.I
 	pipe := readAhead(streams.In)
 	streams.In = pipe
 	head, err := pipe.peek(ctx, maxPipeSample, time.Duration(c.Idle))
-	return infer.Input{Name: "stdin", Reader: bytes.NewReader(head)}, err
+	return infer.Input{Name: "stdin", Reader: bytes.NewReader(head), Endless: true}, err
 }
