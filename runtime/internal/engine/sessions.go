@@ -31,8 +31,8 @@ type sessionSet interface {
 
 // A sessionIndex is a second way to find sessions. It hears of each that comes or goes, by whatever means.
 type sessionIndex[T any] interface {
-	add(s *keys.Session[T])
-	remove(s *keys.Session[T])
+	Add(s *keys.Session[T])
+	Remove(s *keys.Session[T])
 }
 
 // sessions is what one rule, state or table keeps for each key. It reclaims what has expired,
@@ -87,7 +87,7 @@ func (k *sessions[T]) add(key string, hash uint64) *keys.Session[T] {
 	s.State, s.Due = k.blank(), timer.Never
 	k.shard.memory.sessions++
 	if k.index != nil {
-		k.index.add(s)
+		k.index.Add(s)
 	}
 	return s
 }
@@ -150,7 +150,7 @@ func (k *sessions[T]) remove(s *keys.Session[T]) {
 // release lets go of all that belongs to a session that is being removed.
 func (k *sessions[T]) release(s *keys.Session[T]) {
 	if k.index != nil {
-		k.index.remove(s)
+		k.index.Remove(s)
 	}
 	if s.Flags&flagSaved != 0 && k.shard.options.Checkpoints {
 		k.gone = append(k.gone, strings.Clone(s.Key))

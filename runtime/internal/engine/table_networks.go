@@ -22,13 +22,13 @@ func (x *networkIndex) keyOf(text string) (string, error) {
 	return value.Borrow(x.key).Str(), err
 }
 
-func (x *networkIndex) add(s *keys.Session[entry]) {
+func (x *networkIndex) Add(s *keys.Session[entry]) {
 	if network, err := cidr.Key(s.Key); err == nil {
 		x.sessions.Put(network, s)
 	}
 }
 
-func (x *networkIndex) remove(s *keys.Session[entry]) {
+func (x *networkIndex) Remove(s *keys.Session[entry]) {
 	if network, err := cidr.Key(s.Key); err == nil {
 		x.sessions.Delete(network)
 	}
