@@ -53,7 +53,7 @@ func (in scope) loop(depth int) (string, scope) {
 	case in.hasJSON && in.chance(30):
 		text = item + " in " + in.expr("json", depth)
 		binds(named{item, "json"})
-	case in.hasJSON && in.chance(30):
+	case in.hasJSON && in.chance(30): //nolint:gocritic // it is another draw
 		text = key + ", " + item + " in " + in.expr("json", depth)
 		binds(named{key, "string"}, named{item, "json"})
 	case n < 7 && len(events) > 0:

@@ -32,7 +32,8 @@ func (in scope) fold(e *network.Expr) value.Value {
 	var values []value.Value
 	in.yield(e.Args[0], func(v value.Value) bool {
 		values = append(values, v)
-		return !(e.Name == "first" || e.Name == "any" && v.Bool() || e.Name == "all" && !v.Bool())
+		settled := e.Name == "first" || e.Name == "any" && v.Bool() || e.Name == "all" && !v.Bool()
+		return !settled
 	})
 	return in.summarise(e, values)
 }
