@@ -33,6 +33,13 @@ state done: int = 0 by k ttl never
 rule first { on e: A(n == 0) each a in [1, 2, 3] { emit Step { k, a } } }
 rule second { on e: A(n == 0) emit Step { k, a: 4 } }
 rule r by k { on s: Step each a in lists.slice(x100, 60) { each b in x1000 { set done = b } } emit Done { a: s.a } }`,
+	"work of an aggregate that reads a variable": `
+rule r {
+  on w: A over last(2)
+  ttl 1h
+  where last(w).n < 2
+  emit Work { total: sum(max(w.n + b) for a in lists.slice(x100, 10) for b in x1000) }
+}`,
 	"work": `
 func pairs(xs: [int]): int = count(b for a in xs for b in x1000)
 rule r {

@@ -12,10 +12,15 @@ import (
 
 func (in scope) aggregate(e *network.Expr) value.Value {
 	events, edges := in.collection(e.Index)
+	if in.work != nil && (e.ListsEvents() || e.HasFreeVar()) { // a loop pays for going through the collection again
+		if *in.work += len(events) * in.world.steps(e.Args[0]); *in.work > network.MaxSteps {
+			return missing
+		}
+	}
 	var values []value.Value
 	each := in
 	if in.Sources[e.Index].Window != nil && e.Args[0].OfItemAlone() {
-		each.witness = nil // it was told as each event entered
+		each.witness, each.work = nil, nil // it was worked out as each event entered
 	}
 	for _, each.item = range events {
 		if v := each.eval(e.Args[0]); !v.IsMissing() {
