@@ -57,7 +57,8 @@ func (d *Decoder) gathered(f *field) cell {
 		return d.found[0]
 	}
 	keepsPlaces := f.typ.Kind == value.List && f.typ.Elem.Optional
-	text := append(d.arena.text, '[')
+	text := d.arena.text
+	text = append(text, '[')
 	for _, c := range d.found {
 		if keepsPlaces || c.kind != absent && c.kind != jsonNull {
 			text = append(c.appendJSON(text), ',')

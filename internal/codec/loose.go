@@ -59,13 +59,13 @@ func (d *Decoder) wholeRow(row *Row, h *header, f *field) cell {
 	case isJSON:
 		return cell{text, jsonObject}
 	}
-	object := append(d.scratch[:0], '{')
+	d.scratch = append(d.scratch[:0], '{') // and not in the arena, which the cells may need meanwhile
 	for name, text := range d.textCells(h, f.owner) {
 		if name != "" && text != "" {
-			object = appendString(appendName(object, name), text)
+			d.scratch = appendString(appendName(d.scratch, name), text)
 		}
 	}
-	d.scratch = append(object, '}')
+	d.scratch = append(d.scratch, '}')
 	return cell{d.arena.keep(append(d.arena.text, d.scratch...)), jsonObject}
 }
 
