@@ -11,7 +11,14 @@ import (
 )
 
 func (in scope) aggregate(e *network.Expr) value.Value {
+	if in.world.tooBusy {
+		return missing
+	}
 	events, edges := in.collection(e.Index)
+	if in.work != nil {
+		in.world.rescans += len(events)
+		in.world.tooBusy = in.world.tooBusy || in.world.rescans > maxRescans
+	}
 	if in.work != nil && (e.ListsEvents() || e.HasFreeVar()) { // a loop pays for going through the collection again
 		if *in.work += len(events) * in.world.steps(e.Args[0]); *in.work > network.MaxSteps {
 			return missing

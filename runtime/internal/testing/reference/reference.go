@@ -45,14 +45,15 @@ type Outcome struct {
 	Firings     []int64 // for each rule, those that acted
 }
 
-// Attempts can multiply, and so can events along a chain of rules. These keep a run to a fraction of a second.
+// Attempts can multiply, and so can events along a chain of rules, and loops over windows. These keep a run short.
 const (
 	maxAttempts = 1000
 	maxEmits    = 5000
+	maxRescans  = 1_000_000
 )
 
 // ErrTooBusy is returned for a run that would take this evaluator too long.
-var ErrTooBusy = errors.New("too many attempts or emitted events for the reference evaluator")
+var ErrTooBusy = errors.New("too many attempts, emitted events or loops for the reference evaluator")
 
 // never is the time of what is not due.
 const never int64 = math.MaxInt64
@@ -69,6 +70,7 @@ type world struct {
 	emitted      []emission // by the event or the firing at hand, and not yet taken
 	cascade      cascade    // that the event at hand is a part of, if it was emitted
 	emits        int
+	rescans      int // the events that aggregates inside loops have gone through
 	tooBusy      bool
 	Outcome
 }
