@@ -78,7 +78,7 @@ func dataFiles(args []string) (paths []string, err error) {
 		}
 		inside := []string{path}
 		if info, err := os.Stat(path); err == nil && info.IsDir() {
-			if inside, err = codec.DataFiles(path); err != nil {
+			if inside, _, err = codec.DataFiles(path); err != nil {
 				return nil, err
 			}
 		}

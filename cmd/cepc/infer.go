@@ -48,7 +48,7 @@ func expandFolders(paths []string) (files []string, err error) {
 	for _, path := range paths {
 		inside := []string{path}
 		if info, err := os.Stat(path); err == nil && info.IsDir() && path != "-" {
-			if inside, err = codec.DataFiles(path); err != nil {
+			if inside, _, err = codec.DataFiles(path); err != nil {
 				return nil, err
 			}
 		}

@@ -115,7 +115,7 @@ func (d *Decoder) convertScalar(c cell, kind value.Kind, f *field) (value.Value,
 		nanos, err := d.years.parse(f.format, text)
 		return value.OfTime(nanos), err
 	case value.Duration:
-		nanos, err := value.ParseDuration(text)
+		nanos, err := value.ParseDuration(strings.ReplaceAll(text, "µs", "us")) // as Go prints it
 		return value.OfDuration(nanos), err
 	default:
 		return parseNumber(text, kind, c.kind == plainText)

@@ -225,6 +225,9 @@ func (d *Decoder) fill(row *Row, h *header, t *rowType) *Problem {
 
 // read returns a field's value.
 func (d *Decoder) read(row *Row, h *header, f *field) (value.Value, *Problem) {
+	if f.followsTime {
+		d.years.dated, d.years.anchor = true, row.Fields[f.owner.Time].Int()
+	}
 	c := d.cellFor(row, h, f)
 	v, problem := d.convert(c, f.typ, f)
 	switch tally := &d.tally.fields[f.number]; {

@@ -5,27 +5,24 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"strings"
 )
 
 // dataName matches the names of data files, also as log rotation and compression change them: a.csv, auth.log.2.gz, syslog-20260301.
-var dataName = regexp.MustCompile(`(?i)(\.(jsonl|ndjson|json|geojson|csv|tsv|psv|log|txt)|_log|^syslog|^messages|^secure)([.-][0-9-]+)?(\.(gz|zst|zstd))?$`)
+var dataName = regexp.MustCompile(`(?i)(\.(jsonl|ndjson|json|geojson|csv|tsv|psv|log|txt)|_log|^syslog|^messages|^secure|^maillog)([.-][0-9-]+)?(\.(gz|zst|zstd))?$`)
 
-// DataFiles returns the paths of the data files that are directly in a folder, by name. It is an error if there are none.
-func DataFiles(folder string) ([]string, error) {
-	paths, _, err := ListFolder(folder)
-	return paths, err
-}
+// notData matches the names that nobody would expect to be read.
+var notData = regexp.MustCompile(`(?i)^(\.|readme|licen[cs]e)|\.(md|cepx?|golden)$`)
 
-// ListFolder is [DataFiles], and also returns the names of the other entries, but for hidden ones.
-func ListFolder(folder string) (paths, others []string, err error) {
+// DataFiles returns the paths of the data files that are directly in a folder, by name, and the names of
+// the other entries that may hold data. It is an error if there is no data file.
+func DataFiles(folder string) (paths, others []string, err error) {
 	entries, err := os.ReadDir(folder)
 	if err != nil {
 		return nil, nil, err
 	}
 	for _, entry := range entries {
 		switch name := entry.Name(); {
-		case strings.HasPrefix(name, "."):
+		case notData.MatchString(name):
 		case !entry.IsDir() && dataName.MatchString(name):
 			paths = append(paths, filepath.Join(folder, name))
 		default:

@@ -2,6 +2,7 @@ package codec
 
 import (
 	"errors"
+	"strings"
 
 	"cep/internal/swar"
 )
@@ -23,7 +24,18 @@ func (f *valueFramer) frame(w *window) error {
 				return err
 			}
 		}
-		if !f.scanRow(w) {
+		isWhole := f.scanRow(w)
+		if f.mayWrap(w) && (isWhole || w.ended || w.scanned > maxRow) {
+			entered, err := f.wrapper.enter(w)
+			if err != nil {
+				return err
+			}
+			if entered {
+				*f = valueFramer{wrapper: f.wrapper, inWrapper: true}
+				continue
+			}
+		}
+		if !isWhole {
 			break
 		}
 		if w.take(w.start+w.scanned, w.start+w.scanned); w.element > 0 {
@@ -42,6 +54,11 @@ func (f *valueFramer) frame(w *window) error {
 	return nil
 }
 
+// mayWrap reports whether the row in hand is an object outside any array, and so may be no row but a wrapper.
+func (f *valueFramer) mayWrap(w *window) bool {
+	return f.wrapper != nil && w.element == 0 && !w.tooLong && at(w.text, w.start) == '{'
+}
+
 // skipBetween moves on to the start of a row, and reports whether it has got there.
 func (f *valueFramer) skipBetween(w *window) (atRow bool, err error) {
 	for w.start < len(w.text) {
@@ -58,12 +75,11 @@ func (f *valueFramer) skipBetween(w *window) (atRow bool, err error) {
 			continue
 		case c == ']' && w.element > 0:
 			w.element = 0
-		case c == '{' && w.element == 0 && f.wrapper != nil:
-			var known bool
-			if f.inWrapper, known = f.wrapper.enter(w); !f.inWrapper {
-				return known, nil
+		case c == byteOrderMark[0] && w.element == 0 && f.wrapper != nil:
+			if !strings.HasPrefix(w.text[w.start:], byteOrderMark) {
+				return len(w.text)-w.start >= len(byteOrderMark), nil
 			}
-			continue
+			w.start += len(byteOrderMark) - 1
 		case c != ',' && !isSpace(c):
 			return true, nil
 		}

@@ -117,7 +117,7 @@ func FuzzSplitter(f *testing.F) {
 	}
 	fix := compile(f, logins)
 	f.Fuzz(func(t *testing.T, text string) {
-		whole := fix.read(text)
+		whole := fix.readFrom(strings.NewReader(text), codec.Source{Name: "in", Live: true})
 		trickled := fix.readFrom(iotest.OneByteReader(strings.NewReader(text)), codec.Source{Name: "in", Live: true})
 		if compressed := strings.HasPrefix(text, "\x1f") || strings.HasPrefix(text, "\x28"); !compressed && !slices.Equal(whole, trickled) {
 			t.Fatalf("whole: %q\ntrickled: %q", whole, trickled)

@@ -105,6 +105,15 @@ func (in *input) nonSpace(i int) (byte, int) {
 	return at(borrow(in.ahead), i), i
 }
 
+// afterMark returns the place of the next text from i on, past space and the byte-order mark of a file that was joined on.
+func (in *input) afterMark(i int) int {
+	if first, start := in.nonSpace(i); first == byteOrderMark[0] {
+		i = start + len(byteOrderMark)
+	}
+	_, i = in.nonSpace(i)
+	return i
+}
+
 // line returns the line that starts at i, without its line break, and where the next one starts.
 func (in *input) line(start int, newline byte) (string, int) {
 	end := start
@@ -122,6 +131,16 @@ func (in *input) newline(start int) byte {
 		}
 	}
 	return '\n'
+}
+
+// newlineOfLog is newline for text whose lines may hold a CR, as a progress bar writes one.
+func (in *input) newlineOfLog(start int) byte {
+	for i := start; i < start+headSize && in.has(i); i++ {
+		if in.ahead[i] == '\n' {
+			return '\n'
+		}
+	}
+	return in.newline(start)
 }
 
 // A peeker reads an input without using it up.

@@ -50,17 +50,18 @@ func (d *Decoder) gathered(f *field) cell {
 	if !d.gather(f.gather) {
 		return cell{}
 	}
-	if i := slices.IndexFunc(d.found, func(c cell) bool { return c.kind&(repeated|miscased|inArray) != 0 }); i >= 0 {
+	if i := slices.IndexFunc(d.found, func(c cell) bool { return c.kind&(repeated|miscased) != 0 }); i >= 0 {
 		return d.found[i]
 	}
-	if !f.gathersAll {
+	onlyArrays := len(d.found) > 0 && !slices.ContainsFunc(d.found, func(c cell) bool { return c.kind != inArray })
+	if onlyArrays || !f.gathersAll {
 		return d.found[0]
 	}
 	keepsPlaces := f.typ.Kind == value.List && f.typ.Elem.Optional
 	text := d.arena.text
 	text = append(text, '[')
 	for _, c := range d.found {
-		if keepsPlaces || c.kind != absent && c.kind != jsonNull {
+		if keepsPlaces || !c.isEmpty() {
 			text = append(c.appendJSON(text), ',')
 		}
 	}

@@ -3,13 +3,16 @@ package codec
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
+
+// maxJudged is how many objects are looked at, to tell JSON Lines from objects that wrap rows.
+const maxJudged = 100
 
 var (
 	jsonFileName  = regexp.MustCompile(`(?i)\.(jsonl?|ndjson)(\.gz|\.zst)?$`)
@@ -25,7 +28,7 @@ func (sp *Splitter) findLayout(s *Schema) error {
 	}
 	second, next := in.nonSpace(start + 1)
 	if first == '[' && (second == '{' || second == ']' || second == 'n' && in.has(next+1) && in.ahead[next+1] == 'u') {
-		sp.framer = &valueFramer{}
+		sp.framer = &valueFramer{wrapper: newWrapper(s)}
 		return nil
 	}
 	newline := in.newline(start)
@@ -41,8 +44,9 @@ func (sp *Splitter) findLayout(s *Schema) error {
 
 // useLines takes each line of a log as a row.
 func (sp *Splitter) useLines(start int) error {
-	newline := sp.input.newline(start)
-	if first, _ := sp.input.line(start, newline); isBinary(first) {
+	newline := sp.input.newlineOfLog(start)
+	// A log that was emptied while its writer had it open starts with NULs.
+	if first, _ := sp.input.line(start, newline); isBinary(strings.TrimLeft(first, "\x00")) {
 		return errBinary
 	}
 	sp.framer = lineFramer{newline}
@@ -113,14 +117,19 @@ func (sp *Splitter) useHeader(h *header, newline byte) error {
 
 // findObjectLayout tells whether the object at start is the first row, on a line or on several, or wraps an array of rows.
 func (sp *Splitter) findObjectLayout(s *Schema, start int, newline byte) error {
-	in := sp.input
+	in, wr := sp.input, newWrapper(s)
 	o, end := sp.outlineAt(s, start)
-	if sp.isWrapper(s, o, start, end) {
-		return sp.useWrapper(s, o, start)
-	}
-	_, second := in.nonSpace(start + 1)
-	if o.err != nil {
-		end = second // of a damaged object, only a brace alone on its line says that it is spread out
+	switch {
+	case sp.isLoneWrapper(wr, o, start, end):
+		offset, err := o.rowsOffset()
+		sp.framer, sp.window.element = &valueFramer{wrapper: wr, inWrapper: true}, 1
+		sp.skip(start+offset, bytes.Count(in.ahead[:start+offset], []byte("\n")))
+		return err
+	case o.err == nil && sp.hasOnlyWrappers(wr, o, start, end):
+		sp.framer = &valueFramer{wrapper: wr}
+		return nil
+	case o.err != nil:
+		_, end = in.nonSpace(start + 1) // of a damaged object, only a brace alone on its line says that it is spread out
 	}
 	if bytes.IndexByte(in.ahead[start:end], newline) >= 0 {
 		sp.framer = &valueFramer{}
@@ -130,40 +139,50 @@ func (sp *Splitter) findObjectLayout(s *Schema, start int, newline byte) error {
 
 func (sp *Splitter) outlineAt(s *Schema, start int) (_ *outline, end int) {
 	tokens := newTokenizer(&peeker{sp.input, start})
-	o := outlineObject(tokens, s.root, false)
+	o := outlineObject(tokens, s.root)
 	return o, start + int(tokens.InputOffset())
 }
 
-// isWrapper tells whether the object between start and end wraps rows. One whose array is empty leaves it to the next.
-func (sp *Splitter) isWrapper(s *Schema, o *outline, start, end int) bool {
-	in, array := sp.input, o.rows().name
-	for o.rows().name == array {
-		switch object := in.ahead[start:end]; {
-		case o.leavesTimeToElements(s, object):
-			return true
-		case !o.wraps(linesFileName.MatchString(sp.source.Name)):
-			return false
-		case o.err != nil || o.isNoRow(s, object):
-			return true
-		}
-		if _, start = in.nonSpace(end); !in.has(start) {
-			return true
-		}
-		if len(o.arrays) > 0 || in.ahead[start] != '{' {
-			return false
-		}
-		o, end = sp.outlineAt(s, start)
+// isLoneWrapper reports whether an object wraps rows, and is all of the stream that can be seen. It cannot be JSON Lines,
+// so its names decide, even if it would be a good row too. But where the schema reads no names, they say nothing.
+func (sp *Splitter) isLoneWrapper(wr *wrapper, o *outline, start, end int) bool {
+	if !o.seemsToWrap(linesFileName.MatchString(sp.source.Name)) {
+		return false
 	}
-	return false
+	if o.err != nil {
+		return true
+	}
+	isNamed := len(wr.schema.types) == 0 || slices.ContainsFunc(o.arrays, func(a outlinedArray) bool { return a.known > 0 })
+	if !isNamed && wr.judge(o, borrow(sp.input.ahead[start:end])) == isRow {
+		return false
+	}
+	_, next := sp.input.nonSpace(end)
+	return !sp.input.has(next)
 }
 
-func (sp *Splitter) useWrapper(s *Schema, o *outline, start int) error {
-	if len(o.arrays) > 1 {
-		return fmt.Errorf("the object has more than one array of objects (%s and %s); give cep one of them alone",
-			quoted(o.arrays[0].name), quoted(o.arrays[1].name))
+// hasOnlyWrappers reports whether some of the stream's first objects hold rows, and none is one.
+func (sp *Splitter) hasOnlyWrappers(wr *wrapper, o *outline, start, end int) bool {
+	in, holders, enough := sp.input, 0, maxJudged
+	bare := true // each that holds no rows is an empty array and nothing else, and so no bad row
+	if sp.source.Live {
+		enough = 2 // since their rows wait meanwhile
 	}
-	start += o.rows().offset + len("[")
-	sp.framer, sp.window.element = &valueFramer{wrapper: &wrapper{s.root, o.rows().name}, inWrapper: true}, 1
-	sp.skip(start, bytes.Count(sp.input.ahead[:start], []byte("\n")))
-	return nil
+	for range maxJudged {
+		switch wr.judge(o, borrow(in.ahead[start:end])) {
+		case isRow:
+			return holders > 0 && o.err != nil
+		case holdsRows:
+			holders++
+		case holdsNone:
+			bare = bare && o.members == 1
+		}
+		if holders == enough || o.err != nil {
+			break
+		}
+		if start = in.afterMark(end); at(borrow(in.ahead), start) != '{' {
+			break
+		}
+		o, end = sp.outlineAt(wr.schema, start)
+	}
+	return holders > 0 || bare
 }

@@ -15,7 +15,7 @@ const wholeRowName = "$row"
 // appendJSON appends a cell as the JSON that it was, or that it spells.
 func (c cell) appendJSON(dst []byte) []byte {
 	switch {
-	case c.kind == absent:
+	case c.kind&^inArray == absent:
 		return append(dst, "null"...)
 	case c.kind == jsonString || c.kind == plainText && !spellsJSON(c.text):
 		return appendString(dst, c.text)

@@ -45,6 +45,9 @@ func TestLooseFields(t *testing.T) {
 		{`string? @from("items[-4].sku")`, items, `null`},
 		{`string? @from("items[-1]")`, `"items":[]`, `null`},
 		{`[int] @from("items[*].a.b")`, `"items":[{"a":{"b":1}},{"a.b":2},7]`, `[1,2]`},
+		{`[int] @from("items[*].n")`, `"items":[null,[{"n":1}],{"n":2}]`, `[2]`},
+		{`[int] @from("items[*].n")`, `"items":[[{"n":1}]]`, `!*@from("items[*][*].n") would give a list`},
+		{`[int] @from("items[*][*].n")`, `"items":[[{"n":1}]]`, `[1]`},
 		{`[int] @from("items[*].n")`, `"items":[]`, `[]`},
 		{`[int] @from("items[*].n")`, `"items":{"n":1}`, `[1]`},
 		{`[int]? @from("items[*].n")`, `"other":1`, `null`},
@@ -125,6 +128,9 @@ func TestTheTally(t *testing.T) {
 		`E.sku 99 *@from("items[*].sku")*`,
 		"E.nothing 100 ",
 		`E.agent_name 100 no row has "agent_name", and the nearest that no field reads is "browser_agent"`)
+
+	f = compile(t, `event E @pattern("^(?<at>.+)|(?<user>x)") { at: time @time  user: string? }`)
+	expect(t, f.gaps(t, strings.Repeat("2026-03-01\n", 100)), "E.user 100 its group took no part*")
 
 	f = compile(t, `channel c: E from "c" format "logfmt"  event E { at: time @time  levl: string? }`)
 	expect(t, f.gaps(t, strings.Repeat("at=2026-03-01 level=info\n", 100)), `E.levl 100 the rows have "level"`)

@@ -80,11 +80,13 @@ func (m match) group(number int) (string, bool) {
 
 // matchType returns the type that takes the row, or nil, and fills the cells of its groups.
 func (d *Decoder) matchType(line string) (*rowType, *Problem) {
+	trimmed := line
+	if d.schema.text != nil {
+		trimmed = trimEnd(line)
+	}
 	for i, t := range d.schema.patterned {
-		var text string
-		if t.pattern.cell < 0 {
-			text = trimEnd(line)
-		} else {
+		text := trimmed
+		if t.pattern.cell >= 0 {
 			c := &d.cells[t.pattern.cell]
 			if text = c.text; !c.isScalar() {
 				if problem := c.flaw(); problem != nil {
@@ -94,7 +96,12 @@ func (d *Decoder) matchType(line string) (*rowType, *Problem) {
 				continue
 			}
 		}
-		if places := d.matchers[i].Match(text); places != nil {
+		places := d.matchers[i].Match(text)
+		if places == nil && len(trimmed) < len(line) && strings.HasSuffix(trimmed, text) {
+			text = line[len(trimmed)-len(text):] // for a pattern that needs the blanks at the line's end
+			places = d.matchers[i].Match(text)
+		}
+		if places != nil {
 			d.match = match{text, places}
 			d.fillGroups(t.pattern.groups)
 			return t, nil

@@ -30,7 +30,7 @@ func NewSample(r io.Reader, name string) (*Sample, error) {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	_, start := in.nonSpace(0)
-	newline, isLonger := in.newline(start), in.has(headSize)
+	newline, isLonger := in.newlineOfLog(start), in.has(headSize)
 	head := string(in.ahead[:min(len(in.ahead), headSize)])
 	if end := strings.LastIndexByte(head, newline); isLonger && end > 0 {
 		head = head[:end]
@@ -62,13 +62,13 @@ func (b beginning) Read(p []byte) (int, error) {
 }
 
 // FindRows takes the stream for JSON or CSV, and reads enough of it to tell how it is laid out.
-// Where the first of several objects has an array of objects, holdsTheRows says whether those are the rows.
-func (s *Sample) FindRows(holdsTheRows func(object, firstElement string) bool) error {
+// Whether a JSON object has a time tells a row from an object around rows.
+func (s *Sample) FindRows(hasTime func(object string) bool) error {
 	schema, err := schemaOf(nil, &network.Channel{}, nil)
 	if err != nil {
 		return err
 	}
-	schema.holdsTheRows = holdsTheRows
+	schema.hasTime = hasTime
 	if err := s.splitter.findLayout(schema); err != nil {
 		return s.splitter.placed(err)
 	}

@@ -33,7 +33,7 @@ type Schema struct {
 	calendar *field   // the one by which even a row of no type keeps track of the year; may be nil
 	yearless bool     // some time may lack its year
 
-	holdsTheRows func(object, firstElement string) bool // stands in for the types of a Sample
+	hasTime func(object string) bool // stands in for the types of a [Sample], which has none
 }
 
 // clockCell is the cell of the $clock member.
@@ -62,6 +62,8 @@ type field struct {
 	compute eval.Func
 	isTime  bool // it is marked @time
 	lenient bool // it is marked @lenient
+	// followsTime says that it holds times which, if they lack a year, fall nearest to the event's own.
+	followsTime bool
 	// usual is the kind that the shortcuts in Decoder.fill may give the field, or Missing if they must leave it alone.
 	usual value.Kind
 	// shared says that the tag or a field of another type reads the same cell, so any JSON scalar is taken as text.
@@ -112,16 +114,29 @@ func (s *Schema) addType(t *rowType, compiler *eval.Compiler) error {
 	if err := s.addPattern(t); err != nil {
 		return fmt.Errorf("the pattern of %s: %w", t.Name, err)
 	}
-	// Other times with no year take theirs from the first that is read, so the event's own goes first.
-	if i := slices.IndexFunc(t.read, func(f *field) bool { return f.isTime && f.format.MayLackYear() }); i >= 0 {
-		time := t.read[i]
-		t.read = slices.Insert(slices.Delete(t.read, i, i+1), 0, time)
-		if s.calendar == nil && !t.captures(time.cell) {
-			s.calendar = time
-		}
-	}
+	s.orderTimes(t)
 	s.types, s.byTag[t.Tag] = append(s.types, t), t
 	return nil
+}
+
+// orderTimes lets a type's own time be read first, if others need it for their year.
+func (s *Schema) orderTimes(t *rowType) {
+	i := slices.IndexFunc(t.read, func(f *field) bool { return f.isTime })
+	if i < 0 || !slices.ContainsFunc(t.read, (*field).mayLackYear) {
+		return
+	}
+	time := t.read[i]
+	t.read = slices.Insert(slices.Delete(t.read, i, i+1), 0, time)
+	for _, f := range t.read[1:] {
+		f.followsTime = f.mayLackYear()
+	}
+	if s.calendar == nil && time.mayLackYear() && !t.captures(time.cell) {
+		s.calendar = time
+	}
+}
+
+func (f *field) mayLackYear() bool {
+	return f.format.MayLackYear() && (f.typ.Kind == value.Time || !f.typ.Kind.IsScalar() && f.typ.Kind != value.JSON)
 }
 
 func (s *Schema) addField(t *rowType, slot int, compiler *eval.Compiler) (err error) {
@@ -148,11 +163,10 @@ func (s *Schema) addField(t *rowType, slot int, compiler *eval.Compiler) (err er
 	}
 	f.cell, f.wholeRow, f.gather = s.cellOf(source.From), source.From == wholeRowName, s.gatherOf(s.root, source.From)
 	f.gathersAll = strings.Contains(source.From, "[*]")
-	lacksYear := f.format.MayLackYear()
-	if len(f.missing) == 0 && (f.typ.Kind != value.Time || !lacksYear) {
+	if len(f.missing) == 0 && !f.mayLackYear() {
 		f.usual = f.typ.Kind
 	}
-	s.yearless = s.yearless || lacksYear
+	s.yearless = s.yearless || f.mayLackYear()
 	f.share(t.read, s.tagCell)
 	if isMetadata(source.From) {
 		s.metadata = append(s.metadata, f)

@@ -150,6 +150,9 @@ func arrayCure(through string) string {
 
 // nearestName follows a field's path to the first name that no row had, and tells of the nearest that some did.
 func (t *Tally) nearestName(f *field) string {
+	if f.owner.captures(f.cell) {
+		return "its group took no part in any match, or was empty"
+	}
 	from := t.schema.sources[f.cell]
 	object, parts := t.schema.root, PathOf(from)
 	if t.schema.text != nil {

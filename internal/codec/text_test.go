@@ -110,6 +110,20 @@ func TestTextFormats(t *testing.T) {
 			`event E @pattern('^took (?<ms>\d+)', "text") { at: time @time  ms: int }`,
 			"at;Text\n2026-03-01T09:00:00Z;\"took 12; fine\"\n2026-03-01T09:00:00Z;idle", `E{"at":` + at + `,"ms":12}`, "other",
 		},
+		"blanks at the end": {
+			`event A @pattern('^(?<at>\S+) a=(?<a>\S+) +(?<b>b)?$') { at: time @time  a: int }  event B @pattern('^(?<at>\S+) (?<b>.*)$') { at: time @time  b: string }`,
+			"2026-03-01 a=1 \n2026-03-01 x \t", `A{*"a":1}`, `B{*"b":"x"}`,
+		},
+		"a CR inside the first line": {
+			`event E @pattern('^(?<at>\S+)') { at: time @time }`, "2026-03-01 0%\r50%\n2026-03-02\n", "E{*03-01*", "E{*03-02*",
+		},
+		"a hole at the start": {
+			`channel c: E from "c" format "syslog"  event E { time: time @time }`,
+			"\x00\x00Mar  1 09:00:00 h a: x\nMar  1 09:00:00 h a: x", "line 1: *NUL*", "E{*",
+		},
+		"Go's durations": {
+			`channel c: E from "c" format "logfmt"  event E { ts: time @time  took: duration }`, "ts=2026-03-01 took=250µs", `E{*"took":"250us"}`,
+		},
 		"bytes that are not text": {
 			`event E @pattern('^(?<at>\S+) (?<name>\S+)') { at: time @time  name: string }`,
 			"2026-03-01T09:00:00Z ann \xe9\n2026-03-01T09:00:00Z \xe9", `E{*"ann"}`, "line 2: field `name` is \"\\xe9\": not valid UTF-8*",

@@ -73,6 +73,9 @@ func TestOtherTimesFallNearTheRowsOwn(t *testing.T) {
 	const rows = "due,at\n2 Jan,30 Dec\n"
 	expect(t, f.read(rows), `E{"due":"2027-01-02T00:00:00Z","at":"2026-12-30T00:00:00Z"}`)
 	checkPayloads(t, f, rows)
+
+	f = compile(t, `event E { due: time @format("%d %b")  at: time @time }`)
+	expect(t, f.read("due,at\n2 Jan,2019-12-30\n"), `E{"due":"2020-01-02T00:00:00Z","at":"2019-12-30T00:00:00Z"}`)
 }
 
 func TestAMessageTakesTheYearNearestToItsPublishing(t *testing.T) {

@@ -35,7 +35,7 @@ func openFile(input Input) (*file, error) {
 	if f.format != "" {
 		return f, nil
 	}
-	err = f.FindRows(holdsTheRows)
+	err = f.FindRows(hasTime)
 	if i := slices.IndexFunc(f.Columns, holdsTime); i >= 0 {
 		err = fmt.Errorf("%s: there is no header, since a column would be named %.60q\ngive a CSV file a first line that names its columns",
 			f.name, f.Columns[i])
@@ -47,13 +47,9 @@ func openFile(input Input) (*file, error) {
 	return f, nil
 }
 
-// holdsTheRows tells an object around rows from a row with a list in it, where several follow each other.
-// Rows are what has the time.
-func holdsTheRows(object, firstElement string) bool {
-	tokens := new(jsontext.Decoder)
-	outer, _ := parse(tokens, object) // what is wrong with them will be said of the rows
-	inner, _ := parse(tokens, firstElement)
-	return inner.hasTime() && !outer.hasTime()
+func hasTime(object string) bool {
+	root, _ := parse(new(jsontext.Decoder), object) // what is wrong with it will be said of the rows
+	return root.hasTime()
 }
 
 func linesOf(text string) []string {
@@ -90,7 +86,7 @@ func isFreeText(name, text string) bool {
 		return false
 	}
 	defer sample.Close()
-	if tableName.MatchString(name) || strings.Contains(text, "\x00") || sample.FindRows(holdsTheRows) != nil || sample.Columns == nil {
+	if tableName.MatchString(name) || strings.Contains(text, "\x00") || sample.FindRows(hasTime) != nil || sample.Columns == nil {
 		return false
 	}
 	good, bad := 0, 0

@@ -29,7 +29,7 @@ const sortShare = 3
 
 func (j *job) openFeed(ctx context.Context) (*feed, error) {
 	ctx, stop := context.WithCancel(ctx)
-	f := &feed{job: j, stop: stop, reports: newReporter(j), summary: newSummary(j.program.Net)}
+	f := &feed{job: j, stop: stop, reports: newReporter(j), summary: newSummary(j.program.Net, j.Inputs)}
 	f.pool = workers.New(j.Threads, len(j.Inputs)*j.chunksPerInput())
 	schemas, texts, shared := map[int]*codec.Schema{}, make([]codec.Chunk, j.Threads), &pulse{newest: order.Start}
 	var streams []order.Stream

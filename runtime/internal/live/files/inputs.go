@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"math"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -23,8 +24,9 @@ const maxInputs = 4096
 type Input struct {
 	name    string
 	channel int
-	regular bool  // a file, which has an end and can be read again
-	size    int64 // of a regular file
+	regular bool     // a file, which has an end and can be read again
+	size    int64    // of a regular file
+	leftOut []string // what else is in its folder, if it is the first of one
 	open    func() (io.ReadCloser, error)
 }
 
@@ -110,9 +112,10 @@ func splitChannel(net *network.Network, arg string) (channel int, path string, e
 
 // fileInputs returns a file, or the data files in a folder.
 func fileInputs(path string) ([]Input, error) {
+	var others []string
 	paths := []string{path}
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		if paths, err = codec.DataFiles(path); err != nil {
+		if paths, others, err = codec.DataFiles(path); err != nil {
 			return nil, err
 		}
 	}
@@ -122,6 +125,9 @@ func fileInputs(path string) ([]Input, error) {
 		if inputs[i], err = fileInput(path); err != nil {
 			return nil, err
 		}
+	}
+	for _, name := range others {
+		inputs[0].leftOut = append(inputs[0].leftOut, fmt.Sprintf("%q", filepath.Join(path, name)))
 	}
 	return inputs, nil
 }

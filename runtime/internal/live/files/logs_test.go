@@ -74,6 +74,20 @@ func TestATimeOfArrivalIsNeverHeldBack(t *testing.T) {
 	}
 }
 
+func TestCausesAreToldApartByAllButTheirParticulars(t *testing.T) {
+	var out bytes.Buffer
+	r := newReporter(&job{Options: Options{Reports: &out, Progress: io.Discard}})
+	for i := range 2 * timesShown {
+		cause := fmt.Sprintf(`ip4 is "%c" at byte %d`, 'a'+i, i)
+		r.add("f", cause, cause)
+	}
+	r.add("f", `ip6 is "a" at byte 0`, `ip6 is "a" at byte 0`)
+	r.close()
+	if text := out.String(); !strings.Contains(text, "f: ip6") || !strings.Contains(text, `and 10 more like f: ip4 is "a" at byte 0`) {
+		t.Errorf("the reports are:\n%s", text)
+	}
+}
+
 func TestRejectedRowsAreKeptAndTheirCausesCounted(t *testing.T) {
 	good := paymentRows(30_000)
 	rows := slices.Clone(good)

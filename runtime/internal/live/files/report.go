@@ -48,7 +48,7 @@ func newReporter(j *job) *reporter {
 }
 
 // particulars matches what differs between two reports of one cause: texts in quotes, and numbers.
-var particulars = regexp.MustCompile(`"[^"]*"|[0-9][0-9a-zA-Z.:]*`)
+var particulars = regexp.MustCompile(`"[^"]*"|\b[0-9][0-9a-zA-Z.:]*`)
 
 // add reports a finding. Its kind is its cause, without any value that it shows.
 func (r *reporter) add(place, cause, kind string) {

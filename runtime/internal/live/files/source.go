@@ -104,7 +104,11 @@ func (s *source) explainLate(time int64, l order.Late) string {
 	case order.ClockRow:
 		return text + fmt.Sprintf("is not after the $clock row that ran the clock to %s; move that row down, or use --sort", timeText(l.Watermark-1))
 	case order.Idling:
-		return text + fmt.Sprintf("is behind the clock, which ran on to %s while the input was silent; for history sent in pieces, use --idle never", timeText(l.Watermark))
+		while := "the input was silent"
+		if s.schema.HasPatterns() {
+			while = "no row matched a pattern"
+		}
+		return text + fmt.Sprintf("is behind the clock, which ran on to %s while %s; for history sent in pieces, use --idle never", timeText(l.Watermark), while)
 	}
 	behind := durationText(order.Add(l.Newest, -time))
 	return text + fmt.Sprintf("is %s behind the newest, and the lateness is %s; `lateness %s` would admit it, as would --sort",

@@ -21,6 +21,7 @@ type Summary struct {
 	counts                                engine.Counts
 	channels                              []channelTally
 	usage                                 []engine.Usage
+	leftOut                               []string // what folders hold beside their data files
 	assumed                               []string // for each input whose year was assumed, its name and its first time
 
 	last, stopped int64 // the time of the last event, and the clock's last instant
@@ -34,8 +35,12 @@ type channelTally struct {
 	fields codec.Tally
 }
 
-func newSummary(net *network.Network) *Summary {
-	return &Summary{net: net, channels: make([]channelTally, len(net.Channels))}
+func newSummary(net *network.Network, inputs []Input) *Summary {
+	s := &Summary{net: net, channels: make([]channelTally, len(net.Channels))}
+	for _, in := range inputs {
+		s.leftOut = append(s.leftOut, in.leftOut...)
+	}
+	return s
 }
 
 func (s *Summary) count(in Input, c *chunk) {
@@ -84,6 +89,9 @@ func (s *Summary) Lines() []string {
 	}
 	if s.rows == 0 {
 		lines = append(lines, "the input has no rows")
+	}
+	if len(s.leftOut) > 0 {
+		lines = append(lines, "not read: "+someOf(s.leftOut)+"; a folder stands only for the files in it that are named as data")
 	}
 	if len(s.assumed) > 0 {
 		lines = append(lines, "the times have no year, so it was assumed that "+someOf(s.assumed)+"; --year gives another")
