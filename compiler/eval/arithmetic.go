@@ -27,7 +27,7 @@ func (c *Compiler) arithmetic(e *network.Expr) Func {
 	if !ok {
 		return c.refuse("there is no %s %s %s", a, symbol, b)
 	}
-	left, right, compute := c.Func(e.Args[0]), c.Func(e.Args[1]), o.compute
+	left, right, compute := c.operand(e, 0), c.operand(e, 1), o.compute
 	return func(env *Env) value.Value {
 		x, y := left(env), right(env)
 		if !present(x, y) {

@@ -9,13 +9,20 @@ import (
 	"cep/stdlib"
 )
 
-// apply compiles a call of a function that the program declares. Each body is compiled once.
+// A bodyUse names a function's body, which is compiled once for calls in loops and once for others.
+type bodyUse struct {
+	function int
+	inLoop   bool
+}
+
+// apply compiles a call of a function that the program declares.
 func (c *Compiler) apply(e *network.Expr) Func {
 	declared, args := c.program.Funcs[e.Index], c.funcs(e.Args)
-	body := c.bodies[e.Index]
+	use := bodyUse{e.Index, c.inLoop}
+	body := c.bodies[use]
 	if body == nil {
 		body = c.Func(declared.Body)
-		c.bodies[e.Index] = body
+		c.bodies[use] = body
 	}
 	return func(env *Env) value.Value {
 		caller, base := env.frame, env.push(args)
@@ -47,7 +54,7 @@ func (c *Compiler) call(e *network.Expr) Func {
 	if function == nil {
 		return c.refuse("the program calls %s, which is not in this library", e.Name)
 	}
-	site := &callSite{name: e.Name, args: c.funcs(e.Args), prepared: make([]any, len(e.Args))}
+	site := &callSite{name: e.Name, args: c.operands(e), prepared: make([]any, len(e.Args))}
 	for _, arg := range e.Args {
 		site.types = append(site.types, arg.Type)
 	}

@@ -25,17 +25,18 @@ func holds[T cmp.Ordered](r relation, a, b T) bool {
 	return a < b && r.less || a == b && r.equal || a > b && r.greater
 }
 
-func (c *Compiler) comparison(op network.Op, a, b *network.Expr) Test {
-	r := relations[op]
-	if a.Op == network.OpConst {
-		r, a, b = r.mirrored(), b, a
+func (c *Compiler) comparison(e *network.Expr) Test {
+	r, first, second := relations[e.Op], 0, 1
+	if e.Args[0].Op == network.OpConst {
+		r, first, second = r.mirrored(), 1, 0
 	}
+	a, b := e.Args[first], e.Args[second]
 	if b.Op == network.OpConst && !b.Value.IsMissing() {
 		if test := c.againstConstant(r, a, b.Value); test != nil {
 			return test
 		}
 	}
-	left, right := c.Func(a), c.Func(b)
+	left, right := c.operand(e, first), c.operand(e, second)
 	switch kind := a.Type.Kind; {
 	case kind == value.Bool || kind == value.Int || kind == value.Time || kind == value.Duration:
 		return func(env *Env) bool {
@@ -47,7 +48,7 @@ func (c *Compiler) comparison(op network.Op, a, b *network.Expr) Test {
 			x, y := left(env), right(env)
 			return holds(r, x.Float(), y.Float()) && present(x, y)
 		}
-	case kind == value.String && op == network.OpEqual:
+	case kind == value.String && e.Op == network.OpEqual:
 		return func(env *Env) bool {
 			x, y := left(env), right(env)
 			return present(x, y) && x.Str() == y.Str()

@@ -15,18 +15,19 @@ type Compiler struct {
 
 	program *network.Program
 	library *stdlib.Library
-	bodies  map[int]Func       // of the program's functions
+	bodies  map[bodyUse]Func   // of the program's functions
 	indexes map[int]tableIndex // of its fixed tables
 	err     error
 
 	extents  map[int]extent      // of the functions' bodies
 	rowLists map[int]value.Value // of the fixed tables
+	inLoop   bool                // what is being compiled runs for each item of a `for` or an `each`
 }
 
 // NewCompiler returns a compiler for expressions that the checker made, or that passed the program's validation.
 func NewCompiler(p *network.Program, lib *stdlib.Library) *Compiler {
 	return &Compiler{
-		program: p, library: lib, bodies: map[int]Func{}, indexes: map[int]tableIndex{},
+		program: p, library: lib, bodies: map[bodyUse]Func{}, indexes: map[int]tableIndex{},
 		extents: map[int]extent{}, rowLists: map[int]value.Value{},
 	}
 }
@@ -149,6 +150,7 @@ func (c *Compiler) aggregate(e *network.Expr) Func {
 	if c.Aggregate == nil {
 		return c.refuse("the aggregate %s is outside a rule", e.Name)
 	}
+	defer c.looping(false)() // how often its argument is worked out depends on how the collection is kept
 	n := c.Aggregate(e)
 	read := func(env *Env) value.Value { return env.Host.Aggregate(n) }
 	if e.ListsEvents() || e.HasFreeVar() {

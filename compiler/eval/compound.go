@@ -60,7 +60,7 @@ func (c *Compiler) compound(e *network.Expr, build func([]value.Value) value.Val
 	if values, ok := constants(e.Args); ok && Size(build(values)) <= stdlib.MaxSize {
 		return constant(build(values))
 	}
-	parts := c.funcs(e.Args)
+	parts := c.operands(e)
 	return func(env *Env) value.Value {
 		list := sizedList{elems: make([]value.Value, 0, len(parts))}
 		for _, part := range parts {
@@ -117,7 +117,7 @@ const usualText = 64
 
 // text compiles "a ${b}". A missing part shows as null: one absent detail should not cost the whole message.
 func (c *Compiler) text(e *network.Expr) Func {
-	parts := c.funcs(e.Args)
+	parts := c.operands(e)
 	return func(env *Env) value.Value {
 		text := make([]byte, 0, usualText)
 		for i, part := range parts {

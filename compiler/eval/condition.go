@@ -42,19 +42,20 @@ func (c *Compiler) condition(e *network.Expr) Test {
 		operand := c.Func(e.Args[0])
 		return func(env *Env) bool { return operand(env).IsMissing() }
 	case network.OpIn:
-		return c.membership(e.Args[0], e.Args[1])
+		return c.membership(e)
 	case network.OpEqual, network.OpLess, network.OpLessEqual, network.OpGreater, network.OpGreaterEqual:
-		return c.comparison(e.Op, e.Args[0], e.Args[1])
+		return c.comparison(e)
 	}
 	return nil
 }
 
-func (c *Compiler) membership(item, container *network.Expr) Test {
-	sought := c.Func(item)
+func (c *Compiler) membership(e *network.Expr) Test {
+	item, container := e.Args[0], e.Args[1]
+	sought := c.operand(e, 0)
 	if members, ok := constantList(container); ok {
 		return inSet(sought, item.Type.Kind, members)
 	}
-	within := c.Func(container)
+	within := c.operand(e, 1)
 	if container.Type.Kind == value.Map {
 		return func(env *Env) bool {
 			key := sought(env)

@@ -32,6 +32,7 @@ func or_zero(a: int?): int = a ?? 0
 func total(list: [int]): int = sum(i for i in list)
 func total_twice(list: [int]): int = (total(list) ?? 0) + (total(list) ?? 0)
 func shifted(list: [int], by: int): [int] = [i + by + known["ann"].seven for i in list]
+func backwards(list: [int]): [int] = lists.reverse(list)
 func same(x: json): json = x
 func ignores(a: int): int = 1
 func tenfold(s: string): string = "${s}${s}${s}${s}${s}${s}${s}${s}${s}${s}"

@@ -29,6 +29,11 @@ func (c *Compiler) fold(e *network.Expr) Func {
 
 // yield compiles an OpFor and those that follow it. Take is given each value, and returns whether more are wanted.
 func (c *Compiler) yield(e *network.Expr, take func(*Env, value.Value) bool) Test {
+	return c.Loop(e, func() Test { return c.turn(e, take) })
+}
+
+// turn compiles what an OpFor does with one item.
+func (c *Compiler) turn(e *network.Expr, take func(*Env, value.Value) bool) Test {
 	condition, body := e.Args[1], e.Args[2]
 	cost := 0
 	if condition.Op != network.OpConst {
@@ -47,10 +52,10 @@ func (c *Compiler) yield(e *network.Expr, take func(*Env, value.Value) bool) Tes
 		}
 	}
 	holds, spelling := c.Test(condition), "for "+e.Name
-	return c.Loop(e, func(env *Env) bool {
+	return func(env *Env) bool {
 		env.meter.items++
 		return env.spend(int64(cost), spelling) && (!holds(env) || inner(env))
-	})
+	}
 }
 
 // gather runs a compiled OpFor, which adds to what it is given.

@@ -7,10 +7,12 @@ import (
 	"cep/lang/value"
 )
 
-// Loop compiles the going through of an OpFor, without its condition and value. The result binds the variables
-// to each item and calls turn, until that returns false. It reports whether it came to the end.
-func (c *Compiler) Loop(e *network.Expr, turn Test) Test {
+// Loop compiles the going through of an OpFor, and leaves its condition and value to compileTurn. The result binds
+// the variables to each item and takes a turn, until one returns false. It reports whether it came to the end.
+func (c *Compiler) Loop(e *network.Expr, compileTurn func() Test) Test {
 	over, isJSON := c.Func(e.Args[0]), e.Args[0].Type.Kind == value.JSON
+	defer c.looping(true)()
+	turn := compileTurn()
 	visit := throughElems
 	switch {
 	case isJSON && e.Index == 1:

@@ -93,6 +93,19 @@ func TestTheWorkOfForIsBounded(t *testing.T) {
 		{`total_twice(e.list)`, 600_000, "null", "overflow: the work passes"},
 		{`any(i == 3 for i in e.list)`, 1_000_000, "true", ""},
 		{`[i for i in e.list]`, 600_000, "null", "overflow: the result is larger than 8 MiB"},
+
+		// A list of 16,000 weighs 1,000 steps, and the text of 3,000,000 bytes 2,929.
+		{`count(lists.reverse(e.list) for i in e.list if i < 900)`, 16_000, "900", ""},
+		{`count(lists.reverse(e.list) for i in e.list)`, 16_000, "null", "overflow: the work passes 1000000 steps at item 998, in `lists.reverse`"},
+		{`count(s for s in [million(e.name)] for i in e.list if strings.contains(s, "a"))`, 300, "300", ""},
+		{`count(s for s in [million(e.name)] for i in e.list if strings.contains(s, "a"))`, 400, "null", "overflow: the work passes"},
+		{`count(backwards(e.list) for i in e.list) + len(backwards(e.list))`, 16_000, "null", "overflow: the work passes"},
+		{`len(backwards(e.list)) + count(backwards(e.list) for i in e.list)`, 16_000, "null", "overflow: the work passes"},
+		{`count(i for i in e.list if e.list == e.list)`, 16_000, "null", "overflow: the work passes"},
+		{`count(i for i in e.list if [e.list] != null)`, 16_000, "null", "overflow: the work passes"},
+		{`count(r for rs in [[{ i } for i in e.list]] for r in rs if r in rs)`, 16_000, "null", "overflow: the work passes"},
+		{`count(i for i in e.list if i in e.list and len(lists.slice(e.list, i)) <= len(e.list))`, 16_000, "16000", ""},
+
 		{`sum(e.most for i in e.list)`, 2, "null", "overflow"},
 	} {
 		got, fault := withList(t, c.expr, c.length)

@@ -13,7 +13,7 @@ import (
 // It does not cover more of an expression, because the plan may cut a filter into parts that an index skips,
 // and the fault must come at the same item however a program runs.
 type meter struct {
-	limit int64 // that Env.Steps may reach, or 0 outside any loop
+	limit int64 // that Env.Steps may reach, or 0 outside any `for`
 	items int   // visited so far
 }
 
@@ -33,9 +33,9 @@ func metered(f Func) Func {
 	}
 }
 
-// spend counts steps, and reports whether the allowance has room for them.
+// spend counts steps, and reports whether the allowance has room for them. In an `each` there may be none.
 func (env *Env) spend(steps int64, spelling string) bool {
-	if env.Steps += steps; env.Steps <= env.meter.limit {
+	if env.Steps += steps; env.meter.limit == 0 || env.Steps <= env.meter.limit {
 		return true
 	}
 	if env.Fault == "" {

@@ -78,8 +78,9 @@ const (
 	// Args[1] is the constant float of percentile. `[… for …]` is "collect", which may not exceed the size of a list.
 	// "first" and "last" are those of the values. "first", "any" and "all" stop at the value that settles them.
 	//
-	// Each item that is visited costs the steps of its OpFor's condition and value. Beyond MaxSteps there is a fault,
-	// and the outermost OpFold, or call of a function that has one, is missing.
+	// Each item that is visited costs the steps of its OpFor's condition and value, and those for what they weigh
+	// (see StepWeight). Beyond MaxSteps there is a fault, and the outermost OpFold, or call of a function that has one,
+	// is missing.
 	OpFold
 	// OpFor goes through Args[0], binding Index variables for Args[1] and Args[2]. For each item of which Args[1] is true
 	// it yields Args[2], or all that that yields if it is an OpFor too. Type is that of what it yields.

@@ -27,7 +27,7 @@ const (
 	// MaxSteps bounds the work of one expression with its functions written out, since every event may pay for it.
 	// A `for` counts once when compiling, and for each item when running.
 	MaxSteps = 1_000_000
-	// MaxEachSteps bounds the work of all the `for`s of a firing that has `each`, which would multiply MaxSteps by itself.
+	// MaxEachSteps bounds the steps of all the loops of a firing that has `each`, which would multiply MaxSteps by itself.
 	MaxEachSteps = 100_000_000
 	// MaxEachBytes bounds the events that such a firing emits, since each may hold a copy of the list that it came from.
 	MaxEachBytes = 256 << 20

@@ -37,10 +37,12 @@ func (r *ruleCode) compileActions(actions []network.Action, c *eval.Compiler) []
 
 func (r *ruleCode) compileEach(a network.Action, c *eval.Compiler) eval.Test {
 	r.hasEach = true
-	wanted, body := c.Test(a.Each.Args[1]), r.compileActions(a.Body, c)
-	return c.Loop(a.Each, func(env *eval.Env) bool {
-		running := env.Host.(*rule)
-		return running.countItem() && (!wanted(env) || running.run(body))
+	return c.Loop(a.Each, func() eval.Test {
+		wanted, body := c.Test(a.Each.Args[1]), r.compileActions(a.Body, c)
+		return func(env *eval.Env) bool {
+			running := env.Host.(*rule)
+			return running.countItem() && (!wanted(env) || running.run(body))
+		}
 	})
 }
 
@@ -82,7 +84,7 @@ func (r *rule) run(actions []action) bool {
 type tally struct {
 	actions, items int
 	bytes          int   // of the events that it has emitted
-	steps          int64 // of its `for`s
+	steps          int64 // of its `for`s, and for the weight of operands
 }
 
 func (r *rule) countAction() bool {
@@ -100,7 +102,7 @@ func (r *rule) countItem() bool {
 	case r.done.items > network.MaxSteps:
 		return r.stop("gone through %d items", network.MaxSteps)
 	case r.done.steps > network.MaxEachSteps:
-		return r.stop("spent %d steps in `for`", network.MaxEachSteps)
+		return r.stop("spent %d steps", network.MaxEachSteps)
 	case r.done.bytes > network.MaxEachBytes:
 		return r.stop("emitted %d MiB", network.MaxEachBytes>>20)
 	}

@@ -39,7 +39,16 @@ func TestEachDoesNotMultiplyTheWorkOfFor(t *testing.T) {
 		each a in all if any(`+condition+` for b in all) { emit R { k } }
 	}`), Options{})
 	r.feed(row{k: "a", text: items(300)}, row{k: "b", text: items(500)})
-	r.expect("0s fault b it has spent 100000000 steps in `for`, the most that one firing may lead to, so it stops at item 202 of `each`; " + eachCure)
+	r.expect("0s fault b it has spent 100000000 steps, the most that one firing may lead to, so it stops at item 202 of `each`; " + eachCure)
+}
+
+func TestEachCountsTheWeightOfWhatItsCallsGoThrough(t *testing.T) {
+	r := newRig(t, load(t, `rule r {
+		on e: E
+		each a in strings.split(e.kind, ",") if strings.contains(e.text, "x") and a == "y" { emit R { k } }
+	}`), Options{})
+	r.feed(row{k: "a", kind: items(30_000), text: strings.Repeat("x", 4<<20)})
+	r.expect("0s fault a it has spent 100000000 steps, the most that one firing may lead to, so it stops at item 24416 of `each`; " + eachCure)
 }
 
 func TestEachStopsAtTheLimitOnBytes(t *testing.T) {

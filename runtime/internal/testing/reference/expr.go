@@ -18,6 +18,7 @@ type scope struct {
 	lets, params []value.Value
 	vars         []value.Value // of `for` and `each`, the innermost last
 	work         *int          // the steps that loops have taken, if it is inside one
+	varsOutside  int           // how many of them were bound outside the aggregate that it is in
 	witness      witness
 }
 
@@ -30,6 +31,7 @@ func (w *world) evalOn(this *Event, e *network.Expr, told witness) value.Value {
 func (in scope) eval(e *network.Expr) value.Value {
 	switch e.Op {
 	case network.OpAggregate:
+		in.varsOutside = len(in.vars)
 		return in.aggregate(e)
 	case network.OpFold:
 		return in.metered(func(in scope) value.Value { return in.fold(e) })
@@ -69,6 +71,9 @@ func (in scope) operands(e *network.Expr) []value.Value {
 	args := make([]value.Value, len(e.Args))
 	for i, arg := range e.Args {
 		args[i] = in.eval(arg)
+		if in.work != nil && len(in.vars) > in.varsOutside && e.Weighs(i) {
+			*in.work += weight(args[i]) / network.StepWeight
+		}
 	}
 	return args
 }

@@ -77,6 +77,20 @@ func (w *world) steps(e *network.Expr) (steps int) {
 	return steps
 }
 
+func weight(v value.Value) (total int) {
+	switch v.Kind() {
+	case value.String:
+		return len(v.Str())
+	case value.JSON:
+		return len(value.AppendJSON(nil, v, value.Of(value.JSON)))
+	case value.List, value.Map, value.Record:
+		for _, part := range v.Elems() {
+			total += network.PartWeight + weight(part)
+		}
+	}
+	return total
+}
+
 // metered evaluates an outermost `for` or call of a function, which is missing if its loops take too many steps.
 func (in scope) metered(evaluate func(scope) value.Value) value.Value {
 	if in.work != nil {
