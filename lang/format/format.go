@@ -51,6 +51,8 @@ type token struct {
 	comma  bool // a comma after it
 	item   bool // it starts something that brackets hold, and so is no continuation
 	column column
+
+	endsHeading bool // it is a `{` whose block is indented from the first line of its heading, and not from its own
 }
 
 // A place says whether a token starts a line.

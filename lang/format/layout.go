@@ -90,6 +90,9 @@ func (l layout) decl(n ast.Node) {
 		l.first(n).place, l.before(n.Value).tight = asWritten, true
 	case *ast.Rule:
 		block(l, n.Clauses, l.last(n))
+		if n.Meta != nil && len(n.Clauses) > 0 {
+			l.before(n.Clauses[0]).endsHeading = true
+		}
 	case *ast.MapType:
 		l.before(n.Elem).tight = true
 	case *ast.RecordType:
@@ -153,6 +156,7 @@ func (l layout) clause(n ast.Node) {
 		l.first(n.Value).place = asWritten
 	case *ast.Each:
 		l.actions(n, n.Actions)
+		l.after(n.Loop).endsHeading = true
 	case *ast.Timeout:
 		l.actions(n, n.Actions)
 	case *ast.Clear:
@@ -162,9 +166,18 @@ func (l layout) clause(n ast.Node) {
 
 // actions lets a block of one action stay on the one line where it was written.
 func (l layout) actions(n ast.Node, actions []ast.Action) {
-	if len(actions) > 1 || strings.ContainsAny(n.Loc().Source(), "\r\n") {
+	if hasSeveral(actions) || strings.ContainsAny(n.Loc().Source(), "\r\n") {
 		block(l, actions, l.last(n))
 	}
+}
+
+// hasSeveral reports whether a block has more than one action, counting those inside an `each`.
+func hasSeveral(actions []ast.Action) bool {
+	if len(actions) != 1 {
+		return len(actions) > 1
+	}
+	each, isEach := actions[0].(*ast.Each)
+	return isEach && hasSeveral(each.Actions)
 }
 
 func (l layout) expr(n ast.Node) {

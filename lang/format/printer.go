@@ -76,7 +76,11 @@ func (p *printer) token(t *token) {
 		p.levels[len(p.levels)-1].item = p.line().indent
 	}
 	if p.opened = opens(t.text); p.opened {
-		p.levels = append(p.levels, level{outer: p.line().indent, item: p.line().indent})
+		from := p.line().indent
+		if t.endsHeading {
+			from = p.levels[len(p.levels)-1].item
+		}
+		p.levels = append(p.levels, level{outer: from, item: from})
 	}
 }
 

@@ -20,7 +20,7 @@ var declForms = map[string]form[ast.Decl]{
 	"channel": {read[ast.Decl, channelDecl], `channel NAME: Type | … [from "TOPIC" | to "TOPIC"] [format "NAME"] [tag "FIELD"] [lateness DURATION] [replicated]`},
 	"state":   {read[ast.Decl, stateDecl], "state NAME: TYPE = EXPR [by FIELD, … | global] ttl DURATION"},
 	"table":   {read[ast.Decl, tableDecl], `table NAME: Type by FIELD, … [ttl DURATION] [delete when EXPR] [from "PATH"]`},
-	"rule":    {read[ast.Decl, ruleDecl], "rule NAME [by FIELD, … | global] { on … emit … }"},
+	"rule":    {read[ast.Decl, ruleDecl], "rule NAME [by FIELD, … | global] [@meta({ NAME: EXPR, … })] { on … emit … }"},
 }
 
 // text marks the fields that hold a string without interpolation, always an *ast.Text.

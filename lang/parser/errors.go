@@ -77,6 +77,10 @@ func (p *parser) failWord(wanted string, keywords []string) {
 	case t.Type == invalid || t.Value == "=" || p.atDecl() || p.atLoop(t):
 	case t.Type == label && slices.Contains(keywords, t.Value[:len(t.Value)-1]):
 		mistake.Helpf("remove the `:`")
+	case t.Value == "@meta":
+		mistake.Helpf("it follows the rule's name, as in `rule r @meta({ severity: \"high\" }) { … }`")
+	case t.Value == "if" && wanted == anAction:
+		mistake.Helpf("to act on only some items, write `each i in items if EXPR { … }`")
 	case isClause && wanted == "a declaration" && !continuesLine:
 		mistake.Helpf("`%s` belongs between the braces of a rule", t.Value)
 	case isClause && wanted == anAction:

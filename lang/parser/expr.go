@@ -220,9 +220,13 @@ func (p *parser) paren() *ast.Paren {
 // index reads [EXPR], or the parts of a compound key, which it returns as a list.
 func (p *parser) index() ast.Expr {
 	first := p.peek()
-	if p.peekSecond().Value == "]" {
+	switch second := p.peekSecond(); second.Value {
+	case "]":
 		p.lex.Next()
 		p.failExpecting("an expression")
+	case "*":
+		p.fail(diag.UnexpectedToken, p.span(second), "`[*]` is only for the path of `@from`",
+			"go through the items with `for`, as in `[i.sku for i in items]`")
 	}
 	var parts []ast.Expr
 	p.each("]", func() { parts = append(parts, p.expr(loosest)) })

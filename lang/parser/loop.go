@@ -13,6 +13,9 @@ import (
 // No other word can follow an expression there, so `for` needs no reserving.
 func (p *parser) item() ast.Expr {
 	value := p.expr(loosest)
+	if next := p.peek(); next.Value == "if" {
+		p.fail(diag.UnexpectedToken, p.span(next), "an `if` cannot follow a value", choiceHelp)
+	}
 	if p.peek().Value != "for" {
 		return value
 	}
@@ -42,6 +45,8 @@ func (p *parser) loop(at diag.Span) *ast.Loop {
 	switch next := p.peek(); next.Value {
 	case "if":
 		p.fail(diag.UnexpectedToken, p.span(next), "this already has an `if`", "join the two conditions with `and`")
+	case "else":
+		p.fail(diag.UnexpectedToken, p.span(next), "a loop has no `else`", choiceHelp)
 	case "where":
 		p.fail(diag.UnexpectedToken, p.span(next), "`where` tests a whole match, not an item", "write `if`")
 	}
@@ -56,12 +61,14 @@ func (p *parser) variable() *ast.Name {
 	return p.name(*p.lex.Next())
 }
 
-var loopStart = regexp.MustCompile(`^for\s+\w+(\s*,|\s+in\b)`)
+var loopStart = regexp.MustCompile(`^for(\s*each)?\s+\w+(\s*,|\s+in\b)`)
 
 // atLoop reports whether a token is the `for` of a loop, and not a name or the `for` of `when`.
 func (p *parser) atLoop(t *lexer.Token) bool {
 	return loopStart.MatchString(p.file.Text[t.Pos.Offset:])
 }
+
+const choiceHelp = "to choose a value, write `if c then a else b`; to leave items out, `[i for i in items if c]`"
 
 const strayForHelp = "a `for` follows a value, between `[ ]` or in an aggregate, as in `[i.sku for i in items]`; " +
 	"to act on each item, write `each i in items { … }`"
