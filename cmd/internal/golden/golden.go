@@ -24,8 +24,12 @@ import (
 	"cep/runtime/replay"
 )
 
-// shownLines is how much of a difference, or of a case's reports, is shown.
-const shownLines = 30
+const (
+	// shownLines is how much of a difference, or of a case's reports, is shown.
+	shownLines = 30
+	// shownRules is how many of the rules that never fired are named.
+	shownRules = 20
+)
 
 // Options say how cases are run.
 type Options struct {
@@ -121,8 +125,15 @@ func (t *tester) runSuite(s suite) {
 		}
 	}
 	if len(unfired) > 0 && s.whole {
-		fmt.Fprintf(&t.text, "note %s: no case made these rules fire: %s\n", s.program, strings.Join(unfired, ", "))
+		fmt.Fprintf(&t.text, "note %s: no case made these rules fire: %s\n", s.program, firstRules(unfired))
 	}
+}
+
+func firstRules(names []string) string {
+	if len(names) <= shownRules {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:shownRules], ", "), len(names)-shownRules)
 }
 
 func (t *tester) fail(name string, err error) {

@@ -37,14 +37,16 @@ func Query(text string, declareRow func() (string, error), o compiler.Options) (
 	return p, err
 }
 
-var firstWord = regexp.MustCompile(`^(?:\s|//.*|/\*(?s:.*?)\*/)*(\w*)`)
+// opening finds a text's first word, and the start of a name or a path after it.
+var opening = regexp.MustCompile(`^(?:\s|//.*|/\*(?s:.*?)\*/)*(\w*)\s*([\w"]?)`)
 
 // isBody reports whether a text starts with a clause, or at least with nothing like a declaration.
 func isBody(text string) bool {
-	word := firstWord.FindStringSubmatch(text)[1]
+	found := opening.FindStringSubmatch(text)
+	word, isNamed := found[1], found[2] != ""
 	declarations, clauses := parser.Keywords()
 	_, isNearly := diag.Closest(word, slices.Sorted(maps.Keys(declarations)))
-	return clauses[word] != "" || declarations[word] == "" && !isNearly
+	return clauses[word] != "" || declarations[word] == "" && !(isNearly && isNamed)
 }
 
 // pointAtBody makes the diagnostics show the body as it was typed, without the rule around it.
