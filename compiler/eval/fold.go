@@ -45,7 +45,7 @@ func (c *Compiler) turn(e *network.Expr, take func(*Env, value.Value) bool) Test
 		inner = c.yield(body, take)
 	} else {
 		cost += c.extent(body).steps
-		compute := c.Func(body)
+		compute := c.operand(e, 2)
 		inner = func(env *Env) bool {
 			v := compute(env)
 			return v.IsMissing() || take(env, v)

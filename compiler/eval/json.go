@@ -42,7 +42,7 @@ func partOf(text string, at value.Value) value.Value {
 }
 
 func (c *Compiler) whole(e *network.Expr) Func {
-	json := c.Func(e.Args[0])
+	json := c.operand(e, 0)
 	return func(env *Env) value.Value {
 		number, isNumber := loose.AsNumber(json(env).Str())
 		if n, _ := number.Int(); isNumber && number.CompareInt(n) == 0 {
@@ -53,7 +53,7 @@ func (c *Compiler) whole(e *network.Expr) Func {
 }
 
 func (c *Compiler) order(e *network.Expr) Func {
-	left, right := c.Func(e.Args[0]), c.Func(e.Args[1])
+	left, right := c.operand(e, 0), c.operand(e, 1)
 	return func(env *Env) value.Value {
 		if order, ok := orderOf(left(env), right(env)); ok {
 			return value.OfInt(int64(order))

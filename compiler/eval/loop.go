@@ -10,7 +10,7 @@ import (
 // Loop compiles the going through of an OpFor, and leaves its condition and value to compileTurn. The result binds
 // the variables to each item and takes a turn, until one returns false. It reports whether it came to the end.
 func (c *Compiler) Loop(e *network.Expr, compileTurn func() Test) Test {
-	over, isJSON := c.Func(e.Args[0]), e.Args[0].Type.Kind == value.JSON
+	over, isJSON := c.operand(e, 0), e.Args[0].Type.Kind == value.JSON
 	defer c.looping(true)()
 	turn := compileTurn()
 	visit := throughElems

@@ -1,8 +1,6 @@
 package eval
 
 import (
-	"cmp"
-
 	"cep/compiler/network"
 	"cep/internal/loose"
 	"cep/lang/value"
@@ -30,7 +28,10 @@ func (c *Compiler) operand(e *network.Expr, i int) Func {
 	if !c.inLoop || !e.Weighs(i) {
 		return compute
 	}
-	spelling := cmp.Or(e.Name, "for")
+	spelling := "for"
+	if e.Op == network.OpCall {
+		spelling = e.Name
+	}
 	return func(env *Env) value.Value {
 		v := compute(env)
 		if v.Kind() == value.JSON && len(v.Str()) < network.StepWeight/loose.MaxGrowth {

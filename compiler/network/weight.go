@@ -23,8 +23,10 @@ func (e *Expr) Weighs(operand int) bool {
 	switch e.Op {
 	case OpCall:
 		return operand > 0 || !glancesAt(e.Name, kind)
-	case OpText, OpAdd, OpList, OpRecord:
+	case OpText, OpAdd, OpList, OpRecord, OpWhole, OpOrder:
 		return true
+	case OpFor: // sorts the members of a json, and yields values that may be hashed or copied
+		return operand == 0 && kind == value.JSON && e.Index == 2 || operand == 2 && arg.Op != OpFor
 	case OpEqual:
 		return kind != value.String
 	case OpIn:

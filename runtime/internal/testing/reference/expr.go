@@ -69,11 +69,8 @@ func (in scope) eval(e *network.Expr) value.Value {
 
 func (in scope) operands(e *network.Expr) []value.Value {
 	args := make([]value.Value, len(e.Args))
-	for i, arg := range e.Args {
-		args[i] = in.eval(arg)
-		if in.work != nil && len(in.vars) > in.varsOutside && e.Weighs(i) {
-			*in.work += weight(args[i]) / network.StepWeight
-		}
+	for i := range e.Args {
+		args[i] = in.operand(e, i)
 	}
 	return args
 }

@@ -10,7 +10,7 @@ import (
 
 // turns yields a scope for each item that a `for` or an `each` goes through, with its variables bound.
 func (in scope) turns(loop *network.Expr) iter.Seq[scope] {
-	over := in.eval(loop.Args[0])
+	over := in.operand(loop, 0)
 	if over.Kind() == value.JSON && loop.Index == 1 {
 		over = value.OfList(itemsOf(over))
 	} else if over.Kind() == value.JSON {
@@ -59,7 +59,7 @@ func (in scope) yield(loop *network.Expr, take func(value.Value) bool) bool {
 				return false
 			}
 		default:
-			if v := turn.eval(body); !v.IsMissing() && !take(v) {
+			if v := turn.operand(loop, 2); !v.IsMissing() && !take(v) {
 				return false
 			}
 		}
@@ -75,6 +75,15 @@ func (w *world) steps(e *network.Expr) (steps int) {
 		}
 	})
 	return steps
+}
+
+// operand evaluates one, and in a loop counts the steps for its weight.
+func (in scope) operand(e *network.Expr, i int) value.Value {
+	v := in.eval(e.Args[i])
+	if in.work != nil && len(in.vars) > in.varsOutside && e.Weighs(i) {
+		*in.work += weight(v) / network.StepWeight
+	}
+	return v
 }
 
 func weight(v value.Value) (total int) {
