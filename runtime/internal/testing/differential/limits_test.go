@@ -40,6 +40,12 @@ rule r {
   where last(w).n < 2
   emit Work { total: sum(max(w.n + b) for a in lists.slice(x100, 10) for b in x1000) }
 }`,
+	"weight of a call's list": `
+rule r {
+  on e: A(n < 2)
+  let long = lists.slice(x1000, e.n)
+  emit Work { n: count(len(lists.reverse(long)) for a in x100 for b in lists.slice(x1000, 0, 153 + e.n)) }
+}`,
 	"work": `
 func pairs(xs: [int]): int = count(b for a in xs for b in x1000)
 rule r {
