@@ -2,24 +2,18 @@ package stdlib
 
 import (
 	"errors"
-	"fmt"
 	"regexp"
-	"regexp/syntax"
 	"strings"
 	"sync"
 
+	"cep/internal/capture"
 	"cep/internal/pattern"
 	"cep/lang/value"
 )
 
-const (
-	// maxPatternSteps bounds a compiled pattern, since at worst each step is tried for each byte of text.
-	// A list of a thousand words fits.
-	maxPatternSteps = 20_000
-	// maxReplaceWork bounds the matches of one replacement times the length of its text. Each search may read
-	// to the end of the text, so only the product is a bound on time. No text up to 16 KiB reaches it.
-	maxReplaceWork = 1 << 29
-)
+// maxReplaceWork bounds the matches of one replacement times the length of its text. Each search may read
+// to the end of the text, so only the product is a bound on time. No text up to 16 KiB reaches it.
+const maxReplaceWork = 1 << 29
 
 var errTooManyMatches = errors.New("the text has too many matches for its length: their product is limited to 2^29")
 
@@ -94,35 +88,14 @@ func (p *regex) find(text string) []int {
 }
 
 func compileRegex(expression string) (*regex, error) {
-	tree, err := syntax.Parse(expression, syntax.Perl)
-	if err != nil {
-		return nil, explainPattern(err)
-	}
-	program, err := syntax.Compile(tree.Simplify())
+	_, program, err := capture.Parse(expression)
 	if err != nil {
 		return nil, err
 	}
-	if len(program.Inst) > maxPatternSteps {
-		return nil, fmt.Errorf("the pattern is too large: it compiles to %d steps, and the limit is %d", len(program.Inst), maxPatternSteps)
-	}
 	return &regex{
 		automaton: sync.OnceValue(func() *automaton { return newAutomaton(program) }),
-		full:      sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) }), // by the steps above
+		full:      sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) }), // Parse has checked it
 	}, nil
-}
-
-// needsBacktracking recognises lookaround and backreferences, at the place where the parser gave up.
-var needsBacktracking = regexp.MustCompile(`^(\(\?<?[=!]|\\[1-9k])`)
-
-func explainPattern(err error) error {
-	var bad *syntax.Error
-	switch {
-	case !errors.As(err, &bad):
-		return err
-	case needsBacktracking.MatchString(bad.Expr):
-		return fmt.Errorf("a pattern cannot look ahead, look behind or refer back, as `%.20s` does: join two tests with `and` or `not`", bad.Expr)
-	}
-	return fmt.Errorf("the pattern is not valid: %s: `%.60s`", bad.Code, bad.Expr)
 }
 
 func findPattern(c *Call) value.Value {

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
 
+	"cep/internal/capture"
 	"cep/internal/pattern"
 	"cep/lang/value"
 )
@@ -199,8 +200,8 @@ func wildcard(parse func(string) *pattern.Wildcard) func(string) (matcher, error
 		if !utf8.ValidString(text) {
 			return nil, errors.New("the pattern is not valid: it is not UTF-8")
 		}
-		if n := utf8.RuneCountInString(text); n > maxPatternSteps {
-			return nil, fmt.Errorf("the pattern is too large: it has %d characters, and the limit is %d", n, maxPatternSteps)
+		if n := utf8.RuneCountInString(text); n > capture.MaxSteps {
+			return nil, fmt.Errorf("the pattern is too large: it has %d characters, and the limit is %d", n, capture.MaxSteps)
 		}
 		return parse(text), nil
 	}

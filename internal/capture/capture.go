@@ -17,9 +17,9 @@ import (
 	"regexp/syntax"
 )
 
-// maxPatternSteps bounds a compiled pattern, since at worst each step is tried for each byte of text.
+// MaxSteps bounds a compiled pattern, since at worst each step is tried for each byte of text.
 // A list of a thousand words fits.
-const maxPatternSteps = 20_000
+const MaxSteps = 20_000
 
 // A Pattern is a compiled regular expression. It is safe for concurrent use.
 type Pattern struct {
@@ -53,8 +53,8 @@ func Parse(pattern string) (*syntax.Regexp, *syntax.Prog, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	if steps := len(compiled.Inst); steps > maxPatternSteps {
-		return nil, nil, fmt.Errorf("the pattern is too large: it compiles to %d steps, and the limit is %d", steps, maxPatternSteps)
+	if steps := len(compiled.Inst); steps > MaxSteps {
+		return nil, nil, fmt.Errorf("the pattern is too large: it compiles to %d steps, and the limit is %d", steps, MaxSteps)
 	}
 	return tree, compiled, nil
 }

@@ -132,7 +132,8 @@ func TestReportAndCounts(t *testing.T) {
 	if items[0].to.Index == 0 {
 		counts.Direct = 1
 	}
-	if got := r.Counts(); got != counts {
+	got := r.Counts()
+	if counts.Keyless = got.Keyless; got != counts || !slices.Equal(got.Keyless.Lacks(), []engine.Lack{{Rule: 1, Field: 2}}) {
 		t.Errorf("counts %+v, want %+v", got, counts)
 	}
 }
