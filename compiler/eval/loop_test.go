@@ -102,7 +102,7 @@ func TestTheWorkOfForIsBounded(t *testing.T) {
 		{`count(backwards(e.list)[0] for i in e.list) + len(backwards(e.list))`, 16_000, "null", "overflow: the work passes"},
 		{`len(backwards(e.list)) + count(backwards(e.list)[0] for i in e.list)`, 16_000, "null", "overflow: the work passes"},
 		{`count_distinct(e.list for i in e.list)`, 16_000, "null", "overflow: the work passes"},
-		{`count(k for d in [json.parse("{\"a\":\"${million(e.name)}\"}")] for i in e.list for k, v in d)`, 400, "null", "overflow: the work passes"},
+		{`count(k for d in [json.parse("{\"a\":\"${million(e.name)}\"}")] for i in e.list for k, v in d)`, 30, "null", "overflow: the work passes"},
 		{`count(i for i in e.list if e.list == e.list)`, 16_000, "null", "overflow: the work passes"},
 		{`count(i for i in e.list if [e.list] != null)`, 16_000, "null", "overflow: the work passes"},
 		{`count(r for rs in [[{ i } for i in e.list]] for r in rs if r in rs)`, 16_000, "null", "overflow: the work passes"},

@@ -37,7 +37,11 @@ func (c *Compiler) operand(e *network.Expr, i int) Func {
 		if v.Kind() == value.JSON && len(v.Str()) < network.StepWeight/loose.MaxGrowth {
 			return v // which spares reading it
 		}
-		if !env.spend(int64(weight(v)/network.StepWeight), spelling) {
+		steps := weight(v) / network.StepWeight
+		if v.Kind() == value.JSON && loose.Type(v.Str()) == "object" {
+			steps *= network.ObjectFactor
+		}
+		if !env.spend(int64(steps), spelling) {
 			return missing
 		}
 		return v

@@ -6,10 +6,12 @@ import "cep/lang/value"
 // StepWeight of it. Otherwise one step could sort a list, and the limit on steps would not bound the time.
 //
 // A text weighs its bytes, and a json those of its canonical text. A list, a map or a record weighs its parts,
-// and PartWeight for each, since a part takes far longer than a byte.
+// and PartWeight for each, since a part takes far longer than a byte. A json that is an object costs
+// ObjectFactor times those steps, since its members must be sorted.
 const (
-	StepWeight = 1024
-	PartWeight = 64
+	StepWeight   = 1024
+	PartWeight   = 64
+	ObjectFactor = 16
 )
 
 // Weighs reports whether an operator goes through the whole of one of its operands.

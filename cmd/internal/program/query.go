@@ -46,7 +46,7 @@ func isBody(text string) bool {
 	word, isNamed := found[1], found[2] != ""
 	declarations, clauses := parser.Keywords()
 	_, isNearly := diag.Closest(word, slices.Sorted(maps.Keys(declarations)))
-	return clauses[word] != "" || declarations[word] == "" && !(isNearly && isNamed)
+	return clauses[word] != "" || declarations[word] == "" && (!isNearly || !isNamed)
 }
 
 // pointAtBody makes the diagnostics show the body as it was typed, without the rule around it.

@@ -81,7 +81,11 @@ func (w *world) steps(e *network.Expr) (steps int) {
 func (in scope) operand(e *network.Expr, i int) value.Value {
 	v := in.eval(e.Args[i])
 	if in.work != nil && len(in.vars) > in.varsOutside && e.Weighs(i) {
-		*in.work += weight(v) / network.StepWeight
+		steps := weight(v) / network.StepWeight
+		if v.Kind() == value.JSON && typeOf(v) == "object" {
+			steps *= network.ObjectFactor
+		}
+		*in.work += steps
 	}
 	return v
 }
