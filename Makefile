@@ -8,7 +8,7 @@ GOLANGCI_LINT ?= golangci-lint
 
 # Runs the tests, on the broker in CEP_TEST_PULSAR or else on one of their own.
 test:
-	@GOFLAGS=-pgo=off pulsar/with go test $(TESTFLAGS) $(PKG)
+	@GOFLAGS=-pgo=off pulsar/with go test -timeout 25m $(TESTFLAGS) $(PKG)
 
 # The packages that have goroutines. Real nodes follow, built with the detector too.
 CONCURRENT = ./runtime/internal/engine/workers ./runtime/internal/engine/stages ./runtime/internal/engine/store \

@@ -66,7 +66,11 @@ func (c *runCmd) declareRow(ctx context.Context, streams *cli.Streams) (string, 
 		}
 		samples = append(samples, sample)
 	}
-	return infer.Rows(samples)
+	declarations, err := infer.Rows(samples)
+	if strings.Contains(declarations, infer.SameTime) {
+		fmt.Fprintln(streams.Err, "cep: no field of all rows looks like a time, so they all have the same one, in 1970; `cepc infer` writes declarations to mend")
+	}
+	return declarations, err
 }
 
 // dataFiles returns the files that the arguments name, also by their folder. It leaves out standard input.

@@ -130,7 +130,7 @@ func (e *event) write(b *strings.Builder) {
 // loosen makes the event fit rows that have not been seen: any field may be absent, but for what gives the time.
 // If nothing does, rows are left their time of arrival.
 func (e *event) loosen() {
-	e.fields = slices.DeleteFunc(e.fields, func(f *field) bool { return f.computed == sameTime })
+	e.fields = slices.DeleteFunc(e.fields, func(f *field) bool { return f.computed == SameTime })
 	for _, f := range e.fields {
 		f.mayLack = !f.isJoined
 	}

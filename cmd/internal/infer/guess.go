@@ -23,8 +23,8 @@ var (
 	idWords   = regexp.MustCompile(`(^|_)(id|uuid|code|name)$`)
 )
 
-// sameTime is the time of rows that have none.
-const sameTime = `time.parse("1970", "%Y")`
+// SameTime is the time of rows that have none.
+const SameTime = `time.parse("1970", "%Y")`
 
 // best returns the first field with the highest score, if that is above zero.
 func (e *event) best(score func(*field) int) *field {
@@ -67,7 +67,7 @@ func (e *event) chooseTime() {
 	}
 	switch {
 	case f == nil:
-		e.computeTime(sameTime, "no field looks like a time, so all rows get the same one: put @time on the right field")
+		e.computeTime(SameTime, "no field looks like a time, so all rows get the same one: put @time on the right field")
 	case f.hasClock() || !e.joinDateAndClock(f):
 		if f.role = "@time"; f.values < e.rows {
 			f.notes = append(f.notes, plural(e.rows-f.values, "row")+" will be refused for want of it")

@@ -168,7 +168,7 @@ func (l *lines) declare(name string, asRow bool) ([]*event, string) {
 	e.fields = []*field{e.cell("line", value.String)}
 	// A query must see every line, so it gets the time only if they all have one.
 	if l.hasBadTime || 2*l.timed < l.rows || asRow && l.timed < l.rows {
-		e.computeTime(sameTime, "all rows get the same time: put @time on a field that a @pattern fills")
+		e.computeTime(SameTime, "all rows get the same time: put @time on a field that a @pattern fills")
 		return []*event{e}, ""
 	}
 	time := e.cell("time", value.Time)
