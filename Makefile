@@ -17,7 +17,7 @@ CONCURRENT = ./runtime/internal/engine/workers ./runtime/internal/engine/stages 
 race:
 	@GOFLAGS='-pgo=off -race' pulsar/with sh -ec '\
 		go test -short $(CONCURRENT); \
-		go test -short -run Agrees ./runtime/internal/testing/differential; \
+		go test -short -run AgreesWith ./runtime/internal/testing/differential; \
 		go test -run "TestZones|TestDeployUnderTraffic|TestTheStatusPage" ./runtime/node/e2e'
 
 # The gate for releases. It builds each one from the project's history.

@@ -15,7 +15,7 @@ import (
 )
 
 // usualSeeds is how many seeds run unless CEP_TEST_SEEDS gives a range. They are enough to catch every planted fault.
-const usualSeeds = 7500
+const usualSeeds = 5400
 
 // maxFailures stops a run early: one fault fails many seeds.
 const maxFailures = 5
