@@ -80,11 +80,9 @@ func dataFiles(args []string) (paths []string, err error) {
 		if path == "-" {
 			continue
 		}
-		inside := []string{path}
-		if info, err := os.Stat(path); err == nil && info.IsDir() {
-			if inside, _, err = codec.DataFiles(path); err != nil {
-				return nil, err
-			}
+		inside, _, err := codec.DataFiles(path)
+		if err != nil {
+			return nil, err
 		}
 		paths = append(paths, inside...)
 	}

@@ -2,7 +2,6 @@ package main
 
 import (
 	"io"
-	"os"
 
 	"cep/cmd/internal/cli"
 	"cep/cmd/internal/infer"
@@ -47,7 +46,7 @@ func (c inferCmd) Run(streams cli.Streams) error {
 func expandFolders(paths []string) (files []string, err error) {
 	for _, path := range paths {
 		inside := []string{path}
-		if info, err := os.Stat(path); err == nil && info.IsDir() && path != "-" {
+		if path != "-" {
 			if inside, _, err = codec.DataFiles(path); err != nil {
 				return nil, err
 			}

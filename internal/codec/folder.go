@@ -14,8 +14,11 @@ var dataName = regexp.MustCompile(`(?i)(\.(jsonl|ndjson|json|geojson|csv|tsv|psv
 var notData = regexp.MustCompile(`(?i)^(\.|readme|licen[cs]e)|\.(md|cepx?|golden)$`)
 
 // DataFiles returns the paths of the data files that are directly in a folder, by name, and the names of
-// the other entries that may hold data. It is an error if there is no data file.
+// the other entries that may hold data. It is an error if there is no data file. Any other path stands for itself.
 func DataFiles(folder string) (paths, others []string, err error) {
+	if !isFolder(folder) {
+		return []string{folder}, nil, nil
+	}
 	entries, err := os.ReadDir(folder)
 	if err != nil {
 		return nil, nil, err
@@ -33,4 +36,9 @@ func DataFiles(folder string) (paths, others []string, err error) {
 		return nil, nil, fmt.Errorf("%s is a folder with no data file in it, such as a .jsonl, .json, .csv or .log; name the files to read", folder)
 	}
 	return paths, others, nil
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
 }

@@ -112,16 +112,12 @@ func splitChannel(net *network.Network, arg string) (channel int, path string, e
 
 // fileInputs returns a file, or the data files in a folder.
 func fileInputs(path string) ([]Input, error) {
-	var others []string
-	paths := []string{path}
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		if paths, others, err = codec.DataFiles(path); err != nil {
-			return nil, err
-		}
+	paths, others, err := codec.DataFiles(path)
+	if err != nil {
+		return nil, err
 	}
 	inputs := make([]Input, len(paths))
 	for i, path := range paths {
-		var err error
 		if inputs[i], err = fileInput(path); err != nil {
 			return nil, err
 		}
