@@ -145,9 +145,9 @@ func AppendClock(dst []byte, nanos int64) []byte {
 // AsMessage returns a message that decodes to the same as the row in hand of a chunk, which must not be Bad.
 // A row of CSV becomes a JSON object, unless the schema could tell the difference.
 func (d *Decoder) AsMessage(c *Chunk, row *Row) Message {
-	m := Message{Properties: map[string]string{}}
+	var m Message
 	if d.years.dated {
-		m.Properties[nearProperty] = value.Text(value.OfTime(d.years.anchor))
+		m.setProperty(nearProperty, value.Text(value.OfTime(d.years.anchor)))
 	}
 	switch {
 	case d.schema.text != nil:
@@ -155,11 +155,19 @@ func (d *Decoder) AsMessage(c *Chunk, row *Row) Message {
 	case c.header == nil:
 		m.Payload = []byte(strings.TrimSpace(strings.TrimPrefix(row.Raw, byteOrderMark)))
 	case d.schema.patterned != nil || slices.ContainsFunc(d.schema.fields, (*field).readsTextAsItStands):
-		m.Payload, m.Properties[headerProperty] = []byte(row.Raw), string(c.header.separator)+c.header.text
+		m.Payload = []byte(row.Raw)
+		m.setProperty(headerProperty, string(c.header.separator)+c.header.text)
 	default:
 		m.Payload = d.appendAsObject(nil, c, row)
 	}
 	return m
+}
+
+func (m *Message) setProperty(name, text string) {
+	if m.Properties == nil {
+		m.Properties = map[string]string{}
+	}
+	m.Properties[name] = text
 }
 
 func (f *field) readsTextAsItStands() bool {
