@@ -50,7 +50,7 @@ var faultsInRules = []struct{ Name, File, Old, New string }{
 		"r.stage.cause.rank > r.plan.ClockRank", "r.stage.cause.rank > r.plan.ClockRank && !FAULT"},
 	{"the index of ranges leaves out lower bounds", engineFolder + "ranges.go",
 		"value.Compare(r.low, v) > 0", "value.Compare(r.low, v) > 0 || FAULT && value.Equal(r.low, v)"},
-	{"an emitted event overtakes those of earlier stages", engineFolder + "stage.go",
+	{"an emitted event overtakes those of earlier stages", engineFolder + "derived.go",
 		"st.incoming[0].Stamp.Compare(d.Stamp) < 0", "st.incoming[0].Stamp.Compare(d.Stamp) < 0 && !FAULT"},
 	{"a stale copy of a replicated window is restored", engineFolder + "stages/stages.go",
 		"for _, shard := range slices.Backward(g.shards) {", "for i, shard := range slices.Backward(g.shards) { if FAULT { shard = g.shards[len(g.shards)-1-i] }"},
