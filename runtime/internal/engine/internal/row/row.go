@@ -1,0 +1,144 @@
+// Package row lays values out in memory that holds no pointers.
+//
+// A row is some cells of fixed width. A [Layout] says which, and a [Heap] keeps what does not fit in them, in boxes:
+//
+//	narrow cell, 8 bytes   a bool, int, float, time or duration  | its 64 bits                        |
+//	                       anything else                         | box, or 0 if missing | boxMark     |
+//	wide cell, 16 bytes    a string or json of up to 15 bytes    | the text              | its length |
+//	                       a decimal whose digits fit 63 bits    | the digits |          | its scale  |
+//	                       anything else                         | box, or 0 if missing  | boxTag     |
+//	box                    | holders | length | a text as it is, or any other value's canonical bytes |
+//
+// A box never changes, and counts the cells that hold it, so a copy of a row costs the same however long its texts are.
+// Offsets are never stored: on disk a row is its values, which a reader finds by their columns' names.
+package row
+
+import (
+	"unsafe"
+
+	"cep/lang/value"
+)
+
+// A Row is where some cells lie.
+type Row struct{ p unsafe.Pointer }
+
+// At returns the row that starts at p.
+func At(p unsafe.Pointer) Row { return Row{p} }
+
+// Plus returns the row that starts some bytes later, which must be within the same block.
+func (r Row) Plus(bytes int) Row { return Row{unsafe.Add(r.p, bytes)} }
+
+// Bytes returns the row's first n bytes.
+func (r Row) Bytes(n int) []byte { return unsafe.Slice((*byte)(r.p), n) }
+
+// IsNone reports whether r is the zero Row.
+func (r Row) IsNone() bool { return r.p == nil }
+
+// A Field is the place in a row of a Go value, which must hold no pointer.
+type Field[T any] struct{ offset int }
+
+// In returns the field of a row.
+func (f Field[T]) In(r Row) *T { return (*T)(unsafe.Add(r.p, f.offset)) }
+
+// A Column is the place in a row of one of the language's values.
+type Column struct {
+	Name string
+	Type *value.Type
+
+	offset int
+	kind   value.Kind
+	wide   bool
+}
+
+// A Layout says what a row holds. The zero Layout has nothing.
+type Layout struct {
+	Columns []Column
+	size    int
+}
+
+// Size returns the bytes of a row.
+func (l *Layout) Size() int { return l.size }
+
+func (l *Layout) extend(bytes int) (offset int) {
+	offset = l.size
+	l.size += (bytes + 7) &^ 7
+	return offset
+}
+
+// AddField makes room for a T.
+func AddField[T any](l *Layout) Field[T] {
+	var zero T
+	return Field[T]{l.extend(int(unsafe.Sizeof(zero)))}
+}
+
+// Add makes room for a value of a type. The name is that under which it is stored.
+func (l *Layout) Add(name string, typ *value.Type) Column {
+	c := Column{Name: name, Type: typ, kind: typ.Kind}
+	if c.kind == value.String || c.kind == value.JSON || c.kind == value.Decimal {
+		c.wide, c.offset = true, l.extend(16)
+	} else {
+		c.offset = l.extend(8)
+	}
+	l.Columns = append(l.Columns, c)
+	return c
+}
+
+// A Projection is the columns that hold some fields of one type of event.
+type Projection struct {
+	columns []Column
+	fields  []int
+	width   int // of a record that has room for all of them
+}
+
+// Project makes room for some fields of a record, each under its own name.
+func (l *Layout) Project(record *value.Type, fields []int) *Projection {
+	p := &Projection{fields: fields}
+	for _, i := range fields {
+		p.columns, p.width = append(p.columns, l.Add(record.Fields[i].Name, record.Fields[i].Type)), max(p.width, i+1)
+	}
+	return p
+}
+
+// Width returns how much room [Heap.Event] needs.
+func (p *Projection) Width() int { return p.width }
+
+// PutEvent fills the projection's cells, which hold nothing yet.
+func (h *Heap) PutEvent(r Row, p *Projection, event value.Value) {
+	fields := event.Elems()
+	for i, field := range p.fields {
+		h.Put(r, &p.columns[i], fields[field])
+	}
+}
+
+// Event returns what PutEvent was given, as a record in some room. That is blank but for the projection's own fields.
+// The record borrows both the room and the row.
+func (h *Heap) Event(r Row, p *Projection, room []value.Value) value.Value {
+	for i, field := range p.fields {
+		room[field] = h.Get(r, &p.columns[i])
+	}
+	return value.OfRecord(room)
+}
+
+// A Scratch gives room for records that are needed only until the work at hand is done. The zero Scratch is ready.
+type Scratch struct{ values []value.Value }
+
+// scratchValues is the room that is made at a time. Once it is full it is left to the collector.
+const scratchValues = 256
+
+// Take returns blank room for n values.
+func (s *Scratch) Take(n int) []value.Value {
+	if len(s.values)+n > cap(s.values) {
+		s.values = make([]value.Value, 0, max(n, min(scratchValues, 2*cap(s.values)+n)))
+	}
+	start := len(s.values)
+	s.values = s.values[:start+n]
+	return s.values[start : start+n : start+n]
+}
+
+// Reset takes back all the room that was given.
+func (s *Scratch) Reset() {
+	if len(s.values) > 0 {
+		clear(s.values)
+		s.values = s.values[:0]
+	}
+}
