@@ -134,7 +134,7 @@ type cascade struct {
 // of returns the tally of a key that a derived event has reached.
 func (c *cascade) of(derived *cause, key string) *tally {
 	if origin := (Stamp{derived.time, derived.path}).origin(); origin != c.origin {
-		c.origin, c.tallies = origin, map[string]*tally{}
+		c.origin, c.tallies = Stamp{origin.Time, strings.Clone(origin.Path)}, map[string]*tally{}
 	}
 	if c.tallies[key] == nil {
 		c.tallies[strings.Clone(key)] = new(tally)

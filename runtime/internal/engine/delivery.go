@@ -34,18 +34,24 @@ func (st *stage) gather(e *Event, builder *keys.Builder) {
 			key, keyedAs = builder.Of(e.Fields, in.key), in.keying
 			hash = keys.Hash(key)
 		}
-		if in.rule >= 0 && merge(st.deliveries[first:], in, key) {
-			continue
-		}
-		st.deliveries = append(st.deliveries, delivery{})
-		d := &st.deliveries[len(st.deliveries)-1]
-		d.event, d.key, d.hash = e, key, hash
-		d.sources, d.turn, d.named, d.shared = in.sources, hit.input, in.named, in.Everywhere
-		if in.rule >= 0 {
-			d.rule = shard.rule(in.rule)
-		} else {
-			d.table = st.table(in.table)
-		}
+		st.addDelivery(first, e, hit, key, hash)
+	}
+}
+
+// addDelivery adds a hit to the deliveries of its event, which are those from first on.
+func (st *stage) addDelivery(first int, e *Event, hit Hit, key string, hash uint64) {
+	in := &st.shard.program.inputs[hit.input]
+	if in.rule >= 0 && merge(st.deliveries[first:], in, key) {
+		return
+	}
+	st.deliveries = append(st.deliveries, delivery{})
+	d := &st.deliveries[len(st.deliveries)-1]
+	d.event, d.key, d.hash = e, key, hash
+	d.sources, d.turn, d.named, d.shared = in.sources, hit.input, in.named, in.Everywhere
+	if in.rule >= 0 {
+		d.rule = st.shard.rule(in.rule)
+	} else {
+		d.table = st.table(in.table)
 	}
 }
 

@@ -1,13 +1,36 @@
 package engine
 
+import (
+	"cep/lang/value"
+	"cep/runtime/internal/engine/internal/keys"
+)
+
 // A cause is what a stage is dealing with. Most causes emit nothing, so their stamps are made only on demand.
 type cause struct {
 	time   int64
-	path   string // once known
+	path   string // of a derived event; good only while that runs
 	event  *Event // nil for a firing of the clock
 	rank   int    // the turn of the rule whose firing of the clock is its root, or -1
 	key    string // of that firing
 	firing int
+}
+
+func (c *cause) appendPath(path []byte) []byte {
+	switch {
+	case c.path != "":
+		return append(path, c.path...)
+	case c.event != nil:
+		return appendEventRoot(path, c.event.Pos)
+	}
+	return appendClockRoot(path, c.rank, c.key, c.firing)
+}
+
+// An emitted event waits until all rules have seen its cause. Unless it leaves the stage, its fields are in the
+// scratch, which is reused once all that follows from an input event, or from a firing of the clock, has run.
+type emitted struct {
+	Event
+	hash         uint64 // of the emitting rule's key
+	turn, number int    // the last step of its stamp
 }
 
 func (st *stage) nextIncoming() *Derived {
@@ -29,14 +52,19 @@ func (d *Derived) precedes(e *Event) bool {
 func (st *stage) arrive(d *Derived) {
 	st.advance(d.Stamp.Time, max(0, d.Stamp.clockRank()))
 	st.derivedKeys.Reset()
-	st.runDerived(d)
+	st.runIncoming(d)
 	st.shard.spillIfFull()
 }
 
-func (st *stage) runDerived(d *Derived) {
+func (st *stage) runIncoming(d *Derived) {
 	start := len(st.deliveries)
 	st.gather(&d.Event, &st.derivedKeys)
-	st.cause = cause{time: d.Stamp.Time, path: d.Stamp.Path, event: &d.Event, rank: d.Stamp.clockRank()}
+	st.runDerived(&d.Event, d.Stamp, start)
+}
+
+// runDerived runs the deliveries of a derived event, which are those from start on.
+func (st *stage) runDerived(e *Event, stamp Stamp, start int) {
+	st.cause = cause{time: stamp.Time, path: stamp.Path, event: e, rank: stamp.clockRank()}
 	st.deliver(st.deliveries[start:])
 	st.deliveries = st.deliveries[:start]
 }
@@ -57,47 +85,64 @@ func (st *stage) deliver(deliveries []delivery) {
 	}
 }
 
-// follow runs the emitted events from a place in their list on, each with all that follows from it,
-// and hands them to the later stages that want them.
+// follow runs the emitted events from a place in their list on, each with all that follows from it.
+// They all come of the present cause, so their paths differ only in the last step, and take turns in one place.
 func (st *stage) follow(start int) {
-	if start == 0 && st.cause.path == "" {
-		st.derivedKeys.Reset()
-	}
 	outer := st.cause
+	path := st.pathWithRoomForStep()
+	stamp := Stamp{outer.time, value.Borrow(path).Str()}
 	for i, end := start, len(st.emitted); i < end; i++ {
-		d := st.emitted[i]
+		e := &st.emitted[i] // if the list grows, this stays good as a copy
+		appendStep(path[:len(path)-stepBytes], stepEvent, e.turn, e.number)
 		// A rule of an earlier stage may have seen the same cause first, and then its events come first.
-		for len(st.incoming) > 0 && st.incoming[0].Stamp.Compare(d.Stamp) < 0 {
-			st.runDerived(st.nextIncoming())
+		for len(st.incoming) > 0 && st.incoming[0].Stamp.Compare(stamp) < 0 {
+			st.runIncoming(st.nextIncoming())
 		}
-		var later []Hit
-		for _, hit := range d.Event.Hits {
-			if st.shard.program.inputs[hit.input].Stage > st.index {
-				later = append(later, hit)
-			}
-		}
-		if len(later) > 0 {
-			passed := d
-			passed.Event.Hits = later
-			st.out.Derived = append(st.out.Derived, passed)
-		}
-		st.runDerived(&d)
+		st.runEmitted(e, stamp)
 	}
 	clear(st.emitted[start:])
 	st.cause, st.emitted = outer, st.emitted[:start]
+	if start == 0 {
+		st.hits = st.hits[:0]
+		st.scratch.Reuse()
+		st.derivedKeys.Reset()
+	}
 }
 
-// stamp returns the stamp of something that comes of the present cause.
+// runEmitted hands an event to the later stages that want it, and runs it in this one.
+func (st *stage) runEmitted(e *emitted, stamp Stamp) {
+	var later []Hit
+	shard, start := st.shard, len(st.deliveries)
+	for _, hit := range e.Hits {
+		switch in := &shard.program.inputs[hit.input]; {
+		case in.Stage > st.index:
+			later = append(later, hit)
+		case in.hashed && shard.share.hasZone(in.Zone):
+			// The plan leaves such an input in the emitter's stage only if the event keeps the emitter's key.
+			st.addDelivery(start, &e.Event, hit, st.derivedKeys.Of(e.Fields, in.key), e.hash)
+		case st.takes(in, hit):
+			key := st.derivedKeys.Of(e.Fields, in.key)
+			st.addDelivery(start, &e.Event, hit, key, keys.Hash(key))
+		}
+	}
+	if out := st.out; len(later) > 0 {
+		passed := Event{Time: e.Time, Type: e.Type, Fields: e.Fields, Hits: later}
+		out.Derived = append(out.Derived, Derived{Stamp{stamp.Time, out.room.String(stamp.Path)}, passed})
+	}
+	st.runDerived(&e.Event, stamp, start)
+}
+
+// stamp returns the stamp of something that comes of the present cause, for the output.
 func (st *stage) stamp(mark byte, turn, emit int) Stamp {
 	var room [96]byte
-	path := room[:0]
-	switch c := &st.cause; {
-	case c.path != "":
-		path = append(path, c.path...)
-	case c.event != nil:
-		path = appendEventRoot(path, c.event.Pos)
-	default:
-		path = appendClockRoot(path, c.rank, c.key, c.firing)
-	}
-	return Stamp{st.cause.time, string(appendStep(path, mark, turn, emit))}
+	return Stamp{st.cause.time, st.out.room.Text(appendStep(st.cause.appendPath(room[:0]), mark, turn, emit))}
+}
+
+// pathWithRoomForStep returns the path of the present cause and one step more, which is yet to be written.
+func (st *stage) pathWithRoomForStep() []byte {
+	var room [96]byte
+	start := st.cause.appendPath(room[:0])
+	path := st.scratch.Bytes(len(start) + stepBytes)
+	copy(path, start)
+	return path
 }

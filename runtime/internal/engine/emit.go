@@ -2,52 +2,96 @@ package engine
 
 import (
 	"fmt"
+	"slices"
 
 	"cep/compiler/eval"
 	"cep/lang/value"
+	"cep/runtime/internal/engine/internal/slab"
 )
 
+// emit works out an event, and copies it to where it is needed: the output if it is a result, and the stage's
+// list if a rule wants it. Neither allocates, but for a new piece of a slab now and then.
 func (r *rule) emit(a *action) {
-	st, shard := r.stage, r.stage.shard
-	fields, ok := r.fieldsOf(a)
-	if !ok {
-		return
+	st := r.stage
+	st.draft = slices.Grow(st.draft[:0], len(a.fields))[:len(a.fields)]
+	if r.workOut(a, st.draft) {
+		r.emits++
+		r.send(a.Type, st.draft)
 	}
-	r.emits++
+	clear(st.draft)
+}
+
+// send passes on an event whose fields are borrowed.
+func (r *rule) send(typ int, fields []value.Value) {
+	st, shard := r.stage, r.stage.shard
 	if r.hasEach {
 		r.done.bytes += eval.Size(value.OfRecord(fields))
 	}
-	emitted := Result{Rule: r.index, Type: a.Type, Fields: fields}
-	if shard.program.Outbound(a.Type) >= 0 {
-		emitted.Stamp, emitted.Key = st.stamp(stepResult, r.turn, r.emits), value.CloneAll(r.env.Key)
-		emitted.ID = st.ordinals.identify(shard.program, &emitted)
-		st.out.Results = append(st.out.Results, emitted)
+	isResult := shard.program.Outbound(typ) >= 0
+	if isResult {
+		fields = r.addResult(typ, fields)
 	}
-	if shard.options.Trace != nil {
-		traced := emitted
-		r.trace(Note{Kind: Emitted, Result: &traced})
+	if r.tracing() {
+		fields = r.traceEmit(typ, fields, isResult)
 	}
-	e := Event{Time: r.env.Now, Type: a.Type, Fields: fields}
-	if shard.router.Route(&e, nil); len(e.Hits) > 0 {
-		st.emitted = append(st.emitted, Derived{st.stamp(stepEvent, r.turn, r.emits), e})
+	e := Event{Time: r.env.Now, Type: typ, Fields: fields}
+	if st.hits = shard.router.routeEmitted(&e, st.hits, st.index); len(e.Hits) > 0 {
+		if !isResult && !r.tracing() {
+			e.Fields = st.roomFor(e.Hits).Values(fields)
+		}
+		st.emitted = append(st.emitted, emitted{e, r.hash, r.turn, r.emits})
 	}
 	if cause := shard.router.Fault(); cause != "" {
 		st.out.Faults = append(st.out.Faults, Fault{Stamp: st.stamp(stepResult, r.turn, r.emits), Rule: -1, Cause: cause})
 	}
 }
 
-// fieldsOf works out an emit's event. It reports false if a field that the type requires is missing.
-func (r *rule) fieldsOf(a *action) ([]value.Value, bool) {
-	program := r.stage.shard.program
-	fields := make([]value.Value, len(a.fields))
-	for i, field := range a.fields {
-		if field != nil {
-			fields[i] = field(&r.env).Clone()
+// roomFor returns where an emitted event is kept. One that a later stage wants must outlive the scratch.
+func (st *stage) roomFor(hits []Hit) *slab.Slab {
+	for _, hit := range hits {
+		if st.shard.program.inputs[hit.input].Stage > st.index {
+			return &st.out.room
 		}
 	}
+	return &st.scratch
+}
+
+// addResult appends a result to the output, and returns its copy of the fields.
+func (r *rule) addResult(typ int, fields []value.Value) []value.Value {
+	st, out := r.stage, r.stage.out
+	result := Result{
+		Stamp: st.stamp(stepResult, r.turn, r.emits), Rule: r.index, Type: typ,
+		Key: out.room.Values(r.env.Key), Fields: out.room.Values(fields),
+	}
+	id := st.ordinals.identify(st.shard.program, &result)
+	result.ID = out.room.Text(id[:])
+	out.Results = append(out.Results, result)
+	return result.Fields
+}
+
+// traceEmit tells of an emit, and returns a copy of its fields that lasts. The listener knows the event by their address.
+func (r *rule) traceEmit(typ int, fields []value.Value, isResult bool) []value.Value {
+	out, traced := r.stage.out, Result{Rule: r.index, Type: typ}
+	if isResult {
+		traced = out.Results[len(out.Results)-1]
+	} else {
+		traced.Fields = out.room.Values(fields)
+	}
+	r.tell(Note{Kind: Emitted, Result: &traced})
+	return traced.Fields
+}
+
+// workOut fills in the blank fields of an emit's event. It reports false if one that the type requires is missing.
+func (r *rule) workOut(a *action, fields []value.Value) bool {
+	for i, field := range a.fields {
+		if field != nil {
+			fields[i] = field(&r.env)
+		}
+	}
+	program := r.stage.shard.program
 	typ := program.Net.Types[a.Type]
 	if typ.Inferred {
-		return fields, true
+		return true
 	}
 	this := r.env.This
 	r.env.This = value.OfRecord(fields)
@@ -60,8 +104,8 @@ func (r *rule) fieldsOf(a *action) ([]value.Value, bool) {
 	for i, f := range typ.Record.Fields {
 		if fields[i].IsMissing() && !f.Type.Optional {
 			r.fault(fmt.Sprintf("%s was not emitted, since its field `%s` is missing", typ.Name, f.Name))
-			return nil, false
+			return false
 		}
 	}
-	return fields, true
+	return true
 }

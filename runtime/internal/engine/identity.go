@@ -5,12 +5,14 @@ import (
 	"encoding/hex"
 
 	"cep/internal/wire"
+	"cep/runtime/internal/engine/internal/slab"
 )
 
 // ordinals counts the results of one instant that are alike in rule, type and key.
 type ordinals struct {
 	time   int64
 	counts map[string]uint64
+	alike  slab.Slab // the keys of counts
 	hashed wire.Writer
 }
 
@@ -19,7 +21,7 @@ const idBytes = 16
 
 // identify returns a result's id: a hash of its rule, type, key and time, and of its ordinal among those.
 // Users store ids, so what is hashed, and how, must never change.
-func (o *ordinals) identify(p *Program, r *Result) string {
+func (o *ordinals) identify(p *Program, r *Result) (id [2 * idBytes]byte) {
 	w := &o.hashed
 	w.Buf = w.Buf[:0]
 	w.Text(p.Net.Rules[r.Rule].Name)
@@ -27,22 +29,26 @@ func (o *ordinals) identify(p *Program, r *Result) string {
 	w.Values(r.Key)
 
 	o.turnTo(r.Stamp.Time)
-	ordinal := o.counts[string(w.Buf)]
-	o.counts[string(w.Buf)] = ordinal + 1
+	alike := o.alike.Text(w.Buf)
+	ordinal := o.counts[alike]
+	o.counts[alike] = ordinal + 1
 
 	w.Int(r.Stamp.Time)
 	w.Uint(ordinal)
 	hash := sha256.Sum256(w.Buf)
-	return hex.EncodeToString(hash[:idBytes])
+	hex.Encode(id[:], hash[:idBytes])
+	return id
 }
 
 func (o *ordinals) turnTo(time int64) {
 	const small = 64 // clearing a map costs as much as the room that it ever had
-	switch {
-	case o.counts == nil || time != o.time && len(o.counts) > small:
-		o.counts = make(map[string]uint64)
-	case time != o.time:
-		clear(o.counts)
+	if o.counts != nil && time == o.time {
+		return
 	}
+	if o.counts == nil || len(o.counts) > small {
+		o.counts = make(map[string]uint64)
+	}
+	clear(o.counts)
+	o.alike.Reuse()
 	o.time = time
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"cep/lang/value"
+	"cep/runtime/internal/engine/internal/slab"
 )
 
 // Output collects what runs give, each list in the order of its stamps. Nothing in it is borrowed.
@@ -13,13 +14,16 @@ type Output struct {
 	Results []Result
 	Derived []Derived
 	Faults  []Fault
+
+	room slab.Slab // what they point at
 }
 
-// Reset empties the output and keeps its room.
+// Reset empties the output's lists, and keeps their room. Copies of what was in them stay good.
 func (o *Output) Reset() {
 	clear(o.Results)
 	clear(o.Derived)
 	o.Results, o.Derived, o.Faults = o.Results[:0], o.Derived[:0], o.Faults[:0]
+	o.room = slab.Slab{}
 }
 
 // A Result is an emitted event of an outbound channel. Its time is its stamp's.

@@ -23,7 +23,10 @@ type Router struct {
 func (p *Program) NewRouter() *Router { return &Router{program: p} }
 
 // Route appends the event's hits to arena, and sets e.Hits to them. An event with none is needed by no rule.
-func (r *Router) Route(e *Event, arena []Hit) []Hit {
+func (r *Router) Route(e *Event, arena []Hit) []Hit { return r.routeEmitted(e, arena, -1) }
+
+// routeEmitted is Route for an event that a stage has emitted. Hits in that stage get no hash, as they stay on its shard.
+func (r *Router) routeEmitted(e *Event, arena []Hit, stage int) []Hit {
 	start := len(arena)
 	r.env.This = value.OfRecord(e.Fields)
 	arena = r.program.types[e.Type].alphas.match(arena, &r.env, &r.sieving)
@@ -36,13 +39,13 @@ func (r *Router) Route(e *Event, arena []Hit) []Hit {
 	if len(arena) > start+1 {
 		slices.SortFunc(arena[start:], func(a, b Hit) int { return int(a.input - b.input) })
 	}
-	arena = arena[:start+r.address(arena[start:], e)]
+	arena = arena[:start+r.address(arena[start:], e, stage)]
 	e.Hits = arena[start:len(arena):len(arena)]
 	return arena
 }
 
 // address gives each hit the hash of its key, and drops those whose key is missing. It returns how many are left.
-func (r *Router) address(hits []Hit, e *Event) int {
+func (r *Router) address(hits []Hit, e *Event, stage int) int {
 	fields := e.Fields
 	var hash uint16
 	left, hashedAs, missedBy := 0, int32(-1), -1
@@ -56,7 +59,7 @@ func (r *Router) address(hits []Hit, e *Event) int {
 			}
 			continue
 		}
-		if in.hashed {
+		if in.hashed && in.Stage != stage {
 			if in.keying != hashedAs {
 				hash, hashedAs = r.keys.Route(fields, in.key), in.keying
 			}

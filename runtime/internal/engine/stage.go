@@ -3,7 +3,9 @@ package engine
 import (
 	"slices"
 
+	"cep/lang/value"
 	"cep/runtime/internal/engine/internal/keys"
+	"cep/runtime/internal/engine/internal/slab"
 	"cep/runtime/internal/engine/internal/timer"
 )
 
@@ -25,8 +27,12 @@ type stage struct {
 	cause     cause
 	delivered int64     // how many events its rules have seen
 	incoming  []Derived // from earlier stages, whose turn has not come
-	emitted   []Derived // by this stage, likewise
 	ordinals  ordinals
+
+	draft   []value.Value // the fields of the emit at hand
+	emitted []emitted     // by this stage, whose turn has not come or is not over
+	hits    []Hit         // of those
+	scratch slab.Slab     // for their fields and stamps
 
 	deliveries             []delivery
 	eventKeys, derivedKeys keys.Builder

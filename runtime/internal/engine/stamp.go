@@ -50,6 +50,8 @@ func appendClockRoot(path []byte, rank int, key string, firing int) []byte {
 	return binary.BigEndian.AppendUint32(keys.AppendTerminated(path, key), uint32(firing))
 }
 
+const stepBytes = 1 + 4 + 4
+
 func appendStep(path []byte, mark byte, rule, emit int) []byte {
 	path = binary.BigEndian.AppendUint32(append(path, mark), uint32(rule))
 	return binary.BigEndian.AppendUint32(path, uint32(emit))

@@ -1,0 +1,51 @@
+package engine
+
+import (
+	"strconv"
+	"testing"
+)
+
+// allocationsOfARun returns how often a run of the first stage allocates, once its sessions are there.
+func allocationsOfARun(t *testing.T, rules string, events int) (allocations float64, out *Output) {
+	p := load(t, rules)
+	rows := make([]row, events)
+	for i := range rows {
+		rows[i] = row{k: "k" + strconv.Itoa(i%3), id: int64(i), text: "some text"}
+	}
+	r, routed, out := newRig(t, p, Options{}), route(p, rows), new(Output)
+	return testing.AllocsPerRun(20, func() {
+		out.Reset()
+		if err := r.Run(0, routed, nil, 0, out); err != nil {
+			t.Fatal(err)
+		}
+	}), out
+}
+
+func TestAnEmitThatStaysInItsStageAllocatesNothing(t *testing.T) {
+	allocations, out := allocationsOfARun(t, `
+		rule first  { on e: E emit A { id: e.id, text: e.text } emit A { id: -1, text: "" } }
+		rule second { on a: A(id >= 0) emit B { whole: a, fixed: ["x", "y"] } }
+		rule third  { on b: B where b.whole.text != "some text" emit R { k } }
+		channel inner: A | B`, 100)
+	if allocations > 0 || len(out.Results)+len(out.Derived) > 0 {
+		t.Errorf("%v allocations, and the output is %+v", allocations, out)
+	}
+}
+
+func TestResultsShareTheirAllocations(t *testing.T) {
+	const events = 2000
+	allocations, out := allocationsOfARun(t, `rule r { on e: E emit R { id: e.id, text: e.text } }`, events)
+	if allocations > events/25 || len(out.Results) != events {
+		t.Errorf("%v allocations for %d results", allocations, len(out.Results))
+	}
+}
+
+func TestAnEmitKeepsAStateAsItThenWas(t *testing.T) {
+	r := newRig(t, load(t, `
+		state name: string = "" by k ttl 1h
+		rule first  { on e: E set name = e.text emit A { name } set name = e.kind }
+		rule second { on a: A emit R { was: a.name, is: name } }
+		channel inner: A`), Options{})
+	r.feed(row{k: "a", text: "one", kind: "two"}, row{k: "a", text: "six", kind: "ten"})
+	r.expect(`0s second a {"was":"one","is":"two"}`, `0s second a {"was":"six","is":"ten"}`)
+}
