@@ -2,11 +2,14 @@ package stdlib_test
 
 import (
 	"fmt"
+	"math"
+	"math/rand/v2"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"cep/compiler"
 	"cep/compiler/eval"
@@ -212,6 +215,21 @@ func TestExactlyOneOfAllensRelationsHolds(t *testing.T) {
 			if len(holding) != 1 {
 				t.Errorf("%d to %d against 2 to 5: %v", start, end, holding)
 			}
+		}
+	}
+}
+
+func TestDateIsTheZonesWhateverWasAskedBefore(t *testing.T) {
+	r, date := rand.New(rand.NewPCG(1, 1)), stdlib.Standard().Lookup("time.date").Signatures[1]
+	for range 20_000 {
+		at := r.Int64N(int64(200*24*time.Hour)) - int64(100*24*time.Hour)
+		if r.IntN(10) == 0 {
+			at = []int64{math.MinInt64, -1, 0, math.MaxInt64, int64(r.Uint64())}[r.IntN(5)]
+		}
+		zone := time.FixedZone("", (r.IntN(105)-48)*15*60)
+		got, _ := date.Run(&stdlib.Call{Args: []value.Value{value.OfTime(at)}, Prepared: []any{nil, zone}})
+		if want := time.Unix(0, at).In(zone); got.Str() != want.Format(time.DateOnly) {
+			t.Fatalf("%v is on %s", want, got.Str())
 		}
 	}
 }

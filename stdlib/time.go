@@ -3,6 +3,7 @@ package stdlib
 import (
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"cep/internal/timefmt"
@@ -43,7 +44,7 @@ func timeFunctions() []Function {
 	}, {
 		Name:       "time.date",
 		Doc:        "The calendar day as year-month-day, a text that sorts as days do.",
-		Signatures: inAnyZone(stringType, onClock(func(t time.Time) value.Value { return value.OfString(t.Format(time.DateOnly)) }), at),
+		Signatures: inAnyZone(stringType, onClock(date), at),
 		Examples:   []Example{{`time.date(time.parse("2026-03-01 02:00", ""), "America/New_York")`, `"2026-02-28"`}},
 	}}
 }
@@ -65,6 +66,30 @@ func onClock(read func(time.Time) value.Value) func(*Call, *time.Location) (valu
 }
 
 func weekday(t time.Time) value.Value { return value.OfInt(int64(t.Weekday()+6)%7 + 1) }
+
+// recentDates holds the texts of the days that were last asked for, since a stream asks for the same few all day.
+var recentDates [64]atomic.Pointer[spelledDay]
+
+type spelledDay struct {
+	number uint64
+	text   value.Value
+}
+
+func date(t time.Time) value.Value {
+	const (
+		day    = 24 * 60 * 60
+		origin = -200_000 * day // a midnight before any time, so that division rounds down
+	)
+	_, offset := t.Zone()
+	number := uint64(t.Unix()+int64(offset)-origin) / day
+	place := &recentDates[number%uint64(len(recentDates))]
+	known := place.Load()
+	if known == nil || known.number != number {
+		known = &spelledDay{number, value.OfString(t.Format(time.DateOnly))}
+		place.Store(known)
+	}
+	return known.text
+}
 
 // A layout is a format that is not yet tied to a zone, which may differ from call to call.
 type layout struct {
