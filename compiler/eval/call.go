@@ -84,7 +84,7 @@ func (s *callSite) evaluate(env *Env) value.Value {
 	if anyMissing(args) {
 		return missing
 	}
-	env.call = stdlib.Call{Args: args, Types: s.types, Prepared: s.prepared}
+	env.call.Args, env.call.Types, env.call.Prepared = args, s.types, s.prepared
 	if len(s.varying) > 0 {
 		var err error
 		if env.call.Prepared, err = env.prepared.forCall(s, args); err != nil {

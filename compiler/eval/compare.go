@@ -21,13 +21,21 @@ var relations = map[network.Op]relation{
 
 func (r relation) mirrored() relation { return relation{r.greater, r.equal, r.less} }
 
+// holds has no branch on which of a and b is greater, as no processor could predict that.
 func holds[T cmp.Ordered](r relation, a, b T) bool {
-	return a < b && r.less || a == b && r.equal || a > b && r.greater
+	result := r.equal
+	if a < b {
+		result = r.less
+	}
+	if a > b {
+		result = r.greater
+	}
+	return result
 }
 
 func (c *Compiler) comparison(e *network.Expr) Test {
 	r, first, second := relations[e.Op], 0, 1
-	if e.Args[0].Op == network.OpConst {
+	if e.Args[0].Op == network.OpConst || isFieldOfEvent(e.Args[0]) && isFieldOfThis(e.Args[1]) {
 		r, first, second = r.mirrored(), 1, 0
 	}
 	a, b := e.Args[first], e.Args[second]
@@ -36,9 +44,12 @@ func (c *Compiler) comparison(e *network.Expr) Test {
 			return test
 		}
 	}
+	if test := againstEarlierEvent(r, a, b); test != nil {
+		return test
+	}
 	left, right := c.operand(e, first), c.operand(e, second)
 	switch kind := a.Type.Kind; {
-	case kind == value.Bool || kind == value.Int || kind == value.Time || kind == value.Duration:
+	case isWhole(kind):
 		return func(env *Env) bool {
 			x, y := left(env), right(env)
 			return holds(r, x.Int(), y.Int()) && present(x, y)
@@ -57,6 +68,31 @@ func (c *Compiler) comparison(e *network.Expr) Test {
 	return func(env *Env) bool {
 		x, y := left(env), right(env)
 		return present(x, y) && holds(r, value.Compare(x, y), 0)
+	}
+}
+
+// isWhole reports whether values of a kind compare as their Int does.
+func isWhole(kind value.Kind) bool {
+	return kind == value.Bool || kind == value.Int || kind == value.Time || kind == value.Duration
+}
+
+func isFieldOfThis(e *network.Expr) bool {
+	return e.Op == network.OpField && e.Args[0].Op == network.OpThis
+}
+
+func isFieldOfEvent(e *network.Expr) bool {
+	return e.Op == network.OpField && e.Args[0].Op == network.OpEvent
+}
+
+// againstEarlierEvent compiles a comparison of whole numbers such as `id == order.id`, and returns nil for others.
+func againstEarlierEvent(r relation, a, b *network.Expr) Test {
+	if !isFieldOfThis(a) || !isFieldOfEvent(b) || !isWhole(a.Type.Kind) {
+		return nil
+	}
+	own, source, other := a.Index, b.Args[0].Index, b.Index
+	return func(env *Env) bool {
+		x, y := env.This.Field(own), env.Events[source].Field(other)
+		return holds(r, x.Int(), y.Int()) && present(x, y)
 	}
 }
 
@@ -100,7 +136,8 @@ func span[T any](r relation, marks [5]T) (low, high T) {
 }
 
 func (c *Compiler) intInRange(e *network.Expr, low, high int64) Test {
-	inRange := func(v value.Value) bool { return v.Int() >= low && v.Int() <= high && !v.IsMissing() }
+	width := uint64(high - low)
+	inRange := func(v value.Value) bool { return !v.IsMissing() && uint64(v.Int()-low) <= width }
 	if i, ok := fieldOfThis(e); ok {
 		return func(env *Env) bool { return inRange(env.This.Field(i)) }
 	}

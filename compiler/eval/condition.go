@@ -20,7 +20,7 @@ func (c *Compiler) Test(e *network.Expr) Test {
 }
 
 func fieldOfThis(e *network.Expr) (int, bool) {
-	return e.Index, e.Op == network.OpField && e.Args[0].Op == network.OpThis
+	return e.Index, isFieldOfThis(e)
 }
 
 // condition compiles the operators whose result is never missing but true or false, and returns nil for others.

@@ -208,6 +208,30 @@ func TestEveryFormOfComparison(t *testing.T) {
 	}
 }
 
+func TestAFieldAgainstThatOfAnEarlierEvent(t *testing.T) {
+	ascending := []string{"least", "zero", "seven", "most"}
+	check := func(own, operator, earlier string, want bool) {
+		for _, condition := range []string{
+			own + operator + "e." + earlier,
+			"e." + earlier + strings.NewReplacer("<", ">", ">", "<").Replace(operator) + own,
+		} {
+			c, rule := compileRule(t, "on e: E then E("+condition+") within 1m emit Out { n: 1 }")
+			if c.Test(rule.Sources[1].Filter)(newEnv()) != want {
+				t.Errorf("%s should be %t", condition, want)
+			}
+		}
+	}
+	for i, own := range ascending {
+		for j, earlier := range ascending {
+			check(own, "<", earlier, i < j)
+			check(own, "==", earlier, i == j)
+			check(own, ">=", earlier, i >= j)
+		}
+	}
+	check("no_int", "==", "zero", false)
+	check("zero", "<=", "no_int", false)
+}
+
 func TestCallThatTheLibraryLacksIsRefused(t *testing.T) {
 	number := &network.Expr{Op: network.OpConst, Type: value.Of(value.Int), Value: value.OfInt(1)}
 	for _, call := range []network.Expr{
@@ -226,7 +250,8 @@ func TestCallThatTheLibraryLacksIsRefused(t *testing.T) {
 var scalarWork = []string{
 	`seven > 5`, `name == "ann"`, `name in ["a", "b", "ann"]`, `seven * half + 1 > 2`, `price * 3 > 50`, `hour * 1.5 > 1h`,
 	`minus(seven, 1) == 6`, `strings.contains(name, "n")`, `regex.match(name, "^a.*n$")`, `regex.match("anna", name)`,
-	`net.is_private(no_text ?? "10.0.0.1")`, `time.hour(at, "Europe/Rome") == 1`, `name in known`,
+	`net.is_private(no_text ?? "10.0.0.1")`, `time.hour(at, "Europe/Rome") == 1`, `time.date(at) == "1970-01-01"`,
+	`name in known`,
 	`sum(i * 2 for i in list if i > 0) == 14`, `d.status == 200`, `d.name == "Ann"`, `d.big > most - most`, `"b" in d.tags`,
 }
 

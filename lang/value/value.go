@@ -172,8 +172,8 @@ func (v Value) Elems() []Value {
 
 // Field returns a field of a record. Every field of a missing record is missing.
 func (v Value) Field(i int) Value {
-	if fields := v.Elems(); i < len(fields) {
-		return fields[i]
+	if uint64(i) < v.bits&lengthMask {
+		return *(*Value)(unsafe.Add(v.ptr, uintptr(i)*unsafe.Sizeof(v)))
 	}
 	return Value{}
 }
