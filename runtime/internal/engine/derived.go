@@ -64,7 +64,8 @@ func (st *stage) runIncoming(d *Derived) {
 
 // runDerived runs the deliveries of a derived event, which are those from start on.
 func (st *stage) runDerived(e *Event, stamp Stamp, start int) {
-	st.cause = cause{time: stamp.Time, path: stamp.Path, event: e, rank: stamp.clockRank()}
+	c := &st.cause
+	c.time, c.path, c.event, c.rank = stamp.Time, stamp.Path, e, stamp.clockRank()
 	st.deliver(st.deliveries[start:])
 	st.deliveries = st.deliveries[:start]
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"cep/compiler/eval"
+	"cep/compiler/network"
 	"cep/lang/value"
 	"cep/runtime/internal/engine/internal/slab"
 )
@@ -34,12 +35,15 @@ func (r *rule) send(typ int, fields []value.Value) {
 	if r.tracing() {
 		fields = r.traceEmit(typ, fields, isResult)
 	}
-	e := Event{Time: r.env.Now, Type: typ, Fields: fields}
-	if st.hits = shard.router.routeEmitted(&e, st.hits, st.index); len(e.Hits) > 0 {
-		if !isResult && !r.tracing() {
-			e.Fields = st.roomFor(e.Hits).Values(fields)
-		}
-		st.emitted = append(st.emitted, emitted{e, r.hash, r.turn, r.emits})
+	st.emitted = append(st.emitted, emitted{})
+	e := &st.emitted[len(st.emitted)-1]
+	e.Time, e.Type, e.Fields = r.env.Now, typ, fields
+	e.hash, e.turn, e.number = r.hash, r.turn, r.emits
+	switch st.hits = shard.router.routeEmitted(&e.Event, st.hits, st.index); {
+	case len(e.Hits) == 0:
+		e.Fields, st.emitted = nil, st.emitted[:len(st.emitted)-1]
+	case !isResult && !r.tracing():
+		e.Fields = st.roomFor(e.Hits).Values(fields)
 	}
 	if cause := shard.router.Fault(); cause != "" {
 		st.out.Faults = append(st.out.Faults, Fault{Stamp: st.stamp(stepResult, r.turn, r.emits), Rule: -1, Cause: cause})
@@ -88,24 +92,47 @@ func (r *rule) workOut(a *action, fields []value.Value) bool {
 			fields[i] = field(&r.env)
 		}
 	}
-	program := r.stage.shard.program
-	typ := program.Net.Types[a.Type]
-	if typ.Inferred {
-		return true
-	}
-	this := r.env.This
-	r.env.This = value.OfRecord(fields)
-	for i, compute := range program.types[a.Type].computed {
-		if compute != nil {
-			fields[i] = compute(&r.env)
+	code := &r.stage.shard.program.types[a.Type]
+	if len(code.computed) > 0 {
+		this := r.env.This
+		r.env.This = value.OfRecord(fields)
+		for _, field := range code.computed {
+			fields[field.index] = field.compute(&r.env)
 		}
+		r.env.This = this
 	}
-	r.env.This = this
-	for i, f := range typ.Record.Fields {
-		if fields[i].IsMissing() && !f.Type.Optional {
-			r.fault(fmt.Sprintf("%s was not emitted, since its field `%s` is missing", typ.Name, f.Name))
-			return false
-		}
+	if i := lackingKey(fields, code.required); i >= 0 {
+		typ := r.stage.shard.program.Net.Types[a.Type]
+		r.fault(fmt.Sprintf("%s was not emitted, since its field `%s` is missing", typ.Name, typ.Record.Fields[i].Name))
+		return false
 	}
 	return true
+}
+
+// emitCode is what completes an emitted event of one type. An inferred type needs nothing.
+type emitCode struct {
+	computed []computedField
+	required []int // the fields that must have a value
+}
+
+type computedField struct {
+	index   int
+	compute eval.Func
+}
+
+func compileEmits(typ *network.EventType, c *eval.Compiler) (code emitCode) {
+	if typ.Inferred {
+		return code
+	}
+	for i, field := range typ.Fields {
+		if field.Computed != nil {
+			code.computed = append(code.computed, computedField{i, c.Func(field.Computed)})
+		}
+	}
+	for i, field := range typ.Record.Fields {
+		if !field.Type.Optional {
+			code.required = append(code.required, i)
+		}
+	}
+	return code
 }

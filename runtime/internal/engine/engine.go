@@ -37,7 +37,7 @@ type Program struct {
 type typeCode struct {
 	alphas   *alphaIndex
 	outbound int
-	computed []eval.Func // for each field; nil unless it is computed
+	emitCode
 }
 
 // Load compiles a network. It fails if the network calls a function that the library lacks.
@@ -45,13 +45,7 @@ func Load(net *network.Network, lib *stdlib.Library) (*Program, error) {
 	p := &Program{Net: net, library: lib, watchers: make([][]int, len(net.States)), owners: make(map[network.Fingerprint]int)}
 	c := eval.NewCompiler(net.Program, lib)
 	for _, typ := range net.Types {
-		code := typeCode{outbound: -1, computed: make([]eval.Func, len(typ.Fields))}
-		for i, field := range typ.Fields {
-			if field.Computed != nil {
-				code.computed[i] = c.Func(field.Computed)
-			}
-		}
-		p.types = append(p.types, code)
+		p.types = append(p.types, typeCode{outbound: -1, emitCode: compileEmits(typ, c)})
 	}
 	for i, channel := range net.Channels {
 		for _, typ := range channel.Types {
@@ -107,7 +101,7 @@ func (p *Program) MessageKey(e *Event) string {
 
 func lacksKey(fields []value.Value, key []int) bool { return lackingKey(fields, key) >= 0 }
 
-// lackingKey returns the first of a key's fields that has no value, or -1.
+// lackingKey returns the first of some fields, such as a key's, that has no value, or -1.
 func lackingKey(fields []value.Value, key []int) int {
 	for _, i := range key {
 		if fields[i].IsMissing() {
