@@ -2,17 +2,12 @@ package files
 
 import (
 	"context"
-	"fmt"
 
-	"cep/internal/codec"
 	"cep/runtime/internal/engine"
 	"cep/runtime/internal/engine/order"
 	"cep/runtime/internal/engine/stages"
 	"cep/runtime/internal/engine/store"
 )
-
-// outputBuffer is how much is printed at a time.
-const outputBuffer = 64 << 10
 
 // A runner takes a feed through the engine, and prints the results.
 type runner struct {
@@ -20,9 +15,8 @@ type runner struct {
 	ctx     context.Context
 	engine  *stages.Group
 	repeats *order.Repeats
-	encoder *codec.Encoder
+	printer *printer
 	output  engine.Output
-	text    []byte
 
 	begun  bool
 	clock  int64 // everything before it has happened
@@ -39,7 +33,7 @@ func (j job) run(ctx context.Context) (*Summary, error) {
 	defer f.close()
 	r := &runner{
 		feed: f, ctx: ctx, clock: order.Start, marked: order.Start, pace: pace{stride: 1, events: 1},
-		repeats: order.NewRepeats(j.program.Net.Program), encoder: codec.NewEncoder(j.program.Net.Program),
+		repeats: order.NewRepeats(j.program.Net.Program), printer: newPrinter(j, f.pool),
 	}
 	disk := store.New(j.Folder)
 	defer disk.Close()
@@ -51,7 +45,7 @@ func (j job) run(ctx context.Context) (*Summary, error) {
 		return o
 	})
 	err = r.run()
-	if flushErr := r.flush(); err == nil {
+	if flushErr := r.printer.flush(); err == nil {
 		err = flushErr
 	}
 	if err != nil {
@@ -77,7 +71,7 @@ func (r *runner) run() error {
 			return err
 		}
 		if r.live {
-			if err := r.flush(); err != nil {
+			if err := r.printer.flush(); err != nil {
 				return err
 			}
 		}
@@ -156,38 +150,10 @@ func (r *runner) print() error {
 	for i := range r.output.Faults {
 		r.reportFault(&r.output.Faults[i])
 	}
-	for i := range r.output.Results {
-		result := &r.output.Results[i]
-		line := codec.Result{Time: result.Stamp.Time, Rule: result.Rule, Type: result.Type, Key: result.Key, Fields: result.Fields}
-		if !r.job.OmitIDs {
-			line.ID = result.ID
-		}
-		if r.text = r.encoder.AppendLine(r.text, &line); len(r.text) >= outputBuffer {
-			if err := r.flush(); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
+	return r.printer.print(r.output.Results)
 }
 
 func (r *runner) reportFault(f *engine.Fault) {
 	r.summary.faults++
 	r.reports.add(r.job.program.PlaceOf(f), f.Cause, f.Cause)
-}
-
-func (r *runner) flush() error {
-	if len(r.text) == 0 {
-		return nil
-	}
-	_, err := r.job.Results.Write(r.text)
-	r.text = r.text[:0]
-	return outputError(err)
-}
-
-func outputError(err error) error {
-	if err != nil {
-		return fmt.Errorf("printing results: %w", err)
-	}
-	return nil
 }
