@@ -17,7 +17,7 @@ type Result struct {
 	Type   int           // in Program.Types
 	Key    []value.Value // of the rule
 	Fields []value.Value
-	ID     string // a line leaves it out if it is empty
+	ID     string // hexadecimal digits; a line leaves it out if it is empty
 }
 
 // An Encoder writes the results of one program. It is immutable, and shared by goroutines.
@@ -98,7 +98,7 @@ func (e *Encoder) AppendLine(dst []byte, r *Result) []byte {
 	dst = append(append(dst, ','), e.types[r.Type].member...)
 	dst = appendKey(append(dst, `,"key":`...), r.Key)
 	if r.ID != "" {
-		dst = appendString(append(dst, `,"id":`...), r.ID)
+		dst = append(append(append(dst, `,"id":"`...), r.ID...), '"')
 	}
 	dst = append(e.appendFields(append(dst, `,"data":{`...), r), '}')
 	return append(dst, e.endings[r.Rule]...)

@@ -36,7 +36,7 @@ func AppendText(dst []byte, v Value, t *Type) []byte {
 	case String:
 		return append(dst, v.Str()...)
 	case Time:
-		return time.Unix(0, v.Int()).UTC().AppendFormat(dst, time.RFC3339Nano)
+		return appendTime(dst, v.Int())
 	case Duration:
 		return appendDuration(dst, v.Int())
 	case List:
@@ -56,6 +56,33 @@ func AppendText(dst []byte, v Value, t *Type) []byte {
 
 // Text returns a scalar as "${v}" shows it.
 func Text(scalar Value) string { return string(AppendText(nil, scalar, nil)) }
+
+// appendTime appends what [time.RFC3339Nano] gives in UTC, in less time. Every year that a time can have takes four digits.
+func appendTime(dst []byte, nanos int64) []byte {
+	t := time.Unix(0, nanos).UTC()
+	year, month, day := t.Date()
+	hour, minute, second := t.Clock()
+	start := len(dst)
+	dst = append(dst, "YYYY-MM-DDThh:mm:ss"...)
+	text := dst[start:]
+	putPair(text[0:], year/100)
+	putPair(text[2:], year%100)
+	putPair(text[5:], int(month))
+	putPair(text[8:], day)
+	putPair(text[11:], hour)
+	putPair(text[14:], minute)
+	putPair(text[17:], second)
+	if fraction := uint(t.Nanosecond()); fraction > 0 {
+		const tenth = 100_000_000
+		for dst = append(dst, '.'); fraction > 0; fraction = fraction % tenth * 10 {
+			dst = append(dst, '0'+byte(fraction/tenth))
+		}
+	}
+	return append(dst, 'Z')
+}
+
+// putPair writes a number below 100 as two digits.
+func putPair(text []byte, n int) { text[0], text[1] = '0'+byte(n)/10, '0'+byte(n)%10 }
 
 func appendQuoted(dst []byte, s string) []byte {
 	dst, _ = jsontext.AppendQuote(dst, s) // the only error says that invalid UTF-8 was replaced

@@ -3,6 +3,7 @@ package value
 import (
 	"bytes"
 	"math"
+	"math/rand/v2"
 	"strings"
 	"testing"
 	"time"
@@ -46,6 +47,20 @@ var samples = []struct {
 	{OfJSON(`"\u0061"`), Of(JSON), `"a"`},
 	{OfJSON(`1.50`), Of(JSON), `1.5`},
 	{OfJSON(`{ "b": [ null ], "a": 1, "a": 2e0 }`), Of(JSON), `{"a":2,"b":[null]}`},
+}
+
+func TestTimesPrintAsRFC3339(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 1))
+	times := []int64{math.MinInt64, -1, 0, 1, math.MaxInt64}
+	for range 20_000 {
+		unit := int64(math.Pow10(r.IntN(12)))
+		times = append(times, int64(r.Uint64())/unit*unit)
+	}
+	for _, nanos := range times {
+		if got, want := Text(OfTime(nanos)), time.Unix(0, nanos).UTC().Format(time.RFC3339Nano); got != want {
+			t.Fatalf("printed %s, want %s", got, want)
+		}
+	}
 }
 
 func TestEachValuePrintsStoresAndOrders(t *testing.T) {
