@@ -5,38 +5,57 @@ import (
 	"testing"
 )
 
-// allocationsOfARun returns how often a run of the first stage allocates, once its sessions are there.
-func allocationsOfARun(t *testing.T, rules string, events int) (allocations float64, out *Output) {
+const (
+	chainOfEmits = `
+		rule first  { on e: E emit A { id: e.id, text: e.text } emit A { id: -1, text: "" } }
+		rule second { on a: A(id >= 0) emit B { whole: a, fixed: ["x", "y"] } }
+		rule third  { on b: B where b.whole.text != "some text" emit R { k } }
+		channel inner: A | B`
+	resultForEach = `rule r { on e: E emit R { id: e.id, text: e.text } }`
+)
+
+// repeatedRun returns what runs the first stage on the same events each time, and the output of the last such run.
+func repeatedRun(t testing.TB, rules string, events int) (run func(), out *Output) {
 	p := load(t, rules)
 	rows := make([]row, events)
 	for i := range rows {
 		rows[i] = row{k: "k" + strconv.Itoa(i%3), id: int64(i), text: "some text"}
 	}
 	r, routed, out := newRig(t, p, Options{}), route(p, rows), new(Output)
-	return testing.AllocsPerRun(20, func() {
+	return func() {
 		out.Reset()
 		if err := r.Run(0, routed, nil, 0, out); err != nil {
 			t.Fatal(err)
 		}
-	}), out
+	}, out
 }
 
 func TestAnEmitThatStaysInItsStageAllocatesNothing(t *testing.T) {
-	allocations, out := allocationsOfARun(t, `
-		rule first  { on e: E emit A { id: e.id, text: e.text } emit A { id: -1, text: "" } }
-		rule second { on a: A(id >= 0) emit B { whole: a, fixed: ["x", "y"] } }
-		rule third  { on b: B where b.whole.text != "some text" emit R { k } }
-		channel inner: A | B`, 100)
-	if allocations > 0 || len(out.Results)+len(out.Derived) > 0 {
+	run, out := repeatedRun(t, chainOfEmits, 100)
+	if allocations := testing.AllocsPerRun(20, run); allocations > 0 || len(out.Results)+len(out.Derived) > 0 {
 		t.Errorf("%v allocations, and the output is %+v", allocations, out)
 	}
 }
 
 func TestResultsShareTheirAllocations(t *testing.T) {
 	const events = 2000
-	allocations, out := allocationsOfARun(t, `rule r { on e: E emit R { id: e.id, text: e.text } }`, events)
-	if allocations > events/25 || len(out.Results) != events {
+	run, out := repeatedRun(t, resultForEach, events)
+	if allocations := testing.AllocsPerRun(20, run); allocations > events/25 || len(out.Results) != events {
 		t.Errorf("%v allocations for %d results", allocations, len(out.Results))
+	}
+}
+
+func BenchmarkEmit(b *testing.B) {
+	const events = 1000
+	for _, program := range [][2]string{{"chain", chainOfEmits}, {"result", resultForEach}} {
+		b.Run(program[0], func(b *testing.B) {
+			run, _ := repeatedRun(b, program[1], events)
+			b.ReportAllocs()
+			for b.Loop() {
+				run()
+			}
+			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*events), "ns/event")
+		})
 	}
 }
 

@@ -3,6 +3,7 @@ package files
 import (
 	"fmt"
 	"io"
+	"slices"
 
 	"cep/internal/codec"
 	"cep/runtime/internal/engine"
@@ -12,10 +13,10 @@ import (
 const (
 	// outputBuffer is how much is printed at a time.
 	outputBuffer = 64 << 10
-	// minShared is the fewest results that are worth waking other threads to encode.
-	minShared = 1024
-	// partBuffer is about the most text that a thread encodes ahead. It leaves the rest of its part to the printer.
-	partBuffer = 2 << 20
+	// partResults is how many results a thread encodes in one go. Fewer in all are not worth waking other threads for.
+	partResults = 1024
+	// partBuffer is about the most text that it makes of them. It leaves any others to the printer.
+	partBuffer = 512 << 10
 )
 
 // A printer writes results as lines, in order. When there are many, each thread encodes a part of them.
@@ -42,9 +43,19 @@ func newPrinter(j job, pool *workers.Pool) *printer {
 }
 
 func (p *printer) print(results []engine.Result) error {
-	if len(results) < minShared || len(p.parts) == 1 {
-		return p.printAlone(results)
+	for some := range slices.Chunk(results, partResults*len(p.parts)) {
+		printSome := p.printShared
+		if len(some) <= partResults {
+			printSome = p.printAlone
+		}
+		if err := printSome(some); err != nil {
+			return err
+		}
 	}
+	return nil
+}
+
+func (p *printer) printShared(results []engine.Result) error {
 	p.pool.All(func(i int) {
 		from, to := len(results)*i/len(p.parts), len(results)*(i+1)/len(p.parts)
 		p.parts[i].text, p.parts[i].left = p.encode(p.parts[i].text[:0], results[from:to], partBuffer)

@@ -22,7 +22,8 @@ func TestThreadsPrintResultsInOrder(t *testing.T) {
 	var got, want strings.Builder
 	p := newPrinter(job{Options: Options{Results: &got}, program: program}, pool)
 	for _, step := range []struct{ results, length int }{
-		{1, 1}, {minShared + 1, 1}, {minShared - 1, 100}, {minShared, 4 * partBuffer / minShared}, {0, 0}, {2 * minShared, 1}, {2, 1},
+		{1, 1}, {partResults + 1, 1}, {partResults - 1, 100}, {2 * partResults, 2 * partBuffer / partResults},
+		{0, 0}, {7 * partResults, 1}, {2, 1},
 	} {
 		results := make([]engine.Result, step.results)
 		for i := range results {
