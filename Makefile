@@ -42,11 +42,12 @@ bench:
 	$(MAKE) bench-files
 	$(MAKE) bench-cluster
 
-# Compares cep with Esper, Flink and Drools, and then with itself. BENCHFLAGS go to bench/run.
+# Compares cep with Esper, Flink, Drools and DuckDB, and then with itself. BENCHFLAGS go to bench/run.
 bench-files:
 	go build -o bin/cep ./cmd/cep
 	bench/run --cep bin/cep $(BENCHFLAGS)
 	bench/growth --cep bin/cep
+	bench/scaling --cep bin/cep
 	bench/constructs --cep bin/cep
 	bench/matching --cep bin/cep
 	bench/reading --cep bin/cep
