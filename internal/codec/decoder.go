@@ -33,9 +33,11 @@ type Decoder struct {
 	stack    []value.Value // the elements of the lists and maps being read
 	found    []cell        // what a path with [*] has led to
 	scratch  []byte
+	padded   []byte             // a copy of the message in hand
 	matchers []*capture.Matcher // for each patterned type
 
 	// What earlier rows have taught.
+	shapes   shapes
 	leads    [][]lead       // for each path with members, what came before each of them last time
 	keys     map[string]key // of logfmt
 	header   *header        // of the last message that was CSV
@@ -52,6 +54,12 @@ func (s *Schema) NewDecoder() *Decoder {
 		keys: map[string]key{}, names: map[name]bool{}, unvalued: make([][]*field, len(s.types)),
 	}
 	d.tally.init(s)
+	d.shapes.forget(s)
+	for _, t := range s.types {
+		if len(t.Fields) > len(d.shapes.slots) {
+			d.shapes.slots = make([]value.Value, len(t.Fields))
+		}
+	}
 	for _, t := range s.patterned {
 		d.matchers = append(d.matchers, t.pattern.NewMatcher())
 	}
@@ -73,23 +81,34 @@ var tooLong = fmt.Sprintf("the row is longer than the limit of %d MiB", maxRow>>
 func (d *Decoder) Decode(c *Chunk) iter.Seq[*Row] {
 	return func(yield func(*Row) bool) {
 		d.years.begin(c)
-		for i := range c.spans {
-			if d.decodeSpan(c, &c.spans[i]) && !yield(&d.row) {
-				return
+		for _, rest := range c.spans {
+			for rest.start < rest.end {
+				if d.decodeNext(c, &rest) && !yield(&d.row) {
+					return
+				}
 			}
 		}
 	}
 }
 
-// decodeSpan fills d.row, unless the span is no row at all.
-func (d *Decoder) decodeSpan(c *Chunk, s *span) (isRow bool) {
-	text, row := borrow(c.text), &d.row
-	row.Kind, row.Line, row.Offset, row.Raw = Event, s.line, c.offset+int64(s.start), text[s.start:s.end]
+// decodeNext cuts the first row off a span and fills d.row, unless it is no row at all.
+func (d *Decoder) decodeNext(c *Chunk, rest *span) (isRow bool) {
+	row, padded := &d.row, borrow(c.text[rest.start:int(rest.end)+padding])
+	row.Kind, row.Line, row.Offset, row.Problem = Event, rest.line, c.offset+int64(rest.start), nil
 	row.Type, row.Time, row.Fields, row.Excused = 0, c.Arrival, nil, 0
-	if s.tooLong {
+	size := invalid
+	if c.header == nil && d.schema.text == nil && !rest.tooLong {
+		size = d.scanShaped(padded, rest.rowSize())
+	}
+	if size != invalid {
+		row.Raw = padded[:size]
+		rest.pass(size + breakSize(padded, size))
+	} else if row.Raw = rest.cut(padded); row.Raw == "" {
+		return false
+	} else if rest.tooLong {
 		row.Problem = &Problem{Cause: tooLong, Value: excerpt(row.Raw)}
 		row.Raw = row.Raw[:min(len(row.Raw), keptOfLongRow)]
-	} else if isRow, row.Problem = d.scan(row, c.header, text[s.start:min(len(text), int(s.end)+leadWords*8)]); !isRow {
+	} else if isRow, row.Problem = d.scan(row, c.header, padded[:len(row.Raw)+leadWords*8]); !isRow {
 		return false
 	}
 	if row.Problem == nil {
@@ -100,16 +119,20 @@ func (d *Decoder) decodeSpan(c *Chunk, s *span) (isRow bool) {
 	}
 	if row.Problem != nil {
 		row.Kind, row.Fields = Bad, nil
-		row.Problem.Element = s.element
+		row.Problem.Element = rest.element
 	}
 	return true
+}
+
+func (d *Decoder) beginRow() {
+	d.arena.reset()
+	d.years.dated, d.shapes.typ = false, nil
 }
 
 // scan fills the cells from row.Raw, unless that is no row at all. The header is nil but for CSV.
 // Padded is the same text with some of what follows it, so that words can be loaded up to its end.
 func (d *Decoder) scan(row *Row, h *header, padded string) (isRow bool, _ *Problem) {
-	d.arena.reset()
-	d.years.dated = false
+	d.beginRow()
 	switch {
 	case h != nil:
 		return d.scanCSV(row.Raw, h)
@@ -122,6 +145,9 @@ func (d *Decoder) scan(row *Row, h *header, padded string) (isRow bool, _ *Probl
 
 // build makes a row of the cells.
 func (d *Decoder) build(row *Row, h *header) *Problem {
+	if d.shapes.typ != nil {
+		return d.buildShaped(row)
+	}
 	if d.cells[clockCell].kind != absent && !d.schema.timeless {
 		return d.buildClock(row)
 	}
@@ -143,9 +169,14 @@ func (d *Decoder) build(row *Row, h *header) *Problem {
 	if t.Untimed {
 		row.Fields[t.Time] = value.OfTime(row.Time)
 	}
-	if problem := d.fill(row, h, t); problem != nil {
+	if problem := d.fill(row, h, t, 0); problem != nil {
 		return problem
 	}
+	return d.complete(row, t)
+}
+
+// complete computes the fields that are not read, and gives the row its time.
+func (d *Decoder) complete(row *Row, t *rowType) *Problem {
 	for _, f := range t.computed {
 		if problem := d.compute(row.Fields, f); problem != nil {
 			return problem
@@ -172,7 +203,7 @@ func (d *Decoder) pickType(row *Row) (*rowType, *Problem) {
 	if !tag.isScalar() || tag.text == "" {
 		return nil, d.tagProblem(tag)
 	}
-	return s.byTag[tag.text], nil
+	return s.tagged(tag.text), nil
 }
 
 // passOver makes the row an Other. Its time still counts for the year, which should not depend on what a program wants.
@@ -187,12 +218,15 @@ func (d *Decoder) passOver(row *Row) {
 	}
 }
 
-// fill converts a cell for each field that is read. The cases are shortcuts, which read would also get right.
-func (d *Decoder) fill(row *Row, h *header, t *rowType) *Problem {
+// fill converts a cell for each field that is read, but for those with a bit in filled.
+// The cases are shortcuts, which read would also get right.
+func (d *Decoder) fill(row *Row, h *header, t *rowType, filled uint64) *Problem {
 	slots, cells := row.Fields, d.cells
-	for _, f := range t.read {
+	for i, f := range t.read {
 		c := &cells[f.cell]
 		switch {
+		case filled>>i&1 != 0:
+			continue
 		case f.usual == value.String && (c.kind == jsonString || c.kind == plainText && isOrdinary(c.text)):
 			slots[f.slot] = value.OfString(c.text)
 			continue

@@ -28,14 +28,24 @@ func (w *window) take(end, next int) {
 	if end > w.start && w.text[end-1] == '\r' {
 		end--
 	}
-	if w.tooLong || end > w.start && (w.text[w.start] > ' ' || skipSpace(w.text[:end], w.start) < end) {
-		w.spans = append(w.spans, span{int32(w.start), int32(end), w.line, w.element, w.tooLong || end-w.start > maxRow})
+	if w.tooLong || !isBlank(w.text[w.start:end]) {
+		w.spans = append(w.spans, span{
+			start: int32(w.start), end: int32(end), line: w.line, element: w.element, tooLong: w.tooLong || end-w.start > maxRow,
+		})
 	}
 	w.line += w.breaks
 	w.start, w.scanned, w.breaks, w.tooLong = next, 0, 0, false
 }
 
-// pass moves the start on over text that is no part of a row.
+// takeLines takes all whole lines as one span. They must have come in one read, so that none is too long.
+func (w *window) takeLines() {
+	if size := strings.LastIndexByte(w.text[w.start:], '\n') + 1; size > 0 {
+		w.spans = append(w.spans, span{start: int32(w.start), end: int32(w.start + size), line: w.line, isLines: true})
+		w.pass(size)
+	}
+}
+
+// pass moves the start on over text that is no part of the row in hand.
 func (w *window) pass(size int) {
 	w.line += int64(strings.Count(w.text[w.start:w.start+size], "\n"))
 	w.start += size
@@ -62,6 +72,9 @@ func (f lineFramer) frame(w *window) error {
 			return nil
 		}
 		w.take(end, w.start+w.scanned)
+		if f.newline == '\n' && len(w.spans) > 0 { // so that a chunk has a row, and not only blank lines
+			w.takeLines()
+		}
 	}
 }
 

@@ -32,8 +32,12 @@ const (
 )
 
 func (l *lead) isAt(s string, i int) bool {
-	return i+leadWords*8 <= len(s) && (swar.Load(s, i)^l.words[0])&l.masks[0]|(swar.Load(s, i+8)^l.words[1])&l.masks[1] == 0 &&
+	return i+leadWords*8 <= len(s) && l.startsWith(swar.Load(s, i), swar.Load(s, i+8)) &&
 		(len(l.tail) == 0 || strings.HasPrefix(s[i+leadWords*8:], borrow(l.tail)))
+}
+
+func (l *lead) startsWith(first, second uint64) bool {
+	return (first^l.words[0])&l.masks[0]|(second^l.words[1])&l.masks[1] == 0
 }
 
 func (l *lead) remember(text string, p *path) {
@@ -91,40 +95,45 @@ func (d *Decoder) scanObject(s string, i int, object *path, depth int) int {
 			}
 			leads = d.leads[object.object]
 		}
-		var kind cellKind
-		start := skipSpace(s, i)
-		switch c := at(s, start); {
-		case c == '"':
-			i, kind = scanString(s, start+1)
-		case c == '{' && member != nil && member.members != nil && depth < maxDepth:
-			i, kind = d.scanObject(s, start, member, depth+1), jsonObject
-		case c == '[' && member != nil && member.members != nil:
-			i, kind = d.scanItems(s, start, member, depth), jsonArray
-		default:
-			i, kind = scanValue(s, start, depth)
-		}
-		switch {
-		case i == invalid:
+		if i = d.scanMember(s, i, member, depth); i == invalid {
 			return invalid
-		case member == nil || member.cell < 0:
-		case kind == jsonString:
-			d.cells[member.cell].set(cell{s[start+1 : i-1], jsonString})
-		case kind == jsonEscaped:
-			d.cells[member.cell].set(d.jsonCell(s[start:i], kind))
-		default:
-			d.cells[member.cell].set(cell{s[start:i], kind})
 		}
 	}
 }
 
+// scanMember reads the value at i, in an object at a depth, and fills the cells at and below its path, which may be nil.
+func (d *Decoder) scanMember(s string, i int, member *path, depth int) int {
+	var kind cellKind
+	start := skipSpace(s, i)
+	switch c := at(s, start); {
+	case c == '"':
+		i, kind = scanString(s, start+1)
+	case c == '{' && member != nil && member.members != nil && depth < maxDepth:
+		i, kind = d.scanObject(s, start, member, depth+1), jsonObject
+	case c == '[' && member != nil && member.members != nil:
+		i, kind = d.scanItems(s, start, member, depth), jsonArray
+	default:
+		i, kind = scanValue(s, start, depth)
+	}
+	switch {
+	case i == invalid || member == nil || member.cell < 0:
+	case kind == jsonString:
+		d.cells[member.cell].set(cell{s[start+1 : i-1], jsonString})
+	case kind == jsonEscaped:
+		d.cells[member.cell].set(d.jsonCell(s[start:i], kind))
+	default:
+		d.cells[member.cell].set(cell{s[start:i], kind})
+	}
+	return i
+}
+
 // scanUsual reads members from the nth on, as long as each has the expected lead and a plain string or a count after it.
-// It returns where it stopped, and at which member. Most rows are read here, in a loop that calls nothing.
+// It returns where it stopped, and at which member. Its loop calls nothing.
 func scanUsual(s string, i int, leads []lead, n int, cells []cell) (int, int) {
 	for ; n < len(leads); n++ {
 		l := &leads[n]
 		start := i + l.size
-		if start+leadWords*8 > len(s) || len(l.tail) > 0 ||
-			(swar.Load(s, i)^l.words[0])&l.masks[0]|(swar.Load(s, i+8)^l.words[1])&l.masks[1] != 0 {
+		if start+leadWords*8 > len(s) || len(l.tail) > 0 || !l.startsWith(swar.Load(s, i), swar.Load(s, i+8)) {
 			break
 		}
 		var next int
@@ -173,10 +182,11 @@ func (d *Decoder) scanLead(s string, start int, object *path, n int) (member *pa
 		return nil, invalid, false
 	}
 	if name := d.jsonCell(s[i:nameEnd], kind); name.kind == jsonString {
-		d.noteName(object, name.text)
-		member = object.find(name.text)
-		d.metDots = d.metDots || member != nil && strings.ContainsAny(name.text, ".[")
-		if !member.isDeclared() && d.noteMiscased(object, name.text) {
+		member = d.findMember(object, name.text)
+		if twins := object.miscasedBy(name.text, member); twins != nil {
+			for _, cell := range twins {
+				d.cells[cell].noteMiscased(name.text)
+			}
 			return member, end, false // and it is not remembered, so that the next row notes it too
 		}
 	}
@@ -189,13 +199,12 @@ func (d *Decoder) scanLead(s string, start int, object *path, n int) (member *pa
 	return member, end, false
 }
 
-// noteMiscased reports whether a name is that of a member in another letter case, and tells the cells at and below that.
-func (d *Decoder) noteMiscased(object *path, name string) bool {
-	twins := object.lowered[strings.ToLower(name)]
-	for _, cell := range twins {
-		d.cells[cell].noteMiscased(name)
-	}
-	return len(twins) > 0
+// findMember notes a name that an object has, and returns the path that it leads to, or nil.
+func (d *Decoder) findMember(object *path, name string) *path {
+	d.noteName(object, name)
+	member := object.find(name)
+	d.metDots = d.metDots || member != nil && strings.ContainsAny(name, ".[")
+	return member
 }
 
 // jsonCell returns the cell for a value as it was scanned.

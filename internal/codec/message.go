@@ -54,7 +54,10 @@ func (d *Decoder) decodeMessage(m *Message, row *Row) *Problem {
 	if d.schema.text != nil {
 		row.Raw = strings.TrimSuffix(strings.TrimSuffix(row.Raw, "\n"), "\r")
 	}
-	isRow, problem := d.scan(row, h, row.Raw)
+	isRow := true
+	if h != nil || d.schema.text != nil || d.scanShaped(d.pad(row.Raw), len(row.Raw)) == invalid {
+		isRow, problem = d.scan(row, h, row.Raw)
+	}
 	switch {
 	case problem != nil:
 		return problem
@@ -64,6 +67,16 @@ func (d *Decoder) decodeMessage(m *Message, row *Row) *Problem {
 	}
 	d.fillMetadata(m, m.PublishTime)
 	return d.build(row, h)
+}
+
+// pad returns a copy of a message with room after it. For a long one, whose copy would hold its memory for good,
+// it returns nothing, which the graph leaves to scanRow.
+func (d *Decoder) pad(text string) string {
+	if len(text) > chunkSize {
+		return ""
+	}
+	d.padded = append(append(d.padded[:0], text...), make([]byte, padding)...)
+	return borrow(d.padded)
 }
 
 // readProperties sets the rule for years, and returns the header if the message is CSV.

@@ -44,6 +44,14 @@ func (p *path) find(name string) *path {
 
 func (p *path) isDeclared() bool { return p != nil && p.declared }
 
+// miscasedBy returns the cells that a name, which leads to a member or to nil, would fill but for its letter case.
+func (p *path) miscasedBy(name string, member *path) []int {
+	if member.isDeclared() {
+		return nil
+	}
+	return p.lowered[strings.ToLower(name)]
+}
+
 func itemIndex(name string) (int, bool) {
 	index, err := strconv.ParseUint(strings.Trim(name, "[]"), 10, 31)
 	return int(index), err == nil

@@ -99,11 +99,20 @@ func (s *Sample) Each(visit func(SampleRow)) error {
 			return err
 		}
 		for _, span := range c.spans {
-			if s.mayBreakOff && !isFirst && int(span.end) == len(c.text) {
+			if s.mayBreakOff && !isFirst && !span.isLines && int(span.end) == len(c.text) {
 				break // no line break follows it, so it may be half a row
 			}
 			isFirst = false
-			if row, isRow := s.row(borrow(c.text[span.start:span.end]), span); isRow {
+			s.eachIn(&c, span, visit)
+		}
+	}
+}
+
+func (s *Sample) eachIn(c *Chunk, rest span, visit func(SampleRow)) {
+	for rest.start < rest.end {
+		place := rest
+		if raw := rest.cut(borrow(c.text[rest.start:])); raw != "" {
+			if row, isRow := s.row(raw, place); isRow {
 				visit(row)
 			}
 		}

@@ -47,6 +47,8 @@ type rowType struct {
 	read     []*field
 	computed []*field
 	pattern  *pattern // nil if it has none
+	unread   []int    // the slots of the fields that are not read
+	allRead  uint64   // a bit for each that is, by its place in read; with more than fit, no row has them all
 }
 
 // A field fills one slot of an event, from a cell or by computing it.
@@ -110,12 +112,30 @@ func (s *Schema) addType(t *rowType, compiler *eval.Compiler) error {
 		if err := s.addField(t, slot, compiler); err != nil {
 			return fmt.Errorf("field `%s` of %s: %w", t.Record.Fields[slot].Name, t.Name, err)
 		}
+		if n := len(t.read); n == 0 || t.read[n-1].slot != slot {
+			t.unread = append(t.unread, slot)
+		}
 	}
+	t.allRead = 1<<len(t.read) - 1
 	if err := s.addPattern(t); err != nil {
 		return fmt.Errorf("the pattern of %s: %w", t.Name, err)
 	}
 	s.orderTimes(t)
 	s.types, s.byTag[t.Tag] = append(s.types, t), t
+	return nil
+}
+
+// tagged returns the type that has a tag, or nil.
+func (s *Schema) tagged(tag string) *rowType {
+	const few = 4 // which are compared sooner than a tag is hashed
+	if len(s.types) > few {
+		return s.byTag[tag]
+	}
+	for _, t := range s.types {
+		if t.Tag == tag {
+			return t
+		}
+	}
 	return nil
 }
 

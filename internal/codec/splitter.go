@@ -28,21 +28,13 @@ type Source struct {
 type Chunk struct {
 	Arrival int64 // 0 unless the stream is a pipe
 
-	text   []byte
-	offset int64 // of text, in the stream
+	text   []byte // with padding beyond its length
+	offset int64  // of text, in the stream
 	spans  []span
 	header *header // nil but for CSV
 
 	yearRule      yearRule  // for the stream's first time, or for all if there are no links
 	before, after *yearLink // nil unless each time follows the one before it
-}
-
-// A span is the place of a row in a chunk's text.
-type span struct {
-	start, end int32
-	line       int64
-	element    int64 // as in Problem
-	tooLong    bool
 }
 
 // Size returns how many bytes of text the chunk holds.
@@ -133,7 +125,8 @@ func (sp *Splitter) Next(c *Chunk) error {
 		}
 	}
 	sp.rest = append(sp.rest[:0], c.text[w.start:]...)
-	c.text, c.offset, c.spans = c.text[:w.start], sp.offset, w.spans
+	c.text = append(c.text[:w.start], make([]byte, padding)...)[:w.start]
+	c.offset, c.spans = sp.offset, w.spans
 	sp.offset += int64(w.start)
 	w.start = 0
 	switch {

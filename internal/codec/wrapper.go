@@ -15,11 +15,13 @@ import (
 // A wrapper judges objects, and takes a framer into and out of those that wrap rows.
 type wrapper struct {
 	schema  *Schema
-	decoder *Decoder
-	retryAt int // how long the unfinished end of an object must have grown before it is read again
+	decoder *Decoder // without shapes, so that it leaves each row in its cells
+	retryAt int      // how long the unfinished end of an object must have grown before it is read again
 }
 
-func newWrapper(s *Schema) *wrapper { return &wrapper{schema: s, decoder: s.NewDecoder()} }
+func newWrapper(s *Schema) *wrapper {
+	return &wrapper{schema: s, decoder: s.NewDecoder().withoutShapes()}
+}
 
 // A verdict says what an object is.
 type verdict uint8

@@ -62,16 +62,22 @@ func Digits(s string) (int64, bool) {
 	return number(w), NonDigits(w) == 0
 }
 
+// Leading returns the value of the digits with which a word starts, and how many they are.
+func Leading(w uint64) (n int64, digits int) {
+	digits = First(NonDigits(w))
+	return number(w << (64 - 8*uint(digits))), digits
+}
+
 func load4(s string) uint64 {
 	return uint64(uint32(s[0]) | uint32(s[1])<<8 | uint32(s[2])<<16 | uint32(s[3])<<24)
 }
 
-// number returns the value of eight digits.
+// number returns the value of eight digits, of which only the low four bits count.
+// Each product joins neighbours: into pairs, then fours, then all eight.
 func number(w uint64) int64 {
-	w ^= Ones * '0'
-	w = (w*10 + w>>8) & 0x00ff00ff00ff00ff
-	w = (w*100 + w>>16) & 0x0000ffff0000ffff
-	return int64((w*10000 + w>>32) & 0xffffffff)
+	w = (w & (Ones * 0x0f)) * (10<<8 + 1) >> 8
+	w = (w & 0x00ff00ff00ff00ff) * (100<<16 + 1) >> 16
+	return int64((w & 0x0000ffff0000ffff) * (10000<<32 + 1) >> 32)
 }
 
 // A Form is a pattern of eight bytes, each a digit or one fixed character.

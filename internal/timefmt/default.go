@@ -16,7 +16,6 @@ var (
 // parseUTC reads the commonest spelling, 2026-03-01T09:00:00[.fraction]Z, eight bytes at a time.
 // All that it does not accept is left to readDefault.
 func parseUTC(s string) (int64, bool) {
-	const secondsEnd = len("2026-03-01T09:00:00")
 	if len(s) <= secondsEnd || s[len(s)-1] != 'Z' {
 		return 0, false
 	}

@@ -1,0 +1,279 @@
+package codec
+
+import (
+	"math"
+	"slices"
+	"strings"
+
+	"cep/internal/timefmt"
+	"cep/lang/value"
+)
+
+// The rows of a stream differ in their values, and hardly at all in the text between those. So a decoder learns that
+// text, as a graph. A place is "just after this member's value", and a step leads from there over a lead to the next
+// value, and says what to do with it. These rows, in which `n` is not read,
+//
+//	{"id":1,"user":{"name":"ann"},"n":3}
+//	{"id":2,"n":4}
+//
+// teach these steps:
+//
+//	start ── {"id": ── an int ──► id ── ,"user":{"name": ── a string ──► user.name
+//	                              │                                         │
+//	                              └─ ,"n": ── skip ──► n ◄── skip ── },"n": ┘
+//	                                                   └─ } ── the end
+//
+// Paths join again, so an optional member costs two steps, and does not double the shapes. A place knows which objects
+// are open, so every walk from the start to an end is valid JSON. Each type has places of its own, from the tag on.
+//
+// The graph is only a shortcut. [Decoder.scanRow] and [Decoder.build] define what a row means, and get each row that
+// the graph is not sure of: a bad one, one with a member twice or in another letter case, or one beyond these bounds.
+
+const (
+	// maxSteps is room for a hundred types of forty members, in under 2 MiB.
+	maxSteps = 4096
+	// maxBranches bounds the steps from one place, which are tried in turn.
+	maxBranches = 32
+	// maxFilled is how many of a type's fields steps can fill. It leaves a bit of rowType.allRead for the others.
+	maxFilled = 63
+
+	// A row that leaves the graph is scanned twice. It adds missCost to a debt, of which each other row pays off 1.
+	// At maxDebt the decoder forgets the graph, and does without one for restRows rows.
+	missCost, maxDebt, restRows = 4, 512, 1 << 14
+)
+
+// shapes is what a decoder has learnt of its rows.
+type shapes struct {
+	start   *place
+	places  map[placeKey]*place
+	objects map[object]*object
+	steps   int
+	debt    int
+	resting int // for how many more rows
+
+	// The row in hand, if it was scanned by the graph and its type is known.
+	typ    *rowType
+	slots  []value.Value
+	filled uint64 // a bit for each of typ.read that has its value in slots
+}
+
+// An object is one that is open at a place.
+type object struct {
+	outer *object // nil for the row
+	path  *path
+	depth int
+}
+
+type placeKey struct {
+	typ    *rowType // nil until the tag has told it, and if only patterns can
+	object *object  // nil at the start
+	member string
+}
+
+type place struct {
+	first *step
+	placeKey
+}
+
+type step struct {
+	lead
+	action action
+	then   *place
+	other  *step // the next from the same place
+
+	field  *field // nil unless the value goes straight to it
+	slot   int    // the field's
+	bit    uint64 // the field's, in shapes.filled
+	minute timefmt.Minute
+	byType []*place // of toTag: then, for each type that has been met
+}
+
+// An action is what a step does with the value after its lead.
+type action uint8
+
+const (
+	skip     action = iota // checks it, and no more
+	toCell                 // leaves it in the cells, as scanRow does
+	toTag                  // goes on among the places of the type that it names
+	toString               // this and the next four give it to the field
+	toInt
+	toBool
+	toTime
+	toScalar
+	endRow // there is no value: the lead closes the row
+)
+
+var scalarActions = map[value.Kind]action{
+	value.String: toString, value.Int: toInt, value.Bool: toBool, value.Time: toTime,
+	value.Float: toScalar, value.Decimal: toScalar, value.Duration: toScalar,
+}
+
+// forget starts a new graph.
+func (g *shapes) forget(s *Schema) {
+	g.places, g.objects, g.steps, g.debt = map[placeKey]*place{}, map[object]*object{}, 0, 0
+	g.start = &place{}
+	if s.tagCell < 0 && s.patterned == nil && len(s.types) > 0 {
+		g.start.typ = s.types[0]
+	}
+}
+
+// withoutShapes leaves all the decoder's rows to scanRow.
+func (d *Decoder) withoutShapes() *Decoder {
+	d.shapes.resting = math.MaxInt
+	return d
+}
+
+// miss notes that a row has left the graph.
+func (g *shapes) miss(s *Schema) {
+	if g.debt += missCost; g.debt >= maxDebt {
+		g.forget(s)
+		g.resting = restRows
+	}
+}
+
+func (g *shapes) place(key placeKey) *place {
+	if g.places[key] == nil {
+		key.member = strings.Clone(key.member)
+		g.places[key] = &place{placeKey: key}
+	}
+	return g.places[key]
+}
+
+func (g *shapes) open(outer *object, p *path) *object {
+	key := object{outer, p, 1}
+	if outer != nil {
+		key.depth += outer.depth
+	}
+	if g.objects[key] == nil {
+		g.objects[key] = new(key)
+	}
+	return g.objects[key]
+}
+
+// typed returns the place to which a tag's step leads in rows of a type.
+func (g *shapes) typed(tag *step, t *rowType) *place {
+	if tag.byType[t.number] == nil {
+		tag.byType[t.number] = g.place(placeKey{t, tag.then.object, tag.then.member})
+	}
+	return tag.byType[t.number]
+}
+
+// learn adds the step that the text at i takes from a place. It returns nil if there can be none.
+func (d *Decoder) learn(from *place, s string, i int) *step {
+	g, last, branches := &d.shapes, &from.first, 0
+	for ; *last != nil; last = &(*last).other {
+		branches++
+	}
+	if g.steps >= maxSteps || branches >= maxBranches {
+		return nil
+	}
+	text := lineFrom(s[i:min(len(s), i+maxLeadSize)], 0)
+	to, member, size := d.readLead(text, from.placeKey)
+	if size == invalid {
+		return nil
+	}
+	st := &step{action: endRow}
+	st.remember(text[:size], member)
+	if to.object != nil {
+		st.then = g.place(to)
+		st.chooseAction(d.schema, to.typ)
+	}
+	*last = st
+	g.steps++
+	return st
+}
+
+// readLead reads from a place to the next value, and returns the place after that, its path if it is read, and where
+// it starts. The place has no object if the row ends first. The lead runs into those objects of which only members are read.
+func (d *Decoder) readLead(s string, from placeKey) (to placeKey, member *path, end int) {
+	in, opened, i := from.object, false, skipSpace(s, 0)
+	if in == nil {
+		if at(s, i) != '{' {
+			return to, nil, invalid
+		}
+		in, opened, i = d.shapes.open(nil, d.schema.root), true, i+1
+	}
+	for {
+		switch i = skipSpace(s, i); {
+		case at(s, i) == '}' && in.outer == nil:
+			return to, nil, i + 1
+		case at(s, i) == '}':
+			in, opened, i = in.outer, false, i+1
+			continue
+		case !opened && at(s, i) != ',':
+			return to, nil, invalid
+		case !opened:
+			i = skipSpace(s, i+1)
+		}
+		nameEnd, kind := scanName(s, i)
+		start := scanColon(s, nameEnd)
+		if start == invalid || start == len(s) {
+			return to, nil, invalid
+		}
+		name := d.jsonCell(s[i:nameEnd], kind)
+		if name.kind != jsonString {
+			return to, nil, invalid
+		}
+		if member = d.findMember(in.path, name.text); in.path.miscasedBy(name.text, member) != nil {
+			return to, nil, invalid
+		}
+		switch onlyMembers := member != nil && member.cell < 0 && in.depth < maxDepth; {
+		case onlyMembers && s[start] == '{':
+			in, opened, i = d.shapes.open(in, member), true, start+1
+		case onlyMembers && strings.HasPrefix(s[start:], "null"):
+			opened, i = false, start+len("null")
+		default:
+			return placeKey{from.typ, in, name.text}, member, start
+		}
+	}
+}
+
+// chooseAction says what becomes of the step's value in rows of a type, which is nil if it is not known.
+func (st *step) chooseAction(s *Schema, t *rowType) {
+	switch p := st.path; {
+	case p == nil:
+		st.action = skip
+	case p.members != nil || p.cell == clockCell || s.patterned != nil:
+		st.action = toCell
+	case t == nil && p.cell == s.tagCell:
+		st.action, st.byType = toTag, make([]*place, len(s.types))
+	case t == nil || p.cell == s.tagCell:
+		st.action = toCell
+	default:
+		st.chooseField(t)
+	}
+}
+
+// chooseField gives the value straight to a field, if that is a scalar and nothing else needs the cell.
+func (st *step) chooseField(t *rowType) {
+	needs := func(f *field) bool { return f.needs(st.cell) }
+	i := slices.IndexFunc(t.read, needs)
+	if i < 0 {
+		st.action = skip
+		return
+	}
+	f := t.read[i]
+	action, isScalar := scalarActions[f.usual]
+	if !isScalar || i >= maxFilled || f.wholeRow || f.gather != nil || slices.ContainsFunc(t.read[i+1:], needs) {
+		st.action = toCell
+		return
+	}
+	st.action, st.field, st.slot, st.bit = action, f, f.slot, 1<<i
+}
+
+// needs reports whether the field's value depends on a cell that the row's scan fills.
+func (f *field) needs(cell int) bool {
+	return f.cell == cell || f.gather != nil && f.gather.array == cell || f.parts != nil && f.parts.needs(cell)
+}
+
+func (p *parts) needs(cell int) bool {
+	return slices.ContainsFunc(p.members, func(m *parts) bool { return m.cell == cell || m.needs(cell) })
+}
+
+// lineFrom returns s up to the first line break from i on.
+func lineFrom(s string, i int) string {
+	if n := strings.IndexByte(s[i:], '\n'); n >= 0 {
+		return s[:i+n]
+	}
+	return s
+}
