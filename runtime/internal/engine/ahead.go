@@ -89,13 +89,19 @@ func guessed(deliveries []delivery, at int) (*delivery, *session) {
 	return nil, nil
 }
 
-// fetchEvents starts the reads for events a little after a place, since another core has probably decoded them.
-func (st *stage) fetchEvents(events []Event, at int) {
-	if at+6*stride >= len(events) {
-		return
+// eventBytes is how much of a packed event is fetched ahead. Most are no longer.
+const eventBytes = 112
+
+// fetchEvent starts the read of an event that will probably be run, since another core may have decoded it.
+func fetchEvent(events []byte, deliveries []delivery, at int) {
+	if d := ahead(deliveries, at+3*stride); d != nil && (!d.follows || d.guess != nil) {
+		prefetch.Bytes(&events[d.place], eventBytes)
 	}
-	prefetch.At(&events[at+6*stride])
-	if e := &events[at+3*stride]; len(e.Hits) > 0 && st.shard.share.hasHash(e.Hits[0].hash) {
-		prefetch.Slice(e.Fields[:min(len(e.Fields), 8)])
+}
+
+// fetchHits starts the read of a later event of a queue, if its hits are not in the queue.
+func fetchHits(events []byte, queue []queued) {
+	if len(queue) > 2*stride && queue[2*stride].input == severalHits {
+		prefetch.Bytes(&events[queue[2*stride].place], eventBytes)
 	}
 }

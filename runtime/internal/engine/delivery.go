@@ -6,67 +6,89 @@ import (
 )
 
 // A delivery is an event on its way to one session of a rule, or to a table.
+// It is listed from a hit alone, and is bound to its event and key only when its turn has come.
 type delivery struct {
-	event   *Event
 	rule    *rule
 	table   *table
 	guess   *keys.Session[session] // the one that it will probably find
-	key     string
 	hash    uint64
 	sources sequence.Set
 	turn    int32 // its first input, which orders it among the event's deliveries
 	named   bool
 	shared  bool
+	follows bool
+
+	time  int64 // of an input event
+	place int   // likewise, in its buffer
+
+	event *Event
+	key   string
 }
 
-// gather appends the deliveries of an event in this stage and share.
-func (st *stage) gather(e *Event, builder *keys.Builder) {
-	shard, first := st.shard, len(st.deliveries)
-	var key string
-	var hash uint64
-	keyedAs := int32(-1)
-	for _, hit := range e.Hits {
-		in := &shard.program.inputs[hit.input]
-		if !st.takes(in, hit) || e.Late && in.table < 0 {
-			continue
-		}
-		if in.keying != keyedAs {
-			key, keyedAs = builder.Of(e.Fields, in.key), in.keying
-			hash = keys.Hash(key)
-		}
-		st.addDelivery(first, e, hit, key, hash)
-	}
-}
-
-// addDelivery adds a hit to the deliveries of its event, which are those from first on.
-func (st *stage) addDelivery(first int, e *Event, hit Hit, key string, hash uint64) {
-	in := &st.shard.program.inputs[hit.input]
-	if in.rule >= 0 && merge(st.deliveries[first:], in, key) {
-		return
-	}
+// list appends a delivery for a hit.
+func (st *stage) list(in *input, hit Hit) *delivery {
 	st.deliveries = append(st.deliveries, delivery{})
 	d := &st.deliveries[len(st.deliveries)-1]
-	d.event, d.key, d.hash = e, key, hash
-	d.sources, d.turn, d.named, d.shared = in.sources, hit.input, in.named, in.Everywhere
+	d.hash, d.sources, d.turn = uint64(hit.hash), in.sources, hit.input
+	d.named, d.shared, d.follows = in.named, in.Everywhere, in.follows
 	if in.rule >= 0 {
 		d.rule = st.shard.rule(in.rule)
 	} else {
 		d.table = st.table(in.table)
 	}
+	return d
 }
 
-// takes reports whether a hit is for this stage and share.
-func (st *stage) takes(in *input, hit Hit) bool {
-	share := &st.shard.share
-	return in.Stage == st.index && (in.Everywhere || share.hasHash(hit.hash)) && share.hasZone(in.Zone)
+// isIdle reports whether the delivery would surely do nothing, since it needs a session and there is none.
+func (d *delivery) isIdle() bool { return d.follows && d.rule.sessions.Peek(d.hash) == nil }
+
+// gather appends the deliveries of a derived event in this stage and share.
+func (st *stage) gather(e *Event) {
+	first := len(st.deliveries)
+	for _, hit := range e.Hits {
+		if in := &st.shard.program.inputs[hit.input]; in.Stage == st.index && st.shard.owns(e, hit) {
+			st.list(in, hit)
+		}
+	}
+	st.bindFrom(first, e)
 }
 
-// merge adds an input to an earlier delivery of the same event to the same session, if there is one.
-func merge(deliveries []delivery, in *input, key string) bool {
-	for i := len(deliveries) - 1; i >= 0 && deliveries[i].rule != nil && deliveries[i].rule.index == in.rule; i-- {
-		if earlier := &deliveries[i]; earlier.shared == in.Everywhere && earlier.key == key {
-			earlier.sources |= in.sources
-			earlier.named = earlier.named || in.named
+// bindFrom binds the last deliveries of the list to a derived event.
+func (st *stage) bindFrom(first int, e *Event) {
+	st.deliveries = st.deliveries[:first+len(st.bind(st.deliveries[first:], e, &st.derivedKeys))]
+}
+
+// bind gives an event's deliveries that event and their keys. It joins those that go to the same session,
+// and returns what is left.
+func (st *stage) bind(deliveries []delivery, e *Event, builder *keys.Builder) []delivery {
+	var key string
+	left, keyedAs := 0, int32(-1)
+	for i := range deliveries {
+		d := &deliveries[i]
+		if e.Late && d.table == nil {
+			continue
+		}
+		if in := &st.shard.program.inputs[d.turn]; in.keying != keyedAs {
+			key, keyedAs = builder.Of(e.Fields, in.key), in.keying
+		}
+		d.event, d.key = e, key
+		if d.joins(deliveries[:left]) {
+			continue
+		}
+		if left != i {
+			deliveries[left] = *d
+		}
+		left++
+	}
+	return deliveries[:left]
+}
+
+// joins adds a delivery to an earlier one of the same event to the same session, if there is one.
+func (d *delivery) joins(earlier []delivery) bool {
+	for i := len(earlier) - 1; i >= 0 && d.rule != nil && earlier[i].rule == d.rule; i-- {
+		if other := &earlier[i]; other.shared == d.shared && other.key == d.key {
+			other.sources |= d.sources
+			other.named = other.named || d.named
 			return true
 		}
 	}

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"cep/lang/value"
-	"cep/runtime/internal/engine/internal/keys"
 )
 
 // A cause is what a stage is dealing with. Most causes emit nothing, so their stamps are made only on demand.
@@ -29,8 +28,7 @@ func (c *cause) appendPath(path []byte) []byte {
 // scratch, which is reused once all that follows from an input event, or from a firing of the clock, has run.
 type emitted struct {
 	Event
-	hash         uint64 // of the emitting rule's key
-	turn, number int    // the last step of its stamp
+	turn, number int // the last step of its stamp
 }
 
 func (st *stage) nextIncoming() *Derived {
@@ -58,7 +56,7 @@ func (st *stage) arrive(d *Derived) {
 
 func (st *stage) runIncoming(d *Derived) {
 	start := len(st.deliveries)
-	st.gather(&d.Event, &st.derivedKeys)
+	st.gather(&d.Event)
 	st.runDerived(&d.Event, d.Stamp, start)
 }
 
@@ -118,14 +116,12 @@ func (st *stage) runEmitted(e *emitted, stamp Stamp) {
 		switch in := &shard.program.inputs[hit.input]; {
 		case in.Stage > st.index:
 			later = append(later, hit)
-		case in.hashed && shard.share.hasZone(in.Zone):
-			// The plan leaves such an input in the emitter's stage only if the event keeps the emitter's key.
-			st.addDelivery(start, &e.Event, hit, st.derivedKeys.Of(e.Fields, in.key), e.hash)
-		case st.takes(in, hit):
-			key := st.derivedKeys.Of(e.Fields, in.key)
-			st.addDelivery(start, &e.Event, hit, key, keys.Hash(key))
+		case in.hashed && shard.share.hasZone(in.Zone) || shard.owns(&e.Event, hit):
+			// The plan leaves a hashed input in the emitter's stage only if the event keeps the emitter's key.
+			st.list(in, hit)
 		}
 	}
+	st.bindFrom(start, &e.Event)
 	if out := st.out; len(later) > 0 {
 		passed := Event{Time: e.Time, Type: e.Type, Fields: e.Fields, Hits: later}
 		out.Derived = append(out.Derived, Derived{Stamp{stamp.Time, out.room.String(stamp.Path)}, passed})

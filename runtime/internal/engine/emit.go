@@ -38,8 +38,8 @@ func (r *rule) send(typ int, fields []value.Value) {
 	st.emitted = append(st.emitted, emitted{})
 	e := &st.emitted[len(st.emitted)-1]
 	e.Time, e.Type, e.Fields = r.env.Now, typ, fields
-	e.hash, e.turn, e.number = r.hash, r.turn, r.emits
-	switch st.hits = shard.router.routeEmitted(&e.Event, st.hits, st.index); {
+	e.turn, e.number = r.turn, r.emits
+	switch st.hits = shard.router.Route(&e.Event, st.hits); {
 	case len(e.Hits) == 0:
 		e.Fields, st.emitted = nil, st.emitted[:len(st.emitted)-1]
 	case !isResult && !r.tracing():

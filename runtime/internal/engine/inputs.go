@@ -20,6 +20,8 @@ type input struct {
 	sources sequence.Set // those that share its alpha node, or none for a watch
 	// named says that the rule's sequence names this type under this key, so that the event breaks adjacency.
 	named bool
+	// follows says that its events can only carry on what a session has begun. With no session they do nothing at all.
+	follows bool
 	// firstCopy says that it leads to the first of a table's copies, which reports the faults of all.
 	firstCopy bool
 }
@@ -59,8 +61,16 @@ func (w *wiring) add(list *[]int32, in input) {
 	if keying < 0 {
 		keying, w.keyings = len(w.keyings), append(w.keyings, in.key)
 	}
-	in.keying = int32(keying)
+	in.keying, in.follows = int32(keying), in.rule >= 0 && !in.Everywhere && w.onlyFollow(in.rule, in.sources)
 	*list, w.inputs = append(*list, int32(len(w.inputs))), append(w.inputs, in)
+}
+
+// onlyFollow reports whether the events of some of a rule's sources leave no mark on a key that has no session.
+// A test on entry may have a fault or divide by zero, and any event of the rule renews the ttl of its states.
+func (w *wiring) onlyFollow(rule int, sources sequence.Set) bool {
+	r := w.rules[rule]
+	renews := slices.ContainsFunc(r.plan.States, func(state int) bool { return w.Net.States[state].TTL != network.Forever })
+	return !r.stateless && !renews && sources&(r.opens|r.tested) == 0
 }
 
 // wireTables gives a table an input in each stage and zone that reads it. Each has its own copy of the table,
@@ -123,11 +133,4 @@ func (w *wiring) wireRule(index int) {
 			w.add(&w.fed[plan.Sources[j].Alpha], in)
 		}
 	}
-}
-
-// Address returns where a hit is to be run.
-func (p *Program) Address(h Hit) Address {
-	address := p.inputs[h.input].Address
-	address.Hash = h.hash
-	return address
 }

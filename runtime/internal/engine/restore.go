@@ -116,15 +116,11 @@ func ownsAll(string) bool { return true }
 
 // ownership returns a test of whether a key of a rule, or of a state that it uses, is in the shard's share.
 func (s *Shard) ownership(plan *network.RulePlan, fields []value.Field) func(key string) bool {
-	var builder keys.Builder
 	var parts []value.Value
 	return func(key string) bool {
 		var valid bool
-		address := Address{Zone: plan.Zone}
-		if parts, valid = keys.Parts(parts[:0], key, fields); valid && !plan.Pinned {
-			address.Hash = builder.Route(parts, keys.All(len(parts)))
-		}
-		return valid && s.share.Owns(address)
+		parts, valid = keys.Parts(parts[:0], key, fields)
+		return valid && s.ownsKey(plan, key, parts)
 	}
 }
 

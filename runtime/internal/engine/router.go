@@ -23,10 +23,7 @@ type Router struct {
 func (p *Program) NewRouter() *Router { return &Router{program: p} }
 
 // Route appends the event's hits to arena, and sets e.Hits to them. An event with none is needed by no rule.
-func (r *Router) Route(e *Event, arena []Hit) []Hit { return r.routeEmitted(e, arena, -1) }
-
-// routeEmitted is Route for an event that a stage has emitted. Hits in that stage get no hash, as they stay on its shard.
-func (r *Router) routeEmitted(e *Event, arena []Hit, stage int) []Hit {
+func (r *Router) Route(e *Event, arena []Hit) []Hit {
 	start := len(arena)
 	r.env.This = value.OfRecord(e.Fields)
 	arena = r.program.types[e.Type].alphas.match(arena, &r.env, &r.sieving)
@@ -39,15 +36,15 @@ func (r *Router) routeEmitted(e *Event, arena []Hit, stage int) []Hit {
 	if len(arena) > start+1 {
 		slices.SortFunc(arena[start:], func(a, b Hit) int { return int(a.input - b.input) })
 	}
-	arena = arena[:start+r.address(arena[start:], e, stage)]
+	arena = arena[:start+r.hashKeys(arena[start:], e)]
 	e.Hits = arena[start:len(arena):len(arena)]
 	return arena
 }
 
-// address gives each hit the hash of its key, and drops those whose key is missing. It returns how many are left.
-func (r *Router) address(hits []Hit, e *Event, stage int) int {
+// hashKeys gives each hit the hash of its key, and drops those whose key is missing. It returns how many are left.
+func (r *Router) hashKeys(hits []Hit, e *Event) int {
 	fields := e.Fields
-	var hash uint16
+	var hash uint32
 	left, hashedAs, missedBy := 0, int32(-1), -1
 	for _, hit := range hits {
 		in := &r.program.inputs[hit.input]
@@ -59,16 +56,24 @@ func (r *Router) address(hits []Hit, e *Event, stage int) int {
 			}
 			continue
 		}
-		if in.hashed && in.Stage != stage {
-			if in.keying != hashedAs {
-				hash, hashedAs = r.keys.Route(fields, in.key), in.keying
-			}
-			hit.hash = hash
+		if in.keying != hashedAs {
+			r.keys.Reset()
+			hash, hashedAs = uint32(keys.Hash(r.keys.Of(fields, in.key))), in.keying
 		}
-		hits[left] = hit
+		hits[left] = Hit{hit.input, hash}
 		left++
 	}
 	return left
+}
+
+// Address returns where in a cluster one of an event's hits is to be run.
+func (r *Router) Address(e *Event, hit Hit) Address {
+	in := &r.program.inputs[hit.input]
+	address := in.Address
+	if in.hashed {
+		address.Hash = r.keys.Route(e.Fields, in.key)
+	}
+	return address
 }
 
 // Fault returns the cause of an overflow that Route has met since the last call, or "".

@@ -33,6 +33,7 @@ type Shard struct {
 	share   Share
 	options Options
 	router  *Router // for emitted events
+	packing packing
 
 	stages    []*stage
 	rules     []*rule     // made when first needed: most of a large program's rules never are
@@ -83,7 +84,13 @@ func (s *Shard) Begin(t int64) {
 // Both lists are in order, with late events first, and lie between the last until and this one, inclusive.
 // An error comes from the store. It spoils the shard, and the output of this run.
 func (s *Shard) Run(stage int, events []Event, derived []Derived, until int64, out *Output) error {
-	s.stages[stage].run(events, derived, until, out)
+	s.stages[stage].run(s.pack(stage, events), 0, derived, until, out)
+	return s.err
+}
+
+// RunBatch is Run for events that are in buffers already, which have a queue for each shard of the process.
+func (s *Shard) RunBatch(stage int, batch Batch, derived []Derived, until int64, out *Output) error {
+	s.stages[stage].run(batch, s.share.Index, derived, until, out)
 	return s.err
 }
 

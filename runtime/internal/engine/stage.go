@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"slices"
-
 	"cep/lang/value"
 	"cep/runtime/internal/engine/internal/keys"
 	"cep/runtime/internal/engine/internal/slab"
@@ -34,6 +32,7 @@ type stage struct {
 	hits    []Hit         // of those
 	scratch slab.Slab     // for their fields and stamps
 
+	event                  Event // the input event at hand, unpacked
 	deliveries             []delivery
 	eventKeys, derivedKeys keys.Builder
 	_                      padding
@@ -43,11 +42,11 @@ func newStage(s *Shard, index int) *stage {
 	return &stage{shard: s, index: index, tables: make([]*table, len(s.program.tables)), until: timer.LongAgo}
 }
 
-func (st *stage) run(events []Event, derived []Derived, until int64, out *Output) {
+func (st *stage) run(batch Batch, queue int, derived []Derived, until int64, out *Output) {
 	st.out, st.incoming = out, derived
 	st.rearm()
-	for block := range slices.Chunk(events, blockSize) {
-		if st.runBlock(block); st.shard.err != nil {
+	for _, events := range batch {
+		if st.runQueue(events, queue); st.shard.err != nil {
 			return
 		}
 	}

@@ -191,7 +191,7 @@ func (in *Intake) route(t *taking, r *reader, row *codec.Row) (flags record.Flag
 		in.reject(t, record.Fault, cause)
 	}
 	for _, hit := range e.Hits {
-		address := r.program.Address(hit)
+		address := r.router.Address(e, hit)
 		in.owners = record.AppendOwners(in.owners, address, in.options.Slots)
 		if flags |= record.Needed; address.Everywhere {
 			flags |= record.Shared

@@ -27,7 +27,7 @@ func (x *sender) send(derived []engine.Derived) error {
 	for i := range derived {
 		x.owners = x.owners[:0]
 		for _, hit := range derived[i].Event.Hits {
-			x.owners = record.AppendOwners(x.owners, x.slot.rules.program.Address(hit), x.slot.options.Slots)
+			x.owners = record.AppendOwners(x.owners, x.slot.rules.router.Address(&derived[i].Event, hit), x.slot.options.Slots)
 		}
 		for _, to := range x.owners {
 			s := x.stream(to)

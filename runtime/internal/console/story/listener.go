@@ -32,8 +32,8 @@ type Listener struct {
 	firing   *Episode // to which the notes of a firing belong
 	made     int
 
-	// An event is known by the address of its fields, until the engine's run ends.
-	noted   map[*value.Value]*Event
+	// These hold the events of one run of the engine.
+	noted   map[eventID]*Event
 	emitted map[*value.Value]string // the rule that emitted it
 	derived []engine.Event
 
@@ -59,7 +59,7 @@ type session struct {
 func NewListener(net *network.Network, library *stdlib.Library, q Question, place func(engine.Position) string) *Listener {
 	l := &Listener{
 		Question: q, net: net, rule: net.Rules[q.Rule], place: place,
-		sessions: map[string]*session{}, noted: map[*value.Value]*Event{}, emitted: map[*value.Value]string{},
+		sessions: map[string]*session{}, noted: map[eventID]*Event{}, emitted: map[*value.Value]string{},
 	}
 	l.selection = selection{at: q.At, offered: map[int]int{}, taken: map[int]int{}}
 	compiler := eval.NewCompiler(net.Program, library)
@@ -218,11 +218,24 @@ func (l *Listener) begin(s *session, subject string, time int64) *Episode {
 	return &Episode{Subject: subject, Outcome: Waiting, Start: time, End: time, Deadline: never, key: s.key, number: l.made}
 }
 
+// An eventID tells an input event by its position, and an emitted one by the address of its fields.
+type eventID struct {
+	pos    engine.Position
+	fields *value.Value
+}
+
+func (l *Listener) idOf(e *engine.Event) eventID {
+	if _, derived := l.emitted[&e.Fields[0]]; derived {
+		return eventID{fields: &e.Fields[0]}
+	}
+	return eventID{pos: e.Pos}
+}
+
 // event returns the one Event that stands for e.
 func (l *Listener) event(e *engine.Event) *Event {
-	id := &e.Fields[0]
+	id := l.idOf(e)
 	if l.noted[id] == nil {
-		place, derived := l.emitted[id]
+		place, derived := l.emitted[id.fields]
 		if !derived {
 			place = l.place(e.Pos)
 		}

@@ -28,7 +28,7 @@ func (l *Listener) Ran(events []engine.Event) {
 func (l *Listener) account(e *engine.Event) {
 	var key []value.Value
 	var reasons []string
-	wanted := l.noted[&e.Fields[0]] != nil
+	wanted := l.noted[l.idOf(e)] != nil
 	for i, source := range l.rule.Sources {
 		if source.Type != e.Type {
 			continue

@@ -8,10 +8,10 @@ import (
 	"cep/runtime/internal/engine"
 )
 
-// runOverhead is about what a run in memory takes beside its records. It matters when rows trickle in one by one.
+// runOverhead is about what a run in memory takes beside its events. It matters when rows trickle in one by one.
 const runOverhead = 128
 
-// A batch of released events, with the records that they borrow, takes at most these bytes and this part
+// A batch of released events takes at most these bytes and this part
 // of the buffer's limit. The part counts when many inputs share the memory, and each has a batch waiting.
 const (
 	batchBytes = 1 << 20
@@ -19,18 +19,18 @@ const (
 )
 
 // A buffer holds events as sorted runs. Runs are ranked by age, and a younger one has later positions,
-// so time and rank give the order without a look inside the records.
+// so time and rank give the order without a look inside the events.
 type buffer struct {
 	limit int64
 	spill *Spill
 
-	runs  heads[*run]
-	made  int   // how many runs there have been
-	bytes int64 // of the runs in memory
+	runs   heads[*run]
+	made   int   // how many runs there have been
+	bytes  int64 // of the runs in memory
+	latest int64 // no event that is held is later
 
-	order   []place
-	encoder encoder
-	decoder decoder
+	order []place
+	out   *engine.Buffer // for what is released
 }
 
 // A place stands for an event while a chunk is sorted, being much smaller to move.
@@ -39,19 +39,21 @@ type place struct {
 	index int
 }
 
-func (b *buffer) empty() bool { return len(b.runs) == 0 }
+// endsBy reports whether no event is later than a time.
+func (b *buffer) endsBy(time int64) bool { return len(b.runs) == 0 || b.latest <= time }
 
 // due reports whether any event is at or below the watermark.
 func (b *buffer) due(watermark int64) bool { return len(b.runs) > 0 && b.runs[0].time <= watermark }
 
 // add copies events, which are in the order of their positions, into a new run.
-func (b *buffer) add(events []engine.Event) error {
+func (b *buffer) add(events []engine.Packed) error {
 	if len(events) == 0 {
 		return nil
 	}
 	b.order = b.order[:0]
-	for i := range events {
-		b.order = append(b.order, place{events[i].Time, i})
+	size := 0
+	for i, e := range events {
+		b.order, size = append(b.order, place{e.Time(), i}), size+len(e)
 	}
 	slices.SortFunc(b.order, func(p, q place) int {
 		if p.time != q.time {
@@ -59,11 +61,13 @@ func (b *buffer) add(events []engine.Event) error {
 		}
 		return p.index - q.index
 	})
-	b.encoder.reset()
+	r := &run{block: make([]byte, 0, size)}
 	for _, p := range b.order {
-		b.encoder.add(&events[p.index])
+		r.block = append(r.block, events[p.index]...)
 	}
-	r := &run{block: bytes.Clone(b.encoder.records)}
+	if latest := b.order[len(b.order)-1].time; b.endsBy(latest) {
+		b.latest = latest
+	}
 	r.memory = int64(cap(r.block)) + runOverhead
 	b.push(r)
 	if b.bytes > b.limit {
@@ -73,46 +77,45 @@ func (b *buffer) add(events []engine.Event) error {
 }
 
 // seal lets go of what only adding needs.
-func (b *buffer) seal() { b.order, b.encoder = nil, encoder{} }
+func (b *buffer) seal() { b.order = nil }
 
 func (b *buffer) push(r *run) {
-	b.runs.push(head[*run]{time: recordTime(r.block), rank: b.made, of: r})
+	b.runs.push(head[*run]{time: engine.Packed(r.block).Time(), rank: b.made, of: r})
 	b.made++
 	b.bytes += r.memory
 }
 
-// take removes the earliest record of some runs.
-func (b *buffer) take(runs *heads[*run]) ([]byte, error) {
+// take removes the earliest event of some runs.
+func (b *buffer) take(runs *heads[*run]) (engine.Packed, error) {
 	r := (*runs)[0].of
-	record, err := r.next(b.spill)
+	event, err := r.next(b.spill)
 	switch {
 	case err != nil:
 		return nil, err
 	case len(r.block) > 0:
-		runs.advance(recordTime(r.block))
+		runs.advance(engine.Packed(r.block).Time())
 	default:
 		runs.pop()
 		b.bytes -= r.memory
 	}
-	return record, nil
+	return event, nil
 }
 
 // release returns the events up to the watermark, or a batch's worth of them.
 func (b *buffer) release(watermark int64) (Batch, error) {
-	b.decoder.reset()
+	first, room := b.out.Len(), min(batchBytes, b.limit/batchShare)
 	for b.due(watermark) {
-		if b.decoder.bytes > min(batchBytes, b.limit/batchShare) {
-			return Batch{Events: b.decoder.events, Until: b.runs[0].time}, nil
+		if room < 0 {
+			return Batch{Events: b.out.Since(first), Until: b.runs[0].time}, nil
 		}
-		record, err := b.take(&b.runs)
-		if err == nil {
-			err = b.decoder.add(record)
-		}
+		event, err := b.take(&b.runs)
 		if err != nil {
 			return Batch{}, err
 		}
+		b.out.AddPacked(event)
+		room -= int64(len(event))
 	}
-	return Batch{Events: b.decoder.events, Until: watermark}, nil
+	return Batch{Events: b.out.Since(first), Until: watermark}, nil
 }
 
 // spillMemory merges the runs in memory into one on disk. They are the youngest, so ranks stay in order.
@@ -129,11 +132,11 @@ func (b *buffer) spillMemory() error {
 	merged := &run{}
 	var block []byte
 	for len(inMemory) > 0 {
-		record, err := b.take(&inMemory)
+		event, err := b.take(&inMemory)
 		if err != nil {
 			return err
 		}
-		if block = append(block, record...); len(block) >= blockSize || len(inMemory) == 0 {
+		if block = append(block, event...); len(block) >= blockSize || len(inMemory) == 0 {
 			if err := merged.extend(block, b.spill); err != nil {
 				return err
 			}
@@ -144,8 +147,7 @@ func (b *buffer) spillMemory() error {
 	return nil
 }
 
-// A run is records in order: a block in memory, and then any blocks on disk.
-// A block is never written to again, since released events borrow it.
+// A run is events in order: a block in memory, and then any blocks on disk.
 type run struct {
 	block  []byte
 	later  []extent
@@ -162,12 +164,12 @@ func (r *run) extend(block []byte, spill *Spill) error {
 	return err
 }
 
-func (r *run) next(spill *Spill) (record []byte, err error) {
-	size := recordSize(r.block)
-	record, r.block = r.block[:size], r.block[size:]
+func (r *run) next(spill *Spill) (event engine.Packed, err error) {
+	event = engine.FirstPacked(r.block)
+	r.block = r.block[len(event):]
 	if len(r.block) == 0 && len(r.later) > 0 {
 		r.block, err = spill.read(r.later[0])
 		r.later = r.later[1:]
 	}
-	return record, err
+	return event, err
 }

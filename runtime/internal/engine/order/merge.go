@@ -3,11 +3,12 @@ package order
 import "cep/runtime/internal/engine"
 
 // Merge returns one stream with the events of all. Among equal times, an earlier stream's go first.
-func Merge(streams []Stream) Stream {
+// Unless there is only one, their events are copied to out.
+func Merge(streams []Stream, out *engine.Buffer) Stream {
 	if len(streams) == 1 {
 		return streams[0]
 	}
-	m := &merger{}
+	m := &merger{out: out}
 	for rank, stream := range streams {
 		m.bounds.push(head[Stream]{time: Start, rank: rank, of: stream})
 	}
@@ -17,9 +18,9 @@ func Merge(streams []Stream) Stream {
 // A merger always reads the stream that is furthest behind, and then passes on what no stream can precede.
 // That covers all that it has of the stream that is then furthest behind, so it borrows one batch of each.
 type merger struct {
-	bounds  heads[Stream]         // the Until of each stream that has not ended
-	pending heads[[]engine.Event] // what is left of their batches
-	events  []engine.Event
+	bounds  heads[Stream]       // the Until of each stream that has not ended
+	pending heads[engine.Range] // what is left of their batches
+	out     *engine.Buffer
 }
 
 func (m *merger) Next() (Batch, error) {
@@ -28,24 +29,26 @@ func (m *merger) Next() (Batch, error) {
 			return Batch{}, err
 		}
 	}
-	m.events = m.events[:0]
+	start := m.out.Len()
 	for m.due() {
 		first := &m.pending[0]
-		if len(m.events) == batchEvents {
-			return Batch{Events: m.events, Until: first.time}, nil
+		if m.out.Len() == start+batchEvents {
+			return Batch{Events: m.out.Since(start), Until: first.time}, nil
 		}
-		m.events = append(m.events, first.of[0])
-		if first.of = first.of[1:]; len(first.of) == 0 {
+		m.out.AddPacked(first.of.At(0))
+		if _, first.of = first.of.Cut(1); first.of.Len() == 0 {
 			m.pending.pop()
 		} else {
-			m.pending.advance(first.of[0].Time)
+			m.pending.advance(first.of.At(0).Time())
 		}
 	}
 	if len(m.bounds) == 0 {
-		return Batch{Events: m.events, Until: End}, nil
+		return Batch{Events: m.out.Since(start), Until: End}, nil
 	}
-	return Batch{Events: m.events, Until: m.bounds[0].time}, nil
+	return Batch{Events: m.out.Since(start), Until: m.bounds[0].time}, nil
 }
+
+func (m *merger) Release() { m.out.Reset() }
 
 // due reports whether there is a pending event that nothing still unread can precede.
 func (m *merger) due() bool {
@@ -61,12 +64,13 @@ func (m *merger) read() error {
 		return nil
 	}
 	behind := m.bounds[0]
+	behind.of.Release()
 	batch, err := behind.of.Next()
 	if err != nil {
 		return err
 	}
-	if len(batch.Events) > 0 {
-		m.pending.push(head[[]engine.Event]{time: batch.Events[0].Time, rank: behind.rank, of: batch.Events})
+	if batch.Events.Len() > 0 {
+		m.pending.push(head[engine.Range]{time: batch.Events.At(0).Time(), rank: behind.rank, of: batch.Events})
 	}
 	if batch.Until == End {
 		m.bounds.pop()

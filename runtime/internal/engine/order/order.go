@@ -4,9 +4,10 @@
 // less the lateness, raised further by `$clock` rows and by idling. Events up to the watermark are released and the
 // others are held. Sorting a whole file is the case of an endless lateness, so one mechanism serves both.
 //
-// What a chunk leaves to be held becomes one sorted run of compact records, and releasing merges the runs.
-// When they outgrow their memory they are merged into one run on disk. Events that arrive in order and are
-// released at once, as with `lateness 0s`, are never copied.
+// Events travel packed, in buffers that also share them out among the shards. A chunk that is in order is passed on
+// as it is, but for any end of it that is above the watermark, so it costs the same however many events it has.
+// What is to be held becomes one sorted run, and releasing merges the runs into a new buffer.
+// When they outgrow their memory they are merged into one run on disk.
 //
 // [Merge] joins ordered streams, and [Repeats] then finds the events that `@id` drops.
 //
@@ -32,17 +33,20 @@ const Clock = -1
 // a round of the engine's threads, and few enough to stay in the cache.
 const batchEvents = 4096
 
-// A Batch is the next part of a stream. It is valid until the stream is asked for another.
+// A Batch is the next part of a stream.
 //
 // A late event comes first in its batch, and takes effect at the Until of the batch before.
 type Batch struct {
-	Events []engine.Event // in order, and none after Until; the receiver may change them
-	Until  int64          // no event that is still to come is earlier, unless it is late; End in the last batch
+	Events engine.Range // in order, and none after Until
+	Until  int64        // no event that is still to come is earlier, unless it is late; End in the last batch
 }
 
-// A Stream gives events in order. Next must not be called again after a batch that reaches End.
+// A Stream gives events in order.
 type Stream interface {
+	// Next must not be called again after a batch that reaches End.
 	Next() (Batch, error)
+	// Release says that the batches so far are no longer needed. Until then they all stay good.
+	Release()
 }
 
 // Add returns t+d, stopping at Start and End.

@@ -14,67 +14,113 @@ import (
 	"cep/runtime/internal/engine"
 )
 
-// A script is a source that lends its chunks and then spoils them, as a file's recycled chunks would.
+// A script is a source that lends its chunks and spoils them once they are back, as a file's recycled chunks would.
 type script struct {
 	chunks []Chunk
-	lent   []engine.Event
+	lent   []engine.Range
 	late   []Late
 }
 
 func (s *script) Read() (Chunk, error) {
-	for i := range s.lent {
-		clear(s.lent[i].Fields)
-	}
-	clear(s.lent)
 	if len(s.chunks) == 0 {
 		return Chunk{}, io.EOF
 	}
 	chunk := s.chunks[0]
-	s.chunks, s.lent = s.chunks[1:], chunk.Rows
+	s.chunks, s.lent = s.chunks[1:], append(s.lent, chunk.Rows)
 	return chunk, nil
 }
 
-func (s *script) Late(e *engine.Event, l Late) (bool, error) {
+func (s *script) Release(butLast bool) {
+	for ; len(s.lent) > 1 || len(s.lent) == 1 && !butLast; s.lent = s.lent[1:] {
+		for i := range s.lent[0].Len() {
+			clear(s.lent[0].At(i))
+		}
+	}
+}
+
+func (s *script) Late(p engine.Packed, l Late) (bool, error) {
 	s.late = append(s.late, l)
-	return forTable(e), nil
+	return forTable(unpack(p)), nil
+}
+
+func pack(events []engine.Event) engine.Range {
+	var b engine.Buffer
+	for i := range events {
+		b.Add(&events[i], nil)
+	}
+	return b.Since(0)
+}
+
+func unpack(p engine.Packed) *engine.Event {
+	e := new(engine.Event)
+	p.Unpack(e)
+	return e
 }
 
 func forTable(e *engine.Event) bool { return e.Fields != nil && e.Type == 1 }
 
 func describe(e *engine.Event) string {
-	text := fmt.Sprint(e.Time, e.Pos, e.Type, e.Hits, e.Late)
+	text := fmt.Sprint(e.Time, e.Pos, e.Type, e.Late)
 	for _, field := range e.Fields {
 		text += " " + value.Text(field)
 	}
 	return text
 }
 
-// drain reads a stream to its end, and checks what a Batch promises.
-func drain(t *testing.T, stream Stream) []string {
+// drain reads a stream to its end, several batches at a time, and checks what a Batch promises.
+func drain(t *testing.T, stream Stream, atOnce int) []string {
 	t.Helper()
 	var got []string
-	for until := Start; until != End; {
-		batch, err := stream.Next()
-		if err != nil {
-			t.Fatal(err)
-		}
-		if batch.Until < until {
-			t.Fatalf("Until fell from %d to %d", until, batch.Until)
-		}
-		for i := range batch.Events {
-			e := &batch.Events[i]
-			effect := e.Time
-			if e.Late {
-				effect = until
+	for until := Start; until != End; stream.Release() {
+		var batches []Batch
+		for len(batches) == 0 || len(batches) < atOnce && batches[len(batches)-1].Until != End {
+			batch, err := stream.Next()
+			if err != nil {
+				t.Fatal(err)
 			}
-			if e.Late && i > 0 || effect < until || effect > batch.Until {
-				t.Fatalf("event %d (%s) is outside its batch, %d to %d", i, describe(e), until, batch.Until)
-			}
-			got = append(got, fmt.Sprint(effect, ": ", describe(e)))
+			batches = append(batches, batch)
 		}
-		until = batch.Until
+		for _, batch := range batches {
+			got, until = append(got, effectsOf(t, batch, until)...), batch.Until
+		}
 	}
 	return got
+}
+
+func effectsOf(t *testing.T, batch Batch, from int64) (effects []string) {
+	t.Helper()
+	if batch.Until < from {
+		t.Fatalf("Until fell from %d to %d", from, batch.Until)
+	}
+	for i := range batch.Events.Len() {
+		e := unpack(batch.Events.At(i))
+		effect := e.Time
+		if e.Late {
+			effect = from
+		}
+		if e.Late && i > 0 || effect < from || effect > batch.Until {
+			t.Fatalf("event %d (%s) is outside its batch, %d to %d", i, describe(e), from, batch.Until)
+		}
+		effects = append(effects, fmt.Sprint(effect, ": ", describe(e)))
+	}
+	return effects
+}
+
+// chunkOf returns the rows from one on as a chunk, which vouches for them whenever a decoder could.
+func chunkOf(rows []engine.Event, from int, lateness int64) Chunk {
+	_, lateBefore := model(rows[:from], lateness)
+	_, late := model(rows, lateness)
+	rows = rows[from:]
+	if late > lateBefore || slices.ContainsFunc(rows, func(e engine.Event) bool { return e.Type == Clock }) {
+		return Chunk{Rows: pack(rows), Now: End}
+	}
+	c := Chunk{OnTime: true, Sorted: true, First: End, Last: Start, Now: End}
+	for _, e := range rows {
+		c.Sorted = c.Sorted && e.Time >= c.Last
+		c.First, c.Last = min(c.First, e.Time), max(c.Last, e.Time)
+	}
+	c.Rows = pack(slices.DeleteFunc(slices.Clone(rows), func(e engine.Event) bool { return e.Fields == nil }))
+	return c
 }
 
 func randomRows(random *rand.Rand, part, count int) []engine.Event {
@@ -88,7 +134,6 @@ func randomRows(random *rand.Rand, part, count int) []engine.Event {
 			e.Type = Clock
 		case kind < 35:
 			e.Fields = []value.Value{value.OfInt(int64(i)), {}, value.OfString(strings.Repeat("x", kind))}
-			e.Hits = []engine.Hit{engine.HitOf(uint64(kind))}
 		}
 	}
 	return rows
@@ -140,21 +185,18 @@ func TestAnyChunkingAndMemoryGiveTheModelsOrder(t *testing.T) {
 			passed, late := model(rows, lateness)
 			effects, wantLate = append(effects, passed...), wantLate+late
 			source := &script{}
-			for chunk := range slices.Chunk(slices.Clone(rows), 1+random.IntN(count+1)) {
-				for i := range chunk {
-					chunk[i].Fields = slices.Clone(chunk[i].Fields)
-				}
-				source.chunks = append(source.chunks, Chunk{Rows: chunk, Now: End})
+			for from, size := 0, 1+count/20+random.IntN(count+1)>>random.IntN(6); from < count; from += size {
+				source.chunks = append(source.chunks, chunkOf(rows[:min(count, from+size)], from, lateness))
 			}
 			sources = append(sources, source)
-			streams = append(streams, NewSorter(source, lateness, []int64{0, 2000, 1 << 30}[random.IntN(3)], &spill))
+			streams = append(streams, NewSorter(source, lateness, []int64{0, 2000, 1 << 30}[random.IntN(3)], &spill, new(engine.Buffer)))
 		}
 		slices.SortStableFunc(effects, func(a, b effect) int { return cmp.Compare(a.at, b.at) })
 		var want []string
 		for _, e := range effects {
 			want = append(want, fmt.Sprint(e.at, ": ", describe(&e.event)))
 		}
-		if got := drain(t, Merge(streams)); !slices.Equal(got, want) {
+		if got := drain(t, Merge(streams, new(engine.Buffer)), 1+random.IntN(4)); !slices.Equal(got, want) {
 			t.Fatalf("seed %d: got %d events and want %d, or their order differs", seed, len(got), len(want))
 		}
 		for _, source := range sources {
@@ -179,18 +221,18 @@ func at(times ...int64) []engine.Event {
 
 func TestLiveInputNeverPassesTheRealTime(t *testing.T) {
 	source := &script{chunks: []Chunk{
-		{Rows: at(100, 900, 95), Now: 100},
-		{Rows: append([]engine.Event{{Time: 5000, Type: Clock}}, at(150, 250)...), Now: 200},
+		{Rows: pack(at(100, 900, 95)), Now: 100},
+		{Rows: pack(append([]engine.Event{{Time: 5000, Type: Clock}}, at(150, 250)...)), Now: 200},
 		{Now: 950},
 	}}
-	sorter := NewSorter(source, 10, 1<<20, new(Spill))
+	sorter := NewSorter(source, 10, 1<<20, new(Spill), new(engine.Buffer))
 	var got []string
 	for range source.chunks {
 		batch, err := sorter.Next()
 		if err != nil {
 			t.Fatal(err)
 		}
-		got = append(got, fmt.Sprintf("%d until %d", len(batch.Events), batch.Until))
+		got = append(got, fmt.Sprintf("%d until %d", batch.Events.Len(), batch.Until))
 	}
 	if want := []string{"0 until 90", "2 until 200", "2 until 950"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
@@ -203,7 +245,7 @@ func TestLiveInputNeverPassesTheRealTime(t *testing.T) {
 func TestASpillThatCannotBeWrittenNamesTheCure(t *testing.T) {
 	t.Setenv("TMPDIR", t.TempDir()+"/absent")
 	rows := randomRows(rand.New(rand.NewPCG(1, 0)), 0, 5000)
-	_, err := NewSorter(&script{chunks: []Chunk{{Rows: rows, Now: End}}}, End, 0, new(Spill)).Next()
+	_, err := NewSorter(&script{chunks: []Chunk{{Rows: pack(rows), Now: End}}}, End, 0, new(Spill), new(engine.Buffer)).Next()
 	if err == nil || !strings.Contains(err.Error(), "TMPDIR") {
 		t.Errorf("got %v", err)
 	}

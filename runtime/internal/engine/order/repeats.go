@@ -3,6 +3,7 @@ package order
 import (
 	"bytes"
 	"encoding/binary"
+	"slices"
 
 	"cep/compiler/network"
 	"cep/lang/value"
@@ -17,10 +18,30 @@ type Repeats struct {
 	first    []byte              // the identity of the instant's first event: most instants have no other
 	others   map[string]struct{} // those of the rest
 	identity []byte
+	event    engine.Event // for Drop
 }
 
 // NewRepeats returns a Repeats that has seen nothing.
 func NewRepeats(p *network.Program) *Repeats { return &Repeats{types: p.Types} }
+
+// Drop marks the repeats among some events, which must follow those that it was given before, and counts them.
+func (r *Repeats) Drop(events engine.Range) (repeats int64) {
+	if !slices.ContainsFunc(r.types, func(typ *network.EventType) bool { return len(typ.ID) > 0 }) {
+		return 0
+	}
+	for i := range events.Len() {
+		e := events.At(i)
+		alone := i > 0 && i+1 < events.Len() && events.At(i-1).Time() < e.Time() && e.Time() < events.At(i+1).Time()
+		if alone || e.Type() == Clock || len(r.types[e.Type()].ID) == 0 {
+			continue
+		}
+		if e.Unpack(&r.event); r.Seen(&r.event) {
+			e.Drop()
+			repeats++
+		}
+	}
+	return repeats
+}
 
 // Seen reports whether e is a repeat. It must be given events in order.
 // A late event is never a repeat, and neither is one whose id is missing.

@@ -9,21 +9,26 @@ import (
 
 // A Chunk is some rows of an input, in the order in which they were written.
 type Chunk struct {
-	// Rows are events and `$clock` rows. An event with no Fields is one that nothing needs:
-	// it counts for the time, and is dropped. The sorter changes the rows, and borrows them until its next Read.
-	Rows []engine.Event
-	// Times are those of events that were left out of Rows. None may be late, or make a row late.
-	Times []int64
+	// Rows are events and `$clock` rows. An event with no fields is one that nothing needs:
+	// it counts for the time, and is dropped.
+	Rows engine.Range
+	// OnTime spares the sorter a look at each row. It says that all are events that are needed, that none is late,
+	// and that they and those that were left out of Rows have times from First to Last.
+	OnTime      bool
+	Sorted      bool // they are also in order
+	First, Last int64
 	// Now is the real time at which live input arrived, which the clock may not pass. For a file it is End.
 	Now int64
 }
 
 // A Source is an input as its sorter sees it.
 type Source interface {
-	// Read returns the next chunk, which may be empty, or io.EOF.
+	// Read returns the next chunk, which may be empty, or io.EOF. The sorter may change its rows.
 	Read() (Chunk, error)
+	// Release gives back the chunks that have been read, or all but the last.
+	Release(butLast bool)
 	// Late is told of each late event, and says whether it should be passed on all the same, for tables.
-	Late(e *engine.Event, l Late) (keep bool, err error)
+	Late(e engine.Packed, l Late) (keep bool, err error)
 }
 
 // Late says why an event is late.
@@ -49,14 +54,13 @@ type Sorter struct {
 	lateness int64
 	held     buffer
 
-	rows      []engine.Event // what is left of the current chunk
-	times     []int64        // likewise
-	now       int64
+	chunk     Chunk // what is left of the current one
+	admitted  []engine.Packed
 	newest    int64 // of the events, each counted at no later than its arrival
 	marked    int64 // just past the newest `$clock` row
 	watermark int64
 	cause     Cause
-	late      []engine.Event // a late event that is passed on once all before it has been
+	late      engine.Packed // a late event that is passed on once all before it has been
 
 	// First and Last are the earliest and the latest time of the events admitted so far, needed or not.
 	// With none they are End and Start.
@@ -64,52 +68,82 @@ type Sorter struct {
 }
 
 // NewSorter returns a sorter that admits events up to lateness behind the newest one, or all if that is End.
-// What it holds beyond that many bytes of memory goes to the spill.
-func NewSorter(source Source, lateness, memory int64, spill *Spill) *Sorter {
+// What it holds beyond that many bytes of memory goes to the spill, and what it releases of that goes to out.
+func NewSorter(source Source, lateness, memory int64, spill *Spill, out *engine.Buffer) *Sorter {
 	return &Sorter{
-		source: source, lateness: lateness, held: buffer{limit: memory, spill: spill},
+		source: source, lateness: lateness, held: buffer{limit: memory, spill: spill, out: out},
 		newest: Start, marked: Start, watermark: Start, First: End, Last: Start,
 	}
 }
 
 // Next returns the next batch. It reads at most one chunk, so the batch may be empty.
 func (s *Sorter) Next() (Batch, error) {
-	if s.held.due(s.watermark) {
+	switch {
+	case s.chunk.Sorted:
+		return s.pass()
+	case s.held.due(s.watermark):
 		return s.held.release(s.watermark)
-	}
-	if late := s.late; late != nil {
-		s.late = nil
-		return Batch{Events: late, Until: s.watermark}, nil
-	}
-	if len(s.rows) == 0 {
-		chunk, err := s.source.Read()
-		if errors.Is(err, io.EOF) {
-			s.watermark, s.rows = End, nil
+	case s.late != nil:
+		return s.passLate(), nil
+	case s.chunk.Rows.Len() == 0:
+		if err := s.read(); errors.Is(err, io.EOF) {
+			s.watermark, s.admitted = End, nil
 			s.held.seal()
 			return s.held.release(End)
-		}
-		if err != nil {
+		} else if err != nil {
 			return Batch{}, err
 		}
-		s.rows, s.times, s.now = chunk.Rows, chunk.Times, chunk.Now
-		s.raise(min(s.marked, s.now), ClockRow)
 	}
-	events, sorted, err := s.admit()
-	if err != nil {
-		return Batch{}, err
+	if s.chunk.Sorted {
+		return s.pass()
 	}
-	if sorted && s.held.empty() {
-		due := len(events)
-		for due > 0 && events[due-1].Time > s.watermark {
-			due--
-		}
-		return Batch{Events: events[:due], Until: s.watermark}, s.held.add(events[due:])
-	}
-	if err := s.held.add(events); err != nil {
+	if err := s.admit(); err != nil {
 		return Batch{}, err
 	}
 	return s.held.release(s.watermark)
 }
+
+// Release implements Stream.
+func (s *Sorter) Release() {
+	s.held.out.Reset()
+	s.source.Release(s.chunk.Rows.Len() > 0 || s.late != nil)
+}
+
+// read takes the next chunk. That counts as sorted only if it can follow all that is held as it is.
+func (s *Sorter) read() error {
+	c, err := s.source.Read()
+	if s.chunk = c; err != nil {
+		return err
+	}
+	s.raise(min(s.marked, c.Now), ClockRow)
+	if c.OnTime && c.First <= c.Last {
+		s.noteTime(c.First)
+		s.noteTime(c.Last)
+	}
+	s.chunk.Sorted = c.OnTime && c.Sorted && c.Rows.Len() > 0 && s.held.endsBy(c.Rows.At(0).Time())
+	return nil
+}
+
+// pass gives what is held, and then the part of a sorted chunk that is due. It holds the rest.
+func (s *Sorter) pass() (Batch, error) {
+	rows := s.chunk.Rows
+	if s.held.due(s.watermark) {
+		return s.held.release(min(s.watermark, rows.At(0).Time()))
+	}
+	due, rest := rows.Cut(rows.CountUpTo(s.watermark))
+	s.chunk.Rows, s.chunk.Sorted = rest, false
+	return Batch{Events: due, Until: s.watermark}, s.admit()
+}
+
+func (s *Sorter) passLate() Batch {
+	out := s.held.out
+	out.AddPacked(s.late)
+	s.late = nil
+	return Batch{Events: out.Since(out.Len() - 1), Until: s.watermark}
+}
+
+// Marked returns the time just past the newest `$clock` row, or Start.
+func (s *Sorter) Marked() int64 { return s.marked }
 
 // Watermark returns a time from which the first row of a chunk that arrives now is surely not late.
 func (s *Sorter) Watermark(now int64) int64 { return max(s.watermark, min(s.marked, now)) }
@@ -124,59 +158,52 @@ func (s *Sorter) raise(watermark int64, cause Cause) {
 	}
 }
 
-// admit takes rows up to the chunk's end or a late event that is passed on. It returns those that are
-// needed and on time, and whether they are in order.
-func (s *Sorter) admit() (events []engine.Event, sorted bool, err error) {
-	rows, kept, previous := s.rows, 0, Start
-	s.rows, sorted = nil, true
-	for i := range rows {
-		e := &rows[i]
-		if e.Time < s.watermark {
-			if keep, err := s.reject(e); err != nil || keep {
-				s.late, s.rows = rows[i:i+1], rows[i+1:]
-				return rows[:kept], sorted, err
+// admit takes rows up to the chunk's end or a late event that is passed on, and holds those that are needed and on time.
+func (s *Sorter) admit() error {
+	s.admitted = s.admitted[:0]
+	for c := &s.chunk; c.Rows.Len() > 0 && s.late == nil; {
+		e := c.Rows.At(0)
+		_, c.Rows = c.Rows.Cut(1)
+		switch {
+		case c.OnTime:
+			s.admitted = append(s.admitted, e)
+		case e.Time() < s.watermark:
+			if err := s.reject(e); err != nil {
+				return err
 			}
-			continue
+		case s.note(e):
+			s.admitted = append(s.admitted, e)
 		}
-		if !s.note(e) {
-			continue
-		}
-		sorted = sorted && e.Time >= previous
-		previous = e.Time
-		if kept != i {
-			rows[kept] = *e
-		}
-		kept++
 	}
-	for _, time := range s.times {
-		s.noteTime(time)
-	}
-	return rows[:kept], sorted, nil
+	return s.held.add(s.admitted)
 }
 
 // note moves the watermark for a row that is on time, and reports whether the row is needed.
-func (s *Sorter) note(e *engine.Event) bool {
-	if e.Type == Clock {
-		s.marked = max(s.marked, Add(e.Time, 1))
-		s.raise(min(s.marked, s.now), ClockRow)
+func (s *Sorter) note(e engine.Packed) bool {
+	if e.Type() == Clock {
+		s.marked = max(s.marked, Add(e.Time(), 1))
+		s.raise(min(s.marked, s.chunk.Now), ClockRow)
 		return true
 	}
-	s.noteTime(e.Time)
-	return e.Fields != nil
+	s.noteTime(e.Time())
+	return e.HasFields()
 }
 
 func (s *Sorter) noteTime(time int64) {
 	s.First, s.Last = min(s.First, time), max(s.Last, time)
-	s.newest = max(s.newest, min(time, s.now))
+	s.newest = max(s.newest, min(time, s.chunk.Now))
 	s.raise(Add(s.newest, -s.lateness), NewerEvent)
 }
 
-// reject reports a row that is below the watermark, and whether it is passed on.
-func (s *Sorter) reject(e *engine.Event) (keep bool, err error) {
-	if e.Type == Clock {
-		// The clock is past it already, so it asks for nothing.
-		return false, nil
+// reject reports a row that is below the watermark, and keeps it if it is to be passed on.
+func (s *Sorter) reject(e engine.Packed) error {
+	if e.Type() == Clock {
+		return nil // the clock is past it already, so it asks for nothing
 	}
-	e.Late = true
-	return s.source.Late(e, Late{Cause: s.cause, Watermark: s.watermark, Newest: s.newest})
+	keep, err := s.source.Late(e, Late{Cause: s.cause, Watermark: s.watermark, Newest: s.newest})
+	if keep {
+		e.MarkLate()
+		s.late = e
+	}
+	return err
 }

@@ -1,11 +1,11 @@
 // Package stages runs a whole network on several threads, with the results that one thread gives.
 //
-// Each thread has a shard. A stage runs a batch on all of them at once. What they emit for later stages
-// is merged by stamp before the next stage starts on the same batch, and so are the results at the end.
+// There is a shard for each thread, and a stage runs a batch on all of them at once. Each puts what it emits for
+// later stages in the outbox of the shard that wants it, which merges what it is sent by stamp when its stage starts.
+// The results are merged likewise at the end.
 package stages
 
 import (
-	"errors"
 	"math"
 	"slices"
 
@@ -15,19 +15,21 @@ import (
 
 // A Group is the shards of one process. It serves one goroutine at a time.
 type Group struct {
+	program *engine.Program
 	pool    *workers.Pool
-	stages  int
 	runs    int
 	shards  []*engine.Shard
-	outputs []engine.Output
-	errs    []error
-	derived []engine.Derived
+	members []member       // one for each of those
+	buffer  *engine.Buffer // for Run
+	batch   engine.Batch   // likewise
+	results merger[engine.Result]
+	faults  merger[engine.Fault]
 }
 
 const (
 	// minParallel is the least work, in events, that is worth waking other threads for.
 	minParallel = 256
-	// firstRuns are on all threads whatever their size. In them a shard makes the small objects that it writes
+	// firstRuns are on the shards' own threads whatever their size. In them a shard makes the small objects that it writes
 	// at every event, and those that one core made for two shards would share lines of the cache.
 	firstRuns = 32
 )
@@ -35,9 +37,14 @@ const (
 // New returns a group with a shard for each worker of the pool, and no sessions.
 func New(p *engine.Program, c *workers.Pool, options func(shard int) engine.Options) *Group {
 	threads := c.Size()
-	g := &Group{pool: c, stages: p.Net.Stages, outputs: make([]engine.Output, threads), errs: make([]error, threads)}
-	for i := range threads {
+	g := &Group{program: p, pool: c, members: make([]member, threads), buffer: p.NewBuffer(threads)}
+	g.results.stamp = func(r *engine.Result) *engine.Stamp { return &r.Stamp }
+	g.faults.stamp = func(f *engine.Fault) *engine.Stamp { return &f.Stamp }
+	for i := range g.members {
+		m := &g.members[i]
 		g.shards = append(g.shards, p.NewShard(engine.Share{Index: i, Count: threads, AllZones: true}, options(i)))
+		m.outbox, m.sent = make([][][]engine.Derived, p.Net.Stages), make([]int, p.Net.Stages)
+		m.merger.stamp = func(d *engine.Derived) *engine.Stamp { return &d.Stamp }
 	}
 	return g
 }
@@ -52,57 +59,55 @@ func (g *Group) Begin(t int64) {
 // Run takes every stage through some events and up to until, as [engine.Shard.Run] describes.
 // It appends the results and the faults to out, in order.
 func (g *Group) Run(events []engine.Event, until int64, out *engine.Output) error {
-	results, faults := len(out.Results), len(out.Faults)
-	for stage := range g.stages {
-		if err := g.runStage(stage, events, until); err != nil {
+	g.buffer.Reset()
+	for i := range events {
+		g.buffer.Add(&events[i], nil)
+	}
+	g.batch = g.batch[:0].With(g.buffer.Since(0))
+	return g.RunBatch(g.batch, until, out)
+}
+
+// RunBatch is Run for events that are in buffers already, which have a queue for each of the group's shards.
+func (g *Group) RunBatch(batch engine.Batch, until int64, out *engine.Output) error {
+	for stage := range g.program.Net.Stages {
+		if err := g.runStage(stage, batch, until); err != nil {
 			return err
 		}
-		for i := range g.outputs {
-			o := &g.outputs[i]
-			out.Results, out.Faults = append(out.Results, o.Results...), append(out.Faults, o.Faults...)
-			g.derived = append(g.derived, o.Derived...)
-			o.Reset()
-		}
-		merge(g.derived, func(d *engine.Derived) engine.Stamp { return d.Stamp })
 	}
 	g.runs++
-	clear(g.derived)
-	g.derived = g.derived[:0]
-	merge(out.Results[results:], func(r *engine.Result) engine.Stamp { return r.Stamp })
-	merge(out.Faults[faults:], func(f *engine.Fault) engine.Stamp { return f.Stamp })
+	for i := range g.members {
+		g.results.add(g.members[i].output.Results)
+		g.faults.add(g.members[i].output.Faults)
+	}
+	out.Results, out.Faults = g.results.appendTo(out.Results), g.faults.appendTo(out.Faults)
+	for i := range g.members {
+		g.members[i].reset()
+	}
 	return nil
 }
 
-func (g *Group) runStage(stage int, events []engine.Event, until int64) error {
-	run := func(i int) { g.errs[i] = g.shards[i].Run(stage, events, g.derived, until, &g.outputs[i]) }
-	if len(events)+len(g.derived) >= minParallel || g.runs < firstRuns {
+func (g *Group) runStage(stage int, batch engine.Batch, until int64) error {
+	work := batch.Len()
+	for i := range g.members {
+		work += g.members[i].sent[stage]
+	}
+	run := func(shard int) { g.run(shard, stage, batch, until) }
+	switch {
+	case g.runs < firstRuns:
 		g.pool.All(run)
-	} else {
-		for i := range g.shards {
-			run(i)
+	case work >= minParallel:
+		g.pool.Share(run)
+	default:
+		for shard := range g.members {
+			run(shard)
 		}
 	}
-	return errors.Join(g.errs...)
-}
-
-// merge sorts by stamp what is made of a few runs that are each in order.
-func merge[T any](items []T, stamp func(*T) engine.Stamp) {
-	split := 1
-	for split < len(items) && stamp(&items[split-1]).Compare(stamp(&items[split])) <= 0 {
-		split++
-	}
-	if split >= len(items) {
-		return
-	}
-	left, right := slices.Clone(items[:split]), items[split:]
-	merge(right, stamp)
-	for i := 0; len(left) > 0; i++ {
-		if len(right) > 0 && stamp(&right[0]).Compare(stamp(&left[0])) < 0 {
-			items[i], right = right[0], right[1:]
-		} else {
-			items[i], left = left[0], left[1:]
+	for i := range g.members {
+		if err := g.members[i].err; err != nil {
+			return err
 		}
 	}
+	return nil
 }
 
 // NextFiring returns a time before which the clock makes no rule fire, unless no rule waits for the clock at all.

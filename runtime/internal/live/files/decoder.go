@@ -23,6 +23,7 @@ type decoder struct {
 	router  *engine.Router
 	types   []*network.EventType
 	event   engine.Event // the one in hand
+	hits    []engine.Hit // room for its hits
 	divided int64        // the decoder's divisions by zero that have been counted
 }
 
@@ -77,13 +78,13 @@ func (d *decoder) fill(c *chunk) {
 				c.tags = withTag(c.tags, row.Fields[0].Str())
 			}
 		case row.Kind == codec.Clock:
-			c.orderly = false
-			c.events = append(c.events, engine.Event{Time: row.Time, Pos: d.position(row.Line, row.Offset), Type: order.Clock})
+			c.orderly, c.marked = false, max(c.marked, row.Time)
+			c.events.Add(&engine.Event{Time: row.Time, Pos: d.position(row.Line, row.Offset), Type: order.Clock}, nil)
 		case row.Time > horizon:
 			d.reject(c, row, problem{reason: reasonAhead, cause: d.tooFarAhead(row.Time, c.now), kind: reasonAhead})
 		default:
-			if row.Time < c.last && row.Time < order.Add(c.last, -lateness) {
-				c.orderly = false
+			if row.Time < c.last {
+				c.sorted, c.orderly = false, c.orderly && row.Time >= order.Add(c.last, -lateness)
 			}
 			if keepsText {
 				c.keepText(row)
@@ -108,24 +109,26 @@ func (d *decoder) reject(c *chunk, row *codec.Row, p problem) {
 func (d *decoder) route(c *chunk, row *codec.Row) {
 	e := &d.event
 	e.Type, e.Fields = row.Type, row.Fields
-	c.hits = d.router.Route(e, c.hits)
+	d.hits = d.router.Route(e, d.hits[:0])
 	if cause := d.router.Fault(); cause != "" {
 		cause = strings.Clone(cause)
 		c.problems = append(c.problems, problem{pos: d.position(row.Line, row.Offset), cause: cause, kind: cause})
 	}
-	var fields []value.Value
-	if d.job.keep != nil {
-		fields = c.keep(d.job.keep(d, row, e), nil)
-	} else if len(e.Hits) > 0 || len(d.types[e.Type].ID) > 0 {
-		fields = c.keep(e.Fields, d.job.wanted[e.Type])
+	var wanted []bool
+	switch {
+	case d.job.keep != nil:
+		e.Fields = d.job.keep(d, row, e)
+	case len(e.Hits) > 0 || len(d.types[e.Type].ID) > 0:
+		wanted = d.job.wanted[e.Type]
+	default:
+		e.Fields = nil
 	}
-	if len(fields) == 0 {
+	if len(e.Fields) == 0 {
 		c.needless = append(c.needless, needless{row.Time, row.Line, row.Offset})
 		return
 	}
-	c.events = slices.Grow(c.events, 1)[:len(c.events)+1]
-	kept := &c.events[len(c.events)-1]
-	kept.Time, kept.Pos, kept.Type, kept.Fields, kept.Hits, kept.Late = row.Time, d.position(row.Line, row.Offset), e.Type, fields, e.Hits, false
+	e.Time, e.Pos = row.Time, d.position(row.Line, row.Offset)
+	c.events.Add(e, wanted)
 }
 
 func (d *decoder) tooFarAhead(time, now int64) string {

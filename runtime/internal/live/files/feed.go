@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"cep/internal/codec"
+	"cep/runtime/internal/engine"
 	"cep/runtime/internal/engine/order"
 	"cep/runtime/internal/engine/workers"
 )
@@ -20,6 +21,8 @@ type feed struct {
 	live    bool
 	stop    context.CancelFunc
 
+	chunks, bytes int // what has been read, and what has been given, since the last release
+
 	reports *reporter
 	summary *Summary
 }
@@ -27,12 +30,16 @@ type feed struct {
 // sortShare is the part of the memory that held events may fill. The rest is the garbage collector's headroom.
 const sortShare = 3
 
+// roundShare is the part of the memory that the events of one round may fill.
+const roundShare = 16
+
 func (j *job) openFeed(ctx context.Context) (*feed, error) {
 	ctx, stop := context.WithCancel(ctx)
 	f := &feed{job: j, stop: stop, reports: newReporter(j), summary: newSummary(j.program.Net, j.Inputs)}
 	f.pool = workers.New(j.Threads, len(j.Inputs)*j.chunksPerInput())
 	schemas, texts, shared := map[int]*codec.Schema{}, make([]codec.Chunk, j.Threads), &pulse{newest: order.Start}
 	var streams []order.Stream
+	partitioned := j.program.NewBuffer(j.Threads) // for whichever puts events in their final order
 	for part, in := range j.Inputs {
 		if schemas[in.channel] == nil {
 			schema, err := codec.ForChannel(j.program.Net.Program, in.channel, j.library)
@@ -46,7 +53,11 @@ func (j *job) openFeed(ctx context.Context) (*feed, error) {
 			schemas[in.channel] = schema
 		}
 		s := &source{reader: reader{job: j, input: in, part: part, schema: schemas[in.channel], pool: f.pool, texts: texts}, ctx: ctx, feed: f}
-		s.sorter = order.NewSorter(s, j.lateness(in), j.Memory/sortShare/int64(len(j.Inputs)), &f.spill)
+		out := partitioned
+		if len(j.Inputs) > 1 {
+			out = new(engine.Buffer)
+		}
+		s.sorter = order.NewSorter(s, j.lateness(in), j.Memory/sortShare/int64(len(j.Inputs)), &f.spill, out)
 		if j.isLive(in) {
 			// A file is opened when its turn comes, but the writer of a pipe may be waiting for that.
 			f.live, s.pulse, s.heard = true, shared, time.Now()
@@ -54,7 +65,7 @@ func (j *job) openFeed(ctx context.Context) (*feed, error) {
 		}
 		f.sources, streams = append(f.sources, s), append(streams, s.sorter)
 	}
-	f.stream = order.Merge(streams)
+	f.stream = order.Merge(streams, partitioned)
 	return f, nil
 }
 
@@ -77,6 +88,7 @@ func (j *job) lateness(in Input) int64 {
 
 func (f *feed) next() (order.Batch, error) {
 	batch, err := f.stream.Next()
+	f.bytes += batch.Events.Bytes()
 	if f.job.progress.due() {
 		var bytes int64
 		for _, s := range f.sources {
@@ -85,6 +97,22 @@ func (f *feed) next() (order.Batch, error) {
 		f.job.progress.show(f.summary.rows, bytes)
 	}
 	return batch, err
+}
+
+// chunkBytes is about the most that a chunk's events take.
+const chunkBytes = 512 << 10
+
+// hasLentEnough reports whether the batches since the last release are worth a round of all threads.
+// They may hold half the chunks. Decoding the other half then keeps busy any thread that would wait for another.
+func (f *feed) hasLentEnough() bool {
+	half := f.job.chunksPerRound()
+	return f.live || f.chunks >= half || int64(f.bytes) >= min(int64(half)*chunkBytes, f.job.Memory/roundShare)
+}
+
+// release says that the batches so far are no longer needed.
+func (f *feed) release() {
+	f.stream.Release()
+	f.chunks, f.bytes = 0, 0
 }
 
 // span returns the times of the earliest and the latest event admitted so far. With none, first is above last.

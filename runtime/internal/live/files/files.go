@@ -1,8 +1,9 @@
 // Package files runs a program on files and pipes.
 //
-// Each input is cut into chunks, which all threads decode and put through the alpha tests when the engine has
-// no work for them. One takes the chunks in their order, has package order sort and merge their events, hands
-// the engine a batch at a time and prints what comes back. Chunks are used again, so events allocate nothing.
+// Each input is cut into chunks. Whenever the engine has no work for a thread, that decodes one, puts its events through
+// the alpha tests, and packs them with a queue for each shard. One thread takes the chunks in their order, has package
+// order sort and merge their events if they need it, hands the engine a round of several at a time and prints what
+// comes back. Chunks are used again, so events allocate nothing.
 //
 // A file whose channel declares no lateness must be sorted whole, but most are in order already. So the first
 // reading presumes that they are, and holds back what it would print. At the first event that is out of order,

@@ -31,10 +31,7 @@ func (p *pulse) note(c *chunk) {
 	if p.heard = time.Now(); c == nil {
 		return
 	}
-	p.newest = max(p.newest, min(c.last, c.now))
-	for i := range c.events { // for `$clock` rows
-		p.newest = max(p.newest, min(c.events[i].Time, c.now))
-	}
+	p.newest = max(p.newest, min(max(c.last, c.marked), c.now))
 }
 
 // reading returns the time that a silent input takes: the newest, and once all are idle, the real time since.

@@ -23,20 +23,18 @@ type step struct {
 	byStride, byEvents bool // which limits bound it
 }
 
-func (p *pace) next(events []engine.Event, clock, until int64, group *stages.Group) step {
-	s := step{events: len(events), until: until}
+func (p *pace) next(events engine.Batch, clock, until int64, group *stages.Group) step {
+	s := step{events: events.Len(), until: until}
 	next, fires := group.NextFiring()
-	if len(events) > 0 && (!fires || events[0].Time < next) {
-		next, fires = max(clock, events[0].Time), true
+	if s.events > 0 && (!fires || events.At(0).Time() < next) {
+		next, fires = max(clock, events.At(0).Time()), true
 	}
 	if s.byStride = fires && order.Add(next, p.stride) < until; s.byStride {
-		s.until, s.events = max(clock, next+p.stride), 0
-		for s.events < len(events) && events[s.events].Time <= s.until {
-			s.events++
-		}
+		s.until = max(clock, next+p.stride)
+		s.events = events.CountUpTo(s.until)
 	}
 	if s.byEvents = s.events > p.events; s.byEvents {
-		s.events, s.until, s.byStride = p.events, max(clock, events[p.events].Time), false
+		s.events, s.until, s.byStride = p.events, max(clock, events.At(p.events).Time()), false
 	}
 	return s
 }

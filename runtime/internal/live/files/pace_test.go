@@ -15,12 +15,17 @@ func TestStepsAreAsLongAsTheirResultsAllow(t *testing.T) {
 		t.Fatal(err)
 	}
 	idle := stages.New(program, workers.New(1, 0), func(int) engine.Options { return engine.Options{} })
+	var instant engine.Buffer
+	for range 100_000 {
+		instant.Add(&engine.Event{}, nil)
+	}
 	for _, resultsPerEvent := range []int{1, 1000} {
-		p, events, longest := pace{stride: 1, events: 1}, make([]engine.Event, 100_000), 0 // all of one instant
+		p, events, longest := pace{stride: 1, events: 1}, engine.Batch{instant.Since(0)}, 0
 		for len(events) > 0 {
 			s := p.next(events, 0, 0, idle)
 			p.learn(s, s.events*resultsPerEvent)
-			events, longest = events[s.events:], max(longest, s.events)
+			_, events = events.Cut(s.events)
+			longest = max(longest, s.events)
 		}
 		if most := longest * resultsPerEvent; most <= manyResults/2 || most > manyResults {
 			t.Errorf("at %d results for each event, the longest step gave %d", resultsPerEvent, most)

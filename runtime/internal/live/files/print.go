@@ -56,7 +56,7 @@ func (p *printer) print(results []engine.Result) error {
 }
 
 func (p *printer) printShared(results []engine.Result) error {
-	p.pool.All(func(i int) {
+	p.pool.Share(func(i int) {
 		from, to := len(results)*i/len(p.parts), len(results)*(i+1)/len(p.parts)
 		p.parts[i].text, p.parts[i].left = p.encode(p.parts[i].text[:0], results[from:to], partBuffer)
 	})

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"cep/internal/codec"
+	"cep/runtime/internal/engine"
 	"cep/runtime/internal/engine/order"
 	"cep/runtime/internal/engine/workers"
 )
@@ -32,7 +33,6 @@ type reader struct {
 	texts    []codec.Chunk // one for each thread, which all files share
 	decoders []*decoder    // likewise, but for this input; made when first needed
 
-	spent        []*chunk // those that have run, and are not being filled yet
 	free, queued chan *chunk
 	bytes        atomic.Int64 // read so far
 
@@ -50,15 +50,18 @@ func (j *job) chunksPerInput() int {
 	case len(j.Inputs) > 2:
 		return 3
 	}
-	return min(4*j.Threads, 64)
+	return 2 * j.chunksPerRound()
 }
+
+// chunksPerRound returns how many chunks the shards take at a time. It grows with the threads, so each has enough to do.
+func (j *job) chunksPerRound() int { return min(2*j.Threads, 16) }
 
 // start reads until the input or the context ends.
 func (r *reader) start(ctx context.Context) {
 	chunks := r.job.chunksPerInput()
 	r.free, r.queued, r.decoders = make(chan *chunk, chunks), make(chan *chunk, chunks), make([]*decoder, r.pool.Size())
 	for range chunks {
-		r.refill(&chunk{decoded: make(chan struct{}, 1)})
+		r.refill(&chunk{decoded: make(chan struct{}, 1), events: r.newBuffer()})
 	}
 	for i := 0; !r.input.regular && i < min(chunks, r.job.Threads); i++ {
 		go r.readPipe(ctx)
@@ -70,17 +73,12 @@ func (r *reader) start(ctx context.Context) {
 	})
 }
 
-// recycle takes back a chunk that has run. A file's are filled again several at once: given one task at a time,
-// a thread would always be at it when the next job came.
-func (r *reader) recycle(c *chunk) {
-	if r.spent = append(r.spent, c); r.input.regular && len(r.spent) < cap(r.queued)*3/4 {
-		return
+// newBuffer returns a chunk's buffer. That has queues only if its events can reach the shards without being copied.
+func (r *reader) newBuffer() *engine.Buffer {
+	if len(r.job.Inputs) > 1 || r.job.lateness(r.input) == order.End {
+		return new(engine.Buffer)
 	}
-	for _, c := range r.spent {
-		r.refill(c)
-	}
-	clear(r.spent)
-	r.spent = r.spent[:0]
+	return r.job.program.NewBuffer(r.job.Threads)
 }
 
 func (r *reader) refill(c *chunk) {

@@ -38,13 +38,14 @@ func Rows(ctx context.Context, net *network.Network, o Options, yield func(Row) 
 	}
 	defer f.close()
 
+	var e engine.Event
 	var clocks []Row // of one instant, which may have more events
 	for batch := (order.Batch{}); batch.Until != order.End; {
 		if batch, err = f.next(); err != nil {
 			return nil, err
 		}
-		for i := range batch.Events {
-			e := &batch.Events[i]
+		for i := range batch.Events.Len() {
+			batch.Events.At(i).Unpack(&e)
 			row := Row{Channel: int(e.Pos.Channel), Time: e.Time, Clock: e.Type == order.Clock}
 			if clocks, err = yieldBefore(e.Time, clocks, yield); err != nil {
 				return nil, err
@@ -65,6 +66,7 @@ func Rows(ctx context.Context, net *network.Network, o Options, yield func(Row) 
 				return nil, err
 			}
 		}
+		f.release()
 		if clocks, err = yieldBefore(batch.Until, clocks, yield); err != nil {
 			return nil, err
 		}

@@ -1,6 +1,7 @@
 package files
 
 import (
+	"cmp"
 	"context"
 
 	"cep/runtime/internal/engine"
@@ -18,10 +19,9 @@ type runner struct {
 	printer *printer
 	output  engine.Output
 
-	begun  bool
-	clock  int64 // everything before it has happened
-	marked int64 // the newest `$clock` row
-	pace   pace
+	begun bool
+	clock int64 // everything before it has happened
+	pace  pace
 }
 
 // run reads the inputs once.
@@ -32,7 +32,7 @@ func (j job) run(ctx context.Context) (*Summary, error) {
 	}
 	defer f.close()
 	r := &runner{
-		feed: f, ctx: ctx, clock: order.Start, marked: order.Start, pace: pace{stride: 1, events: 1},
+		feed: f, ctx: ctx, clock: order.Start, pace: pace{stride: 1, events: 1},
 		repeats: order.NewRepeats(j.program.Net.Program), printer: newPrinter(j, f.pool),
 	}
 	disk := store.New(j.Folder)
@@ -57,25 +57,39 @@ func (j job) run(ctx context.Context) (*Summary, error) {
 }
 
 func (r *runner) run() error {
-	for {
+	var round engine.Batch // the events that wait to be run
+	for until := order.Start; ; {
 		batch, err := r.next()
-		if err != nil {
-			return err
-		}
-		r.begin(batch.Until)
-		events := r.needed(batch.Events)
-		if batch.Until == order.End {
-			return r.advance(events, r.end())
-		}
-		if err := r.advance(events, batch.Until); err != nil {
-			return err
-		}
-		if r.live {
-			if err := r.printer.flush(); err != nil {
+		if err != nil || batch.Events.Len() > 0 && batch.Events.At(0).IsLate() {
+			// What came before a failure still counts, and a late event must find the clock where it was.
+			if err := cmp.Or(r.advance(round, until), err); err != nil {
 				return err
 			}
+			round = nil
+		}
+		r.begin(batch.Until)
+		r.summary.repeats += r.repeats.Drop(batch.Events)
+		if round, until = round.With(batch.Events), batch.Until; until == order.End {
+			return r.advance(round, r.end())
+		}
+		if r.hasLentEnough() {
+			if err := r.finish(round, until); err != nil {
+				return err
+			}
+			round = nil
 		}
 	}
+}
+
+// finish runs a round, and gives back its memory.
+func (r *runner) finish(round engine.Batch, until int64) error {
+	if err := r.advance(round, until); err != nil {
+		return err
+	}
+	if r.release(); r.live {
+		return r.printer.flush()
+	}
+	return nil
 }
 
 // begin tells the engine the time of the first event, once no earlier one can come.
@@ -89,25 +103,6 @@ func (r *runner) begin(until int64) {
 	}
 }
 
-// needed drops `$clock` rows, repeats, and the events that were kept only to find repeats.
-func (r *runner) needed(events []engine.Event) []engine.Event {
-	kept := 0
-	for i := range events {
-		switch e := &events[i]; {
-		case e.Type == order.Clock:
-			r.marked = max(r.marked, e.Time)
-		case r.repeats.Seen(e):
-			r.summary.repeats++
-		case len(e.Hits) > 0 || r.job.tracer != nil && e.Fields != nil:
-			if kept != i {
-				events[kept] = *e
-			}
-			kept++
-		}
-	}
-	return events[:kept]
-}
-
 // end returns the first instant that the run does not include.
 func (r *runner) end() int64 {
 	_, last := r.span()
@@ -118,23 +113,27 @@ func (r *runner) end() int64 {
 	if until.isTime && until.time < last {
 		r.summary.untilPassed = true
 	}
-	end := max(order.Add(max(until.Instant(last), r.marked), 1), r.clock)
+	end := max(order.Add(until.Instant(last), 1), r.clock)
+	for _, s := range r.sources {
+		end = max(end, s.sorter.Marked())
+	}
 	r.summary.last, r.summary.stopped = last, end-1
 	return end
 }
 
 // advance runs the events, and the clock up to until.
-func (r *runner) advance(events []engine.Event, until int64) error {
+func (r *runner) advance(events engine.Batch, until int64) error {
 	for len(events) > 0 || r.clock < until {
 		s := r.pace.next(events, r.clock, until, r.engine)
+		now, later := events.Cut(s.events)
 		r.output.Reset()
-		if err := r.engine.Run(events[:s.events], s.until, &r.output); err != nil {
+		if err := r.engine.RunBatch(now, s.until, &r.output); err != nil {
 			return err
 		}
 		if r.job.tracer != nil {
-			r.job.tracer.Ran(events[:s.events])
+			r.job.tracer.Ran(unpack(now))
 		}
-		events, r.clock = events[s.events:], s.until
+		events, r.clock = later, s.until
 		r.pace.learn(s, len(r.output.Results)+len(r.output.Faults))
 		if err := r.print(); err != nil {
 			return err

@@ -23,7 +23,8 @@ type source struct {
 	feed   *feed
 	sorter *order.Sorter
 
-	current  *chunk
+	lent     []*chunk // those that the sorter has read and not given back, the current one last
+	spare    engine.Buffer
 	problems []problem // those of the current chunk that have not been reported
 	heard    time.Time // when live input last gave a chunk
 }
@@ -33,24 +34,35 @@ func (s *source) Read() (order.Chunk, error) {
 	if s.queued == nil {
 		s.start(s.ctx)
 	}
-	if s.current != nil {
-		s.reportUpTo(math.MaxUint64)
-		s.recycle(s.current)
-		s.current = nil
-	}
+	s.reportUpTo(math.MaxUint64)
 	if err := s.feed.reports.flush(); err != nil {
 		return order.Chunk{}, err
 	}
 	c, err := s.receive()
 	if errors.Is(err, io.EOF) {
-		s.spent, s.problems = nil, nil // so that the chunks of many files do not add up
+		s.problems, s.spare = nil, engine.Buffer{} // so that the chunks of many files do not add up
 	}
 	if c == nil {
 		return order.Chunk{Now: now()}, err
 	}
-	s.current, s.problems = c, c.problems
+	s.lent, s.problems = append(s.lent, c), c.problems
+	s.feed.chunks++
 	s.feed.summary.count(s.input, c)
-	return c.forSorter(s.sorter.Watermark(c.now), s.position(0, 0)), nil
+	return c.forSorter(s.sorter.Watermark(c.now), s.position(0, 0), &s.spare), nil
+}
+
+// Release implements order.Source.
+func (s *source) Release(butLast bool) {
+	done := len(s.lent)
+	if butLast {
+		done--
+	} else {
+		s.reportUpTo(math.MaxUint64)
+	}
+	for _, c := range s.lent[:done] {
+		s.refill(c)
+	}
+	s.lent = slices.Delete(s.lent, 0, done)
 }
 
 // receive returns the next chunk, or nil if live input has none just now.
@@ -86,16 +98,20 @@ func (s *source) reportUpTo(offset uint64) {
 }
 
 // Late implements order.Source.
-func (s *source) Late(e *engine.Event, l order.Late) (keep bool, err error) {
+func (s *source) Late(e engine.Packed, l order.Late) (keep bool, err error) {
 	if s.job.sortsWhole(s.input) {
 		return false, errDisorder
 	}
-	s.reportUpTo(e.Pos.Entry)
+	pos, current := e.Pos(), s.lent[len(s.lent)-1]
+	s.reportUpTo(pos.Entry)
 	s.feed.summary.late++
 	s.feed.reports.reject(s.input, problem{
-		pos: e.Pos, reason: reasonLate, cause: s.explainLate(e.Time, l), kind: reasonLate, row: s.current.textAt(e.Pos.Entry),
+		pos: pos, reason: reasonLate, cause: s.explainLate(e.Time(), l), kind: reasonLate, row: current.textAt(pos.Entry),
 	})
-	return slices.ContainsFunc(e.Hits, func(h engine.Hit) bool { return s.job.program.Address(h).Everywhere }), nil
+	for hit := range e.Hits() {
+		keep = keep || s.job.program.IsEverywhere(hit)
+	}
+	return keep, nil
 }
 
 func (s *source) explainLate(time int64, l order.Late) string {

@@ -7,6 +7,7 @@ import (
 	"cep/internal/codec"
 	"cep/lang/value"
 	"cep/runtime/internal/engine"
+	"cep/runtime/internal/engine/order"
 )
 
 // A Tracer is told what the rules do.
@@ -39,6 +40,17 @@ func Trace(ctx context.Context, net *network.Network, o Options, t Tracer) (*Sum
 	}
 	summary.usage = nil // the tracer knows what still waits
 	return summary, nil
+}
+
+// unpack returns the events that shards took, or would have if a rule wanted them.
+func unpack(batch engine.Batch) (events []engine.Event) {
+	for p := range batch.All() {
+		if p.Type() != order.Clock && !p.IsDropped() {
+			events = append(events, engine.Event{})
+			p.Unpack(&events[len(events)-1])
+		}
+	}
+	return events
 }
 
 // Place names the file and line of an event.

@@ -13,7 +13,7 @@ import (
 var seed = maphash.MakeSeed()
 
 // Hash returns the hash by which tables find a key.
-func Hash(key string) uint64 { return maphash.String(seed, key) }
+func Hash(key string) uint64 { return uint64(uint32(maphash.String(seed, key))) }
 
 // A Session is a table's entry for one key. It takes one cache line, with a short key inside.
 type Session[T any] struct {

@@ -1,0 +1,206 @@
+package engine
+
+import (
+	"iter"
+	"sort"
+)
+
+// A Buffer holds packed events, and for each shard a queue of those that it wants.
+//
+// Whoever adds an event also partitions it, so that work is spread over the threads that decode, and a shard's work
+// follows its own share of the events. A queue says enough to find a session, so a shard reads the event itself
+// only if a rule has a use for it.
+//
+//	queue of shard 0    | time, hit, place | time, hit, place |
+//	                                   │                  └───────────────┐
+//	events                             └─| event 0 | event 1 | event 2 | event 3 |
+//	                                   ┌───────────────┘          │
+//	queue of shard 1    | time, hit, place | time, hit, place ────┘
+//
+// The zero Buffer has no queues, and serves events that are yet to be put in order.
+type Buffer struct {
+	program *Program
+	events  []byte
+	places  []int // where each event starts
+	queues  [][]queued
+	_       padding
+}
+
+// queued is an event in a shard's queue.
+type queued struct {
+	time  int64
+	place int
+	Hit   // its input is severalHits if the shard must look in the event for them
+}
+
+// severalHits keeps a queue's length from growing with the number of rules.
+const severalHits = -1
+
+// maxIdleBytes is the most room that an empty buffer keeps. A few long events must not take memory for good.
+const maxIdleBytes = 4 << 20
+
+// NewBuffer returns an empty buffer for the shards of a process that has so many.
+func (p *Program) NewBuffer(shards int) *Buffer {
+	// The queues of two buffers, which two threads fill, must not share a line of the cache.
+	const spare = 3
+	return &Buffer{program: p, queues: make([][]queued, shards, shards+spare)}
+}
+
+// Reset empties the buffer.
+func (b *Buffer) Reset() {
+	if cap(b.events) > maxIdleBytes && len(b.events) < cap(b.events)/4 {
+		b.events, b.places = nil, nil
+		clear(b.queues)
+	}
+	b.events, b.places = b.events[:0], b.places[:0]
+	for i := range b.queues {
+		b.queues[i] = b.queues[i][:0]
+	}
+}
+
+// Add copies a routed event, with those of its fields that are wanted, or with all if that is nil.
+func (b *Buffer) Add(e *Event, wanted []bool) {
+	place := len(b.events)
+	b.events, b.places = appendPacked(b.events, e, wanted), append(b.places, place)
+	for i := 0; i < len(e.Hits) && len(b.queues) > 0; i++ {
+		b.enqueue(queued{e.Time, place, e.Hits[i]})
+	}
+}
+
+// AddPacked copies an event that is packed already.
+func (b *Buffer) AddPacked(p Packed) {
+	place := len(b.events)
+	b.events, b.places = append(b.events, p...), append(b.places, place)
+	for i := 0; i < p.hits() && len(b.queues) > 0; i++ {
+		b.enqueue(queued{p.Time(), place, p.hit(i)})
+	}
+}
+
+func (b *Buffer) enqueue(q queued) {
+	from, to := b.program.Shards(q.Hit, len(b.queues))
+	for i := from; i < to; i++ {
+		queue := &b.queues[i]
+		if last := len(*queue) - 1; last >= 0 && (*queue)[last].place == q.place {
+			(*queue)[last].input = severalHits
+		} else {
+			*queue = append(*queue, q)
+		}
+	}
+}
+
+// Len returns the number of events.
+func (b *Buffer) Len() int { return len(b.places) }
+
+// Since returns the events from the one with that number on.
+func (b *Buffer) Since(first int) Range { return Range{b, first, len(b.places)} }
+
+// placeOf returns where an event starts, or would if it were added.
+func (b *Buffer) placeOf(i int) int {
+	if i == len(b.places) {
+		return len(b.events)
+	}
+	return b.places[i]
+}
+
+// A Range is some consecutive events of a buffer. It is good until that is reset. The zero Range is empty.
+type Range struct {
+	buffer   *Buffer
+	from, to int
+}
+
+// Len returns the number of events.
+func (r Range) Len() int { return r.to - r.from }
+
+// At returns one of the events.
+func (r Range) At(i int) Packed { return FirstPacked(r.buffer.events[r.buffer.places[r.from+i]:]) }
+
+// Bytes returns how much memory the events take.
+func (r Range) Bytes() int {
+	if r.Len() == 0 {
+		return 0
+	}
+	return r.buffer.placeOf(r.to) - r.buffer.placeOf(r.from)
+}
+
+// Cut returns the first n events, and the rest.
+func (r Range) Cut(n int) (first, rest Range) {
+	return Range{r.buffer, r.from, r.from + n}, Range{r.buffer, r.from + n, r.to}
+}
+
+// CountUpTo returns how many of the events, which must be in order, are no later than a time.
+func (r Range) CountUpTo(time int64) int {
+	if r.Len() == 0 || r.At(r.Len()-1).Time() <= time {
+		return r.Len()
+	}
+	return sort.Search(r.Len(), func(i int) bool { return r.At(i).Time() > time })
+}
+
+// queue returns the part of a shard's queue that is in the range, which must not be empty.
+func (r Range) queue(shard int) []queued {
+	queue := r.buffer.queues[shard]
+	find := func(event int) int {
+		place := r.buffer.placeOf(event)
+		return sort.Search(len(queue), func(i int) bool { return queue[i].place >= place })
+	}
+	if r.Len() == r.buffer.Len() {
+		return queue
+	}
+	return queue[find(r.from):find(r.to)]
+}
+
+// A Batch is events in order, as shards take them. None of its ranges is empty.
+type Batch []Range
+
+// With returns the batch with some later events added.
+func (b Batch) With(r Range) Batch {
+	if r.Len() == 0 {
+		return b
+	}
+	return append(b, r)
+}
+
+// Len returns the number of events.
+func (b Batch) Len() (n int) {
+	for _, r := range b {
+		n += r.Len()
+	}
+	return n
+}
+
+// At returns one of the events.
+func (b Batch) At(i int) Packed {
+	for ; i >= b[0].Len(); b = b[1:] {
+		i -= b[0].Len()
+	}
+	return b[0].At(i)
+}
+
+// CountUpTo returns how many of the events are no later than a time.
+func (b Batch) CountUpTo(time int64) (n int) {
+	for _, r := range b {
+		n += r.CountUpTo(time)
+	}
+	return n
+}
+
+// Cut returns the first n events, and the rest.
+func (b Batch) Cut(n int) (first, rest Batch) {
+	for _, r := range b {
+		head, tail := r.Cut(min(n, r.Len()))
+		first, rest, n = first.With(head), rest.With(tail), n-head.Len()
+	}
+	return first, rest
+}
+
+// All yields the events.
+func (b Batch) All() iter.Seq[Packed] {
+	return func(yield func(Packed) bool) {
+		for _, r := range b {
+			for i := range r.Len() {
+				if !yield(r.At(i)) {
+					return
+				}
+			}
+		}
+	}
+}

@@ -1,0 +1,200 @@
+package engine
+
+import (
+	"encoding/binary"
+	"iter"
+	"math"
+	"slices"
+
+	"github.com/quagmt/udecimal"
+
+	"cep/lang/value"
+)
+
+// A Packed is one routed event as bytes. In that form it goes from the thread that decoded it to the shards,
+// and waits while input is sorted. It holds no pointers, and never outlives the process, so it has no version.
+//
+//	header, 48 bytes     | time | size | type | position | hits | width | flags |
+//	each hit, 8 bytes    | input | hash |
+//	each field that      | kind | scale | number | payload, 8 bytes | text |
+//	has a value
+//
+// The payload is a scalar's bits, a decimal's digits, or the length of the text, which only the other kinds have.
+type Packed []byte
+
+// Where the parts of a header lie.
+const (
+	sizeAt    = 8
+	typeAt    = 12
+	channelAt = 16
+	partAt    = 18
+	indexAt   = 20
+	ledgerAt  = 24
+	entryAt   = 32
+	hitsAt    = 40
+	widthAt   = 44
+	flagsAt   = 46
+
+	headerBytes = 48
+	hitBytes    = 8
+	fieldBytes  = 12
+)
+
+// The flags of a packed event.
+const (
+	packedLate = 1 << iota
+	packedDropped
+)
+
+// canonical stands for the kind of a field whose text is what value.Append makes of it.
+const canonical = value.Missing
+
+var le = binary.LittleEndian
+
+// appendPacked appends an event with those of its fields that are wanted, or with all if that is nil.
+func appendPacked(dst []byte, e *Event, wanted []bool) []byte {
+	start := len(dst)
+	dst = slices.Grow(dst, headerBytes)[:start+headerBytes]
+	for _, hit := range e.Hits {
+		dst = le.AppendUint64(dst, uint64(hit.hash)<<32|uint64(hit.input))
+	}
+	for i, v := range e.Fields {
+		if wanted != nil && !wanted[i] {
+			continue
+		}
+		switch kind := v.Kind(); kind {
+		case value.Missing:
+		case value.Bool, value.Int, value.Float, value.Time, value.Duration:
+			dst = appendField(dst, i, kind, 0, v.Int())
+		case value.String, value.JSON:
+			dst = append(appendField(dst, i, kind, 0, int64(len(v.Str()))), v.Str()...)
+		default:
+			dst = appendRareField(dst, i, v)
+		}
+	}
+	header := (*[headerBytes]byte)(dst[start:])
+	le.PutUint64(header[:], uint64(e.Time))
+	le.PutUint32(header[sizeAt:], uint32(len(dst)-start))
+	le.PutUint32(header[typeAt:], uint32(e.Type))
+	le.PutUint16(header[channelAt:], e.Pos.Channel)
+	le.PutUint16(header[partAt:], e.Pos.Part)
+	le.PutUint32(header[indexAt:], e.Pos.Index)
+	le.PutUint64(header[ledgerAt:], e.Pos.Ledger)
+	le.PutUint64(header[entryAt:], e.Pos.Entry)
+	le.PutUint32(header[hitsAt:], uint32(len(e.Hits)))
+	le.PutUint16(header[widthAt:], uint16(len(e.Fields)))
+	header[flagsAt] = 0
+	if e.Late {
+		header[flagsAt] = packedLate
+	}
+	return dst
+}
+
+func appendField(dst []byte, number int, kind value.Kind, scale uint8, payload int64) []byte {
+	return le.AppendUint64(le.AppendUint32(dst, uint32(number)<<16|uint32(scale)<<8|uint32(kind)), uint64(payload))
+}
+
+// appendRareField appends a decimal, a list, a map or a record.
+func appendRareField(dst []byte, number int, v value.Value) []byte {
+	if v.Kind() == value.Decimal {
+		if negative, high, low, scale, ok := v.Decimal().ToHiLo(); ok && high == 0 && low <= math.MaxInt64 {
+			if negative {
+				low = -low
+			}
+			return appendField(dst, number, value.Decimal, scale, int64(low))
+		}
+	}
+	dst = appendField(dst, number, canonical, 0, 0)
+	text := len(dst)
+	dst = value.Append(dst, v)
+	le.PutUint64(dst[text-8:], uint64(len(dst)-text))
+	return dst
+}
+
+// FirstPacked returns the event at the start of some that lie end to end.
+func FirstPacked(events []byte) Packed { return events[:le.Uint32(events[sizeAt:])] }
+
+// Time returns the event's time.
+func (p Packed) Time() int64 { return int64(le.Uint64(p)) }
+
+// Type returns the event's type.
+func (p Packed) Type() int { return int(int32(le.Uint32(p[typeAt:]))) }
+
+// Pos returns the event's position.
+func (p Packed) Pos() Position {
+	header := (*[headerBytes]byte)(p)
+	return Position{
+		Channel: le.Uint16(header[channelAt:]), Part: le.Uint16(header[partAt:]), Index: le.Uint32(header[indexAt:]),
+		Ledger: le.Uint64(header[ledgerAt:]), Entry: le.Uint64(header[entryAt:]),
+	}
+}
+
+// HasFields reports whether the event had any fields when it was packed.
+func (p Packed) HasFields() bool { return le.Uint16(p[widthAt:]) > 0 }
+
+// IsLate reports whether only tables take the event.
+func (p Packed) IsLate() bool { return p[flagsAt]&packedLate != 0 }
+
+// MarkLate makes the event late.
+func (p Packed) MarkLate() { p[flagsAt] |= packedLate }
+
+// IsDropped reports whether shards pass over the event.
+func (p Packed) IsDropped() bool { return p[flagsAt]&packedDropped != 0 }
+
+// Drop makes shards pass over the event, though it is in their queues already.
+func (p Packed) Drop() { p[flagsAt] |= packedDropped }
+
+func (p Packed) hits() int { return int(le.Uint32(p[hitsAt:])) }
+
+func (p Packed) hit(i int) Hit {
+	bits := le.Uint64(p[headerBytes+i*hitBytes:])
+	return Hit{input: int32(bits), hash: uint32(bits >> 32)}
+}
+
+// Hits yields the event's hits.
+func (p Packed) Hits() iter.Seq[Hit] {
+	return func(yield func(Hit) bool) {
+		for i := range p.hits() {
+			if !yield(p.hit(i)) {
+				return
+			}
+		}
+	}
+}
+
+// Unpack makes e the event, but for its hits, in the room that its Fields have. Its texts borrow p.
+func (p Packed) Unpack(e *Event) {
+	e.Time, e.Pos, e.Type, e.Late = p.Time(), p.Pos(), p.Type(), p.IsLate()
+	if width := int(le.Uint16(p[widthAt:])); width != len(e.Fields) {
+		e.Fields = slices.Grow(e.Fields[:0], width)[:width]
+	}
+	fields := e.Fields
+	clear(fields)
+	for rest := p[headerBytes+p.hits()*hitBytes:]; len(rest) >= fieldBytes; {
+		head, payload := le.Uint32(rest), int64(le.Uint64(rest[4:]))
+		rest = rest[fieldBytes:]
+		var v value.Value
+		switch value.Kind(uint8(head)) {
+		case value.Int:
+			v = value.OfInt(payload)
+		case value.String:
+			v, rest = value.Borrow(rest[:payload]), rest[payload:]
+		case value.Time:
+			v = value.OfTime(payload)
+		case value.Bool:
+			v = value.OfBool(payload != 0)
+		case value.Float:
+			v = value.OfFloat(math.Float64frombits(uint64(payload)))
+		case value.Duration:
+			v = value.OfDuration(payload)
+		case value.Decimal:
+			v = value.OfDecimal(udecimal.MustFromInt64(payload, uint8(head>>8)))
+		case value.JSON:
+			v, rest = value.OfJSON(value.Borrow(rest[:payload]).Str()), rest[payload:]
+		default:
+			v, _, _ = value.Decode(rest[:payload]) // appendRareField wrote it
+			rest = rest[payload:]
+		}
+		fields[head>>16] = v
+	}
+}
