@@ -1,8 +1,10 @@
 package e2e
 
 import (
+	"context"
 	"encoding/base64"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"net/http"
@@ -19,7 +21,8 @@ import (
 const (
 	waitingOrders = 1_000_000
 	noteBytes     = 800
-	residentLimit = 512 // MiB
+	residentLimit = 400 // MiB
+	workOffLimit  = 5 * time.Minute
 	longPatience  = 30 * time.Minute
 )
 
@@ -36,52 +39,136 @@ func noteOf(id int) string {
 	return base64.StdEncoding.EncodeToString(random[:])
 }
 
-// BenchmarkLargeState gives a node far more waiting orders than fit in its memory. It hands them all to a second
-// node, which gets their payments in another order. Each result must hold its order's note.
+// BenchmarkLargeState gives a node far more waiting orders than fit in its memory. A second node, on an empty disk,
+// gets the payments, in another order. Each order must give one result, which holds its note.
 func BenchmarkLargeState(b *testing.B) {
-	orders := sized(waitingOrders)
+	// The first node is killed when it has seen every order, and has begun on their payments.
+	b.Run("kill", func(b *testing.B) {
+		w := newWarehouse(b)
+		w.order()
+		w.pay()
+		start := time.Now()
+		first := w.add()
+		w.receive(w.orders / 100)
+		b.ReportMetric(time.Since(start).Seconds(), "s-to-kill")
+		first.kill()
+		second := w.add()
+		w.receive(w.orders / 2)
+		b.ReportMetric(time.Since(start).Seconds(), "s-to-half")
+		w.receive(w.orders)
+		took := time.Since(start)
+		b.ReportMetric(took.Seconds(), "s-to-results")
+		w.finish(second)
+		if took > workOffLimit {
+			b.Errorf("the orders took %v", took.Round(time.Second))
+		}
+	})
+	b.Run("handover", func(b *testing.B) {
+		w := newWarehouse(b)
+		w.order()
+		start := time.Now()
+		pages := []string{freeAddress(b), freeAddress(b)}
+		first := w.add("--http", pages[0])
+		awaitSessions(b, pages[0], w.orders)
+		b.ReportMetric(time.Since(start).Seconds(), "s-to-orders")
+		second := w.add("--http", pages[1])
+		first.stop()
+		awaitSessions(b, pages[1], w.orders)
+		b.ReportMetric(time.Since(start).Seconds(), "s-to-handover")
+		w.pay()
+		w.receive(w.orders)
+		b.ReportMetric(time.Since(start).Seconds(), "s-to-results")
+		w.finish(second)
+	})
+}
+
+// A warehouse is a cluster that keeps orders until they are paid.
+type warehouse struct {
+	*cluster
+	b      *testing.B
+	client *broker.Client
+	orders int
+	at     time.Time  // of the last event
+	before brokerWork // when the orders had been published
+
+	results  *broker.Follower
+	settled  []bool // by id
+	received int
+}
+
+func newWarehouse(b *testing.B) *warehouse {
 	c := newCluster(b, pulsartest.New(b), write(b, "notes.cep", notes), "--memory", "128MiB", "--idle", "never")
 	c.send("")
-	client := c.connect()
-	producer, err := client.OpenBatcher(b.Context(), "events")
+	w := &warehouse{cluster: c, b: b, client: c.connect(), orders: sized(waitingOrders), at: noon}
+	w.settled = make([]bool, w.orders)
+	return w
+}
+
+func (w *warehouse) check(err error) {
+	w.b.Helper()
 	if err != nil {
-		b.Fatal(err)
+		w.b.Fatal(err)
 	}
-	at := noon
-	publish := func(ids []int, kind string, rest func(id int) string) {
-		for _, id := range ids {
-			at = at.Add(time.Millisecond)
-			row := fmt.Appendf(nil, `{"type":%q,"id":%d,"at":%d%s}`, kind, id, at.UnixMilli(), rest(id))
-			if _, err := producer.Send(b.Context(), broker.Outgoing{Key: strconv.Itoa(id), Payload: row}); err != nil {
-				b.Fatal(err)
-			}
+}
+
+func (w *warehouse) order() {
+	w.publish("Order", func(id int) string { return `,"note":"` + noteOf(id) + `"` })
+	w.before = w.brokerWork()
+}
+
+func (w *warehouse) pay() { w.publish("Paid", func(int) string { return "" }) }
+
+// publish sends an event for each order, in a random order, and moves the clock past them.
+func (w *warehouse) publish(kind string, rest func(id int) string) {
+	ctx := w.b.Context()
+	producer, err := w.client.OpenBatcher(ctx, "events")
+	w.check(err)
+	defer producer.Close()
+	for _, id := range rand.Perm(w.orders) {
+		w.at = w.at.Add(time.Millisecond)
+		row := fmt.Appendf(nil, `{"type":%q,"id":%d,"at":%d%s}`, kind, id, w.at.UnixMilli(), rest(id))
+		if _, err := producer.Send(ctx, broker.Outgoing{Key: strconv.Itoa(id), Payload: row}); err != nil {
+			w.b.Fatal(err)
 		}
-		if err := producer.Flush(b.Context()); err != nil {
-			b.Fatal(err)
-		}
-		c.send("", "--until", at.Format(time.RFC3339Nano))
 	}
-	publish(rand.Perm(orders), "Order", func(id int) string { return `,"note":"` + noteOf(id) + `"` })
+	w.check(producer.Flush(ctx))
+	w.send("", "--until", w.at.Format(time.RFC3339Nano))
+}
 
-	start, brokerBefore := time.Now(), c.brokerWork()
-	pages := []string{freeAddress(b), freeAddress(b)}
-	first := c.add("--http", pages[0])
-	awaitSessions(b, pages[0], orders)
-	b.ReportMetric(time.Since(start).Seconds(), "s-to-orders")
-	second := c.add("--http", pages[1])
-	first.stop()
-	awaitSessions(b, pages[1], orders)
-	b.ReportMetric(time.Since(start).Seconds(), "s-to-handoff")
-	publish(rand.Perm(orders), "Paid", func(int) string { return "" })
-	checkNotes(b, client, orders)
-	b.ReportMetric(time.Since(start).Seconds(), "s-to-results")
+// receive reads and checks results until it has so many in all.
+func (w *warehouse) receive(total int) {
+	ctx, cancel := context.WithTimeout(w.b.Context(), longPatience)
+	defer cancel()
+	if w.results == nil {
+		var err error
+		w.results, err = w.client.FollowSmall(w.b.Context(), "results", broker.Earliest)
+		w.check(err)
+	}
+	for ; w.received < total; w.received++ {
+		m, err := w.results.Next(ctx)
+		if err != nil {
+			w.b.Fatalf("after %d results: %v", w.received, err)
+		}
+		id, _ := strconv.Atoi(m.Key)
+		if w.settled[id] || string(m.Payload) != fmt.Sprintf(`{"id":%d,"note":"%s"}`, id, noteOf(id)) {
+			w.b.Fatalf("a repeated or wrong result: %s", m.Payload)
+		}
+		w.settled[id] = true
+	}
+}
 
-	counts := awaitSessions(b, pages[1], 0).Counts
-	second.stop()
+// finish stops the last node, sees that no result follows those received, and reports what the nodes have used.
+func (w *warehouse) finish(last *node) {
+	b := w.b
+	last.stop()
+	ctx, cancel := context.WithTimeout(b.Context(), time.Second)
+	defer cancel()
+	if m, err := w.results.Next(ctx); !errors.Is(err, context.DeadlineExceeded) {
+		b.Errorf("after the last result came %q, %v", m.Payload, err)
+	}
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(100*float64(counts.CacheHits)/float64(max(1, counts.CacheHits+counts.CacheMisses)), "%-cache-hits")
-	b.ReportMetric(c.brokerWork().cpu-brokerBefore.cpu, "broker-cpu-s")
-	for i, n := range c.nodes {
+	b.ReportMetric(w.brokerWork().cpu-w.before.cpu, "broker-cpu-s")
+	for i, n := range w.nodes {
 		state := n.cmd.ProcessState
 		peak := float64(state.SysUsage().(*syscall.Rusage).Maxrss) / 1024
 		b.ReportMetric(peak, fmt.Sprintf("node%d-peak-MiB", i+1))
@@ -93,7 +180,7 @@ func BenchmarkLargeState(b *testing.B) {
 }
 
 // awaitSessions waits until a node's status page shows it alone with so many.
-func awaitSessions(b *testing.B, address string, want int) status.Node {
+func awaitSessions(b *testing.B, address string, want int) {
 	b.Helper()
 	for deadline := time.Now().Add(longPatience); time.Now().Before(deadline); time.Sleep(250 * time.Millisecond) {
 		response, err := http.Get("http://" + address + "/status.json")
@@ -104,34 +191,8 @@ func awaitSessions(b *testing.B, address string, want int) status.Node {
 		err = json.NewDecoder(response.Body).Decode(&s)
 		response.Body.Close()
 		if err == nil && len(s.Nodes) == 1 && len(s.Rules) > 0 && s.Rules[0].Sessions == int64(want) {
-			return s.Nodes[0]
+			return
 		}
 	}
 	b.Fatalf("waited %v for %d sessions", longPatience, want)
-	return status.Node{}
-}
-
-// checkNotes reads one result for each order.
-func checkNotes(b *testing.B, client *broker.Client, orders int) {
-	b.Helper()
-	results, err := client.FollowSmall(b.Context(), "results", broker.Earliest)
-	if err != nil {
-		b.Fatal(err)
-	}
-	defer results.Close()
-	stalled := time.AfterFunc(patience, results.Close)
-	defer stalled.Stop()
-	seen := make([]bool, orders)
-	for range orders {
-		m, err := results.Next(b.Context())
-		if err != nil {
-			b.Fatal(err)
-		}
-		stalled.Reset(patience)
-		id, _ := strconv.Atoi(m.Key)
-		if seen[id] || string(m.Payload) != fmt.Sprintf(`{"id":%d,"note":"%s"}`, id, noteOf(id)) {
-			b.Fatalf("a repeated or wrong result: %s", m.Payload)
-		}
-		seen[id] = true
-	}
 }
