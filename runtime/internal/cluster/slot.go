@@ -17,6 +17,7 @@ func (n *node) newSlotReplica(ctx context.Context, id record.SlotID) replica {
 		ID: id, Slots: n.app.Slots, Programs: n.app.Programs(ctx),
 		Memory:   n.slotMemory(),
 		NewStore: func() slot.Store { return n.store.NewSpace() },
+		NewSpool: func() slot.Spool { return n.store.NewSpool() },
 	})}
 }
 

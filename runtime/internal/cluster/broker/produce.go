@@ -15,8 +15,9 @@ const (
 	MaxMessage = 5<<20 - 16<<10
 
 	// A producer has at most this much on its way, or less after [Client.LimitQueues]; then Send waits.
-	maxPendingBytes    = 16 << 20
-	maxPendingMessages = 4096
+	maxPendingBytes = 16 << 20
+	// leastWeight is what even the smallest message counts as, which bounds their number.
+	leastWeight = 4 << 10
 
 	batchDelay = 5 * time.Millisecond
 )
@@ -74,7 +75,7 @@ func (c *Client) produce(ctx context.Context, topic string, o pulsar.ProducerOpt
 	p := &Producer{handle: c.newHandle(topic), numbered: o.Name != "", room: semaphore.NewWeighted(c.queue)}
 	o.Topic = p.topic
 	o.SendTimeout = requestTimeout
-	o.MaxPendingMessages = maxPendingMessages + 1 // never reached, so the client never blocks
+	o.MaxPendingMessages = int(c.queue/leastWeight) + 1 // never reached, so the client never blocks
 	o.MaxReconnectToBroker = &noReconnects
 	o.BackOffPolicyFunc = p.disconnected
 	var err error
@@ -98,7 +99,7 @@ func (p *Producer) Send(ctx context.Context, m Outgoing) (*Receipt, error) {
 	if size > MaxMessage {
 		return nil, failf(ErrTooLarge, "cannot write to %s: a message of %d bytes is above the limit of %d", p.topic, size, MaxMessage)
 	}
-	weight := min(int64(max(size, maxPendingBytes/maxPendingMessages)), p.client.queue)
+	weight := min(int64(max(size, leastWeight)), p.client.queue)
 	if err := p.reserve(ctx, weight); err != nil {
 		return nil, err
 	}

@@ -166,7 +166,7 @@ func TestPipelineKeepsOrderBeyondItsBound(t *testing.T) {
 	f.ensure(Topic{Name: "log", Subscription: "owner"})
 	p := must(f.OpenBatcher(f.ctx, "log"))
 	var words []string
-	for i := range 2 * maxPendingMessages {
+	for i := range 2 * maxPendingBytes / leastWeight {
 		words = append(words, strconv.Itoa(i))
 		must(p.Send(f.ctx, Outgoing{Payload: []byte(words[i])}))
 	}

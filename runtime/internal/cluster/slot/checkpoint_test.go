@@ -30,9 +30,9 @@ func TestLargeCheckpointWaitsOnDiskAndCountsOnlyWhenWhole(t *testing.T) {
 	if s := r.slots[0]; s.Tick().Number != 1 || s.Usage()[0].Sessions != 0 || s.Status().HeldEvents != 0 {
 		t.Errorf("an unfinished checkpoint was applied: %+v", s.Status())
 	}
-	r.onDisk = 0
+	r.spooled = 0
 	r.restore(0, slices.Concat(cutShort[:len(empty)+2], large))
-	if inMemory := size - r.onDisk; inMemory > leastPartsInMemory+partSize || r.disks != 1 {
+	if inMemory := size - r.spooled; inMemory > leastPartsInMemory+partSize || r.disks != 1 {
 		t.Errorf("%d bytes waited in memory, and %d stores are left", inMemory, r.disks)
 	}
 	r.advance(now)

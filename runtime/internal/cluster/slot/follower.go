@@ -4,13 +4,12 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"strconv"
 
 	"cep/internal/wire"
 	"cep/runtime/internal/cluster/record"
 )
 
-// Parts wait for their commit in memory up to an eighth of the slot's, and at least this much. The rest wait in a store.
+// Parts wait for their commit in memory up to an eighth of the slot's, and at least this much. The rest wait in a spool.
 const leastPartsInMemory = 512 << 10
 
 // A Follower reads a slot's state topic, and is at any time the slot of the last whole checkpoint.
@@ -24,7 +23,7 @@ type Follower struct {
 	// The parts that wait for their commit. Their writer may fall before it, and they must not have been applied.
 	parts, bytes int
 	pieces       [][]byte
-	overflow     Store
+	overflow     Spool
 }
 
 // NewFollower returns a follower that has read nothing.
@@ -64,14 +63,14 @@ func (f *Follower) keep(p *record.Part, size int) error {
 		}
 	}
 	f.parts, f.bytes = f.parts+1, f.bytes+size
-	if int64(f.bytes) <= max(f.options.Memory/8, leastPartsInMemory) || f.options.NewStore == nil {
+	if int64(f.bytes) <= max(f.options.Memory/8, leastPartsInMemory) || f.options.NewSpool == nil {
 		f.pieces = append(f.pieces, p.Piece)
 		return nil
 	}
 	if f.overflow == nil {
-		f.overflow = f.options.NewStore()
+		f.overflow = f.options.NewSpool()
 	}
-	return f.overflow.Put([]byte(strconv.Itoa(p.Index)), p.Piece)
+	return f.overflow.Append(p.Piece)
 }
 
 func (f *Follower) dropParts() error {
@@ -115,11 +114,11 @@ func (f *Follower) commit(c *record.Commit, bytes int) error {
 func (f *Follower) eachEntry(visit func(section byte, entry []byte) error) error {
 	var stream []byte
 	for i := range f.parts {
-		piece, err := f.piece(i)
-		if err != nil {
+		var err error
+		if stream, err = f.appendPiece(stream, i); err != nil {
 			return err
 		}
-		for stream = append(stream, piece...); len(stream) > 0; {
+		for len(stream) > 0 {
 			size, width := binary.Uvarint(stream[1:])
 			if width <= 0 || size > uint64(len(stream)-1-width) {
 				break
@@ -137,11 +136,11 @@ func (f *Follower) eachEntry(visit func(section byte, entry []byte) error) error
 	return nil
 }
 
-func (f *Follower) piece(i int) ([]byte, error) {
+func (f *Follower) appendPiece(stream []byte, i int) ([]byte, error) {
 	if i < len(f.pieces) {
-		return f.pieces[i], nil
+		return append(stream, f.pieces[i]...), nil
 	}
-	return f.overflow.Get([]byte(strconv.Itoa(i)))
+	return f.overflow.AppendPiece(stream, i-len(f.pieces))
 }
 
 func (s *Slot) restore(section byte, entry []byte) error {

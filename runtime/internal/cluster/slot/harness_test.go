@@ -38,8 +38,8 @@ type rig struct {
 	notice  *record.Notice
 	results []*Result
 	rejects []*Reject
-	disks   int // how many have not been dropped
-	onDisk  int // bytes ever written to one
+	disks   int // how many stores and spools have not been dropped
+	spooled int // bytes ever written to a spool
 }
 
 func newRig(t testing.TB, slots int, sources ...string) *rig {
@@ -72,10 +72,11 @@ func (r *rig) must(err error) {
 func (r *rig) program(version int) (*engine.Program, error) { return r.programs[version-1], nil }
 
 func (r *rig) follow(index int, state [][]byte) *Follower {
-	f := NewFollower(Options{ID: record.SlotID{Index: index}, Slots: len(r.slots), Programs: r.program, NewStore: func() Store {
-		r.disks++
-		return &disk{storetest.Map{}, r}
-	}})
+	f := NewFollower(Options{
+		ID: record.SlotID{Index: index}, Slots: len(r.slots), Programs: r.program,
+		NewStore: func() Store { r.disks++; return &disk{storetest.Map{}, r} },
+		NewSpool: func() Spool { r.disks++; return &spool{rig: r} },
+	})
 	for _, data := range state {
 		r.must(f.Read(data))
 	}
@@ -170,14 +171,24 @@ type disk struct {
 	rig *rig
 }
 
-func (d *disk) Put(key, data []byte) error {
-	d.rig.onDisk += len(data)
-	return d.Map.Put(key, data)
-}
-
 func (d *disk) Drop() error {
 	d.Map, d.rig.disks = nil, d.rig.disks-1
 	return nil
+}
+
+type spool struct {
+	storetest.Spool
+	rig *rig
+}
+
+func (s *spool) Append(piece []byte) error {
+	s.rig.spooled += len(piece)
+	return s.Spool.Append(piece)
+}
+
+func (s *spool) Drop() error {
+	s.rig.disks--
+	return s.Spool.Drop()
 }
 
 func (r *rig) onlyFirst(version int) (*engine.Program, error) {

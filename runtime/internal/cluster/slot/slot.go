@@ -25,12 +25,21 @@ type Options struct {
 	Slots    int
 	Programs record.Programs
 	Memory   int64        // the bytes of sessions beyond which they go to a store
-	NewStore func() Store // nil keeps all in memory
+	NewStore func() Store // nil keeps all sessions in memory
+	NewSpool func() Spool // nil keeps all of a checkpoint in memory while it is read
 }
 
 // A Store is room on local disk.
 type Store interface {
 	engine.Store
+	Drop() error
+}
+
+// A Spool is room on local disk for pieces that are written once, in order.
+type Spool interface {
+	Append(piece []byte) error
+	// AppendPiece appends to dst the piece that was added as the i-th, counted from 0.
+	AppendPiece(dst []byte, i int) ([]byte, error)
 	Drop() error
 }
 

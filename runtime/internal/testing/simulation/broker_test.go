@@ -127,3 +127,5 @@ func (w *world) acknowledge(entries []*entry) {
 }
 
 func newDisk() slot.Store { return storetest.Map{} }
+
+func newSpool() slot.Spool { return new(storetest.Spool) }

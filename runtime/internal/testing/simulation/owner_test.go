@@ -28,7 +28,7 @@ type owner struct {
 func (w *world) newStandby(h *home) *owner {
 	o := slot.Options{ID: h.id, Slots: w.slots, Programs: w.program}
 	if w.spills {
-		o.NewStore, o.Memory = newDisk, 1
+		o.NewStore, o.NewSpool, o.Memory = newDisk, newSpool, 1
 	}
 	h.standby = &owner{lease: lease{world: w, home: h}, follower: slot.NewFollower(o)}
 	w.processes = append(w.processes, h.standby)
