@@ -92,16 +92,18 @@ func guessed(deliveries []delivery, at int) (*delivery, *session) {
 // eventBytes is how much of a packed event is fetched ahead. Most are no longer.
 const eventBytes = 112
 
-// fetchEvent starts the read of an event that will probably be run, since another core may have decoded it.
+// fetchEvent starts the read of a later delivery's event, since another core may have decoded it.
 func fetchEvent(events []byte, deliveries []delivery, at int) {
-	if d := ahead(deliveries, at+3*stride); d != nil && (!d.follows || d.guess != nil) {
+	if d := ahead(deliveries, at+3*stride); d != nil {
 		prefetch.Bytes(&events[d.place], eventBytes)
 	}
 }
 
-// fetchHits starts the read of a later event of a queue, if its hits are not in the queue.
-func fetchHits(events []byte, queue []queued) {
-	if len(queue) > 2*stride && queue[2*stride].input == severalHits {
-		prefetch.Bytes(&events[queue[2*stride].place], eventBytes)
+// fetchQueued starts the read that listing an event of a queue will need, if there is one.
+func (st *stage) fetchQueued(events []byte, q *queued) {
+	if q.input == severalHits {
+		prefetch.Bytes(&events[q.place], eventBytes)
+	} else if in := &st.shard.program.inputs[q.input]; in.follows && st.shard.rules[in.rule] != nil {
+		st.shard.rules[in.rule].sessions.Prefetch(uint64(q.hash))
 	}
 }

@@ -29,7 +29,8 @@ type alphaIndex struct {
 }
 
 type compiledAlpha struct {
-	tests  []eval.Test
+	gate   gate
+	tests  []eval.Test // those after the gate
 	inputs []int32
 }
 
@@ -77,14 +78,15 @@ func (c *indexer) index(alphas []alpha, depth int) *alphaIndex {
 }
 
 func (c *indexer) compile(a alpha) compiledAlpha {
-	tests := make([]eval.Test, len(a.tests))
-	for i, e := range a.tests {
+	gate, rest := newGate(a.tests)
+	tests := make([]eval.Test, len(rest))
+	for i, e := range rest {
 		if c.compiled[e] == nil {
 			c.compiled[e] = c.Test(e)
 		}
 		tests[i] = c.compiled[e]
 	}
-	return compiledAlpha{tests, a.inputs}
+	return compiledAlpha{gate, tests, a.inputs}
 }
 
 func compileTests(exprs []*network.Expr, c *eval.Compiler) []eval.Test {
@@ -201,20 +203,22 @@ func indexEach[K comparable](groups map[K][]alpha, c *indexer, depth int) map[K]
 	return indexes
 }
 
-// match appends a hit for each input behind the nodes that Env.This passes.
-func (x *alphaIndex) match(hits []Hit, env *eval.Env, room *sieve.Scratch) []Hit {
+// match appends a hit for each input behind the nodes that an event passes. Its fields are also the router's Env.This.
+func (x *alphaIndex) match(hits []Hit, fields []value.Value, r *Router) []Hit {
 	if x.sieve == nil {
 		for i := range x.plain {
-			hits = x.plain[i].match(hits, env)
+			if a := &x.plain[i]; a.gate.admits(fields) {
+				hits = a.matchRest(hits, &r.env)
+			}
 		}
 	} else {
-		for _, i := range x.sieve.Candidates(env, room) {
-			hits = x.plain[i].match(hits, env)
+		for _, i := range x.sieve.Candidates(&r.env, &r.sieving) {
+			hits = x.plain[i].match(hits, &r.env)
 		}
 	}
 	for i := range x.hashed {
 		var next *alphaIndex
-		switch h, v := &x.hashed[i], x.hashed[i].subject(env); v.Kind() {
+		switch h, v := &x.hashed[i], x.hashed[i].subject(&r.env); v.Kind() {
 		case value.Missing:
 		case value.String:
 			next = h.strings[v.Str()]
@@ -222,16 +226,24 @@ func (x *alphaIndex) match(hits []Hit, env *eval.Env, room *sieve.Scratch) []Hit
 			next = h.numbers[v.Int()]
 		}
 		if next != nil {
-			hits = next.match(hits, env, room)
+			hits = next.match(hits, fields, r)
 		}
 	}
 	for i := range x.ranged {
-		hits = x.ranged[i].match(hits, env, room)
+		hits = x.ranged[i].match(hits, &r.env, &r.sieving)
 	}
 	return hits
 }
 
 func (a *compiledAlpha) match(hits []Hit, env *eval.Env) []Hit {
+	if !a.gate.admits(env.This.Elems()) {
+		return hits
+	}
+	return a.matchRest(hits, env)
+}
+
+// matchRest is match for an event that the gate has admitted.
+func (a *compiledAlpha) matchRest(hits []Hit, env *eval.Env) []Hit {
 	if kept.Passes(a.tests, env) {
 		for _, input := range a.inputs {
 			hits = append(hits, Hit{input: input})

@@ -1,7 +1,16 @@
 package engine
 
-// blockSize is about how many deliveries are listed together, which lets their sessions be fetched ahead.
-const blockSize = 512
+// A shard takes its queue in blocks. It first lists a block's deliveries from the hits alone, and leaves out those that
+// need a session where there is none. Then it runs the list, with sessions and events fetched ahead.
+
+// blockSize is about how many deliveries are listed together.
+const blockSize = 256
+
+// A hashSet is a set of hashes that may seem to hold more than was added, but never less.
+type hashSet [blockSize / 2]uint64 // 32 bits for each delivery
+
+func (s *hashSet) add(hash uint32)          { s[hash/64%uint32(len(s))] |= 1 << (hash % 64) }
+func (s *hashSet) mayHave(hash uint32) bool { return s[hash/64%uint32(len(s))]&(1<<(hash%64)) != 0 }
 
 // runQueue runs a shard's events of one range, and the derived events and timers that come before them.
 func (st *stage) runQueue(r Range, shard int) {
@@ -11,31 +20,54 @@ func (st *stage) runQueue(r Range, shard int) {
 	}
 }
 
-// listBlock lists the deliveries at the start of a queue, as yet without their events and keys. It returns the rest.
+// listBlock lists the deliveries at the start of a queue, and returns the rest.
 func (st *stage) listBlock(b *Buffer, queue []queued, shard int) []queued {
-	st.deliveries = st.deliveries[:0]
-	program := st.shard.program
+	st.deliveries, st.opening = st.deliveries[:0], hashSet{}
+	inputs := st.shard.program.inputs
 	for ; len(queue) > 0 && len(st.deliveries) < blockSize; queue = queue[1:] {
-		q := &queue[0]
-		if q.input != severalHits {
-			st.listQueued(q, q.Hit)
-			continue
+		if len(queue) > reach {
+			st.fetchQueued(b.events, &queue[reach])
 		}
-		fetchHits(b.events, queue)
-		for hit := range Packed(b.events[q.place:]).Hits() {
-			if from, to := program.Shards(hit, len(b.queues)); from <= shard && shard < to {
-				st.listQueued(q, hit)
-			}
+		q := &queue[0]
+		if q.input == severalHits {
+			st.listSeveral(b, q.place, shard)
+		} else if in := &inputs[q.input]; in.Stage == st.index && !st.isIdle(in, q.hash) {
+			st.listQueued(in, q.Hit, q.place)
 		}
 	}
 	return queue
 }
 
-func (st *stage) listQueued(q *queued, hit Hit) {
-	if in := &st.shard.program.inputs[hit.input]; in.Stage == st.index {
-		d := st.list(in, hit)
-		d.time, d.place = q.time, q.place
+// listSeveral lists all of an event's deliveries, or none if all are idle. One that is idle by itself may join another.
+func (st *stage) listSeveral(b *Buffer, place, shard int) {
+	program, first, idle := st.shard.program, len(st.deliveries), true
+	for hit := range Packed(b.events[place:]).Hits() {
+		in := &program.inputs[hit.input]
+		if from, to := in.shards(hit.hash, len(b.queues)); in.Stage == st.index && from <= shard && shard < to {
+			idle = idle && st.isIdle(in, hit.hash)
+			st.listQueued(in, hit, place)
+		}
 	}
+	if idle {
+		st.deliveries = st.deliveries[:first]
+	}
+}
+
+func (st *stage) listQueued(in *input, hit Hit, place int) {
+	st.list(in, hit).place = place
+	if !in.follows {
+		st.opening.add(hit.hash)
+	}
+}
+
+// isIdle reports whether a hit would surely do nothing: it needs a session, and its key has none,
+// nor may get one from a delivery that is listed before it.
+func (st *stage) isIdle(in *input, hash uint32) bool {
+	if !in.follows || st.opening.mayHave(hash) {
+		return false
+	}
+	r := st.shard.rules[in.rule]
+	return r == nil || r.sessions.Peek(uint64(hash)) == nil
 }
 
 // runBlock runs the deliveries that are listed.
@@ -46,30 +78,19 @@ func (st *stage) runBlock(events []byte) {
 		fetchEvent(events, all, at)
 	}
 	for from, to := 0, 0; from < len(all) && st.shard.err == nil; from = to {
-		first := &all[from]
-		idle := !st.hasWorkBefore(first.time)
-		for ; to < len(all) && all[to].place == first.place; to++ {
+		place := all[from].place
+		for ; to < len(all) && all[to].place == place; to++ {
 			st.fetchAhead(all, to)
 			fetchEvent(events, all, to)
-			idle = idle && all[to].isIdle()
 		}
-		if !idle {
-			st.runEvent(FirstPacked(events[first.place:]), all[from:to])
+		if p := FirstPacked(events[place:]); !p.IsDropped() {
+			p.Unpack(&st.event)
+			st.runEvent(&st.event, all[from:to])
 		}
 	}
 }
 
-// hasWorkBefore reports whether a derived event or a timer may come before an event of that time. Either can open a session.
-func (st *stage) hasWorkBefore(time int64) bool {
-	return len(st.incoming) > 0 && st.incoming[0].Stamp.Time <= time || len(st.agenda) > 0 && st.agenda[0].Major < time
-}
-
-func (st *stage) runEvent(p Packed, deliveries []delivery) {
-	if p.IsDropped() {
-		return
-	}
-	e := &st.event
-	p.Unpack(e)
+func (st *stage) runEvent(e *Event, deliveries []delivery) {
 	if !e.Late {
 		for len(st.incoming) > 0 && st.incoming[0].precedes(e) {
 			st.arrive(st.nextIncoming())

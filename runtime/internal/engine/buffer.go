@@ -11,11 +11,11 @@ import (
 // follows its own share of the events. A queue says enough to find a session, so a shard reads the event itself
 // only if a rule has a use for it.
 //
-//	queue of shard 0    | time, hit, place | time, hit, place |
-//	                                   │                  └───────────────┐
-//	events                             └─| event 0 | event 1 | event 2 | event 3 |
-//	                                   ┌───────────────┘          │
-//	queue of shard 1    | time, hit, place | time, hit, place ────┘
+//	queue of shard 0    | hit |                       | hit |
+//	                       ↓                             ↓
+//	events              | event 0 | event 1 | event 2 | event 3 |
+//	                                 ↑         ↑
+//	queue of shard 1              | hit |   | hit |
 //
 // The zero Buffer has no queues, and serves events that are yet to be put in order.
 type Buffer struct {
@@ -23,12 +23,12 @@ type Buffer struct {
 	events  []byte
 	places  []int // where each event starts
 	queues  [][]queued
+	all     []int // the numbers of fields, from 0
 	_       padding
 }
 
 // queued is an event in a shard's queue.
 type queued struct {
-	time  int64
 	place int
 	Hit   // its input is severalHits if the shard must look in the event for them
 }
@@ -58,32 +58,45 @@ func (b *Buffer) Reset() {
 	}
 }
 
-// Add copies a routed event, with those of its fields that are wanted, or with all if that is nil.
-func (b *Buffer) Add(e *Event, wanted []bool) {
+// Add copies a routed event.
+func (b *Buffer) Add(e *Event) {
+	for len(b.all) < len(e.Fields) {
+		b.all = append(b.all, len(b.all))
+	}
+	b.AddFields(e, b.all[:len(e.Fields)])
+}
+
+// AddFields copies a routed event with only some of its fields. The others will be missing.
+func (b *Buffer) AddFields(e *Event, chosen []int) {
 	place := len(b.events)
-	b.events, b.places = appendPacked(b.events, e, wanted), append(b.places, place)
-	for i := 0; i < len(e.Hits) && len(b.queues) > 0; i++ {
-		b.enqueue(queued{e.Time, place, e.Hits[i]})
+	b.places = append(b.places, place)
+	b.events = appendPacked(b.events, e, chosen)
+	for _, hit := range e.Hits {
+		b.enqueue(hit, place)
 	}
 }
 
 // AddPacked copies an event that is packed already.
 func (b *Buffer) AddPacked(p Packed) {
 	place := len(b.events)
-	b.events, b.places = append(b.events, p...), append(b.places, place)
-	for i := 0; i < p.hits() && len(b.queues) > 0; i++ {
-		b.enqueue(queued{p.Time(), place, p.hit(i)})
+	b.places = append(b.places, place)
+	b.events = append(b.events, p...)
+	for hit := range p.Hits() {
+		b.enqueue(hit, place)
 	}
 }
 
-func (b *Buffer) enqueue(q queued) {
-	from, to := b.program.Shards(q.Hit, len(b.queues))
+func (b *Buffer) enqueue(hit Hit, place int) {
+	if len(b.queues) == 0 {
+		return
+	}
+	from, to := b.program.inputs[hit.input].shards(hit.hash, len(b.queues))
 	for i := from; i < to; i++ {
 		queue := &b.queues[i]
-		if last := len(*queue) - 1; last >= 0 && (*queue)[last].place == q.place {
+		if last := len(*queue) - 1; last >= 0 && (*queue)[last].place == place {
 			(*queue)[last].input = severalHits
 		} else {
-			*queue = append(*queue, q)
+			*queue = append(*queue, queued{place, hit})
 		}
 	}
 }

@@ -16,10 +16,7 @@ type delivery struct {
 	turn    int32 // its first input, which orders it among the event's deliveries
 	named   bool
 	shared  bool
-	follows bool
-
-	time  int64 // of an input event
-	place int   // likewise, in its buffer
+	place   int // of an input event, in its buffer
 
 	event *Event
 	key   string
@@ -30,7 +27,7 @@ func (st *stage) list(in *input, hit Hit) *delivery {
 	st.deliveries = append(st.deliveries, delivery{})
 	d := &st.deliveries[len(st.deliveries)-1]
 	d.hash, d.sources, d.turn = uint64(hit.hash), in.sources, hit.input
-	d.named, d.shared, d.follows = in.named, in.Everywhere, in.follows
+	d.named, d.shared = in.named, in.Everywhere
 	if in.rule >= 0 {
 		d.rule = st.shard.rule(in.rule)
 	} else {
@@ -38,9 +35,6 @@ func (st *stage) list(in *input, hit Hit) *delivery {
 	}
 	return d
 }
-
-// isIdle reports whether the delivery would surely do nothing, since it needs a session and there is none.
-func (d *delivery) isIdle() bool { return d.follows && d.rule.sessions.Peek(d.hash) == nil }
 
 // gather appends the deliveries of a derived event in this stage and share.
 func (st *stage) gather(e *Event) {

@@ -11,19 +11,19 @@ import (
 // An input is an edge from an alpha node to a rule or a table. Inputs are numbered in the order
 // in which they see an event: tables, and then each rule, its replicated windows first.
 type input struct {
-	Address              // but for the hash
-	key     []int        // the fields of the event that make its key
-	keying  int32        // the same for inputs that make a key of the same fields
-	hashed  bool         // its shard follows from its key
-	rule    int          // or -1
-	table   int          // or -1
-	sources sequence.Set // those that share its alpha node, or none for a watch
+	key    []int // the fields of the event that make its key
+	keying int32 // the same for inputs that make a key of the same fields
+	hashed bool  // its shard follows from its key
 	// named says that the rule's sequence names this type under this key, so that the event breaks adjacency.
 	named bool
-	// follows says that its events can only carry on what a session has begun. With no session they do nothing at all.
+	// follows says that its events can only carry on what other input events have begun. With no session they do nothing.
 	follows bool
 	// firstCopy says that it leads to the first of a table's copies, which reports the faults of all.
 	firstCopy bool
+	rule      int          // or -1
+	sources   sequence.Set // those that share its alpha node, or none for a watch
+	Address                // but for the hash
+	table     int          // or -1
 }
 
 // A wiring gathers the inputs behind each alpha node.
@@ -32,11 +32,20 @@ type wiring struct {
 	fed     [][]int32 // for each alpha node
 	all     [][]int32 // for each type, those that want every event
 	keyings [][]int
+	emitted []bool // for each type, whether a rule emits it
 }
 
 func (p *Program) wire(c *eval.Compiler) {
 	net := p.Net
 	w := wiring{Program: p, fed: make([][]int32, len(net.Alphas)), all: make([][]int32, len(net.Types))}
+	w.emitted = make([]bool, len(net.Types))
+	for _, rule := range net.Rules {
+		for _, a := range rule.AllActions() {
+			if a.Type >= 0 {
+				w.emitted[a.Type] = true
+			}
+		}
+	}
 	w.wireTables()
 	for i := range net.Rules {
 		w.wireRule(i)
@@ -65,12 +74,14 @@ func (w *wiring) add(list *[]int32, in input) {
 	*list, w.inputs = append(*list, int32(len(w.inputs))), append(w.inputs, in)
 }
 
-// onlyFollow reports whether the events of some of a rule's sources leave no mark on a key that has no session.
-// A test on entry may have a fault or divide by zero, and any event of the rule renews the ttl of its states.
+// onlyFollow reports whether the events of some of a rule's sources leave no mark on a key that has no session,
+// and only input events can give it one. A test on entry may have a fault or divide by zero, any event of the rule
+// renews the ttl of its states, and a change of state opens a session for a `when`.
 func (w *wiring) onlyFollow(rule int, sources sequence.Set) bool {
 	r := w.rules[rule]
 	renews := slices.ContainsFunc(r.plan.States, func(state int) bool { return w.Net.States[state].TTL != network.Forever })
-	return !r.stateless && !renews && sources&(r.opens|r.tested) == 0
+	fed := slices.ContainsFunc(r.Sources, func(s *network.Source) bool { return w.emitted[s.Type] })
+	return !r.stateless && !renews && !fed && r.When == nil && sources&(r.opens|r.tested) == 0
 }
 
 // wireTables gives a table an input in each stage and zone that reads it. Each has its own copy of the table,

@@ -49,32 +49,17 @@ const (
 // canonical stands for the kind of a field whose text is what value.Append makes of it.
 const canonical = value.Missing
 
+// wordKinds has a bit for each kind whose payload is all of its value.
+const wordKinds uint32 = 1<<value.Bool | 1<<value.Int | 1<<value.Float | 1<<value.Time | 1<<value.Duration
+
 var le = binary.LittleEndian
 
-// appendPacked appends an event with those of its fields that are wanted, or with all if that is nil.
-func appendPacked(dst []byte, e *Event, wanted []bool) []byte {
+// appendPacked appends an event with the chosen ones of its fields.
+func appendPacked(dst []byte, e *Event, chosen []int) []byte {
 	start := len(dst)
 	dst = slices.Grow(dst, headerBytes)[:start+headerBytes]
-	for _, hit := range e.Hits {
-		dst = le.AppendUint64(dst, uint64(hit.hash)<<32|uint64(hit.input))
-	}
-	for i, v := range e.Fields {
-		if wanted != nil && !wanted[i] {
-			continue
-		}
-		switch kind := v.Kind(); kind {
-		case value.Missing:
-		case value.Bool, value.Int, value.Float, value.Time, value.Duration:
-			dst = appendField(dst, i, kind, 0, v.Int())
-		case value.String, value.JSON:
-			dst = append(appendField(dst, i, kind, 0, int64(len(v.Str()))), v.Str()...)
-		default:
-			dst = appendRareField(dst, i, v)
-		}
-	}
 	header := (*[headerBytes]byte)(dst[start:])
 	le.PutUint64(header[:], uint64(e.Time))
-	le.PutUint32(header[sizeAt:], uint32(len(dst)-start))
 	le.PutUint32(header[typeAt:], uint32(e.Type))
 	le.PutUint16(header[channelAt:], e.Pos.Channel)
 	le.PutUint16(header[partAt:], e.Pos.Part)
@@ -87,6 +72,21 @@ func appendPacked(dst []byte, e *Event, wanted []bool) []byte {
 	if e.Late {
 		header[flagsAt] = packedLate
 	}
+	for _, hit := range e.Hits {
+		dst = le.AppendUint64(dst, uint64(hit.hash)<<32|uint64(hit.input))
+	}
+	for _, i := range chosen {
+		v := e.Fields[i]
+		switch kind := v.Kind(); {
+		case wordKinds&(1<<kind) != 0:
+			dst = appendField(dst, i, kind, 0, v.Int())
+		case kind == value.String || kind == value.JSON:
+			dst = append(appendField(dst, i, kind, 0, int64(len(v.Str()))), v.Str()...)
+		case kind != value.Missing:
+			dst = appendRareField(dst, i, v)
+		}
+	}
+	le.PutUint32(dst[start+sizeAt:], uint32(len(dst)-start))
 	return dst
 }
 
@@ -121,12 +121,16 @@ func (p Packed) Time() int64 { return int64(le.Uint64(p)) }
 func (p Packed) Type() int { return int(int32(le.Uint32(p[typeAt:]))) }
 
 // Pos returns the event's position.
-func (p Packed) Pos() Position {
+func (p Packed) Pos() (pos Position) {
+	p.readPos(&pos)
+	return pos
+}
+
+// readPos writes in place, because copying a position whose narrow parts have just been written stalls the processor.
+func (p Packed) readPos(pos *Position) {
 	header := (*[headerBytes]byte)(p)
-	return Position{
-		Channel: le.Uint16(header[channelAt:]), Part: le.Uint16(header[partAt:]), Index: le.Uint32(header[indexAt:]),
-		Ledger: le.Uint64(header[ledgerAt:]), Entry: le.Uint64(header[entryAt:]),
-	}
+	pos.Channel, pos.Part, pos.Index = le.Uint16(header[channelAt:]), le.Uint16(header[partAt:]), le.Uint32(header[indexAt:])
+	pos.Ledger, pos.Entry = le.Uint64(header[ledgerAt:]), le.Uint64(header[entryAt:])
 }
 
 // HasFields reports whether the event had any fields when it was packed.
@@ -164,7 +168,8 @@ func (p Packed) Hits() iter.Seq[Hit] {
 
 // Unpack makes e the event, but for its hits, in the room that its Fields have. Its texts borrow p.
 func (p Packed) Unpack(e *Event) {
-	e.Time, e.Pos, e.Type, e.Late = p.Time(), p.Pos(), p.Type(), p.IsLate()
+	e.Time, e.Type, e.Late = p.Time(), p.Type(), p.IsLate()
+	p.readPos(&e.Pos)
 	if width := int(le.Uint16(p[widthAt:])); width != len(e.Fields) {
 		e.Fields = slices.Grow(e.Fields[:0], width)[:width]
 	}

@@ -26,7 +26,7 @@ func (p *Program) NewRouter() *Router { return &Router{program: p} }
 func (r *Router) Route(e *Event, arena []Hit) []Hit {
 	start := len(arena)
 	r.env.This = value.OfRecord(e.Fields)
-	arena = r.program.types[e.Type].alphas.match(arena, &r.env, &r.sieving)
+	arena = r.program.types[e.Type].alphas.match(arena, e.Fields, r)
 	r.Counts.DivisionsByZero += r.env.DivisionsByZero
 	r.env.DivisionsByZero = 0
 	if len(arena) == start {
@@ -45,25 +45,35 @@ func (r *Router) Route(e *Event, arena []Hit) []Hit {
 func (r *Router) hashKeys(hits []Hit, e *Event) int {
 	fields := e.Fields
 	var hash uint32
-	left, hashedAs, missedBy := 0, int32(-1), -1
+	left, hashedAs, lacking, missedBy := 0, int32(-1), -1, -1
 	for _, hit := range hits {
 		in := &r.program.inputs[hit.input]
-		if lacking := lackingKey(fields, in.key); lacking >= 0 {
-			if in.rule != missedBy && in.sources != 0 {
-				r.Counts.MissingKeys++
-				r.Counts.Keyless.add(Lack{in.rule, e.Type, lacking})
-				missedBy = in.rule
-			}
-			continue
-		}
 		if in.keying != hashedAs {
-			r.keys.Reset()
-			hash, hashedAs = uint32(keys.Hash(r.keys.Of(fields, in.key))), in.keying
+			hash, lacking = r.hashKey(fields, in.key)
+			hashedAs = in.keying
 		}
-		hits[left] = Hit{hit.input, hash}
-		left++
+		if lacking < 0 {
+			hits[left] = Hit{hit.input, hash}
+			left++
+		} else if in.rule != missedBy && in.sources != 0 {
+			r.Counts.MissingKeys++
+			r.Counts.Keyless.add(Lack{in.rule, e.Type, lacking})
+			missedBy = in.rule
+		}
 	}
 	return left
+}
+
+// hashKey returns the hash of a key, or else the first of its fields that has no value.
+func (r *Router) hashKey(fields []value.Value, key []int) (hash uint32, lacking int) {
+	if len(key) == 1 && fields[key[0]].Kind() == value.String {
+		return uint32(keys.Hash(fields[key[0]].Str())), -1
+	}
+	if lacking := lackingKey(fields, key); lacking >= 0 {
+		return 0, lacking
+	}
+	r.keys.Reset()
+	return uint32(keys.Hash(r.keys.Of(fields, key))), -1
 }
 
 // Address returns where in a cluster one of an event's hits is to be run.

@@ -34,11 +34,15 @@ func threadOf(hash uint32, count int) int { return ShardOf(uint16(hash*0x9e37_79
 
 // Shards returns which of the count shards of a process run a hit: those from one, and before another.
 func (p *Program) Shards(hit Hit, count int) (from, to int) {
-	switch in := &p.inputs[hit.input]; {
-	case in.Everywhere:
+	return p.inputs[hit.input].shards(hit.hash, count)
+}
+
+func (in *input) shards(hash uint32, count int) (from, to int) {
+	if in.Everywhere {
 		return 0, count
-	case in.hashed && len(in.key) > 0:
-		from = threadOf(hit.hash, count)
+	}
+	if in.hashed && len(in.key) > 0 {
+		from = threadOf(hash, count)
 	}
 	return from, from + 1
 }
@@ -101,7 +105,7 @@ func (s *Shard) pack(stage int, events []Event) Batch {
 			}
 		}
 		if e.Hits = p.hits; len(e.Hits) > 0 {
-			p.buffer.Add(&e, nil)
+			p.buffer.Add(&e)
 		}
 	}
 	p.batch = p.batch[:0].With(p.buffer.Since(0))

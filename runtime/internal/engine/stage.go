@@ -32,7 +32,8 @@ type stage struct {
 	hits    []Hit         // of those
 	scratch slab.Slab     // for their fields and stamps
 
-	event                  Event // the input event at hand, unpacked
+	event                  Event   // the input event at hand, unpacked
+	opening                hashSet // of the keys for which the block at hand may open a session
 	deliveries             []delivery
 	eventKeys, derivedKeys keys.Builder
 	_                      padding

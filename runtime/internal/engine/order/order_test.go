@@ -46,7 +46,7 @@ func (s *script) Late(p engine.Packed, l Late) (bool, error) {
 func pack(events []engine.Event) engine.Range {
 	var b engine.Buffer
 	for i := range events {
-		b.Add(&events[i], nil)
+		b.Add(&events[i])
 	}
 	return b.Since(0)
 }

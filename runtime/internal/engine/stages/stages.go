@@ -61,7 +61,7 @@ func (g *Group) Begin(t int64) {
 func (g *Group) Run(events []engine.Event, until int64, out *engine.Output) error {
 	g.buffer.Reset()
 	for i := range events {
-		g.buffer.Add(&events[i], nil)
+		g.buffer.Add(&events[i])
 	}
 	g.batch = g.batch[:0].With(g.buffer.Since(0))
 	return g.RunBatch(g.batch, until, out)

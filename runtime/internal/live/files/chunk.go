@@ -101,7 +101,7 @@ func (c *chunk) forSorter(watermark int64, at engine.Position, spare *engine.Buf
 		for ; next < needed.Len() && needed.At(next).Pos().Entry < at.Entry; next++ {
 			spare.AddPacked(needed.At(next))
 		}
-		spare.Add(&engine.Event{Time: n.time, Pos: at}, nil)
+		spare.Add(&engine.Event{Time: n.time, Pos: at})
 	}
 	for ; next < needed.Len(); next++ {
 		spare.AddPacked(needed.At(next))

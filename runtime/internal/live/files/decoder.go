@@ -29,16 +29,19 @@ type decoder struct {
 
 func newDecoder(r *reader, text *codec.Chunk) *decoder {
 	program := r.job.program
-	return &decoder{reader: r, text: text, codec: r.schema.NewDecoder(), router: program.NewRouter(), types: program.Net.Types}
+	return &decoder{
+		reader: r, text: text, codec: r.schema.NewDecoder(), router: program.NewRouter(), types: program.Net.Types,
+		event: engine.Event{Pos: r.position(0, 0)},
+	}
 }
 
 // wantedFields returns, for each type, which fields a rule reads or a repeat is known by.
-func wantedFields(net *network.Network) [][]bool {
-	wanted := make([][]bool, len(net.Types))
+func wantedFields(net *network.Network) [][]int {
+	wanted := make([][]int, len(net.Types))
 	for i, typ := range net.Types {
-		if wanted[i] = slices.Clone(net.Read[i]); len(typ.ID) > 0 {
-			for _, field := range slices.Concat(typ.ID, typ.Key) {
-				wanted[i][field] = true
+		for field, isRead := range net.Read[i] {
+			if isRead || len(typ.ID) > 0 && (slices.Contains(typ.ID, field) || slices.Contains(typ.Key, field)) {
+				wanted[i] = append(wanted[i], field)
 			}
 		}
 	}
@@ -79,7 +82,7 @@ func (d *decoder) fill(c *chunk) {
 			}
 		case row.Kind == codec.Clock:
 			c.orderly, c.marked = false, max(c.marked, row.Time)
-			c.events.Add(&engine.Event{Time: row.Time, Pos: d.position(row.Line, row.Offset), Type: order.Clock}, nil)
+			c.events.Add(&engine.Event{Time: row.Time, Pos: d.position(row.Line, row.Offset), Type: order.Clock})
 		case row.Time > horizon:
 			d.reject(c, row, problem{reason: reasonAhead, cause: d.tooFarAhead(row.Time, c.now), kind: reasonAhead})
 		default:
@@ -114,21 +117,18 @@ func (d *decoder) route(c *chunk, row *codec.Row) {
 		cause = strings.Clone(cause)
 		c.problems = append(c.problems, problem{pos: d.position(row.Line, row.Offset), cause: cause, kind: cause})
 	}
-	var wanted []bool
-	switch {
-	case d.job.keep != nil:
+	e.Time, e.Pos.Ledger, e.Pos.Entry = row.Time, uint64(row.Line), uint64(row.Offset)
+	if d.job.keep != nil {
 		e.Fields = d.job.keep(d, row, e)
-	case len(e.Hits) > 0 || len(d.types[e.Type].ID) > 0:
-		wanted = d.job.wanted[e.Type]
+	}
+	switch {
+	case d.job.keep != nil && len(e.Fields) > 0:
+		c.events.Add(e)
+	case d.job.keep == nil && (len(e.Hits) > 0 || len(d.types[e.Type].ID) > 0):
+		c.events.AddFields(e, d.job.wanted[e.Type])
 	default:
-		e.Fields = nil
-	}
-	if len(e.Fields) == 0 {
 		c.needless = append(c.needless, needless{row.Time, row.Line, row.Offset})
-		return
 	}
-	e.Time, e.Pos = row.Time, d.position(row.Line, row.Offset)
-	c.events.Add(e, wanted)
 }
 
 func (d *decoder) tooFarAhead(time, now int64) string {

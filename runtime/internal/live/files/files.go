@@ -65,7 +65,7 @@ type job struct {
 	Options
 	library  *stdlib.Library
 	program  *engine.Program
-	wanted   [][]bool // for each type, the fields that are passed on
+	wanted   [][]int // for each type, the fields that are passed on
 	progress *progress
 
 	presumeOrder bool // fail with errDisorder in place of sorting

@@ -17,7 +17,7 @@ func TestStepsAreAsLongAsTheirResultsAllow(t *testing.T) {
 	idle := stages.New(program, workers.New(1, 0), func(int) engine.Options { return engine.Options{} })
 	var instant engine.Buffer
 	for range 100_000 {
-		instant.Add(&engine.Event{}, nil)
+		instant.Add(&engine.Event{})
 	}
 	for _, resultsPerEvent := range []int{1, 1000} {
 		p, events, longest := pace{stride: 1, events: 1}, engine.Batch{instant.Since(0)}, 0
