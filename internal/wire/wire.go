@@ -78,6 +78,9 @@ func (r *Reader) Err() error {
 // More reports whether any bytes are left.
 func (r *Reader) More() bool { return len(r.rest) > 0 }
 
+// Rest returns the bytes that are left.
+func (r *Reader) Rest() []byte { return r.rest }
+
 // Uint reads an unsigned varint.
 func (r *Reader) Uint() uint64 {
 	n, width := binary.Uvarint(r.rest)

@@ -15,7 +15,7 @@ func TestEachStopsAtTheLimitOnActions(t *testing.T) {
 		state n: int = 0 by k ttl 1h
 		rule r { on e: E(kind == "") each i in strings.split(e.text, ",") { set n = n + 1 } emit Done { n } }
 		rule ask { on E(kind == "ask") emit Now { n } }`), Options{})
-	r.feed(row{k: "a", text: items(99_999)}, row{k: "b", text: items(150_000)}, row{k: "b", kind: "ask"})
+	r.feed(fact{k: "a", text: items(99_999)}, fact{k: "b", text: items(150_000)}, fact{k: "b", kind: "ask"})
 	r.expect(`0s r a {"n":99999}`, `0s ask b {"n":100000}`,
 		"0s fault b it has done 100000 actions, the most that one firing may lead to, so it stops at item 100001 of `each`; "+eachCure)
 }
@@ -26,7 +26,7 @@ func TestEachStopsAtTheLimitOnItems(t *testing.T) {
 		let all = strings.split(e.text, ",")
 		each a in all { each b in all if b == "x" { emit R { k } } }
 	}`), Options{})
-	r.feed(row{k: "a", text: items(100_000)})
+	r.feed(fact{k: "a", text: items(100_000)})
 	r.expect("0s fault a it has gone through 1000000 items, the most that one firing may lead to, so it stops at item 1000001 of `each`; " + eachCure)
 }
 
@@ -38,7 +38,7 @@ func TestEachDoesNotMultiplyTheWorkOfFor(t *testing.T) {
 		let all = strings.split(e.text, ",")
 		each a in all if any(`+condition+` for b in all) { emit R { k } }
 	}`), Options{})
-	r.feed(row{k: "a", text: items(300)}, row{k: "b", text: items(500)})
+	r.feed(fact{k: "a", text: items(300)}, fact{k: "b", text: items(500)})
 	r.expect("0s fault b it has spent 100000000 steps, the most that one firing may lead to, so it stops at item 202 of `each`; " + eachCure)
 }
 
@@ -47,7 +47,7 @@ func TestEachCountsTheWeightOfWhatItsCallsGoThrough(t *testing.T) {
 		on e: E
 		each a in strings.split(e.kind, ",") if strings.contains(e.text, "x") and a == "y" { emit R { k } }
 	}`), Options{})
-	r.feed(row{k: "a", kind: items(30_000), text: strings.Repeat("x", 4<<20)})
+	r.feed(fact{k: "a", kind: items(30_000), text: strings.Repeat("x", 4<<20)})
 	r.expect("0s fault a it has spent 100000000 steps, the most that one firing may lead to, so it stops at item 24416 of `each`; " + eachCure)
 }
 
@@ -55,7 +55,7 @@ func TestEachStopsAtTheLimitOnBytes(t *testing.T) {
 	r := newRig(t, load(t, `
 		rule r { on e: E each i in strings.split(e.kind, ",") { emit Copy { text: e.text } } }
 		channel unread: Copy`), Options{})
-	r.feed(row{k: "a", kind: items(1000), text: strings.Repeat("x", 4<<20)})
+	r.feed(fact{k: "a", kind: items(1000), text: strings.Repeat("x", 4<<20)})
 	r.expect("0s fault a it has emitted 256 MiB, the most that one firing may lead to, so it stops at item 65 of `each`; " + eachCure)
 }
 
@@ -68,7 +68,7 @@ func TestAChainOfEachDoesNotMultiplyTheLimit(t *testing.T) {
 			rule third { on b: B each i in strings.split(b.text, ",") { set n = n + 1 } }
 			rule ask { on E(kind == "ask") emit Now { n } }
 			channel inner: A | B`), Options{})
-		r.feed(row{k: "a\x00", text: items(30_000)}, row{k: "a\x00", at: 5 * second, text: items(20_000)}, row{k: "a\x00", at: hour, kind: "ask"})
+		r.feed(fact{k: "a\x00", text: items(30_000)}, fact{k: "a\x00", at: 5 * second, text: items(20_000)}, fact{k: "a\x00", at: hour, kind: "ask"})
 		if len(r.lines) != 2 || !strings.HasSuffix(r.lines[0], `{"n":180000}`) || !strings.HasPrefix(r.lines[1], instant+" fault") {
 			t.Errorf("%s: got %q", trigger, r.lines)
 		}
@@ -83,7 +83,7 @@ func TestWorkRunsOutAtTheSameItemHoweverAWindowIsRead(t *testing.T) {
 		`count(a for a in w if a.id > avg(w.id) + len(e.kind))`: false,
 	} {
 		p := load(t, `rule r { on e: E(kind == "ask") with w: E over sliding(1h) emit R { has: `+expr+` != null } }`)
-		rows := make([]row, 1500)
+		rows := make([]fact, 1500)
 		rows[len(rows)-1].kind = "ask"
 		scanned, indexed := newRig(t, p, Options{IndexFrom: 1 << 30}), newRig(t, p, Options{IndexFrom: 1})
 		scanned.feed(rows...)
@@ -97,9 +97,9 @@ func TestWorkRunsOutAtTheSameItemHoweverAWindowIsRead(t *testing.T) {
 
 // The checker writes many a `for` over a collection as a plain aggregate. That must say the same as going through a list.
 func TestForOverACollectionAgreesWithAList(t *testing.T) {
-	rows := make([]row, 60)
+	rows := make([]fact, 60)
 	for i := range rows {
-		rows[i] = row{at: int64(i) * second, id: int64(i * i % 7), v: 1e15/float64(i+1) + 0.1, text: items(1 + i%4)}
+		rows[i] = fact{at: int64(i) * second, id: int64(i * i % 7), v: 1e15/float64(i+1) + 0.1, text: items(1 + i%4)}
 	}
 	for _, trigger := range []string{"on w: E over sliding(30s)", "on w: E{5} within 1m"} {
 		for _, name := range []string{"count", "count_distinct", "sum", "avg", "min", "max", "stddev", "collect", "first", "last"} {

@@ -1,109 +1,89 @@
 package engine
 
 import (
-	"unsafe"
-
+	"cep/runtime/internal/engine/internal/arena"
 	"cep/runtime/internal/engine/internal/prefetch"
+	"cep/runtime/internal/engine/internal/row"
 )
 
-// With many keys, an event's state is several misses of the cache away, and each must wait for the one before.
-// So while one delivery runs, each of a few later ones follows one link and starts its next read. By its turn,
-// all that it needs has come. Nothing here has any other effect.
+// With many keys, an event's state is three misses of the cache away, and each must wait for the one before:
+// its place in the index, its session, and the rows of the session's parts. So a block of deliveries takes each of
+// those steps together, before any of them runs, and their reads overlap. Nothing here has any other effect.
 
-const (
-	// stride is how many deliveries run while a read is under way.
-	stride = 4
-	// reach is how far ahead a delivery's first read starts.
-	reach = 5 * stride
-)
-
-// fetchAhead starts the reads that are due when the delivery at a place runs. That place may be negative, at the start.
-func (st *stage) fetchAhead(deliveries []delivery, at int) {
-	for link := 0; st.hasEntries && link < 3; link++ {
-		if d := ahead(deliveries, at+(5-link)*stride); d != nil {
-			d.fetchEntries(link)
+// fetchAhead fetches the state of some deliveries, and their events.
+func (st *stage) fetchAhead(deliveries []delivery, events []byte) {
+	for i := range deliveries {
+		d := &deliveries[i]
+		d.sessions().Prefetch(d.hash)
+		for _, v := range d.variables() {
+			v.sessions.Prefetch(d.hash)
 		}
 	}
-	if d := ahead(deliveries, at+5*stride); d != nil && d.rule != nil {
-		d.rule.sessions.Prefetch(d.hash)
-	}
-	if d := ahead(deliveries, at+4*stride); d != nil && d.rule != nil {
-		if d.guess = d.rule.sessions.Peek(d.hash); d.guess != nil {
-			prefetch.At(d.guess)
+	for i := range deliveries {
+		d := &deliveries[i]
+		d.guess = d.sessions().fetchSession(d.hash)
+		for _, v := range d.variables() {
+			v.sessions.fetchSession(d.hash)
 		}
+		prefetch.Bytes(&events[d.place], eventBytes) // another core may have decoded it
 	}
-	if d, state := guessed(deliveries, at+3*stride); state != nil {
-		if d.rule.hasAttempts() {
-			prefetch.Bytes(state, unsafe.Sizeof(sessionWithAttempts{}))
-		} else {
-			prefetch.Bytes(state, unsafe.Sizeof(sessionWithWindow{}))
+	for i := range deliveries {
+		switch d := &deliveries[i]; {
+		case d.guess == 0:
+		case d.rule != nil:
+			d.rule.fetchParts(row.At(st.shard.pool.At(d.guess)))
+		default:
+			d.table.fetchRow(row.At(st.shard.pool.At(d.guess)))
 		}
-	}
-	if d, state := guessed(deliveries, at+2*stride); state != nil {
-		for i := range state.windows {
-			d.rule.windows[i].Prefetch(&state.windows[i])
-		}
-		if state.attempts != nil {
-			state.attempts.PrefetchAttempts()
-		}
-	}
-	if _, state := guessed(deliveries, at+stride); state != nil && state.attempts != nil {
-		state.attempts.PrefetchEvents()
 	}
 }
 
-// fetchEntries follows one link to the delivery's row of a table, or to its rule's states.
-func (d *delivery) fetchEntries(link int) {
+func (d *delivery) sessions() *sessions {
 	if d.rule == nil {
-		fetchEntry(&d.table.rows, d.hash, link)
-		return
+		return &d.table.rows
 	}
-	for _, v := range d.rule.variables {
-		fetchEntry(&v.entries, d.hash, link)
+	return &d.rule.sessions
+}
+
+func (d *delivery) variables() []*variable {
+	if d.rule == nil {
+		return nil
+	}
+	return d.rule.variables
+}
+
+// keyBytes is how much of a session is fetched beyond its fields. Most keys are no longer.
+const keyBytes = 16
+
+// fetchSession fetches the session that probably has a key of some hash, and returns it. It is 0 only if none has.
+func (k *sessions) fetchSession(hash uint32) arena.Ref {
+	block := k.Peek(hash)
+	k.heap.Prefetch(block, k.size+keyBytes)
+	return block
+}
+
+func (r *rule) fetchParts(s row.Row) {
+	for i := range r.windows {
+		r.windows[i].Prefetch(r.windows[i].in(s))
+	}
+	if r.hasAttempts() {
+		r.matcher.Prefetch(s)
 	}
 }
 
-func fetchEntry(entries *sessions[entry], hash uint64, link int) {
-	if link == 0 {
-		entries.Prefetch(hash)
-	} else if s := entries.Peek(hash); s != nil && link == 1 {
-		prefetch.At(s)
-	} else if s != nil {
-		prefetch.At(s.State)
-	}
-}
-
-// ahead returns the delivery at a place, if there is one.
-func ahead(deliveries []delivery, at int) *delivery {
-	if uint(at) < uint(len(deliveries)) {
-		return &deliveries[at]
-	}
-	return nil
-}
-
-// guessed returns the delivery at a place, and the state that it will probably find.
-func guessed(deliveries []delivery, at int) (*delivery, *session) {
-	if uint(at) < uint(len(deliveries)) && deliveries[at].guess != nil {
-		return &deliveries[at], deliveries[at].guess.State
-	}
-	return nil, nil
-}
+func (t *table) fetchRow(s row.Row) { t.rows.heap.Prefetch(t.entry.In(s).event, t.layout.Size()) }
 
 // eventBytes is how much of a packed event is fetched ahead. Most are no longer.
 const eventBytes = 112
 
-// fetchEvent starts the read of a later delivery's event, since another core may have decoded it.
-func fetchEvent(events []byte, deliveries []delivery, at int) {
-	if d := ahead(deliveries, at+3*stride); d != nil {
-		prefetch.Bytes(&events[d.place], eventBytes)
-	}
-}
+// reach is how far ahead in a queue fetchQueued looks.
+const reach = 20
 
 // fetchQueued starts the read that listing an event of a queue will need, if there is one.
 func (st *stage) fetchQueued(events []byte, q *queued) {
 	if q.input == severalHits {
 		prefetch.Bytes(&events[q.place], eventBytes)
 	} else if in := &st.shard.program.inputs[q.input]; in.follows && st.shard.rules[in.rule] != nil {
-		st.shard.rules[in.rule].sessions.Prefetch(uint64(q.hash))
+		st.shard.rules[in.rule].sessions.Prefetch(q.hash)
 	}
 }

@@ -58,8 +58,8 @@ func (m filterMaker) filter(depth int) string {
 	return fmt.Sprintf(m.pick("%s and %s", "(%s and %s)", "(%s or %s)", "(%s or %s)", "not (%s) and %s"), left, right)
 }
 
-func (m filterMaker) row() row {
-	return row{
+func (m filterMaker) fact() fact {
+	return fact{
 		k: m.pick(`{"cmd": "`+m.word(5)+`"}`, "{}", "("), text: m.word(m.IntN(9)) + m.pick("", "", "\xff"),
 		kind: m.pick(fmt.Sprintf("10.%d.%d.1", m.IntN(5), m.IntN(5)), "2001:DB8::1", "none"),
 		id:   []int64{0, 1, 2, 3, 1, 2, 1, 2, 4e9, 9e18}[m.IntN(10)], v: float64(m.IntN(5)),
@@ -121,8 +121,8 @@ func TestASieveChangesNoHitAndNoFault(t *testing.T) {
 		}
 		with, without := p.NewRouter(), unsieved.NewRouter()
 		for range 200 {
-			r := m.row()
-			e := &route(p, []row{r})[0]
+			r := m.fact()
+			e := &route(p, []fact{r})[0]
 			var hit []int
 			for _, h := range with.Route(e, nil) {
 				hit = append(hit, p.inputs[h.input].rule)
@@ -164,7 +164,7 @@ func (x *alphaIndex) tried(e *Event) (count int) {
 }
 
 func TestAnEventIsTriedOnlyOnTheRulesThatItMightMatch(t *testing.T) {
-	event := row{k: `{"cmd": "Run Tool42.exe"}`, kind: "10.42.0.1", id: 7, v: 1000, text: "shell -c Tool42.exe"}
+	event := fact{k: `{"cmd": "Run Tool42.exe"}`, kind: "10.42.0.1", id: 7, v: 1000, text: "shell -c Tool42.exe"}
 	for _, filter := range []string{
 		`strings.contains(strings.lower(text), "tool#.") or strings.contains(strings.lower(text), "other#.")`,
 		`strings.contains(strings.fold(text), ["tool#.", "other#."])`,
@@ -183,7 +183,7 @@ func TestAnEventIsTriedOnlyOnTheRulesThatItMightMatch(t *testing.T) {
 		`net.in_cidr(kind, "10.0.0.0/8") and net.in_cidr(kind, ["10.#.0.0/16", "2001:db8:#::/48"])`,
 	} {
 		p := load(t, manyRules(100, filter))
-		e := &route(p, []row{event})[0]
+		e := &route(p, []fact{event})[0]
 		if tried := p.types[0].alphas.tried(e); tried != 1 || len(e.Hits) != 1 || p.inputs[e.Hits[0].input].rule != 42 {
 			t.Errorf("%s: %d rules were tried, with the hits %v", filter, tried, e.Hits)
 		}
@@ -213,7 +213,7 @@ func TestAHostsOwnFunctionIsNotTakenForTheStandardOne(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if hits := route(p, []row{{text: "tool-42"}})[0].Hits; len(hits) != 1 {
+	if hits := route(p, []fact{{text: "tool-42"}})[0].Hits; len(hits) != 1 {
 		t.Errorf("the hits are %v", hits)
 	}
 }
@@ -221,7 +221,7 @@ func TestAHostsOwnFunctionIsNotTakenForTheStandardOne(t *testing.T) {
 func TestASieveAllocatesNothing(t *testing.T) {
 	p := load(t, manyRules(100, `strings.contains(text, "tool#.") or net.in_cidr(kind, "10.#.0.0/16")`))
 	router, hits := p.NewRouter(), make([]Hit, 0, 8)
-	e := &route(p, []row{{kind: "10.7.0.1", text: "tool42.exe"}})[0]
+	e := &route(p, []fact{{kind: "10.7.0.1", text: "tool42.exe"}})[0]
 	if allocations := testing.AllocsPerRun(100, func() { router.Route(e, hits) }); allocations > 0 || len(e.Hits) != 2 {
 		t.Errorf("%v allocations, for the hits %v", allocations, e.Hits)
 	}
@@ -234,7 +234,7 @@ func TestFunctionsThatMultiplyAreLeftAsTheyAre(t *testing.T) {
 		functions += fmt.Sprintf("\nfunc f%d(s: string): bool = f%d(if len(s) > 0 then s else \"\")", i+1, i)
 	}
 	p := load(t, functions+manyRules(20, `f30(text) and strings.contains(text, "-#.")`))
-	if hits := route(p, []row{{text: "tool-7.exe"}})[0].Hits; len(hits) != 1 {
+	if hits := route(p, []fact{{text: "tool-7.exe"}})[0].Hits; len(hits) != 1 {
 		t.Errorf("the hits are %v", hits)
 	}
 }

@@ -67,21 +67,17 @@ func (st *stage) isIdle(in *input, hash uint32) bool {
 		return false
 	}
 	r := st.shard.rules[in.rule]
-	return r == nil || r.sessions.Peek(uint64(hash)) == nil
+	return r == nil || r.sessions.Peek(hash) == 0
 }
 
 // runBlock runs the deliveries that are listed.
 func (st *stage) runBlock(events []byte) {
 	all := st.deliveries
-	for at := -reach; at < 0; at++ {
-		st.fetchAhead(all, at)
-		fetchEvent(events, all, at)
-	}
+	st.fetchAhead(all, events)
 	for from, to := 0, 0; from < len(all) && st.shard.err == nil; from = to {
 		place := all[from].place
-		for ; to < len(all) && all[to].place == place; to++ {
-			st.fetchAhead(all, to)
-			fetchEvent(events, all, to)
+		for to < len(all) && all[to].place == place {
+			to++
 		}
 		if p := FirstPacked(events[place:]); !p.IsDropped() {
 			p.Unpack(&st.event)
@@ -95,7 +91,7 @@ func (st *stage) runEvent(e *Event, deliveries []delivery) {
 		for len(st.incoming) > 0 && st.incoming[0].precedes(e) {
 			st.arrive(st.nextIncoming())
 		}
-		if len(st.agenda) > 0 && st.agenda[0].Major < e.Time {
+		if st.due < e.Time {
 			st.advance(e.Time, 0)
 		}
 	}

@@ -7,19 +7,23 @@ import (
 
 	"cep/compiler/network"
 	"cep/internal/wire"
-	"cep/runtime/internal/engine/internal/keys"
+	"cep/lang/value"
 	"cep/runtime/internal/engine/internal/timer"
 )
 
-// A checkpoint is a list of records. Each starts with the format's version, its kind, and the fingerprint
-// of the rule, state or table that it belongs to, which is zero for the last two kinds. Then come its entries:
+// A checkpoint is a list of records. Each starts with the format's version, its kind, the fingerprint of the rule, state
+// or table that it belongs to, and a description as a byte string. The last two kinds have a zero fingerprint and
+// an empty description. Then come its entries:
 //
-//   - Sessions (of a rule, its replicated windows, a state or a table): the key, and an operation. That is "gone",
-//     or it is "whole" or "patch" followed by when its timer is due, when it expires, and its state as a byte string.
+//   - Sessions (of a rule, its replicated windows, a state or a table). The description is the owner's name, its key's
+//     types, and the name and layout of each part. An entry is the key, and an operation. That is "gone", or it is
+//     "whole" or "patch" followed by when its rule may next fire, when it expires, and its parts as a byte string.
 //     A patch holds only the rows that each window has gained.
-//   - Starts: a rule's fingerprint and its `started`.
+//   - Starts: a rule's fingerprint, its `started`, and its name.
 //   - Ordinals: an instant that may yet have more results, and how many a rule, type and key have had in it.
-const checkpointVersion = 1
+//
+// Version 1 has no descriptions and no names: see version1.go.
+const checkpointVersion = 2
 
 type recordKind uint8
 
@@ -41,21 +45,42 @@ const (
 // recordSize is the size at which a record is closed. One session may make it larger.
 const recordSize = 64 << 10
 
-func recordHeader(kind recordKind, fingerprint network.Fingerprint) []byte {
-	return append([]byte{checkpointVersion, byte(kind)}, fingerprint[:]...)
+// An owner is the rule, state or table that a set of sessions belongs to.
+type owner struct {
+	kind        recordKind
+	name        string
+	fingerprint network.Fingerprint
+	key         []value.Field
+}
+
+func (r *ruleCode) owner(kind recordKind) owner {
+	if kind == commonRecord {
+		return owner{kind, r.Name, r.plan.Fingerprint, nil}
+	}
+	return owner{kind, r.Name, r.plan.Fingerprint, r.Key}
+}
+
+// keyTypes returns what gives the bytes of the owner's keys their meaning.
+func (o *owner) keyTypes() string {
+	kinds := make([]byte, len(o.key))
+	for i, field := range o.key {
+		kinds[i] = byte(field.Type.Kind)
+	}
+	return string(kinds)
 }
 
 type checkpointWriter struct {
 	wire.Writer
-	state  wire.Writer
 	header int // its length
 	write  func([]byte) error
 	err    error
 }
 
-func (c *checkpointWriter) begin(header []byte) {
+func (c *checkpointWriter) begin(kind recordKind, fingerprint network.Fingerprint, description []byte) {
 	c.flush()
-	c.Buf, c.header = append(c.Buf[:0], header...), len(header)
+	c.Buf = append(append(c.Buf[:0], checkpointVersion, byte(kind)), fingerprint[:]...)
+	c.Bytes(description)
+	c.header = len(c.Buf)
 }
 
 func (c *checkpointWriter) endEntry() {
@@ -84,7 +109,7 @@ func (s *Shard) Checkpoint(full bool, write func(record []byte) error) error {
 	}
 	for _, st := range s.stages {
 		if o := &st.ordinals; o.time >= st.until {
-			c.begin(recordHeader(ordinalsRecord, network.Fingerprint{}))
+			c.begin(ordinalsRecord, network.Fingerprint{}, nil)
 			for _, alike := range slices.Sorted(maps.Keys(o.counts)) {
 				c.Int(o.time)
 				c.Text(alike)
@@ -92,7 +117,7 @@ func (s *Shard) Checkpoint(full bool, write func(record []byte) error) error {
 				c.endEntry()
 			}
 		}
-		for _, k := range st.sessionSets {
+		for _, k := range st.sets {
 			k.checkpoint(c, full)
 		}
 	}
@@ -101,85 +126,106 @@ func (s *Shard) Checkpoint(full bool, write func(record []byte) error) error {
 }
 
 func (s *Shard) writeStarts(c *checkpointWriter) {
-	c.begin(recordHeader(startsRecord, network.Fingerprint{}))
+	c.begin(startsRecord, network.Fingerprint{}, nil)
 	for i, started := range s.started {
-		if started != timer.Never {
-			c.Bytes(s.program.Net.Plans[i].Fingerprint[:])
+		if rule := s.program.rules[i]; started != timer.Never {
+			c.Bytes(rule.plan.Fingerprint[:])
 			c.Int(started)
+			c.Text(rule.Name)
 			c.endEntry()
 		}
 	}
 	s.startKept = true
 }
 
-func (k *sessions[T]) checkpoint(c *checkpointWriter, full bool) {
-	c.begin(k.name)
-	if full {
+func (k *sessions) checkpoint(c *checkpointWriter, full bool) {
+	switch {
+	case full && k.Len() > 0:
 		k.saveAll(c)
-	} else {
-		for _, key := range k.gone {
-			c.Text(key)
-			c.Len(opGone)
-			c.endEntry()
-		}
-		for _, s := range k.changed {
-			if s.Flags&flagChanged != 0 {
-				k.writeSession(c, s, s.Flags&flagPatch != 0)
+	case !full && len(k.changed)+len(k.gone.Buf) > 0:
+		k.saveChanges(c)
+	}
+	k.gone.Buf, k.changed = nil, nil
+}
+
+// begin starts a record of the set's sessions.
+func (k *sessions) begin(c *checkpointWriter) {
+	var description wire.Writer
+	description.Text(k.owner.name)
+	description.Text(k.owner.keyTypes())
+	k.describe(&description)
+	c.begin(k.owner.kind, k.owner.fingerprint, description.Buf)
+}
+
+func (k *sessions) saveChanges(c *checkpointWriter) {
+	k.begin(c)
+	for gone := wire.NewReader(k.gone.Buf); gone.More(); {
+		c.Bytes(gone.Bytes())
+		c.Len(opGone)
+		c.endEntry()
+	}
+	for _, hash := range k.changed {
+		for block := range k.Matching(hash) {
+			if s := k.at(hash, block); s.is(flagChanged) {
+				k.writeSession(c, s, s.is(flagPatch))
 				k.markSaved(s)
 			}
 		}
 	}
-	k.gone, k.changed = nil, nil
 }
 
 // saveAll writes every session. It takes those on disk in the store's order, which spares a search for each.
-func (k *sessions[T]) saveAll(c *checkpointWriter) {
-	for _, s := range k.From(0) {
-		if s.State != nil {
+func (k *sessions) saveAll(c *checkpointWriter) {
+	k.begin(c)
+	for _, s := range k.from(0) {
+		if !s.is(flagSpilled) {
 			k.writeSession(c, s, false)
 		}
 		k.markSaved(s)
 	}
 	if k.spilled > 0 && c.err == nil {
-		c.err = k.eachSpilled(func(s *keys.Session[T], state []byte) error {
-			k.writeEntry(c, s, opWhole, state)
+		c.err = k.eachSpilled(func(s session, state []byte) error {
+			c.writeEntry(s, opWhole, state)
 			return c.err
 		})
 	}
 }
 
 // markSaved notes that a checkpoint has a session.
-func (k *sessions[T]) markSaved(s *keys.Session[T]) {
-	if s.Flags = s.Flags&^flagChanged | flagSaved; s.State != nil {
-		k.form.Saved(s.State)
-		s.Flags |= flagPatch
-	}
-}
-
-func (k *sessions[T]) writeSession(c *checkpointWriter, s *keys.Session[T], patch bool) {
-	if c.err != nil {
+func (k *sessions) markSaved(s session) {
+	*s.flags = *s.flags&^flagChanged | flagSaved
+	if s.is(flagSpilled) {
 		return
 	}
-	op := opWhole
-	if patch {
-		op = opPatch
+	for _, p := range k.parts {
+		p.saved(s.Row)
 	}
-	var state []byte
-	if s.State == nil {
-		state, c.err = k.shard.options.Store.Get(k.storeKey(s.Key))
-	} else {
-		c.state.Buf = c.state.Buf[:0]
-		k.form.Write(&c.state, s.State, patch)
-		state = c.state.Buf
-	}
-	k.writeEntry(c, s, op, state)
+	*s.flags |= flagPatch
 }
 
-func (k *sessions[T]) writeEntry(c *checkpointWriter, s *keys.Session[T], op int, state []byte) {
-	c.Text(s.Key)
+func (k *sessions) writeSession(c *checkpointWriter, s session, patch bool) {
+	switch {
+	case c.err != nil:
+	case s.is(flagSpilled):
+		var state []byte
+		state, c.err = k.shard.options.Store.Get(k.storeKey(s))
+		c.writeEntry(s, opWhole, state)
+	case patch:
+		c.writeEntry(s, opPatch, k.encode(s, true))
+	default:
+		c.writeEntry(s, opWhole, k.encode(s, false))
+	}
+}
+
+func (c *checkpointWriter) writeEntry(s session, op int, state []byte) {
+	due := timer.Never
+	if s.is(flagWaits) {
+		due = s.times().due
+	}
+	c.Text(s.key())
 	c.Len(op)
-	c.Int(s.Due)
-	c.Int(s.Expires)
+	c.Int(due)
+	c.Int(s.times().expires)
 	c.Bytes(state)
 	c.endEntry()
 }

@@ -14,19 +14,19 @@ import (
 	"cep/stdlib"
 )
 
-const fixturePath = "testdata/checkpoint.v1"
+// A fixture is a full checkpoint after the first of these batches, and one of changes after the second.
+func fixtureBatches() [][]fact { return slices.Collect(slices.Chunk(mixedRows(600, 7, 0), 200)) }
 
-// The fixture is a full checkpoint after the first of these batches, and one of changes after the second.
-func fixtureBatches() [][]row { return slices.Collect(slices.Chunk(mixedRows(600, 7, 0), 200)) }
+func fixturePath(version int) string { return fmt.Sprintf("testdata/checkpoint.v%d", version) }
 
-func fixtureRecords(t testing.TB) (records [][]byte) {
-	for in := wire.NewReader(project.Fixture(t, fixturePath, nil)); in.More(); {
+func fixtureRecords(t testing.TB, version int) (records [][]byte) {
+	for in := wire.NewReader(project.Fixture(t, fixturePath(version), nil)); in.More(); {
 		records = append(records, in.Bytes())
 	}
 	return records
 }
 
-func TestACheckpointOfFormat1Opens(t *testing.T) {
+func TestACheckpointOfEachFormatOpens(t *testing.T) {
 	p, batches := load(t, everyKind), fixtureBatches()
 	unbroken := newRig(t, p, Options{Checkpoints: true, IndexFrom: 2})
 	var file wire.Writer
@@ -36,21 +36,48 @@ func TestACheckpointOfFormat1Opens(t *testing.T) {
 			file.Bytes(record)
 		}
 	}
-	project.Fixture(t, fixturePath, file.Buf)
-	restored := newRig(t, p, Options{})
-	restored.restore(fixtureRecords(t))
-	unbroken.lines = nil
-	for _, r := range []*rig{unbroken, restored} {
+	project.Fixture(t, fixturePath(checkpointVersion), file.Buf)
+	finish := func(r *rig) {
 		r.feed(batches[2]...)
 		r.run(nil, 10*hour)
 	}
-	restored.expect(unbroken.lines...)
+	unbroken.lines = nil
+	finish(unbroken)
+	for version := 1; version <= checkpointVersion; version++ {
+		restored, rewritten := newRig(t, p, Options{}), newRig(t, p, Options{})
+		restored.restore(fixtureRecords(t, version))
+		rewritten.restore(restored.checkpoint(true))
+		for _, r := range []*rig{restored, rewritten} {
+			finish(r)
+			r.expect(unbroken.lines...)
+		}
+	}
+}
+
+// The edited rule has its windows in another order, under other lengths, keeps other fields, and has lost its throttle.
+func TestPartsAndFieldsAreFoundByName(t *testing.T) {
+	const steps = `on a: E(kind == "a") then b: E(kind == "b") `
+	old := newRig(t, load(t, `rule r { `+steps+`within 1m with x: E over sliding(1m) with y: E(kind == "a") over sliding(1m)
+		throttle 1h emit R { id: a.id, text: a.text, top: max(x.v), low: min(x.id), n: count(y) } }`), Options{})
+	old.feed(fact{k: "ann", kind: "c", id: 3, v: 9}, fact{k: "ann", at: second, kind: "a", id: 7, v: 2, text: "more than fifteen bytes"})
+
+	edited := newRig(t, load(t, `rule r { `+steps+`within 2m with y: E(kind == "a") over sliding(2m) with z: E over sliding(1m)
+		with x: E over sliding(2m) emit R { text: a.text, low: min(x.id), n: count(y), fresh: count(z) } }`), Options{})
+	for _, record := range old.checkpoint(true) {
+		if h, entries, _ := readHeader(record); h.kind == ruleRecord {
+			if in := wire.NewReader(entries); !edited.rule(0).sessions.restorer(h, ownsAll)(in) || in.Err() != nil {
+				t.Fatalf("the session was not read: %v", in.Err())
+			}
+		}
+	}
+	edited.feed(fact{k: "ann", at: 2 * second, kind: "b", id: 5})
+	edited.expect(`2s r ann {"text":"more than fifteen bytes","low":3,"n":1,"fresh":1}`)
 }
 
 func TestAResultsIDNeverChanges(t *testing.T) {
 	p := load(t, `rule r { on E emit R { k } }`)
 	var out Output
-	if err := newRig(t, p, Options{}).Run(0, route(p, []row{{k: "ann", at: second}, {k: "ann", at: second}}), nil, second, &out); err != nil {
+	if err := newRig(t, p, Options{}).Run(0, route(p, []fact{{k: "ann", at: second}, {k: "ann", at: second}}), nil, second, &out); err != nil {
 		t.Fatal(err)
 	}
 	if got := []string{out.Results[0].ID, out.Results[1].ID}; !slices.Equal(got, []string{"043deeb0e641385743c353d076c53efe", "8a00577bfc3164268014cbb86a747c7b"}) {
@@ -74,7 +101,7 @@ func TestUnchangedRulesKeepTheirStateInAnotherProgram(t *testing.T) {
 	const kept = `rule kept { on a: E(kind == "a") then no E(kind == "b") within 1m emit Kept { text: a.text, began: started } }`
 	const changed = `rule changed { on E(kind == "a") then no E(kind == "b") within 1m emit Changed { k } }`
 	old := newRig(t, load(t, kept+changed), Options{})
-	old.feed(row{k: "ann", at: second, kind: "a", text: "first"})
+	old.feed(fact{k: "ann", at: second, kind: "a", text: "first"})
 
 	next := load(t, `rule added { on E(kind == "z") emit Added { began: started } }`+strings.Replace(changed, "1m", "2m", 1)+kept)
 	deployed := &rig{Shard: next.NewShard(Share{Count: 1}, Options{}), t: t}
@@ -84,13 +111,13 @@ func TestUnchangedRulesKeepTheirStateInAnotherProgram(t *testing.T) {
 		}
 	}
 	deployed.Begin(5 * second)
-	deployed.feed(row{k: "bob", at: 5 * second, kind: "z"})
+	deployed.feed(fact{k: "bob", at: 5 * second, kind: "z"})
 	deployed.run(nil, hour)
 	deployed.expect(`5s added bob {"began":"1970-01-01T00:00:05Z"}`, `1m1s kept ann {"text":"first","began":"1970-01-01T00:00:00Z"}`)
 }
 
 func TestALaterFormatIsRefused(t *testing.T) {
-	record := bytes.Clone(fixtureRecords(t)[0])
+	record := bytes.Clone(fixtureRecords(t, checkpointVersion)[0])
 	record[0]++
 	if err := newRig(t, load(t, everyKind), Options{}).Restore(record); err == nil || !strings.Contains(err.Error(), "use a later release") {
 		t.Errorf("restoring gave %v", err)
@@ -99,7 +126,7 @@ func TestALaterFormatIsRefused(t *testing.T) {
 
 // FuzzRestore checks that a record is either refused, or gives a state that can be run and written.
 func FuzzRestore(f *testing.F) {
-	for _, record := range fixtureRecords(f) {
+	for _, record := range slices.Concat(fixtureRecords(f, 1), fixtureRecords(f, 2)) {
 		f.Add(record)
 	}
 	p := load(f, everyKind)

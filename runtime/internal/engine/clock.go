@@ -1,140 +1,186 @@
 package engine
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
-	"cep/runtime/internal/engine/internal/keys"
-	"cep/runtime/internal/engine/internal/prefetch"
 	"cep/runtime/internal/engine/internal/timer"
 )
 
-// A session has one timer. It is only ever moved earlier: one that turns out to be too early wakes the session
-// for nothing, and is armed again. That spares most events any work on timers.
+// A session has one timer: for when the clock may next make its rule fire, or else for its expiry.
+// It is only ever moved earlier. One that turns out to be too early is armed again, which spares most events
+// any work on timers. One that has been moved stays where it was, and finds no session that is due at its time.
 
-func (r *rule) arm(s *keys.Session[session], due int64) {
-	if due >= s.Due {
+// A clock is the timers of one stage.
+type clock struct {
+	firings  timer.Wheel
+	agenda   timer.Heap[timer.Timer] // the firings that are near, by their time and then their rule's turn
+	due      int64                   // no firing is earlier
+	expiries timer.Wheel
+	waiters  int // how many sessions wait for a firing
+
+	taken []timer.Timer
+	woken []session
+}
+
+// setTimes notes until when a session matters, and moves its timer if need be.
+func (k *sessions) setTimes(s session, due, expires int64) {
+	t := s.times()
+	t.expires = expires
+	*s.flags |= flagRecent
+	switch {
+	case s.is(flagWaits):
+		if due < t.due {
+			k.arm(s, due)
+		}
+	case due != timer.Never:
+		*s.flags |= flagWaits
+		k.waiting++
+		k.stage.waiters++
+		k.arm(s, due)
+	case expires < t.due:
+		k.arm(s, expires)
+	}
+}
+
+func (k *sessions) arm(s session, due int64) {
+	st, t := k.stage, timer.Timer{Due: due, Set: k.number, Hash: s.Hash}
+	s.times().due = due
+	switch {
+	case !s.is(flagWaits):
+		st.expiries.Push(t)
+		return
+	case due == st.cause.time:
+		st.schedule(t)
+	default:
+		st.firings.Push(t)
+	}
+	st.due = min(st.due, due)
+}
+
+func (k *sessions) disarm(s session) {
+	if s.is(flagWaits) {
+		*s.flags &^= flagWaits
+		k.waiting--
+		k.stage.waiters--
+	}
+	s.times().due = timer.Never
+}
+
+// timed returns a session that a timer is still armed for, as one that waits for a firing or as one that does not.
+func (k *sessions) timed(t timer.Timer, waits bool) (session, bool) {
+	for block := range k.Matching(t.Hash) {
+		if s := k.at(t.Hash, block); s.times().due == t.Due && s.is(flagWaits) == waits {
+			return s, true
+		}
+	}
+	return session{}, false
+}
+
+func (st *stage) schedule(t timer.Timer) {
+	st.agenda.Push(timer.Entry[timer.Timer]{Major: t.Due, Minor: int64(st.shard.sets[t.Set].rule.plan.ClockRank), Item: t})
+}
+
+// take returns the next timers of a wheel that are due before a limit and may find a session, and fetches those.
+func (st *stage) take(wheel *timer.Wheel, limit int64) []timer.Timer {
+	sets := st.shard.sets
+	st.taken = wheel.Take(st.taken, limit)
+	for _, t := range st.taken {
+		sets[t.Set].Prefetch(t.Hash)
+	}
+	return slices.DeleteFunc(st.taken, func(t timer.Timer) bool { return sets[t.Set].fetchSession(t.Hash) == 0 })
+}
+
+// advance fires the timers that are due before a time, and at that time those of the rules whose turn is before rank.
+func (st *stage) advance(time int64, rank int) {
+	limit := timer.Entry[timer.Timer]{Major: time, Minor: int64(rank)}
+	for st.shard.err == nil {
+		if next := st.firings.Next(); next <= min(time, st.agenda.Next()) && next != timer.Never {
+			st.fillAgenda(max(time, st.until))
+		} else if len(st.agenda) > 0 && st.agenda[0].Before(&limit) {
+			st.wakeNext()
+		} else {
+			break
+		}
+	}
+	st.due = min(st.firings.Next(), st.agenda.Next())
+}
+
+// fillAgenda moves some of the firings that are due up to a time onto the agenda. Most have been moved or have lost
+// their session by then, and those are dropped here, many at a time.
+func (st *stage) fillAgenda(time int64) {
+	for _, t := range st.take(&st.firings, timer.After(time, 1)) {
+		k := st.shard.sets[t.Set]
+		if s, armed := k.timed(t, true); armed {
+			k.rule.fetchParts(s.Row)
+			st.schedule(t)
+		}
+	}
+}
+
+// wakeNext wakes the sessions of the first rule on the agenda that are due at its time, by ascending key.
+func (st *stage) wakeNext() {
+	first, woken := st.agenda[0].Item, st.woken[:0]
+	k := st.shard.sets[first.Set]
+	for len(st.agenda) > 0 && st.agenda[0].Major == first.Due && st.agenda[0].Item.Set == first.Set {
+		if s, armed := k.timed(st.agenda.Pop().Item, true); armed {
+			k.disarm(s)
+			woken = append(woken, s)
+		}
+	}
+	slices.SortFunc(woken, func(a, b session) int { return strings.Compare(a.key(), b.key()) })
+	for _, s := range woken {
+		k.rule.wake(s, first.Due)
+		st.shard.spillIfFull()
+	}
+	clear(woken)
+	st.woken = woken
+}
+
+// expire removes the sessions that expired before now. Rules treat such a session as they do a blank one,
+// so when it goes cannot show in results.
+func (st *stage) expire(now int64) {
+	for st.expiries.Next() < now {
+		for _, t := range st.take(&st.expiries, now) {
+			k := st.shard.sets[t.Set]
+			switch s, armed := k.timed(t, false); {
+			case !armed:
+			case s.times().expires < now:
+				k.remove(s)
+			case s.times().expires == timer.Never:
+				k.disarm(s)
+			default:
+				k.arm(s, s.times().expires)
+			}
+		}
+	}
+}
+
+// fewTimers are never worth making anew.
+const fewTimers = 4 * timer.Batch
+
+// tidyTimers makes the timers anew from the sessions, once most find none. Attempts that may wait for a month,
+// and that end within a second, would else leave a month of timers behind.
+func (st *stage) tidyTimers() {
+	if st.firings.Len()+st.expiries.Len()+len(st.agenda) <= fewTimers+4*st.sessions {
 		return
 	}
-	if s.Due == timer.Never {
-		r.waiting++
-	}
-	s.Due = due
-	r.timers.Push(due, s)
-	r.schedule(due)
-}
-
-func (r *rule) disarm(s *keys.Session[session]) {
-	if s.Due != timer.Never {
-		s.Due = timer.Never
-		r.waiting--
-	}
-}
-
-func (r *rule) schedule(due int64) {
-	if due < r.scheduled {
-		r.scheduled = due
-		r.stage.agenda.Push(timer.Entry[*rule]{Major: due, Minor: int64(r.plan.ClockRank), Item: r})
-	}
-}
-
-// rearm makes the rule's timers anew from its sessions.
-func (r *rule) rearm() {
-	r.timers, r.scheduled = timer.Queue[*keys.Session[session]]{}, timer.Never
-	var armed []*keys.Session[session]
-	for _, s := range r.sessions.From(0) {
-		if s.Due != timer.Never {
-			armed = append(armed, s)
+	st.firings.Reset()
+	st.expiries.Reset()
+	st.agenda, st.due, st.taken, st.woken = nil, timer.Never, nil, nil
+	for _, k := range st.sets {
+		for _, s := range k.from(0) {
+			if due := s.times().due; due != timer.Never {
+				k.arm(s, due)
+			}
 		}
 	}
-	slices.SortFunc(armed, func(a, b *keys.Session[session]) int { return cmp.Compare(a.Due, b.Due) })
-	for _, s := range armed {
-		r.timers.Push(s.Due, s)
-		r.schedule(s.Due)
-	}
-	r.waiting = len(armed)
 }
 
-// nextDue returns when the clock may next make the rule do something for a session.
-func (r *rule) nextDue(state *session) int64 {
-	switch {
-	case r.When != nil:
-		return r.nextTest(state)
-	case state.attempts != nil:
-		return r.matcher.Due(state.attempts)
-	case r.pattern == nil && r.windows[0].FiresByClock:
-		return r.windows[0].NextChange(&state.windows[0], r.env.Now)
+// nextDue returns a time before which the clock makes none of the stage's rules fire, or Never if none waits for it.
+func (st *stage) nextDue() int64 {
+	if st.waiters == 0 {
+		return timer.Never
 	}
-	return timer.Never
-}
-
-// nextArmed returns the first timer that has not been moved or withdrawn.
-func (r *rule) nextArmed() (int64, *keys.Session[session]) {
-	for {
-		due, s := r.timers.Next()
-		if s == nil || s.Due == due {
-			return due, s
-		}
-		r.timers.Pop()
-		prefetch.At(r.timers.Soon())
-	}
-}
-
-// wakeAll wakes the sessions whose timers are due now, by ascending key.
-func (r *rule) wakeAll(now int64) {
-	r.scheduled = timer.Never
-	sessions := r.due[:0]
-	for due, s := r.nextArmed(); due <= now; due, s = r.nextArmed() {
-		r.disarm(s)
-		sessions = append(sessions, s)
-	}
-	slices.SortFunc(sessions, func(a, b *keys.Session[session]) int { return strings.Compare(a.Key, b.Key) })
-	for _, s := range sessions {
-		r.wake(s, now)
-		r.stage.shard.spillIfFull()
-	}
-	clear(sessions)
-	r.due = sessions
-	next, _ := r.nextArmed()
-	r.schedule(next)
-}
-
-func (r *rule) wake(s *keys.Session[session], now int64) {
-	r.stage.cause = cause{time: now, rank: r.plan.ClockRank, key: s.Key}
-	if s.State == nil {
-		r.sessions.load(s)
-	}
-	r.enter(s.Key, keys.Hash(s.Key))
-	state := s.State
-	r.turn, r.state = 0, state
-	remembered := r.age(state)
-	switch {
-	case r.When != nil:
-		if remembered {
-			r.test(state)
-		}
-	case state.attempts != nil:
-		r.matcher.Wake(state.attempts)
-	case r.pattern == nil && r.windows[0].FiresByClock:
-		trigger, w := r.windows[0], &state.windows[0]
-		if trigger.Closes(w, now) {
-			r.fire()
-		}
-		trigger.Pass(w, now)
-	}
-	r.endFiring()
-	r.leave(s)
-}
-
-// endFiring runs what a firing of the clock has emitted, which all comes before the next firing.
-func (r *rule) endFiring() {
-	st := r.stage
-	if r.env.Fault != "" {
-		r.reportFault()
-	}
-	if len(st.emitted) > 0 {
-		st.follow(0)
-	}
-	st.cause.firing++
+	return st.due
 }

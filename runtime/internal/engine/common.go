@@ -1,50 +1,111 @@
 package engine
 
 import (
+	"cep/internal/wire"
 	"cep/runtime/internal/engine/internal/keys"
+	"cep/runtime/internal/engine/internal/row"
 	"cep/runtime/internal/engine/internal/sequence"
 	"cep/runtime/internal/engine/internal/timer"
+	"cep/runtime/internal/engine/internal/window"
 )
 
-// A window on a replicated channel holds the events of all keys. Every shard has its own copy,
-// in the rule's common session.
+// common is a rule's windows on replicated channels, which hold the events of all keys.
+// Every shard has its own copy, as one session with no key.
 //
 // An event may enter both that and a key's session, and a prior window must then know it for the same event.
 // So the common session's serials go up in long strides, an event that entered it keeps its serial in the key's session,
 // and the key's other events are numbered in between.
+type common struct {
+	commonFields
+	sessions  sessions
+	windows   []windowPart
+	delivered int64 // the stage's number for the last event that went there
+}
+
+type commonFields struct {
+	layout     *row.Layout
+	lastSerial row.Field[int64]
+}
+
+// need returns the layout of the common session, which a rule has only once it needs one.
+func (f *commonFields) need() *row.Layout {
+	if f.layout == nil {
+		f.layout = newSessionLayout()
+		f.lastSerial = row.AddField[int64](f.layout)
+	}
+	return f.layout
+}
 
 const commonStride = 1 << 24
 
 var noKey = keys.Hash("")
 
-func (r *rule) fillCommon(sources sequence.Set) {
-	divisions := r.env.DivisionsByZero
-	s := r.common.open("", noKey)
-	for i := range r.shared {
-		r.shared[i].Slide(&s.State.windows[i], r.env.Now)
+func (r *rule) newCommon() *common {
+	c := &common{commonFields: r.commonFields}
+	c.sessions.init(r.stage, r.owner(commonRecord))
+	c.windows = r.windowParts(r.shared, c.sessions.heap)
+	parts := []part{serialPart{field: c.lastSerial}}
+	for i := range c.windows {
+		parts = append(parts, &c.windows[i])
 	}
-	s.State.serial += commonStride
-	r.fill(s.State, r.shared, r.admitting(sources))
-	r.commonEvent = r.stage.delivered
-	r.common.markChanged(s, timer.Never) // its serials must not start again
-	r.env.Key = r.env.Key[:0]            // a fault here is of no one key
+	c.sessions.form = form{size: c.layout.Size(), parts: parts, version1: c.version1}
+	return c
+}
+
+func (r *rule) fillCommon(sources sequence.Set) {
+	c, divisions := r.common, r.env.DivisionsByZero
+	s := c.sessions.open("", noKey)
+	for i := range c.windows {
+		c.windows[i].Slide(c.windows[i].in(s.Row), r.env.Now)
+	}
+	serial := c.lastSerial.In(s.Row)
+	*serial += commonStride
+	r.fill(s.Row, c.windows, r.admitting(sources), *serial)
+	c.delivered = r.stage.delivered
+	c.sessions.markKept(s, timer.Never) // its serials must not start again
+	r.env.Key = r.env.Key[:0]           // a fault here is of no one key
 	if !r.stage.shard.share.isFirst() {
 		// Every copy meets the same faults, and the first shard tells of them.
 		r.env.Fault, r.env.DivisionsByZero = "", divisions
 	}
 }
 
-// nextSerial returns the serial of the event at hand in a key's session.
-func (r *rule) nextSerial(state *session) int64 {
-	if len(r.shared) == 0 {
-		return state.serial + 1
+// windowAt returns one of the windows as it stands at a time.
+func (c *common) windowAt(w *windowPart, now int64) *window.Window {
+	s, found := c.sessions.find("", noKey)
+	if !found {
+		return new(window.Window)
+	}
+	w.Slide(w.in(s.Row), now)
+	return w.in(s.Row)
+}
+
+// numberEvent gives the event at hand its serial in the session at hand. Serials need only rise within a session,
+// so a rule with no common session has one count for all keys.
+func (r *rule) numberEvent() {
+	c := r.common
+	if c == nil {
+		r.serial++
+		return
 	}
 	least := int64(0)
-	if s := r.common.find("", noKey); s != nil {
-		least = s.State.serial
+	if s, found := c.sessions.lookUp("", noKey); found {
+		least = *c.lastSerial.In(s.Row)
 	}
-	if r.commonEvent != r.stage.delivered {
+	if c.delivered != r.stage.delivered {
 		least++
 	}
-	return max(state.serial+1, least)
+	last := r.lastSerial.In(r.session)
+	*last = max(*last+1, least)
+	r.serial = *last
 }
+
+type serialPart struct {
+	inline
+	field row.Field[int64]
+}
+
+func (serialPart) name() string                                { return "last event" }
+func (p serialPart) match(*wire.Reader) partReader             { return p.read }
+func (p serialPart) write(out *wire.Writer, s row.Row, _ bool) { out.Int(*p.field.In(s)) }
+func (p serialPart) read(in *wire.Reader, s session)           { *p.field.In(s.Row) = in.Int() }

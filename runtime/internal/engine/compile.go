@@ -5,6 +5,7 @@ import (
 
 	"cep/compiler/eval"
 	"cep/compiler/network"
+	"cep/runtime/internal/engine/internal/row"
 	"cep/runtime/internal/engine/internal/sequence"
 	"cep/runtime/internal/engine/internal/window"
 )
@@ -15,17 +16,18 @@ type ruleCode struct {
 	plan  *network.RulePlan
 	index int
 
-	pattern    *sequence.Pattern // nil unless its trigger is a sequence
-	windows    []windowCode      // of one key
-	shared     []windowCode      // on replicated channels
-	windowOf   []int             // for each source, its place in one of those
-	entry      [][]eval.Test     // for each source
-	tested     sequence.Set      // the sources that have such tests
-	opens      sequence.Set      // the sources whose events matter to a key with no session
-	stateless  bool
-	onSession  bool // its trigger is a `session` window
-	aggregates []*window.Aggregate
-	numbers    map[string]int // of the aggregates, by signature
+	sessionFields
+	commonFields commonFields
+	pattern      *sequence.Pattern          // nil unless its trigger is a sequence
+	keyed        []windowCode               // the windows of one key
+	shared       []windowCode               // those on replicated channels
+	windowFields []row.Field[window.Window] // for each source that has one
+	entry        [][]eval.Test              // for each source
+	tested       sequence.Set               // the sources that have such tests
+	opens        sequence.Set               // the sources whose events matter to a key with no session
+	stateless    bool
+	aggregates   []*window.Aggregate
+	numbers      map[string]int // of the aggregates, by signature
 
 	clauses   []eval.Func
 	actions   []action
@@ -37,24 +39,38 @@ type ruleCode struct {
 
 type windowCode struct {
 	*window.Spec
+	windowPlace
+}
+
+// A windowPlace is where a window stands in its rule.
+type windowPlace struct {
 	source int
+	label  string // the source's name
+	field  row.Field[window.Window]
 	// covered says that the trigger's window takes every event that this one does.
 	covered bool
 }
 
+// in returns the window of a session.
+func (p *windowPlace) in(s row.Row) *window.Window { return p.field.In(s) }
+
+func (r *ruleCode) hasAttempts() bool { return r.pattern != nil && !r.pattern.Instant }
+
 func compileRule(net *network.Network, index int, c *eval.Compiler) (*ruleCode, error) {
 	rule := net.Rules[index]
-	r := &ruleCode{Rule: rule, plan: net.Plans[index], index: index, windowOf: make([]int, len(rule.Sources))}
+	r := &ruleCode{Rule: rule, plan: net.Plans[index], index: index, windowFields: make([]row.Field[window.Window], len(rule.Sources))}
+	r.layout = newSessionLayout()
 	if err := r.layOutWindows(net); err != nil {
 		return nil, err
 	}
+	r.layOutFields()
 	numbers := make(map[string]int)
 	r.numbers = numbers
 	c.Aggregate = func(e *network.Expr) int {
 		signature := e.Signature()
 		if _, ok := numbers[signature]; !ok {
 			a := window.NewAggregate(e, c)
-			if w := r.window(a.Source); w != nil {
+			if w := r.specOf(a.Source); w != nil {
 				w.Serve(a)
 			}
 			numbers[signature], r.aggregates = len(r.aggregates), append(r.aggregates, a)
@@ -66,7 +82,7 @@ func compileRule(net *network.Network, index int, c *eval.Compiler) (*ruleCode, 
 		if r.entry = append(r.entry, compileTests(plan.Entry, c)); len(plan.Entry) > 0 {
 			r.tested |= sequence.SetOf(i)
 		}
-		if w := r.window(i); w != nil {
+		if w := r.specOf(i); w != nil {
 			w.Compile(plan, c)
 		}
 	}
@@ -75,6 +91,9 @@ func compileRule(net *network.Network, index int, c *eval.Compiler) (*ruleCode, 
 	}
 	r.actions = r.compileActions(rule.Actions, c)
 	r.compileTrigger(net, c)
+	for _, w := range slices.Concat(r.keyed, r.shared) {
+		w.Finish()
+	}
 	return r, nil
 }
 
@@ -83,16 +102,19 @@ func (r *ruleCode) layOutWindows(net *network.Network) error {
 		if source.Window == nil {
 			continue
 		}
-		spec, err := window.NewSpec(r.Rule, i, net.Types[source.Type].Record, &r.plan.Sources[i])
+		spec, err := window.NewSpec(net, r.index, i)
 		if err != nil {
 			return err
 		}
-		list := &r.shared
-		if !source.Shared {
-			list = &r.windows
+		list, layout := &r.keyed, r.layout
+		if source.Shared {
+			list, layout = &r.shared, r.commonFields.need()
+		} else {
 			r.opens |= sequence.SetOf(i)
 		}
-		r.windowOf[i], *list = len(*list), append(*list, windowCode{spec, i, r.OnWindow() && takesAllOf(r.Sources[0], source)})
+		r.windowFields[i] = row.AddField[window.Window](layout)
+		covered := r.OnWindow() && takesAllOf(r.Sources[0], source)
+		*list = append(*list, windowCode{spec, windowPlace{i, source.Name, r.windowFields[i], covered}})
 	}
 	return nil
 }
@@ -102,26 +124,23 @@ func takesAllOf(a, b *network.Source) bool {
 	return a.Type == b.Type && !b.Shared && slices.Equal(a.Key, b.Key) && (a.Filter == nil || sameFilter)
 }
 
-// window returns a source's window, or nil if it is part of a sequence.
-func (r *ruleCode) window(source int) *windowCode {
-	switch s := r.Sources[source]; {
-	case s.Window == nil:
-		return nil
-	case s.Shared:
-		return &r.shared[r.windowOf[source]]
+// specOf returns a source's window, or nil if it is part of a sequence.
+func (r *ruleCode) specOf(source int) *window.Spec {
+	for _, w := range slices.Concat(r.keyed, r.shared) {
+		if w.source == source {
+			return w.Spec
+		}
 	}
-	return &r.windows[r.windowOf[source]]
+	return nil
 }
 
 func (r *ruleCode) compileTrigger(net *network.Network, c *eval.Compiler) {
 	switch {
 	case r.Sequence != nil:
-		r.pattern = sequence.Compile(net, r.index, c)
+		r.pattern = sequence.Compile(net, r.index, c, r.layout)
 		r.otherwise = r.compileActions(r.Sequence.Timeout, c)
 		r.opens |= r.pattern.Starts
-		r.stateless = r.pattern.Instant && r.Throttle == 0 && len(r.windows)+len(r.shared) == 0
-	case r.OnWindow():
-		r.onSession = r.Sources[0].Window.Kind == network.Session
+		r.stateless = r.pattern.Instant && r.Throttle == 0 && len(r.keyed)+len(r.shared) == 0
 	case r.When != nil:
 		r.condition = c.Test(r.When.Condition)
 		r.otherwise = r.compileActions(r.When.Clear, c)

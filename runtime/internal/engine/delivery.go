@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cep/runtime/internal/engine/internal/arena"
 	"cep/runtime/internal/engine/internal/keys"
 	"cep/runtime/internal/engine/internal/sequence"
 )
@@ -10,8 +11,8 @@ import (
 type delivery struct {
 	rule    *rule
 	table   *table
-	guess   *keys.Session[session] // the one that it will probably find
-	hash    uint64
+	guess   arena.Ref // the session that it will probably find; good only until the block starts to run
+	hash    uint32
 	sources sequence.Set
 	turn    int32 // its first input, which orders it among the event's deliveries
 	named   bool
@@ -26,7 +27,7 @@ type delivery struct {
 func (st *stage) list(in *input, hit Hit) *delivery {
 	st.deliveries = append(st.deliveries, delivery{})
 	d := &st.deliveries[len(st.deliveries)-1]
-	d.hash, d.sources, d.turn = uint64(hit.hash), in.sources, hit.input
+	d.hash, d.sources, d.turn = hit.hash, in.sources, hit.input
 	d.named, d.shared = in.named, in.Everywhere
 	if in.rule >= 0 {
 		d.rule = st.shard.rule(in.rule)

@@ -17,9 +17,9 @@ const (
 // repeatedRun returns what runs the first stage on the same events each time, and the output of the last such run.
 func repeatedRun(t testing.TB, rules string, events int) (run func(), out *Output) {
 	p := load(t, rules)
-	rows := make([]row, events)
+	rows := make([]fact, events)
 	for i := range rows {
-		rows[i] = row{k: "k" + strconv.Itoa(i%3), id: int64(i), text: "some text"}
+		rows[i] = fact{k: "k" + strconv.Itoa(i%3), id: int64(i), text: "some text"}
 	}
 	r, routed, out := newRig(t, p, Options{}), route(p, rows), new(Output)
 	return func() {
@@ -65,6 +65,6 @@ func TestAnEmitKeepsAStateAsItThenWas(t *testing.T) {
 		rule first  { on e: E set name = e.text emit A { name } set name = e.kind }
 		rule second { on a: A emit R { was: a.name, is: name } }
 		channel inner: A`), Options{})
-	r.feed(row{k: "a", text: "one", kind: "two"}, row{k: "a", text: "six", kind: "ten"})
+	r.feed(fact{k: "a", text: "one", kind: "two"}, fact{k: "a", text: "six", kind: "ten"})
 	r.expect(`0s second a {"was":"one","is":"two"}`, `0s second a {"was":"six","is":"ten"}`)
 }

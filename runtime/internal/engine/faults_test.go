@@ -9,7 +9,7 @@ import (
 )
 
 // onShards runs some rows on that many shards, and returns their faults and their divisions by zero.
-func onShards(t *testing.T, p *Program, count int, zones []string, rows ...row) (faults []string, divisions int64) {
+func onShards(t *testing.T, p *Program, count int, zones []string, rows ...fact) (faults []string, divisions int64) {
 	for _, zone := range zones {
 		for i := range count {
 			r := &rig{Shard: p.NewShard(Share{Index: i, Count: count, Zone: zone}, Options{}), t: t}
@@ -26,7 +26,7 @@ func onShards(t *testing.T, p *Program, count int, zones []string, rows ...row) 
 }
 
 func TestWhatEveryShardMeetsIsToldOnce(t *testing.T) {
-	rows := []row{{k: "ann", at: second, id: 9e18}, {k: "bob", at: 2 * second}}
+	rows := []fact{{k: "ann", at: second, id: 9e18}, {k: "bob", at: 2 * second}}
 	for name, test := range map[string]struct{ rules, want string }{
 		"a table in two stages and two zones": {`
 			table t: E by k ttl 1h delete when id * id > 1 / id
@@ -52,9 +52,9 @@ func TestWhatEveryShardMeetsIsToldOnce(t *testing.T) {
 func TestARestoreMeetsNoFault(t *testing.T) {
 	p := load(t, `rule r { on a: E(kind == "a") then E(kind == "b" and id == a.id * a.id + div(1, a.id)) within 1m emit R { k } }`)
 	first, restored := newRig(t, p, Options{}), newRig(t, p, Options{IndexFrom: 1})
-	first.feed(row{k: "ann", kind: "a", id: 9e18}, row{k: "ann", kind: "a"})
+	first.feed(fact{k: "ann", kind: "a", id: 9e18}, fact{k: "ann", kind: "a"})
 	restored.restore(first.checkpoint(true))
-	restored.feed(row{k: "bob", kind: "a", id: 1})
+	restored.feed(fact{k: "bob", kind: "a", id: 1})
 	restored.expect()
 	if n := restored.Counts().DivisionsByZero; n != 0 {
 		t.Errorf("%d divisions by zero were counted", n)
@@ -63,10 +63,10 @@ func TestARestoreMeetsNoFault(t *testing.T) {
 
 func TestASessionThatNeverPausesFiresAtItsLimit(t *testing.T) {
 	p := load(t, `rule r { on w: E over session(1m) emit R { n: count(w) } }`)
-	r, rows := newRig(t, p, Options{}), make([]row, 10_000)
+	r, rows := newRig(t, p, Options{}), make([]fact, 10_000)
 	for sent := int64(0); sent <= network.MaxCount; {
 		for i := range rows {
-			rows[i], sent = row{k: "hot", at: sent * ms}, sent+1
+			rows[i], sent = fact{k: "hot", at: sent * ms}, sent+1
 		}
 		r.feed(rows...)
 	}
@@ -82,12 +82,12 @@ func TestShortLivesEndBesideALongOne(t *testing.T) {
 		"a long gap": `rule r { on E(kind == "a") then E(kind == "b") gap 1m then E(kind == "c") gap 30d emit R { k } }`,
 	} {
 		r, most := newRig(t, load(t, rule), Options{}), 0
-		r.feed(row{k: "long", kind: "a"}, row{k: "long", kind: "b"})
+		r.feed(fact{k: "long", kind: "a"}, fact{k: "long", kind: "b"})
 		for i := range 20_000 {
-			r.feed(row{k: strconv.Itoa(i), at: int64(i) * second, kind: "a"})
+			r.feed(fact{k: strconv.Itoa(i), at: int64(i) * second, kind: "a"})
 			most = max(most, r.Sessions())
 		}
-		if most < 60 || most > 130 {
+		if most != 62 {
 			t.Errorf("with %s, there were %d sessions where 62 matter", name, most)
 		}
 	}

@@ -3,7 +3,6 @@ package engine
 import (
 	"fmt"
 
-	"cep/compiler/network"
 	"cep/lang/value"
 	"cep/runtime/internal/engine/internal/timer"
 )
@@ -28,14 +27,6 @@ func (r *rule) Capped() {
 	r.trace(Note{Kind: Capped})
 	r.fault(fmt.Sprintf("it has %d attempts, the most that one key may have, and starts no more until some end; "+
 		"narrow its filters, join on an equality or shorten `within`", r.plan.Cap))
-}
-
-// closeFullSession fires a `session` window that may hold no more, so that the event at hand starts the next.
-func (r *rule) closeFullSession(state *session) {
-	r.fault(fmt.Sprintf("its session has had no pause for %d events, the most that one may hold, so it fires now and a new one starts; "+
-		"shorten the gap, or use `tumbling`", network.MaxCount))
-	r.fire()
-	r.windows[0].Clear(&state.windows[0])
 }
 
 // fire is the firing of a window or a condition. It reports whether the rule acted.
@@ -63,11 +54,12 @@ func (r *rule) bindLets() {
 
 func (r *rule) actUnlessThrottled(actions []action) bool {
 	if r.Throttle > 0 {
-		if r.env.Now < r.state.quietUntil {
-			r.trace(Note{Kind: Throttled, Deadline: r.state.quietUntil})
+		quietUntil := r.quietUntil.In(r.session)
+		if r.env.Now < quietUntil.get() {
+			r.trace(Note{Kind: Throttled, Deadline: quietUntil.get()})
 			return false
 		}
-		r.state.quietUntil = timer.After(r.env.Now, r.Throttle)
+		quietUntil.set(timer.After(r.env.Now, r.Throttle))
 	}
 	r.act(actions)
 	return true
@@ -81,7 +73,7 @@ func (r *rule) set(a *action) {
 	}
 	if v.set(r.key, r.hash, r.env.Now, to) {
 		for _, watcher := range r.stage.shard.program.watchers[a.State] {
-			r.stage.shard.rule(watcher).poke(r.key, r.hash)
+			whenOperator{r.stage.shard.rule(watcher)}.poke(r.key, r.hash)
 		}
 	}
 }

@@ -11,7 +11,7 @@ import (
 )
 
 // cost returns the least time that a new shard takes to route and run some rows, in a few tries.
-func cost(b *testing.B, p *Program, rows []row) time.Duration {
+func cost(b *testing.B, p *Program, rows []fact) time.Duration {
 	events, best := route(p, rows), time.Duration(math.MaxInt64)
 	for range 3 {
 		r, router, start := newRig(b, p, Options{}), p.NewRouter(), time.Now()
@@ -29,10 +29,10 @@ func cost(b *testing.B, p *Program, rows []row) time.Duration {
 	return best
 }
 
-func hotKey(count int, fill func(i, count int, r *row)) []row {
-	rows := make([]row, count)
+func hotKey(count int, fill func(i, count int, r *fact)) []fact {
+	rows := make([]fact, count)
 	for i := range rows {
-		rows[i] = row{k: "hot", at: int64(i) * ms, kind: "a", id: int64(i), v: float64(i*7919%10007) / 8}
+		rows[i] = fact{k: "hot", at: int64(i) * ms, kind: "a", id: int64(i), v: float64(i*7919%10007) / 8}
 		fill(i, count, &rows[i])
 	}
 	return rows
@@ -40,13 +40,13 @@ func hotKey(count int, fill func(i, count int, r *row)) []row {
 
 // BenchmarkHotKey reports how many times as long 200,000 events of one key take as 20,000. Linear is 10.
 func BenchmarkHotKey(b *testing.B) {
-	asIs := func(int, int, *row) {}
-	endsInB := func(i, count int, r *row) {
+	asIs := func(int, int, *fact) {}
+	endsInB := func(i, count int, r *fact) {
 		if i == count-1 {
 			r.kind = "b"
 		}
 	}
-	answered := func(i, count int, r *row) { // the second half answers the first, out of order
+	answered := func(i, count int, r *fact) { // the second half answers the first, out of order
 		if half := count / 2; i >= half {
 			r.kind, r.id = "b", int64(i*7919%half)
 		}
@@ -56,7 +56,7 @@ func BenchmarkHotKey(b *testing.B) {
 	}
 	for _, c := range []struct {
 		name, rule string
-		fill       func(i, count int, r *row)
+		fill       func(i, count int, r *fact)
 	}{
 		{"open repetition", `on run: E(kind == "a"){5,} then E(kind == "b") within 1h emit R { n: count(run) }`, endsInB},
 		{"open repetition with gap", `on run: E(kind == "a")+ gap 1s then E(kind == "b") gap 1s within 1h emit R { n: count(run) }`, endsInB},
@@ -87,7 +87,7 @@ func reportRatio(b *testing.B, large, small time.Duration, events int) {
 
 // BenchmarkIdleRules reports how many times as long events take beside 10,000 rules that they do not match as beside 10.
 func BenchmarkIdleRules(b *testing.B) {
-	rows := hotKey(500_000, func(i, _ int, r *row) { r.k, r.text = strconv.Itoa(i%1000), "t"+strconv.Itoa(i%50) })
+	rows := hotKey(500_000, func(i, _ int, r *fact) { r.k, r.text = strconv.Itoa(i%1000), "t"+strconv.Itoa(i%50) })
 	for name, filter := range map[string]string{
 		"equality": `text == "other %d"`,
 		"range":    `id < -%[1]d and id >= -%[1]d - 1`,
@@ -112,7 +112,7 @@ func BenchmarkIdleRules(b *testing.B) {
 
 // BenchmarkWindowSize reports how many times as long events take in a window of 100,000 as in one of 100.
 func BenchmarkWindowSize(b *testing.B) {
-	rows := hotKey(1_000_000, func(int, int, *row) {})
+	rows := hotKey(1_000_000, func(int, int, *fact) {})
 	for _, aggregate := range []string{"sum(w.v)", "max(w.v)", "stddev(w.v)", "count_distinct(w.id)", "percentile(w.v, 99)"} {
 		program := func(size string) *Program {
 			return load(b, fmt.Sprintf(`rule r { on w: E over sliding(%s) where %s < 0 emit R { k } }`, size, aggregate))

@@ -21,7 +21,7 @@ const (
 	hour   = int64(time.Hour)
 )
 
-type row struct {
+type fact struct {
 	k    string
 	at   int64
 	kind string
@@ -43,7 +43,7 @@ func load(t testing.TB, rules string) *Program {
 	return p
 }
 
-func route(p *Program, rows []row) []Event {
+func route(p *Program, rows []fact) []Event {
 	router, events := p.NewRouter(), make([]Event, len(rows))
 	var hits []Hit
 	for i, r := range rows {
@@ -68,7 +68,7 @@ func newRig(t testing.TB, p *Program, o Options) *rig {
 	return r
 }
 
-func (r *rig) feed(rows ...row) { r.run(route(r.program, rows), rows[len(rows)-1].at) }
+func (r *rig) feed(rows ...fact) { r.run(route(r.program, rows), rows[len(rows)-1].at) }
 
 func (r *rig) run(events []Event, until int64) {
 	r.t.Helper()

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"cep/compiler/network"
-	"cep/runtime/internal/engine/internal/keys"
 )
 
 // LendTables writes, as records for Restore, the live tables that a zone reads in the next program and has no copy
@@ -42,14 +41,14 @@ func (p *Program) zonesOfTable(fingerprint network.Fingerprint) (zones []string)
 
 // lend writes the rows that have not expired, by ascending key.
 func (t *table) lend(c *checkpointWriter, now int64) {
-	var rows []*keys.Session[entry]
-	for _, s := range t.rows.From(0) {
-		if s.Expires >= now {
+	var rows []session
+	for _, s := range t.rows.from(0) {
+		if s.times().expires >= now {
 			rows = append(rows, s)
 		}
 	}
-	slices.SortFunc(rows, func(a, b *keys.Session[entry]) int { return strings.Compare(a.Key, b.Key) })
-	c.begin(t.rows.name)
+	slices.SortFunc(rows, func(a, b session) int { return strings.Compare(a.key(), b.key()) })
+	t.rows.begin(c)
 	for _, s := range rows {
 		t.rows.writeSession(c, s, false)
 	}

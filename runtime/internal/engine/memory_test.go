@@ -47,12 +47,12 @@ func TestNothingIsLeftOfAMillionKeys(t *testing.T) {
 		}
 		most = max(most, shard.Sessions())
 	}
-	rows, now, sent := make([]row, batch), int64(0), 0
+	rows, now, sent := make([]fact, batch), int64(0), 0
 	heapAfter := func(total int) int64 {
 		for sent < total {
 			for i := range rows {
 				now, sent = now+50*ms, sent+1
-				rows[i] = row{k: strconv.Itoa(sent), at: now, kind: "a"}
+				rows[i] = fact{k: strconv.Itoa(sent), at: now, kind: "a"}
 			}
 			run(route(p, rows), now)
 		}
@@ -60,17 +60,17 @@ func TestNothingIsLeftOfAMillionKeys(t *testing.T) {
 		run(nil, now)
 		return heapInUse() - before
 	}
-	// The first keys fill the pools of spare objects, so that a few bytes kept for each later one show.
+	// The first keys fill the lists of spare pages, so that a few bytes kept for each later one show.
 	pooled := heapAfter(150_000)
 	left := heapAfter(keys)
 
-	if most < 100_000 || shard.Sessions() != 0 {
-		t.Errorf("%d sessions are left of at most %d", shard.Sessions(), most)
+	if most < 100_000 || shard.Sessions() != 0 || shard.pool.Total != 0 {
+		t.Errorf("%d sessions and %d bytes are left of at most %d", shard.Sessions(), shard.pool.Total, most)
 	}
 	if next, waits := shard.NextFiring(); waits {
 		t.Errorf("a timer is left, for %d", next)
 	}
-	if left > 32<<20 || left-pooled > 2<<20 {
+	if left > 8<<20 || left-pooled > 2<<20 {
 		t.Errorf("%d KiB of the heap are left, and %d KiB were after the first keys", left>>10, pooled>>10)
 	}
 	runtime.KeepAlive(shard)
@@ -79,7 +79,7 @@ func TestNothingIsLeftOfAMillionKeys(t *testing.T) {
 func TestAnEventThatMatchesNothingAllocatesNothing(t *testing.T) {
 	p := load(t, `rule r { on a: E(kind == "a") then E(kind == "b" and v > a.v) within 1m emit R { k } }`)
 	router, r := p.NewRouter(), newRig(t, p, Options{})
-	events := route(p, []row{{k: "ann", kind: "c"}, {k: "bob", kind: "b"}})
+	events := route(p, []fact{{k: "ann", kind: "c"}, {k: "bob", kind: "b"}})
 	hits, out := make([]Hit, 0, 8), new(Output)
 	allocations := testing.AllocsPerRun(100, func() {
 		router.Route(&events[1], router.Route(&events[0], hits))
@@ -94,11 +94,11 @@ func TestAnEventThatMatchesNothingAllocatesNothing(t *testing.T) {
 
 func TestTheCapStopsOneKeyAlone(t *testing.T) {
 	p := load(t, `rule r { on a: E(kind == "a") then any E(kind == "b") then any E(kind == "b") then c: E(kind == "c") within 1m emit R { id: c.id } }`)
-	rows := []row{{k: "hot", kind: "a"}, {k: "calm", kind: "a"}, {k: "calm", kind: "b"}, {k: "calm", kind: "b"}}
+	rows := []fact{{k: "hot", kind: "a"}, {k: "calm", kind: "a"}, {k: "calm", kind: "b"}, {k: "calm", kind: "b"}}
 	for i := range int64(200) {
-		rows = append(rows, row{k: "hot", at: (i + 1) * ms, kind: "b"})
+		rows = append(rows, fact{k: "hot", at: (i + 1) * ms, kind: "b"})
 	}
-	rows = append(rows, row{k: "calm", at: second, kind: "c", id: 7})
+	rows = append(rows, fact{k: "calm", at: second, kind: "c", id: 7})
 	for _, indexFrom := range []int{1, 0, 1 << 30} {
 		r := newRig(t, p, Options{IndexFrom: indexFrom})
 		r.feed(rows...)
@@ -109,10 +109,10 @@ func TestTheCapStopsOneKeyAlone(t *testing.T) {
 }
 
 // mixedRows is a few minutes of events for some keys, with text of about the given length.
-func mixedRows(count, keys, text int) []row {
-	rows := make([]row, count)
+func mixedRows(count, keys, text int) []fact {
+	rows := make([]fact, count)
 	for i := range rows {
-		rows[i] = row{
+		rows[i] = fact{
 			k: fmt.Sprint("key-", i*i%keys), at: int64(i) * 250 * ms, kind: []string{"a", "a", "a", "b", "c"}[i%7%5],
 			id: int64(i % 3), v: float64(i%11) / 4, text: strings.Repeat("x", text) + strconv.Itoa(i),
 		}
@@ -130,7 +130,7 @@ func TestSpilledSessionsGiveTheSameResults(t *testing.T) {
 		spilling.feed(batch...)
 		standby.restore(spilling.checkpoint(false))
 		mostStored = max(mostStored, len(disk))
-		if resident := max(spilling.memory.resident, standby.memory.resident); resident > 1<<20 {
+		if resident := max(spilling.movable(), standby.movable()); resident > 1<<20 {
 			t.Fatalf("%d bytes are in memory", resident)
 		}
 	}

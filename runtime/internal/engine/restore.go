@@ -28,24 +28,46 @@ func (s *Shard) Restore(record []byte) error {
 }
 
 // Adopt is Restore for a checkpoint that is shared out anew, or carried over to another program. It passes over the
-// sessions of other shares, and of rules, states and tables that the program does not have.
+// sessions of other shares, and of rules, states and tables that the program does not have with the same meaning.
 // The caller must know that this release plans the checkpoint's program as its writer did: see [PlanDigest].
 func (s *Shard) Adopt(record []byte) error {
 	_, err := s.restore(record)
 	return err
 }
 
+// A header is the start of a record.
+type header struct {
+	version     byte
+	kind        recordKind
+	fingerprint network.Fingerprint
+	description []byte
+}
+
+func readHeader(record []byte) (h header, entries []byte, err error) {
+	if len(record) < 2+len(h.fingerprint) {
+		return h, nil, fmt.Errorf("restoring a checkpoint: %w", wire.ErrDamaged)
+	}
+	h.version, h.kind = record[0], recordKind(record[1])
+	if h.version < 1 || h.version > checkpointVersion {
+		return h, nil, fmt.Errorf("the checkpoint has format %d, and this release reads formats 1 to %d: use a later release", h.version, checkpointVersion)
+	}
+	in := wire.NewReader(record[2+copy(h.fingerprint[:], record[2:]):])
+	if h.version > 1 {
+		h.description = in.Bytes()
+	}
+	if in.Err() != nil || h.kind > ordinalsRecord {
+		return h, nil, fmt.Errorf("restoring a checkpoint: %w", wire.ErrDamaged)
+	}
+	return h, in.Rest(), nil
+}
+
 // restore reports whether every entry of the record had a place.
 func (s *Shard) restore(record []byte) (whole bool, err error) {
-	var fingerprint network.Fingerprint
-	if len(record) < 2+len(fingerprint) {
-		return false, fmt.Errorf("restoring a checkpoint: %w", wire.ErrDamaged)
+	h, entries, err := readHeader(record)
+	if err != nil {
+		return false, err
 	}
-	if record[0] != checkpointVersion {
-		return false, fmt.Errorf("the checkpoint has format %d, and this release reads format %d: use a later release", record[0], checkpointVersion)
-	}
-	entries := record[2+copy(fingerprint[:], record[2:]):]
-	restorers := s.restorers(recordKind(record[1]), fingerprint)
+	restorers := s.restorers(h)
 	whole = len(restorers) > 0
 	for _, restore := range restorers {
 		in := wire.NewReader(entries)
@@ -59,6 +81,10 @@ func (s *Shard) restore(record []byte) (whole bool, err error) {
 			return false, fmt.Errorf("restoring a checkpoint: %w", in.Err())
 		}
 	}
+	for _, st := range s.stages {
+		st.tidyTimers() // a standby restores again and again, and takes no timer out
+	}
+	s.checkRoom()
 	return whole, s.err
 }
 
@@ -66,48 +92,37 @@ func (s *Shard) restore(record []byte) (whole bool, err error) {
 type restorer func(*wire.Reader) bool
 
 // restorers returns one restorer for each part of the shard to which a record applies.
-func (s *Shard) restorers(kind recordKind, fingerprint network.Fingerprint) []restorer {
+func (s *Shard) restorers(h header) (all []restorer) {
 	net := s.program.Net
-	switch kind {
+	switch h.kind {
 	case ruleRecord, commonRecord:
-		if index, ok := s.program.owners[fingerprint]; ok && s.share.hasZone(net.Plans[index].Zone) {
-			return s.rule(index).restorers(kind)
+		index, ok := s.program.owners[h.fingerprint]
+		if !ok || !s.share.hasZone(net.Plans[index].Zone) {
+			return nil
+		}
+		if r := s.rule(index); h.kind == ruleRecord {
+			all = append(all, r.sessions.restorer(h, s.ownership(r.plan, r.Key)))
+		} else if r.common != nil {
+			all = append(all, r.common.sessions.restorer(h, ownsAll))
 		}
 	case stateRecord:
-		state := slices.Index(net.StatePrints, fingerprint)
+		state := slices.Index(net.StatePrints, h.fingerprint)
 		if user := slices.IndexFunc(net.Plans, func(p *network.RulePlan) bool { return slices.Contains(p.States, state) }); user >= 0 {
 			plan := net.Plans[user]
 			v := s.stages[plan.Stage].variable(state)
-			return []restorer{v.entries.restorer(s.ownership(plan, v.Key))}
+			all = append(all, v.sessions.restorer(h, s.ownership(plan, v.Key)))
 		}
 	case tableRecord:
-		return s.tableRestorers(slices.Index(net.TablePrints, fingerprint))
-	case startsRecord:
-		return []restorer{s.restoreStart}
-	case ordinalsRecord:
-		return []restorer{s.restoreOrdinal}
-	default:
-		return []restorer{func(in *wire.Reader) bool { in.Fail(); return false }}
-	}
-	return nil
-}
-
-func (r *rule) restorers(kind recordKind) []restorer {
-	r.stage.stale = true
-	switch {
-	case kind == ruleRecord:
-		return []restorer{r.sessions.restorer(r.stage.shard.ownership(r.plan, r.Key))}
-	case len(r.shared) > 0:
-		return []restorer{r.common.restorer(ownsAll)}
-	}
-	return nil
-}
-
-func (s *Shard) tableRestorers(table int) (all []restorer) {
-	for _, in := range s.program.inputs {
-		if in.table == table && table >= 0 && s.share.hasZone(in.Zone) {
-			all = append(all, s.stages[in.Stage].table(table).rows.restorer(ownsAll))
+		table := slices.Index(net.TablePrints, h.fingerprint)
+		for _, in := range s.program.inputs {
+			if in.table == table && table >= 0 && s.share.hasZone(in.Zone) {
+				all = append(all, s.stages[in.Stage].table(table).rows.restorer(h, ownsAll))
+			}
 		}
+	case startsRecord:
+		all = append(all, func(in *wire.Reader) bool { return s.restoreStart(in, h.version) })
+	case ordinalsRecord:
+		all = append(all, s.restoreOrdinal)
 	}
 	return all
 }
@@ -124,40 +139,69 @@ func (s *Shard) ownership(plan *network.RulePlan, fields []value.Field) func(key
 	}
 }
 
-func (k *sessions[T]) restorer(owns func(key string) bool) restorer {
+// readers returns what reads the parts of a record's sessions.
+//
+// An owner with the writer's fingerprint has the writer's parts and fields, in the same order, but may call them
+// otherwise: a fingerprint leaves out the names of windows and functions. So it goes by its own names for them.
+// Any other goes by the stored names, and finds blank the parts that it cannot read.
+func (k *sessions) readers(h header) (readers []partReader, ok bool) {
+	switch {
+	case h.version == 1:
+		return k.version1(), true
+	case h.fingerprint == k.owner.fingerprint:
+		return k.ownReaders(), true
+	}
+	in := wire.NewReader(h.description)
+	in.Text() // the owner's name
+	sameKey := in.Text() == k.owner.keyTypes()
+	readers = k.match(in)
+	return readers, sameKey && in.Err() == nil
+}
+
+func (k *sessions) restorer(h header, owns func(key string) bool) restorer {
+	readers, readable := k.readers(h)
 	return func(in *wire.Reader) bool {
 		key, op := value.Borrow(in.Bytes()).Str(), in.Index(opPatch+1)
 		due, expires, data := timer.Never, timer.LongAgo, []byte(nil)
 		if op != opGone {
 			due, expires, data = in.Int(), in.Int(), in.Bytes()
 		}
-		if in.Err() != nil || !owns(key) {
+		if k.rule == nil && due != timer.Never {
+			in.Fail()
+		}
+		if in.Err() != nil || !readable || !owns(key) {
 			return false
 		}
 		hash := keys.Hash(key)
-		if old := k.Find(key, hash); old != nil && op != opPatch {
-			old.Flags &^= flagSaved // the checkpoints know that it has gone
+		if old, found := k.lookUp(key, hash); found && op != opPatch {
+			*old.flags &^= flagSaved // the checkpoints know that it has gone
 			k.remove(old)
 		}
 		if op == opGone {
 			return true
 		}
-		s, state := k.open(key, hash), wire.NewReader(data)
-		k.form.Read(state, s.Key, s.State)
-		if state.Err() != nil || state.More() {
+		s := k.open(key, hash)
+		if !readSession(data, s, readers) {
+			k.remove(s)
 			in.Fail()
+			return false
 		}
-		s.Due = due
-		s.Flags |= flagSaved | flagPatch
-		k.note(s, expires)
+		*s.flags |= flagSaved | flagPatch
+		if s.is(flagWaits) && s.times().due != due {
+			k.disarm(s)
+		}
+		k.setTimes(s, due, expires)
 		return true
 	}
 }
 
-func (s *Shard) restoreStart(in *wire.Reader) bool {
+func (s *Shard) restoreStart(in *wire.Reader, version byte) bool {
 	var fingerprint network.Fingerprint
 	copy(fingerprint[:], in.Bytes())
 	started := in.Int()
+	if version > 1 {
+		in.Bytes() // the rule's name
+	}
 	index, known := s.program.owners[fingerprint]
 	if known {
 		s.started[index] = started

@@ -6,6 +6,7 @@ import (
 	"cep/lang/value"
 	"cep/runtime/internal/engine/internal/kept"
 	"cep/runtime/internal/engine/internal/keys"
+	"cep/runtime/internal/engine/internal/row"
 	"cep/runtime/internal/engine/internal/sequence"
 	"cep/runtime/internal/engine/internal/timer"
 	"cep/runtime/internal/engine/internal/window"
@@ -15,29 +16,27 @@ import (
 // so what it emits may run while that session is still open.
 type rule struct {
 	*ruleCode
-	stage       *stage
-	sessions    sessions[session]
-	common      sessions[session] // one session, with no key, for the windows on replicated channels
-	commonEvent int64             // the number of the last event that went there
-	matcher     *sequence.Matcher
-	readers     []window.Reader // one for each aggregate
-	variables   []*variable     // the states that it uses
-
-	timers    timer.Queue[*keys.Session[session]]
-	byClock   bool  // its sessions need timers
-	scheduled int64 // when the stage's agenda has it
-	due       []*keys.Session[session]
-	waiting   int
+	stage     *stage
+	operator  operator
+	matcher   *sequence.Matcher // if it has a pattern
+	sessions  sessions
+	windows   []windowPart    // of one key
+	common    *common         // if it has windows on replicated channels
+	readers   []window.Reader // one for each aggregate
+	variables []*variable     // the states that it uses
+	byClock   bool            // its sessions may wait for the clock
 	firings   int64
 	cascade   cascade
 
 	// The session at hand.
-	env   eval.Env
-	state *session
-	key   string
-	hash  uint64
-	turn  int // with emits, it tells apart the stamps of one cause
-	emits int
+	env     eval.Env
+	scratch row.Scratch
+	session row.Row
+	key     string
+	hash    uint32
+	serial  int64 // of the event that it saw last
+	turn    int   // with emits, it tells apart the stamps of one cause
+	emits   int
 
 	// The firing at hand.
 	done         tally
@@ -47,40 +46,34 @@ type rule struct {
 func newRule(shard *Shard, index int) *rule {
 	code := shard.program.rules[index]
 	st := shard.stages[code.plan.Stage]
-	r := &rule{ruleCode: code, stage: st, scheduled: timer.Never, byClock: code.HasClockFirings() || shard.options.Trace != nil}
+	r := &rule{ruleCode: code, stage: st, byClock: code.HasClockFirings() || shard.options.Trace != nil}
 	r.env = eval.Env{Host: r, Events: make([]value.Value, len(code.Sources)), Lets: make([]value.Value, len(code.clauses))}
-	var trigger window.Trigger = windowTrigger{r}
-	if code.pattern != nil {
-		r.matcher = &sequence.Matcher{Pattern: code.pattern, Env: &r.env, Host: r, IndexFrom: shard.options.IndexFrom}
-		if shard.options.Trace != nil {
-			r.matcher.Observe = r.traceStep
-		}
-		trigger = sequenceTrigger{r.matcher}
+	r.sessions.init(st, code.owner(ruleRecord))
+	r.windows = r.windowParts(code.keyed, r.sessions.heap)
+	r.operator = r.newOperator()
+	r.sessions.form, r.sessions.rule = r.form(), r
+	if len(code.shared) > 0 {
+		r.common = r.newCommon()
 	}
 	for _, a := range code.aggregates {
-		reader := window.Reader{Aggregate: a, Env: &r.env, Trigger: trigger, IndexFrom: shard.options.IndexFrom}
-		if w := code.window(a.Source); w != nil {
-			reader.Spec = w.Spec
+		reader := window.Reader{Aggregate: a, Env: &r.env, Trigger: r.operator, IndexFrom: shard.options.IndexFrom}
+		if w := r.windowOf(a.Source); w != nil {
+			reader.Part = w.Part
 		}
 		r.readers = append(r.readers, reader)
 	}
 	for _, i := range code.plan.States {
 		r.variables = append(r.variables, st.variable(i))
 	}
-	r.sessions.init(st, &sessionForm{r, code.windows, r.hasAttempts()}, ruleRecord, code.plan.Fingerprint)
-	if len(code.shared) > 0 {
-		r.common.init(st, &sessionForm{r, code.shared, false}, commonRecord, code.plan.Fingerprint)
-	}
 	return r
 }
 
-func (r *ruleCode) hasAttempts() bool { return r.pattern != nil && !r.pattern.Instant }
-
 // enter turns the rule to a key, at the time of the stage's present cause.
-func (r *rule) enter(key string, hash uint64) {
+func (r *rule) enter(key string, hash uint32) {
 	r.key, r.hash, r.emits = key, hash, 0
 	r.env.Now, r.env.Started = r.stage.cause.time, r.stage.shard.started[r.index]
 	r.env.Key, _ = keys.Parts(r.env.Key[:0], key, r.Key)
+	r.scratch.Reset()
 }
 
 // deliver lets the rule see an event: first its windows, and then its trigger.
@@ -113,108 +106,121 @@ func (r *rule) admitting(sources sequence.Set) sequence.Set {
 
 func (r *rule) see(sources sequence.Set, named bool) {
 	if r.stateless {
-		r.matcher.Offer(nil, sequence.Input{Sources: sources})
+		r.matcher.MatchAtOnce(sequence.Input{Sources: sources})
 		return
 	}
-	s := r.sessions.find(r.key, r.hash)
-	if s == nil {
+	s, found := r.sessions.find(r.key, r.hash)
+	if !found {
 		if sources&r.opens == 0 {
 			return
 		}
 		s = r.sessions.add(r.key, r.hash)
 	}
-	state := s.State
-	r.state = state
-	remembered := r.age(state)
-	if r.onSession && sources.Has(0) && state.windows[0].Len() >= network.MaxCount {
-		r.closeFullSession(state)
-	}
-	state.serial = r.nextSerial(state)
-	gained := r.fill(state, r.windows, sources)
-	if remembered || gained {
-		state.lastEvent = r.env.Now
-	}
-	switch {
-	case r.When != nil:
-		state.untested = state.untested || gained
-	case r.pattern == nil:
-		if sources.Has(0) && !r.windows[0].FiresByClock {
-			r.fire()
-		}
-	case named:
-		r.matcher.Offer(state.attempts, sequence.Input{Serial: state.serial, Sources: sources, Horizon: r.horizon()})
-	}
+	r.session = s.Row
+	r.numberEvent()
+	r.operator.see(sources, named)
 	r.leave(s)
 }
 
-// horizon returns the earliest deadline that has not gone by. One at this instant has if the rule has had its turn.
-func (r *rule) horizon() int64 {
-	if r.stage.cause.rank > r.plan.ClockRank {
-		return r.env.Now + 1
+// wake lets the clock reach a session whose timer is due.
+func (r *rule) wake(s session, now int64) {
+	r.stage.cause = cause{time: now, rank: r.plan.ClockRank, key: s.key()}
+	r.enter(s.key(), s.Hash)
+	if s.is(flagSpilled) {
+		r.sessions.load(s)
 	}
-	return r.env.Now
+	r.turn, r.session = 0, s.Row
+	r.operator.wake()
+	r.endFiring()
+	r.leave(s)
 }
 
-// age brings a session up to the present, and reports whether it is still within the rule's ttl.
-func (r *rule) age(state *session) bool {
-	remembered := r.env.Now <= timer.After(state.lastEvent, r.TTL)
-	if !remembered {
-		state.truth = truth{}
+// endFiring runs what a firing of the clock has emitted, which all comes before the next firing.
+func (r *rule) endFiring() {
+	st := r.stage
+	if r.env.Fault != "" {
+		r.reportFault()
+	}
+	if len(st.emitted) > 0 {
+		st.follow(0)
+	}
+	st.cause.firing++
+}
+
+// leave sets the timer of the session at hand, or removes the session if nothing in it matters any more.
+func (r *rule) leave(s session) {
+	due, expires := r.operator.next()
+	if r.Throttle > 0 {
+		expires = max(expires, r.quietUntil.In(s.Row).get())
 	}
 	for i := range r.windows {
-		spec, w := r.windows[i].Spec, &state.windows[i]
-		if spec.Slide(w, r.env.Now) && remembered && r.When != nil {
-			state.untested = true
+		w := &r.windows[i]
+		last := w.Expires(w.in(s.Row))
+		if w.Kind == network.Last {
+			last = min(last, r.forgets())
 		}
-		if !remembered && spec.Kind == network.Last {
-			spec.Clear(w)
-		}
+		expires = max(expires, last)
 	}
-	return remembered
+	switch {
+	case expires < r.env.Now:
+		r.sessions.remove(s)
+	case r.byClock:
+		r.sessions.markChanged(s, due, expires)
+	default:
+		r.sessions.markKept(s, expires)
+	}
 }
 
-// fill lets the event into the windows of the given sources, and reports whether there were any.
-func (r *rule) fill(state *session, windows []windowCode, sources sequence.Set) (gained bool) {
-	for i := range windows {
-		if w := &windows[i]; sources.Has(w.source) {
-			w.Add(&state.windows[i], &r.env, state.serial)
-			r.trace(Note{Kind: Entered, Source: w.source})
-			gained = true
+// forgets returns the last instant at which the key at hand is within the rule's ttl.
+func (r *rule) forgets() int64 {
+	if r.TTL == network.Forever {
+		return timer.Never
+	}
+	return timer.After(r.lastEvent.In(r.session).get(), r.TTL)
+}
+
+// renew makes the ttl of the key at hand run from now.
+func (r *rule) renew() {
+	if r.TTL != network.Forever {
+		r.lastEvent.In(r.session).set(r.env.Now)
+	}
+}
+
+// age brings the windows of the session at hand up to the present. It reports whether the key is still within the
+// rule's ttl, and whether a window has slid past an event.
+func (r *rule) age() (remembered, slid bool) {
+	remembered = r.env.Now <= r.forgets()
+	for i := range r.windows {
+		w := &r.windows[i]
+		if w.Slide(w.in(r.session), r.env.Now) {
+			slid = true
 		}
+		if !remembered && w.Kind == network.Last {
+			w.Clear(w.in(r.session))
+		}
+	}
+	return remembered, slid
+}
+
+// admit lets the event into the windows of the session at hand that it fits, and reports whether there were any.
+// An event that fits none does not revive a key that is forgotten.
+func (r *rule) admit(sources sequence.Set, remembered bool) (gained bool) {
+	gained = r.fill(r.session, r.windows, sources, r.serial)
+	if remembered || gained {
+		r.renew()
 	}
 	return gained
 }
 
-// leave arms the timer of the session at hand, or removes the session if nothing in it matters any more.
-func (r *rule) leave(s *keys.Session[session]) {
-	expires := r.expires(s.State)
-	if expires < r.env.Now {
-		r.disarm(s)
-		r.sessions.remove(s)
-		return
-	}
-	if r.byClock {
-		r.arm(s, r.nextDue(s.State))
-	}
-	r.sessions.markChanged(s, expires)
-}
-
-// expires returns the last instant at which a session differs from a blank one.
-func (r *rule) expires(state *session) int64 {
-	expires, forgotten := state.quietUntil, timer.After(state.lastEvent, r.TTL)
-	if state.attempts != nil {
-		expires = max(expires, state.attempts.Expires())
-	}
-	for i := range r.windows {
-		spec := r.windows[i].Spec
-		last := spec.Expires(&state.windows[i])
-		if spec.Kind == network.Last {
-			last = min(last, forgotten)
+func (r *rule) fill(s row.Row, windows []windowPart, sources sequence.Set, serial int64) (gained bool) {
+	for i := range windows {
+		if w := &windows[i]; sources.Has(w.source) {
+			w.Add(w.in(s), &r.env, serial)
+			if r.tracing() {
+				r.tell(Note{Kind: Entered, Source: w.source})
+			}
+			gained = true
 		}
-		expires = max(expires, last)
 	}
-	if state.holds || state.untested {
-		expires = max(expires, forgotten)
-	}
-	return expires
+	return gained
 }

@@ -1,113 +1,91 @@
 package engine
 
 import (
-	"unsafe"
+	"encoding/binary"
 
-	"cep/internal/wire"
+	"cep/lang/value"
+	"cep/runtime/internal/engine/internal/arena"
 	"cep/runtime/internal/engine/internal/keys"
-	"cep/runtime/internal/engine/internal/sequence"
+	"cep/runtime/internal/engine/internal/row"
 	"cep/runtime/internal/engine/internal/timer"
-	"cep/runtime/internal/engine/internal/window"
 )
 
-// A session is what one rule keeps for one key.
+// A session is what one rule, state or table keeps for one key. It is one block, which never moves:
+//
+//	| due | expires | the fields of its parts | flags | the key's length | the key |
+//
+// What can grow, such as a window's rows, lies in other blocks that those fields name. The zero session is none.
 type session struct {
-	windows    []window.Window
-	attempts   *sequence.State // nil if the rule has none that wait
-	serial     int64           // of the last event
-	lastEvent  int64           // from which the ttl runs
-	quietUntil int64           // by the throttle
-	truth
+	row.Row
+	keys.Entry
+	flags *flags
 }
 
-// A session's parts come in one piece with it where they can, so that they are fetched together.
-type (
-	sessionWithWindow struct {
-		session
-		only [1]window.Window
-	}
-	sessionWithAttempts struct {
-		session
-		own sequence.State
-	}
+// times start every session.
+type times struct {
+	due     int64 // when its one timer is armed for, or Never
+	expires int64 // the last instant at which it differs from a blank session
+}
+
+var timesOf row.Field[times]
+
+// newSessionLayout returns a layout to which the parts of a session can add their fields.
+func newSessionLayout() *row.Layout {
+	l := new(row.Layout)
+	row.AddField[times](l)
+	return l
+}
+
+type flags uint8
+
+const (
+	flagWaits   flags = 1 << iota // its timer is for a firing, and not for its expiry
+	flagChanged                   // since the last checkpoint
+	flagSaved                     // some checkpoint has it
+	flagPatch                     // the next checkpoint needs only its changes
+	flagSpilled                   // its parts are in the store
+	flagStored                    // the store has some version of it
+	flagRecent                    // it was used since spill last looked
 )
 
-// sessionForm is the form of a rule's sessions.
-type sessionForm struct {
-	rule     *rule
-	windows  []windowCode
-	attempts bool
+func (s session) is(f flags) bool { return *s.flags&f != 0 }
+func (s session) times() *times   { return timesOf.In(s.Row) }
+
+// key returns the session's key, which is good until the session is removed.
+func (s session) key() string {
+	tail := row.Of(s.flags)
+	if length := tail.Bytes(2)[1]; length < longKey {
+		return value.Borrow(tail.Bytes(2 + int(length))[2:]).Str()
+	}
+	length := binary.LittleEndian.Uint32(tail.Bytes(6)[2:])
+	return value.Borrow(tail.Bytes(6 + int(length))[6:]).Str()
 }
 
-func (f *sessionForm) Blank() *session {
-	var s *session
-	if f.attempts {
-		whole := new(sessionWithAttempts)
-		s, whole.attempts = &whole.session, &whole.own
-	} else {
-		whole := new(sessionWithWindow)
-		s, whole.windows = &whole.session, whole.only[:]
+// longKey in place of a key's length says that the next four bytes have it.
+const longKey = 0xff
+
+// at returns the session in a block.
+func (k *sessions) at(hash uint32, block arena.Ref) session {
+	r := k.heap.Row(block)
+	return session{r, keys.Entry{Hash: hash, Session: block}, flagsOf.In(r.Plus(k.size))}
+}
+
+var flagsOf row.Field[flags]
+
+// newSession returns a blank session that is in no index yet.
+func (k *sessions) newSession(key string, hash uint32) session {
+	keyAt := k.size + 2
+	if len(key) >= longKey {
+		keyAt += 4
 	}
-	if len(s.windows) != len(f.windows) {
-		s.windows = make([]window.Window, len(f.windows))
+	s := k.at(hash, k.heap.Alloc(keyAt+len(key)))
+	block := s.Bytes(keyAt + len(key))
+	clear(block[:keyAt])
+	block[k.size+1] = byte(min(len(key), longKey))
+	if len(key) >= longKey {
+		binary.LittleEndian.PutUint32(block[k.size+2:], uint32(len(key)))
 	}
-	s.lastEvent, s.quietUntil = timer.LongAgo, timer.LongAgo
+	copy(block[keyAt:], key)
+	s.times().due = timer.Never
 	return s
-}
-
-func (f *sessionForm) Reset(s *session) {
-	for i := range s.windows {
-		f.windows[i].Clear(&s.windows[i])
-	}
-	if f.attempts {
-		f.rule.matcher.Reset(s.attempts)
-	}
-	*s = session{windows: s.windows, attempts: s.attempts, lastEvent: timer.LongAgo, quietUntil: timer.LongAgo}
-}
-
-func (f *sessionForm) Bytes(s *session) int {
-	size := int(unsafe.Sizeof(*s))
-	for i := range s.windows {
-		size += s.windows[i].Bytes()
-	}
-	if f.attempts {
-		size += int(unsafe.Sizeof(*s.attempts)) + s.attempts.Bytes()
-	}
-	return size
-}
-
-func (f *sessionForm) Write(out *wire.Writer, s *session, changes bool) {
-	for _, n := range [...]int64{s.serial, s.lastEvent, s.quietUntil, s.since} {
-		out.Int(n)
-	}
-	for _, b := range [...]bool{s.holds, s.fired, s.acted, s.untested} {
-		out.Bool(b)
-	}
-	for i := range s.windows {
-		f.windows[i].Write(out, &s.windows[i], changes)
-	}
-	if f.attempts {
-		f.rule.pattern.Write(out, s.attempts)
-	}
-}
-
-func (f *sessionForm) Read(in *wire.Reader, key string, s *session) {
-	s.serial, s.lastEvent, s.quietUntil, s.since = in.Int(), in.Int(), in.Int(), in.Int()
-	s.holds, s.fired, s.acted, s.untested = in.Bool(), in.Bool(), in.Bool(), in.Bool()
-	for i := range s.windows {
-		f.windows[i].Read(in, &s.windows[i])
-	}
-	if r := f.rule; f.attempts {
-		r.env.Key, _ = keys.Parts(r.env.Key[:0], key, r.Key)
-		// Indexing the attempts works out their joins again. What that meets is no news, and no fault of the key at hand.
-		fault, divisions := r.env.Fault, r.env.DivisionsByZero
-		r.matcher.Read(in, s.attempts)
-		r.env.Fault, r.env.DivisionsByZero = fault, divisions
-	}
-}
-
-func (f *sessionForm) Saved(s *session) {
-	for i := range s.windows {
-		s.windows[i].Saved()
-	}
 }

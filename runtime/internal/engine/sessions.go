@@ -1,204 +1,134 @@
 package engine
 
 import (
-	"math"
-	"strings"
+	"iter"
 
-	"cep/compiler/network"
 	"cep/internal/wire"
 	"cep/runtime/internal/engine/internal/keys"
+	"cep/runtime/internal/engine/internal/row"
 	"cep/runtime/internal/engine/internal/timer"
 )
 
-// A form says how one sort of state is made, weighed and stored.
-type form[T any] interface {
-	Blank() *T
-	Reset(state *T)
-	Bytes(state *T) int
-	// Write writes the state or, with changes, what a reader needs that has it as it was when last saved.
-	Write(out *wire.Writer, state *T, changes bool)
-	Read(in *wire.Reader, key string, state *T)
-	Saved(state *T)
+// sessions is a set of sessions: all that one rule, state or table keeps on a shard.
+// Other files have its timers (clock.go), its way to disk and back (spill.go), and its checkpoints.
+type sessions struct {
+	keys.Index
+	form
+	owner   owner
+	heap    *row.Heap
+	shard   *Shard
+	stage   *stage
+	number  uint32 // among the shard's sets
+	rule    *rule  // that its timers wake, or nil
+	watcher watcher
+
+	waiting int // for the clock to fire
+	spilled int
+	hand    int          // where the search for sessions to spill goes on
+	own     []partReader // of what the set itself writes; made when first needed
+
+	changed []uint32    // the hashes of those that have changed since the last checkpoint
+	gone    wire.Writer // the keys that have gone since, of those that some checkpoint has
 }
 
-// A sessionSet is the sessions of a rule, a state or a table, whatever they hold.
-type sessionSet interface {
-	sweep(now int64)
-	sweepEarly(now int64)
-	spill(target int64)
-	checkpoint(c *checkpointWriter, full bool)
+// A watcher keeps a second way to find sessions. It hears of each that comes or goes, by whatever means.
+type watcher interface {
+	added(s session)
+	removed(s session)
 }
 
-// A sessionIndex is a second way to find sessions. It hears of each that comes or goes, by whatever means.
-type sessionIndex[T any] interface {
-	Add(s *keys.Session[T])
-	Remove(s *keys.Session[T])
+// entryBytes is about what a session costs beside its blocks: its place in the index, and its timer.
+const entryBytes = 32
+
+// init makes an empty set, whose form is yet to be given.
+func (k *sessions) init(st *stage, o owner) {
+	shard := st.shard
+	*k = sessions{owner: o, heap: shard.pool.NewHeap(), shard: shard, stage: st, number: uint32(len(shard.sets))}
+	st.sets, shard.sets = append(st.sets, k), append(shard.sets, k)
 }
 
-// sessions is what one rule, state or table keeps for each key. It reclaims what has expired,
-// tracks changes for checkpoints, and moves state to the store and back.
-type sessions[T any] struct {
-	keys.Table[T]
-	shard *Shard
-	stage *stage
-	form  form[T]
-	name  []byte // starts its records in checkpoints
-	place int    // among the shard's sessionSets; starts its keys in the store
-	spare keys.Spares[T]
-	index sessionIndex[T] // or nil
-
-	resident int64 // bytes of state in memory
-	spilled  int
-	hand     int  // where the search for sessions to spill goes on
-	sweeping bool // it is among the stage's sweeps
-	earlyAt  int  // the number of sessions at which that sweep is not waited for
-
-	changed []*keys.Session[T]
-	gone    []string // keys that the last checkpoint has
+// lookUp returns a key's session, if it has one, even if that is spilled.
+func (k *sessions) lookUp(key string, hash uint32) (session, bool) {
+	for block := range k.Matching(hash) {
+		if s := k.at(hash, block); s.key() == key {
+			return s, true
+		}
+	}
+	return session{}, false
 }
 
-// The flags of a session.
-const (
-	flagChanged = 1 << iota // since the last checkpoint
-	flagSaved               // some checkpoint has it
-	flagPatch               // the next checkpoint needs only its changes
-	flagStored              // the store has some version of it
-	flagRecent              // it was used since spill last looked
-)
-
-func (k *sessions[T]) init(st *stage, f form[T], kind recordKind, fingerprint network.Fingerprint) {
-	*k = sessions[T]{shard: st.shard, stage: st, form: f, name: recordHeader(kind, fingerprint), place: len(st.shard.memory.sessionSets)}
-	st.sessionSets = append(st.sessionSets, k)
-	st.shard.memory.sessionSets = append(st.shard.memory.sessionSets, k)
-}
-
-// find returns a key's session with its state in memory, or nil.
-func (k *sessions[T]) find(key string, hash uint64) *keys.Session[T] {
-	s := k.Find(key, hash)
-	if s != nil && s.State == nil {
+// find returns a key's session with its parts in memory, if it has one.
+func (k *sessions) find(key string, hash uint32) (session, bool) {
+	s, found := k.lookUp(key, hash)
+	if found && s.is(flagSpilled) {
 		k.load(s)
 	}
-	return s
+	return s, found
 }
 
 // add returns a blank session for a key that has none. The caller marks it as changed.
-func (k *sessions[T]) add(key string, hash uint64) *keys.Session[T] {
-	s := k.Add(key, hash)
-	s.State, s.Due = k.blank(), timer.Never
-	k.shard.memory.sessions++
-	if k.index != nil {
-		k.index.Add(s)
+func (k *sessions) add(key string, hash uint32) session {
+	s := k.newSession(key, hash)
+	k.Add(s.Entry)
+	k.count(s, 1)
+	if k.watcher != nil {
+		k.watcher.added(s)
 	}
 	return s
 }
 
-func (k *sessions[T]) open(key string, hash uint64) *keys.Session[T] {
-	if s := k.find(key, hash); s != nil {
+func (k *sessions) open(key string, hash uint32) session {
+	if s, found := k.find(key, hash); found {
 		return s
 	}
 	return k.add(key, hash)
 }
 
-func (k *sessions[T]) blank() *T {
-	if state := k.spare.Take(); state != nil {
-		return state
-	}
-	return k.form.Blank()
+// count counts a session in or out.
+func (k *sessions) count(s session, sign int) {
+	k.heap.Charge(sign * entryBytes)
+	k.stage.sessions += sign
+	k.shard.memory.fixed += int64(sign * (entryBytes + k.heap.Size(s.Session)))
 }
 
-// markChanged notes that a session has changed, and until when it matters.
-func (k *sessions[T]) markChanged(s *keys.Session[T], expires int64) {
-	k.note(s, expires)
-	if k.shard.options.Checkpoints && s.Flags&flagChanged == 0 {
-		s.Flags |= flagChanged
-		k.changed = append(k.changed, s)
-	}
-}
-
-func (k *sessions[T]) note(s *keys.Session[T], expires int64) {
-	s.Expires = expires
-	s.Flags |= flagRecent
-	k.weigh(s, k.form.Bytes(s.State))
-	switch {
-	case !k.sweeping:
-		k.sweepAfter(expires)
-	case k.Len() >= k.earlyAt:
-		k.earlyAt = math.MaxInt
-		k.stage.grown = append(k.stage.grown, k)
+// markChanged notes that a session has changed, when the clock may next make its rule fire, and until when it matters.
+func (k *sessions) markChanged(s session, due, expires int64) {
+	k.setTimes(s, due, expires)
+	if k.shard.options.Checkpoints && !s.is(flagChanged) {
+		*s.flags |= flagChanged
+		k.changed = append(k.changed, s.Hash)
 	}
 }
 
-func (k *sessions[T]) sweepAfter(t int64) {
-	if k.sweeping = t != timer.Never; k.sweeping {
-		k.stage.sweeps.Push(timer.Entry[sessionSet]{Major: t, Item: k})
+// markKept is markChanged for a session that never waits for the clock.
+func (k *sessions) markKept(s session, expires int64) { k.markChanged(s, timer.Never, expires) }
+
+func (k *sessions) remove(s session) {
+	if k.watcher != nil {
+		k.watcher.removed(s)
 	}
-}
-
-func (k *sessions[T]) weigh(s *keys.Session[T], bytes int) {
-	weight := uint32(min(uint64(bytes), 1<<32-1))
-	growth := int64(weight) - int64(s.Bytes)
-	s.Bytes = weight
-	k.resident += growth
-	k.shard.memory.resident += growth
-}
-
-func (k *sessions[T]) remove(s *keys.Session[T]) {
+	if s.is(flagSaved) && k.shard.options.Checkpoints {
+		k.gone.Text(s.key())
+	}
+	if s.is(flagStored) {
+		k.shard.fail(k.shard.options.Store.Delete(k.storeKey(s)))
+	}
+	k.unspill(s)
+	k.disarm(s)
 	k.release(s)
-	k.Remove(s)
+	k.count(s, -1)
+	k.Remove(s.Entry)
+	k.heap.Free(s.Session)
 }
 
-// release lets go of all that belongs to a session that is being removed.
-func (k *sessions[T]) release(s *keys.Session[T]) {
-	if k.index != nil {
-		k.index.Remove(s)
-	}
-	if s.Flags&flagSaved != 0 && k.shard.options.Checkpoints {
-		k.gone = append(k.gone, strings.Clone(s.Key))
-	}
-	if s.Flags&flagStored != 0 {
-		k.shard.fail(k.shard.options.Store.Delete(k.storeKey(s.Key)))
-	}
-	if s.State == nil {
-		k.spilled--
-	} else {
-		k.form.Reset(s.State)
-		k.spare.Give(s.State, k.Len()-k.spilled)
-		s.State = nil
-		k.weigh(s, 0)
-	}
-	s.Flags, s.Due = 0, timer.Never // lists may still point at it
-	k.shard.memory.sessions--
-}
-
-// sweep removes the sessions that expired before now. Rules treat such a session as they do a blank one,
-// so when it goes cannot show in results, and it needs no timer of its own. The next sweep is due halfway to
-// the last expiry of those that stay.
-func (k *sessions[T]) sweep(now int64) {
-	earliest, latest := k.removeExpired(now)
-	k.sweepAfter(max(now, earliest, now/2+latest/2))
-}
-
-// sweepEarly sweeps because the sessions have doubled since the last time. One that lives for a month would else
-// put the next sweep off for a fortnight, while those that live for a minute pile up.
-func (k *sessions[T]) sweepEarly(now int64) { k.removeExpired(now) }
-
-// fewSessions are not worth an early sweep.
-const fewSessions = 64
-
-// removeExpired returns the first and the last expiry of the sessions that stay.
-func (k *sessions[T]) removeExpired(now int64) (earliest, latest int64) {
-	earliest, latest = timer.Never, now
-	k.RemoveFunc(func(s *keys.Session[T]) bool {
-		if s.Expires < now && s.Due == timer.Never {
-			k.release(s)
-			return true
+// from yields every session once, with its place in the index, starting at the given place and going round.
+// The order must not reach a result, and no session may come or go meanwhile.
+func (k *sessions) from(start int) iter.Seq2[int, session] {
+	return func(yield func(int, session) bool) {
+		for place, e := range k.From(start, &k.heap.Arena) {
+			if !yield(place, k.at(e.Hash, e.Session)) {
+				return
+			}
 		}
-		if s.Expires != timer.Never {
-			earliest, latest = min(earliest, s.Expires), max(latest, s.Expires)
-		}
-		return false
-	})
-	k.spare.Trim(k.Len() - k.spilled)
-	k.earlyAt = max(2*k.Len(), fewSessions)
-	return earliest, latest
+	}
 }

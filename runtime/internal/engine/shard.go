@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 
+	"cep/runtime/internal/engine/internal/row"
 	"cep/runtime/internal/engine/internal/timer"
 )
 
@@ -42,6 +43,8 @@ type Shard struct {
 	begun     bool        // every rule has
 	startKept bool        // a checkpoint says so
 
+	sets   []*sessions // of all stages
+	pool   row.Pool
 	memory memory
 	err    error // the store's first failure, after which nothing is to be trusted
 	_      padding
@@ -56,7 +59,7 @@ func (p *Program) NewShard(share Share, o Options) *Shard {
 		o.IndexFrom = math.MaxInt // an index skips what a trace is to tell
 	}
 	s := &Shard{
-		program: p, share: share, options: o, router: p.NewRouter(),
+		program: p, share: share, options: o, router: p.NewRouter(), memory: newMemory(o),
 		rules: make([]*rule, len(p.rules)), variables: make([]*variable, len(p.Net.States)), started: make([]int64, len(p.rules)),
 	}
 	for i := range s.started {
@@ -109,8 +112,11 @@ func (s *Shard) Usage() []Usage {
 	for i, r := range s.rules {
 		if r != nil {
 			usage[i] = Usage{
-				Sessions: r.sessions.Len(), Spilled: r.sessions.spilled, Waiting: r.waiting,
-				Bytes: r.sessions.footprint() + r.common.footprint(), Firings: r.firings,
+				Sessions: r.sessions.Len(), Spilled: r.sessions.spilled, Waiting: r.sessions.waiting,
+				Bytes: r.sessions.heap.Used(), Firings: r.firings,
+			}
+			if r.common != nil {
+				usage[i].Bytes += r.common.sessions.heap.Used()
 			}
 		}
 	}
@@ -118,7 +124,12 @@ func (s *Shard) Usage() []Usage {
 }
 
 // Sessions returns how many entries the shard keeps, for rules, states and tables together.
-func (s *Shard) Sessions() int { return s.memory.sessions }
+func (s *Shard) Sessions() (count int) {
+	for _, st := range s.stages {
+		count += st.sessions
+	}
+	return count
+}
 
 // Counts returns the oddities that the shard has met since it was made.
 func (s *Shard) Counts() Counts {

@@ -78,7 +78,7 @@ func (s *Shard) ownsKey(plan *network.RulePlan, key string, parts []value.Value)
 	case plan.Pinned || len(parts) == 0:
 		return s.share.hasZone(plan.Zone) && s.share.isFirst()
 	case s.share.AllZones:
-		return threadOf(uint32(keys.Hash(key)), s.share.Count) == s.share.Index
+		return threadOf(keys.Hash(key), s.share.Count) == s.share.Index
 	}
 	return s.share.Owns(Address{Zone: plan.Zone, Hash: s.router.keys.Route(parts, keys.All(len(parts)))})
 }

@@ -2,100 +2,146 @@ package engine
 
 import (
 	"encoding/binary"
+	"errors"
 	"fmt"
+	"math"
 
 	"cep/internal/wire"
-	"cep/lang/value"
-	"cep/runtime/internal/engine/internal/keys"
+	"cep/runtime/internal/engine/internal/arena"
 )
 
+// A session that is spilled leaves its own block in memory, with its key and its timer. So the store is asked only
+// for what it has, and timers fire on time. What goes is all that the block's parts hold elsewhere.
+
 // memory is a shard's account of its sessions.
-//
-// A session that is spilled leaves its key and its timer in memory, so that the store is asked only for what it has,
-// and timers fire on time.
 type memory struct {
-	sessionSets []sessionSet
-	sessions    int
-	resident    int64 // bytes of state
-	retryAt     int64 // after a search that freed too little, the resident size at which to search again
-	next        int   // the set that spills first next time
+	limit   int64 // beyond which sessions are spilled
+	fixed   int64 // the bytes that would stay if all were
+	retryAt int64 // after a search that freed too little, the other bytes at which to search again
+	next    int   // the set that spills first next time
+
 	key         []byte
-	buffer      wire.Writer
+	state, room wire.Writer
 }
 
-// entryBytes is what a session costs without its state: itself, and its share of the table and the timers.
-const entryBytes = 128
+func newMemory(o Options) memory {
+	if o.Store == nil || o.Memory <= 0 {
+		return memory{limit: math.MaxInt64}
+	}
+	return memory{limit: o.Memory}
+}
 
-func (k *sessions[T]) footprint() int64 { return k.resident + entryBytes*int64(k.Len()) }
+var errFull = errors.New("one thread or slot has more state in memory than it can address, which is at least 8 GiB; " +
+	"use more of them, or less --memory")
+
+// checkRoom spoils a shard whose arena is nearly full.
+func (s *Shard) checkRoom() {
+	if s.pool.Pages() > arena.MaxPages {
+		s.fail(errFull)
+	}
+}
 
 // spillIfFull spills sessions if there is too much state in memory. No session may be in use.
 func (s *Shard) spillIfFull() {
-	m, limit := &s.memory, s.options.Memory
-	budget := max(limit-entryBytes*int64(m.sessions), limit/8)
-	if m.resident <= max(budget, m.retryAt) || s.options.Store == nil || limit <= 0 {
+	if s.pool.Total > s.memory.limit {
+		s.spill()
+	}
+}
+
+// movable returns the bytes that could be spilled.
+func (s *Shard) movable() int64 { return s.pool.Total - s.memory.fixed }
+
+// spill leaves the sessions in use an eighth of the limit, even where the keys alone take all of it.
+func (s *Shard) spill() {
+	m := &s.memory
+	budget := max(m.limit-m.fixed, m.limit/8)
+	if s.movable() <= max(budget, m.retryAt) {
 		return
 	}
 	target := budget - budget/16
-	for range m.sessionSets {
-		m.next = (m.next + 1) % len(m.sessionSets)
-		if m.sessionSets[m.next].spill(target); m.resident <= target {
+	for range s.sets {
+		m.next = (m.next + 1) % len(s.sets)
+		s.sets[m.next].spill(target)
+		if s.movable() <= target {
 			m.retryAt = 0
 			return
 		}
 	}
-	m.retryAt = m.resident + budget/16
+	m.retryAt = s.movable() + budget/16
 }
 
-// spill moves state to the store until the shard's is down to the target. A session that was used since the last look
+// spill moves sessions to the store until the shard is down to the target. One that was used since the last look
 // gets a second chance, so that a busy key is not written and read again and again.
-func (k *sessions[T]) spill(target int64) {
-	m := &k.shard.memory
-	for place, s := range k.From(k.hand) {
-		if k.hand = place; m.resident <= target || k.shard.err != nil {
+func (k *sessions) spill(target int64) {
+	for place, s := range k.from(k.hand) {
+		k.hand = place
+		if k.shard.movable() <= target || k.shard.err != nil {
 			return
 		}
-		if s.State == nil || s.Flags&flagRecent != 0 {
-			s.Flags &^= flagRecent
+		if s.is(flagSpilled|flagRecent) || !k.holds(s) {
+			*s.flags &^= flagRecent
 			continue
 		}
-		m.buffer.Buf = m.buffer.Buf[:0]
-		k.form.Write(&m.buffer, s.State, false)
-		k.shard.fail(k.shard.options.Store.Put(k.storeKey(s.Key), m.buffer.Buf))
-		s.Flags = s.Flags&^flagPatch | flagStored
-		s.State = nil // not kept as a spare, which would take the memory that this is to free
-		k.weigh(s, 0)
+		k.shard.fail(k.shard.options.Store.Put(k.storeKey(s), k.encode(s, false)))
+		k.release(s)
+		*s.flags = *s.flags&^flagPatch | flagSpilled | flagStored
 		k.spilled++
 	}
 }
 
-func (k *sessions[T]) storeKey(key string) []byte {
+// encode returns a session's parts, or their changes, as bytes that are good until the next call.
+func (k *sessions) encode(s session, changes bool) []byte {
 	m := &k.shard.memory
-	m.key = append(binary.AppendUvarint(m.key[:0], uint64(k.place)), key...)
+	m.state.Buf = m.state.Buf[:0]
+	k.write(&m.state, &m.room, s, changes)
+	return m.state.Buf
+}
+
+// storeKey names a session in the store by its set and its block. Sessions that began together are thus stored together.
+func (k *sessions) storeKey(s session) []byte {
+	m := &k.shard.memory
+	m.key = binary.BigEndian.AppendUint32(k.storePrefix(), uint32(s.Session))
 	return m.key
 }
 
-// load brings a session's state back. If the store fails, the state is blank, and the shard is spoilt.
-func (k *sessions[T]) load(s *keys.Session[T]) {
-	s.State = k.blank()
-	k.spilled--
-	data, err := k.shard.options.Store.Get(k.storeKey(s.Key))
-	if err == nil {
-		in := wire.NewReader(data)
-		if k.form.Read(in, s.Key, s.State); in.Err() != nil {
-			s.State, err = k.form.Blank(), fmt.Errorf("reading a session from disk: %w", in.Err())
-		}
-	}
-	k.shard.fail(err)
-	k.note(s, s.Expires)
+func (k *sessions) storePrefix() []byte {
+	return binary.BigEndian.AppendUint32(k.shard.memory.key[:0], k.number)
 }
 
-// eachSpilled visits the sessions whose state is in the store. That also has old versions of some that are in memory.
-func (k *sessions[T]) eachSpilled(visit func(s *keys.Session[T], state []byte) error) error {
+// load brings a session's parts back. If the store fails, they are blank, and the shard is spoilt.
+func (k *sessions) load(s session) {
+	k.unspill(s)
+	data, err := k.shard.options.Store.Get(k.storeKey(s))
+	if err == nil && !readSession(data, s, k.ownReaders()) {
+		k.release(s)
+		err = fmt.Errorf("reading a session from disk: %w", wire.ErrDamaged)
+	}
+	k.shard.fail(err)
+}
+
+// unspill makes a session count as in memory, if it was spilled, with the parts that went left blank.
+func (k *sessions) unspill(s session) {
+	if s.is(flagSpilled) {
+		*s.flags = *s.flags&^flagSpilled | flagRecent
+		k.spilled--
+	}
+}
+
+func (k *sessions) ownReaders() []partReader {
+	if k.own == nil {
+		var description wire.Writer
+		k.describe(&description)
+		k.own = k.match(wire.NewReader(description.Buf))
+	}
+	return k.own
+}
+
+// eachSpilled visits the sessions that are spilled. The store also has old versions of some that are not.
+func (k *sessions) eachSpilled(visit func(s session, state []byte) error) error {
 	missing := k.spilled
-	err := k.shard.options.Store.Scan(k.storeKey(""), func(rest, state []byte) error {
-		key := value.Borrow(rest).Str()
-		s := k.Find(key, keys.Hash(key))
-		if s == nil || s.State != nil {
+	err := k.shard.options.Store.Scan(k.storePrefix(), func(block, state []byte) error {
+		s := k.at(0, arena.Ref(binary.BigEndian.Uint32(block)))
+		if !s.is(flagSpilled) {
 			return nil
 		}
 		missing--

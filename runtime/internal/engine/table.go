@@ -7,18 +7,25 @@ import (
 	"cep/compiler/network"
 	"cep/lang/value"
 	"cep/runtime/internal/engine/internal/keys"
+	"cep/runtime/internal/engine/internal/row"
 	"cep/runtime/internal/engine/internal/timer"
 )
 
 // tableCode is what all copies of a table share.
 type tableCode struct {
 	*network.Table
+	record    *value.Type
 	keyFields []value.Field
+	layout    row.Layout // of a row
+	fields    *row.Projection
+	session   *row.Layout
+	entry     row.Field[entry]
 	deletes   eval.Test
 }
 
 func compileTable(t *network.Table, record *value.Type, c *eval.Compiler) *tableCode {
-	code := &tableCode{Table: t}
+	code := &tableCode{Table: t, record: record, session: newSessionLayout()}
+	code.fields, code.entry = code.layout.Project(record, keys.All(len(record.Fields))), row.AddField[entry](code.session)
 	for _, i := range t.Key {
 		code.keyFields = append(code.keyFields, record.Fields[i])
 	}
@@ -37,12 +44,11 @@ func (t *tableCode) rowOf(event value.Value, env *eval.Env) value.Value {
 	return event
 }
 
-// A table is one stage's copy of a live table. A row that was deleted stays as a missing value,
-// so that an older event which comes late does not bring it back.
+// A table is one stage's copy of a live table.
 type table struct {
 	*tableCode
 	stage *stage
-	rows  sessions[entry]
+	rows  sessions
 	env   eval.Env
 	keys  keys.Builder
 
@@ -53,12 +59,13 @@ func (st *stage) table(index int) *table {
 	if st.tables[index] == nil {
 		net := st.shard.program.Net
 		t := &table{tableCode: st.shard.program.tables[index], stage: st}
-		t.rows.init(st, entryForm{net.Types[t.Type].Record}, tableRecord, net.TablePrints[index])
+		t.rows.init(st, owner{tableRecord, t.Name, net.TablePrints[index], t.keyFields})
+		t.rows.form = form{size: t.session.Size(), parts: []part{t}, version1: t.version1}
 		if t.ByNetwork {
 			t.networks = new(networkIndex)
-			t.rows.index = t.networks
+			t.rows.watcher = t.networks
 		}
-		st.tables[index], st.hasEntries = t, true
+		st.tables[index] = t
 	}
 	return st.tables[index]
 }
@@ -73,17 +80,18 @@ func (t *table) take(d *delivery) {
 		}
 		hash = keys.Hash(key)
 	}
-	// This comes first, so that its faults do not depend on which rows have been swept.
-	row := t.rowOf(value.OfRecord(d.event.Fields), &t.env)
+	// This comes first, so that its faults do not depend on which rows have expired.
+	newest := t.rowOf(value.OfRecord(d.event.Fields), &t.env)
 	t.reportDelete(d)
-	s := t.rows.find(key, hash)
-	if s == nil {
+	s, found := t.rows.lookUp(key, hash)
+	if !found {
 		s = t.rows.add(key, hash)
-	} else if s.State.time > d.event.Time {
+	} else if t.entry.In(s.Row).time > d.event.Time {
 		return
 	}
-	*s.State = entry{row.Clone(), d.event.Time}
-	t.rows.markChanged(s, timer.After(d.event.Time, t.TTL))
+	t.rows.unspill(s) // all of it is replaced
+	t.put(s.Row, d.event.Time, newest)
+	t.rows.markKept(s, timer.After(d.event.Time, t.TTL))
 }
 
 // reportDelete passes on what `delete when` has met.
@@ -111,14 +119,14 @@ func (t *table) report(d *delivery, cause string, divisions int64) {
 	}
 }
 
-func (t *table) row(parts []value.Value, now int64) value.Value {
+func (t *table) row(parts []value.Value, now int64, scratch *row.Scratch) value.Value {
 	if t.ByNetwork {
-		return t.narrowest(parts[0].Str(), now)
+		return t.narrowest(parts[0].Str(), now, scratch)
 	}
 	t.keys.Reset()
 	key := t.keys.Of(parts, keys.All(len(parts)))
-	if s := t.rows.find(key, keys.Hash(key)); s != nil && now <= s.Expires {
-		return s.State.value
+	if s, found := t.rows.find(key, keys.Hash(key)); found && now <= s.times().expires {
+		return t.get(s, scratch)
 	}
 	return value.Value{}
 }

@@ -4,14 +4,15 @@ import (
 	"cep/internal/cidr"
 	"cep/lang/value"
 	"cep/runtime/internal/engine/internal/keys"
+	"cep/runtime/internal/engine/internal/row"
 )
 
 // A networkIndex finds the rows of a live table of networks by an address.
 //
 // The rows are sessions like those of any table, keyed by one spelling of their network, and are stored, spilled
-// and swept as such. The index follows them, and is never stored itself.
+// and expired as such. The index follows them, and is never stored itself.
 type networkIndex struct {
-	sessions cidr.Map[*keys.Session[entry]]
+	sessions cidr.Map[keys.Entry]
 	key      []byte
 }
 
@@ -22,33 +23,34 @@ func (x *networkIndex) keyOf(text string) (string, error) {
 	return value.Borrow(x.key).Str(), err
 }
 
-func (x *networkIndex) Add(s *keys.Session[entry]) {
-	if network, err := cidr.Key(s.Key); err == nil {
-		x.sessions.Put(network, s)
+func (x *networkIndex) added(s session) {
+	if network, err := cidr.Key(s.key()); err == nil {
+		x.sessions.Put(network, s.Entry)
 	}
 }
 
-func (x *networkIndex) Remove(s *keys.Session[entry]) {
-	if network, err := cidr.Key(s.Key); err == nil {
+func (x *networkIndex) removed(s session) {
+	if network, err := cidr.Key(s.key()); err == nil {
 		x.sessions.Delete(network)
 	}
 }
 
 // narrowest returns the row for an address. A row that was deleted or has expired leaves it to the next wider one.
-func (t *table) narrowest(text string, now int64) value.Value {
+func (t *table) narrowest(text string, now int64, scratch *row.Scratch) value.Value {
 	address, ok := cidr.Address(text)
 	if !ok {
 		return value.Value{}
 	}
-	for s := range t.networks.sessions.Holding(address) {
-		if now > s.Expires {
+	for e := range t.networks.sessions.Holding(address) {
+		s := t.rows.at(e.Hash, e.Session)
+		if now > s.times().expires {
 			continue
 		}
-		if s.State == nil {
+		if s.is(flagSpilled) {
 			t.rows.load(s)
 		}
-		if !s.State.value.IsMissing() {
-			return s.State.value
+		if t.holds(s.Row) {
+			return t.get(s, scratch)
 		}
 	}
 	return value.Value{}

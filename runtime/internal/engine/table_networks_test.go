@@ -22,16 +22,16 @@ rule asks  { on e: E(kind == "ask") emit Found { id: nets[e.text].id, known: e.t
 
 func TestALiveTableGivesTheNarrowestNetwork(t *testing.T) {
 	r := newRig(t, load(t, liveNetworks), Options{})
-	ask := func(at int64, address string) row { return row{k: "k", at: at, kind: "ask", text: address} }
+	ask := func(at int64, address string) fact { return fact{k: "k", at: at, kind: "ask", text: address} }
 	r.feed(
-		row{text: "10.4.0.0/22", id: 1},
-		row{at: second, text: "10.0.0.0/8", id: 2},
-		row{at: second, text: "10.4.3.9", id: 3},
-		row{at: second, text: "2001:DB8::/32", id: 4},
+		fact{text: "10.4.0.0/22", id: 1},
+		fact{at: second, text: "10.0.0.0/8", id: 2},
+		fact{at: second, text: "10.4.3.9", id: 3},
+		fact{at: second, text: "2001:DB8::/32", id: 4},
 		ask(2*second, "10.4.3.9"), ask(3*second, "::ffff:10.4.3.8"), ask(4*second, "10.4.4.0"), ask(5*second, "2001:db8::1"),
 		ask(6*second, "11.0.0.0"), ask(7*second, "10.0.0.0/8"),
-		row{at: 8 * second, text: "::ffff:10.4.3.9/128", kind: "lift"}, ask(8*second, "10.4.3.9"),
-		row{at: 9 * second, text: "10.9.9.9/8", id: 5}, ask(hour+1, "10.4.3.9"),
+		fact{at: 8 * second, text: "::ffff:10.4.3.9/128", kind: "lift"}, ask(8*second, "10.4.3.9"),
+		fact{at: 9 * second, text: "10.9.9.9/8", id: 5}, ask(hour+1, "10.4.3.9"),
 	)
 	r.expect(`2s asks k {"id":3,"known":true}`, `3s asks k {"id":1,"known":true}`, `4s asks k {"id":2,"known":true}`,
 		`5s asks k {"id":4,"known":true}`, `6s asks k {"id":null,"known":false}`, `7s asks k {"id":null,"known":false}`,
@@ -45,18 +45,18 @@ func TestARowThatIsNoNetworkIsToldOnce(t *testing.T) {
 	want := []string{`1s fault 10.0.0.0/33 table nets passes over a row, since "10.0.0.0/33" is not a network: ` +
 		`write an address and a length, as in "10.1.0.0/16"`}
 	for _, count := range []int{1, 4} {
-		if faults, _ := onShards(t, p, count, []string{"", "far"}, row{at: second, text: "10.0.0.0/33"}); !slices.Equal(faults, want) {
+		if faults, _ := onShards(t, p, count, []string{"", "far"}, fact{at: second, text: "10.0.0.0/33"}); !slices.Equal(faults, want) {
 			t.Errorf("on %d shards, got %q", count, faults)
 		}
 	}
 }
 
 // randomNetworks returns some hours of rows for liveNetworks, and the results that a search of all rows gives.
-func randomNetworks(count int) (rows []row, want []string) {
-	rng, latest := rand.New(rand.NewPCG(1, 2)), make(map[netip.Prefix]row)
+func randomNetworks(count int) (rows []fact, want []string) {
+	rng, latest := rand.New(rand.NewPCG(1, 2)), make(map[netip.Prefix]fact)
 	for i := range int64(count) {
 		address := netip.AddrFrom4([4]byte{10, 0, byte(rng.IntN(16)), byte(rng.IntN(256))})
-		r := row{k: "k", at: i * 2 * second, kind: []string{"ask", "ask", "put", "put", "lift"}[rng.IntN(5)], id: i, text: address.String()}
+		r := fact{k: "k", at: i * 2 * second, kind: []string{"ask", "ask", "put", "put", "lift"}[rng.IntN(5)], id: i, text: address.String()}
 		if r.kind != "ask" {
 			network := netip.PrefixFrom(address, 32-rng.IntN(1+rng.IntN(12)))
 			r.text = network.String()

@@ -87,12 +87,9 @@ func (r *rule) tell(n Note) {
 	n.rule = r
 	n.Time, n.Rule, n.Key, n.Event = r.env.Now, r.index, r.env.Key, r.stage.cause.event
 	for i := 0; n.Kind > Entered && n.Kind < Emitted && i < len(r.Sources); i++ {
-		if code := r.window(i); code != nil {
-			w := r.windowAtHand(i)
-			span := Span{Source: i, Count: code.Fired(w, n.Time)}
-			if span.Count > 0 {
-				span.From, span.To = code.Oldest(w), code.TimeOf(w, span.Count-1)
-			}
+		if w := r.windowOf(i); w != nil {
+			span := Span{Source: i}
+			span.Count, span.From, span.To = w.Span(r.windowAtHand(i), n.Time)
 			n.Windows = append(n.Windows, span)
 		}
 	}

@@ -1,81 +1,92 @@
 package engine
 
 import (
-	"unsafe"
-
 	"cep/compiler/network"
 	"cep/internal/wire"
 	"cep/lang/value"
+	"cep/runtime/internal/engine/internal/row"
 	"cep/runtime/internal/engine/internal/timer"
 )
 
-// An entry is a value as of some time: a state variable's, or a table's row.
-type entry struct {
-	value value.Value
-	time  int64
-}
-
-// entryForm is the form of entries of one type.
-type entryForm struct{ typ *value.Type }
-
-func (entryForm) Blank() *entry      { return new(entry) }
-func (entryForm) Reset(e *entry)     { *e = entry{} }
-func (entryForm) Saved(*entry)       {}
-func (entryForm) Bytes(e *entry) int { return int(unsafe.Sizeof(*e)) + e.value.Size() }
-
-func (entryForm) Write(out *wire.Writer, e *entry, _ bool) {
-	out.Int(e.time)
-	out.Value(e.value)
-}
-
-func (f entryForm) Read(in *wire.Reader, _ string, e *entry) {
-	e.time, e.value = in.Int(), in.Typed(f.typ).Clone()
-}
-
-// A variable is one state on one shard.
+// A variable is one state on one shard. Each of its sessions has one cell, which is its only part.
 type variable struct {
 	*network.State
-	entries sessions[entry]
+	sessions sessions
+	layout   *row.Layout
+	cell     row.Column
 }
 
 // variable returns a state of this stage's rules.
 func (st *stage) variable(index int) *variable {
-	shard := st.shard
-	if shard.variables[index] == nil {
-		v := &variable{State: shard.program.Net.States[index]}
-		v.entries.init(st, entryForm{v.Type}, stateRecord, shard.program.Net.StatePrints[index])
-		shard.variables[index], st.hasEntries = v, true
+	if v := st.shard.variables[index]; v != nil {
+		return v
 	}
-	return shard.variables[index]
+	return st.newVariable(index)
 }
 
-func (v *variable) get(key string, hash uint64, now int64) value.Value {
-	if s := v.entries.find(key, hash); s != nil && now <= s.Expires {
-		return s.State.value
+func (st *stage) newVariable(index int) *variable {
+	net := st.shard.program.Net
+	v := &variable{State: net.States[index], layout: newSessionLayout()}
+	v.cell = v.layout.Add("value", v.Type)
+	v.sessions.init(st, owner{stateRecord, v.Name, net.StatePrints[index], v.Key})
+	v.sessions.form = form{size: v.layout.Size(), parts: []part{v}, version1: v.version1}
+	st.shard.variables[index] = v
+	return v
+}
+
+// get returns a key's value, which a later `set` does not change.
+func (v *variable) get(key string, hash uint32, now int64) value.Value {
+	s, found := v.sessions.find(key, hash)
+	if !found || now > s.times().expires {
+		return v.Initial
 	}
-	return v.Initial
+	return v.sessions.heap.GetCopy(s.Row, &v.cell)
 }
 
 // set reports whether the value is new: different, or set for the first time.
-func (v *variable) set(key string, hash uint64, now int64, to value.Value) bool {
-	s := v.entries.find(key, hash)
-	changed := s == nil || now > s.Expires || value.Compare(s.State.value, to) != 0
-	if s == nil {
-		s = v.entries.add(key, hash)
+func (v *variable) set(key string, hash uint32, now int64, to value.Value) bool {
+	heap := v.sessions.heap
+	s, found := v.sessions.find(key, hash)
+	if !found {
+		s = v.sessions.add(key, hash)
 	}
-	if s.State.time = now; changed {
-		s.State.value = to.Clone()
+	changed := !found || now > s.times().expires || value.Compare(heap.Get(s.Row, &v.cell), to) != 0
+	if changed {
+		heap.Replace(s.Row, &v.cell, to)
 	}
-	v.entries.markChanged(s, timer.After(now, v.TTL))
+	v.sessions.markKept(s, timer.After(now, v.TTL))
 	return changed
 }
 
 // renew makes a key's ttl run from now, unless it has run out.
-func (v *variable) renew(key string, hash uint64, now int64) {
+func (v *variable) renew(key string, hash uint32, now int64) {
 	if v.TTL == network.Forever {
 		return
 	}
-	if s := v.entries.find(key, hash); s != nil && now <= s.Expires {
-		v.entries.markChanged(s, timer.After(now, v.TTL))
+	if s, found := v.sessions.lookUp(key, hash); found && now <= s.times().expires {
+		v.sessions.markKept(s, timer.After(now, v.TTL))
+	}
+}
+
+func (*variable) name() string                { return "value" }
+func (v *variable) describe(out *wire.Writer) { v.layout.Describe(out) }
+func (v *variable) write(out *wire.Writer, s row.Row, _ bool) {
+	v.sessions.heap.Write(out, s, v.layout)
+}
+func (*variable) saved(row.Row)          {}
+func (v *variable) holds(s row.Row) bool { return v.layout.HasBoxes(s) }
+func (v *variable) release(s row.Row)    { v.sessions.heap.Replace(s, &v.cell, value.Value{}) }
+
+func (v *variable) match(description *wire.Reader) partReader {
+	if mapping, ok := v.layout.Match(description); ok {
+		return v.reader(mapping)
+	}
+	return nil
+}
+
+func (v *variable) reader(mapping row.Mapping) partReader {
+	return func(in *wire.Reader, s session) {
+		v.release(s.Row)
+		v.sessions.heap.Read(in, s.Row, mapping)
 	}
 }

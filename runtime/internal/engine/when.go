@@ -1,8 +1,12 @@
 package engine
 
 import (
+	"cep/runtime/internal/engine/internal/sequence"
 	"cep/runtime/internal/engine/internal/timer"
 )
+
+// A whenOperator fires as a condition becomes true. It tests that at the end of each instant in which something changed.
+type whenOperator struct{ *rule }
 
 // truth is what a `when` rule knows of its condition for one key.
 type truth struct {
@@ -13,64 +17,99 @@ type truth struct {
 	untested bool // something has changed at this instant
 }
 
-// nextTest returns when the condition is next to be tested.
-func (r *rule) nextTest(state *session) int64 {
-	now := r.env.Now
-	if state.untested {
-		return now
+// catchUp brings the session up to the present, and reports whether the key is still within the rule's ttl.
+func (o whenOperator) catchUp() (t *truth, remembered bool) {
+	t = o.truth.In(o.session)
+	remembered, slid := o.age()
+	if !remembered {
+		*t = truth{}
+	} else if slid {
+		t.untested = true
 	}
-	next := timer.Never
-	if lasted := timer.After(state.since, r.When.For); state.holds && !state.fired && lasted > now {
-		next = lasted
+	return t, remembered
+}
+
+func (o whenOperator) see(sources sequence.Set, _ bool) {
+	t, remembered := o.catchUp()
+	if o.admit(sources, remembered) {
+		t.untested = true
 	}
-	for i := range r.windows {
-		next = min(next, r.windows[i].NextChange(&state.windows[i], now))
+}
+
+func (o whenOperator) wake() {
+	if t, remembered := o.catchUp(); remembered {
+		o.test(t)
 	}
-	if next > timer.After(state.lastEvent, r.TTL) {
-		return timer.Never
+}
+
+func (o whenOperator) next() (due, expires int64) {
+	t, now, forgets := o.truth.In(o.session), o.env.Now, o.forgets()
+	if t.untested {
+		return now, forgets
 	}
-	return next
+	due, expires = timer.Never, timer.LongAgo
+	if t.holds {
+		expires = forgets
+	}
+	if lasted := timer.After(t.since, o.When.For); t.holds && !t.fired && lasted > now {
+		due = lasted
+	}
+	for i := range o.windows {
+		w := &o.windows[i]
+		due = min(due, w.NextChange(w.in(o.session), now))
+	}
+	if due > forgets {
+		return timer.Never, expires
+	}
+	return due, expires
 }
 
 // test tests the condition, if anything has changed or it has just lasted long enough.
-func (r *rule) test(state *session) {
-	now := r.env.Now
-	lasted := state.holds && !state.fired && now == timer.After(state.since, r.When.For)
-	if !state.untested && !lasted {
+func (o whenOperator) test(t *truth) {
+	now := o.env.Now
+	lasted := t.holds && !t.fired && now == timer.After(t.since, o.When.For)
+	if !t.untested && !lasted {
 		return
 	}
-	state.untested = false
-	r.bindLets()
-	for _, aggregate := range r.mentioned {
-		if aggregate(&r.env).IsMissing() {
-			r.trace(Note{Kind: Unknown})
+	t.untested = false
+	o.bindLets()
+	for _, aggregate := range o.mentioned {
+		if aggregate(&o.env).IsMissing() {
+			o.trace(Note{Kind: Unknown})
 			return
 		}
 	}
-	if !r.condition(&r.env) {
-		if state.holds {
-			r.trace(Note{Kind: BecameFalse})
+	if !o.condition(&o.env) {
+		if t.holds {
+			o.trace(Note{Kind: BecameFalse})
 		}
-		if state.acted {
-			r.act(r.otherwise)
+		if t.acted {
+			o.act(o.otherwise)
 		}
-		state.truth = truth{}
+		*t = truth{}
 		return
 	}
-	if !state.holds {
-		state.holds, state.since = true, now
-		r.trace(Note{Kind: BecameTrue, Deadline: timer.After(now, r.When.For)})
+	if !t.holds {
+		t.holds, t.since = true, now
+		o.trace(Note{Kind: BecameTrue, Deadline: timer.After(now, o.When.For)})
 	}
-	if !state.fired && now >= timer.After(state.since, r.When.For) {
-		state.fired, state.acted = true, r.fire()
+	if !t.fired && now >= timer.After(t.since, o.When.For) {
+		t.fired, t.acted = true, o.fire()
 	}
 }
 
-// poke tells a `when` rule that a state which it reads has changed for a key.
-func (r *rule) poke(key string, hash uint64) {
-	r.enter(key, hash)
-	s := r.sessions.open(key, hash)
-	r.age(s.State)
-	s.State.lastEvent, s.State.untested = r.env.Now, true
-	r.leave(s)
+// poke tells the rule that a state which its condition reads has changed for a key.
+func (o whenOperator) poke(key string, hash uint32) {
+	o.enter(key, hash)
+	s := o.sessions.open(key, hash)
+	o.session = s.Row
+	t, _ := o.catchUp()
+	t.untested = true
+	o.renew()
+	o.leave(s)
 }
+
+// A `when` has no events of its own for a prior window to leave out.
+func (whenOperator) Serials() (first, last int64) { return 1, 0 }
+func (whenOperator) Has(int64) bool               { return false }
+func (whenOperator) Covers(int) bool              { return false }

@@ -1,9 +1,11 @@
 package differential
 
 import (
+	"fmt"
 	"math"
 	"slices"
 
+	"cep/compiler/network"
 	"cep/internal/codec"
 	"cep/lang/value"
 	"cep/runtime/internal/engine"
@@ -86,9 +88,23 @@ func (t *trial) drive(r runner, batchSize func() int, replace func() (runner, er
 			r = next
 		}
 	}
+	if err := t.checkNothingLeaks(r); err != nil {
+		return outcome{}, err
+	}
 	o.addCounts(r)
 	o.lines, o.missingKeys, o.divisions = string(lines), o.missingKeys+router.Counts.MissingKeys, o.divisions+router.Counts.DivisionsByZero
 	return o, nil
+}
+
+// checkNothingLeaks wants a rule that has no sessions to have given all its memory back.
+func (t *trial) checkNothingLeaks(r runner) error {
+	for i, usage := range r.Usage() {
+		rule := t.net.Rules[i]
+		if usage.Sessions == 0 && usage.Bytes != 0 && !slices.ContainsFunc(rule.Sources, func(s *network.Source) bool { return s.Shared }) {
+			return fmt.Errorf("rule %s has no sessions, and %d bytes", rule.Name, usage.Bytes)
+		}
+	}
+	return nil
 }
 
 // batchEnd returns where a batch ends: early if need be, since late events must open one.

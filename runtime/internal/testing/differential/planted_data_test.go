@@ -55,7 +55,7 @@ var faultsInData = []struct{ Name, File, Old, New string }{
 	{"a decoder gives bytes that are no text", "stdlib/decode.go", "!utf8.ValidString(text)", "!utf8.ValidString(text) && !FAULT"},
 	{"a network keeps its host bits", "internal/cidr/cidr.go", "return network.Masked(), nil", "if FAULT { return network, nil }\nreturn network.Masked(), nil"},
 	{"a fixed table has no single addresses", evalFolder + "table.go", "places.Put(prefix, int32(i))", "if !FAULT || !prefix.IsSingleIP() { places.Put(prefix, int32(i)) }"},
-	{"an expired network hides a wider one", engineFolder + "table_networks.go", "if now > s.Expires {", "if now > s.Expires {\nif FAULT { break }"},
-	{"a deleted network hides a wider one", engineFolder + "table_networks.go", "!s.State.value.IsMissing()", "FAULT || !s.State.value.IsMissing()"},
+	{"an expired network hides a wider one", engineFolder + "table_networks.go", "if now > s.times().expires {", "if now > s.times().expires {\nif FAULT { break }"},
+	{"a deleted network hides a wider one", engineFolder + "table_networks.go", "t.holds(s.Row)", "FAULT || t.holds(s.Row)"},
 	{"results lack their rule's meta", codecFolder + "encoder.go", `if meta == "" {`, `if meta == "" || FAULT {`},
 }

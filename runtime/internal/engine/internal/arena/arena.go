@@ -43,7 +43,6 @@ type Arena struct {
 	open   [classes]uint32  // for each size, the first of the pages that have room
 	vacant []uint32         // numbers that no page has
 	spare  []unsafe.Pointer // the memory of some pages that were given up
-	used   int64
 }
 
 type page struct {
@@ -65,12 +64,6 @@ func classOf(size int) (class, rounded int) {
 	quarters := (size-1)>>shift + 1
 	return exactBytes/unit + 4*(shift-5) + quarters - 4, quarters << shift
 }
-
-// Used returns the bytes of the blocks in use, and of what has been charged.
-func (a *Arena) Used() int64 { return a.used }
-
-// Charge counts memory that belongs with the blocks, but is kept elsewhere. Negative bytes take it off again.
-func (a *Arena) Charge(bytes int) { a.used += int64(bytes) }
 
 // Pages returns how many pages are in use.
 func (a *Arena) Pages() int { return max(0, len(a.pages)-len(a.vacant)-1) }
@@ -94,7 +87,6 @@ func (a *Arena) Prefetch(r Ref, bytes int) {
 func (a *Arena) Alloc(size int) Ref {
 	if size > largeBytes {
 		words := make([]uint64, (size+unit-1)/unit)
-		a.used += int64(len(words) * unit)
 		return Ref(a.addPage(unsafe.Pointer(&words[0]), page{size: len(words) * unit}) << placeBits)
 	}
 	class, size := classOf(size)
@@ -116,7 +108,7 @@ func (a *Arena) Alloc(size int) Ref {
 	if p.room == 0 {
 		a.unlink(class, number)
 	}
-	a.used += int64(size)
+	a.spoil(r)
 	return r
 }
 
@@ -127,7 +119,7 @@ func (a *Arena) Free(r Ref) {
 	}
 	number := uint32(r >> placeBits)
 	p := &a.pages[number]
-	a.used -= int64(p.size)
+	a.spoil(r)
 	if p.size > largeBytes {
 		a.removePage(number)
 		return
@@ -143,6 +135,16 @@ func (a *Arena) Free(r Ref) {
 		a.unlink(class, number)
 		a.keepSpare(a.memory[number])
 		a.removePage(number)
+	}
+}
+
+// spoil fills a block with nonsense in a build with the race detector, so that tests notice a use of one that is free.
+func (a *Arena) spoil(r Ref) {
+	if checked {
+		block := unsafe.Slice((*byte)(a.At(r)), a.Size(r))
+		for i := range block {
+			block[i] = 0xa5
+		}
 	}
 }
 

@@ -1,4 +1,4 @@
-// Package keys turns the parts of a key into bytes, and finds sessions by those bytes.
+// Package keys turns the parts of a key into bytes, and finds sessions by the hash of those bytes.
 //
 // A key's bytes sort as its values do, which gives the clock's firings their order. A key of one string,
 // by far the commonest, is that string, and costs nothing to make.

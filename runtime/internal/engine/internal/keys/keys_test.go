@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"math/rand/v2"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/quagmt/udecimal"
 
 	"cep/lang/value"
+	"cep/runtime/internal/engine/internal/arena"
 )
 
 func TestKeysSortAsTheirPartsAndComeApart(t *testing.T) {
@@ -53,32 +53,26 @@ func TestRouteIsMurmur3OfTheText(t *testing.T) {
 	}
 }
 
-func TestTableAgreesWithAMap(t *testing.T) {
+func TestIndexAgreesWithAMap(t *testing.T) {
 	r := rand.New(rand.NewPCG(2, 2))
-	var table Table[int]
-	model := make(map[string]int64)
-	for step := range int64(50_000) {
-		key := strings.Repeat("k", 20*r.IntN(2)) + strconv.Itoa(r.IntN(500))
-		s := table.Find(key, Hash(key))
-		if since, ok := model[key]; ok != (s != nil) || ok && s.Due != since {
-			t.Fatalf("step %d: %s is %+v in the table, and %d, %v in the map", step, key, s, since, ok)
+	var index Index
+	model := make(map[Entry]bool)
+	for step := range 100_000 {
+		session := 1 + r.Uint32N(2000)
+		e := Entry{Hash: session / 3 * 0x9e37_79b1, Session: arena.Ref(session)} // three share each hash
+		if found := slices.Contains(slices.Collect(index.Matching(e.Hash)), e.Session); found != model[e] {
+			t.Fatalf("step %d: %v is in the index: %v", step, e, found)
 		}
-		switch {
-		case step%5000 == 0:
-			table.RemoveFunc(func(s *Session[int]) bool { return s.Due < step-20 })
-			for key, since := range model {
-				if since < step-20 {
-					delete(model, key)
-				}
-			}
-		case s == nil:
-			table.Add(key, Hash(key)).Due, model[key] = step, step
-		case r.IntN(2) == 0:
-			table.Remove(s)
-			delete(model, key)
+		switch shrinks := step/20_000%2 == 1; {
+		case model[e] && (shrinks || r.IntN(4) == 0):
+			index.Remove(e)
+			delete(model, e)
+		case !model[e] && !shrinks:
+			index.Add(e)
+			model[e] = true
 		}
-		if table.Len() != len(model) {
-			t.Fatalf("step %d: %d sessions, want %d", step, table.Len(), len(model))
+		if index.Len() != len(model) || len(index.entries) > 16*len(model)+8*minEntries {
+			t.Fatalf("step %d: %d sessions in %d places, want %d", step, index.Len(), len(index.entries), len(model))
 		}
 	}
 }

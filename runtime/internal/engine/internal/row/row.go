@@ -25,14 +25,17 @@ type Row struct{ p unsafe.Pointer }
 // At returns the row that starts at p.
 func At(p unsafe.Pointer) Row { return Row{p} }
 
+// Of returns the row that starts with a field.
+func Of[T any](field *T) Row { return Row{unsafe.Pointer(field)} }
+
 // Plus returns the row that starts some bytes later, which must be within the same block.
 func (r Row) Plus(bytes int) Row { return Row{unsafe.Add(r.p, bytes)} }
 
 // Bytes returns the row's first n bytes.
 func (r Row) Bytes(n int) []byte { return unsafe.Slice((*byte)(r.p), n) }
 
-// IsNone reports whether r is the zero Row.
-func (r Row) IsNone() bool { return r.p == nil }
+// New returns room for a row outside any heap.
+func New(bytes int) Row { return Row{unsafe.Pointer(&make([]uint64, bytes/8+1)[0])} }
 
 // A Field is the place in a row of a Go value, which must hold no pointer.
 type Field[T any] struct{ offset int }
@@ -70,6 +73,9 @@ func AddField[T any](l *Layout) Field[T] {
 	var zero T
 	return Field[T]{l.extend(int(unsafe.Sizeof(zero)))}
 }
+
+// Nest makes room for a row of another layout, and returns where that starts. Its cells are not among l's columns.
+func (l *Layout) Nest(inner *Layout) int { return l.extend(inner.size) }
 
 // Add makes room for a value of a type. The name is that under which it is stored.
 func (l *Layout) Add(name string, typ *value.Type) Column {

@@ -48,7 +48,8 @@ func (l *Layout) Match(in *wire.Reader) (m Mapping, ok bool) {
 		name, typ := in.Text(), in.Text()
 		var found *Column
 		if i := slices.IndexFunc(m.absent, func(c *Column) bool { return c.Name == name && c.typeName() == typ }); i >= 0 {
-			found, m.absent = m.absent[i], slices.Delete(m.absent, i, i+1)
+			found = m.absent[i]
+			m.absent = slices.Delete(m.absent, i, i+1)
 		}
 		m.stored = append(m.stored, found)
 	}

@@ -3,23 +3,17 @@ package sequence
 import (
 	"cmp"
 	"iter"
-	"slices"
+	"sort"
 
-	"cep/compiler/network"
-	"cep/lang/value"
+	"cep/runtime/internal/engine/internal/row"
 	"cep/runtime/internal/engine/internal/timer"
 )
 
-// A held event is one that some attempt of the session has taken.
-type held struct {
-	record       value.Value
-	time, serial int64
-	bytes        uint32
-	holders      int32 // the places that hold it. Those in a crowd never let go, and leave it to the collector
-	source       uint8 // one that took it, which tells its type
-	used         bool
-	room         [5]value.Value // for the record, if it is narrow
-}
+// An attempt is a match in the making, known by its place among those of the key at hand.
+type attempt int32
+
+// none stands for an attempt that has not started.
+const none attempt = -1
 
 // An ID names an attempt within its session. Older attempts have lower ones.
 type ID struct {
@@ -28,196 +22,185 @@ type ID struct {
 }
 
 func (a ID) compare(b ID) int {
-	return cmp.Or(cmp.Compare(a.Serial, b.Serial), cmp.Compare(a.Branch, b.Branch))
-}
-
-// An attempt is a match in the making.
-type attempt struct {
-	step     *step // nil once it has ended
-	deadline int64 // of a rider, only what `within` sets
-	newest   *held // unless it rides
-	rides    *run
-	count    int32  // of the events taken at its step; a rider stops counting
-	version  uint32 // changes with what it waits for, which outdates its tickets
-	places   []place
-	ID
-	start   int64 // the time of its first event
-	offered int64 // the serial of the last event that it was offered
-	bytes   int
-	room    [2]place
-}
-
-// A place is what one source has taken.
-type place struct {
-	one  *held
-	many *collection
-}
-
-// A collection is the events of a repetition: some of its own, and then a stretch of a run.
-type collection struct {
-	own      []*held
-	run      *run
-	from, to int // in the run; while its attempt rides, it goes to the run's end
-}
-
-const riding = -1
-
-func (c *collection) shared() []*held {
-	switch {
-	case c.run == nil:
-		return nil
-	case c.to == riding:
-		return c.run.events[c.from-c.run.trimmed:]
+	if a.Serial != b.Serial {
+		return cmp.Compare(a.Serial, b.Serial)
 	}
-	return c.run.events[c.from-c.run.trimmed : c.to-c.run.trimmed]
+	return cmp.Compare(a.Branch, b.Branch)
 }
 
-// A Collection is a view of the events of a repetition.
-type Collection struct{ own, shared []*held }
+// rowOf returns an attempt's row, which is good until another attempt is added.
+func (m *Matcher) rowOf(a attempt) row.Row { return m.first.Plus(int(a) * m.size) }
+
+func (m *Matcher) progress(a attempt) *progress { return progressOf.In(m.rowOf(a)) }
+func (m *Matcher) state(a attempt) *state       { return &m.states[m.progress(a).state] }
+func (m *Matcher) ended(a attempt) bool         { return m.progress(a).state == ended }
+func (m *Matcher) start(a attempt) *mark        { return markOf.In(m.rowOf(a).Plus(m.origin)) }
+func (m *Matcher) count() attempt               { return attempt(m.list.Count) }
+
+func (m *Matcher) id(a attempt) ID {
+	id := ID{Serial: m.start(a).serial}
+	if m.branches {
+		id.Branch = *m.branch.In(m.rowOf(a))
+	}
+	return id
+}
+
+func (m *Matcher) byAge(a, b attempt) int { return m.id(a).compare(m.id(b)) }
+
+// add returns a new attempt that has taken nothing.
+func (m *Matcher) add(start mark, branch int64) attempt {
+	clear(m.heap.Append(m.list, m.size).Bytes(m.size))
+	m.first = m.heap.Row(m.list.Block)
+	m.live++
+	a := m.count() - 1
+	*m.start(a) = start
+	if m.branches {
+		*m.branch.In(m.rowOf(a)) = branch
+	}
+	if m.crowd != nil {
+		m.crowd.members = append(m.crowd.members, member{offered: m.input.Serial})
+	}
+	return a
+}
+
+// A Collection is a view of the events that one source has taken in one attempt: some of its own, and then some of a run.
+type Collection struct {
+	heap        *row.Heap
+	shape       *shape
+	own, ridden row.Row // the first of each
+	owned, all  int
+}
 
 // Len returns the number of events.
-func (c Collection) Len() int { return len(c.own) + len(c.shared) }
+func (c *Collection) Len() int { return c.all }
 
-// At returns an event, with its time.
-func (c Collection) At(i int) (value.Value, int64) {
-	if i < len(c.own) {
-		return c.own[i].record, c.own[i].time
+func (c *Collection) row(i int) row.Row {
+	if i < c.owned {
+		return c.own.Plus(i * c.shape.Size())
 	}
-	h := c.shared[i-len(c.own)]
-	return h.record, h.time
+	return c.ridden.Plus((i - c.owned) * c.shape.Size())
 }
 
-func (a *attempt) ended() bool { return a.step == nil }
+func (c *Collection) serial(i int) int64 { return markOf.In(c.row(i)).serial }
 
-// last returns the event that the attempt took last.
-func (a *attempt) last() *held {
-	if a.rides != nil {
-		return a.rides.last
-	}
-	return a.newest
+func (c *Collection) has(serial int64) bool {
+	i := sort.Search(c.all, func(i int) bool { return c.serial(i) >= serial })
+	return i < c.all && c.serial(i) == serial
 }
 
-func (a *attempt) hasMinimum() bool { return int(a.count) >= a.step.min }
-func (a *attempt) hasRoom() bool    { return a.step.max == network.Unlimited || int(a.count) < a.step.max }
-func (a *attempt) complete() bool   { return a.step.final && a.hasMinimum() }
-
-// watches reports whether only a last `no` keeps the attempt from being a match.
-func (a *attempt) watches() bool { return a.complete() && a.step.no != 0 }
-
-// events yields the events of a place, oldest first.
-func (p place) events() iter.Seq[*held] {
-	return func(yield func(*held) bool) {
-		if p.many == nil {
-			_ = p.one == nil || yield(p.one)
-			return
+// taken returns what a source has taken in an attempt.
+func (m *Matcher) taken(a attempt, s *source) Collection {
+	c, at := Collection{heap: m.heap, shape: s.shape}, m.rowOf(a)
+	if !s.step.many {
+		if c.own = at.Plus(s.offset); markOf.In(c.own).serial != 0 {
+			c.owned, c.all = 1, 1
 		}
-		for _, part := range [...][]*held{p.many.own, p.many.shared()} {
-			for _, h := range part {
-				if !yield(h) {
-					return
-				}
-			}
-		}
+		return c
 	}
+	if own := s.own.In(at); own.Count > 0 {
+		c.own, c.owned, c.all = m.heap.Row(own.Block), int(own.Count), int(own.Count)
+	}
+	if s.together {
+		m.addRidden(&c, s.ride.In(at))
+	}
+	return c
 }
 
-// own yields those of a place's events that are not in a run.
-func (p place) own() iter.Seq[*held] {
-	return func(yield func(*held) bool) {
-		if p.many == nil {
-			_ = p.one == nil || yield(p.one)
-			return
-		}
-		slices.Values(p.many.own)(yield)
+// last returns the event that an attempt took last.
+func (m *Matcher) last(a attempt) row.Row {
+	s := &m.sources[m.progress(a).source]
+	if !s.step.many {
+		return m.rowOf(a).Plus(s.offset)
 	}
+	events := m.taken(a, s)
+	return events.row(events.all - 1)
 }
 
-// has reports whether the place holds the event with that serial.
-func (p place) has(serial int64) bool {
-	if p.many == nil {
-		return p.one != nil && p.one.serial == serial
-	}
-	bySerial := func(h *held, serial int64) int { return cmp.Compare(h.serial, serial) }
-	_, own := slices.BinarySearchFunc(p.many.own, serial, bySerial)
-	_, shared := slices.BinarySearchFunc(p.many.shared(), serial, bySerial)
-	return own || shared
-}
-
-// spent reports whether a match has used one of the attempt's events. No event after the serial newestUsed is used.
-func (a *attempt) spent(newestUsed int64) bool {
-	if a.Serial > newestUsed {
-		return false
-	}
-	for _, p := range a.places {
-		for h := range p.events() {
-			if h.used {
-				return true
-			}
-			if h.serial > newestUsed {
-				break
-			}
+// serials yields those of the events that a source has taken in an attempt, in order.
+func (m *Matcher) serials(a attempt, s *source) iter.Seq[int64] {
+	return func(yield func(int64) bool) {
+		events := m.taken(a, s)
+		for i := 0; i < events.all && yield(events.serial(i)); i++ {
 		}
 	}
-	return false
 }
 
-// free returns the sources of the attempt's own step that can take another event.
-func (p *Pattern) free(a *attempt) Set {
-	if !a.hasRoom() {
-		return 0
+// put adds a copy of an event to what a source has taken.
+func (m *Matcher) put(a attempt, s *source, event row.Row) {
+	m.heap.Copy(m.roomAt(a, s), event, &s.shape.Layout)
+}
+
+// roomAt returns a row for the next event that a source takes.
+func (m *Matcher) roomAt(a attempt, s *source) row.Row {
+	if s.step.many {
+		return m.heap.Append(s.own.In(m.rowOf(a)), s.shape.Size())
 	}
-	free := a.step.sources
-	for set := free; a.step.all && set != 0; set = set.Rest() {
-		if a.places[p.sources[set.First()].place].one != nil {
+	return m.rowOf(a).Plus(s.offset)
+}
+
+// copyEvents gives an attempt that has taken nothing all that another has.
+func (m *Matcher) copyEvents(to, from attempt) {
+	for _, s := range m.places {
+		events := m.taken(from, s)
+		for i := range events.owned {
+			m.put(to, s, events.row(i))
+		}
+		if s.together {
+			m.copyRide(s.ride.In(m.rowOf(to)), s.ride.In(m.rowOf(from)))
+		}
+	}
+}
+
+// remove ends an attempt, and lets go of its events. Its row stays until the key is tidied.
+func (m *Matcher) remove(a attempt) {
+	at := m.rowOf(a)
+	if m.crowd != nil {
+		m.alight(a)
+		m.crowd.members[a].version++
+	}
+	for _, s := range m.places {
+		if s.step.many {
+			m.releaseAll(s.own.In(at), 0, s.shape)
+		} else if event := at.Plus(s.offset); markOf.In(event).serial != 0 {
+			m.heap.Release(event, &s.shape.Layout)
+		}
+		if s.together {
+			m.leaveRun(s.ride.In(at))
+		}
+	}
+	progressOf.In(at).state = ended
+	m.live--
+}
+
+// releaseAll empties a list of events, of which those before a place have been released already.
+func (m *Matcher) releaseAll(events *row.List, from int, s *shape) {
+	for i := from; i < int(events.Count); i++ {
+		m.heap.Release(m.heap.Nth(*events, i, s.Size()), &s.Layout)
+	}
+	m.heap.Keep(events, 0, 0, s.Size())
+}
+
+// free returns the sources of an attempt's own step that can take another event.
+func (m *Matcher) free(a attempt, st *state) Set {
+	free := st.own
+	for set := free; st.step.all && set != 0; set = set.Rest() {
+		if markOf.In(m.rowOf(a).Plus(m.sources[set.First()].offset)).serial != 0 {
 			free &^= SetOf(set.First())
 		}
 	}
 	return free
 }
 
-// candidates returns the sources at which the attempt can take an event.
-func (p *Pattern) candidates(a *attempt) Set {
-	set := p.free(a)
-	if a.hasMinimum() {
-		for _, st := range a.step.ahead {
-			set |= st.sources
-		}
+// deadline returns the last instant at which an attempt can take an event. A rider's run minds its gaps.
+func (m *Matcher) deadline(a attempt) int64 {
+	deadline := timer.After(m.start(a).time, m.within)
+	if !m.hasGaps || m.progress(a).rides {
+		return deadline
 	}
-	return set
-}
-
-// guardsOf returns the sources whose events end the attempt.
-func (p *Pattern) guardsOf(a *attempt) Set {
-	if a.hasMinimum() {
-		return p.unless | a.step.no
+	st := m.state(a)
+	patience := st.patience
+	if st.step.all && !st.hasMinimum {
+		patience = m.longestGap(m.free(a, st))
 	}
-	return p.unless
-}
-
-// needsNext reports whether the attempt can go on only by taking the key's very next event.
-func (p *Pattern) needsNext(a *attempt) bool {
-	set := p.candidates(a)
-	for ; set != 0; set = set.Rest() {
-		if p.sources[set.First()].step.mode != network.Next {
-			return false
-		}
-	}
-	return !a.watches()
-}
-
-// patience returns how long after its last event the attempt can still take one, or must watch.
-func (p *Pattern) patience(a *attempt) int64 {
-	set := p.candidates(a)
-	if a.watches() {
-		set = a.step.no
-	}
-	longest := int64(0)
-	for ; set != 0; set = set.Rest() {
-		longest = max(longest, p.sources[set.First()].gap.Max)
-	}
-	return longest
-}
-
-func (p *Pattern) deadline(a *attempt) int64 {
-	return min(timer.After(a.start, p.within), timer.After(a.last().time, p.patience(a)))
+	return min(deadline, timer.After(markOf.In(m.last(a)).time, patience))
 }

@@ -1,173 +1,242 @@
 package sequence
 
 import (
+	"hash/maphash"
+	"maps"
 	"slices"
 
-	"cep/compiler/network"
+	"cep/compiler/eval"
 	"cep/runtime/internal/engine/internal/kept"
+	"cep/runtime/internal/engine/internal/row"
 	"cep/runtime/internal/engine/internal/timer"
 )
 
-// A crowd indexes the attempts of a key that has many.
+// A crowd holds and indexes the attempts of a key that has many.
 //
-// An attempt leaves a ticket wherever it waits. When it moves or ends, its tickets are not fetched back,
-// but outdated; once most are, the index is built anew.
+// An attempt leaves a ticket in a queue for each thing that it waits for. In
+//
+//	on o: Order then no Paid(id == o.id) within 15m
+//
+// the attempt of order 7 has one under (Paid, 7), so a payment finds it without a look at the others, and one among
+// the deadlines. When an attempt moves or ends, its tickets are not fetched back, but outdated; once most are,
+// the index is built anew.
 type crowd struct {
-	waiting   map[string]*line // by source and the values joined on
-	adjacent  line             // those that cannot outlast an event that they do not take
+	attempts row.List // in no order; those that have ended stay until the index is built anew
+	members  []member // one for each
+	live     int
+	used     usedEvents
+	latest   int64 // no deadline is later
+
+	queues
+	// waiting has a queue for each source and values joined on, by their hash. Two that share a hash share a queue,
+	// which does no harm, since an attempt that is found still makes every test.
+	waiting   map[uint64]queue
 	deadlines timer.Heap[ticket]
-	runs      map[string][]*run // those that can take more, by source and the values joined on
-	nextRuns  []*run            // those of them that cannot outlast an event that they do not take
-	tickets   int               // handed out since the index was built
-	rebuildAt int
-	bytes     int // of the events in runs
+	rebuildAt int // the number of tickets
+	charged   int // the bytes of all this, as the heap knows them
+
+	runs
 }
 
-// A line holds tickets, oldest attempt first.
-type line = timer.Heap[ticket]
-
-// A ticket stands for an attempt as it was. Among the deadlines, it may stand for a run instead.
-type ticket struct {
-	attempt *attempt
-	version uint32
-	run     *run
+// A member is what a crowd knows of one attempt.
+type member struct {
+	version uint32 // changes with what it waits for, which outdates its tickets
+	offered int64  // the serial of the last event that it was offered
 }
 
-func (t ticket) valid() bool { return t.attempt.version == t.version }
+// needNext is the queue of the attempts that cannot outlast an event that they do not take.
+const needNext queue = 0
 
-func (a *attempt) ticket() timer.Entry[ticket] {
-	return timer.Entry[ticket]{Major: a.Serial, Minor: a.Branch, Item: ticket{attempt: a, version: a.version}}
-}
+func (c *crowd) valid(t ticket) bool { return c.members[t.attempt].version == t.version }
+func (c *crowd) tickets() int        { return len(c.nodes) + len(c.deadlines) }
+
+// due returns a time before which no attempt runs out.
+func (c *crowd) due() int64 { return min(c.deadlines.Next(), c.patiences.Next()) }
 
 // A turn is the room in which a crowd deals with one event.
 type turn struct {
 	key     []byte
-	lines   []*line
+	queues  []queue
 	drawn   []drawn
-	moved   []*attempt // that took the event, and go on
-	fitting []*run     // that will take the event, unless a match uses it up
-	due     []*attempt
+	moved   []attempt // that took the event, and go on
+	fitting []*run    // that will take the event, unless a match uses it up
+	due     []attempt
 }
 
-// drawn is a ticket that was taken out of a line, and goes back if its attempt still waits.
+// drawn is a ticket that was taken out of a queue, and goes back if its attempt still waits.
 type drawn struct {
-	from  *line
-	entry timer.Entry[ticket]
+	from queue
+	node int32
 }
 
-// index builds the state's crowd from its attempts.
+// gatherCrowd moves the key's attempts to a crowd, which has no index yet.
+func (m *Matcher) gatherCrowd() {
+	c := &crowd{attempts: *m.list, members: make([]member, m.list.Count), live: m.live}
+	c.used, m.passing = m.passing, usedEvents{}
+	*m.list = row.List{Count: m.crowds.add(c)}
+	m.open(m.session)
+}
+
+// disperse drops a crowd that has no attempts.
+func (m *Matcher) disperse() {
+	m.heap.Charge(-m.crowd.charged)
+	m.crowds.remove(m.attempts.In(m.session).Count)
+	*m.attempts.In(m.session) = row.List{}
+	m.open(m.session)
+}
+
+// index builds the crowd's index from its attempts.
 func (m *Matcher) index() {
-	s := m.state
-	s.attempts = slices.DeleteFunc(s.attempts, (*attempt).ended)
-	s.crowd = &crowd{waiting: make(map[string]*line), runs: make(map[string][]*run)}
+	c := m.crowd
+	m.compact()
+	maps.DeleteFunc(c.used.serials, func(serial int64, _ struct{}) bool { return serial < m.start(0).serial })
+	c.members, c.waiting, c.latest = make([]member, m.live), make(map[uint64]queue), timer.LongAgo
+	c.deadlines = make(timer.Heap[ticket], 0, m.live)
+	c.reset(m.live)
+	c.add() // needNext
 	m.indexRuns()
-	for _, a := range s.attempts {
+	for a := range m.count() {
 		m.enlist(a)
 	}
-	s.crowd.rebuildAt = 4*s.crowd.tickets + 16*m.IndexFrom
+	c.rebuildAt = 4*c.tickets() + m.slack()
+	m.charge()
+}
+
+// slack is how many outdated tickets or ended attempts are never worth a new index.
+func (m *Matcher) slack() int { return 16 * min(m.indexFrom, 1<<20) }
+
+func (m *Matcher) tidyCrowd() {
+	switch c := m.crowd; {
+	case m.live == 0:
+		m.heap.Keep(m.list, 0, 0, m.size)
+		m.disperse()
+	case int(m.list.Count) > 4*m.live+m.slack() || c.tickets() > c.rebuildAt && c.tickets() > 4*m.mostTickets():
+		m.index()
+	default:
+		m.charge()
+	}
+}
+
+// mostTickets bounds the tickets that are valid. A crowd that only grows thus keeps its index.
+func (m *Matcher) mostTickets() int { return m.live * len(m.sources) }
+
+// charge notes how many attempts the crowd has, and about how much memory its index takes.
+func (m *Matcher) charge() {
+	const perTicket, perMember, perEntry, perCrowd = 32, 16, 24, 512
+	c := m.crowd
+	bytes := perCrowd + perTicket*c.tickets() + perMember*len(c.members) + perEntry*(len(c.waiting)+len(c.used.serials))
+	m.heap.Charge(bytes - c.charged)
+	c.charged, c.live = bytes, m.live
 }
 
 // enlist hands out an attempt's tickets.
-func (m *Matcher) enlist(a *attempt) {
-	c := m.state.crowd
-	a.version++
-	entry := a.ticket()
-	c.deadlines.Push(timer.Entry[ticket]{Major: a.deadline, Item: entry.Item})
-	c.tickets++
-	if a.rides != nil {
-		a.rides.riders.Push(entry)
-	}
-	sources := m.candidates(a)
-	if a.rides != nil {
-		sources &^= a.step.sources
-	} else if m.needsNext(a) {
-		c.adjacent.Push(entry)
+func (m *Matcher) enlist(a attempt) {
+	c, st := m.crowd, m.state(a)
+	c.members[a].version++
+	id, t, deadline := m.id(a), ticket{a, c.members[a].version}, m.deadline(a)
+	c.deadlines.Push(timer.Entry[ticket]{Major: deadline, Item: t})
+	c.latest = max(c.latest, deadline)
+	sources := st.candidates &^ st.own
+	switch {
+	case m.progress(a).rides:
+		c.push(m.runOf(a).riders, id, t)
+	case st.needsNext:
+		c.push(needNext, id, t)
 		sources = 0
+	default:
+		sources |= m.free(a, st)
 	}
 	m.bind(a)
-	for sources |= m.guardsOf(a); sources != 0; sources = sources.Rest() {
-		source := sources.First()
-		key, ok := kept.AppendJoin(append(m.turn.key[:0], byte(source)), m.sources[source].outer, m.Env)
-		if m.turn.key = key; !ok {
+	for sources |= st.guards; sources != 0; sources = sources.Rest() {
+		s := &m.sources[sources.First()]
+		key, ok := m.joinKey(s, s.outer)
+		if !ok {
 			continue
 		}
-		l := c.waiting[string(key)]
-		if l == nil {
-			l = new(line)
-			c.waiting[string(key)] = l
+		hash := maphash.Bytes(seed, key)
+		q, known := c.waiting[hash]
+		if !known {
+			q = c.add()
+			c.waiting[hash] = q
 		}
-		l.Push(entry)
-		c.tickets++
+		c.push(q, id, t)
 	}
 }
 
-// eventKey returns the key under which attempts and runs wait for the event at a source.
-func (m *Matcher) eventKey(source int) ([]byte, bool) {
-	key, ok := kept.AppendJoin(append(m.turn.key[:0], byte(source)), m.sources[source].inner, m.Env)
-	m.turn.key = key
-	return key, ok
+var seed = maphash.MakeSeed()
+
+// joinKey returns a source and the values of one side of its joins, as bytes that are good until the next call.
+// It reports false if a value is missing, since then the joins cannot hold.
+func (m *Matcher) joinKey(s *source, side []eval.Func) (key []byte, ok bool) {
+	m.turn.key, ok = kept.AppendJoin(append(m.turn.key[:0], byte(s.index)), side, m.env)
+	return m.turn.key, ok
 }
 
-// gather adds to the turn the lines of the attempts that wait for the event at some sources.
+// gather adds to the turn the queues of the attempts that wait for the event at some sources.
 func (m *Matcher) gather(sources Set) {
 	for ; sources != 0; sources = sources.Rest() {
-		if key, ok := m.eventKey(sources.First()); ok {
-			if l := m.state.crowd.waiting[string(key)]; l != nil {
-				m.turn.lines = append(m.turn.lines, l)
+		s := &m.sources[sources.First()]
+		if key, ok := m.joinKey(s, s.inner); ok {
+			if q, known := m.crowd.waiting[maphash.Bytes(seed, key)]; known {
+				m.turn.queues = append(m.turn.queues, q)
 			}
 		}
 	}
 }
 
-// draw returns the oldest attempt in the turn's lines, or nil. One that is in several comes once for each.
-func (m *Matcher) draw() *attempt {
-	var oldest *line
-	for _, l := range m.turn.lines {
-		for len(*l) > 0 && !(*l)[0].Item.valid() {
-			l.Pop()
+// draw returns the oldest attempt in the turn's queues, or none. One that is in several comes once for each.
+func (m *Matcher) draw() attempt {
+	c := m.crowd
+	var oldest *queued
+	var from queue
+	for _, q := range m.turn.queues {
+		first := c.peek(q)
+		for ; first != nil && !c.valid(first.ticket); first = c.peek(q) {
+			c.pop(q)
 		}
-		if len(*l) > 0 && (oldest == nil || (*l)[0].Before(&(*oldest)[0])) {
-			oldest = l
+		if first != nil && (oldest == nil || first.compare(oldest.ID) < 0) {
+			oldest, from = first, q
 		}
 	}
 	if oldest == nil {
-		return nil
+		return none
 	}
-	entry := oldest.Pop()
-	m.turn.drawn = append(m.turn.drawn, drawn{oldest, entry})
-	return entry.Item.attempt
+	m.turn.drawn = append(m.turn.drawn, drawn{from, c.pop(from)})
+	return oldest.attempt
 }
 
-// putBack returns the tickets of the attempts that still wait, and forgets the lines.
+// putBack returns the tickets of the attempts that still wait, and forgets the queues.
+// The youngest goes first, which leaves each queue as a chain that is quick to draw from again.
 func (m *Matcher) putBack() {
-	for _, d := range m.turn.drawn {
-		if d.entry.Item.valid() {
-			d.from.Push(d.entry)
+	c := m.crowd
+	for _, d := range slices.Backward(m.turn.drawn) {
+		if c.valid(c.nodes[d.node].ticket) {
+			c.putBack(d.from, d.node)
 		}
 	}
-	clear(m.turn.drawn)
-	m.turn.drawn, m.turn.lines = m.turn.drawn[:0], m.turn.lines[:0]
+	m.turn.drawn, m.turn.queues = m.turn.drawn[:0], m.turn.queues[:0]
 }
 
 func (m *Matcher) offerToCrowd() {
 	m.gather(m.input.Sources & m.guards)
-	for a := m.draw(); a != nil; a = m.draw() {
+	for a := m.draw(); a != none; a = m.draw() {
 		m.guard(a)
 	}
 	m.putBack()
 
 	m.findRuns()
-	m.turn.lines = append(m.turn.lines, &m.state.crowd.adjacent)
+	m.turn.queues = append(m.turn.queues, needNext)
 	m.gather(m.input.Sources &^ m.guards)
-	for a := m.draw(); a != nil; a = m.draw() {
-		if a.offered == m.input.Serial {
+	for a := m.draw(); a != none; a = m.draw() {
+		if m.crowd.members[a].offered == m.input.Serial {
 			continue
 		}
-		a.offered = m.input.Serial
-		wasUsed := m.usedUp()
-		if m.offer(a); m.usedUp() && !wasUsed {
-			m.turn.lines = m.turn.lines[:1] // the younger ones can only break
-			m.withhold(a.ID)
+		m.crowd.members[a].offered = m.input.Serial
+		id, wasUsedUp := m.id(a), m.usedUp
+		m.offer(a)
+		if m.usedUp && !wasUsedUp {
+			m.turn.queues = m.turn.queues[:1] // the younger ones can only break
+			m.withhold(id)
 		}
 	}
 	m.putBack()
@@ -175,32 +244,16 @@ func (m *Matcher) offerToCrowd() {
 
 // expireCrowd is expire for a crowd.
 func (m *Matcher) expireCrowd(horizon int64) {
-	c, due := m.state.crowd, m.turn.due[:0]
-	for len(c.deadlines) > 0 && c.deadlines[0].Major < horizon {
-		switch t := c.deadlines.Pop().Item; {
-		case t.run != nil:
-			m.expireRun(t.run, horizon)
-		case t.valid():
-			t.attempt.version++
+	m.expireRuns(horizon)
+	c, due := m.crowd, m.turn.due[:0]
+	for c.deadlines.Next() < horizon {
+		if t := c.deadlines.Pop().Item; c.valid(t) {
 			due = append(due, t.attempt)
 		}
 	}
-	slices.SortFunc(due, byAge)
+	slices.SortFunc(due, m.byAge)
 	for _, a := range due {
 		m.runOut(a)
 	}
-	clear(due)
 	m.turn.due = due
 }
-
-func (m *Matcher) tidyCrowd() {
-	switch s := m.state; {
-	case s.live == 0:
-		s.attempts, s.crowd = nil, nil
-	case s.crowd.tickets > s.crowd.rebuildAt || len(s.attempts) > 4*s.live+16*m.IndexFrom:
-		m.index()
-	}
-}
-
-// isNext reports whether a source takes only adjacent events.
-func (s *source) isNext() bool { return s.step.mode == network.Next }

@@ -24,15 +24,16 @@ const (
 	TimedOut
 )
 
-// observe tells the observer about an attempt, or about an event that is a match by itself.
-func (m *Matcher) observe(change Change, a *attempt, source int) {
-	switch {
-	case m.Observe == nil:
-	case a != nil:
-		m.Observe(Step{Change: change, Attempt: a.ID, Source: source, Deadline: a.deadline})
-	default:
-		id := ID{Serial: m.input.Serial}
-		m.Observe(Step{Change: Took, Attempt: id, Source: source, Deadline: m.Env.Now})
-		m.Observe(Step{Change: Matched, Attempt: id, Source: -1, Deadline: m.Env.Now})
+// observe tells the observer about an attempt, if there is an observer.
+func (m *Matcher) observe(change Change, a attempt, source int) {
+	if m.Observe != nil {
+		m.Observe(Step{Change: change, Attempt: m.id(a), Source: source, Deadline: m.deadline(a)})
 	}
+}
+
+// observeInstant tells it about an event that is a match by itself.
+func (m *Matcher) observeInstant(source int) {
+	id := ID{Serial: m.input.Serial}
+	m.Observe(Step{Change: Took, Attempt: id, Source: source, Deadline: m.env.Now})
+	m.Observe(Step{Change: Matched, Attempt: id, Source: -1, Deadline: m.env.Now})
 }

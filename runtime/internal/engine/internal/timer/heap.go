@@ -46,3 +46,11 @@ func (h *Heap[T]) Pop() Entry[T] {
 	}
 	return least
 }
+
+// Next returns the Major of the least entry, or Never.
+func (h *Heap[T]) Next() int64 {
+	if len(*h) == 0 {
+		return Never
+	}
+	return (*h)[0].Major
+}

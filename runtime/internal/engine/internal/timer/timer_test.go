@@ -1,28 +1,57 @@
 package timer
 
 import (
+	"cmp"
 	"math/rand/v2"
 	"slices"
 	"testing"
 )
 
-func TestQueueYieldsByRisingTime(t *testing.T) {
-	r := rand.New(rand.NewPCG(1, 1))
-	var queue Queue[int64]
-	var waiting []int64
-	for step := range int64(20_000) {
-		if r.IntN(2) == 0 || len(waiting) == 0 {
-			due := step + r.Int64N(8)
-			queue.Push(due, due)
-			waiting = append(waiting, due)
-			continue
+func TestWheelYieldsByRisingTime(t *testing.T) {
+	for seed := range uint64(40) {
+		r := rand.New(rand.NewPCG(seed, 1))
+		var wheel Wheel
+		var waiting []int64
+		var taken []Timer
+		now, span := -r.Int64N(1<<20), int64(1)<<(1+seed)
+		for range 200 {
+			for range r.IntN(1 << r.IntN(12)) {
+				due := now + r.Int64N(span) - r.Int64N(3)
+				wheel.Push(Timer{Due: due})
+				waiting = append(waiting, due)
+			}
+			slices.Sort(waiting)
+			now += r.Int64N(1 + span/8)
+			for len(waiting) > 0 && waiting[0] < now {
+				if wheel.Next() != waiting[0] {
+					t.Fatalf("seed %d: the next is at %d, want %d", seed, wheel.Next(), waiting[0])
+				}
+				taken = wheel.Take(taken, now)
+				slices.SortFunc(taken, func(a, b Timer) int { return cmp.Compare(a.Due, b.Due) })
+				if !slices.EqualFunc(taken, waiting[:len(taken)], func(a Timer, due int64) bool { return a.Due == due && due < now }) {
+					t.Fatalf("seed %d: took %v of %v before %d", seed, taken, waiting, now)
+				}
+				waiting = waiting[len(taken):]
+			}
+			if len(wheel.Take(nil, now)) > 0 || wheel.Len() != len(waiting) {
+				t.Fatalf("seed %d: %d timers are left, want %d", seed, wheel.Len(), len(waiting))
+			}
 		}
-		slices.Sort(waiting)
-		if due, item := queue.Next(); due != waiting[0] || item != due {
-			t.Fatalf("step %d: next is %d at %d, want %d", step, item, due, waiting[0])
+		if wheel.Reset(); wheel.Len() > 0 || wheel.Next() != Never {
+			t.Fatalf("seed %d: a reset left timers", seed)
 		}
-		queue.Pop()
-		waiting = waiting[1:]
+	}
+}
+
+func TestAWheelGivesManyTimersInBatches(t *testing.T) {
+	var wheel Wheel
+	for i := range int64(100_000) {
+		wheel.Push(Timer{Due: i * 7919 % 100_000 * 1000})
+	}
+	for wheel.Len() > 0 {
+		if taken := wheel.Take(nil, Never); len(taken) > 2*Batch {
+			t.Fatalf("took %d at once", len(taken))
+		}
 	}
 }
 

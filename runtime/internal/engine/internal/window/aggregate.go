@@ -17,8 +17,11 @@ type Aggregate struct {
 	argument  *network.Expr
 	parameter float64
 	ofEvents  bool // it is the list that a `for` goes through, whose events have only their kept fields
-	column    int  // that holds its argument, or 0 if that is worked out at each reading
-	fold      int  // its place among a summary's accumulators
+	sumsInts  bool
+
+	onArrival bool // its argument is worked out as each event arrives, and not at each reading. Only then has it these:
+	place     int  // among its window's arguments
+	fold      int  // its place among its window's folds
 }
 
 // Kind says what an aggregate looks at.
@@ -45,6 +48,7 @@ func NewAggregate(e *network.Expr, c *eval.Compiler) *Aggregate {
 	} else {
 		a.Kind = map[string]Kind{"count": Count, "first": First, "last": Last, "window_start": Start, "window_end": End}[e.Name]
 	}
+	a.sumsInts = e.Name == "sum" && a.argument.Type.Kind == value.Int
 	if len(e.Args) > 1 {
 		a.parameter = e.Args[1].Value.Float()
 	}

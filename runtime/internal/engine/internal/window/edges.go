@@ -17,8 +17,20 @@ func modulo(n, m int64) int64 {
 	return n % m
 }
 
-// bucket returns the edges of the tumbling window that holds t.
-func (s *Spec) bucket(t int64) (start, end int64) {
+// An interval is the times from its start up to, but without, its end.
+type interval struct{ start, end int64 }
+
+func (i interval) has(t int64) bool { return i.start <= t && t < i.end }
+
+// bucketOf returns the tumbling window that holds t. That is nearly always the same as last time, whatever the key.
+func (p *Part) bucketOf(t int64) interval {
+	if !p.bucket.has(t) {
+		p.bucket.start, p.bucket.end = p.findBucket(t)
+	}
+	return p.bucket
+}
+
+func (s *Spec) findBucket(t int64) (start, end int64) {
 	if s.zone == nil {
 		into := modulo(t, s.Size)
 		return timer.Before(t, into), timer.After(t, s.Size-into)
@@ -59,70 +71,68 @@ func (s *Spec) dayStart(localDay int64) int64 {
 }
 
 // NextChange returns the next time after now at which a trigger fires by the clock, or a `with` window loses an event.
-func (s *Spec) NextChange(w *Window, now int64) int64 {
+func (p *Part) NextChange(w *Window, now int64) int64 {
 	switch {
-	case w.count == 0 || s.Kind == network.Last:
+	case w.count == 0 || p.Kind == network.Last:
 		return timer.Never
-	case s.Kind == network.Session:
-		return timer.After(s.Newest(w), s.Size)
-	case s.Kind == network.Tumbling:
-		_, end := s.bucket(now)
-		return end
-	case s.Kind == network.Hopping:
-		return timer.After(now, s.Step-modulo(modulo(now, s.Step)-s.Size%s.Step, s.Step))
+	case p.Kind == network.Session:
+		return timer.After(p.newest(w), p.Size)
+	case p.Kind == network.Tumbling:
+		return p.bucketOf(now).end
+	case p.Kind == network.Hopping:
+		return timer.After(now, p.Step-modulo(modulo(now, p.Step)-p.Size%p.Step, p.Step))
 	}
-	return timer.After(s.Oldest(w), s.Size)
+	return timer.After(p.oldest(w), p.Size)
 }
 
 // Expires returns the last instant at which the window holds anything, if no more comes.
-func (s *Spec) Expires(w *Window) int64 {
+func (p *Part) Expires(w *Window) int64 {
 	switch {
 	case w.count == 0:
 		return timer.LongAgo
-	case s.Kind == network.Last:
+	case p.Kind == network.Last:
 		return timer.Never
-	case s.zone != nil:
-		return timer.After(timer.After(s.Newest(w), s.Size), day) // a local day may be longer than 24 hours
+	case p.zone != nil:
+		return timer.After(timer.After(p.newest(w), p.Size), day) // a local day may be longer than 24 hours
 	}
-	return timer.After(s.Newest(w), s.Size)
+	return timer.After(p.newest(w), p.Size)
 }
 
 // Closes reports whether a trigger that fires by the clock has events to fire with now, which is one of its ends
 // unless it is a session. Pass follows it.
-func (s *Spec) Closes(w *Window, now int64) bool {
-	if s.Kind == network.Session {
-		return w.count > 0 && s.NextChange(w, now) <= now
+func (p *Part) Closes(w *Window, now int64) bool {
+	if p.Kind == network.Session {
+		return w.count > 0 && p.NextChange(w, now) <= now
 	}
-	start, _ := s.edges(w, now)
-	s.DropBefore(w, start)
-	return w.count > 0 && s.Oldest(w) < now
+	p.dropBefore(w, p.edges(w, now).start)
+	return w.count > 0 && p.oldest(w) < now
 }
 
 // Pass lets out the events that belong to no window that ends after now.
-func (s *Spec) Pass(w *Window, now int64) {
-	switch s.Kind {
+func (p *Part) Pass(w *Window, now int64) {
+	switch p.Kind {
 	case network.Tumbling:
-		s.DropBefore(w, now)
+		p.dropBefore(w, now)
 	case network.Hopping:
-		s.DropBefore(w, timer.After(timer.Before(now, s.Size), s.Step))
+		p.dropBefore(w, timer.After(timer.Before(now, p.Size), p.Step))
 	default:
-		if s.Closes(w, now) {
-			s.Clear(w)
+		if p.Closes(w, now) {
+			p.Clear(w)
 		}
 	}
 }
 
 // edges returns window_start and window_end. For `last` and `session`, the window must have an event.
-func (s *Spec) edges(w *Window, now int64) (start, end int64) {
+func (p *Part) edges(w *Window, now int64) interval {
 	switch {
-	case s.Kind == network.Tumbling && s.FiresByClock:
-		return s.bucket(now - 1)
-	case s.Kind == network.Tumbling:
-		return s.bucket(now)
-	case s.Kind == network.Session:
-		return s.Oldest(w), now
-	case s.Kind == network.Last:
-		return s.Oldest(w), s.Newest(w)
+	case p.Kind == network.Tumbling && p.FiresByClock:
+		return p.bucketOf(now - 1)
+	case p.Kind == network.Tumbling:
+		return p.bucketOf(now)
+	case p.Kind == network.Session:
+		return interval{p.oldest(w), now}
+	case p.Kind == network.Last:
+		return interval{p.oldest(w), p.newest(w)}
 	}
-	return timer.Before(now, s.Size), now
+	return interval{timer.Before(now, p.Size), now}
 }

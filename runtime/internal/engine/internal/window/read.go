@@ -5,6 +5,7 @@ import (
 	"cep/compiler/network"
 	"cep/lang/value"
 	"cep/runtime/internal/engine/internal/kept"
+	"cep/runtime/internal/engine/internal/row"
 	"cep/stdlib/aggregate"
 )
 
@@ -20,13 +21,14 @@ type Trigger interface {
 // A Reader works out one aggregate over windows. Each shard has its own.
 type Reader struct {
 	*Aggregate
-	Spec      *Spec
+	Part      *Part // nil if the collection is a repetition
 	Env       *eval.Env
 	Trigger   Trigger
 	IndexFrom int // the size from which a window gets a summary
 
 	scratch aggregate.Accumulator
 	group   []byte
+	room    []value.Value // for the event that a scan is at
 }
 
 // Scratch returns the reader's accumulator, empty.
@@ -42,33 +44,37 @@ func (r *Reader) Scratch() aggregate.Accumulator {
 type tally struct{ count, first, last int }
 
 // Read returns the aggregate over a window as it stands at Env.Now.
+// The value may borrow the window's rows and the Part's scratch.
 func (r *Reader) Read(w *Window) value.Value {
-	s := r.Spec
+	p := r.Part
 	rows, sparse := r.extent(w)
-	if s.group > 0 {
+	joined := len(p.outer) > 0
+	if joined {
 		var ok bool
-		if r.group, ok = kept.AppendJoin(r.group[:0], s.outer, r.Env); !ok {
+		if r.group, ok = kept.AppendJoin(r.group[:0], p.outer, r.Env); !ok {
 			rows = 0
 		}
 	}
-	perRow := sparse || len(s.rest) > 0 || r.Kind == Fold && r.column == 0
+	perRow := sparse || len(p.rest) > 0 || r.Kind == Fold && !r.onArrival
 	switch {
-	case !perRow && s.group == 0 && r.Kind != Fold:
+	case !perRow && !joined && r.Kind != Fold:
 		return r.finish(w, tally{rows, 0, rows - 1}, nil)
-	case !perRow && s.group == 0 && rows < r.IndexFrom:
+	case !perRow && !joined && rows < r.IndexFrom:
 		return r.foldColumn(w, rows)
-	case perRow || rows < r.IndexFrom || w.summary != nil && w.summary.covered > rows:
+	case perRow || rows < r.IndexFrom || w.summary != 0 && p.summaries.at(w).covered > rows:
 		return r.scan(w, rows, sparse)
 	}
-	if w.summary == nil {
-		w.summary = &summary{groups: make(map[string]*group)}
-	}
-	w.summary.cover(s, w, rows)
-	g := w.summary.groups[string(r.group)]
+	return r.readSummary(w, rows)
+}
+
+func (r *Reader) readSummary(w *Window, rows int) value.Value {
+	m := r.Part.summaries.open(w)
+	m.cover(r.Part, w, rows)
+	g := m.groups[string(r.group)]
 	if g == nil {
 		return r.scan(w, 0, false)
 	}
-	found := tally{len(g.rows), int(g.rows[0] - w.dropped), int(g.rows[len(g.rows)-1] - w.dropped)}
+	found := tally{len(g.rows), int(g.rows[0] - w.first), int(g.rows[len(g.rows)-1] - w.first)}
 	if r.Kind == Fold {
 		return r.finish(w, found, g.folds[r.fold])
 	}
@@ -77,77 +83,69 @@ func (r *Reader) Read(w *Window) value.Value {
 
 // extent returns how many of the oldest rows are to be read, and whether some of those are the trigger's own.
 func (r *Reader) extent(w *Window) (rows int, sparse bool) {
-	s, rows := r.Spec, w.Len()
-	if s.Kind != network.Prior {
-		return s.Fired(w, r.Env.Now), false
+	p, rows := r.Part, int(w.count)
+	if p.Kind != network.Prior {
+		return p.current(w, r.Env.Now), false
 	}
 	first, last := r.Trigger.Serials()
-	if rows == 0 || first > last || s.serialOf(w, rows-1) < first {
+	if rows == 0 || first > last || p.serialOf(w, rows-1) < first {
 		return rows, false
 	}
-	if first == last && s.serialOf(w, rows-1) == last {
+	if first == last && p.serialOf(w, rows-1) == last {
 		return rows - 1, false
 	}
-	from := s.search(w, rows, s.serial, first)
-	if r.Trigger.Covers(r.Source) && s.serialOf(w, rows-1) <= last {
+	from := p.search(w, rows, p.serial, first)
+	if r.Trigger.Covers(r.Source) && p.serialOf(w, rows-1) <= last {
 		return from, false
 	}
 	for i := from; i < rows; i++ {
-		if !r.Trigger.Has(s.serialOf(w, i)) {
+		if !r.Trigger.Has(p.serialOf(w, i)) {
 			return rows, true
 		}
 	}
 	return from, false
 }
 
-// Fired returns how many of a window's events count now. Those at the very end of a bucket belong to the next.
-func (s *Spec) Fired(w *Window, now int64) int {
-	if s.FiresByClock && s.Kind != network.Session {
-		return s.search(w, w.Len(), 0, now)
-	}
-	return w.Len()
-}
-
-func (s *Spec) serialOf(w *Window, i int) int64 { return s.row(w, i)[s.serial].Int() }
-
-// Serials returns the least and the greatest serial of the events with which a trigger's window fires now.
-func (s *Spec) Serials(w *Window, now int64) (first, last int64) {
-	return s.serialOf(w, 0), s.serialOf(w, s.Fired(w, now)-1)
-}
-
-// Has reports whether the event with that serial is one with which a trigger's window fires now.
-func (s *Spec) Has(w *Window, now, serial int64) bool {
-	rows := s.Fired(w, now)
-	i := s.search(w, rows, s.serial, serial)
-	return i < rows && s.serialOf(w, i) == serial
-}
-
 // foldColumn is scan for the commonest case, in which no row is left out and the argument is at hand.
 func (r *Reader) foldColumn(w *Window, rows int) value.Value {
-	acc, cells, stride := r.Scratch(), w.cells, r.Spec.stride
-	for at := w.place(0)*stride + r.column; rows > 0; rows-- {
-		if v := cells[at]; !v.IsMissing() {
-			acc.Add(v)
+	p := r.Part
+	column := &p.arguments[r.place].column
+	if r.sumsInts {
+		if sum, ok := p.sumInts(w, rows, column); ok {
+			return value.OfInt(sum)
 		}
-		if at += stride; at >= len(cells) {
-			at -= len(cells)
+	}
+	acc := r.Scratch()
+	for i := range rows {
+		if v := p.heap.Get(p.row(w, i), column); !v.IsMissing() {
+			acc.Add(v)
 		}
 	}
 	return Result(acc, r.Env)
 }
 
+// sumInts adds up a column with no accumulator. It reports false if the sum passes 64 bits on the way.
+func (p *Part) sumInts(w *Window, rows int, column *row.Column) (sum int64, ok bool) {
+	overflows := int64(0) // in its sign
+	for i := range rows {
+		n := p.heap.Get(p.row(w, i), column).Int() // 0 if it is missing
+		next := sum + n
+		overflows |= (sum ^ next) & (n ^ next)
+		sum = next
+	}
+	return sum, overflows >= 0
+}
+
 func (r *Reader) scan(w *Window, rows int, sparse bool) value.Value {
-	s, env := r.Spec, r.Env
+	p := r.Part
 	var acc aggregate.Accumulator
 	if r.Kind == Fold {
 		acc = r.Scratch()
 	}
-	filtered := sparse || s.group > 0 || len(s.rest) > 0
-	outerItem := env.Item
 	var found tally
 	for i := range rows {
-		row := s.row(w, i)
-		if filtered && !r.admits(row, sparse) {
+		at := p.row(w, i)
+		if !r.admits(at, sparse) {
 			continue
 		}
 		if found.count == 0 {
@@ -157,32 +155,60 @@ func (r *Reader) scan(w *Window, rows int, sparse bool) value.Value {
 		if acc == nil {
 			continue
 		}
-		v := row[r.column]
-		if r.column == 0 {
-			env.Item = row[s.event]
-			v = r.Argument(env)
-		}
-		if !v.IsMissing() {
+		if v := r.argumentAt(at); !v.IsMissing() {
 			acc.Add(v)
 		}
 	}
-	env.Item = outerItem
 	return r.finish(w, found, acc)
 }
 
-func (r *Reader) admits(row []value.Value, sparse bool) bool {
-	s, env := r.Spec, r.Env
-	if s.group > 0 && row[s.group].Str() != string(r.group) || sparse && r.Trigger.Has(row[s.serial].Int()) {
+func (r *Reader) admits(at row.Row, sparse bool) bool {
+	p, env := r.Part, r.Env
+	if len(p.outer) > 0 && p.heap.Get(at, &p.group).Str() != string(r.group) || sparse && r.Trigger.Has(*p.serial.In(at)) {
 		return false
 	}
+	if len(p.rest) == 0 {
+		return true
+	}
 	outerThis := env.This
-	env.This = row[s.event]
-	passes := kept.Passes(s.rest, env)
+	env.This = r.passingEvent(at)
+	passes := kept.Passes(p.rest, env)
 	env.This = outerThis
 	return passes
 }
 
+func (r *Reader) argumentAt(at row.Row) value.Value {
+	p, env := r.Part, r.Env
+	if r.onArrival {
+		return p.heap.Get(at, &p.arguments[r.place].column)
+	}
+	outerItem := env.Item
+	if r.argument.Type.Kind.IsScalar() {
+		env.Item = r.passingEvent(at)
+	} else { // the value may be the event, or hold it
+		env.Item = p.eventIn(at, p.event)
+	}
+	v := r.Argument(env)
+	env.Item = outerItem
+	return v
+}
+
+// passingEvent returns a row's event, which is good until the reader's next.
+func (r *Reader) passingEvent(at row.Row) value.Value {
+	p := r.Part
+	if r.room == nil {
+		r.room = make([]value.Value, p.event.Width())
+	}
+	return p.heap.Event(at, p.event, r.room)
+}
+
+// eventIn returns an event of a row, which is good until the scratch is reset.
+func (p *Part) eventIn(at row.Row, fields *row.Projection) value.Value {
+	return p.heap.Event(at, fields, p.scratch.Take(fields.Width()))
+}
+
 func (r *Reader) finish(w *Window, found tally, acc aggregate.Accumulator) value.Value {
+	p := r.Part
 	switch {
 	case r.Kind == Fold:
 		return Result(acc, r.Env)
@@ -191,13 +217,11 @@ func (r *Reader) finish(w *Window, found tally, acc aggregate.Accumulator) value
 	case found.count == 0:
 		return value.Value{}
 	case r.Kind == First:
-		return r.Spec.row(w, found.first)[r.Spec.event]
+		return p.eventIn(p.row(w, found.first), p.event)
 	case r.Kind == Last:
-		return r.Spec.row(w, found.last)[r.Spec.event]
+		return p.eventIn(p.row(w, found.last), p.event)
+	case r.Kind == Start:
+		return value.OfTime(p.edges(w, r.Env.Now).start)
 	}
-	start, end := r.Spec.edges(w, r.Env.Now)
-	if r.Kind == Start {
-		return value.OfTime(start)
-	}
-	return value.OfTime(end)
+	return value.OfTime(p.edges(w, r.Env.Now).end)
 }

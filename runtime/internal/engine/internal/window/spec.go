@@ -2,13 +2,16 @@ package window
 
 import (
 	"fmt"
+	"math/bits"
+	"slices"
 	"time"
 
 	"cep/compiler/eval"
 	"cep/compiler/network"
+	"cep/internal/spell"
 	"cep/internal/timefmt"
 	"cep/lang/value"
-	"cep/runtime/internal/engine/internal/kept"
+	"cep/runtime/internal/engine/internal/row"
 )
 
 // A Spec is one window of one rule: its extent, its filter and what its rows hold. All shards share it.
@@ -17,62 +20,70 @@ type Spec struct {
 	FiresByClock bool // it is a tumbling, hopping or session trigger
 	zone         *time.Location
 
-	// A row is its time, and then the columns. A place of 0 means that the rows have no such column.
-	stride               int
-	columns              []column
-	serial, group, event int
-	pointers             bool // some column may point at memory
-	arguments            map[string]int
-	kept                 *kept.Projection
+	layout    *row.Layout // of the rows in the ring
+	stride    int         // their size
+	firstRoom int         // how many of them a new ring has room for
+	own       Format
 
-	outer []eval.Func // the other sides of the equalities whose inner sides make the group column
-	rest  []eval.Test
-	folds []*Aggregate // those that a summary keeps up to date
+	// The row of an event. Its columns are in the order in which they were asked for, which Version1 relies on.
+	rows       row.Layout
+	hasSerials bool
+	serial     row.Field[int64]
+	group      row.Column      // the inner sides of the filter's equalities, if it has any
+	arguments  []argument      // those that are worked out on arrival
+	event      *row.Projection // nil unless something needs the kept fields
+
+	inner, outer []eval.Func // the two sides of the equalities
+	rest         []eval.Test
+	folds        []*Aggregate // those whose arguments have columns
+
+	record *value.Type
+	keep   []int
+	spell  func(*network.Expr) string
 }
 
-type column struct {
-	place int
-	typ   *value.Type
-	work  eval.Func
+type argument struct {
+	work      eval.Func
+	column    row.Column
+	signature string
 }
 
-// NewSpec lays out the window of a rule's source. Compile completes it, once the rule's aggregates are known.
-func NewSpec(rule *network.Rule, source int, record *value.Type, plan *network.SourcePlan) (*Spec, error) {
+// NewSpec starts the window of a rule's source. Compile and Serve add to it, and Finish completes it.
+func NewSpec(net *network.Network, rule, source int) (*Spec, error) {
+	r := net.Rules[rule]
 	s := &Spec{
-		Window:    *rule.Sources[source].Window,
-		stride:    1,
-		arguments: make(map[string]int),
-		kept:      kept.NewProjection(record, plan.Keep),
+		Window:       *r.Sources[source].Window,
+		FiresByClock: source == 0 && r.OnWindow() && r.HasClockFirings(),
+		record:       net.Types[r.Sources[source].Type].Record,
+		keep:         net.Plans[rule].Sources[source].Keep,
+		// Outside its aggregate an argument is spelled with no collection, as ".price * .qty".
+		spell: func(e *network.Expr) string { return spell.Expr(net.Program, r, e) },
 	}
-	s.FiresByClock = source == 0 && rule.OnWindow() && rule.HasClockFirings()
-	for _, other := range rule.Sources {
-		// A prior window leaves out the trigger's events by their serials.
-		if other.Window != nil && other.Window.Kind == network.Prior && s.serial == 0 {
-			s.serial, s.stride = 1, 2
-		}
+	row.AddField[int64](&s.rows) // timeField
+	// A prior window leaves out the trigger's events by their serials.
+	if s.hasSerials = slices.ContainsFunc(r.Sources, isPrior); s.hasSerials {
+		s.serial = row.AddField[int64](&s.rows)
 	}
 	if s.Zone != "" {
 		var err error
 		if s.zone, err = timefmt.Zone(s.Zone); err != nil {
-			return nil, fmt.Errorf("rule %s: %w", rule.Name, err)
+			return nil, fmt.Errorf("rule %s: %w", r.Name, err)
 		}
 	}
 	return s, nil
 }
 
+func isPrior(s *network.Source) bool { return s.Window != nil && s.Window.Kind == network.Prior }
+
 // Compile compiles the parts of the filter that are tested when the window is read.
 func (s *Spec) Compile(plan *network.SourcePlan, c *eval.Compiler) {
-	var inner []eval.Func
+	name := "join"
 	for _, join := range plan.Joins {
-		inner, s.outer = append(inner, c.Func(join.Inner)), append(s.outer, c.Func(join.Outer))
+		s.inner, s.outer = append(s.inner, c.Func(join.Inner)), append(s.outer, c.Func(join.Outer))
+		name += fmt.Sprintf(" (%s: %s)", s.spell(join.Inner), join.Inner.Type.WithOptional(false))
 	}
-	if len(inner) > 0 {
-		s.group = s.addColumn(value.Of(value.String), func(env *eval.Env) value.Value {
-			if key, ok := kept.AppendJoin(nil, inner, env); ok {
-				return value.Borrow(key)
-			}
-			return value.Value{}
-		})
+	if len(plan.Joins) > 0 {
+		s.group = s.rows.Add(name, value.Of(value.String))
 	}
 	for _, test := range plan.Rest {
 		s.keepEvents()
@@ -80,18 +91,9 @@ func (s *Spec) Compile(plan *network.SourcePlan, c *eval.Compiler) {
 	}
 }
 
-func (s *Spec) addColumn(typ *value.Type, work eval.Func) int {
-	s.columns = append(s.columns, column{s.stride, typ, work})
-	s.pointers = s.pointers || typ.Kind == value.String || typ.Kind == value.Decimal || !typ.Kind.IsScalar()
-	s.stride++
-	return s.stride - 1
-}
-
 func (s *Spec) keepEvents() {
-	if s.event == 0 {
-		s.event = s.addColumn(value.Of(value.Record), func(env *eval.Env) value.Value {
-			return s.kept.Keep(make([]value.Value, s.kept.Width()), env.This)
-		})
+	if s.event == nil {
+		s.event = s.rows.Project(s.record, s.keep)
 	}
 }
 
@@ -104,11 +106,27 @@ func (s *Spec) Serve(a *Aggregate) {
 	case a.ofEvents || !a.argument.OfItemAlone():
 		s.keepEvents()
 	default:
-		signature := a.argument.Signature()
-		if s.arguments[signature] == 0 {
-			s.arguments[signature] = s.addColumn(a.argument.Type, func(env *eval.Env) value.Value { return a.Argument(env).Clone() })
-		}
-		a.column, a.fold = s.arguments[signature], len(s.folds)
+		a.onArrival, a.place, a.fold = true, s.argumentOf(a), len(s.folds)
 		s.folds = append(s.folds, a)
 	}
+}
+
+// argumentOf returns the place of an aggregate's argument, which it shares with all that have the same.
+func (s *Spec) argumentOf(a *Aggregate) int {
+	signature := a.argument.Signature()
+	if i := slices.IndexFunc(s.arguments, func(other argument) bool { return other.signature == signature }); i >= 0 {
+		return i
+	}
+	// The column is not optional, or rows that were stored without it would pass for events that lack the value.
+	column := s.rows.Add("("+s.spell(a.argument)+")", a.argument.Type.WithOptional(false))
+	s.arguments = append(s.arguments, argument{a.Argument, column, signature})
+	return len(s.arguments) - 1
+}
+
+// Finish completes the spec, once all the rule's aggregates have been served.
+func (s *Spec) Finish() {
+	const cacheLine = 64
+	s.layout, s.stride = &s.rows, s.rows.Size()
+	s.firstRoom = 1 << (bits.Len(uint(max(1, cacheLine/s.stride))) - 1)
+	s.own = s.Version1()
 }

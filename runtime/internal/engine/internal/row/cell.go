@@ -1,0 +1,207 @@
+package row
+
+import (
+	"bytes"
+	"math"
+	"unsafe"
+
+	"github.com/quagmt/udecimal"
+
+	"cep/lang/value"
+	"cep/runtime/internal/engine/internal/arena"
+)
+
+// boxMark is the upper half of a narrow cell that holds a box. No float has it, and an int or a time that does is boxed.
+const boxMark = 0x7ff8_0001
+
+type wideCell struct {
+	first uint64 // the start of a text, the digits of a decimal, or a box
+	_     [7]byte
+	tag   uint8 // the length of a text, the scale of a decimal, or boxTag
+}
+
+const (
+	maxInline = 15
+	boxTag    = 0xff
+)
+
+type box struct{ holders, length uint32 }
+
+// Put fills a cell that holds nothing yet with a copy of a value.
+func (h *Heap) Put(r Row, c *Column, v value.Value) {
+	cell := unsafe.Add(r.p, c.offset)
+	switch bits := uint64(v.Int()); {
+	case c.wide:
+		h.putWide((*wideCell)(cell), v)
+	case c.kind.IsScalar() && !v.IsMissing() && bits>>32 != boxMark:
+		*(*uint64)(cell) = bits
+	default:
+		*(*uint64)(cell) = boxMark<<32 | uint64(h.newBox(v))
+	}
+}
+
+func (h *Heap) putWide(cell *wideCell, v value.Value) {
+	switch v.Kind() {
+	case value.String, value.JSON:
+		if text := v.Str(); len(text) <= maxInline {
+			cell.tag = uint8(copy(unsafe.Slice((*byte)(unsafe.Pointer(cell)), maxInline), text))
+			return
+		}
+	case value.Decimal:
+		if negative, high, low, scale, ok := v.Decimal().ToHiLo(); ok && high == 0 && low <= math.MaxInt64 {
+			if negative {
+				low = -low
+			}
+			cell.first, cell.tag = low, scale
+			return
+		}
+	}
+	cell.first, cell.tag = uint64(h.newBox(v)), boxTag
+}
+
+func (h *Heap) newBox(v value.Value) arena.Ref {
+	var contents string
+	switch v.Kind() {
+	case value.Missing:
+		return 0
+	case value.String, value.JSON:
+		contents = v.Str()
+	default:
+		h.encoded = value.Append(h.encoded[:0], v)
+		contents = value.Borrow(h.encoded).Str()
+	}
+	ref := h.Alloc(int(unsafe.Sizeof(box{})) + len(contents))
+	*(*box)(h.At(ref)) = box{holders: 1, length: uint32(len(contents))}
+	copy(h.contents(ref), contents)
+	return ref
+}
+
+func (h *Heap) contents(ref arena.Ref) []byte {
+	b := (*box)(h.At(ref))
+	return unsafe.Slice((*byte)(unsafe.Add(unsafe.Pointer(b), unsafe.Sizeof(*b))), b.length)
+}
+
+// Get returns a cell's value. A string or a json borrows the row, and is good until that changes or moves.
+func (h *Heap) Get(r Row, c *Column) value.Value {
+	cell := unsafe.Add(r.p, c.offset)
+	if c.wide {
+		return h.getWide((*wideCell)(cell), c.kind)
+	}
+	switch bits := *(*uint64)(cell); {
+	case bits>>32 == boxMark:
+		return h.open(arena.Ref(bits), c.kind)
+	case c.kind == value.Int:
+		return value.OfInt(int64(bits))
+	case c.kind == value.Float:
+		return value.OfFloat(math.Float64frombits(bits))
+	case c.kind == value.Time:
+		return value.OfTime(int64(bits))
+	case c.kind == value.Duration:
+		return value.OfDuration(int64(bits))
+	default:
+		return value.OfBool(bits != 0)
+	}
+}
+
+// GetCopy is Get for a value that borrows nothing.
+func (h *Heap) GetCopy(r Row, c *Column) value.Value {
+	if c.kind == value.String || c.kind == value.JSON {
+		return h.Get(r, c).Clone()
+	}
+	return h.Get(r, c)
+}
+
+func (h *Heap) getWide(cell *wideCell, kind value.Kind) value.Value {
+	switch {
+	case cell.tag == boxTag:
+		return h.open(arena.Ref(cell.first), kind)
+	case kind == value.Decimal:
+		return value.OfDecimal(udecimal.MustFromInt64(int64(cell.first), cell.tag))
+	}
+	return textOf(unsafe.Slice((*byte)(unsafe.Pointer(cell)), cell.tag), kind)
+}
+
+func textOf(text []byte, kind value.Kind) value.Value {
+	if kind == value.JSON {
+		return value.OfJSON(value.Borrow(text).Str())
+	}
+	return value.Borrow(text)
+}
+
+func (h *Heap) open(ref arena.Ref, kind value.Kind) value.Value {
+	if ref == 0 {
+		return value.Value{}
+	}
+	if kind == value.String || kind == value.JSON {
+		return textOf(h.contents(ref), kind)
+	}
+	recent := &h.decoded[decodedPlace(ref)]
+	if recent.box != ref {
+		recent.box = ref
+		recent.value, _, _ = value.Decode(bytes.Clone(h.contents(ref))) // newBox wrote it
+	}
+	return recent.value
+}
+
+// decodedPlace scatters boxes, whose refs differ by multiples of their size, over the 16 places.
+func decodedPlace(ref arena.Ref) uint32 { return uint32(ref) * 0x9e37_79b1 >> 28 }
+
+// boxOf returns the box that a cell holds, if any.
+func (c *Column) boxOf(r Row) arena.Ref {
+	cell := unsafe.Add(r.p, c.offset)
+	first := *(*uint64)(cell)
+	if c.wide && (*wideCell)(cell).tag == boxTag || !c.wide && first>>32 == boxMark {
+		return arena.Ref(first)
+	}
+	return 0
+}
+
+// Release lets go of the boxes of a row whose cells are all filled. They then hold nothing.
+func (h *Heap) Release(r Row, l *Layout) {
+	for i := range l.Columns {
+		if ref := l.Columns[i].boxOf(r); ref != 0 {
+			h.releaseBox(ref)
+		}
+	}
+}
+
+// Replace gives a cell that is filled another value, which may borrow the one that it replaces.
+func (h *Heap) Replace(r Row, c *Column, v value.Value) {
+	old := c.boxOf(r)
+	h.Put(r, c, v)
+	if old != 0 {
+		h.releaseBox(old)
+	}
+}
+
+func (h *Heap) releaseBox(ref arena.Ref) {
+	b := (*box)(h.At(ref))
+	b.holders--
+	if b.holders > 0 {
+		return
+	}
+	if recent := &h.decoded[decodedPlace(ref)]; recent.box == ref {
+		recent.box, recent.value = 0, value.Value{}
+	}
+	h.Free(ref)
+}
+
+// Copy fills a row that holds nothing with all that another holds. To move a row, copy its bytes instead.
+func (h *Heap) Copy(to, from Row, l *Layout) {
+	copy(to.Bytes(l.size), from.Bytes(l.size))
+	for i := range l.Columns {
+		if ref := l.Columns[i].boxOf(from); ref != 0 {
+			(*box)(h.At(ref)).holders++
+		}
+	}
+}
+
+// HasBoxes reports whether releasing a row could free anything.
+func (l *Layout) HasBoxes(r Row) bool {
+	for i := range l.Columns {
+		if l.Columns[i].boxOf(r) != 0 {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,163 @@
+package sequence
+
+import (
+	"slices"
+
+	"cep/runtime/internal/engine/internal/row"
+	"cep/runtime/internal/engine/internal/timer"
+)
+
+// key is the attempts of the key at hand.
+type key struct {
+	session row.Row
+	crowd   *crowd    // or nil
+	list    *row.List // in the session or its crowd
+	first   row.Row   // of the list
+	live    int       // how many have not ended
+	used    *usedEvents
+	passing usedEvents // those of a key with no crowd, which last only until it is tidied
+}
+
+// open turns the matcher to a session.
+func (m *Matcher) open(session row.Row) {
+	list := m.attempts.In(session)
+	m.session, m.crowd, m.list, m.live, m.used = session, nil, list, int(list.Count), &m.passing
+	if list.Block == 0 && list.Count > 0 {
+		c := m.crowds.at(list.Count)
+		m.crowd, m.list, m.live, m.used = c, &c.attempts, c.live, &c.used
+	}
+	if m.list.Block != 0 {
+		m.first = m.heap.Row(m.list.Block)
+	}
+}
+
+// tidy puts the key in order for the next event.
+func (m *Matcher) tidy() {
+	m.bound = none
+	if m.crowd != nil {
+		m.tidyCrowd()
+		return
+	}
+	m.purge()
+	if m.live < int(m.list.Count) || m.branches {
+		m.compact()
+	}
+	if m.live >= m.indexFrom {
+		m.gatherCrowd()
+		m.index()
+	}
+}
+
+// compact drops the rows of the attempts that have ended, and leaves the others oldest first.
+func (m *Matcher) compact() {
+	kept, inOrder := attempt(0), true
+	for a := range m.count() {
+		if m.ended(a) {
+			continue
+		}
+		if kept < a {
+			copy(m.rowOf(kept).Bytes(m.size), m.rowOf(a).Bytes(m.size))
+		}
+		inOrder = inOrder && (kept == 0 || !m.branches || m.byAge(kept-1, kept) < 0)
+		kept++
+	}
+	m.heap.Keep(m.list, 0, int(kept), m.size)
+	if kept > 0 {
+		m.first = m.heap.Row(m.list.Block)
+	}
+	if !inOrder {
+		m.sortRows()
+	}
+}
+
+// sortRows puts each branch behind its kin.
+func (m *Matcher) sortRows() {
+	var sorted row.List
+	for _, a := range m.oldestFirst() {
+		copy(m.heap.Append(&sorted, m.size).Bytes(m.size), m.rowOf(a).Bytes(m.size))
+	}
+	m.heap.Free(m.list.Block)
+	*m.list, m.first = sorted, m.heap.Row(sorted.Block)
+}
+
+// oldestFirst returns the attempts that have not ended, in room that the next call uses again.
+func (m *Matcher) oldestFirst() []attempt {
+	live := m.turn.due[:0]
+	for a := range m.count() {
+		if !m.ended(a) {
+			live = append(live, a)
+		}
+	}
+	if m.branches {
+		slices.SortFunc(live, m.byAge)
+	}
+	m.turn.due = live
+	return live
+}
+
+// Deadlines returns a time before which no attempt of a session runs out, and the last instant at which they matter.
+func (m *Matcher) Deadlines(session row.Row) (first, last int64) {
+	m.open(session)
+	first, last = timer.Never, timer.LongAgo
+	if m.crowd != nil {
+		first, last = m.crowd.due(), m.crowd.latest
+	} else {
+		for a := range m.count() {
+			deadline := m.deadline(a)
+			first, last = min(first, deadline), max(last, deadline)
+		}
+	}
+	if m.cap > 0 && m.capped.In(session).reported {
+		last = max(last, m.capped.In(session).quietUntil)
+	}
+	return first, last
+}
+
+// Holds reports whether a session has attempts.
+func (p *Pattern) Holds(session row.Row) bool { return p.attempts.In(session).Count > 0 }
+
+// Prefetch starts to fetch the attempts that the session's next event will walk.
+func (m *Matcher) Prefetch(session row.Row) {
+	list := m.attempts.In(session)
+	m.heap.Prefetch(list.Block, int(list.Count)*m.size)
+}
+
+// Clear ends every attempt of a session, silently.
+func (m *Matcher) Clear(session row.Row) {
+	if !m.Holds(session) {
+		return
+	}
+	m.open(session)
+	for a := range m.count() {
+		if !m.ended(a) {
+			m.remove(a)
+		}
+	}
+	m.heap.Keep(m.list, 0, 0, m.size)
+	if m.crowd != nil {
+		m.disperse()
+	}
+}
+
+// numbered gives objects numbers from 1, by which rows can refer to them.
+type numbered[T any] struct {
+	objects []*T
+	vacant  []uint32
+}
+
+func (n *numbered[T]) at(number uint32) *T { return n.objects[number-1] }
+
+func (n *numbered[T]) add(object *T) uint32 {
+	last := len(n.vacant) - 1
+	if last < 0 {
+		n.objects = append(n.objects, object)
+		return uint32(len(n.objects))
+	}
+	number := n.vacant[last]
+	n.objects[number-1], n.vacant = object, n.vacant[:last]
+	return number
+}
+
+func (n *numbered[T]) remove(number uint32) {
+	n.objects[number-1], n.vacant = nil, append(n.vacant, number)
+}

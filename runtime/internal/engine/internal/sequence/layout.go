@@ -1,0 +1,109 @@
+package sequence
+
+import (
+	"slices"
+
+	"cep/compiler/network"
+	"cep/runtime/internal/engine/internal/row"
+)
+
+// A session has the list of its attempts. Each is one row, with a place for each source that takes events:
+//
+//	attempt      | progress | origin | branch | place | place | …
+//	place        an event, or for a repetition  | list of events | ride |
+//	event        | serial | time | the fields that are read later |
+//
+// A pattern has only the parts that it needs. An order that waits to be paid is its progress and one event.
+
+// A mark names an event within its session. Serials rise with time, from 1.
+type mark struct{ serial, time int64 }
+
+// markOf is where an event's row has its mark. An empty place has a serial of 0.
+var markOf row.Field[mark]
+
+// A shape is the layout of the events of one type.
+type shape struct {
+	row.Layout
+	index, typ int
+	name       string
+	fields     *row.Projection
+}
+
+func newShape(index, typ int, event *network.EventType, fields []int) *shape {
+	s := &shape{index: index, typ: typ, name: event.Name}
+	row.AddField[mark](&s.Layout)
+	s.fields = s.Project(event.Record, fields)
+	return s
+}
+
+// A place is where an attempt keeps what one source has taken.
+type place struct {
+	shape  *shape
+	offset int                 // of its event
+	own    row.Field[row.List] // or of the events of its repetition
+	ride   row.Field[ride]     // which these follow, if attempts can take them together
+}
+
+// progress is how far an attempt has come.
+type progress struct {
+	state  stateNumber
+	source uint8  // that took its last event
+	rides  bool   // a run takes that source's events for it
+	count  uint32 // of the events taken at its step; a rider stops counting
+}
+
+// progressOf is where an attempt's row has its progress.
+var progressOf row.Field[progress]
+
+type attemptLayout struct {
+	size     int
+	origin   int // where the mark of its first event is
+	branches bool
+	branch   row.Field[int64]
+}
+
+func (p *Pattern) layOutAttempts() {
+	var l row.Layout
+	row.AddField[progress](&l)
+	if p.branches = slices.ContainsFunc(p.steps, func(st *step) bool { return st.mode == network.Any }); p.branches {
+		p.branch = row.AddField[int64](&l)
+	}
+	p.origin = l.Size()
+	if first := p.steps[0]; first.many || first.sources.Rest() != 0 { // else the first place has it
+		row.AddField[mark](&l)
+	}
+	for _, s := range p.places {
+		if !s.step.many {
+			s.offset = l.Nest(&s.shape.Layout)
+			continue
+		}
+		s.own = row.AddField[row.List](&l)
+		if s.together {
+			s.ride = row.AddField[ride](&l)
+		}
+	}
+	p.size = l.Size()
+}
+
+type sessionLayout struct {
+	// attempts are oldest first. A list with a count but no block stands for the crowd of that number.
+	attempts row.Field[row.List]
+	previous row.Field[int64]   // with `next`: the serial of the last event of the types that the sequence names
+	capped   row.Field[capping] // with a cap
+}
+
+// capping says that reaching the cap has been reported, and is not reported again for a while.
+type capping struct {
+	reported   bool
+	quietUntil int64
+}
+
+func (p *Pattern) layOutSession(l *row.Layout) {
+	p.attempts = row.AddField[row.List](l)
+	if p.adjacent != 0 {
+		p.previous = row.AddField[int64](l)
+	}
+	if p.cap > 0 {
+		p.capped = row.AddField[capping](l)
+	}
+}

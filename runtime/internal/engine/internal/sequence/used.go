@@ -1,0 +1,76 @@
+package sequence
+
+// usedEvents are those that matches have used up, and that other attempts may still hold.
+type usedEvents struct {
+	serials map[int64]struct{}
+	newest  int64 // the highest of them, or 0
+}
+
+func (u *usedEvents) add(serial int64) {
+	if u.serials == nil {
+		u.serials = make(map[int64]struct{})
+	}
+	u.serials[serial] = struct{}{}
+	u.newest = max(u.newest, serial)
+}
+
+func (u *usedEvents) has(serial int64) bool {
+	_, used := u.serials[serial]
+	return used
+}
+
+// forget is for when no attempt holds any.
+func (u *usedEvents) forget() {
+	const small = 64 // clearing a map costs as much as the room that it ever had
+	if len(u.serials) > small {
+		u.serials = nil
+	}
+	clear(u.serials)
+	u.newest = 0
+}
+
+// use marks the events of a match as used up, but for those that the rule may reuse.
+func (m *Matcher) use(a attempt) {
+	for _, s := range m.places {
+		if m.reuse.Has(s.index) {
+			continue
+		}
+		for serial := range m.serials(a, s) {
+			m.usedUp = m.usedUp || serial == m.input.Serial
+			if m.live > 1 {
+				m.used.add(serial)
+			}
+		}
+	}
+}
+
+// spent reports whether a match has used one of the attempt's events.
+func (m *Matcher) spent(a attempt) bool {
+	if m.start(a).serial > m.used.newest {
+		return false
+	}
+	for _, s := range m.places {
+		for serial := range m.serials(a, s) {
+			if serial > m.used.newest {
+				break
+			}
+			if m.used.has(serial) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// purge ends the attempts that hold an event which is used up.
+func (m *Matcher) purge() {
+	if m.used.newest == 0 {
+		return
+	}
+	for a := range m.count() {
+		if !m.ended(a) && m.spent(a) {
+			m.end(a, Spent, -1)
+		}
+	}
+	m.used.forget()
+}

@@ -1,0 +1,133 @@
+package engine
+
+import (
+	"fmt"
+
+	"cep/compiler/network"
+	"cep/runtime/internal/engine/internal/sequence"
+	"cep/runtime/internal/engine/internal/timer"
+	"cep/runtime/internal/engine/internal/window"
+)
+
+// An operator is a rule's trigger: a pattern, a window or a `when`. It decides when the rule fires, for the session
+// at hand. All else is the rule's: finding that session, its timer, its `with` windows, and the firing itself.
+type operator interface {
+	// see is given an event that fits some of the rule's sources, or none. If named, a pattern names the event's type.
+	see(sources sequence.Set, named bool)
+	// wake is called when the time that next gave has come, and perhaps before.
+	wake()
+	// next returns when the clock may next make the rule fire, and the last instant at which what the operator itself
+	// keeps matters.
+	next() (due, expires int64)
+	// Trigger tells a prior window which events the firing has.
+	window.Trigger
+}
+
+func (r *rule) newOperator() operator {
+	switch {
+	case r.When != nil:
+		return whenOperator{r}
+	case r.pattern == nil:
+		return &windowOperator{r, &r.windows[0]}
+	}
+	r.matcher = r.pattern.NewMatcher(&r.env, r, r.sessions.heap, r.stage.shard.options.IndexFrom)
+	if r.tracing() {
+		r.matcher.Observe = r.traceStep
+	}
+	return patternOperator{r}
+}
+
+// A patternOperator fires for each match of a sequence.
+type patternOperator struct{ *rule }
+
+func (o patternOperator) see(sources sequence.Set, named bool) {
+	if len(o.windows) > 0 {
+		remembered, _ := o.age()
+		o.admit(sources, remembered)
+	}
+	switch in := (sequence.Input{Serial: o.serial, Sources: sources, Horizon: o.horizon()}); {
+	case !named:
+	case o.pattern.Instant:
+		o.matcher.MatchAtOnce(in)
+	default:
+		o.matcher.Offer(o.session, in)
+	}
+}
+
+// horizon returns the earliest deadline that has not gone by. An event that comes of the clock's firing for a rule with
+// a later turn is too late for this rule's deadlines of the same instant.
+func (o patternOperator) horizon() int64 {
+	if o.stage.cause.rank > o.plan.ClockRank {
+		return o.env.Now + 1
+	}
+	return o.env.Now
+}
+
+func (o patternOperator) wake() {
+	o.age()
+	if !o.pattern.Instant {
+		o.matcher.Wake(o.session)
+	}
+}
+
+func (o patternOperator) next() (due, expires int64) {
+	if o.pattern.Instant {
+		return timer.Never, timer.LongAgo
+	}
+	return o.matcher.Deadlines(o.session)
+}
+
+func (o patternOperator) Serials() (first, last int64) { return o.matcher.Serials() }
+func (o patternOperator) Has(serial int64) bool        { return o.matcher.Has(serial) }
+func (patternOperator) Covers(int) bool                { return false }
+
+// A windowOperator fires as an event enters the window of the rule's first source, or as that window closes.
+type windowOperator struct {
+	*rule
+	trigger *windowPart
+}
+
+func (o *windowOperator) window() *window.Window { return o.trigger.in(o.session) }
+
+func (o *windowOperator) see(sources sequence.Set, _ bool) {
+	remembered, _ := o.age()
+	if sources.Has(0) && o.trigger.IsFull(o.window()) {
+		o.closeFullSession()
+	}
+	o.admit(sources, remembered)
+	if sources.Has(0) && !o.trigger.FiresByClock {
+		o.fire()
+	}
+}
+
+// closeFullSession fires a `session` window that may hold no more, so that the event at hand starts the next.
+func (o *windowOperator) closeFullSession() {
+	o.fault(fmt.Sprintf("its session has had no pause for %d events, the most that one may hold, so it fires now and a new one starts; "+
+		"shorten the gap, or use `tumbling`", network.MaxCount))
+	o.fire()
+	o.trigger.Clear(o.window())
+}
+
+func (o *windowOperator) wake() {
+	o.age()
+	if !o.trigger.FiresByClock {
+		return
+	}
+	if o.trigger.Closes(o.window(), o.env.Now) {
+		o.fire()
+	}
+	o.trigger.Pass(o.window(), o.env.Now)
+}
+
+func (o *windowOperator) next() (due, expires int64) {
+	if !o.trigger.FiresByClock {
+		return timer.Never, timer.LongAgo
+	}
+	return o.trigger.NextChange(o.window(), o.env.Now), timer.LongAgo
+}
+
+func (o *windowOperator) Serials() (first, last int64) {
+	return o.trigger.Serials(o.window(), o.env.Now)
+}
+func (o *windowOperator) Has(serial int64) bool  { return o.trigger.Has(o.window(), o.env.Now, serial) }
+func (o *windowOperator) Covers(source int) bool { return o.windowOf(source).covered }

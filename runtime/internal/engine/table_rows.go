@@ -1,0 +1,80 @@
+package engine
+
+import (
+	"cep/internal/wire"
+	"cep/lang/value"
+	"cep/runtime/internal/engine/internal/arena"
+	"cep/runtime/internal/engine/internal/row"
+)
+
+// An entry is the one part of a table's session: the key's newest event, as a row in a block of its own.
+// One that was deleted keeps its time, so that an older event which comes late does not bring it back.
+type entry struct {
+	time  int64
+	event arena.Ref // or none, if it was deleted
+}
+
+// put makes an event the row of a session. A missing one deletes the row.
+func (t *table) put(s row.Row, time int64, event value.Value) {
+	t.entry.In(s).time = time
+	if event.IsMissing() {
+		t.release(s)
+	} else {
+		t.rows.heap.PutEvent(t.emptyRow(s), t.fields, event)
+	}
+}
+
+// emptyRow returns the row of a session, holding nothing.
+func (t *table) emptyRow(s row.Row) row.Row {
+	heap, e := t.rows.heap, t.entry.In(s)
+	if e.event == 0 {
+		e.event = heap.Alloc(max(1, t.layout.Size()))
+	} else {
+		heap.Release(heap.Row(e.event), &t.layout)
+	}
+	return heap.Row(e.event)
+}
+
+// get returns the row of a session, or a missing value. It borrows the scratch and the row.
+func (t *table) get(s session, scratch *row.Scratch) value.Value {
+	heap, e := t.rows.heap, t.entry.In(s.Row)
+	if e.event == 0 {
+		return value.Value{}
+	}
+	return heap.Event(heap.Row(e.event), t.fields, scratch.Take(t.fields.Width()))
+}
+
+func (*table) name() string                { return "row" }
+func (t *table) describe(out *wire.Writer) { t.layout.Describe(out) }
+func (*table) saved(row.Row)               {}
+func (t *table) holds(s row.Row) bool      { return t.entry.In(s).event != 0 }
+
+func (t *table) release(s row.Row) {
+	if heap, e := t.rows.heap, t.entry.In(s); e.event != 0 {
+		heap.Release(heap.Row(e.event), &t.layout)
+		heap.Free(e.event)
+		e.event = 0
+	}
+}
+
+func (t *table) write(out *wire.Writer, s row.Row, _ bool) {
+	heap, e := t.rows.heap, t.entry.In(s)
+	out.Int(e.time)
+	out.Bool(e.event != 0)
+	if e.event != 0 {
+		heap.Write(out, heap.Row(e.event), &t.layout)
+	}
+}
+
+func (t *table) match(description *wire.Reader) partReader {
+	mapping, ok := t.layout.Match(description)
+	if !ok {
+		return nil
+	}
+	return func(in *wire.Reader, s session) {
+		t.put(s.Row, in.Int(), value.Value{})
+		if in.Bool() {
+			t.rows.heap.Read(in, t.emptyRow(s.Row), mapping)
+		}
+	}
+}
