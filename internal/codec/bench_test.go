@@ -63,7 +63,7 @@ func decodeChunk(tb testing.TB, splitter *codec.Splitter, d *codec.Decoder, c *c
 	}
 	rows := 0
 	for row := range d.Decode(c) {
-		if rows++; row.Kind != codec.Event {
+		if rows++; row.Kind == codec.Bad {
 			tb.Fatal(row.Problem)
 		}
 	}

@@ -81,9 +81,10 @@ var tooLong = fmt.Sprintf("the row is longer than the limit of %d MiB", maxRow>>
 func (d *Decoder) Decode(c *Chunk) iter.Seq[*Row] {
 	return func(yield func(*Row) bool) {
 		d.years.begin(c)
+		isJSON := c.header == nil && d.schema.text == nil
 		for _, rest := range c.spans {
 			for rest.start < rest.end {
-				if d.decodeNext(c, &rest) && !yield(&d.row) {
+				if d.decodeNext(c, &rest, isJSON && !rest.tooLong) && !yield(&d.row) {
 					return
 				}
 			}
@@ -92,36 +93,44 @@ func (d *Decoder) Decode(c *Chunk) iter.Seq[*Row] {
 }
 
 // decodeNext cuts the first row off a span and fills d.row, unless it is no row at all.
-func (d *Decoder) decodeNext(c *Chunk, rest *span) (isRow bool) {
-	row, padded := &d.row, borrow(c.text[rest.start:int(rest.end)+padding])
-	row.Kind, row.Line, row.Offset, row.Problem = Event, rest.line, c.offset+int64(rest.start), nil
-	row.Type, row.Time, row.Fields, row.Excused = 0, c.Arrival, nil, 0
-	size := invalid
-	if c.header == nil && d.schema.text == nil && !rest.tooLong {
-		size = d.scanShaped(padded, rest.rowSize())
+func (d *Decoder) decodeNext(c *Chunk, rest *span, mayHaveShape bool) (isRow bool) {
+	row, padded := &d.row, c.text[rest.start:int(rest.end)+padding]
+	row.Kind, row.Line, row.Offset, row.Time = Event, rest.line, c.offset+int64(rest.start), c.Arrival
+	row.Problem, row.Excused = nil, 0
+	var problem *Problem
+	switch {
+	case !mayHaveShape || !d.scanShaped(row, padded, rest):
+		if isRow, problem = d.scanNext(row, c.header, borrow(padded), rest); !isRow {
+			return false
+		}
+	case d.shapes.isWhole && d.buildWhole(row):
+		return true
 	}
-	if size != invalid {
-		row.Raw = padded[:size]
-		rest.pass(size + breakSize(padded, size))
-	} else if row.Raw = rest.cut(padded); row.Raw == "" {
-		return false
-	} else if rest.tooLong {
-		row.Problem = &Problem{Cause: tooLong, Value: excerpt(row.Raw)}
-		row.Raw = row.Raw[:min(len(row.Raw), keptOfLongRow)]
-	} else if isRow, row.Problem = d.scan(row, c.header, padded[:len(row.Raw)+leadWords*8]); !isRow {
-		return false
-	}
-	if row.Problem == nil {
+	row.Type, row.Fields = 0, nil
+	if problem == nil {
 		if c.Arrival != 0 && d.schema.metadata != nil {
 			d.fillMetadata(&Message{}, c.Arrival)
 		}
-		row.Problem = d.build(row, c.header)
+		problem = d.build(row, c.header)
 	}
-	if row.Problem != nil {
-		row.Kind, row.Fields = Bad, nil
-		row.Problem.Element = rest.element
+	if problem != nil {
+		row.Kind, row.Fields, row.Problem = Bad, nil, problem
+		problem.Element = rest.element
 	}
 	return true
+}
+
+// scanNext is scan for the first row of a span, which it cuts off.
+func (d *Decoder) scanNext(row *Row, h *header, padded string, rest *span) (isRow bool, _ *Problem) {
+	switch row.Raw = rest.cut(padded); {
+	case row.Raw == "":
+		return false, nil
+	case rest.tooLong:
+		problem := &Problem{Cause: tooLong, Value: excerpt(row.Raw)}
+		row.Raw = row.Raw[:min(len(row.Raw), keptOfLongRow)]
+		return true, problem
+	}
+	return d.scan(row, h, padded[:len(row.Raw)+leadWords*8])
 }
 
 func (d *Decoder) beginRow() {
@@ -222,10 +231,10 @@ func (d *Decoder) passOver(row *Row) {
 // The cases are shortcuts, which read would also get right.
 func (d *Decoder) fill(row *Row, h *header, t *rowType, filled uint64) *Problem {
 	slots, cells := row.Fields, d.cells
-	for i, f := range t.read {
-		c := &cells[f.cell]
-		switch {
-		case filled>>i&1 != 0:
+	for _, f := range t.read {
+		c, isFilled := &cells[f.cell], filled&1 != 0
+		switch filled >>= 1; {
+		case isFilled:
 			continue
 		case f.usual == value.String && (c.kind == jsonString || c.kind == plainText && isOrdinary(c.text)):
 			slots[f.slot] = value.OfString(c.text)

@@ -141,8 +141,7 @@ func scanUsual(s string, i int, leads []lead, n int, cells []cell) (int, int) {
 		if first := s[start]; first == '"' {
 			start++
 			for end = start; end+8 < len(s); end += 8 {
-				w := swar.Load(s, end)
-				if marks := stringStops(w) | swar.NonASCII(w); marks != 0 {
+				if marks := plainStringStops(swar.Load(s, end)); marks != 0 {
 					end += swar.First(marks)
 					break
 				}

@@ -97,11 +97,15 @@ func stringStops(w uint64) uint64 {
 	return swar.Below(w^swar.Ones*2, ' '+1) | swar.Below(w^swar.Ones*'\\', 1)
 }
 
+// plainStringStops is stringStops that also marks what is not ASCII, which makes it cheaper.
+func plainStringStops(w uint64) uint64 {
+	return swar.NonASCII(((w ^ swar.Ones*2) - swar.Ones*(' '+1)) | ((w ^ swar.Ones*'\\') - swar.Ones))
+}
+
 // scanString reads what follows an opening quote.
 func scanString(s string, i int) (int, cellKind) {
 	for i+8 <= len(s) {
-		w := swar.Load(s, i)
-		if marks := stringStops(w) | swar.NonASCII(w); marks != 0 {
+		if marks := plainStringStops(swar.Load(s, i)); marks != 0 {
 			if i += swar.First(marks); s[i] == '"' {
 				return i + 1, jsonString
 			}

@@ -55,7 +55,7 @@ func (d *Decoder) decodeMessage(m *Message, row *Row) *Problem {
 		row.Raw = strings.TrimSuffix(strings.TrimSuffix(row.Raw, "\n"), "\r")
 	}
 	isRow := true
-	if h != nil || d.schema.text != nil || d.scanShaped(d.pad(row.Raw), len(row.Raw)) == invalid {
+	if h != nil || d.schema.text != nil || !d.scanShaped(row, d.pad(m.Payload), &span{end: int32(len(m.Payload))}) {
 		isRow, problem = d.scan(row, h, row.Raw)
 	}
 	switch {
@@ -69,14 +69,13 @@ func (d *Decoder) decodeMessage(m *Message, row *Row) *Problem {
 	return d.build(row, h)
 }
 
-// pad returns a copy of a message with room after it. For a long one, whose copy would hold its memory for good,
-// it returns nothing, which the graph leaves to scanRow.
-func (d *Decoder) pad(text string) string {
-	if len(text) > chunkSize {
-		return ""
+// pad returns a copy of a payload with padding, unless it is so long that the copy should not hold its memory for good.
+func (d *Decoder) pad(payload []byte) []byte {
+	if len(payload) > chunkSize {
+		return payload
 	}
-	d.padded = append(append(d.padded[:0], text...), make([]byte, padding)...)
-	return borrow(d.padded)
+	d.padded = append(append(d.padded[:0], payload...), make([]byte, padding)...)
+	return d.padded
 }
 
 // readProperties sets the rule for years, and returns the header if the message is CSV.

@@ -51,10 +51,19 @@ type shapes struct {
 	debt    int
 	resting int // for how many more rows
 
-	// The row in hand, if it was scanned by the graph and its type is known.
-	typ    *rowType
-	slots  []value.Value
-	filled uint64 // a bit for each of typ.read that has its value in slots
+	slots []value.Value // the fields of the row in hand
+	walk
+}
+
+// A walk is what the steps of the row in hand have found.
+type walk struct {
+	typ       *rowType // nil unless they have reached the row's end, and told its type
+	filled    uint64   // a bit for each of typ.read that has its value
+	puts      int      // how many values they have been given, which is more if the row has a member twice
+	isWhole   bool     // each has been given one, and the cells have no part in the row
+	tag       string   // empty unless a step has taken it
+	lineEnd   int      // 0 until it is needed
+	usesCells bool     // until then, they hold what some earlier row left
 }
 
 // An object is one that is open at a place.
@@ -65,9 +74,10 @@ type object struct {
 }
 
 type placeKey struct {
-	typ    *rowType // nil until the tag has told it, and if only patterns can
-	object *object  // nil at the start
-	member string
+	typ     *rowType // nil until the tag has told it, and if only patterns can
+	isOther bool     // the tag has named no type
+	object  *object  // nil at the start
+	member  string
 }
 
 type place struct {
@@ -76,16 +86,19 @@ type place struct {
 }
 
 type step struct {
-	lead
+	head   head
+	usual  action // as walkUsual sees it
 	action action
 	then   *place
 	other  *step // the next from the same place
+	lead   string
+	path   *path // of the value; nil if it is not read
 
-	field  *field // nil unless the value goes straight to it
-	slot   int    // the field's
-	bit    uint64 // the field's, in shapes.filled
+	field  *field       // nil unless the value goes straight to it
+	slot   *value.Value // the field's
+	bit    uint64       // the field's, in walk.filled
 	minute timefmt.Minute
-	byType []*place // of toTag: then, for each type that has been met
+	byType []*place // of toTag: then, for each type that has been met, and last for rows of none
 }
 
 // An action is what a step does with the value after its lead.
@@ -93,19 +106,22 @@ type action uint8
 
 const (
 	skip     action = iota // checks it, and no more
-	toCell                 // leaves it in the cells, as scanRow does
+	toCell                 // leaves it in its cell
+	toCells                // has scanMember fill the cells at and below its path
 	toTag                  // goes on among the places of the type that it names
-	toString               // this and the next four give it to the field
+	toString               // this and the next five give it to the field
 	toInt
+	toNumber
 	toBool
 	toTime
-	toScalar
-	endRow // there is no value: the lead closes the row
+	toDuration
+	endRow  // there is no value: the lead closes the row
+	unusual // walkUsual leaves the step alone
 )
 
 var scalarActions = map[value.Kind]action{
-	value.String: toString, value.Int: toInt, value.Bool: toBool, value.Time: toTime,
-	value.Float: toScalar, value.Decimal: toScalar, value.Duration: toScalar,
+	value.String: toString, value.Int: toInt, value.Float: toNumber, value.Decimal: toNumber,
+	value.Bool: toBool, value.Time: toTime, value.Duration: toDuration,
 }
 
 // forget starts a new graph.
@@ -150,14 +166,6 @@ func (g *shapes) open(outer *object, p *path) *object {
 	return g.objects[key]
 }
 
-// typed returns the place to which a tag's step leads in rows of a type.
-func (g *shapes) typed(tag *step, t *rowType) *place {
-	if tag.byType[t.number] == nil {
-		tag.byType[t.number] = g.place(placeKey{t, tag.then.object, tag.then.member})
-	}
-	return tag.byType[t.number]
-}
-
 // learn adds the step that the text at i takes from a place. It returns nil if there can be none.
 func (d *Decoder) learn(from *place, s string, i int) *step {
 	g, last, branches := &d.shapes, &from.first, 0
@@ -172,11 +180,17 @@ func (d *Decoder) learn(from *place, s string, i int) *step {
 	if size == invalid {
 		return nil
 	}
-	st := &step{action: endRow}
-	st.remember(text[:size], member)
+	st := &step{action: endRow, lead: strings.Clone(text[:size]), head: headOf(text[:size]), path: member}
 	if to.object != nil {
 		st.then = g.place(to)
-		st.chooseAction(d.schema, to.typ)
+		st.chooseAction(d.schema)
+	}
+	if st.field != nil {
+		st.slot = &g.slots[st.field.slot]
+	}
+	st.usual = st.action
+	if size > int(st.head.size) {
+		st.usual = unusual
 	}
 	*last = st
 	g.steps++
@@ -223,30 +237,34 @@ func (d *Decoder) readLead(s string, from placeKey) (to placeKey, member *path, 
 		case onlyMembers && strings.HasPrefix(s[start:], "null"):
 			opened, i = false, start+len("null")
 		default:
-			return placeKey{from.typ, in, name.text}, member, start
+			return placeKey{from.typ, from.isOther, in, name.text}, member, start
 		}
 	}
 }
 
-// chooseAction says what becomes of the step's value in rows of a type, which is nil if it is not known.
-func (st *step) chooseAction(s *Schema, t *rowType) {
-	switch p := st.path; {
+// chooseAction says what becomes of the step's value.
+func (st *step) chooseAction(s *Schema) {
+	switch p, t, isOther := st.path, st.then.typ, st.then.isOther; {
 	case p == nil:
 		st.action = skip
-	case p.members != nil || p.cell == clockCell || s.patterned != nil:
+	case p.members != nil:
+		st.action = toCells
+	case p.cell == clockCell || s.patterned != nil:
 		st.action = toCell
-	case t == nil && p.cell == s.tagCell:
-		st.action, st.byType = toTag, make([]*place, len(s.types))
-	case t == nil || p.cell == s.tagCell:
-		st.action = toCell
-	default:
+	case p.cell == s.tagCell && t == nil && !isOther:
+		st.action, st.byType = toTag, make([]*place, len(s.types)+1)
+	case p.cell != s.tagCell && t != nil:
 		st.chooseField(t)
+	case p.cell != s.tagCell && isOther && s.calendar == nil:
+		st.action = skip
+	default:
+		st.action = toCell
 	}
 }
 
 // chooseField gives the value straight to a field, if that is a scalar and nothing else needs the cell.
 func (st *step) chooseField(t *rowType) {
-	needs := func(f *field) bool { return f.needs(st.cell) }
+	needs := func(f *field) bool { return f.needs(st.path.cell) }
 	i := slices.IndexFunc(t.read, needs)
 	if i < 0 {
 		st.action = skip
@@ -258,7 +276,7 @@ func (st *step) chooseField(t *rowType) {
 		st.action = toCell
 		return
 	}
-	st.action, st.field, st.slot, st.bit = action, f, f.slot, 1<<i
+	st.action, st.field, st.bit = action, f, 1<<i
 }
 
 // needs reports whether the field's value depends on a cell that the row's scan fills.

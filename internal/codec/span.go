@@ -12,12 +12,25 @@ type span struct {
 	isLines    bool
 }
 
-// rowSize returns the size of the span's first row, or invalid if that is not known.
-func (s *span) rowSize() int {
-	if s.isLines {
-		return invalid
+// rowEnding takes the span's text, and where the object closes with which it starts. If that is all of the first row,
+// it returns the size of the row, without its line break and with it. If not, they are invalid.
+func (s *span) rowEnding(text string, closed int) (size, next int) {
+	if !s.isLines {
+		if size = int(s.end - s.start); skipSpace(text[:size], closed) == size {
+			return size, size
+		}
+		return invalid, invalid
 	}
-	return int(s.end - s.start)
+	for at(text, closed) == ' ' {
+		closed++
+	}
+	switch {
+	case at(text, closed) == '\n':
+		return closed, closed + 1
+	case at(text, closed) == '\r' && at(text, closed+1) == '\n':
+		return closed, closed + 2
+	}
+	return invalid, invalid
 }
 
 // pass moves the span's start on over its first row, which has a size with its line break.
@@ -42,14 +55,3 @@ func (s *span) cut(text string) string {
 }
 
 func isBlank(line string) bool { return skipSpace(line, 0) == len(line) }
-
-// breakSize returns the size of the line break at i, or 0.
-func breakSize(s string, i int) int {
-	switch {
-	case at(s, i) == '\n':
-		return 1
-	case at(s, i) == '\r' && at(s, i+1) == '\n':
-		return 2
-	}
-	return 0
-}

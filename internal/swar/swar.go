@@ -62,11 +62,8 @@ func Digits(s string) (int64, bool) {
 	return number(w), NonDigits(w) == 0
 }
 
-// Leading returns the value of the digits with which a word starts, and how many they are.
-func Leading(w uint64) (n int64, digits int) {
-	digits = First(NonDigits(w))
-	return number(w << (64 - 8*uint(digits))), digits
-}
+// Leading returns the value of the first 1 to 8 lanes, which must be digits.
+func Leading(w uint64, digits uint) int64 { return number(w << ((64 - 8*digits) & 63)) }
 
 func load4(s string) uint64 {
 	return uint64(uint32(s[0]) | uint32(s[1])<<8 | uint32(s[2])<<16 | uint32(s[3])<<24)

@@ -33,13 +33,8 @@ func checkWord(t *testing.T, text string, place int) {
 	if !markedIf(Zeros(w), c == 0) || !markedIf(Below(w, ' '), c < ' ') || !markedIf(NonASCII(w), c >= 128) || !markedIf(NonDigits(w), !isDigit) {
 		t.Fatalf("wrong marks for %q", text)
 	}
-	digits := text
-	if !isDigit {
-		digits = text[:place]
-	}
-	want, _ := strconv.ParseInt("0"+digits, 10, 64)
-	if n, count := Leading(w); n != want || count != len(digits) {
-		t.Fatalf("Leading(%q) = %d, %d", text, n, count)
+	if want, _ := strconv.ParseInt(text[:place+1], 10, 64); isDigit && Leading(w, uint(place+1)) != want {
+		t.Fatalf("Leading(%q, %d) is not %d", text, place+1, want)
 	}
 	if _, ok := FormOf("00000000").Pairs(w); ok != isDigit {
 		t.Fatalf("%q has the form of digits: %v", text, ok)

@@ -1,6 +1,10 @@
 package timefmt
 
-import "cep/internal/swar"
+import (
+	"encoding/binary"
+
+	"cep/internal/swar"
+)
 
 const (
 	minuteEnd  = len("2026-03-01T09:00")
@@ -20,25 +24,26 @@ type Minute struct {
 }
 
 // Read returns the time with which s starts, and the size of its text, or 0 unless it is in the minute.
-// The caller must check that the text ends there, and give [MinuteSpan] bytes or more.
-func (m *Minute) Read(s string) (nanos int64, size int) {
-	s = s[:MinuteSpan]
+// The caller must check that the text ends there.
+func (m *Minute) Read(s *[MinuteSpan]byte) (nanos int64, size int) {
+	word := func(i int) uint64 { return binary.LittleEndian.Uint64(s[i : i+8]) }
 	tens, ones := s[minuteEnd+1]-'0', s[minuteEnd+2]-'0'
-	if swar.Load(s, 0) != m.head[0] || swar.Load(s, 8) != m.head[1] || s[minuteEnd] != ':' || tens > 5 || ones > 9 || !m.known {
+	if word(0) != m.head[0] || word(8) != m.head[1] || s[minuteEnd] != ':' || tens > 5 || ones > 9 || !m.known {
 		return 0, 0
 	}
 	nanos, size = m.start+int64(tens*10+ones)*nanosPerSecond, secondsEnd
-	if s[size] == '.' {
-		fraction, digits := swar.Leading(swar.Load(s, secondsEnd+1))
+	if s[secondsEnd] == '.' {
+		fraction := word(secondsEnd + 1)
+		digits := swar.First(swar.NonDigits(fraction))
 		if digits == 0 {
 			return 0, 0
 		}
-		nanos, size = nanos+fraction*powersOfTen[9-digits], size+1+digits
+		nanos, size = nanos+swar.Leading(fraction, uint(digits))*powersOfTen[9-digits], size+1+digits
 		if ninth := s[size] - '0'; ninth <= 9 {
 			nanos, size = nanos+int64(ninth), size+1
 		}
 	}
-	if swar.Load(s, size)&m.mask != m.offset {
+	if word(size)&m.mask != m.offset {
 		return 0, 0
 	}
 	return nanos, size + m.offsetSize

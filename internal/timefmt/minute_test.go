@@ -21,7 +21,7 @@ func TestMinuteReadsWhatItsFormatWould(t *testing.T) {
 				for place := range len(second) {
 					for _, c := range "\x00 +,-./0569:TZz" {
 						text := second[:place] + string(c) + second[place+1:]
-						nanos, size := m.Read(text + strings.Repeat(`"`, MinuteSpan))
+						nanos, size := m.Read((*[MinuteSpan]byte)([]byte(text + strings.Repeat(`"`, MinuteSpan))))
 						if size != len(text) {
 							continue
 						}
