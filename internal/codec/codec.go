@@ -9,6 +9,8 @@
 // patterns, whose groups fill further cells. The third converts a cell for each field. So a tag may stand anywhere in
 // a row, and all formats, in files and in messages, share one set of conversions.
 //
+// Most rows of JSON take a shortcut through those steps, since they are shaped like rows before them: see shape.go.
+//
 // Nothing is allocated for a good row of scalars: strings borrow the chunk, and slots come from an arena.
 // Time and memory are linear in the input, and a row that is bad costs only that row.
 package codec

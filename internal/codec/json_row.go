@@ -14,7 +14,7 @@ import (
 
 // A lead is all that stands between one value of an object and the next, such as `,"amount":`.
 //
-// Rows mostly come from one writer, so the decoder remembers the lead that it last saw at each place in an object.
+// Rows mostly come from one writer, so even outside the graph of [shapes] the decoder remembers the lead that it last saw at each place in an object.
 // If the same bytes are there again, two comparisons of words stand for checking the comma, the name and the colon,
 // and for looking the name up.
 type lead struct {

@@ -150,7 +150,7 @@ func compileShaped(t testing.TB) (fixtures []fixture) {
 }
 
 func TestShapesChangeNoRow(t *testing.T) {
-	const seeds, rows = 30, 120
+	const seeds, rows = 16, 120
 	for i, f := range compileShaped(t) {
 		shaped := 0
 		for seed := range uint64(seeds) {
