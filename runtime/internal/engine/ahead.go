@@ -75,15 +75,3 @@ func (t *table) fetchRow(s row.Row) { t.rows.heap.Prefetch(t.entry.In(s).event, 
 
 // eventBytes is how much of a packed event is fetched ahead. Most are no longer.
 const eventBytes = 112
-
-// reach is how far ahead in a queue fetchQueued looks.
-const reach = 20
-
-// fetchQueued starts the read that listing an event of a queue will need, if there is one.
-func (st *stage) fetchQueued(events []byte, q *queued) {
-	if q.input == severalHits {
-		prefetch.Bytes(&events[q.place], eventBytes)
-	} else if in := &st.shard.program.inputs[q.input]; in.follows && st.shard.rules[in.rule] != nil {
-		st.shard.rules[in.rule].sessions.Prefetch(q.hash)
-	}
-}

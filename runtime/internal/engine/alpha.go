@@ -203,51 +203,52 @@ func indexEach[K comparable](groups map[K][]alpha, c *indexer, depth int) map[K]
 	return indexes
 }
 
-// match appends a hit for each input behind the nodes that an event passes. Its fields are also the router's Env.This.
-func (x *alphaIndex) match(hits []Hit, fields []value.Value, r *Router) []Hit {
+// match gives the router a hit for each input behind the nodes that its event passes.
+func (x *alphaIndex) match(r *Router) {
 	if x.sieve == nil {
 		for i := range x.plain {
-			if a := &x.plain[i]; a.gate.admits(fields) {
-				hits = a.matchRest(hits, &r.env)
+			if a := &x.plain[i]; a.gate.admits(r.env.This) {
+				a.matchRest(r)
 			}
 		}
 	} else {
 		for _, i := range x.sieve.Candidates(&r.env, &r.sieving) {
-			hits = x.plain[i].match(hits, &r.env)
+			x.plain[i].match(r)
 		}
 	}
 	for i := range x.hashed {
-		var next *alphaIndex
-		switch h, v := &x.hashed[i], x.hashed[i].subject(&r.env); v.Kind() {
-		case value.Missing:
-		case value.String:
-			next = h.strings[v.Str()]
-		default:
-			next = h.numbers[v.Int()]
-		}
-		if next != nil {
-			hits = next.match(hits, fields, r)
+		if next := x.hashed[i].find(&r.env); next != nil {
+			next.match(r)
 		}
 	}
 	for i := range x.ranged {
-		hits = x.ranged[i].match(hits, &r.env, &r.sieving)
+		x.ranged[i].match(r)
 	}
-	return hits
 }
 
-func (a *compiledAlpha) match(hits []Hit, env *eval.Env) []Hit {
-	if !a.gate.admits(env.This.Elems()) {
-		return hits
+// find returns the index of the nodes whose constant equals the subject, or nil.
+func (h *hashedAlphas) find(env *eval.Env) *alphaIndex {
+	switch v := h.subject(env); v.Kind() {
+	case value.Missing:
+		return nil
+	case value.String:
+		return h.strings[v.Str()]
+	default:
+		return h.numbers[v.Int()]
 	}
-	return a.matchRest(hits, env)
+}
+
+func (a *compiledAlpha) match(r *Router) {
+	if a.gate.admits(r.env.This) {
+		a.matchRest(r)
+	}
 }
 
 // matchRest is match for an event that the gate has admitted.
-func (a *compiledAlpha) matchRest(hits []Hit, env *eval.Env) []Hit {
-	if kept.Passes(a.tests, env) {
+func (a *compiledAlpha) matchRest(r *Router) {
+	if kept.Passes(a.tests, &r.env) {
 		for _, input := range a.inputs {
-			hits = append(hits, Hit{input: input})
+			r.hits = append(r.hits, Hit{input: input})
 		}
 	}
-	return hits
 }

@@ -1,10 +1,18 @@
 package engine
 
+import (
+	"cep/runtime/internal/engine/internal/keys"
+	"cep/runtime/internal/engine/internal/prefetch"
+)
+
 // A shard takes its queue in blocks. It first lists a block's deliveries from the hits alone, and leaves out those that
 // need a session where there is none. Then it runs the list, with sessions and events fetched ahead.
 
 // blockSize is about how many deliveries are listed together.
 const blockSize = 256
+
+// reach is how far ahead in a queue the read starts that listing an event will need.
+const reach = 20
 
 // A hashSet is a set of hashes that may seem to hold more than was added, but never less.
 type hashSet [blockSize / 2]uint64 // 32 bits for each delivery
@@ -14,6 +22,9 @@ func (s *hashSet) mayHave(hash uint32) bool { return s[hash/64%uint32(len(s))]&(
 
 // runQueue runs a shard's events of one range, and the derived events and timers that come before them.
 func (st *stage) runQueue(r Range, shard int) {
+	if st.probes == nil {
+		st.probes = make([]*keys.Index, len(st.shard.program.inputs))
+	}
 	for queue := r.queue(shard); len(queue) > 0 && st.shard.err == nil; {
 		queue = st.listBlock(r.buffer, queue, shard)
 		st.runBlock(r.buffer.events)
@@ -21,21 +32,29 @@ func (st *stage) runQueue(r Range, shard int) {
 }
 
 // listBlock lists the deliveries at the start of a queue, and returns the rest.
-func (st *stage) listBlock(b *Buffer, queue []queued, shard int) []queued {
+func (st *stage) listBlock(b *Buffer, queue queue, shard int) queue {
 	st.deliveries, st.opening = st.deliveries[:0], hashSet{}
-	inputs := st.shard.program.inputs
-	for ; len(queue) > 0 && len(st.deliveries) < blockSize; queue = queue[1:] {
-		if len(queue) > reach {
-			st.fetchQueued(b.events, &queue[reach])
+	for i := range queue {
+		if i+reach < len(queue) {
+			if q := &queue[i+reach]; q.input == severalHits {
+				prefetch.Bytes(&b.events[q.place], eventBytes)
+			} else if index := st.probes[q.input]; index != nil {
+				index.Prefetch(q.hash)
+			}
 		}
-		q := &queue[0]
-		if q.input == severalHits {
+		switch q := &queue[i]; {
+		case q.input == severalHits:
 			st.listSeveral(b, q.place, shard)
-		} else if in := &inputs[q.input]; in.Stage == st.index && !st.isIdle(in, q.hash) {
-			st.listQueued(in, q.Hit, q.place)
+		case st.isIdle(q.Hit):
+			continue
+		case st.shard.program.inputs[q.input].Stage == st.index:
+			st.listQueued(q.Hit, q.place)
+		}
+		if len(st.deliveries) >= blockSize {
+			return queue[i+1:]
 		}
 	}
-	return queue
+	return nil
 }
 
 // listSeveral lists all of an event's deliveries, or none if all are idle. One that is idle by itself may join another.
@@ -44,8 +63,8 @@ func (st *stage) listSeveral(b *Buffer, place, shard int) {
 	for hit := range Packed(b.events[place:]).Hits() {
 		in := &program.inputs[hit.input]
 		if from, to := in.shards(hit.hash, len(b.queues)); in.Stage == st.index && from <= shard && shard < to {
-			idle = idle && st.isIdle(in, hit.hash)
-			st.listQueued(in, hit, place)
+			idle = idle && st.isIdle(hit)
+			st.listQueued(hit, place)
 		}
 	}
 	if idle {
@@ -53,21 +72,22 @@ func (st *stage) listSeveral(b *Buffer, place, shard int) {
 	}
 }
 
-func (st *stage) listQueued(in *input, hit Hit, place int) {
-	st.list(in, hit).place = place
+func (st *stage) listQueued(hit Hit, place int) {
+	in := &st.shard.program.inputs[hit.input]
+	d := st.list(in, hit)
+	d.place = place
 	if !in.follows {
 		st.opening.add(hit.hash)
+	} else if st.probes[hit.input] == nil {
+		st.probes[hit.input] = &d.rule.sessions.Index
 	}
 }
 
 // isIdle reports whether a hit would surely do nothing: it needs a session, and its key has none,
 // nor may get one from a delivery that is listed before it.
-func (st *stage) isIdle(in *input, hash uint32) bool {
-	if !in.follows || st.opening.mayHave(hash) {
-		return false
-	}
-	r := st.shard.rules[in.rule]
-	return r == nil || r.sessions.Peek(hash) == 0
+func (st *stage) isIdle(hit Hit) bool {
+	index := st.probes[hit.input]
+	return index != nil && !st.opening.mayHave(hit.hash) && index.Peek(hit.hash) == 0
 }
 
 // runBlock runs the deliveries that are listed.

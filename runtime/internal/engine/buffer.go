@@ -2,6 +2,7 @@ package engine
 
 import (
 	"iter"
+	"slices"
 	"sort"
 )
 
@@ -22,9 +23,20 @@ type Buffer struct {
 	program *Program
 	events  []byte
 	places  []int // where each event starts
-	queues  [][]queued
+	queues  []queue
 	all     []int // the numbers of fields, from 0
 	_       padding
+}
+
+// A queue is the events of a buffer that one shard wants.
+type queue []queued
+
+func (q *queue) add(hit Hit, place int) {
+	if last := len(*q) - 1; last >= 0 && (*q)[last].place == place {
+		(*q)[last].input = severalHits
+	} else {
+		*q = append(*q, queued{place, hit})
+	}
 }
 
 // queued is an event in a shard's queue.
@@ -43,7 +55,7 @@ const maxIdleBytes = 4 << 20
 func (p *Program) NewBuffer(shards int) *Buffer {
 	// The queues of two buffers, which two threads fill, must not share a line of the cache.
 	const spare = 3
-	return &Buffer{program: p, queues: make([][]queued, shards, shards+spare)}
+	return &Buffer{program: p, queues: make([]queue, shards, shards+spare)}
 }
 
 // Reset empties the buffer.
@@ -69,35 +81,36 @@ func (b *Buffer) Add(e *Event) {
 // AddFields copies a routed event with only some of its fields. The others will be missing.
 func (b *Buffer) AddFields(e *Event, chosen []int) {
 	place := len(b.events)
+	size := pack(b.events[place:cap(b.events)], e, chosen)
+	for size == 0 {
+		b.events = slices.Grow(b.events, cap(b.events)-place+headerBytes)
+		size = pack(b.events[place:cap(b.events)], e, chosen)
+	}
+	b.events = b.events[:place+size]
 	b.places = append(b.places, place)
-	b.events = appendPacked(b.events, e, chosen)
-	for _, hit := range e.Hits {
-		b.enqueue(hit, place)
+	for i := 0; i < len(e.Hits) && len(b.queues) > 0; i++ {
+		b.enqueue(e.Hits[i], place)
 	}
 }
 
 // AddPacked copies an event that is packed already.
 func (b *Buffer) AddPacked(p Packed) {
 	place := len(b.events)
-	b.places = append(b.places, place)
 	b.events = append(b.events, p...)
-	for hit := range p.Hits() {
-		b.enqueue(hit, place)
+	b.places = append(b.places, place)
+	for i := 0; i < p.hits() && len(b.queues) > 0; i++ {
+		b.enqueue(p.hit(i), place)
 	}
 }
 
 func (b *Buffer) enqueue(hit Hit, place int) {
-	if len(b.queues) == 0 {
+	in := &b.program.inputs[hit.input]
+	if !in.Everywhere {
+		b.queues[in.shard(hit.hash, len(b.queues))].add(hit, place)
 		return
 	}
-	from, to := b.program.inputs[hit.input].shards(hit.hash, len(b.queues))
-	for i := from; i < to; i++ {
-		queue := &b.queues[i]
-		if last := len(*queue) - 1; last >= 0 && (*queue)[last].place == place {
-			(*queue)[last].input = severalHits
-		} else {
-			*queue = append(*queue, queued{place, hit})
-		}
+	for i := range b.queues {
+		b.queues[i].add(hit, place)
 	}
 }
 
@@ -149,7 +162,7 @@ func (r Range) CountUpTo(time int64) int {
 }
 
 // queue returns the part of a shard's queue that is in the range, which must not be empty.
-func (r Range) queue(shard int) []queued {
+func (r Range) queue(shard int) queue {
 	queue := r.buffer.queues[shard]
 	find := func(event int) int {
 		place := r.buffer.placeOf(event)

@@ -5,6 +5,7 @@ import (
 	"iter"
 	"math"
 	"slices"
+	"unsafe"
 
 	"github.com/quagmt/udecimal"
 
@@ -17,7 +18,7 @@ import (
 //	header, 48 bytes     | time | size | type | position | hits | width | flags |
 //	each hit, 8 bytes    | input | hash |
 //	each field that      | kind | scale | number | payload, 8 bytes | text |
-//	has a value
+//	is kept
 //
 // The payload is a scalar's bits, a decimal's digits, or the length of the text, which only the other kinds have.
 type Packed []byte
@@ -47,18 +48,21 @@ const (
 )
 
 // canonical stands for the kind of a field whose text is what value.Append makes of it.
-const canonical = value.Missing
+const canonical = 0xff
 
 // wordKinds has a bit for each kind whose payload is all of its value.
-const wordKinds uint32 = 1<<value.Bool | 1<<value.Int | 1<<value.Float | 1<<value.Time | 1<<value.Duration
+const wordKinds uint32 = 1<<value.Missing | 1<<value.Bool | 1<<value.Int | 1<<value.Float | 1<<value.Time | 1<<value.Duration
 
 var le = binary.LittleEndian
 
-// appendPacked appends an event with the chosen ones of its fields.
-func appendPacked(dst []byte, e *Event, chosen []int) []byte {
-	start := len(dst)
-	dst = slices.Grow(dst, headerBytes)[:start+headerBytes]
-	header := (*[headerBytes]byte)(dst[start:])
+// pack writes an event, with the chosen ones of its fields, at the start of some room. It returns the size, or 0 if
+// the room is too small. Every event comes through here, so it tests for room only where a size is new.
+func pack(room []byte, e *Event, chosen []int) int {
+	spare := len(room) - headerBytes - len(e.Hits)*hitBytes - len(chosen)*fieldBytes // for texts
+	if spare <= 0 {
+		return 0
+	}
+	header := (*[headerBytes]byte)(room)
 	le.PutUint64(header[:], uint64(e.Time))
 	le.PutUint32(header[typeAt:], uint32(e.Type))
 	le.PutUint16(header[channelAt:], e.Pos.Channel)
@@ -72,43 +76,54 @@ func appendPacked(dst []byte, e *Event, chosen []int) []byte {
 	if e.Late {
 		header[flagsAt] = packedLate
 	}
+	at := unsafe.Add(unsafe.Pointer(header), headerBytes)
 	for _, hit := range e.Hits {
-		dst = le.AppendUint64(dst, uint64(hit.hash)<<32|uint64(hit.input))
+		le.PutUint64((*[hitBytes]byte)(at)[:], uint64(hit.hash)<<32|uint64(hit.input))
+		at = unsafe.Add(at, hitBytes)
 	}
-	for _, i := range chosen {
-		v := e.Fields[i]
-		switch kind := v.Kind(); {
-		case wordKinds&(1<<kind) != 0:
-			dst = appendField(dst, i, kind, 0, v.Int())
-		case kind == value.String || kind == value.JSON:
-			dst = append(appendField(dst, i, kind, 0, int64(len(v.Str()))), v.Str()...)
-		case kind != value.Missing:
-			dst = appendRareField(dst, i, v)
+	for _, number := range chosen {
+		v, field := &e.Fields[number], (*[fieldBytes]byte)(at)
+		at = unsafe.Add(at, fieldBytes)
+		kind := v.Kind()
+		le.PutUint32(field[:], uint32(number)<<16|uint32(kind))
+		if wordKinds>>(kind%16)&1 != 0 {
+			le.PutUint64(field[4:], uint64(v.Int()))
+			continue
 		}
+		var text int
+		if kind == value.String || kind == value.JSON {
+			text = copy(unsafe.Slice((*byte)(at), spare), v.Str())
+			le.PutUint64(field[4:], uint64(text))
+		} else {
+			text = packRare(field, unsafe.Slice((*byte)(at), spare), *v)
+		}
+		if spare -= text; spare <= 0 {
+			return 0
+		}
+		at = unsafe.Add(at, text)
 	}
-	le.PutUint32(dst[start+sizeAt:], uint32(len(dst)-start))
-	return dst
+	size := int(uintptr(at) - uintptr(unsafe.Pointer(header)))
+	le.PutUint32(header[sizeAt:], uint32(size))
+	return size
 }
 
-func appendField(dst []byte, number int, kind value.Kind, scale uint8, payload int64) []byte {
-	return le.AppendUint64(le.AppendUint32(dst, uint32(number)<<16|uint32(scale)<<8|uint32(kind)), uint64(payload))
-}
-
-// appendRareField appends a decimal, a list, a map or a record.
-func appendRareField(dst []byte, number int, v value.Value) []byte {
+// packRare completes the field of a decimal, a list, a map or a record. It returns the length of its text,
+// which is in the room if that is long enough.
+func packRare(field *[fieldBytes]byte, room []byte, v value.Value) int {
 	if v.Kind() == value.Decimal {
 		if negative, high, low, scale, ok := v.Decimal().ToHiLo(); ok && high == 0 && low <= math.MaxInt64 {
 			if negative {
 				low = -low
 			}
-			return appendField(dst, number, value.Decimal, scale, int64(low))
+			field[1] = scale
+			le.PutUint64(field[4:], low)
+			return 0
 		}
 	}
-	dst = appendField(dst, number, canonical, 0, 0)
-	text := len(dst)
-	dst = value.Append(dst, v)
-	le.PutUint64(dst[text-8:], uint64(len(dst)-text))
-	return dst
+	text := value.Append(room[:0], v)
+	field[0] = canonical
+	le.PutUint64(field[4:], uint64(len(text)))
+	return len(text)
 }
 
 // FirstPacked returns the event at the start of some that lie end to end.
@@ -180,6 +195,7 @@ func (p Packed) Unpack(e *Event) {
 		rest = rest[fieldBytes:]
 		var v value.Value
 		switch value.Kind(uint8(head)) {
+		case value.Missing:
 		case value.Int:
 			v = value.OfInt(payload)
 		case value.String:
@@ -197,7 +213,7 @@ func (p Packed) Unpack(e *Event) {
 		case value.JSON:
 			v, rest = value.OfJSON(value.Borrow(rest[:payload]).Str()), rest[payload:]
 		default:
-			v, _, _ = value.Decode(rest[:payload]) // appendRareField wrote it
+			v, _, _ = value.Decode(rest[:payload]) // packRare wrote it
 			rest = rest[payload:]
 		}
 		fields[head>>16] = v

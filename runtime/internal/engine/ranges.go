@@ -84,23 +84,21 @@ func noteHighest(ranges []alphaRange) value.Value {
 
 func reaches(high, v value.Value) bool { return high.IsMissing() || value.Compare(v, high) <= 0 }
 
-func (x *rangedAlphas) match(hits []Hit, env *eval.Env, room *sieve.Scratch) []Hit {
-	v := x.subject(env)
-	switch {
+func (x *rangedAlphas) match(router *Router) {
+	switch v := x.subject(&router.env); {
 	case v.IsMissing():
-		return hits
 	case x.sieve == nil:
-		return matchRanges(hits, x.ranges, v, env)
-	}
-	for _, i := range x.sieve.Candidates(env, room) {
-		if r := &x.ranges[i]; value.Compare(r.low, v) <= 0 && reaches(r.highest, v) { // just those that the tree would try
-			hits = r.match(hits, env)
+		matchRanges(x.ranges, v, router)
+	default:
+		for _, i := range x.sieve.Candidates(&router.env, &router.sieving) {
+			if r := &x.ranges[i]; value.Compare(r.low, v) <= 0 && reaches(r.highest, v) { // just those that the tree would try
+				r.match(router)
+			}
 		}
 	}
-	return hits
 }
 
-func matchRanges(hits []Hit, ranges []alphaRange, v value.Value, env *eval.Env) []Hit {
+func matchRanges(ranges []alphaRange, v value.Value, router *Router) {
 	for len(ranges) > 0 {
 		middle := len(ranges) / 2
 		r := &ranges[middle]
@@ -111,8 +109,8 @@ func matchRanges(hits []Hit, ranges []alphaRange, v value.Value, env *eval.Env) 
 			ranges = ranges[:middle]
 			continue
 		}
-		hits = r.match(matchRanges(hits, ranges[:middle], v, env), env)
+		matchRanges(ranges[:middle], v, router)
+		r.match(router)
 		ranges = ranges[middle+1:]
 	}
-	return hits
 }

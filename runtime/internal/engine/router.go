@@ -14,46 +14,63 @@ type Router struct {
 	Counts Counts
 
 	program *Program
-	env     eval.Env
+	env     eval.Env // with the event at hand
+	hits    []Hit    // of that
 	keys    keys.Builder
 	sieving sieve.Scratch
 }
 
 // NewRouter returns a router for the program.
-func (p *Program) NewRouter() *Router { return &Router{program: p} }
+func (p *Program) NewRouter() *Router {
+	return &Router{program: p, hits: make([]Hit, 0, 8)} // a line of the cache, which no other thread's router shares
+}
 
 // Route appends the event's hits to arena, and sets e.Hits to them. An event with none is needed by no rule.
 func (r *Router) Route(e *Event, arena []Hit) []Hit {
-	start := len(arena)
-	r.env.This = value.OfRecord(e.Fields)
-	arena = r.program.types[e.Type].alphas.match(arena, e.Fields, r)
-	r.Counts.DivisionsByZero += r.env.DivisionsByZero
-	r.env.DivisionsByZero = 0
-	if len(arena) == start {
-		e.Hits = nil
-		return arena
-	}
-	if len(arena) > start+1 {
-		slices.SortFunc(arena[start:], func(a, b Hit) int { return int(a.input - b.input) })
-	}
-	arena = arena[:start+r.hashKeys(arena[start:], e)]
-	e.Hits = arena[start:len(arena):len(arena)]
+	r.Match(e)
+	arena = append(arena, e.Hits...)
+	e.Hits = arena[len(arena)-len(e.Hits) : len(arena) : len(arena)]
 	return arena
 }
 
-// hashKeys gives each hit the hash of its key, and drops those whose key is missing. It returns how many are left.
-func (r *Router) hashKeys(hits []Hit, e *Event) int {
-	fields := e.Fields
+// Match is Route for a caller that needs the hits only until the router's next call.
+func (r *Router) Match(e *Event) {
+	r.env.This = value.OfRecord(e.Fields)
+	r.hits = r.hits[:0]
+	r.program.types[e.Type].alphas.match(r)
+	if r.env.DivisionsByZero > 0 {
+		r.Counts.DivisionsByZero += r.env.DivisionsByZero
+		r.env.DivisionsByZero = 0
+	}
+	if len(r.hits) == 1 {
+		// One hit with one string for a key is by far the commonest, and needs nothing more.
+		if key := r.program.inputs[r.hits[0].input].key; len(key) == 1 && e.Fields[key[0]].Kind() == value.String {
+			r.hits[0].hash = keys.Hash(e.Fields[key[0]].Str())
+			e.Hits = r.hits
+			return
+		}
+	}
+	if len(r.hits) > 0 {
+		r.hashKeys(e)
+	}
+	e.Hits = r.hits
+}
+
+// hashKeys puts the hits in order, gives each the hash of its key, and drops those whose key is missing.
+func (r *Router) hashKeys(e *Event) {
+	slices.SortFunc(r.hits, func(a, b Hit) int { return int(a.input - b.input) })
 	var hash uint32
 	left, hashedAs, lacking, missedBy := 0, int32(-1), -1, -1
-	for _, hit := range hits {
+	for _, hit := range r.hits {
 		in := &r.program.inputs[hit.input]
 		if in.keying != hashedAs {
-			hash, lacking = r.hashKey(fields, in.key)
-			hashedAs = in.keying
+			if hashedAs, lacking = in.keying, lackingKey(e.Fields, in.key); lacking < 0 {
+				r.keys.Reset()
+				hash = keys.Hash(r.keys.Of(e.Fields, in.key))
+			}
 		}
 		if lacking < 0 {
-			hits[left] = Hit{hit.input, hash}
+			r.hits[left] = Hit{hit.input, hash}
 			left++
 		} else if in.rule != missedBy && in.sources != 0 {
 			r.Counts.MissingKeys++
@@ -61,19 +78,7 @@ func (r *Router) hashKeys(hits []Hit, e *Event) int {
 			missedBy = in.rule
 		}
 	}
-	return left
-}
-
-// hashKey returns the hash of a key, or else the first of its fields that has no value.
-func (r *Router) hashKey(fields []value.Value, key []int) (hash uint32, lacking int) {
-	if len(key) == 1 && fields[key[0]].Kind() == value.String {
-		return uint32(keys.Hash(fields[key[0]].Str())), -1
-	}
-	if lacking := lackingKey(fields, key); lacking >= 0 {
-		return 0, lacking
-	}
-	r.keys.Reset()
-	return uint32(keys.Hash(r.keys.Of(fields, key))), -1
+	r.hits = r.hits[:left]
 }
 
 // Address returns where in a cluster one of an event's hits is to be run.
@@ -89,6 +94,8 @@ func (r *Router) Address(e *Event, hit Hit) Address {
 // Fault returns the cause of an overflow that Route has met since the last call, or "".
 func (r *Router) Fault() string {
 	cause := r.env.Fault
-	r.env.Fault = ""
+	if cause != "" {
+		r.env.Fault = ""
+	}
 	return cause
 }

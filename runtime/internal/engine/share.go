@@ -41,10 +41,16 @@ func (in *input) shards(hash uint32, count int) (from, to int) {
 	if in.Everywhere {
 		return 0, count
 	}
-	if in.hashed && len(in.key) > 0 {
-		from = threadOf(hash, count)
-	}
+	from = in.shard(hash, count)
 	return from, from + 1
+}
+
+// shard returns which of count shards runs a hit of an input that is not everywhere.
+func (in *input) shard(hash uint32, count int) int {
+	if !in.hashed || len(in.key) == 0 {
+		return 0
+	}
+	return threadOf(hash, count)
 }
 
 // Stage returns the stage that runs a hit.

@@ -23,7 +23,6 @@ type decoder struct {
 	router  *engine.Router
 	types   []*network.EventType
 	event   engine.Event // the one in hand
-	hits    []engine.Hit // room for its hits
 	divided int64        // the decoder's divisions by zero that have been counted
 }
 
@@ -112,7 +111,7 @@ func (d *decoder) reject(c *chunk, row *codec.Row, p problem) {
 func (d *decoder) route(c *chunk, row *codec.Row) {
 	e := &d.event
 	e.Type, e.Fields = row.Type, row.Fields
-	d.hits = d.router.Route(e, d.hits[:0])
+	d.router.Match(e)
 	if cause := d.router.Fault(); cause != "" {
 		cause = strings.Clone(cause)
 		c.problems = append(c.problems, problem{pos: d.position(row.Line, row.Offset), cause: cause, kind: cause})
