@@ -29,6 +29,9 @@ func TestAPI(t *testing.T) {
 		project.Run(t, old.Source, tool, "-m", "-w", before, "cep")
 		project.Run(t, project.Path(), tool, "-m", "-w", after, "cep")
 		for change := range strings.Lines(project.Run(t, ".", tool, "-m", "-incompatible", "-allow-internal", before, after)) {
+			if strings.HasPrefix(change, "! ") || strings.HasPrefix(change, "  ") {
+				continue // a note that something has changed in two ways, of which one is listed as well
+			}
 			subject, _, _ := strings.Cut(strings.TrimPrefix(change, "- "), ": ")
 			if !strings.Contains(subject, "internal/") || isAliased(subject, old.Aliased) {
 				t.Errorf("incompatible: %s", strings.TrimPrefix(change, "- "))
