@@ -1,69 +1,114 @@
 package aggregate
 
-import "cep/lang/value"
+import (
+	"cep/internal/hashed"
+	"cep/lang/value"
+)
 
 // fewValues is the most values that are compared with each other instead of hashed.
 const fewValues = 16
 
-// A distinct is count_distinct. It keeps a short list at first, and a counted map once that overflows.
+// A distinct is count_distinct. It keeps a short list at first, and counts each value once that overflows.
 type distinct struct {
-	few    []value.Value
-	counts map[string]*int // by canonical bytes; a pointer, because assigning to an entry would copy its key
-	key    []byte
+	few  []value.Value
+	many *census
+}
+
+// A census is some different values, each with how often it is in.
+type census struct {
+	index   hashed.Index // of entries
+	entries []counted
+	vacant  []uint32 // among entries
+	bytes   []byte
+}
+
+type counted struct {
+	value value.Value
+	count int
 }
 
 func (d *distinct) Add(v value.Value) {
-	if d.counts == nil {
+	if d.many == nil {
 		if len(d.few) < fewValues && v.Kind() != value.JSON { // which costs as much to compare once as to hash
 			d.few = append(d.few, v)
 			return
 		}
-		d.counts = map[string]*int{}
+		d.many = new(census)
 		for _, earlier := range d.few {
-			d.count(earlier)
+			d.many.add(earlier)
 		}
 		clear(d.few)
 	}
-	d.count(v)
-}
-
-func (d *distinct) count(v value.Value) {
-	d.key = value.Append(d.key[:0], v)
-	if n := d.counts[string(d.key)]; n != nil {
-		*n++
-	} else {
-		d.counts[string(d.key)] = new(1)
-	}
+	d.many.add(v)
 }
 
 func (d *distinct) Remove(v value.Value) {
-	if d.counts == nil {
+	if d.many == nil {
 		d.few = d.few[:copy(d.few, d.few[1:])]
 		return
 	}
-	d.key = value.Append(d.key[:0], v)
-	n := d.counts[string(d.key)]
-	if *n--; *n == 0 {
-		delete(d.counts, string(d.key))
-	}
-	if len(d.counts) == 0 {
-		d.Reset() // a map never shrinks by itself
+	d.many.remove(v)
+	if d.many.index.Len() == 0 {
+		d.Reset() // a census never shrinks by itself
 	}
 }
 
 func (d *distinct) Result() (value.Value, error) {
-	n := len(d.counts)
-	if d.counts == nil {
-		for i, v := range d.few {
-			if !contains(d.few[:i], v) {
-				n++
-			}
+	if d.many != nil {
+		return value.OfInt(int64(d.many.index.Len())), nil
+	}
+	n := int64(0)
+	for i, v := range d.few {
+		if !contains(d.few[:i], v) {
+			n++
 		}
 	}
-	return value.OfInt(int64(n)), nil
+	return value.OfInt(n), nil
 }
 
-func (d *distinct) Reset() { d.few, d.counts = d.few[:0], nil }
+func (d *distinct) Reset() { d.few, d.many = d.few[:0], nil }
+
+// find looks a value up by its key: itself if it is a plain number or a string, and else its canonical bytes.
+// The key is good until the next call.
+func (c *census) find(v value.Value) (key value.Value, hash, number uint32, found bool) {
+	switch v.Kind() {
+	case value.Int, value.Float, value.Time, value.Duration:
+		key, hash = v, hashed.Int(v.Int())
+	case value.String:
+		key, hash = v, hashed.Text(v.Str())
+	default:
+		c.bytes = value.Append(c.bytes[:0], v)
+		key = value.Borrow(c.bytes)
+		hash = hashed.Text(key.Str())
+	}
+	number, found = c.index.Find(hash, func(n uint32) bool { return value.Equal(c.entries[n].value, key) })
+	return key, hash, number, found
+}
+
+func (c *census) add(v value.Value) {
+	key, hash, number, found := c.find(v)
+	if found {
+		c.entries[number].count++
+		return
+	}
+	entry := counted{key.Clone(), 1} // an equal value may stay after this one has left
+	if last := len(c.vacant) - 1; last >= 0 {
+		number, c.vacant = c.vacant[last], c.vacant[:last]
+		c.entries[number] = entry
+	} else {
+		number, c.entries = uint32(len(c.entries)), append(c.entries, entry)
+	}
+	c.index.Add(hash, number)
+}
+
+func (c *census) remove(v value.Value) {
+	_, hash, number, _ := c.find(v)
+	c.entries[number].count--
+	if c.entries[number].count == 0 {
+		c.index.Remove(hash, number)
+		c.entries[number], c.vacant = counted{}, append(c.vacant, number)
+	}
+}
 
 func contains(values []value.Value, v value.Value) bool {
 	kind := v.Kind()

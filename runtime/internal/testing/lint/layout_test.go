@@ -49,7 +49,7 @@ var layers = [][]string{
 	{"lang/diag", "lang/value"},
 	{"internal/logline", "internal/capture"},
 	{"internal/timefmt", "internal/loose", "internal/pattern", "internal/cidr"},
-	{"internal/zone", "internal/swar", "internal/aho"},
+	{"internal/zone", "internal/swar", "internal/aho", "internal/hashed"},
 }
 
 // homes gives the one package that may import each library.
