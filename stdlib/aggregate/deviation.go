@@ -33,21 +33,26 @@ func (d *deviation) Reset() {
 // count adds v once or minus once.
 func (d *deviation) count(v value.Value, times int64) {
 	d.n += times
-	digits, exponent := v.Int(), 0
-	switch d.kind {
-	case value.Float:
-		digits, exponent = split(v.Float())
-	case value.Decimal:
+	if d.kind == value.Decimal {
 		d.countDecimal(v.Decimal(), times)
 		return
 	}
-	high, low := bits.Mul64(checked.Magnitude(digits), checked.Magnitude(digits))
-	term, square := wide(digits), int128{high, low}
+	x, square := d.withSquare(v)
 	if times < 0 {
-		term, square = term.negated(), square.negated()
+		x.digits, square.digits = x.digits.negated(), square.digits.negated()
 	}
-	d.sum.add(dyadic{term, exponent})
-	d.squares.add(dyadic{square, 2 * exponent})
+	d.sum.add(x)
+	d.squares.add(square)
+}
+
+// withSquare returns an int or a float, and its square.
+func (d *deviation) withSquare(v value.Value) (x, square dyadic) {
+	digits, exponent := v.Int(), 0
+	if d.kind == value.Float {
+		digits, exponent = split(v.Float())
+	}
+	high, low := bits.Mul64(checked.Magnitude(digits), checked.Magnitude(digits))
+	return dyadic{wide(digits), exponent}, dyadic{int128{high, low}, 2 * exponent}
 }
 
 // A decimal is no dyadic, so it is counted in units of its last possible place.
@@ -57,16 +62,13 @@ var (
 )
 
 func (d *deviation) countDecimal(x udecimal.Decimal, times int64) {
-	if d.sum.far == nil {
-		d.sum.far, d.squares.far = new(bigDyadic), new(bigDyadic)
-	}
 	work := borrowWorkspace()
 	defer work.release()
 	units := &work.whole
 	units.SetString(x.Mul(unitsInOne).String(), 10)
 	work.scaled.Mul(units, work.n.SetInt64(times))
-	d.squares.far.addBig(work.rest.Mul(units, &work.scaled), 0)
-	d.sum.far.addBig(&work.scaled, 0)
+	d.squares.farPart().addBig(work.rest.Mul(units, &work.scaled), 0)
+	d.sum.farPart().addBig(&work.scaled, 0)
 }
 
 func (d *deviation) Result() (value.Value, error) {

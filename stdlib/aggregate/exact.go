@@ -98,30 +98,41 @@ func (s *exactSum) reset() {
 	}
 }
 
-func (s *exactSum) add(d dyadic) {
-	if d.digits == (int128{}) {
-		return
+// plus returns a + b, and whether that fits in a dyadic.
+func (a dyadic) plus(b dyadic) (dyadic, bool) {
+	if b.digits == (int128{}) {
+		return a, true
 	}
-	if s.near.digits == (int128{}) {
-		s.near = d
-		return
+	if a.digits == (int128{}) {
+		return b, true
 	}
-	fine, coarse := s.near, d
+	fine, coarse := a, b
 	if fine.exponent > coarse.exponent {
 		fine, coarse = coarse, fine
 	}
 	shift := coarse.exponent - fine.exponent
 	fineSize, _ := fine.digits.abs()
 	coarseSize, _ := coarse.digits.abs()
-	if fineSize.width() <= roomyWidth && coarseSize.width()+shift <= roomyWidth {
-		s.near = dyadic{fine.digits.plus(coarse.digits.shifted(shift)), fine.exponent}
+	if fineSize.width() > roomyWidth || coarseSize.width()+shift > roomyWidth {
+		return dyadic{}, false
+	}
+	return dyadic{fine.digits.plus(coarse.digits.shifted(shift)), fine.exponent}, true
+}
+
+func (s *exactSum) add(d dyadic) {
+	if sum, fits := s.near.plus(d); fits {
+		s.near = sum
 		return
 	}
+	s.farPart().add(s.near)
+	s.near = d
+}
+
+func (s *exactSum) farPart() *bigDyadic {
 	if s.far == nil {
 		s.far = new(bigDyadic)
 	}
-	s.far.add(s.near)
-	s.near = d
+	return s.far
 }
 
 func (s *exactSum) isNear() bool { return s.far == nil || s.far.digits.Sign() == 0 }
