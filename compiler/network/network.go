@@ -59,6 +59,8 @@ type SourcePlan struct {
 	// Together says that attempts with the same last event and the same join values all take the same events
 	// in this open repetition, so they can move as one.
 	Together bool
+	// Panes says that the window keeps totals of the events that leave it together, and not the events.
+	Panes bool
 }
 
 // A Join is the test Inner == Outer, where Inner depends on the event alone and Outer not on it.

@@ -377,9 +377,10 @@ rule watch {
 		ID:    "W0403",
 		Title: "session that may never end",
 		Explanation: `
-A session ends only when its key pauses, so time does not bound what it holds. At
-1,000,000 events it fires early, a fault is reported, and a new one starts. Add
-"ttl never" to accept that, or use a window of a fixed length.`,
+A session ends only when its key pauses, so time does not bound how long the rule
+waits to fire. If it keeps its events, and not only totals, then at 1,000,000 it
+fires early, a fault is reported, and a new one starts. Add "ttl never" to accept
+that, or use a window of a fixed length.`,
 		Example: `
 event Click {
   user: string @key

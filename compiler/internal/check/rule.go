@@ -179,8 +179,8 @@ func (r *rule) warnOfEndlessSession() {
 	}
 	for _, src := range r.sources {
 		if w := src.out.Window; w != nil && w.Kind == network.Session {
-			r.report(diag.EndlessSession, src.decl.Window.Kind, "a key that never pauses for %s keeps all its events, up to %d",
-				value.Text(value.OfDuration(w.Size)), network.MaxCount).
+			r.report(diag.EndlessSession, src.decl.Window.Kind, "a key that never pauses for %s never ends its session",
+				value.Text(value.OfDuration(w.Size))).
 				Helpf("if every key pauses in time, say so with `ttl never`; or else use `tumbling`")
 		}
 	}

@@ -89,6 +89,12 @@ func windowBound(p *network.Program, rule *network.Rule, index int, sp network.S
 		text = fmt.Sprintf("the last %d %s events", w.Size, name)
 	case w.Kind == network.Last:
 		text = fmt.Sprintf("the last %d %s events, %s", w.Size, name, ttl(rule.TTL))
+	case sp.Panes && w.Kind == network.Session:
+		text = fmt.Sprintf("totals of %s events, until none has come for %s", name, duration(w.Size))
+	case sp.Panes && w.Kind == network.Hopping:
+		text = fmt.Sprintf("totals of %s events for each step of %s, for %s", name, duration(w.Step), duration(w.Size))
+	case sp.Panes:
+		text = fmt.Sprintf("totals of %s events, for %s", name, duration(w.Size))
 	case w.Kind == network.Session:
 		text = fmt.Sprintf("%s events, until none has come for %s (at most %d)", name, duration(w.Size), network.MaxCount)
 	default:

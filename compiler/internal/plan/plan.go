@@ -21,6 +21,7 @@ func Build(p *network.Program) *network.Network {
 			rp.Sources[i] = splitFilter(source, i == 0 && rule.OnWindow(), &alphas)
 		}
 		noteUses(rule, rp)
+		planPanes(rule, rp)
 		if rule.Sequence != nil {
 			planSequence(rule.Sequence, rp)
 		}

@@ -126,13 +126,20 @@ func TestAFingerprintFollowsMeaning(t *testing.T) {
 func TestBounds(t *testing.T) {
 	for rule, want := range map[string]string{
 		`on E emit R { k }`: "nothing",
-		`on E then E{2} gap 1s then E gap 1s..5s throttle 1m emit R { k }`:           "attempts, for 7s; the last firing, for 1m",
-		`on a: E then E(v > a.v) within 1h emit R { k }`:                             "attempts, for 1h (each is tested in turn or may branch, so at most 10000)",
-		`on E over last(3) emit R { k } ttl never`:                                   "the last 3 E events, for ever (ttl never)",
-		`on e: E with w: E(v > e.v) over sliding(1d) emit R { n: count(w) }`:         "E events, for 1d (scanned at each firing)",
-		`on w: E over sliding(1d) emit R { n: sum(e.v for e in w if e.id > 1) }`:     "E events, for 1d",
-		`on w: E over sliding(1d) each e in w { emit R { k } }`:                      "E events, for 1d (scanned at each firing)",
-		`with w: E(v > 1) over sliding(10s) when count(w) == 0 emit R { k } ttl 30d`: "E events, for 10s; whether the condition holds, until 30d after the last event",
+		`on E then E{2} gap 1s then E gap 1s..5s throttle 1m emit R { k }`:                     "attempts, for 7s; the last firing, for 1m",
+		`on a: E then E(v > a.v) within 1h emit R { k }`:                                       "attempts, for 1h (each is tested in turn or may branch, so at most 10000)",
+		`on E over last(3) emit R { k } ttl never`:                                             "the last 3 E events, for ever (ttl never)",
+		`on e: E with w: E(v > e.v) over sliding(1d) emit R { n: count(w) }`:                   "E events, for 1d (scanned at each firing)",
+		`on w: E over sliding(1d) emit R { n: sum(e.v for e in w if e.id > 1) }`:               "E events, for 1d",
+		`on w: E over tumbling(1d) emit R { n: count(w), v: stddev(w.v * 2), id: last(w).id }`: "totals of E events, for 1d",
+		`on w: E over hopping(1h, 5m) emit R { v: max(w.v) }`:                                  "totals of E events for each step of 5m, for 1h",
+		`on w: E over session(1m) emit R { n: count(w) } ttl never`:                            "totals of E events, until none has come for 1m",
+		`on w: E over session(1m) emit R { n: count_distinct(w.id) } ttl never`:                "E events, until none has come for 1m (at most 1000000)",
+		`on w: E over tumbling(1d) emit R { n: count(w), v: any(w.v > avg(w.v)) }`:             "E events, for 1d (scanned at each firing)",
+		`on e: E with w: E(id == e.id) over tumbling(1d) emit R { n: count(w) }`:               "E events, for 1d",
+		`on w: E over tumbling(1d) with p: E over prior(2d) emit R { n: count(w) - count(p) }`: "E events, for 1d; E events, for 2d",
+		`on w: E over sliding(1d) each e in w { emit R { k } }`:                                "E events, for 1d (scanned at each firing)",
+		`with w: E(v > 1) over sliding(10s) when count(w) == 0 emit R { k } ttl 30d`:           "E events, for 10s; whether the condition holds, until 30d after the last event",
 	} {
 		if got := build(t, eventE+"rule r { "+rule+" }").Plans[0].Bound; got != want {
 			t.Errorf("%s keeps %q, want %q", rule, got, want)

@@ -62,7 +62,7 @@ func TestARestoreMeetsNoFault(t *testing.T) {
 }
 
 func TestASessionThatNeverPausesFiresAtItsLimit(t *testing.T) {
-	p := load(t, `rule r { on w: E over session(1m) emit R { n: count(w) } }`)
+	p := load(t, `rule r { on w: E over session(1m) emit R { n: count(w) * count_distinct(w.id) } }`)
 	r, rows := newRig(t, p, Options{}), make([]fact, 10_000)
 	for sent := int64(0); sent <= network.MaxCount; {
 		for i := range rows {

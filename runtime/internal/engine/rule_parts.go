@@ -159,7 +159,7 @@ func (w *windowPart) name() string                                    { return "
 func (w *windowPart) describe(out *wire.Writer)                       { w.Describe(out) }
 func (w *windowPart) write(out *wire.Writer, s row.Row, changes bool) { w.Write(out, w.in(s), changes) }
 func (w *windowPart) saved(s row.Row)                                 { w.in(s).Saved() }
-func (w *windowPart) holds(s row.Row) bool                            { return w.in(s).Len() > 0 }
+func (w *windowPart) holds(s row.Row) bool                            { return !w.in(s).IsEmpty() }
 func (w *windowPart) release(s row.Row)                               { w.Clear(w.in(s)) }
 
 func (w *windowPart) match(description *wire.Reader) partReader {

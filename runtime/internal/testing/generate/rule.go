@@ -14,7 +14,8 @@ type rule struct {
 	lines    []string
 	names    int
 	needsTTL bool
-	keyIsOwn bool // every source has the rule's key as its @key, so `by` can be left out
+	totalled []event // the windows of which it reports only what panes can give
+	keyIsOwn bool    // every source has the rule's key as its @key, so `by` can be left out
 }
 
 func (g *generator) addRule() {
@@ -121,7 +122,7 @@ func (r *rule) windowTrigger() {
 	window := pick(r.generator, r.sliding, r.sliding, r.last, r.tumbling, r.hopping, r.session)()
 	name, t := r.newName("c"), r.pickType()
 	r.add("on " + r.source(name, t, r.scope, true) + " over " + window)
-	r.collections = append(r.collections, event{name, t})
+	r.addWindow(event{name, t}, window)
 	r.clauses()
 	r.ending()
 }
@@ -141,7 +142,25 @@ func (r *rule) with(watched bool) {
 		in = scope{generator: r.generator}
 	}
 	r.add(optional("with " + r.source(name, t, in, !t.replicated) + " over " + window))
-	r.collections = append(r.collections, event{name, t})
+	r.addWindow(event{name, t}, window)
+}
+
+func (r *rule) addWindow(c event, window string) {
+	r.collections = append(r.collections, c)
+	if kind, _, _ := strings.Cut(window, "("); slices.Contains([]string{"tumbling", "hopping", "session"}, kind) && r.chance(50) {
+		r.totalled = append(r.totalled, c)
+	}
+}
+
+// totalOf returns an aggregate that can be kept in panes.
+func (r *rule) totalOf(c event) string {
+	number := func() string { return pick(r.generator, "@.v", "@.w", "@.x", "@.d", "@.x * @.g", "@.v * "+huge) }
+	summable := pick(r.generator, number(), number(), number(), "@.at - (@.at - "+r.duration()+")")
+	ordered := pick(r.generator, number(), "@.s", "@.at", "@.ok")
+	return strings.ReplaceAll(pick(r.generator,
+		"sum("+summable+")", "sum("+summable+")", "avg("+summable+")", "avg("+summable+")", "stddev("+number()+")", "stddev("+number()+")",
+		"min("+ordered+")", "max("+ordered+")", "count("+ordered+")", "any(@.v > 2)", "all(@.ok)",
+		"count(@)", "first(@).s", "last(@)", "window_start(@)", "window_end(@)"), "@", c.name)
 }
 
 func (r *rule) let() {
@@ -238,6 +257,12 @@ func (r *rule) report() string {
 		}
 	}
 	for _, c := range r.collections {
+		if slices.Contains(r.totalled, c) {
+			for range 2 + r.IntN(8) {
+				values = append(values, r.totalOf(c))
+			}
+			continue
+		}
 		values = append(values, fmt.Sprintf(pick(r.generator, "count(%s)", "count(%s)", "collect(%s.n)", "sum(%s.n)", "last(%s).n", "first(%s)"), c.name))
 		for r.chance(50) {
 			values = append(values, r.aggregateOf(c, r.anyKind(kinds...)))

@@ -17,7 +17,8 @@ type Aggregate struct {
 	argument  *network.Expr
 	parameter float64
 	ofEvents  bool // it is the list that a `for` goes through, whose events have only their kept fields
-	sumsInts  bool
+	sumsInts  bool // that are worked out on arrival
+	beats     int  // if the best value settles it, what Compare returns if its first is the better; else 0
 
 	onArrival bool // its argument is worked out as each event arrives, and not at each reading. Only then has it these:
 	place     int  // among its window's arguments
@@ -48,7 +49,8 @@ func NewAggregate(e *network.Expr, c *eval.Compiler) *Aggregate {
 	} else {
 		a.Kind = map[string]Kind{"count": Count, "first": First, "last": Last, "window_start": Start, "window_end": End}[e.Name]
 	}
-	a.sumsInts = e.Name == "sum" && a.argument.Type.Kind == value.Int
+	a.beats = map[string]int{"min": -1, "all": -1, "max": +1, "any": +1}[e.Name]
+	a.sumsInts = e.Name == "sum" && a.argument.Type.Kind == value.Int && a.argument.OfItemAlone()
 	if len(e.Args) > 1 {
 		a.parameter = e.Args[1].Value.Float()
 	}

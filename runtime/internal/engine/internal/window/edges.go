@@ -22,7 +22,8 @@ type interval struct{ start, end int64 }
 
 func (i interval) has(t int64) bool { return i.start <= t && t < i.end }
 
-// bucketOf returns the tumbling window that holds t. That is nearly always the same as last time, whatever the key.
+// bucketOf returns the tumbling window that holds t, or the pane of a hopping one.
+// That is nearly always the same as last time, whatever the key.
 func (p *Part) bucketOf(t int64) interval {
 	if !p.bucket.has(t) {
 		p.bucket.start, p.bucket.end = p.findBucket(t)
@@ -31,6 +32,10 @@ func (p *Part) bucketOf(t int64) interval {
 }
 
 func (s *Spec) findBucket(t int64) (start, end int64) {
+	if s.Kind == network.Hopping {
+		sinceStart, sinceEnd := modulo(t, s.Step), s.sinceEnd(t)
+		return timer.Before(t, min(sinceStart, sinceEnd)), timer.After(t, s.Step-max(sinceStart, sinceEnd))
+	}
 	if s.zone == nil {
 		into := modulo(t, s.Size)
 		return timer.Before(t, into), timer.After(t, s.Size-into)
@@ -44,6 +49,9 @@ func (s *Spec) findBucket(t int64) (start, end int64) {
 	}
 	return start, end
 }
+
+// sinceEnd returns how long before t a span of a hopping window last ended.
+func (s *Spec) sinceEnd(t int64) int64 { return modulo(modulo(t, s.Step)-s.Size%s.Step, s.Step) }
 
 const secondsPerDay = 24 * 60 * 60
 
@@ -80,7 +88,7 @@ func (p *Part) NextChange(w *Window, now int64) int64 {
 	case p.Kind == network.Tumbling:
 		return p.bucketOf(now).end
 	case p.Kind == network.Hopping:
-		return timer.After(now, p.Step-modulo(modulo(now, p.Step)-p.Size%p.Step, p.Step))
+		return timer.After(now, p.Step-p.sinceEnd(now))
 	}
 	return timer.After(p.oldest(w), p.Size)
 }

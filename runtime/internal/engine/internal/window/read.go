@@ -47,7 +47,20 @@ type tally struct{ count, first, last int }
 // The value may borrow the window's rows and the Part's scratch.
 func (r *Reader) Read(w *Window) value.Value {
 	p := r.Part
+	if rows := int(w.count); p.readsAll && r.sumsInts && rows > 0 && rows < r.IndexFrom {
+		if sum, ok := p.ringOf(w).sumInts(rows, p.columnOf(r.Aggregate)); ok {
+			return value.OfInt(sum)
+		}
+	}
+	return r.read(w)
+}
+
+func (r *Reader) read(w *Window) value.Value {
+	p := r.Part
 	rows, sparse := r.extent(w)
+	if p.panes != nil {
+		return r.readPanes(w, rows)
+	}
 	joined := len(p.outer) > 0
 	if joined {
 		var ok bool
@@ -60,23 +73,25 @@ func (r *Reader) Read(w *Window) value.Value {
 	case !perRow && !joined && r.Kind != Fold:
 		return r.finish(w, tally{rows, 0, rows - 1}, nil)
 	case !perRow && !joined && rows < r.IndexFrom:
-		return r.foldColumn(w, rows)
-	case perRow || rows < r.IndexFrom || w.summary != 0 && p.summaries.at(w).covered > rows:
+		return r.foldColumn(w, rows, p.columnOf(r.Aggregate))
+	case perRow || rows < r.IndexFrom || w.summary != 0 && p.summaries.at(w).covered() > rows:
 		return r.scan(w, rows, sparse)
 	}
 	return r.readSummary(w, rows)
 }
 
 func (r *Reader) readSummary(w *Window, rows int) value.Value {
-	m := r.Part.summaries.open(w)
-	m.cover(r.Part, w, rows)
-	g := m.groups[string(r.group)]
-	if g == nil {
+	p := r.Part
+	m := p.summaries.open(w)
+	m.cover(p, w, rows)
+	number, _, ok := m.find(p, w, value.Borrow(r.group).Str())
+	if !ok {
 		return r.scan(w, 0, false)
 	}
-	found := tally{len(g.rows), int(g.rows[0] - w.first), int(g.rows[len(g.rows)-1] - w.first)}
+	g := m.groups[number]
+	found := tally{int(g.count), int(g.first - w.first), int(g.last - w.first)}
 	if r.Kind == Fold {
-		return r.finish(w, found, g.folds[r.fold])
+		return r.finish(w, found, m.foldsOf(p, number)[r.fold])
 	}
 	return r.finish(w, found, nil)
 }
@@ -107,33 +122,31 @@ func (r *Reader) extent(w *Window) (rows int, sparse bool) {
 }
 
 // foldColumn is scan for the commonest case, in which no row is left out and the argument is at hand.
-func (r *Reader) foldColumn(w *Window, rows int) value.Value {
+func (r *Reader) foldColumn(w *Window, rows int, column *row.Column) value.Value {
 	p := r.Part
-	column := &p.arguments[r.place].column
-	if r.sumsInts {
-		if sum, ok := p.sumInts(w, rows, column); ok {
-			return value.OfInt(sum)
-		}
-	}
 	acc := r.Scratch()
-	for i := range rows {
-		if v := p.heap.Get(p.row(w, i), column); !v.IsMissing() {
-			acc.Add(v)
+	if rows > 0 {
+		ring := p.ringOf(w)
+		for i := range rows {
+			if v := p.heap.Get(ring.at(i), column); !v.IsMissing() {
+				acc.Add(v)
+			}
 		}
 	}
 	return Result(acc, r.Env)
 }
 
-// sumInts adds up a column with no accumulator. It reports false if the sum passes 64 bits on the way.
-func (p *Part) sumInts(w *Window, rows int, column *row.Column) (sum int64, ok bool) {
-	overflows := int64(0) // in its sign
+// sumInts adds up a column with no accumulator. It gives up at an int that is missing or boxed, or if the sum passes 64 bits.
+func (r ring) sumInts(rows int, column *row.Column) (sum int64, ok bool) {
 	for i := range rows {
-		n := p.heap.Get(p.row(w, i), column).Int() // 0 if it is missing
+		n, plain := column.Int(r.at(i))
 		next := sum + n
-		overflows |= (sum ^ next) & (n ^ next)
+		if !plain || (sum^next)&(n^next) < 0 {
+			return 0, false
+		}
 		sum = next
 	}
-	return sum, overflows >= 0
+	return sum, true
 }
 
 func (r *Reader) scan(w *Window, rows int, sparse bool) value.Value {
@@ -180,7 +193,7 @@ func (r *Reader) admits(at row.Row, sparse bool) bool {
 func (r *Reader) argumentAt(at row.Row) value.Value {
 	p, env := r.Part, r.Env
 	if r.onArrival {
-		return p.heap.Get(at, &p.arguments[r.place].column)
+		return p.heap.Get(at, p.columnOf(r.Aggregate))
 	}
 	outerItem := env.Item
 	if r.argument.Type.Kind.IsScalar() {
@@ -216,6 +229,10 @@ func (r *Reader) finish(w *Window, found tally, acc aggregate.Accumulator) value
 		return value.OfInt(int64(found.count))
 	case found.count == 0:
 		return value.Value{}
+	case r.Kind == First && p.panes != nil:
+		return p.eventIn(p.row(w, found.first), p.panes.first.Projection)
+	case r.Kind == Last && p.panes != nil:
+		return p.eventIn(p.row(w, found.last), p.panes.last.Projection)
 	case r.Kind == First:
 		return p.eventIn(p.row(w, found.first), p.event)
 	case r.Kind == Last:

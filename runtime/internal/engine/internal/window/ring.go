@@ -1,6 +1,8 @@
 package window
 
 import (
+	"math/bits"
+
 	"cep/runtime/internal/engine/internal/arena"
 	"cep/runtime/internal/engine/internal/prefetch"
 	"cep/runtime/internal/engine/internal/row"
@@ -25,10 +27,22 @@ const smallRing = 16
 // timeField starts every row.
 var timeField row.Field[int64]
 
-// Len returns the number of events.
-func (w *Window) Len() int { return int(w.count) }
+// IsEmpty reports whether the window has no events.
+func (w *Window) IsEmpty() bool { return w.count == 0 }
 
-// row returns a row, counted from the oldest.
+// A ring is where a window's rows lie, for a loop to look up once. It is good until they move.
+type ring struct {
+	block       row.Row
+	stride      int
+	first, mask uint32
+}
+
+func (p *Part) ringOf(w *Window) ring { return ring{p.heap.Row(w.block), p.stride, w.first, w.mask} }
+
+// at returns a row, counted from the oldest.
+func (r ring) at(i int) row.Row { return r.block.Plus(int((r.first+uint32(i))&r.mask) * r.stride) }
+
+// row returns one row, counted from the oldest.
 func (p *Part) row(w *Window, i int) row.Row {
 	return p.heap.Row(w.block).Plus(int((w.first+uint32(i))&w.mask) * p.stride)
 }
@@ -47,17 +61,31 @@ func (p *Part) appendRow(w *Window, time int64) row.Row {
 	return r
 }
 
-func (p *Part) dropOldest(w *Window) {
-	r := p.row(w, 0)
-	if w.summary != 0 {
-		p.summaries.at(w).remove(p, r)
+// drop lets out the oldest n rows.
+func (p *Part) drop(w *Window, n uint32) {
+	// A summary never shrinks, so it goes when the ring does. The next reading makes one that fits.
+	shrinks := w.mask >= smallRing && w.count-n < w.mask/8
+	if shrinks {
+		p.dropSummary(w)
 	}
-	p.heap.Release(r, p.layout)
-	w.first++
-	w.count--
+	rows := p.ringOf(w)
+	for i := range int(n) {
+		if w.summary != 0 {
+			p.summaries.at(w).removeOldest(p, w)
+		}
+		p.heap.Release(rows.at(i), p.layout)
+		w.first++
+	}
+	w.count -= n
 	w.unsaved = min(w.unsaved, w.count)
-	if w.mask >= smallRing && w.count < w.mask/8 {
-		p.resize(w, (w.mask+1)/2)
+	if shrinks {
+		p.resize(w, max(smallRing, uint32(2)<<bits.Len32(w.count)))
+	}
+}
+
+func (p *Part) keepNewest(w *Window, rows uint64) {
+	if uint64(w.count) > rows {
+		p.drop(w, w.count-uint32(rows))
 	}
 }
 
@@ -97,21 +125,4 @@ func (p *Part) Prefetch(w *Window) {
 	}
 	prefetch.Slice(p.row(w, 0).Bytes(p.stride))
 	prefetch.Slice(p.row(w, int(w.count)).Bytes(p.stride))
-}
-
-// Bytes estimates the window's memory. It takes the newest row's texts and lists to be typical.
-func (p *Part) Bytes(w *Window) int {
-	if w.block == 0 {
-		return 0
-	}
-	bytes := p.heap.Size(w.block)
-	if w.summary != 0 {
-		bytes += p.summaries.at(w).bytes
-	}
-	if newest := p.row(w, int(w.count)-1); w.count > 0 && p.layout.HasBoxes(newest) {
-		for i := range p.layout.Columns {
-			bytes += int(w.count) * contentBytes(p.heap.Get(newest, &p.layout.Columns[i]))
-		}
-	}
-	return bytes
 }

@@ -20,10 +20,11 @@ type Spec struct {
 	FiresByClock bool // it is a tumbling, hopping or session trigger
 	zone         *time.Location
 
-	layout    *row.Layout // of the rows in the ring
+	panes     *paneLayout // nil unless the ring holds panes
+	layout    *row.Layout // of the rows in the ring: that of panes, or that of events
 	stride    int         // their size
 	firstRoom int         // how many of them a new ring has room for
-	own       Format
+	readsAll  bool        // its rows are events, and a reading leaves none out
 
 	// The row of an event. Its columns are in the order in which they were asked for, which Version1 relies on.
 	rows       row.Layout
@@ -33,9 +34,10 @@ type Spec struct {
 	arguments  []argument      // those that are worked out on arrival
 	event      *row.Projection // nil unless something needs the kept fields
 
-	inner, outer []eval.Func // the two sides of the equalities
-	rest         []eval.Test
-	folds        []*Aggregate // those whose arguments have columns
+	inner, outer          []eval.Func // the two sides of the equalities
+	rest                  []eval.Test
+	folds                 []*Aggregate // those whose arguments have columns
+	picksFirst, picksLast bool
 
 	record *value.Type
 	keep   []int
@@ -58,6 +60,9 @@ func NewSpec(net *network.Network, rule, source int) (*Spec, error) {
 		keep:         net.Plans[rule].Sources[source].Keep,
 		// Outside its aggregate an argument is spelled with no collection, as ".price * .qty".
 		spell: func(e *network.Expr) string { return spell.Expr(net.Program, r, e) },
+	}
+	if net.Plans[rule].Sources[source].Panes {
+		s.panes = new(paneLayout)
 	}
 	row.AddField[int64](&s.rows) // timeField
 	// A prior window leaves out the trigger's events by their serials.
@@ -101,6 +106,7 @@ func (s *Spec) keepEvents() {
 func (s *Spec) Serve(a *Aggregate) {
 	switch {
 	case a.Kind == First || a.Kind == Last:
+		s.picksFirst, s.picksLast = s.picksFirst || a.Kind == First, s.picksLast || a.Kind == Last
 		s.keepEvents()
 	case a.Kind != Fold:
 	case a.ofEvents || !a.argument.OfItemAlone():
@@ -123,10 +129,17 @@ func (s *Spec) argumentOf(a *Aggregate) int {
 	return len(s.arguments) - 1
 }
 
+func (s *Spec) columnOf(a *Aggregate) *row.Column { return &s.arguments[a.place].column }
+
 // Finish completes the spec, once all the rule's aggregates have been served.
 func (s *Spec) Finish() {
 	const cacheLine = 64
-	s.layout, s.stride = &s.rows, s.rows.Size()
-	s.firstRoom = 1 << (bits.Len(uint(max(1, cacheLine/s.stride))) - 1)
-	s.own = s.Version1()
+	if s.panes != nil {
+		s.layOutPanes()
+		s.layout, s.firstRoom = &s.panes.Layout, 1
+	} else {
+		s.layout, s.firstRoom = &s.rows, 1<<(bits.Len(uint(max(1, cacheLine/s.rows.Size())))-1)
+	}
+	s.stride = s.layout.Size()
+	s.readsAll = s.panes == nil && !s.FiresByClock && s.Kind != network.Prior && len(s.outer)+len(s.rest) == 0
 }

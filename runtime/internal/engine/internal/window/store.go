@@ -1,38 +1,58 @@
 package window
 
 import (
+	"cep/compiler/network"
 	"cep/internal/wire"
+	"cep/lang/value"
 	"cep/runtime/internal/engine/internal/row"
-	"cep/runtime/internal/engine/internal/timer"
 )
 
-// A window is stored as the number of its oldest row, how many rows the reader has already, how many follow, and those.
-// Each is its time, less that of the one before it in the record, its serial if there are serials, and its values.
+// A window is stored as the rows that a reader lacks, with each time less the one before it in the record:
+//
+//	of events   the number of its oldest row; how many rows the reader keeps; how many follow;
+//	            for each, its time, its serial if there are serials, and its values
+//	of panes    how many panes the reader keeps; how many follow;
+//	            for each, its time, how long before that it began, how many events it has, and its values
+//
+// The rows that a reader keeps are its newest. Its very newest pane may have gained events since,
+// so that one is written again, and is not among them.
 
 // A Format says how stored windows were laid out, and where their values go now.
 type Format struct {
 	columns row.Mapping
 	serials bool
+	panes   bool
 }
 
 // Describe writes what Match needs in order to read this spec's windows with another release or an edited program.
 func (s *Spec) Describe(out *wire.Writer) {
+	out.Len(int(s.Kind))
+	out.Int(s.Size)
+	out.Int(s.Step)
+	out.Text(s.Zone)
 	out.Bool(s.hasSerials)
+	out.Bool(s.panes != nil)
 	s.layout.Describe(out)
 }
 
-// Match reads what Describe wrote. It reports false if windows that were stored so lack something that this one needs.
+// Match reads what Describe wrote. It reports false if windows that were stored so are of another kind,
+// have other edges, or lack something that this one needs. Events can be read into panes, but not the other way round.
 func (s *Spec) Match(in *wire.Reader) (Format, bool) {
-	serials := in.Bool()
-	columns, ok := s.rows.Match(in)
-	return Format{columns, serials}, ok && (serials || !s.hasSerials)
+	stored := network.Window{Kind: network.WindowKind(in.Uint()), Size: in.Int(), Step: in.Int(), Zone: in.Text()}
+	f := Format{serials: in.Bool(), panes: in.Bool()}
+	layout := &s.rows
+	if f.panes {
+		layout = s.layout
+	}
+	var hasColumns bool
+	f.columns, hasColumns = layout.Match(in)
+	hasEdges := s.Kind == network.Tumbling || s.Kind == network.Hopping
+	alike := stored == s.Window || stored.Kind == s.Kind && !hasEdges
+	return f, alike && hasColumns && (f.serials || !s.hasSerials) && (!f.panes || s.panes != nil) && in.Err() == nil
 }
 
-// Own returns the format of what this very spec writes.
-func (s *Spec) Own() Format { return s.own }
-
-// Version1 returns the format of the same window in checkpoints of version 1, which describe nothing.
-func (s *Spec) Version1() Format { return Format{s.rows.Own(), s.hasSerials} }
+// Version1 returns the format of the same window in checkpoints of version 1, which describe nothing and have no panes.
+func (s *Spec) Version1() Format { return Format{columns: s.rows.Own(), serials: s.hasSerials} }
 
 // Write writes the window. With changes, the reader is taken to have the rows that were there at the last Saved.
 func (p *Part) Write(out *wire.Writer, w *Window, changes bool) {
@@ -40,16 +60,25 @@ func (p *Part) Write(out *wire.Writer, w *Window, changes bool) {
 	if changes {
 		known = int(w.count - w.unsaved)
 	}
-	out.Uint(uint64(w.first))
+	if p.panes != nil {
+		known = max(0, known-1)
+	} else {
+		out.Uint(uint64(w.first))
+	}
 	out.Len(known)
 	out.Len(int(w.count) - known)
 	previous := int64(0)
 	for i := known; i < int(w.count); i++ {
 		r := p.row(w, i)
-		out.Int(*timeField.In(r) - previous)
-		previous = *timeField.In(r)
+		time := *timeField.In(r)
+		out.Int(time - previous)
+		previous = time
 		if p.hasSerials {
 			out.Int(*p.serial.In(r))
+		}
+		if p.panes != nil {
+			out.Int(time - *p.panes.since.In(r))
+			out.Int(*p.panes.events.In(r))
 		}
 		p.heap.Write(out, r, p.layout)
 	}
@@ -60,34 +89,62 @@ func (w *Window) Saved() { w.unsaved = 0 }
 
 // Read brings the window up to what Write wrote. If that is damaged, the window is good only for Clear.
 func (p *Part) Read(in *wire.Reader, w *Window, f Format) {
-	first, known := uint32(in.Uint()), in.Uint()
 	p.dropSummary(w)
-	if known == 0 {
-		p.Clear(w)
-		w.first = first
-	}
-	for uint64(w.count) > known {
-		p.dropOldest(w)
-	}
-	if uint64(w.count) != known || w.first != first {
+	if !p.keepKnown(in, w, f) {
 		in.Fail()
 	}
-	time, latest := int64(0), timer.LongAgo
-	if w.count > 0 {
-		latest = p.newest(w)
-	}
+	time := int64(0)
 	for left := in.Len(); left > 0 && in.Err() == nil; left-- {
-		if time += in.Int(); time < latest {
+		time += in.Int()
+		switch {
+		case w.count > 0 && time < p.newest(w):
 			in.Fail()
+		case f.panes:
+			p.readPane(in, p.appendRow(w, time), f)
+		case p.panes != nil:
+			p.readIntoPane(in, w, time, f)
+		default:
+			p.readEvent(in, p.appendRow(w, time), f)
 		}
-		latest = time
-		p.readRow(in, p.appendRow(w, time), f)
 	}
 	w.Saved()
 }
 
-// readRow fills all of an event's row but its time.
-func (p *Part) readRow(in *wire.Reader, r row.Row, f Format) {
+// keepKnown reads which rows the window is to keep, and drops the others. It reports whether it had them.
+func (p *Part) keepKnown(in *wire.Reader, w *Window, f Format) bool {
+	var first uint32
+	if !f.panes {
+		first = uint32(in.Uint())
+	}
+	known := in.Uint()
+	switch {
+	case known == 0:
+		p.Clear(w)
+		w.first = first
+		return true
+	case p.panes == nil:
+		p.keepNewest(w, known)
+		return uint64(w.count) == known && w.first == first
+	case f.panes:
+		if uint64(w.count) <= known {
+			return false
+		}
+		w.count--
+		p.heap.Release(p.row(w, int(w.count)), p.layout)
+		p.keepNewest(w, known)
+		return true
+	}
+	// The writer counted events. Those that it dropped were before an edge, so they make whole panes.
+	events := uint64(p.eventsIn(w, int(w.count)))
+	for events > known {
+		events -= uint64(p.eventsIn(w, 1))
+		p.drop(w, 1)
+	}
+	return events == known
+}
+
+// readEvent fills all of an event's row but its time.
+func (p *Part) readEvent(in *wire.Reader, r row.Row, f Format) {
 	if f.serials {
 		serial := in.Int()
 		if p.hasSerials {
@@ -95,4 +152,38 @@ func (p *Part) readRow(in *wire.Reader, r row.Row, f Format) {
 		}
 	}
 	p.heap.Read(in, r, f.columns)
+}
+
+// readIntoPane reads an event's row, and adds it to its pane.
+func (p *Part) readIntoPane(in *wire.Reader, w *Window, time int64, f Format) {
+	block := p.heap.Alloc(p.rows.Size())
+	r := p.heap.Row(block)
+	p.readEvent(in, r, f)
+	for i := range p.arguments {
+		p.values[i] = p.heap.Get(r, &p.arguments[i].column)
+	}
+	var event value.Value
+	if p.event != nil {
+		event = p.heap.Event(r, p.event, make([]value.Value, p.event.Width()))
+	}
+	p.addToPane(w, time, event)
+	p.heap.Release(r, &p.rows)
+	p.heap.Free(block)
+}
+
+// readPane fills all of a pane's row but its time.
+func (p *Part) readPane(in *wire.Reader, r row.Row, f Format) {
+	l, time := p.panes, *timeField.In(r)
+	*l.since.In(r), *l.events.In(r) = time-in.Int(), in.Int()
+	p.heap.Read(in, r, f.columns)
+	sound := *l.since.In(r) <= time && *l.events.In(r) > 0
+	for i, t := range p.totals {
+		if t != nil {
+			t.Reset()
+			sound = sound && merge(t, p.heap.Get(r, &l.totals[i]))
+		}
+	}
+	if !sound {
+		in.Fail()
+	}
 }

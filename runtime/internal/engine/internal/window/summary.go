@@ -1,9 +1,9 @@
 package window
 
 import (
-	"strings"
 	"unsafe"
 
+	"cep/internal/hashed"
 	"cep/lang/value"
 	"cep/runtime/internal/engine/internal/row"
 	"cep/stdlib/aggregate"
@@ -12,19 +12,27 @@ import (
 // A summary accumulates the oldest rows of a large window. It catches up only when the window is read,
 // and only as far as the reader looks, which is how a prior window leaves out its trigger's events for free.
 type summary struct {
-	covered int // how many rows
-	groups  map[string]*group
-	bytes   int // that the heap has been charged for it
+	next   []uint32     // for each row that it covers, oldest first, the number of the next one in the same group
+	index  hashed.Index // of the groups. Their keys are in their rows
+	groups []group
+	vacant []uint32                // among groups
+	folds  []aggregate.Accumulator // for each group in turn, one for each of the window's folds
+	bytes  int                     // that the heap has been charged for it
 }
 
 // A group is the rows that have one value in the group column: all of them, if there is no such column.
 type group struct {
-	rows  []uint32 // their numbers, oldest first
-	folds []aggregate.Accumulator
+	count       uint32
+	first, last uint32 // the numbers of those rows
 }
 
-// About what a summary takes.
-const bytesPerRow, bytesPerGroup = 24, 160
+// About what a summary takes. A fold may keep each of its values.
+const (
+	bytesPerRow   = 8
+	bytesPerGroup = 32
+	bytesPerFold  = 64
+	bytesPerValue = 24
+)
 
 // summaries are those of one Part. They hold pointers, so a Window knows its own by a number, counted from 1.
 type summaries struct {
@@ -45,7 +53,7 @@ func (s *summaries) open(w *Window) *summary {
 		s.all = append(s.all, nil)
 		w.summary = uint32(len(s.all))
 	}
-	s.all[w.summary-1] = &summary{groups: make(map[string]*group)}
+	s.all[w.summary-1] = new(summary)
 	return s.at(w)
 }
 
@@ -64,11 +72,13 @@ func (m *summary) charge(p *Part, bytes int) {
 	p.heap.Charge(bytes)
 }
 
-// contentBytes returns about how much memory a value points at.
-func contentBytes(v value.Value) int { return v.Size() - int(unsafe.Sizeof(v)) }
+// weight returns about how much memory a fold takes to keep a value.
+func weight(v value.Value) int { return bytesPerValue + v.Size() - int(unsafe.Sizeof(v)) }
 
-// groupOf returns a row's group. A row whose side of an equality is missing has none.
-func (p *Part) groupOf(r row.Row) (string, bool) {
+func (m *summary) covered() int { return len(m.next) }
+
+// keyOf returns the key of a row's group. A row whose side of an equality is missing has none.
+func (p *Part) keyOf(r row.Row) (string, bool) {
 	if len(p.inner) == 0 {
 		return "", true
 	}
@@ -76,53 +86,90 @@ func (p *Part) groupOf(r row.Row) (string, bool) {
 	return key.Str(), !key.IsMissing()
 }
 
+// find returns the number of a key's group, if it has one, and the key's hash.
+func (m *summary) find(p *Part, w *Window, key string) (number, hash uint32, found bool) {
+	if len(p.inner) == 0 {
+		return 0, 1, m.index.Len() > 0 // the only one
+	}
+	hash = hashed.Text(key)
+	number, found = m.index.Find(hash, func(n uint32) bool {
+		return p.heap.Get(p.row(w, int(m.groups[n].last-w.first)), &p.group).Str() == key
+	})
+	return number, hash, found
+}
+
+func (m *summary) foldsOf(p *Part, group uint32) []aggregate.Accumulator {
+	return m.folds[int(group)*len(p.folds):][:len(p.folds)]
+}
+
+// cover takes in more rows, until it has that many.
 func (m *summary) cover(p *Part, w *Window, rows int) {
-	for ; m.covered < rows; m.covered++ {
-		r := p.row(w, m.covered)
-		key, ok := p.groupOf(r)
+	for i := m.covered(); i < rows; i++ {
+		m.next = append(m.next, 0)
+		m.charge(p, bytesPerRow)
+		r, rowNumber := p.row(w, i), w.first+uint32(i)
+		key, ok := p.keyOf(r)
 		if !ok {
 			continue
 		}
-		g := m.groups[key]
-		if g == nil {
-			g = &group{folds: make([]aggregate.Accumulator, len(p.folds))}
-			for i, a := range p.folds {
-				g.folds[i] = a.NewAccumulator()
-			}
-			m.groups[strings.Clone(key)] = g
-			m.charge(p, bytesPerGroup+len(key))
+		number, hash, found := m.find(p, w, key)
+		if found {
+			g := &m.groups[number]
+			m.next[g.last-w.first] = rowNumber
+			g.count, g.last = g.count+1, rowNumber
+		} else {
+			number = m.addGroup(p, hash, group{1, rowNumber, rowNumber})
 		}
-		g.rows = append(g.rows, w.first+uint32(m.covered))
-		m.charge(p, bytesPerRow)
-		for i, a := range p.folds {
-			if v := p.heap.Get(r, &p.arguments[a.place].column); !v.IsMissing() {
-				g.folds[i].Add(v.Clone())
-				m.charge(p, contentBytes(v))
+		for fold, acc := range m.foldsOf(p, number) {
+			if v := p.heap.Get(r, p.columnOf(p.folds[fold])); !v.IsMissing() {
+				acc.Add(v.Clone())
+				m.charge(p, weight(v))
 			}
 		}
 	}
 }
 
-// remove takes out the window's oldest row.
-func (m *summary) remove(p *Part, r row.Row) {
-	if m.covered == 0 {
+func (m *summary) addGroup(p *Part, hash uint32, g group) (number uint32) {
+	if last := len(m.vacant) - 1; last >= 0 {
+		number, m.vacant = m.vacant[last], m.vacant[:last]
+		m.groups[number] = g
+	} else {
+		number, m.groups = uint32(len(m.groups)), append(m.groups, g)
+		m.folds = append(m.folds, make([]aggregate.Accumulator, len(p.folds))...)
+	}
+	for fold, a := range p.folds {
+		m.foldsOf(p, number)[fold] = a.NewAccumulator()
+	}
+	m.index.Add(hash, number)
+	m.charge(p, bytesPerGroup+bytesPerFold*len(p.folds))
+	return number
+}
+
+// removeOldest takes out the window's oldest row, which is about to leave.
+func (m *summary) removeOldest(p *Part, w *Window) {
+	if m.covered() == 0 {
 		return
 	}
-	m.covered--
-	key, ok := p.groupOf(r)
+	r, next := p.row(w, 0), m.next[0]
+	m.next = m.next[1:]
+	m.charge(p, -bytesPerRow)
+	key, ok := p.keyOf(r)
 	if !ok {
 		return
 	}
-	g := m.groups[key]
-	for i, a := range p.folds {
-		if v := p.heap.Get(r, &p.arguments[a.place].column); !v.IsMissing() {
-			g.folds[i].Remove(v)
-			m.charge(p, -contentBytes(v))
+	number, hash, _ := m.find(p, w, key)
+	for fold, acc := range m.foldsOf(p, number) {
+		if v := p.heap.Get(r, p.columnOf(p.folds[fold])); !v.IsMissing() {
+			acc.Remove(v)
+			m.charge(p, -weight(v))
 		}
 	}
-	m.charge(p, -bytesPerRow)
-	if g.rows = g.rows[1:]; len(g.rows) == 0 {
-		delete(m.groups, key)
-		m.charge(p, -bytesPerGroup-len(key))
+	g := &m.groups[number]
+	g.count, g.first = g.count-1, next
+	if g.count == 0 {
+		m.index.Remove(hash, number)
+		m.vacant = append(m.vacant, number)
+		clear(m.foldsOf(p, number))
+		m.charge(p, -bytesPerGroup-bytesPerFold*len(p.folds))
 	}
 }

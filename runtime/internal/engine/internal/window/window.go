@@ -8,6 +8,8 @@
 // A large one gets a summary: accumulators that follow the rows as they come and go, one set for each value
 // of the filter's equalities. Accumulators depend on their contents alone, so both ways give the same results,
 // and a summary need not be stored.
+//
+// A window whose events leave together, and whose aggregates can all merge, keeps a row of totals for each pane instead.
 package window
 
 import (
@@ -29,18 +31,38 @@ type Part struct {
 	summaries summaries
 	bucket    interval // the last that was asked for
 	buffer    []byte
+
+	// For panes.
+	values []value.Value // the arguments of the event at hand
+	totals []total       // for each fold; nil where the best value settles it
 }
 
 // On returns the window as it runs on the shard that has that heap. Events that are read take their room from scratch.
 func (s *Spec) On(heap *row.Heap, scratch *row.Scratch) *Part {
-	return &Part{Spec: s, heap: heap, scratch: scratch}
+	p := &Part{Spec: s, heap: heap, scratch: scratch}
+	if s.panes != nil {
+		p.values, p.totals = make([]value.Value, len(s.arguments)), make([]total, len(s.folds))
+		for i, a := range s.folds {
+			if a.beats == 0 {
+				p.totals[i] = a.NewAccumulator().(total)
+			}
+		}
+	}
+	return p
 }
 
 // Add lets in env.This, which happens at env.Now. Serials rise, and name events within a session.
 func (p *Part) Add(w *Window, env *eval.Env, serial int64) {
 	env.Item = env.This
-	for p.Kind == network.Last && int64(w.count) >= p.Size {
-		p.dropOldest(w)
+	if p.panes != nil {
+		for i := range p.arguments {
+			p.values[i] = p.arguments[i].work(env)
+		}
+		p.addToPane(w, env.Now, env.This)
+		return
+	}
+	if p.Kind == network.Last && int64(w.count) >= p.Size {
+		p.keepNewest(w, uint64(p.Size-1))
 	}
 	r := p.appendRow(w, env.Now)
 	if p.hasSerials {
@@ -81,17 +103,21 @@ func (p *Part) Slide(w *Window, now int64) bool {
 
 // dropBefore lets out the events before a time, and reports whether there were any.
 func (p *Part) dropBefore(w *Window, t int64) bool {
-	before := w.count
-	if before > smallRing && p.newest(w) < t {
-		p.Clear(w)
+	if w.count == 0 {
+		return false
 	}
-	for w.count > 0 && p.timeOf(w, 0) < t {
-		p.dropOldest(w)
+	rows, old := p.ringOf(w), uint32(0)
+	for old < w.count && *timeField.In(rows.at(int(old))) < t {
+		old++
 	}
-	return w.count < before
+	if old == 0 {
+		return false
+	}
+	p.drop(w, old)
+	return true
 }
 
-// IsFull reports whether a `session` window holds as many events as it may.
+// IsFull reports whether a `session` window holds as many events as it may. One of panes has a single row, and never does.
 func (p *Part) IsFull(w *Window) bool {
 	return w.count >= network.MaxCount && p.Kind == network.Session
 }
@@ -102,7 +128,7 @@ func (p *Part) Span(w *Window, now int64) (count int, from, to int64) {
 	if rows == 0 {
 		return 0, 0, 0
 	}
-	return rows, p.oldest(w), p.timeOf(w, rows-1)
+	return p.eventsIn(w, rows), p.oldest(w), p.timeOf(w, rows-1)
 }
 
 // current returns how many of the oldest rows count now. Those at the very end of a bucket belong to the next.
@@ -134,7 +160,12 @@ func (p *Part) serialOf(w *Window, i int) int64 { return *p.serial.In(p.row(w, i
 func (p *Part) timeOf(w *Window, i int) int64   { return *timeField.In(p.row(w, i)) }
 
 // oldest returns the time of the first event of a window that has one.
-func (p *Part) oldest(w *Window) int64 { return p.timeOf(w, 0) }
+func (p *Part) oldest(w *Window) int64 {
+	if p.panes != nil {
+		return *p.panes.since.In(p.row(w, 0))
+	}
+	return p.timeOf(w, 0)
+}
 
 // newest returns the time of the last event of a window that has one.
 func (p *Part) newest(w *Window) int64 { return p.timeOf(w, int(w.count)-1) }
