@@ -83,12 +83,15 @@ func (c *common) windowAt(w *windowPart, now int64) *window.Window {
 // numberEvent gives the event at hand its serial in the session at hand. Serials need only rise within a session,
 // so a rule with no common session has one count for all keys.
 func (r *rule) numberEvent() {
-	c := r.common
-	if c == nil {
+	if r.common == nil {
 		r.serial++
-		return
+	} else {
+		r.numberBesideCommon()
 	}
-	least := int64(0)
+}
+
+func (r *rule) numberBesideCommon() {
+	c, least := r.common, int64(0)
 	if s, found := c.sessions.lookUp("", noKey); found {
 		least = *c.lastSerial.In(s.Row)
 	}

@@ -5,6 +5,7 @@ import (
 
 	"cep/compiler/eval"
 	"cep/compiler/network"
+	"cep/lang/value"
 	"cep/runtime/internal/engine/internal/row"
 	"cep/runtime/internal/engine/internal/sequence"
 	"cep/runtime/internal/engine/internal/window"
@@ -12,7 +13,7 @@ import (
 
 // ruleCode is a rule compiled to closures. All shards share it.
 type ruleCode struct {
-	*network.Rule
+	network.Rule
 	plan  *network.RulePlan
 	index int
 
@@ -25,6 +26,7 @@ type ruleCode struct {
 	entry        [][]eval.Test              // for each source
 	tested       sequence.Set               // the sources that have such tests
 	opens        sequence.Set               // the sources whose events matter to a key with no session
+	keyIsText    bool                       // its key is one string, and is its own bytes
 	stateless    bool
 	aggregates   []*window.Aggregate
 	numbers      map[string]int // of the aggregates, by signature
@@ -58,8 +60,8 @@ func (r *ruleCode) hasAttempts() bool { return r.pattern != nil && !r.pattern.In
 
 func compileRule(net *network.Network, index int, c *eval.Compiler) (*ruleCode, error) {
 	rule := net.Rules[index]
-	r := &ruleCode{Rule: rule, plan: net.Plans[index], index: index, windowFields: make([]row.Field[window.Window], len(rule.Sources))}
-	r.layout = newSessionLayout()
+	r := &ruleCode{Rule: *rule, plan: net.Plans[index], index: index, windowFields: make([]row.Field[window.Window], len(rule.Sources))}
+	r.layout, r.keyIsText = newSessionLayout(), len(rule.Key) == 1 && rule.Key[0].Type.Kind == value.String
 	if err := r.layOutWindows(net); err != nil {
 		return nil, err
 	}

@@ -32,7 +32,7 @@ func (r *rule) send(typ int, fields []value.Value) {
 	if isResult {
 		fields = r.addResult(typ, fields)
 	}
-	if r.tracing() {
+	if r.traced {
 		fields = r.traceEmit(typ, fields, isResult)
 	}
 	st.emitted = append(st.emitted, emitted{})
@@ -42,7 +42,7 @@ func (r *rule) send(typ int, fields []value.Value) {
 	switch st.hits = shard.router.Route(&e.Event, st.hits); {
 	case len(e.Hits) == 0:
 		e.Fields, st.emitted = nil, st.emitted[:len(st.emitted)-1]
-	case !isResult && !r.tracing():
+	case !isResult && !r.traced:
 		e.Fields = st.roomFor(e.Hits).Values(fields)
 	}
 	if cause := shard.router.Fault(); cause != "" {

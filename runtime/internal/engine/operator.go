@@ -31,7 +31,7 @@ func (r *rule) newOperator() operator {
 		return &windowOperator{r, &r.windows[0]}
 	}
 	r.matcher = r.pattern.NewMatcher(&r.env, r, r.sessions.heap, r.stage.shard.options.IndexFrom)
-	if r.tracing() {
+	if r.traced {
 		r.matcher.Observe = r.traceStep
 	}
 	return patternOperator{r}

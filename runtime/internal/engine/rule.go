@@ -15,7 +15,7 @@ import (
 // A rule is one rule as it runs on one shard. It works on one session at a time. No rule can feed itself,
 // so what it emits may run while that session is still open.
 type rule struct {
-	*ruleCode
+	ruleCode  // a copy, which spares every use of it a pointer
 	stage     *stage
 	operator  operator
 	matcher   *sequence.Matcher // if it has a pattern
@@ -25,6 +25,7 @@ type rule struct {
 	readers   []window.Reader // one for each aggregate
 	variables []*variable     // the states that it uses
 	byClock   bool            // its sessions may wait for the clock
+	traced    bool
 	firings   int64
 	cascade   cascade
 
@@ -46,7 +47,8 @@ type rule struct {
 func newRule(shard *Shard, index int) *rule {
 	code := shard.program.rules[index]
 	st := shard.stages[code.plan.Stage]
-	r := &rule{ruleCode: code, stage: st, byClock: code.HasClockFirings() || shard.options.Trace != nil}
+	r := &rule{ruleCode: *code, stage: st, traced: shard.options.Trace != nil}
+	r.byClock = code.HasClockFirings() || r.traced
 	r.env = eval.Env{Host: r, Events: make([]value.Value, len(code.Sources)), Lets: make([]value.Value, len(code.clauses))}
 	r.sessions.init(st, code.owner(ruleRecord))
 	r.windows = r.windowParts(code.keyed, r.sessions.heap)
@@ -72,7 +74,11 @@ func newRule(shard *Shard, index int) *rule {
 func (r *rule) enter(key string, hash uint32) {
 	r.key, r.hash, r.emits = key, hash, 0
 	r.env.Now, r.env.Started = r.stage.cause.time, r.stage.shard.started[r.index]
-	r.env.Key, _ = keys.Parts(r.env.Key[:0], key, r.Key)
+	if r.keyIsText {
+		r.env.Key = append(r.env.Key[:0], value.OfString(key))
+	} else {
+		r.env.Key, _ = keys.Parts(r.env.Key[:0], key, r.Key)
+	}
 	r.scratch.Reset()
 }
 
@@ -216,7 +222,7 @@ func (r *rule) fill(s row.Row, windows []windowPart, sources sequence.Set, seria
 	for i := range windows {
 		if w := &windows[i]; sources.Has(w.source) {
 			w.Add(w.in(s), &r.env, serial)
-			if r.tracing() {
+			if r.traced {
 				r.tell(Note{Kind: Entered, Source: w.source})
 			}
 			gained = true

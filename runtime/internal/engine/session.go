@@ -3,7 +3,6 @@ package engine
 import (
 	"encoding/binary"
 
-	"cep/lang/value"
 	"cep/runtime/internal/engine/internal/arena"
 	"cep/runtime/internal/engine/internal/keys"
 	"cep/runtime/internal/engine/internal/row"
@@ -55,10 +54,14 @@ func (s session) times() *times   { return timesOf.In(s.Row) }
 func (s session) key() string {
 	tail := row.Of(s.flags)
 	if length := tail.Bytes(2)[1]; length < longKey {
-		return value.Borrow(tail.Bytes(2 + int(length))[2:]).Str()
+		return tail.Text(2, int(length))
 	}
-	length := binary.LittleEndian.Uint32(tail.Bytes(6)[2:])
-	return value.Borrow(tail.Bytes(6 + int(length))[6:]).Str()
+	return s.longKey()
+}
+
+func (s session) longKey() string {
+	tail := row.Of(s.flags)
+	return tail.Text(6, int(binary.LittleEndian.Uint32(tail.Bytes(6)[2:])))
 }
 
 // longKey in place of a key's length says that the next four bytes have it.
@@ -78,7 +81,7 @@ func (k *sessions) newSession(key string, hash uint32) session {
 	if len(key) >= longKey {
 		keyAt += 4
 	}
-	s := k.at(hash, k.heap.Alloc(keyAt+len(key)))
+	s := k.at(hash, k.heap.Alloc(keyAt+max(1, len(key)))) // so that even an empty key starts within the block
 	block := s.Bytes(keyAt + len(key))
 	clear(block[:keyAt])
 	block[k.size+1] = byte(min(len(key), longKey))

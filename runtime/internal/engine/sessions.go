@@ -49,6 +49,18 @@ func (k *sessions) init(st *stage, o owner) {
 
 // lookUp returns a key's session, if it has one, even if that is spilled.
 func (k *sessions) lookUp(key string, hash uint32) (session, bool) {
+	block := k.Peek(hash)
+	if block == 0 {
+		return session{}, false
+	}
+	if s := k.at(hash, block); s.key() == key {
+		return s, true
+	}
+	return k.lookUpAmongAlike(key, hash)
+}
+
+// lookUpAmongAlike is lookUp for the rare key that shares its hash with another.
+func (k *sessions) lookUpAmongAlike(key string, hash uint32) (session, bool) {
 	for block := range k.Matching(hash) {
 		if s := k.at(hash, block); s.key() == key {
 			return s, true

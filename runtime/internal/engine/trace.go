@@ -75,10 +75,8 @@ const (
 	Emitted
 )
 
-func (r *rule) tracing() bool { return r.stage.shard.options.Trace != nil }
-
 func (r *rule) trace(n Note) {
-	if r.tracing() {
+	if r.traced {
 		r.tell(n)
 	}
 }

@@ -52,12 +52,16 @@ type page struct {
 	room       uint16 // blocks not in use
 	fresh      uint16 // the place from which no block has been used yet
 	free       uint16 // the place of the block that was freed last, which holds that of the one before
+	class      uint8
 }
+
+// noPlace ends the list of a page's free blocks.
+const noPlace = 1 << placeBits
 
 // classOf returns the size to which a small block is rounded up, and the number of that size.
 func classOf(size int) (class, rounded int) {
 	if size <= exactBytes {
-		class = (size + unit - 1) / unit
+		class = int(uint(size+unit-1) / unit)
 		return class, class * unit
 	}
 	shift := bits.Len(uint(size-1)) - 3
@@ -83,59 +87,61 @@ func (a *Arena) Prefetch(r Ref, bytes int) {
 	}
 }
 
-// Alloc returns a block of at least that many bytes, which is more than none. They are not cleared.
-func (a *Arena) Alloc(size int) Ref {
+// Alloc returns a block of at least that many bytes, which is more than none, and its size. They are not cleared.
+func (a *Arena) Alloc(size int) (Ref, int) {
 	if size > largeBytes {
-		words := make([]uint64, (size+unit-1)/unit)
-		return Ref(a.addPage(unsafe.Pointer(&words[0]), page{size: len(words) * unit}) << placeBits)
+		return a.allocLarge(size)
 	}
 	class, size := classOf(size)
-	if a.open[class] == 0 {
-		a.link(class, a.addPage(a.pageMemory(), page{size: size, room: uint16(pageBytes / size)}))
-	}
 	number := a.open[class]
+	if number == 0 {
+		number = a.addPage(a.pageMemory(), page{size: size, class: uint8(class), room: uint16(pageBytes / size), free: noPlace})
+		a.link(number)
+	}
 	p := &a.pages[number]
 	r := Ref(number << placeBits)
-	if int(p.live)*size < int(p.fresh)*unit {
+	if p.free != noPlace {
 		r |= Ref(p.free)
 		p.free = *(*uint16)(a.At(r))
 	} else {
 		r |= Ref(p.fresh)
-		p.fresh += uint16(size / unit)
+		p.fresh += uint16(uint(size) / unit)
 	}
 	p.live++
 	p.room--
 	if p.room == 0 {
-		a.unlink(class, number)
+		a.unlink(number)
 	}
 	a.spoil(r)
-	return r
+	return r, size
 }
 
-// Free takes a block back, if there is one.
-func (a *Arena) Free(r Ref) {
-	if r == 0 {
-		return
-	}
+func (a *Arena) allocLarge(size int) (Ref, int) {
+	words := make([]uint64, (size+unit-1)/unit)
+	return Ref(a.addPage(unsafe.Pointer(&words[0]), page{size: len(words) * unit}) << placeBits), len(words) * unit
+}
+
+// Free takes a block back, and returns its size.
+func (a *Arena) Free(r Ref) int {
 	number := uint32(r >> placeBits)
 	p := &a.pages[number]
 	a.spoil(r)
 	if p.size > largeBytes {
 		a.removePage(number)
-		return
+		return p.size
 	}
 	*(*uint16)(a.At(r)), p.free = p.free, uint16(r&placeMask)
 	p.live--
 	p.room++
-	class, _ := classOf(p.size)
 	switch {
 	case p.room == 1:
-		a.link(class, number)
+		a.link(number)
 	case p.live == 0 && p.prev|p.next != 0: // the last open page stays, or one block could take and give a page by turns
-		a.unlink(class, number)
+		a.unlink(number)
 		a.keepSpare(a.memory[number])
 		a.removePage(number)
 	}
+	return p.size
 }
 
 // spoil fills a block with nonsense in a build with the race detector, so that tests notice a use of one that is free.
@@ -148,17 +154,18 @@ func (a *Arena) spoil(r Ref) {
 	}
 }
 
-func (a *Arena) link(class int, number uint32) {
-	first := a.open[class]
-	a.pages[number].prev, a.pages[number].next = 0, first
-	a.pages[first].prev, a.open[class] = number, number
+// link makes a page the first of the open ones of its size.
+func (a *Arena) link(number uint32) {
+	p := &a.pages[number]
+	p.prev, p.next = 0, a.open[p.class]
+	a.pages[p.next].prev, a.open[p.class] = number, number
 }
 
-func (a *Arena) unlink(class int, number uint32) {
+func (a *Arena) unlink(number uint32) {
 	p := &a.pages[number]
 	a.pages[p.next].prev = p.prev
 	if p.prev == 0 {
-		a.open[class] = p.next
+		a.open[p.class] = p.next
 	} else {
 		a.pages[p.prev].next = p.next
 	}

@@ -30,8 +30,9 @@ func TestBlocksKeepTheirContentsAndPagesGoBack(t *testing.T) {
 			continue
 		}
 		size := 1 + r.IntN(1<<r.IntN(15))
-		b := block{a.Alloc(size), bytes.Repeat([]byte{byte(step)}, size)}
-		if got := a.Size(b.ref); got < size || got > size+size/4+unit {
+		ref, got := a.Alloc(size)
+		b := block{ref, bytes.Repeat([]byte{byte(step)}, size)}
+		if got != a.Size(ref) || got < size || got > size+size/4+unit {
 			t.Fatalf("asked for %d bytes, and got %d", size, got)
 		}
 		copy(at(b), b.contents)
@@ -50,7 +51,7 @@ func TestRoomAroundLongLivedBlocksIsUsedAgain(t *testing.T) {
 	for range 100 {
 		var passing []Ref
 		for i := range 10_000 {
-			if ref := a.Alloc(64); i%100 != 0 {
+			if ref, _ := a.Alloc(64); i%100 != 0 {
 				passing = append(passing, ref)
 			}
 		}

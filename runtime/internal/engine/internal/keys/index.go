@@ -41,7 +41,18 @@ func (x *Index) Prefetch(hash uint32) {
 	}
 }
 
-// Matching yields the sessions whose keys have a hash. The index must not change meanwhile.
+// Peek returns the session that probably has a key of that hash, without touching it. It is 0 only if none has.
+func (x *Index) Peek(hash uint32) arena.Ref {
+	entries := x.entries
+	for i := int(hash); len(entries) > 0; i++ {
+		if e := entries[i&(len(entries)-1)]; e.Hash == hash || e.Session == 0 {
+			return e.Session
+		}
+	}
+	return 0
+}
+
+// Matching yields all the sessions whose keys have a hash. The index must not change meanwhile.
 func (x *Index) Matching(hash uint32) iter.Seq[arena.Ref] {
 	return func(yield func(arena.Ref) bool) {
 		mask := x.mask()
@@ -51,14 +62,6 @@ func (x *Index) Matching(hash uint32) iter.Seq[arena.Ref] {
 			}
 		}
 	}
-}
-
-// Peek returns the session that probably has a key of that hash, without touching it. It is 0 only if none has.
-func (x *Index) Peek(hash uint32) arena.Ref {
-	for session := range x.Matching(hash) {
-		return session
-	}
-	return 0
 }
 
 // Add enters a session.

@@ -29,15 +29,22 @@ type box struct{ holders, length uint32 }
 
 // Put fills a cell that holds nothing yet with a copy of a value.
 func (h *Heap) Put(r Row, c *Column, v value.Value) {
-	cell := unsafe.Add(r.p, c.offset)
-	switch bits := uint64(v.Int()); {
+	switch cell := unsafe.Add(r.p, c.offset); {
+	case c.putWord(r, v):
 	case c.wide:
 		h.putWide((*wideCell)(cell), v)
-	case c.kind.IsScalar() && !v.IsMissing() && bits>>32 != boxMark:
-		*(*uint64)(cell) = bits
 	default:
 		*(*uint64)(cell) = boxMark<<32 | uint64(h.newBox(v))
 	}
+}
+
+// putWord is Put for a value that a narrow cell holds as it is, and reports false for any other.
+func (c *Column) putWord(r Row, v value.Value) bool {
+	if !c.word || v.IsMissing() || v.Int()>>32 == boxMark {
+		return false
+	}
+	*(*int64)(unsafe.Add(r.p, c.offset)) = v.Int()
+	return true
 }
 
 func (h *Heap) putWide(cell *wideCell, v value.Value) {
@@ -73,6 +80,7 @@ func (h *Heap) newBox(v value.Value) arena.Ref {
 	ref := h.Alloc(int(unsafe.Sizeof(box{})) + len(contents))
 	*(*box)(h.At(ref)) = box{holders: 1, length: uint32(len(contents))}
 	copy(h.contents(ref), contents)
+	h.boxes++
 	return ref
 }
 
@@ -158,6 +166,12 @@ func (c *Column) boxOf(r Row) arena.Ref {
 
 // Release lets go of the boxes of a row whose cells are all filled. They then hold nothing.
 func (h *Heap) Release(r Row, l *Layout) {
+	if h.boxes > 0 {
+		h.releaseBoxes(r, l)
+	}
+}
+
+func (h *Heap) releaseBoxes(r Row, l *Layout) {
 	for i := range l.Columns {
 		if ref := l.Columns[i].boxOf(r); ref != 0 {
 			h.releaseBox(ref)
@@ -183,13 +197,14 @@ func (h *Heap) releaseBox(ref arena.Ref) {
 	if recent := &h.decoded[decodedPlace(ref)]; recent.box == ref {
 		recent.box, recent.value = 0, value.Value{}
 	}
+	h.boxes--
 	h.Free(ref)
 }
 
 // Copy fills a row that holds nothing with all that another holds. To move a row, copy its bytes instead.
 func (h *Heap) Copy(to, from Row, l *Layout) {
 	copy(to.Bytes(l.size), from.Bytes(l.size))
-	for i := range l.Columns {
+	for i := 0; h.boxes > 0 && i < len(l.Columns); i++ {
 		if ref := l.Columns[i].boxOf(from); ref != 0 {
 			(*box)(h.At(ref)).holders++
 		}

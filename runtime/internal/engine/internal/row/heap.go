@@ -22,7 +22,8 @@ type Pool struct {
 // A Heap is one user's part of a pool: its blocks and boxes, and the count of their bytes.
 type Heap struct {
 	*Pool
-	used int64
+	used  int64
+	boxes int // many heaps never have one, and need not look for them
 }
 
 // NewHeap returns a heap that has nothing yet.
@@ -39,16 +40,15 @@ func (h *Heap) Charge(bytes int) {
 
 // Alloc returns a block of at least that many bytes, which is more than none. They are not cleared.
 func (h *Heap) Alloc(size int) arena.Ref {
-	block := h.Arena.Alloc(size)
-	h.Charge(h.Size(block))
+	block, size := h.Arena.Alloc(size)
+	h.Charge(size)
 	return block
 }
 
 // Free takes a block back, if there is one.
 func (h *Heap) Free(block arena.Ref) {
 	if block != 0 {
-		h.Charge(-h.Size(block))
-		h.Arena.Free(block)
+		h.Charge(-h.Arena.Free(block))
 	}
 }
 
@@ -67,8 +67,10 @@ func (h *Heap) Nth(l List, i, size int) Row { return h.Row(l.Block).Plus(i * siz
 // Append adds a row that holds nothing yet. The others may move.
 func (h *Heap) Append(l *List, size int) Row {
 	count := int(l.Count)
-	if l.Block == 0 || h.Size(l.Block) < (count+1)*size {
-		h.move(l, 0, count*size, max(1, 2*count)*size)
+	if l.Block == 0 {
+		l.Block = h.Alloc(size)
+	} else if h.Size(l.Block) < (count+1)*size {
+		h.move(l, 0, count*size, 2*count*size)
 	}
 	l.Count++
 	return h.Nth(*l, count, size)
@@ -89,9 +91,7 @@ func (h *Heap) Keep(l *List, from, to, size int) {
 // move puts some bytes of a list into a new block.
 func (h *Heap) move(l *List, offset, bytes, room int) {
 	block := h.Alloc(room)
-	if bytes > 0 {
-		copy(h.Row(block).Bytes(bytes), h.Row(l.Block).Plus(offset).Bytes(bytes))
-	}
+	copy(h.Row(block).Bytes(bytes), h.Row(l.Block).Plus(offset).Bytes(bytes))
 	h.Free(l.Block)
 	l.Block = block
 }

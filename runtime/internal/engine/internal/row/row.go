@@ -14,6 +14,7 @@
 package row
 
 import (
+	"slices"
 	"unsafe"
 
 	"cep/lang/value"
@@ -34,6 +35,11 @@ func (r Row) Plus(bytes int) Row { return Row{unsafe.Add(r.p, bytes)} }
 // Bytes returns the row's first n bytes.
 func (r Row) Bytes(n int) []byte { return unsafe.Slice((*byte)(r.p), n) }
 
+// Text returns some of the row's bytes as a string that borrows them. They must start within the same block.
+func (r Row) Text(offset, length int) string {
+	return unsafe.String((*byte)(unsafe.Add(r.p, offset)), length)
+}
+
 // New returns room for a row outside any heap.
 func New(bytes int) Row { return Row{unsafe.Pointer(&make([]uint64, bytes/8+1)[0])} }
 
@@ -51,6 +57,7 @@ type Column struct {
 	offset int
 	kind   value.Kind
 	wide   bool
+	word   bool // it is narrow, and holds its values as they are
 }
 
 // A Layout says what a row holds. The zero Layout has nothing.
@@ -61,6 +68,11 @@ type Layout struct {
 
 // Size returns the bytes of a row.
 func (l *Layout) Size() int { return l.size }
+
+// HasWordsOnly reports whether every cell holds its values as they are, so that a copy has nothing to share.
+func (l *Layout) HasWordsOnly() bool {
+	return !slices.ContainsFunc(l.Columns, func(c Column) bool { return !c.word })
+}
 
 func (l *Layout) extend(bytes int) (offset int) {
 	offset = l.size
@@ -83,7 +95,7 @@ func (l *Layout) Add(name string, typ *value.Type) Column {
 	if c.kind == value.String || c.kind == value.JSON || c.kind == value.Decimal {
 		c.wide, c.offset = true, l.extend(16)
 	} else {
-		c.offset = l.extend(8)
+		c.word, c.offset = c.kind.IsScalar(), l.extend(8)
 	}
 	l.Columns = append(l.Columns, c)
 	return c
@@ -91,16 +103,20 @@ func (l *Layout) Add(name string, typ *value.Type) Column {
 
 // A Projection is the columns that hold some fields of one type of event.
 type Projection struct {
-	columns []Column
-	fields  []int
+	columns []projected
 	width   int // of a record that has room for all of them
+}
+
+type projected struct {
+	Column
+	field int
 }
 
 // Project makes room for some fields of a record, each under its own name.
 func (l *Layout) Project(record *value.Type, fields []int) *Projection {
-	p := &Projection{fields: fields}
+	p := new(Projection)
 	for _, i := range fields {
-		p.columns, p.width = append(p.columns, l.Add(record.Fields[i].Name, record.Fields[i].Type)), max(p.width, i+1)
+		p.columns, p.width = append(p.columns, projected{l.Add(record.Fields[i].Name, record.Fields[i].Type), i}), max(p.width, i+1)
 	}
 	return p
 }
@@ -111,16 +127,20 @@ func (p *Projection) Width() int { return p.width }
 // PutEvent fills the projection's cells, which hold nothing yet.
 func (h *Heap) PutEvent(r Row, p *Projection, event value.Value) {
 	fields := event.Elems()
-	for i, field := range p.fields {
-		h.Put(r, &p.columns[i], fields[field])
+	for i := range p.columns {
+		c := &p.columns[i]
+		if v := fields[c.field]; !c.putWord(r, v) {
+			h.Put(r, &c.Column, v)
+		}
 	}
 }
 
 // Event returns what PutEvent was given, as a record in some room. That is blank but for the projection's own fields.
 // The record borrows both the room and the row.
 func (h *Heap) Event(r Row, p *Projection, room []value.Value) value.Value {
-	for i, field := range p.fields {
-		room[field] = h.Get(r, &p.columns[i])
+	for i := range p.columns {
+		c := &p.columns[i]
+		room[c.field] = h.Get(r, &c.Column)
 	}
 	return value.OfRecord(room)
 }

@@ -191,16 +191,18 @@ func (m *Matcher) free(a attempt, st *state) Set {
 	return free
 }
 
+// longestWait returns the deadline that `within` gives an attempt.
+func (m *Matcher) longestWait(a attempt) int64 { return timer.After(m.start(a).time, m.within) }
+
 // deadline returns the last instant at which an attempt can take an event. A rider's run minds its gaps.
 func (m *Matcher) deadline(a attempt) int64 {
-	deadline := timer.After(m.start(a).time, m.within)
 	if !m.hasGaps || m.progress(a).rides {
-		return deadline
+		return m.longestWait(a)
 	}
 	st := m.state(a)
 	patience := st.patience
 	if st.step.all && !st.hasMinimum {
 		patience = m.longestGap(m.free(a, st))
 	}
-	return min(deadline, timer.After(markOf.In(m.last(a)).time, patience))
+	return min(m.longestWait(a), timer.After(markOf.In(m.last(a)).time, patience))
 }

@@ -74,7 +74,7 @@ func (m *Matcher) gatherCrowd() {
 	c := &crowd{attempts: *m.list, members: make([]member, m.list.Count), live: m.live}
 	c.used, m.passing = m.passing, usedEvents{}
 	*m.list = row.List{Count: m.crowds.add(c)}
-	m.open(m.session)
+	m.reopen(m.session)
 }
 
 // disperse drops a crowd that has no attempts.
@@ -82,7 +82,7 @@ func (m *Matcher) disperse() {
 	m.heap.Charge(-m.crowd.charged)
 	m.crowds.remove(m.attempts.In(m.session).Count)
 	*m.attempts.In(m.session) = row.List{}
-	m.open(m.session)
+	m.reopen(m.session)
 }
 
 // index builds the crowd's index from its attempts.
@@ -242,7 +242,7 @@ func (m *Matcher) offerToCrowd() {
 	m.putBack()
 }
 
-// expireCrowd is expire for a crowd.
+// expireCrowd is expireEach for a crowd.
 func (m *Matcher) expireCrowd(horizon int64) {
 	m.expireRuns(horizon)
 	c, due := m.crowd, m.turn.due[:0]

@@ -18,8 +18,14 @@ type key struct {
 	passing usedEvents // those of a key with no crowd, which last only until it is tidied
 }
 
-// open turns the matcher to a session.
+// open turns the matcher to a session. Only the matcher changes attempts, so what it knows of the last is still true.
 func (m *Matcher) open(session row.Row) {
+	if session != m.session {
+		m.reopen(session)
+	}
+}
+
+func (m *Matcher) reopen(session row.Row) {
 	list := m.attempts.In(session)
 	m.session, m.crowd, m.list, m.live, m.used = session, nil, list, int(list.Count), &m.passing
 	if list.Block == 0 && list.Count > 0 {
@@ -38,7 +44,9 @@ func (m *Matcher) tidy() {
 		m.tidyCrowd()
 		return
 	}
-	m.purge()
+	if m.used.newest > 0 {
+		m.purge()
+	}
 	if m.live < int(m.list.Count) || m.branches {
 		m.compact()
 	}
@@ -99,13 +107,16 @@ func (m *Matcher) oldestFirst() []attempt {
 func (m *Matcher) Deadlines(session row.Row) (first, last int64) {
 	m.open(session)
 	first, last = timer.Never, timer.LongAgo
-	if m.crowd != nil {
+	switch {
+	case m.crowd != nil:
 		first, last = m.crowd.due(), m.crowd.latest
-	} else {
+	case m.hasGaps:
 		for a := range m.count() {
 			deadline := m.deadline(a)
 			first, last = min(first, deadline), max(last, deadline)
 		}
+	case m.live > 0:
+		first, last = m.longestWait(0), m.longestWait(m.count()-1)
 	}
 	if m.cap > 0 && m.capped.In(session).reported {
 		last = max(last, m.capped.In(session).quietUntil)

@@ -27,12 +27,14 @@ type shape struct {
 	index, typ int
 	name       string
 	fields     *row.Projection
+	plain      bool // it has no text or list
 }
 
 func newShape(index, typ int, event *network.EventType, fields []int) *shape {
 	s := &shape{index: index, typ: typ, name: event.Name}
 	row.AddField[mark](&s.Layout)
 	s.fields = s.Project(event.Record, fields)
+	s.plain = s.HasWordsOnly()
 	return s
 }
 

@@ -21,7 +21,7 @@ type Host interface {
 
 // A Matcher runs a pattern for one shard, on one key's session at a time.
 type Matcher struct {
-	*Pattern
+	Pattern
 	Observe func(Step) // if set, it is told of all that happens to an attempt
 
 	env       *eval.Env
@@ -51,7 +51,7 @@ type Input struct {
 
 // NewMatcher returns a matcher that keeps attempts in a heap, and indexes a key's from that many on.
 func (p *Pattern) NewMatcher(env *eval.Env, host Host, heap *row.Heap, indexFrom int) *Matcher {
-	m := &Matcher{Pattern: p, env: env, host: host, heap: heap, indexFrom: indexFrom, bound: none, rooms: make([][]value.Value, len(p.sources))}
+	m := &Matcher{Pattern: *p, env: env, host: host, heap: heap, indexFrom: indexFrom, bound: none, rooms: make([][]value.Value, len(p.sources))}
 	for _, s := range p.places {
 		m.rooms[s.index] = make([]value.Value, s.shape.fields.Width())
 	}
@@ -66,24 +66,30 @@ func (p *Pattern) NewMatcher(env *eval.Env, host Host, heap *row.Heap, indexFrom
 // MatchAtOnce gives an event to a pattern that is Instant.
 func (m *Matcher) MatchAtOnce(in Input) {
 	m.input = in
-	if s := m.fit(none, in.Sources&m.Starts); s != nil {
-		m.bind(none)
-		m.env.Events[s.index] = m.env.This
-		if m.Observe != nil {
-			m.observeInstant(s.index)
-		}
-		m.host.Fire(false)
+	s := m.fit(none, in.Sources&m.Starts)
+	if s == nil {
+		return
 	}
+	if len(m.places) > 1 { // the other sides of an `or` are missing
+		m.bind(none)
+	}
+	m.env.Events[s.index] = m.env.This
+	if m.Observe != nil {
+		m.observeInstant(s.index)
+	}
+	m.host.Fire(false)
 }
 
 // Offer gives an event to a key's attempts.
 func (m *Matcher) Offer(session row.Row, in Input) {
 	m.open(session)
 	m.input, m.usedUp = in, false
-	m.expire(in.Horizon)
-	if m.crowd != nil {
+	switch {
+	case m.crowd != nil:
+		m.expireCrowd(in.Horizon)
 		m.offerToCrowd()
-	} else {
+	case m.live > 0:
+		m.expireEach(in.Horizon)
 		m.offerToEach()
 	}
 	if s := m.fit(none, in.Sources&m.Starts); s != nil && !m.usedUp && m.mayAdd() {
@@ -105,20 +111,22 @@ func (m *Matcher) Offer(session row.Row, in Input) {
 // Wake lets the deadlines up to Env.Now go by.
 func (m *Matcher) Wake(session row.Row) {
 	m.open(session)
-	m.expire(m.env.Now + 1)
+	if m.crowd != nil {
+		m.expireCrowd(m.env.Now + 1)
+	} else {
+		m.expireEach(m.env.Now + 1)
+	}
 	m.tidy()
 }
 
-// expire ends the attempts whose deadline is before the horizon. Only those at the clock's present can fire:
+// expireEach ends the attempts whose deadline is before the horizon. Only those at the clock's present can fire:
 // for any that could, the clock has stopped at its deadline.
-func (m *Matcher) expire(horizon int64) {
-	if m.crowd != nil {
-		m.expireCrowd(horizon)
-		return
-	}
+func (m *Matcher) expireEach(horizon int64) {
 	for a := range m.count() {
 		if m.deadline(a) < horizon {
 			m.runOut(a)
+		} else if !m.hasGaps {
+			return // the younger ones have longer
 		}
 	}
 }
@@ -190,14 +198,22 @@ func (m *Matcher) choose(a attempt, st *state) *source {
 
 // fit returns the first of the sources that the event fits for an attempt, or for a new one, or nil.
 func (m *Matcher) fit(a attempt, sources Set) *source {
+	if sources == 0 {
+		return nil
+	}
+	return m.firstFit(a, sources)
+}
+
+func (m *Matcher) firstFit(a attempt, sources Set) *source {
 	for ; sources != 0; sources = sources.Rest() {
 		s := &m.sources[sources.First()]
 		if m.hasGaps && a != none && !s.inGap(markOf.In(m.last(a)).time, m.env.Now) {
 			continue
 		}
-		if len(s.tests) > 0 {
-			m.bind(a)
+		if len(s.tests) == 0 {
+			return s
 		}
+		m.bind(a)
 		if kept.Passes(s.tests, m.env) {
 			return s
 		}
@@ -247,20 +263,31 @@ func (m *Matcher) mayAdd() bool {
 	return false
 }
 
-// hold returns the input as a row.
+// hold returns the input as a row whose copies share its texts.
 func (m *Matcher) hold(s *shape) row.Row {
 	if m.held == nil {
-		*markOf.In(m.event) = mark{m.input.Serial, m.env.Now}
-		m.heap.PutEvent(m.event, s.fields, m.env.This)
+		m.fill(m.event, s)
 		m.held = s
 	}
 	return m.event
 }
 
+// fill makes a row of the input.
+func (m *Matcher) fill(event row.Row, s *shape) {
+	*markOf.In(event) = mark{m.input.Serial, m.env.Now}
+	m.heap.PutEvent(event, s.fields, m.env.This)
+}
+
 // take binds the event to a source of an attempt, and fires it if that leaves nothing to wait for.
 func (m *Matcher) take(a attempt, s *source) {
-	m.alight(a)
-	m.put(a, s, m.hold(s.shape))
+	if m.crowd != nil {
+		m.alight(a)
+	}
+	if s.shape.plain {
+		m.fill(m.roomAt(a, s), s.shape)
+	} else {
+		m.put(a, s, m.hold(s.shape))
+	}
 	p := m.progress(a)
 	if m.states[p.state].step != s.step {
 		p.count = 0

@@ -27,8 +27,12 @@ const (
 // observe tells the observer about an attempt, if there is an observer.
 func (m *Matcher) observe(change Change, a attempt, source int) {
 	if m.Observe != nil {
-		m.Observe(Step{Change: change, Attempt: m.id(a), Source: source, Deadline: m.deadline(a)})
+		m.tell(change, a, source)
 	}
+}
+
+func (m *Matcher) tell(change Change, a attempt, source int) {
+	m.Observe(Step{Change: change, Attempt: m.id(a), Source: source, Deadline: m.deadline(a)})
 }
 
 // observeInstant tells it about an event that is a match by itself.
