@@ -84,7 +84,13 @@ func (d *Decoder) Decode(c *Chunk) iter.Seq[*Row] {
 		isJSON := c.header == nil && d.schema.text == nil
 		for _, rest := range c.spans {
 			for rest.start < rest.end {
-				if d.decodeNext(c, &rest, isJSON && !rest.tooLong) && !yield(&d.row) {
+				var isRow bool
+				if isJSON && !rest.tooLong {
+					isRow = d.decodeShaped(c, &rest)
+				} else {
+					isRow = d.decodeNext(c, &rest, extent{})
+				}
+				if isRow && !yield(&d.row) {
 					return
 				}
 			}
@@ -93,29 +99,26 @@ func (d *Decoder) Decode(c *Chunk) iter.Seq[*Row] {
 }
 
 // decodeNext cuts the first row off a span and fills d.row, unless it is no row at all.
-func (d *Decoder) decodeNext(c *Chunk, rest *span, mayHaveShape bool) (isRow bool) {
-	row, padded := &d.row, c.text[rest.start:int(rest.end)+padding]
-	row.Kind, row.Line, row.Offset, row.Time = Event, rest.line, c.offset+int64(rest.start), c.Arrival
-	row.Problem, row.Excused = nil, 0
-	var problem *Problem
-	switch {
-	case !mayHaveShape || !d.scanShaped(row, padded, rest):
-		if isRow, problem = d.scanNext(row, c.header, borrow(padded), rest); !isRow {
-			return false
-		}
-	case d.shapes.isWhole && d.buildWhole(row):
-		return true
+// If the row has an extent, the graph of shapes has scanned it.
+func (d *Decoder) decodeNext(c *Chunk, rest *span, shaped extent) (isRow bool) {
+	row, padded := &d.row, borrow(c.text[rest.start:int(rest.end)+padding])
+	row.Kind, row.Line, row.Offset = Event, rest.line, c.offset+int64(rest.start)
+	row.Type, row.Time, row.Fields, row.Excused = 0, c.Arrival, nil, 0
+	if shaped != (extent{}) {
+		row.Raw, row.Problem = padded[:shaped.size], nil
+		rest.pass(shaped.next)
+	} else if isRow, row.Problem = d.scanNext(row, c.header, padded, rest); !isRow {
+		return false
 	}
-	row.Type, row.Fields = 0, nil
-	if problem == nil {
+	if row.Problem == nil {
 		if c.Arrival != 0 && d.schema.metadata != nil {
 			d.fillMetadata(&Message{}, c.Arrival)
 		}
-		problem = d.build(row, c.header)
+		row.Problem = d.build(row, c.header)
 	}
-	if problem != nil {
-		row.Kind, row.Fields, row.Problem = Bad, nil, problem
-		problem.Element = rest.element
+	if row.Problem != nil {
+		row.Kind, row.Fields = Bad, nil
+		row.Problem.Element = rest.element
 	}
 	return true
 }
@@ -135,7 +138,8 @@ func (d *Decoder) scanNext(row *Row, h *header, padded string, rest *span) (isRo
 
 func (d *Decoder) beginRow() {
 	d.arena.reset()
-	d.years.dated, d.shapes.typ = false, nil
+	d.years.dated = false
+	d.shapes.walk = walk{}
 }
 
 // scan fills the cells from row.Raw, unless that is no row at all. The header is nil but for CSV.

@@ -7,7 +7,7 @@ func (d *Decoder) WithoutShapes() *Decoder { return d.withoutShapes() }
 func (d *Decoder) WasShaped() bool { return d.shapes.typ != nil }
 
 // UsedCells reports whether any field of such a row was left to the cells.
-func (d *Decoder) UsedCells() bool { return !d.shapes.isWhole }
+func (d *Decoder) UsedCells() bool { return !d.shapes.isWhole() }
 
 // Steps returns the size of the graph.
 func (d *Decoder) Steps() int { return d.shapes.steps }

@@ -55,7 +55,7 @@ func (d *Decoder) decodeMessage(m *Message, row *Row) *Problem {
 		row.Raw = strings.TrimSuffix(strings.TrimSuffix(row.Raw, "\n"), "\r")
 	}
 	isRow := true
-	if h != nil || d.schema.text != nil || !d.scanShaped(row, d.pad(m.Payload), &span{end: int32(len(m.Payload))}) {
+	if h != nil || d.schema.text != nil || !d.scanShaped(m.Payload) {
 		isRow, problem = d.scan(row, h, row.Raw)
 	}
 	switch {
@@ -69,13 +69,17 @@ func (d *Decoder) decodeMessage(m *Message, row *Row) *Problem {
 	return d.build(row, h)
 }
 
-// pad returns a copy of a payload with padding, unless it is so long that the copy should not hold its memory for good.
-func (d *Decoder) pad(payload []byte) []byte {
-	if len(payload) > chunkSize {
-		return payload
+// scanShaped reads a payload by the graph of shapes, and reports false if it must go to scanRow.
+// It reads a copy with padding, unless the payload is so long that a copy should not hold its memory for good.
+func (d *Decoder) scanShaped(payload []byte) bool {
+	text := payload
+	if len(payload) <= chunkSize {
+		d.padded = append(append(d.padded[:0], payload...), make([]byte, padding)...)
+		text = d.padded
 	}
-	d.padded = append(append(d.padded[:0], payload...), make([]byte, padding)...)
-	return d.padded
+	d.beginRow()
+	end, here := d.walkUsual(text, 0, d.shapes.start)
+	return d.finishWalk(text, end, here, &span{end: int32(len(payload))}) != extent{}
 }
 
 // readProperties sets the rule for years, and returns the header if the message is CSV.

@@ -48,7 +48,8 @@ type rowType struct {
 	computed []*field
 	pattern  *pattern // nil if it has none
 	unread   []int    // the slots of the fields that are not read
-	allRead  uint64   // a bit for each that is, by its place in read; with more than fit, no row has them all
+	isPlain  bool     // all are read, and its time cannot be missing
+	allRead  uint64   // a bit for each that is read, by its place in read; with more than fit, no row has them all
 }
 
 // A field fills one slot of an event, from a cell or by computing it.
@@ -117,6 +118,7 @@ func (s *Schema) addType(t *rowType, compiler *eval.Compiler) error {
 		}
 	}
 	t.allRead = 1<<len(t.read) - 1
+	t.isPlain = len(t.unread) == 0 && !t.Record.Fields[t.Time].Type.Optional
 	if err := s.addPattern(t); err != nil {
 		return fmt.Errorf("the pattern of %s: %w", t.Name, err)
 	}

@@ -34,6 +34,8 @@ const (
 	maxSteps = 4096
 	// maxBranches bounds the steps from one place, which are tried in turn.
 	maxBranches = 32
+	// maxLeadTags is how many types a channel may have for their tags to be part of leads, and so be tried in turn.
+	maxLeadTags = 8
 	// maxFilled is how many of a type's fields steps can fill. It leaves a bit of rowType.allRead for the others.
 	maxFilled = 63
 
@@ -44,7 +46,7 @@ const (
 
 // shapes is what a decoder has learnt of its rows.
 type shapes struct {
-	start   *place
+	start   *place // has no steps while the decoder rests
 	places  map[placeKey]*place
 	objects map[object]*object
 	steps   int
@@ -60,8 +62,7 @@ type walk struct {
 	typ       *rowType // nil unless they have reached the row's end, and told its type
 	filled    uint64   // a bit for each of typ.read that has its value
 	puts      int      // how many values they have been given, which is more if the row has a member twice
-	isWhole   bool     // each has been given one, and the cells have no part in the row
-	tag       string   // empty unless a step has taken it
+	tag       string   // empty unless it has been read as a value, and not in a lead
 	lineEnd   int      // 0 until it is needed
 	usesCells bool     // until then, they hold what some earlier row left
 }
@@ -98,7 +99,7 @@ type step struct {
 	slot   *value.Value // the field's
 	bit    uint64       // the field's, in walk.filled
 	minute timefmt.Minute
-	byType []*place // of toTag: then, for each type that has been met, and last for rows of none
+	twins  []*step // of toTag: one for each type that has been met, and last one for rows of none
 }
 
 // An action is what a step does with the value after its lead.
@@ -137,6 +138,13 @@ func (g *shapes) forget(s *Schema) {
 func (d *Decoder) withoutShapes() *Decoder {
 	d.shapes.resting = math.MaxInt
 	return d
+}
+
+// hit notes that a row has kept to the graph.
+func (g *shapes) hit() {
+	if g.debt > 0 {
+		g.debt--
+	}
 }
 
 // miss notes that a row has left the graph.
@@ -180,9 +188,8 @@ func (d *Decoder) learn(from *place, s string, i int) *step {
 	if size == invalid {
 		return nil
 	}
-	st := &step{action: endRow, lead: strings.Clone(text[:size]), head: headOf(text[:size]), path: member}
+	st := &step{action: endRow, lead: strings.Clone(text[:size]), head: headOf(text[:size]), path: member, then: g.place(to)}
 	if to.object != nil {
-		st.then = g.place(to)
 		st.chooseAction(d.schema)
 	}
 	if st.field != nil {
@@ -198,7 +205,8 @@ func (d *Decoder) learn(from *place, s string, i int) *step {
 }
 
 // readLead reads from a place to the next value, and returns the place after that, its path if it is read, and where
-// it starts. The place has no object if the row ends first. The lead runs into those objects of which only members are read.
+// it starts. The place has no object if the row ends first, and only says its type.
+// The lead runs into those objects of which only members are read, and over the tag of one of a few types.
 func (d *Decoder) readLead(s string, from placeKey) (to placeKey, member *path, end int) {
 	in, opened, i := from.object, false, skipSpace(s, 0)
 	if in == nil {
@@ -210,7 +218,7 @@ func (d *Decoder) readLead(s string, from placeKey) (to placeKey, member *path, 
 	for {
 		switch i = skipSpace(s, i); {
 		case at(s, i) == '}' && in.outer == nil:
-			return to, nil, i + 1
+			return placeKey{typ: from.typ}, nil, i + 1
 		case at(s, i) == '}':
 			in, opened, i = in.outer, false, i+1
 			continue
@@ -231,6 +239,10 @@ func (d *Decoder) readLead(s string, from placeKey) (to placeKey, member *path, 
 		if member = d.findMember(in.path, name.text); in.path.miscasedBy(name.text, member) != nil {
 			return to, nil, invalid
 		}
+		if t := d.schema.typeInLead(from, member, s[start:]); t != nil {
+			from.typ, opened, i = t, false, start+len(`""`)+len(t.Tag)
+			continue
+		}
 		switch onlyMembers := member != nil && member.cell < 0 && in.depth < maxDepth; {
 		case onlyMembers && s[start] == '{':
 			in, opened, i = d.shapes.open(in, member), true, start+1
@@ -242,6 +254,23 @@ func (d *Decoder) readLead(s string, from placeKey) (to placeKey, member *path, 
 	}
 }
 
+// typeInLead returns the type that a member's value names, with which a text starts, if that is to be part of a lead.
+func (s *Schema) typeInLead(from placeKey, member *path, text string) *rowType {
+	if len(s.types) > maxLeadTags || !s.isTag(from, member) {
+		return nil
+	}
+	if end, kind := scanName(text, 0); kind == jsonString && end > len(`""`) {
+		return s.byTag[text[1:end-1]]
+	}
+	return nil
+}
+
+// isTag reports whether a member will tell the type of a row that has come to a place.
+func (s *Schema) isTag(at placeKey, member *path) bool {
+	return member != nil && member.members == nil && member.cell == s.tagCell && s.tagCell != clockCell &&
+		s.patterned == nil && at.typ == nil && !at.isOther
+}
+
 // chooseAction says what becomes of the step's value.
 func (st *step) chooseAction(s *Schema) {
 	switch p, t, isOther := st.path, st.then.typ, st.then.isOther; {
@@ -249,13 +278,13 @@ func (st *step) chooseAction(s *Schema) {
 		st.action = skip
 	case p.members != nil:
 		st.action = toCells
-	case p.cell == clockCell || s.patterned != nil:
+	case s.isTag(st.then.placeKey, p):
+		st.action, st.twins = toTag, make([]*step, len(s.types)+1)
+	case p.cell == clockCell || p.cell == s.tagCell:
 		st.action = toCell
-	case p.cell == s.tagCell && t == nil && !isOther:
-		st.action, st.byType = toTag, make([]*place, len(s.types)+1)
-	case p.cell != s.tagCell && t != nil:
+	case t != nil:
 		st.chooseField(t)
-	case p.cell != s.tagCell && isOther && s.calendar == nil:
+	case isOther && s.calendar == nil:
 		st.action = skip
 	default:
 		st.action = toCell

@@ -7,32 +7,49 @@ import (
 	"cep/lang/value"
 )
 
-// scanShaped reads by the graph the first row of a span, with which a text starts, and cuts it off as row.Raw.
-// It reports false, and leaves the span as it is, if the row must go to scanRow.
-func (d *Decoder) scanShaped(row *Row, text []byte, rest *span) bool {
+// decodeShaped is decodeNext for JSON. It finishes the row itself if that is a line, walkUsual has filled every field,
+// and nothing is left to compute or to tally.
+func (d *Decoder) decodeShaped(c *Chunk, rest *span) (isRow bool) {
+	g, row, text := &d.shapes, &d.row, c.text[rest.start:int(rest.end)+padding]
+	d.beginRow()
+	end, here := d.walkUsual(text, 0, g.start)
+	t, endsLine := g.typ, here == nil && rest.isLines && text[end] == '\n'
+	if !endsLine || !g.isWhole() || !t.isPlain || len(d.unvalued[t.number]) > 0 {
+		return d.decodeNext(c, rest, d.finishWalk(text, end, here, rest))
+	}
+	row.Kind, row.Type, row.Fields, row.Time = Event, t.index, g.slots[:len(t.Fields)], g.slots[t.Time].Int()
+	row.Line, row.Offset, row.Raw, row.Problem, row.Excused = rest.line, c.offset+int64(rest.start), borrow(text[:end]), nil, 0
+	d.tally.rows[t.number]++
+	g.hit()
+	rest.pass(end + 1)
+	return true
+}
+
+// finishWalk goes on from where walkUsual has stopped in the first row of a span, with which a text starts.
+// It returns the row's extent, or none if the row must go to scanRow.
+func (d *Decoder) finishWalk(text []byte, end int, here *place, rest *span) extent {
 	g := &d.shapes
 	if g.resting > 0 {
 		g.resting--
-		return false
+		return extent{}
 	}
-	d.beginRow()
-	g.walk = walk{}
-	end, here := d.walkUsual(text, 0, g.start)
 	for here != nil {
 		if end, here = d.takeStep(borrow(text), end, here); here != nil {
 			end, here = d.walkUsual(text, end, here)
 		}
 	}
-	s := borrow(text)
-	size, next := rest.rowEnding(s, end)
-	g.isWhole = g.typ != nil && g.filled == g.typ.allRead && g.puts == len(g.typ.read) && !g.usesCells
-	if size == invalid || !g.isWhole && !d.settleCells() {
+	e := rest.rowExtent(borrow(text), end)
+	if e == (extent{}) || !g.isWhole() && !d.settleCells() {
 		g.miss(d.schema)
-		return false
+		return extent{}
 	}
-	row.Raw, g.debt = s[:size], max(0, g.debt-1)
-	rest.pass(next)
-	return true
+	g.hit()
+	return e
+}
+
+// isWhole reports whether steps have given one value to each field that is read, and the cells have no part in the row.
+func (w *walk) isWhole() bool {
+	return w.typ != nil && w.filled == w.typ.allRead && w.puts == len(w.typ.read) && !w.usesCells
 }
 
 // takeStep takes any one step from a place, at i, and learns it if it is new. It never reads past a line break.
@@ -49,7 +66,7 @@ func (d *Decoder) takeStep(s string, i int, here *place) (int, *place) {
 		return invalid, nil
 	}
 	if i += len(st.lead); st.action == endRow {
-		g.typ = here.typ
+		g.typ = st.then.typ
 		return i, nil
 	}
 	end, next := d.takeValue(st, s, i)
@@ -83,8 +100,8 @@ func (d *Decoder) takeValue(st *step, s string, i int) (int, *place) {
 		return end, st.then
 	}
 	switch c := d.jsonCell(s[i:end], kind); {
-	case st.action == toTag && c.kind == jsonString && c.text != "" && g.tag == "":
-		return end, g.takeTag(d.schema, st, c.text)
+	case st.action == toTag && c.kind == jsonString && c.text != "":
+		return end, g.takeTag(d.schema, st, c.text).then
 	case st.field == nil || !d.fillSlot(st, c):
 		d.putCell(st, c)
 	}
@@ -124,19 +141,19 @@ func (g *shapes) put(st *step, v value.Value) {
 	g.puts++
 }
 
-// takeTag notes the row's tag, and returns the place to which its step then leads.
-func (g *shapes) takeTag(s *Schema, st *step, tag string) *place {
+// takeTag notes the row's tag, and returns a twin of its step that leads on among the places for such rows.
+func (g *shapes) takeTag(s *Schema, st *step, tag string) *step {
 	g.tag = tag
 	t, n := s.tagged(tag), len(s.types)
 	if t != nil {
 		n = t.number
 	}
-	if st.byType[n] == nil {
+	if st.twins[n] == nil {
 		to := st.then.placeKey
 		to.typ, to.isOther = t, t == nil
-		st.byType[n] = g.place(to)
+		st.twins[n] = &step{then: g.place(to)}
 	}
-	return st.byType[n]
+	return st.twins[n]
 }
 
 // useCells empties the cells, the first time that a row needs them.
@@ -152,6 +169,9 @@ func (d *Decoder) useCells() {
 func (d *Decoder) settleCells() bool {
 	g := &d.shapes
 	d.useCells()
+	if g.typ != nil && d.schema.tagCell >= 0 {
+		g.tag = g.typ.Tag
+	}
 	if g.tag != "" {
 		tag := &d.cells[d.schema.tagCell]
 		if tag.set(cell{g.tag, jsonString}); tag.kind == repeated {
@@ -179,22 +199,10 @@ func (d *Decoder) buildShaped(row *Row) *Problem {
 	if t.Untimed {
 		row.Fields[t.Time] = value.OfTime(row.Time)
 	}
-	if !g.isWhole {
+	if !g.isWhole() {
 		if problem := d.fill(row, nil, t, g.filled); problem != nil {
 			return problem
 		}
 	}
 	return d.complete(row, t)
-}
-
-// buildWhole is a shortcut for buildShaped, once steps have filled all that is read. It reports false if more is to be done.
-func (d *Decoder) buildWhole(row *Row) bool {
-	t := d.shapes.typ
-	fields := d.shapes.slots[:len(t.Fields):len(t.Fields)]
-	if len(t.unread) > 0 || len(d.unvalued[t.number]) > 0 || fields[t.Time].IsMissing() {
-		return false
-	}
-	row.Type, row.Fields, row.Time = t.index, fields, fields[t.Time].Int()
-	d.tally.rows[t.number]++
-	return true
 }

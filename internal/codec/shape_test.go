@@ -25,6 +25,10 @@ var shapedPrograms = []string{
 		first: int? @from("l[0]")  row: string @from("$row")  key: string? @from("$key")  s: string? }`,
 	`event A { at: time @time  r: json @from("$row")  n: int?  y: string? @from("o.p.y") }
 	 rule r { on a: A(a.r.n == 1 or a.r.o.p.y == "a" or a.r.s == "b") emit Seen { n: a.n } }`,
+	`event A { at: time @time  n: int }  event B { at: time @time  s: string  type: string }
+	 event D { at: time @time }  event E { at: time @time }  event F { at: time @time }
+	 event G { at: time @time }  event H { at: time @time }  event I { at: time @time }  event J { at: time @time }
+	 channel c: A | B | D | E | F | G | H | I | J from "c"`,
 	`event A { s: string?  at: time? @format("%b %d %H:%M:%S")  ms: time @time @format("unix_ms") }`,
 	`event A @pattern("^a(?<rest>.*)", "s") { at: time @time  rest: string?  n: int? }
 	 event B { at: time @time  s: string? }
@@ -65,7 +69,11 @@ func newWriter(seed uint64) *writer {
 	w.layout = pick(w.Rand, time.RFC3339, time.RFC3339Nano, "2006-01-02T15:04:05.000Z", "2006-01-02 15:04:05.999999",
 		"2006-01-02T15:04:05.999+01:00", "2006-01-02T15:04:05-0700", "Jan 02 15:04:05")
 	for range 1 + w.IntN(4) {
-		w.shapes = append(w.shapes, slices.DeleteFunc(w.Perm(len(shapedMembers)), func(i int) bool { return i > 4 && w.IntN(3) == 0 }))
+		shape := slices.DeleteFunc(w.Perm(len(shapedMembers)), func(i int) bool { return i > 4 && w.IntN(3) == 0 })
+		if w.IntN(3) == 0 {
+			slices.Sort(shape) // which puts the tag first
+		}
+		w.shapes = append(w.shapes, shape)
 	}
 	return w
 }

@@ -44,7 +44,7 @@ steps:
 			st = st.other
 			continue
 		}
-		start, next := uint(st.head.size&63), st.then
+		start := uint(st.head.size & 63)
 		var end uint
 		switch first := v[start]; {
 		case st.usual == toTime:
@@ -73,8 +73,8 @@ steps:
 				break steps
 			case st.usual == toString:
 				g.put(st, value.OfString(v.text(start+1, end)))
-			case st.usual == toTag && g.tag == "":
-				next = g.takeTag(d.schema, st, v.text(start+1, end))
+			case st.usual == toTag:
+				st = g.takeTag(d.schema, st, v.text(start+1, end))
 			case st.usual == toCell:
 				d.putCell(st, cell{v.text(start+1, end), jsonString})
 			default:
@@ -103,7 +103,7 @@ steps:
 			}
 
 		case st.usual == endRow:
-			g.typ = here.typ
+			g.typ = st.then.typ
 			return int(v.address()-origin) + int(start), nil
 
 		case st.usual == toBool || st.usual == skip:
@@ -120,7 +120,7 @@ steps:
 		default:
 			break steps
 		}
-		if here = next; v.address()+uintptr(end) > last {
+		if here = st.then; v.address()+uintptr(end) > last {
 			return int(v.address()-origin) + int(end), here
 		}
 		v, st = v.after(end), here.first

@@ -12,25 +12,28 @@ type span struct {
 	isLines    bool
 }
 
-// rowEnding takes the span's text, and where the object closes with which it starts. If that is all of the first row,
-// it returns the size of the row, without its line break and with it. If not, they are invalid.
-func (s *span) rowEnding(text string, closed int) (size, next int) {
+// An extent is the size of a row, without its line break and with it. The zero extent is none.
+type extent struct{ size, next int }
+
+// rowExtent takes the span's text, and where the object closes with which it starts. If that is all of the first row,
+// it returns the row's extent.
+func (s *span) rowExtent(text string, closed int) extent {
 	if !s.isLines {
-		if size = int(s.end - s.start); skipSpace(text[:size], closed) == size {
-			return size, size
+		if size := int(s.end - s.start); skipSpace(text[:size], closed) == size {
+			return extent{size, size}
 		}
-		return invalid, invalid
+		return extent{}
 	}
 	for at(text, closed) == ' ' {
 		closed++
 	}
 	switch {
 	case at(text, closed) == '\n':
-		return closed, closed + 1
+		return extent{closed, closed + 1}
 	case at(text, closed) == '\r' && at(text, closed+1) == '\n':
-		return closed, closed + 2
+		return extent{closed, closed + 2}
 	}
-	return invalid, invalid
+	return extent{}
 }
 
 // pass moves the span's start on over its first row, which has a size with its line break.

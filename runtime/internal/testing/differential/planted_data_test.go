@@ -37,7 +37,7 @@ var faultsInData = []struct{ Name, File, Old, New string }{
 	{"a json keeps only members though it is used whole", codecFolder + "parts.go", "part.whole = true", "part.whole = !FAULT"},
 	{"a json keeps only members though its event is emitted", codecFolder + "parts.go", "if r.escapes ||", "if r.escapes && !FAULT ||"},
 	{"a kept member that is there twice is lost", codecFolder + "parts.go", "if c.kind == repeated {", "if c.kind == repeated {\nif FAULT { continue }"},
-	{"a row of a known shape keeps the last row's optional fields", codecFolder + "shape_scan.go", "if !g.isWhole {\n\t\tif problem", "if !g.isWhole && !(FAULT && g.filled != 0) {\n\t\tif problem"},
+	{"a row of a known shape keeps the last row's optional fields", codecFolder + "shape_scan.go", "if !g.isWhole() {", "if !g.isWhole() && !(FAULT && g.filled != 0) {"},
 	{"a row of a known shape keeps the last row's cells", codecFolder + "shape_scan.go", "d.clearCells()", "if !FAULT { d.clearCells() }"},
 	{"a time is in the minute of the last", "internal/timefmt/minute.go", "word(8) != m.head[1]", "word(8) != m.head[1] && !FAULT"},
 	{"@lenient excuses nothing", codecFolder + "decoder.go", "problem != nil && f.lenient:", "problem != nil && f.lenient && !FAULT:"},
