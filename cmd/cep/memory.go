@@ -5,7 +5,6 @@ import (
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
-	"sync/atomic"
 )
 
 const (
@@ -13,9 +12,7 @@ const (
 	outsideHeap = 48 << 20
 	// A heap may grow by this much between collections if there is room. Pulsar's client leaves
 	// most of a kilobyte behind for each message, and a run on files next to nothing.
-	fileGrowth, nodeGrowth = 32 << 20, 192 << 20
-	// compileGrowth spares a program of thousands of rules a quarter of the time that it takes to compile.
-	compileGrowth = 128 << 20
+	fileGrowth, nodeGrowth = leastGrowth, 192 << 20
 	// defaultMemory is that of the commands that have no --memory.
 	defaultMemory = 1 << 30
 	// leastGrowth is allowed even if there is no room.
@@ -33,31 +30,28 @@ func fitMemory(memory int64) int64 {
 
 // paceCollector keeps garbage from taking the process beyond a size, unless the user has set Go's own variables.
 // A fixed soft limit would do that too, but would collect without pause once the live heap had outgrown it.
-// It returns the growth that is ample, which the caller may change.
-func paceCollector(memory, growth int64) (ample *atomic.Int64) {
-	ample = new(atomic.Int64)
-	ample.Store(growth)
+func paceCollector(memory, ample int64) {
 	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
-		return ample
+		return
 	}
 	var afterCollection func(current int)
 	afterCollection = func(current int) {
-		live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-		metrics.Read(live)
-		percent := growthPercent(int64(live[0].Value.Uint64()), memory, ample.Load())
+		heap := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/heap:bytes"}}
+		metrics.Read(heap)
+		percent := growthPercent(int64(heap[0].Value.Uint64()), int64(heap[1].Value.Uint64()), memory, ample)
 		if percent != current {
 			debug.SetGCPercent(percent)
 		}
 		runtime.AddCleanup(new(*byte), afterCollection, percent)
 	}
 	afterCollection(0)
-	return ample
 }
 
-// growthPercent returns how far a live heap may grow: to double if that fits, and by a sixth at the least.
-func growthPercent(live, memory, ample int64) int {
-	growth := min(max(live, ample), memory-outsideHeap-live)
-	growth = max(growth, live/6, leastGrowth)
+// growthPercent returns how far a live heap may grow. A collection costs as much as the part that it must scan,
+// which leaves out arenas and buffers. So the heap may grow by that part if there is room, and by a sixth of it at the least.
+func growthPercent(live, scanned, memory, ample int64) int {
+	growth := min(max(scanned, ample), memory-outsideHeap-live)
+	growth = max(growth, scanned/6, live/32, leastGrowth)
 	// Go's smallest heap grows with the percentage, so that has a ceiling.
 	return int(min(400, 100*growth/max(live, 1)))
 }

@@ -72,12 +72,11 @@ func (c *runCmd) Run(ctx context.Context, streams cli.Streams) error {
 
 func (c *runCmd) runFiles(ctx context.Context, streams cli.Streams) error {
 	defer c.dropStdin()
-	growth := paceCollector(int64(c.Memory), compileGrowth)
+	paceCollector(int64(c.Memory), fileGrowth)
 	compiled, err := c.compile(ctx, &streams)
 	if err != nil {
 		return err
 	}
-	growth.Store(fileGrowth)
 	picked, err := program.Pick(c.Rule, compiled.Network)
 	if err != nil {
 		return err

@@ -207,7 +207,7 @@ func indexEach[K comparable](groups map[K][]alpha, c *indexer, depth int) map[K]
 func (x *alphaIndex) match(r *Router) {
 	if x.sieve == nil {
 		for i := range x.plain {
-			if a := &x.plain[i]; a.gate.admits(r.env.This) {
+			if a := &x.plain[i]; a.gate.admits(r.fields) {
 				a.matchRest(r)
 			}
 		}
@@ -239,7 +239,7 @@ func (h *hashedAlphas) find(env *eval.Env) *alphaIndex {
 }
 
 func (a *compiledAlpha) match(r *Router) {
-	if a.gate.admits(r.env.This) {
+	if a.gate.admits(r.fields) {
 		a.matchRest(r)
 	}
 }

@@ -18,11 +18,11 @@ type gate struct {
 	required bool // a missing value fails, where it would else count as 0
 }
 
-func (g *gate) admits(event value.Value) bool {
+func (g *gate) admits(fields []value.Value) bool {
 	if !g.tests {
 		return true
 	}
-	v := &event.Elems()[g.field]
+	v := &fields[g.field]
 	return uint64(v.Int()-g.low) <= g.width && !(g.required && v.IsMissing())
 }
 

@@ -14,8 +14,9 @@ type Router struct {
 	Counts Counts
 
 	program *Program
-	env     eval.Env // with the event at hand
-	hits    []Hit    // of that
+	env     eval.Env      // with the event at hand
+	fields  []value.Value // of that
+	hits    []Hit
 	keys    keys.Builder
 	sieving sieve.Scratch
 }
@@ -35,7 +36,7 @@ func (r *Router) Route(e *Event, arena []Hit) []Hit {
 
 // Match is Route for a caller that needs the hits only until the router's next call.
 func (r *Router) Match(e *Event) {
-	r.env.This = value.OfRecord(e.Fields)
+	r.fields, r.env.This = e.Fields, value.OfRecord(e.Fields)
 	r.hits = r.hits[:0]
 	r.program.types[e.Type].alphas.match(r)
 	if r.env.DivisionsByZero > 0 {

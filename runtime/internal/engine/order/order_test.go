@@ -242,6 +242,21 @@ func TestLiveInputNeverPassesTheRealTime(t *testing.T) {
 	}
 }
 
+func TestSortedChunksArePassedOnAsTheyAre(t *testing.T) {
+	rows := at(10, 20, 30, 40, 50, 60, 70, 80)
+	source, copied := &script{chunks: []Chunk{chunkOf(rows[:4], 0, 5), chunkOf(rows, 4, 5)}}, new(engine.Buffer)
+	sorter, events := NewSorter(source, 5, 1<<20, new(Spill), copied), 0
+	for batch := (Batch{}); batch.Until != End; events += batch.Events.Len() {
+		var err error
+		if batch, err = sorter.Next(); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if events != len(rows) || copied.Len() != 2 {
+		t.Errorf("%d of %d events were copied, want only the last of each chunk", copied.Len(), events)
+	}
+}
+
 func TestASpillThatCannotBeWrittenNamesTheCure(t *testing.T) {
 	t.Setenv("TMPDIR", t.TempDir()+"/absent")
 	rows := randomRows(rand.New(rand.NewPCG(1, 0)), 0, 5000)

@@ -24,6 +24,24 @@ func TestAllWorkersWorkSideBySide(t *testing.T) {
 	}
 }
 
+func TestASharedJobDoesNotWaitForABusyWorker(t *testing.T) {
+	p, begun, finish := New(2, 1), make(chan int), make(chan struct{})
+	defer p.Close()
+	defer close(finish)
+	p.Post(func(worker int) {
+		begun <- worker
+		<-finish
+	})
+	<-begun
+	parts := make([]int, p.Size())
+	for range 100 {
+		p.Share(func(part int) { parts[part]++ })
+	}
+	if want := []int{100, 100}; !slices.Equal(parts, want) {
+		t.Errorf("the parts were done %v times, want %v", parts, want)
+	}
+}
+
 func TestTasksAreDoneOnlyWhileThereIsNothingToReceive(t *testing.T) {
 	p, values := New(1, 3), make(chan int, 3)
 	for i := range 3 {

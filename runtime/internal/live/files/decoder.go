@@ -18,7 +18,7 @@ type projection func(d *decoder, row *codec.Row, e *engine.Event) []value.Value
 // A decoder is one goroutine's means of decoding an input.
 type decoder struct {
 	*reader
-	text    *codec.Chunk
+	text    *codec.Chunk // the one in hand
 	codec   *codec.Decoder
 	router  *engine.Router
 	types   []*network.EventType
@@ -26,10 +26,10 @@ type decoder struct {
 	divided int64        // the decoder's divisions by zero that have been counted
 }
 
-func newDecoder(r *reader, text *codec.Chunk) *decoder {
+func newDecoder(r *reader) *decoder {
 	program := r.job.program
 	return &decoder{
-		reader: r, text: text, codec: r.schema.NewDecoder(), router: program.NewRouter(), types: program.Net.Types,
+		reader: r, codec: r.schema.NewDecoder(), router: program.NewRouter(), types: program.Net.Types,
 		event: engine.Event{Pos: r.position(0, 0)},
 	}
 }
@@ -52,8 +52,9 @@ func (r *reader) position(line, offset int64) engine.Position {
 	return engine.Position{Channel: uint16(r.input.channel), Part: uint16(r.part), Ledger: uint64(line), Entry: uint64(offset)}
 }
 
-// decode makes a chunk of the decoder's text, and says so.
-func (d *decoder) decode(c *chunk) {
+// decode makes a chunk of a text, and says so.
+func (d *decoder) decode(c *chunk, text *codec.Chunk) {
+	d.text = text
 	for again := true; again; again = d.codec.Misdated(d.text) {
 		d.fill(c)
 	}

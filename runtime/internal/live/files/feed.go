@@ -3,6 +3,7 @@ package files
 import (
 	"context"
 	"slices"
+	"sync"
 	"time"
 
 	"cep/internal/codec"
@@ -37,7 +38,8 @@ func (j *job) openFeed(ctx context.Context) (*feed, error) {
 	ctx, stop := context.WithCancel(ctx)
 	f := &feed{job: j, stop: stop, reports: newReporter(j), summary: newSummary(j.program.Net, j.Inputs)}
 	f.pool = workers.New(j.Threads, len(j.Inputs)*j.chunksPerInput())
-	schemas, texts, shared := map[int]*codec.Schema{}, make([]codec.Chunk, j.Threads), &pulse{newest: order.Start}
+	schemas, shared := map[int]*codec.Schema{}, &pulse{newest: order.Start}
+	texts := &sync.Pool{New: func() any { return new(codec.Chunk) }}
 	var streams []order.Stream
 	partitioned := j.program.NewBuffer(j.Threads) // for whichever puts events in their final order
 	for part, in := range j.Inputs {

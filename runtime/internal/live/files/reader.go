@@ -30,8 +30,8 @@ type reader struct {
 	pulse  *pulse // nil unless the input is live
 
 	pool     *workers.Pool
-	texts    []codec.Chunk // one for each thread, which all files share
-	decoders []*decoder    // likewise, but for this input; made when first needed
+	texts    *sync.Pool // of *codec.Chunk, which all files share: a core then mostly has one, however many threads there are
+	decoders []*decoder // one for each thread; made when first needed
 
 	free, queued chan *chunk
 	bytes        atomic.Int64 // read so far
@@ -54,7 +54,7 @@ func (j *job) chunksPerInput() int {
 }
 
 // chunksPerRound returns how many chunks the shards take at a time. It grows with the threads, so each has enough to do.
-func (j *job) chunksPerRound() int { return min(2*j.Threads, 16) }
+func (j *job) chunksPerRound() int { return min(2*j.Threads, 8) }
 
 // start reads until the input or the context ends.
 func (r *reader) start(ctx context.Context) {
@@ -87,25 +87,27 @@ func (r *reader) refill(c *chunk) {
 		return
 	}
 	r.pool.Post(func(thread int) {
-		if text := &r.texts[thread]; r.cut(c, text) {
+		text := r.texts.Get().(*codec.Chunk)
+		defer r.texts.Put(text)
+		if r.cut(c, text) {
 			if r.decoders[thread] == nil {
-				r.decoders[thread] = newDecoder(r, text)
+				r.decoders[thread] = newDecoder(r)
 			}
-			r.decoders[thread].decode(c)
+			r.decoders[thread].decode(c, text)
 		}
 	})
 }
 
 func (r *reader) readPipe(ctx context.Context) {
-	for d := newDecoder(r, new(codec.Chunk)); ; {
+	for d, text := newDecoder(r), new(codec.Chunk); ; {
 		select {
 		case <-ctx.Done():
 			return
 		case c := <-r.free:
-			if !r.cut(c, d.text) {
+			if !r.cut(c, text) {
 				return
 			}
-			d.decode(c)
+			d.decode(c, text)
 		}
 	}
 }
