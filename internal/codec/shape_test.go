@@ -258,3 +258,15 @@ func TestMoreFieldsThanStepsCanFill(t *testing.T) {
 		expect(t, f.read(row+"\n"+row), "E"+row, "E"+row)
 	}
 }
+
+// A message this long is read where it lies, with no padding after it.
+func TestShapesOfLongMessages(t *testing.T) {
+	f, long := compileShaped(t)[0], `{"other":"`+strings.Repeat("x", 600<<10)+`",`
+	var rows []string
+	for _, size := range []int{1, 1, 100, 110, 120, 130, 140} {
+		rows = append(rows, long+`"at":"2026-03-01T09:00:00Z","s":"`+strings.Repeat("s", size)+`","n":1,"ok":true}`)
+	}
+	if shaped := agree(t, f, strings.Join(rows, "\n")); shaped != 2*len(rows) {
+		t.Errorf("%d rows had a shape", shaped)
+	}
+}

@@ -3,7 +3,6 @@ package schema
 import (
 	"encoding/base64"
 	"fmt"
-	"maps"
 	"math"
 	"math/big"
 	"slices"
@@ -32,8 +31,13 @@ func appendJSON(dst []byte, tree any, s *spellings) ([]byte, error) {
 	var err error
 	switch v := tree.(type) {
 	case map[string]any:
+		names := make([]string, 0, 16) // most records then need no allocation
+		for name := range v {
+			names = append(names, name)
+		}
+		slices.Sort(names)
 		dst = append(dst, '{')
-		for i, name := range slices.Sorted(maps.Keys(v)) {
+		for i, name := range names {
 			if dst, err = appendString(appendComma(dst, i), name); err != nil {
 				return nil, err
 			}
@@ -55,7 +59,7 @@ func appendJSON(dst []byte, tree any, s *spellings) ([]byte, error) {
 	case timeText:
 		return appendTime(dst, string(v), s)
 	default:
-		return appendScalar(dst, v)
+		return appendScalar(dst, tree)
 	}
 }
 
@@ -63,7 +67,11 @@ func appendScalar(dst []byte, scalar any) ([]byte, error) {
 	switch v := scalar.(type) {
 	case nil:
 		return append(dst, "null"...), nil
-	case bool, int32, int64, uint32, uint64:
+	case int32:
+		return strconv.AppendInt(dst, int64(v), 10), nil
+	case int64:
+		return strconv.AppendInt(dst, v, 10), nil
+	case bool, uint32, uint64:
 		return fmt.Append(dst, v), nil
 	case float32:
 		return appendFloat(dst, float64(v), 32), nil
