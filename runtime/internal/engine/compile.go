@@ -31,12 +31,13 @@ type ruleCode struct {
 	aggregates   []*window.Aggregate
 	numbers      map[string]int // of the aggregates, by signature
 
-	clauses   []eval.Func
-	actions   []action
-	otherwise []action // of `timeout` or `clear`
-	hasEach   bool
-	condition eval.Test
-	mentioned []eval.Func // the aggregates that the condition reads
+	clauses    []eval.Func
+	actions    []action
+	otherwise  []action // of `timeout` or `clear`
+	hasEach    bool
+	condition  eval.Test
+	testsEarly bool        // see canTestEarly
+	mentioned  []eval.Func // the aggregates that the condition reads
 }
 
 type windowCode struct {
@@ -144,7 +145,7 @@ func (r *ruleCode) compileTrigger(net *network.Network, c *eval.Compiler) {
 		r.opens |= r.pattern.Starts
 		r.stateless = r.pattern.Instant && r.Throttle == 0 && len(r.keyed)+len(r.shared) == 0
 	case r.When != nil:
-		r.condition = c.Test(r.When.Condition)
+		r.condition, r.testsEarly = c.Test(r.When.Condition), canTestEarly(&r.Rule)
 		r.otherwise = r.compileActions(r.When.Clear, c)
 		r.WalkCondition(func(e *network.Expr) bool {
 			isAggregate := e.Op == network.OpAggregate || e.Op == network.OpFold

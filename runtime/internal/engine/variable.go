@@ -14,6 +14,9 @@ type variable struct {
 	sessions sessions
 	layout   *row.Layout
 	cell     row.Column
+
+	last    session // that was found last, or none
+	lastKey string  // its key
 }
 
 // variable returns a state of this stage's rules.
@@ -30,13 +33,38 @@ func (st *stage) newVariable(index int) *variable {
 	v.cell = v.layout.Add("value", v.Type)
 	v.sessions.init(st, owner{stateRecord, v.Name, net.StatePrints[index], v.Key})
 	v.sessions.form = form{size: v.layout.Size(), parts: []part{v}, version1: v.version1}
+	v.sessions.watcher = v
 	st.shard.variables[index] = v
 	return v
 }
 
+// lookUp is sessions.lookUp. The rules that one event leads to ask for the same key many times, so it tries the last first.
+func (v *variable) lookUp(key string, hash uint32) (session, bool) {
+	if v.last.Hash == hash && v.last.Session != 0 && v.lastKey == key {
+		return v.last, true
+	}
+	s, found := v.sessions.lookUp(key, hash)
+	if found {
+		v.last, v.lastKey = s, s.key()
+	}
+	return s, found
+}
+
+func (*variable) added(session)     {}
+func (v *variable) removed(session) { v.last, v.lastKey = session{}, "" }
+
+// find is lookUp for a session whose value is needed.
+func (v *variable) find(key string, hash uint32) (session, bool) {
+	s, found := v.lookUp(key, hash)
+	if found && s.is(flagSpilled) {
+		v.sessions.load(s)
+	}
+	return s, found
+}
+
 // get returns a key's value, which a later `set` does not change.
 func (v *variable) get(key string, hash uint32, now int64) value.Value {
-	s, found := v.sessions.find(key, hash)
+	s, found := v.find(key, hash)
 	if !found || now > s.times().expires {
 		return v.Initial
 	}
@@ -46,7 +74,7 @@ func (v *variable) get(key string, hash uint32, now int64) value.Value {
 // set reports whether the value is new: different, or set for the first time.
 func (v *variable) set(key string, hash uint32, now int64, to value.Value) bool {
 	heap := v.sessions.heap
-	s, found := v.sessions.find(key, hash)
+	s, found := v.find(key, hash)
 	if !found {
 		s = v.sessions.add(key, hash)
 	}
@@ -63,7 +91,7 @@ func (v *variable) renew(key string, hash uint32, now int64) {
 	if v.TTL == network.Forever {
 		return
 	}
-	if s, found := v.sessions.lookUp(key, hash); found && now <= s.times().expires {
+	if s, found := v.lookUp(key, hash); found && now <= s.times().expires {
 		v.sessions.markKept(s, timer.After(now, v.TTL))
 	}
 }

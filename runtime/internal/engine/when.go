@@ -1,6 +1,9 @@
 package engine
 
 import (
+	"slices"
+
+	"cep/compiler/network"
 	"cep/runtime/internal/engine/internal/sequence"
 	"cep/runtime/internal/engine/internal/timer"
 )
@@ -34,7 +37,51 @@ func (o whenOperator) see(sources sequence.Set, _ bool) {
 	if o.admit(sources, remembered) {
 		t.untested = true
 	}
+	if t.untested && o.testsEarly && !o.traced && o.staysAsItIs(t) {
+		t.untested = false
+	}
 }
+
+// staysAsItIs reports whether a test at the end of this instant would do nothing, if nothing more changed until then.
+// That is so after most events, and knowing it spares them a timer. Any further change asks for a test again.
+// What this meets, such as an overflow, is left for the real test to report.
+func (o whenOperator) staysAsItIs(t *truth) bool {
+	if t.holds && !t.fired || o.env.Fault != "" {
+		return false
+	}
+	divisions := o.env.DivisionsByZero
+	holds, known := o.evaluate()
+	uneventful := o.env.Fault == "" && o.env.DivisionsByZero == divisions
+	o.env.Fault, o.env.DivisionsByZero = "", divisions
+	return uneventful && (!known || holds == t.holds)
+}
+
+// canTestEarly reports whether a `when` rule's condition and `let`s are cheap enough to work out after each event,
+// and read nothing that could change later in the instant without the rule hearing of it, as a table could.
+func canTestEarly(r *network.Rule) bool {
+	can := true
+	check := func(e *network.Expr) {
+		switch e.Op {
+		case network.OpRow, network.OpFold, network.OpApply:
+			can = false
+		case network.OpAggregate:
+			source := r.Sources[e.Index]
+			onArrival := e.Args[0].OfItemAlone() && !source.Filter.Uses(network.Context|network.Ops(network.OpApply))
+			can = can && onArrival && !source.Shared && slices.Contains(quickAggregates, e.Name)
+		}
+	}
+	r.When.Condition.Walk(check)
+	for _, clause := range r.Clauses {
+		if clause.Name != "" {
+			clause.Expr.Walk(check)
+			can = can && !clause.Expr.Uses(network.Ops(network.OpState)) // it is watched only if the condition reads it
+		}
+	}
+	return can
+}
+
+// quickAggregates take the same time to read however large their window is.
+var quickAggregates = []string{"count", "count_distinct", "sum", "avg", "stddev", "min", "max", "first", "last"}
 
 func (o whenOperator) wake() {
 	if t, remembered := o.catchUp(); remembered {
@@ -72,14 +119,12 @@ func (o whenOperator) test(t *truth) {
 		return
 	}
 	t.untested = false
-	o.bindLets()
-	for _, aggregate := range o.mentioned {
-		if aggregate(&o.env).IsMissing() {
-			o.trace(Note{Kind: Unknown})
-			return
-		}
+	holds, known := o.evaluate()
+	if !known {
+		o.trace(Note{Kind: Unknown})
+		return
 	}
-	if !o.condition(&o.env) {
+	if !holds {
 		if t.holds {
 			o.trace(Note{Kind: BecameFalse})
 		}
@@ -96,6 +141,17 @@ func (o whenOperator) test(t *truth) {
 	if !t.fired && now >= timer.After(t.since, o.When.For) {
 		t.fired, t.acted = true, o.fire()
 	}
+}
+
+// evaluate works out the condition, which is not known if it reads a missing aggregate.
+func (o whenOperator) evaluate() (holds, known bool) {
+	o.bindLets()
+	for _, aggregate := range o.mentioned {
+		if aggregate(&o.env).IsMissing() {
+			return false, false
+		}
+	}
+	return o.condition(&o.env), true
 }
 
 // poke tells the rule that a state which its condition reads has changed for a key.
