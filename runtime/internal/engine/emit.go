@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"cep/compiler/eval"
-	"cep/compiler/network"
 	"cep/lang/value"
 	"cep/runtime/internal/engine/internal/slab"
 )
@@ -28,26 +27,45 @@ func (r *rule) send(typ int, fields []value.Value) {
 	if r.hasEach {
 		r.done.bytes += eval.Size(value.OfRecord(fields))
 	}
-	isResult := shard.program.Outbound(typ) >= 0
-	if isResult {
+	code := &shard.program.types[typ]
+	lasts := code.outbound >= 0 || r.traced
+	if code.outbound >= 0 {
 		fields = r.addResult(typ, fields)
 	}
 	if r.traced {
-		fields = r.traceEmit(typ, fields, isResult)
+		fields = r.traceEmit(typ, fields, code.outbound >= 0)
+	}
+	if !code.isRead {
+		return
 	}
 	st.emitted = append(st.emitted, emitted{})
 	e := &st.emitted[len(st.emitted)-1]
 	e.Time, e.Type, e.Fields = r.env.Now, typ, fields
 	e.turn, e.number = r.turn, r.emits
-	switch st.hits = shard.router.Route(&e.Event, st.hits); {
+	switch room := r.route(&e.Event, code.shortcut); {
 	case len(e.Hits) == 0:
 		e.Fields, st.emitted = nil, st.emitted[:len(st.emitted)-1]
-	case !isResult && !r.traced:
-		e.Fields = st.roomFor(e.Hits).Values(fields)
+	case !lasts:
+		e.Fields = room.Values(fields)
 	}
-	if cause := shard.router.Fault(); cause != "" {
+}
+
+// route sets the hits of an emitted event, and returns where it is to be kept.
+func (r *rule) route(e *Event, s *shortcut) *slab.Slab {
+	st, router := r.stage, r.stage.shard.router
+	if s != nil && s.stage == st.index && !lacksKey(e.Fields, s.key) {
+		start := len(st.hits)
+		for _, input := range s.inputs {
+			st.hits = append(st.hits, Hit{input, r.hash})
+		}
+		e.Hits = st.hits[start:]
+		return &st.scratch
+	}
+	st.hits = router.Route(e, st.hits)
+	if cause := router.Fault(); cause != "" {
 		st.out.Faults = append(st.out.Faults, Fault{Stamp: st.stamp(stepResult, r.turn, r.emits), Rule: -1, Cause: cause})
 	}
+	return st.roomFor(e.Hits)
 }
 
 // roomFor returns where an emitted event is kept. One that a later stage wants must outlive the scratch.
@@ -107,32 +125,4 @@ func (r *rule) workOut(a *action, fields []value.Value) bool {
 		return false
 	}
 	return true
-}
-
-// emitCode is what completes an emitted event of one type. An inferred type needs nothing.
-type emitCode struct {
-	computed []computedField
-	required []int // the fields that must have a value
-}
-
-type computedField struct {
-	index   int
-	compute eval.Func
-}
-
-func compileEmits(typ *network.EventType, c *eval.Compiler) (code emitCode) {
-	if typ.Inferred {
-		return code
-	}
-	for i, field := range typ.Fields {
-		if field.Computed != nil {
-			code.computed = append(code.computed, computedField{i, c.Func(field.Computed)})
-		}
-	}
-	for i, field := range typ.Record.Fields {
-		if !field.Type.Optional {
-			code.required = append(code.required, i)
-		}
-	}
-	return code
 }

@@ -61,7 +61,9 @@ func (p *Program) wire(c *eval.Compiler) {
 	}
 	indexer := newIndexer(p, c)
 	for typ := range p.types {
-		p.types[typ].alphas = indexer.index(alphas[typ], 0)
+		code := &p.types[typ]
+		code.isRead, code.shortcut = len(alphas[typ]) > 0, p.findShortcut(alphas[typ])
+		code.alphas = indexer.index(alphas[typ], 0)
 	}
 }
 

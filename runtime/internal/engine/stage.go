@@ -26,7 +26,7 @@ type stage struct {
 	draft   []value.Value // the fields of the emit at hand
 	emitted []emitted     // by this stage, whose turn has not come or is not over
 	hits    []Hit         // of those
-	scratch slab.Slab     // for their fields and stamps
+	scratch slab.Slab     // for their fields and stamps, and the texts that are read from states
 
 	event                  Event         // the input event at hand, unpacked
 	probes                 []*keys.Index // for each input that only follows, its rule's sessions, once the rule has been made

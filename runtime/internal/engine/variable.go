@@ -62,13 +62,17 @@ func (v *variable) find(key string, hash uint32) (session, bool) {
 	return s, found
 }
 
-// get returns a key's value, which a later `set` does not change.
+// get returns a key's value, which a later `set` does not change. It is good until the firing at hand ends.
 func (v *variable) get(key string, hash uint32, now int64) value.Value {
 	s, found := v.find(key, hash)
 	if !found || now > s.times().expires {
 		return v.Initial
 	}
-	return v.sessions.heap.GetCopy(s.Row, &v.cell)
+	kept := v.sessions.heap.Get(s.Row, &v.cell)
+	if v.Type.Kind == value.String || v.Type.Kind == value.JSON { // only these borrow the session
+		return v.sessions.stage.scratch.Value(kept)
+	}
+	return kept
 }
 
 // set reports whether the value is new: different, or set for the first time.

@@ -73,6 +73,8 @@ var faultsInRules = []struct{ Name, File, Old, New string }{
 		"st.incoming[0].Stamp.Compare(stamp) < 0", "st.incoming[0].Stamp.Compare(stamp) < 0 && !FAULT"},
 	{"scratch is reused while emitted events wait", engineFolder + "derived.go", "if start == 0 {", "if start == 0 || FAULT {"},
 	{"an emitted event stays on its emitter's shard under any key", engineFolder + "derived.go", "case in.hashed && ", "case (in.hashed || FAULT) && "},
+	{"a shortcut leads to a later stage", engineFolder + "emit.go", "s.stage == st.index &&", "(s.stage == st.index || FAULT) &&"},
+	{"a shortcut passes by a filter", engineFolder + "emit_code.go", "if len(a.tests) > 0 {", "if len(a.tests) > 0 && !FAULT {"},
 	{"a later stage borrows an emitted event", engineFolder + "emit.go", "return &st.out.room", "if !FAULT { return &st.out.room }"},
 	{"a stale copy of a replicated window is restored", engineFolder + "stages/stages.go",
 		"for _, shard := range slices.Backward(g.shards) {", "for i, shard := range slices.Backward(g.shards) { if FAULT { shard = g.shards[len(g.shards)-1-i] }"},

@@ -111,14 +111,6 @@ func (h *Heap) Get(r Row, c *Column) value.Value {
 	}
 }
 
-// GetCopy is Get for a value that borrows nothing.
-func (h *Heap) GetCopy(r Row, c *Column) value.Value {
-	if c.kind == value.String || c.kind == value.JSON {
-		return h.Get(r, c).Clone()
-	}
-	return h.Get(r, c)
-}
-
 func (h *Heap) getWide(cell *wideCell, kind value.Kind) value.Value {
 	switch {
 	case cell.tag == boxTag:

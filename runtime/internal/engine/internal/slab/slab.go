@@ -41,21 +41,27 @@ func (s *Slab) String(text string) string {
 func (s *Slab) Values(values []value.Value) []value.Value {
 	copies := take(&s.values, len(values), pieceValues)
 	for i, v := range values {
-		switch v.Kind() {
-		case value.String:
-			v = value.OfString(s.String(v.Str()))
-		case value.JSON:
-			v = value.OfJSON(s.String(v.Str()))
-		case value.List:
-			v = value.OfList(s.Values(v.Elems()))
-		case value.Record:
-			v = value.OfRecord(s.Values(v.Elems()))
-		case value.Map:
-			v = v.Clone()
-		}
 		copies[i] = v
+		if kind := v.Kind(); kind == value.String || !kind.IsScalar() {
+			copies[i] = s.Value(v)
+		}
 	}
 	return copies
+}
+
+// Value returns a copy of a value, with all that it points at.
+func (s *Slab) Value(v value.Value) value.Value {
+	switch v.Kind() {
+	case value.String:
+		return value.OfString(s.String(v.Str()))
+	case value.JSON:
+		return value.OfJSON(s.String(v.Str()))
+	case value.List:
+		return value.OfList(s.Values(v.Elems()))
+	case value.Record:
+		return value.OfRecord(s.Values(v.Elems()))
+	}
+	return v.Clone()
 }
 
 // take cuts n items from the unused end of a piece, or of a new one.
