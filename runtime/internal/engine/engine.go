@@ -54,8 +54,8 @@ func Load(net *network.Network, lib *stdlib.Library) (*Program, error) {
 			}
 		}
 	}
-	for _, table := range net.Tables {
-		p.tables = append(p.tables, compileTable(table, net.Types[table.Type].Record, c))
+	for i := range net.Tables {
+		p.tables = append(p.tables, compileTable(net, i, c))
 	}
 	for i, plan := range net.Plans {
 		code, err := compileRule(net, i, c)

@@ -2,10 +2,12 @@ package engine
 
 import (
 	"fmt"
+	"slices"
 
 	"cep/compiler/eval"
 	"cep/compiler/network"
 	"cep/lang/value"
+	"cep/runtime/internal/engine/internal/kept"
 	"cep/runtime/internal/engine/internal/keys"
 	"cep/runtime/internal/engine/internal/row"
 	"cep/runtime/internal/engine/internal/timer"
@@ -18,14 +20,18 @@ type tableCode struct {
 	keyFields []value.Field
 	layout    row.Layout // of a row
 	fields    *row.Projection
+	read      *row.Projection // those that rules read
 	session   *row.Layout
 	entry     row.Field[entry]
 	deletes   eval.Test
 }
 
-func compileTable(t *network.Table, record *value.Type, c *eval.Compiler) *tableCode {
+func compileTable(net *network.Network, index int, c *eval.Compiler) *tableCode {
+	t := net.Tables[index]
+	record := net.Types[t.Type].Record
 	code := &tableCode{Table: t, record: record, session: newSessionLayout()}
 	code.fields, code.entry = code.layout.Project(record, keys.All(len(record.Fields))), row.AddField[entry](code.session)
+	code.read = code.fields.Only(readsOfTable(net, index).Has)
 	for _, i := range t.Key {
 		code.keyFields = append(code.keyFields, record.Fields[i])
 	}
@@ -33,6 +39,33 @@ func compileTable(t *network.Table, record *value.Type, c *eval.Compiler) *table
 		code.deletes = c.Test(t.Delete)
 	}
 	return code
+}
+
+// readsOfTable returns what rules read of a table's rows, directly or through a `let` that names one.
+func readsOfTable(net *network.Network, table int) *kept.Reads {
+	reads := new(kept.Reads)
+	for i, rule := range net.Rules {
+		if !slices.Contains(net.Plans[i].Tables, table) {
+			continue
+		}
+		isLookup := func(e *network.Expr) bool { return e.Op == network.OpRow && e.Index == table }
+		isRow := func(e *network.Expr) bool {
+			return isLookup(e) || e.Op == network.OpLet && isLookup(rule.Clauses[e.Index].Expr)
+		}
+		for _, source := range rule.Sources {
+			reads.Add(source.Filter, isRow)
+		}
+		for _, e := range rule.FiringExprs() {
+			uses := []*network.Expr{e}
+			if isLookup(e) && slices.ContainsFunc(rule.Clauses, func(c network.Clause) bool { return c.Expr == e }) {
+				uses = e.Args
+			}
+			for _, use := range uses {
+				reads.Add(use, isRow)
+			}
+		}
+	}
+	return reads
 }
 
 // rowOf returns what the table holds after an event: that event, or nothing if it deletes its row.

@@ -41,7 +41,11 @@ func (t *table) get(s session, scratch *row.Scratch) value.Value {
 	if e.event == 0 {
 		return value.Value{}
 	}
-	return heap.Event(heap.Row(e.event), t.fields, scratch.Take(t.fields.Width()))
+	fields := t.read
+	if t.stage.shard.options.Trace != nil { // which may show a row whole
+		fields = t.fields
+	}
+	return heap.Event(heap.Row(e.event), fields, scratch.Take(fields.Width()))
 }
 
 func (*table) name() string                { return "row" }

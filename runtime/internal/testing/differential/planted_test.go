@@ -37,6 +37,7 @@ var faultsInRules = []struct{ Name, File, Old, New string }{
 		"m.heap.Release(event, &s.shape.Layout)", "if !FAULT { m.heap.Release(event, &s.shape.Layout) }"},
 	{"a copy of a row does not hold its boxes", engineFolder + "internal/row/cell.go", "(*box)(h.At(ref)).holders++", "if !FAULT { (*box)(h.At(ref)).holders++ }"},
 	{"a list that was read outlives its box", engineFolder + "internal/row/cell.go", "recent.box == ref {", "recent.box == ref && !FAULT {"},
+	{"a test of a whole event sees none of its fields", engineFolder + "internal/kept/kept.go", "r.whole = true", "r.whole = !FAULT"},
 	{"a timer is not moved earlier", engineFolder + "clock.go", "if due < t.due {", "if due < t.due && !FAULT {"},
 	{"a session goes an instant early", engineFolder + "rule.go", "case expires < r.env.Now:", "case expires < r.env.Now || FAULT && expires == r.env.Now:"},
 	{"serials start again after a restore", engineFolder + "rule_parts.go", "p.serial = max(p.serial, serial)", "if !FAULT { p.serial = max(p.serial, serial) }"},

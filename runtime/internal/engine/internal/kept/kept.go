@@ -3,52 +3,40 @@ package kept
 
 import (
 	"cep/compiler/eval"
-	"cep/internal/wire"
+	"cep/compiler/network"
 	"cep/lang/value"
 )
 
-// A Projection is some fields of one type of event. Their order is that of their names, which makes
-// a stored event independent of how its type's other fields change.
-type Projection struct {
-	record *value.Type
-	fields []int
-	width  int
+// Reads is the fields that some expressions read of an event. A kept event is made anew for each use, so a test
+// of its id should not pay for its list of items. The zero Reads has none.
+type Reads struct {
+	whole  bool
+	fields map[int]bool
 }
 
-// NewProjection returns the projection of a record on the given fields.
-func NewProjection(record *value.Type, fields []int) *Projection {
-	p := &Projection{record: record, fields: fields}
-	for _, field := range fields {
-		p.width = max(p.width, field+1)
-	}
-	return p
-}
+// Has reports whether a field is read.
+func (r *Reads) Has(field int) bool { return r.whole || r.fields[field] }
 
-// Width returns how many fields a kept event has room for. It ends with the last one that is kept.
-func (p *Projection) Width() int { return p.width }
-
-// Keep copies the projection's fields of an event into blank room, and returns them as a record that borrows nothing else.
-func (p *Projection) Keep(room []value.Value, event value.Value) value.Value {
-	fields := event.Elems()
-	for _, i := range p.fields {
-		room[i] = fields[i].Clone()
+// Add adds what an expression, which may be nil, reads of the nodes that stand for the event.
+func (r *Reads) Add(e *network.Expr, isEvent func(*network.Expr) bool) {
+	if e == nil {
+		return
 	}
-	return value.OfRecord(room)
-}
-
-// Write writes a kept event.
-func (p *Projection) Write(w *wire.Writer, event value.Value) {
-	for _, i := range p.fields {
-		w.Value(event.Field(i))
+	args := e.Args
+	switch {
+	case isEvent(e):
+		r.whole = true
+	case e.Op == network.OpField && isEvent(args[0]):
+		if r.fields == nil {
+			r.fields = make(map[int]bool)
+		}
+		r.fields[e.Index], args = true, args[0].Args
+	case e.Op == network.OpIsMissing && isEvent(args[0]):
+		args = args[0].Args
 	}
-}
-
-// Read reads what Write wrote into blank room.
-func (p *Projection) Read(r *wire.Reader, room []value.Value) value.Value {
-	for _, i := range p.fields {
-		room[i] = r.Typed(p.record.Fields[i].Type).Clone()
+	for _, arg := range args {
+		r.Add(arg, isEvent)
 	}
-	return value.OfRecord(room)
 }
 
 // AppendJoin appends the bytes by which one side of some equalities is hashed.

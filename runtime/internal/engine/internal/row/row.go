@@ -121,6 +121,11 @@ func (l *Layout) Project(record *value.Type, fields []int) *Projection {
 	return p
 }
 
+// Only returns a projection for reading some of the fields. The others are then missing, or as they were in the room.
+func (p *Projection) Only(wanted func(field int) bool) *Projection {
+	return &Projection{slices.DeleteFunc(slices.Clone(p.columns), func(c projected) bool { return !wanted(c.field) }), p.width}
+}
+
 // Width returns how much room [Heap.Event] needs.
 func (p *Projection) Width() int { return p.width }
 

@@ -7,14 +7,14 @@ import (
 	"cep/runtime/internal/engine/internal/row"
 )
 
-// bind lets expressions see an attempt's events, or none.
-func (m *Matcher) bind(a attempt) {
+// bind lets expressions see an attempt's events, or none. Unless it fires, they see only what filters read.
+func (m *Matcher) bind(a attempt, fires bool) {
 	m.bound = a
 	for _, s := range m.places {
 		var event value.Value
 		if a != none && !s.step.many {
 			if at := m.rowOf(a).Plus(s.offset); markOf.In(at).serial != 0 {
-				event = m.heap.Event(at, s.shape.fields, m.rooms[s.index])
+				event = m.heap.Event(at, s.shape.seen(fires), m.rooms[s.index])
 			}
 		}
 		m.env.Events[s.index] = event
@@ -24,12 +24,19 @@ func (m *Matcher) bind(a attempt) {
 	case a == none:
 		m.env.Prev = value.Value{}
 	default:
-		m.bindPrev(m.last(a), m.sources[m.progress(a).source].shape)
+		m.bindPrev(m.last(a), m.sources[m.progress(a).source].shape, fires)
 	}
 }
 
-func (m *Matcher) bindPrev(event row.Row, s *shape) {
-	m.env.Prev, m.env.PrevType = m.heap.Event(event, s.fields, m.prevRooms[s.index]), s.typ
+func (m *Matcher) bindPrev(event row.Row, s *shape, fires bool) {
+	m.env.Prev, m.env.PrevType = m.heap.Event(event, s.seen(fires), m.prevRooms[s.index]), s.typ
+}
+
+func (s *shape) seen(fires bool) *row.Projection {
+	if fires {
+		return s.fields
+	}
+	return s.tested
 }
 
 // Collection returns what a repetition has taken in the attempt that is being tested or fired.

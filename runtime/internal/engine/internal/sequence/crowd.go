@@ -146,7 +146,7 @@ func (m *Matcher) enlist(a attempt) {
 	default:
 		sources |= m.free(a, st)
 	}
-	m.bind(a)
+	m.bind(a, false)
 	for sources |= st.guards; sources != 0; sources = sources.Rest() {
 		s := &m.sources[sources.First()]
 		key, ok := m.joinKey(s, s.outer)

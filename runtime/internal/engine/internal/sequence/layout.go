@@ -27,7 +27,8 @@ type shape struct {
 	index, typ int
 	name       string
 	fields     *row.Projection
-	plain      bool // it has no text or list
+	tested     *row.Projection // those that filters read
+	plain      bool            // it has no text or list
 }
 
 func newShape(index, typ int, event *network.EventType, fields []int) *shape {

@@ -71,7 +71,7 @@ func (m *Matcher) MatchAtOnce(in Input) {
 		return
 	}
 	if len(m.places) > 1 { // the other sides of an `or` are missing
-		m.bind(none)
+		m.bind(none, true)
 	}
 	m.env.Events[s.index] = m.env.This
 	if m.Observe != nil {
@@ -213,7 +213,7 @@ func (m *Matcher) firstFit(a attempt, sources Set) *source {
 		if len(s.tests) == 0 {
 			return s
 		}
-		m.bind(a)
+		m.bind(a, false)
 		if kept.Passes(s.tests, m.env) {
 			return s
 		}
@@ -309,7 +309,7 @@ func (m *Matcher) fire(a attempt) {
 		m.end(a, Spent, -1)
 		return
 	}
-	m.bind(a)
+	m.bind(a, true)
 	change := TimedOut
 	if m.state(a).complete {
 		change = Matched

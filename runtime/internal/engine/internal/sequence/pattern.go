@@ -19,6 +19,7 @@ import (
 	"cep/compiler/eval"
 	"cep/compiler/network"
 	"cep/lang/value"
+	"cep/runtime/internal/engine/internal/kept"
 	"cep/runtime/internal/engine/internal/row"
 )
 
@@ -123,6 +124,20 @@ func (p *Pattern) shapeOf(net *network.Network, rule, typ int) *shape {
 	}
 	record := net.Types[typ].Record
 	slices.SortFunc(fields, func(a, b int) int { return strings.Compare(record.Fields[a].Name, record.Fields[b].Name) })
-	p.shapes = append(p.shapes, newShape(len(p.shapes), typ, net.Types[typ], slices.Compact(fields)))
-	return p.shapes[len(p.shapes)-1]
+	s := newShape(len(p.shapes), typ, net.Types[typ], slices.Compact(fields))
+	s.tested, p.shapes = s.fields.Only(testedFields(net.Rules[rule], typ).Has), append(p.shapes, s)
+	return s
+}
+
+// testedFields returns what the filters of a rule's sequence read of the earlier events of a type.
+func testedFields(rule *network.Rule, typ int) *kept.Reads {
+	reads := new(kept.Reads)
+	for _, s := range rule.Sources {
+		if s.Window == nil {
+			reads.Add(s.Filter, func(e *network.Expr) bool {
+				return e.Op == network.OpPrev && e.Index == typ || e.Op == network.OpEvent && rule.Sources[e.Index].Type == typ
+			})
+		}
+	}
+	return reads
 }

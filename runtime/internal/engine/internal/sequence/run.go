@@ -186,7 +186,7 @@ func (m *Matcher) findRuns() {
 			c.open[string(key)] = open
 		}
 		for _, r := range open {
-			m.bindPrev(m.runEvent(r, r.end()-1), s.shape)
+			m.bindPrev(m.runEvent(r, r.end()-1), s.shape, false)
 			if s.inGap(r.lastTime, now) && kept.Passes(s.rest, m.env) {
 				m.turn.fitting = append(m.turn.fitting, r)
 			}

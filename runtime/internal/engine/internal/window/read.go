@@ -28,7 +28,8 @@ type Reader struct {
 
 	scratch aggregate.Accumulator
 	group   []byte
-	room    []value.Value // for the event that a scan is at
+	room    []value.Value   // for the event that a scan is at
+	passing *row.Projection // what goes there
 }
 
 // Scratch returns the reader's accumulator, empty.
@@ -206,13 +207,18 @@ func (r *Reader) argumentAt(at row.Row) value.Value {
 	return v
 }
 
-// passingEvent returns a row's event, which is good until the reader's next.
+// passingEvent returns what the filter and the argument read of a row's event. It is good until the reader's next.
 func (r *Reader) passingEvent(at row.Row) value.Value {
 	p := r.Part
 	if r.room == nil {
+		var worked kept.Reads
+		if r.Kind == Fold {
+			worked.Add(r.argument, func(e *network.Expr) bool { return e.Op == network.OpItem })
+		}
+		r.passing = p.event.Only(func(field int) bool { return p.tested.Has(field) || worked.Has(field) })
 		r.room = make([]value.Value, p.event.Width())
 	}
-	return p.heap.Event(at, p.event, r.room)
+	return p.heap.Event(at, r.passing, r.room)
 }
 
 // eventIn returns an event of a row, which is good until the scratch is reset.

@@ -11,6 +11,7 @@ import (
 	"cep/internal/spell"
 	"cep/internal/timefmt"
 	"cep/lang/value"
+	"cep/runtime/internal/engine/internal/kept"
 	"cep/runtime/internal/engine/internal/row"
 )
 
@@ -36,6 +37,7 @@ type Spec struct {
 
 	inner, outer          []eval.Func // the two sides of the equalities
 	rest                  []eval.Test
+	tested                kept.Reads   // by those
 	folds                 []*Aggregate // those whose arguments have columns
 	picksFirst, picksLast bool
 
@@ -93,6 +95,7 @@ func (s *Spec) Compile(plan *network.SourcePlan, c *eval.Compiler) {
 	for _, test := range plan.Rest {
 		s.keepEvents()
 		s.rest = append(s.rest, c.Test(test))
+		s.tested.Add(test, func(e *network.Expr) bool { return e.Op == network.OpThis })
 	}
 }
 
