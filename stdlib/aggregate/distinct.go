@@ -96,7 +96,7 @@ func (c *census) add(v value.Value) {
 		number, c.vacant = c.vacant[last], c.vacant[:last]
 		c.entries[number] = entry
 	} else {
-		number, c.entries = uint32(len(c.entries)), append(c.entries, entry)
+		number, c.entries = uint32(len(c.entries)), push(c.entries, entry)
 	}
 	c.index.Add(hash, number)
 }

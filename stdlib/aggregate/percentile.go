@@ -20,9 +20,10 @@ type percentile struct {
 	oldest, next int     // values are numbered as they come
 }
 
+// A place holds no pointer, so the collector need not look at them.
 type place struct {
-	heap  *heap
-	index int
+	index uint32
+	lower bool
 }
 
 type entry struct {
@@ -56,8 +57,11 @@ func (p *percentile) Add(v value.Value) {
 }
 
 func (p *percentile) Remove(value.Value) {
-	at := *p.placeOf(p.oldest)
-	p.take(at.heap, at.index)
+	at, side := *p.placeOf(p.oldest), &p.upper
+	if at.lower {
+		side = &p.lower
+	}
+	p.take(side, int(at.index))
 	p.oldest++
 }
 
@@ -101,7 +105,7 @@ func (p *percentile) grow() {
 }
 
 func (p *percentile) insert(h *heap, e entry) {
-	h.entries = append(h.entries, e)
+	h.entries = push(h.entries, e)
 	p.settle(h, len(h.entries)-1, e)
 }
 
@@ -137,7 +141,7 @@ func (p *percentile) settle(h *heap, hole int, e entry) {
 
 func (p *percentile) put(h *heap, index int, e entry) {
 	h.entries[index] = e
-	*p.placeOf(e.number) = place{h, index}
+	*p.placeOf(e.number) = place{uint32(index), h == &p.lower}
 }
 
 func (h *heap) before(a, b entry) bool { return value.Compare(a.value, b.value) == h.beats }

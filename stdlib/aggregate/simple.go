@@ -72,6 +72,14 @@ func (e *extreme) Result() (value.Value, error) {
 
 func (e *extreme) Reset() { e.candidates.reset() }
 
+// push is append that doubles a long slice too. Growing by a quarter leaves the collector four times the slice to sweep up.
+func push[T any](s []T, v T) []T {
+	if len(s) == cap(s) {
+		s = slices.Grow(s, len(s))
+	}
+	return append(s, v)
+}
+
 // A deque is a queue in one piece of memory, which can also give back its newest value.
 type deque struct {
 	values []value.Value
@@ -79,7 +87,7 @@ type deque struct {
 }
 
 func (d *deque) all() []value.Value { return d.values[d.front:] }
-func (d *deque) push(v value.Value) { d.values = append(d.values, v) }
+func (d *deque) push(v value.Value) { d.values = push(d.values, v) }
 
 func (d *deque) popBack() {
 	last := len(d.values) - 1
