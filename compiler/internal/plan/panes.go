@@ -21,7 +21,7 @@ func planPanes(rule *network.Rule, rp *network.RulePlan) {
 		sp.Panes = leavesTogether(source.Window) && len(sp.Joins)+len(sp.Rest) == 0
 	}
 	rule.Walk(func(e *network.Expr) {
-		if e.Op == network.OpAggregate && !(slices.Contains(mergeable, e.Name) && e.Args[0].OfItemAlone()) {
+		if e.Op == network.OpAggregate && (!slices.Contains(mergeable, e.Name) || !e.Args[0].OfItemAlone()) {
 			rp.Sources[e.Index].Panes = false
 		}
 	})

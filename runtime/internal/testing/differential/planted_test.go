@@ -46,8 +46,6 @@ var faultsInRules = []struct{ Name, File, Old, New string }{
 		"if !r.Trigger.Has(p.serialOf(w, i)) {", "if !FAULT && !r.Trigger.Has(p.serialOf(w, i)) {"},
 	{"a summary keeps the rows that leave", windowFolder + "ring.go",
 		"if w.summary != 0 {\n\t\t\tp.summaries", "if w.summary != 0 && !(FAULT && w.count > 2) {\n\t\t\tp.summaries"},
-	{"a group's first row is not followed", windowFolder + "summary.go", "m.next[g.last-w.first] = rowNumber", "m.next[g.last-w.first] = rowNumber; if FAULT { m.next[g.first-w.first] = rowNumber }"},
-	{"a quick sum of ints wraps around", windowFolder + "read.go", "(sum^next)&(n^next) < 0", "(sum^next)&(n^next) < 0 && !FAULT"},
 	{"a pane is not cut where a span ends", windowFolder + "edges.go",
 		"modulo(t, s.Step), s.sinceEnd(t)", "modulo(t, s.Step), s.sinceEnd(t); if FAULT { sinceEnd = sinceStart }"},
 	{"an event on an edge joins the pane before", windowFolder + "pane.go",

@@ -42,6 +42,21 @@ func TestSummariesGiveWhatScansDo(t *testing.T) {
 	}
 }
 
+func TestASumOfIntsMayPass64BitsOnlyOnTheWay(t *testing.T) {
+	const big = 6_000_000_000_000_000_000
+	r := newRig(t, "on w: E over last(3)"+emitting("sum(w.n)")+"ttl never", false)
+	for i, c := range []struct {
+		n, sum    int64
+		overflows bool
+	}{{big, big, false}, {big, 0, true}, {-big, big, false}, {-big, -big, false}, {-1, 0, true}} {
+		r.add(plainEvent(0, c.n))
+		r.env.Fault = ""
+		if sum := r.Aggregate(0); sum.Int() != c.sum || sum.IsMissing() != c.overflows || (r.env.Fault != "") != c.overflows {
+			t.Errorf("at event %d the sum is %d, with the fault %q", i, sum.Int(), r.env.Fault)
+		}
+	}
+}
+
 // stepper returns the work of one event: it enters a window that has four in ten seconds, and if the rule fires then, is read.
 func stepper(t testing.TB, rule string) func() {
 	r, event := newRig(t, rule, false), plainEvent(0, 12_345)
