@@ -18,10 +18,9 @@ import (
 )
 
 const (
-	// A consumer writes its frames at most this often, unless they take this much. Each flush is a message
+	// A consumer writes its frames at most this often, unless they are large. Each flush is a message
 	// to every slot, so more of them would cost the broker more than they gain.
 	flushInterval = 25 * time.Millisecond
-	flushBytes    = 4 << 20
 	// flushDelay lets the rest of a batch arrive after a silence.
 	flushDelay = 2 * time.Millisecond
 	// flushesAhead is how many of a consumer's flushes may wait for the broker. Meanwhile the next one grows,
@@ -97,7 +96,7 @@ func (c *consumer) run(ctx context.Context) {
 	var ripe chan<- struct{} // ahead, once a flush is due
 	for {
 		deliveries := c.deliveries
-		if c.core.Size() >= flushBytes {
+		if c.core.Size() >= c.options.flushBytes() {
 			deliveries, ripe = nil, ahead
 		}
 		select {

@@ -16,14 +16,21 @@ const (
 
 func (o *Options) memory() int64 { return cmp.Or(o.Memory, defaultMemory) }
 
+// sessionBytes is what the store leaves for sessions.
+func (o *Options) sessionBytes() int64 { return max(o.memory()-storeBytes, o.memory()/2) }
+
 // queueBytes is how much each of the node's readers and writers, of which a slot has several, may have under way.
-func (o *Options) queueBytes() int64 { return min(max(o.memory()/256, 512<<10), 16<<20) }
+func (o *Options) queueBytes() int64 { return min(max(o.sessionBytes()/256, 256<<10), 16<<20) }
+
+// flushBytes is the size at which a consumer's frames are written without delay.
+// The buffers of Pulsar's client grow to the largest frame, and stay so.
+func (o *Options) flushBytes() int { return int(min(4*o.queueBytes(), 4<<20)) }
 
 // heldBytes is how much input may wait for a tick before intake pauses.
-func (o *Options) heldBytes() int64 { return min(max(o.memory()/8, 16<<20), 64<<20) }
+func (o *Options) heldBytes() int64 { return min(max(o.sessionBytes()/8, 8<<20), 64<<20) }
 
 // windowBytes is how much input the node may take before a tick covers it.
-func (o *Options) windowBytes() int64 { return min(max(o.memory()/8, 16<<20), 128<<20) }
+func (o *Options) windowBytes() int64 { return min(max(o.sessionBytes()/8, 8<<20), 128<<20) }
 
 // slotMemory is one slot's share. In a small cluster a node has every slot that it may, as its owner or its standby.
 func (n *node) slotMemory() int64 {
@@ -31,6 +38,5 @@ func (n *node) slotMemory() int64 {
 	if slices.Contains(n.app.Zones(), n.options.Gossip.Zone) {
 		slots *= 2
 	}
-	memory := n.options.memory()
-	return max(1, max(memory-storeBytes, memory/2)/int64(slots))
+	return max(1, n.options.sessionBytes()/int64(slots))
 }

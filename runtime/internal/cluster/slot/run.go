@@ -11,9 +11,10 @@ import (
 )
 
 // A stage is run in batches, so that what is decoded and what comes out stays small,
-// even when one tick takes in a year. Where they are cut does not show in the output.
+// even when one tick takes in a year. Every slot keeps the room of its largest.
+// Where they are cut does not show in the output.
 const (
-	batchEvents  = 1024
+	batchEvents  = 256
 	shortestSpan = int64(time.Millisecond) // of timers in a batch; it doubles while they give little
 )
 
