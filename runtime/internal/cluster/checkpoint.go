@@ -31,6 +31,8 @@ type checkpoint struct {
 
 // checkpoint writes one, and leaves the waiting to confirmCheckpoints so that the slot can go on.
 func (o *owner) checkpoint() error {
+	o.working.Add(1)
+	defer o.working.Add(-1)
 	c, err := o.writeCheckpoint()
 	if err != nil {
 		return err

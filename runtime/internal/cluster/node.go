@@ -96,6 +96,7 @@ type node struct {
 	registry *registry
 
 	uncovered atomic.Int64 // the bytes in the windows of its slots
+	working   atomic.Int32 // how many of its slots are applying a record or writing a checkpoint
 
 	changed wakeup // something that the supervisor's plan rests on
 	reports wakeup // something that should be reported without delay

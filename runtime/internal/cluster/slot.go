@@ -70,7 +70,9 @@ func (o *owner) run() error {
 			}
 			o.position = record.Position(m.Position)
 		case <-chores.C:
-			o.feeds.window.trickle()
+			if o.working.Load() == 0 { // or the clock may only be waiting for that slot, and more input would not help
+				o.feeds.window.trickle()
+			}
 			o.registry.resolve(o.seat.name)
 			o.show()
 		case <-o.assigned:
@@ -88,6 +90,8 @@ func (o *owner) run() error {
 }
 
 func (o *owner) apply(data []byte) error {
+	o.working.Add(1)
+	defer o.working.Add(-1)
 	if err := o.slot.Apply(data, o.sink); err != nil {
 		return err
 	}
