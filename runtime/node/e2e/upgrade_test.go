@@ -3,6 +3,8 @@
 package e2e
 
 import (
+	"slices"
+	"strings"
 	"testing"
 
 	"cep/runtime/internal/cluster/status"
@@ -36,14 +38,19 @@ func TestUpgrade(t *testing.T) {
 		c.cep("deploy").wait(0)
 		c.leader().says("switched to a new program")
 
+		// Each new node takes slots over from the release's checkpoints, and adds its own to the same topics.
 		c.release = ""
 		for i, n := range c.alive() {
 			traffic.flows()
 			n.stop()
-			c.add(flags[i]...)
-			c.settle()
-			c.until("no problem", func(s status.Cluster) bool { return len(s.Problems) == 0 })
+			fresh := c.add(flags[i]...)
+			c.until("the new node to own a slot", func(s status.Cluster) bool {
+				return len(s.Nodes) == len(flags) && !slices.ContainsFunc(s.Problems, holdsUpAnUpgrade) &&
+					slices.ContainsFunc(s.Slots, func(slot status.Slot) bool { return slot.Owner == fresh.name })
+			})
 		}
+		c.settle()
+		c.until("no problem", func(s status.Cluster) bool { return len(s.Problems) == 0 })
 
 		// The present release can then change the rules, and lose a node.
 		c.program = withRule("later")
@@ -53,3 +60,6 @@ func TestUpgrade(t *testing.T) {
 		traffic.finish()
 	})
 }
+
+// holdsUpAnUpgrade reports whether a problem is other than that of an old standby, which cannot read a new checkpoint.
+func holdsUpAnUpgrade(problem string) bool { return !strings.Contains(problem, "use a later release") }
