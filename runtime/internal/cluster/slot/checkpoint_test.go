@@ -124,16 +124,28 @@ rule known { on Order where id in orders emit Known { id } }`
 	r.take(orderAt(6, 2, ""))
 	r.advance(7 * second)
 
-	log := r.fixture("testdata/log1.txt", r.zoneLog)
-	if !slices.EqualFunc(log, r.zoneLog, bytes.Equal) {
+	// The table travels as a record of the engine's checkpoint, which has a format of its own.
+	released, present := r.fixture("testdata/log1.txt", nil), r.fixture("testdata/log1-table2.txt", r.zoneLog)
+	if !slices.EqualFunc(present, r.zoneLog, bytes.Equal) || !slices.EqualFunc(r.withoutTables(released), r.withoutTables(present), bytes.Equal) {
 		t.Error("the bytes have changed, which needs a new format")
 	}
-	far := newSlot(Options{ID: record.SlotID{Zone: "far"}, Slots: 1, Programs: r.program})
-	r.results = nil
-	for _, data := range log {
-		r.must(far.Apply(data, r))
+	for _, log := range [][][]byte{released, present} {
+		far := newSlot(Options{ID: record.SlotID{Zone: "far"}, Slots: 1, Programs: r.program})
+		r.results = nil
+		for _, data := range log {
+			r.must(far.Apply(data, r))
+		}
+		r.wantResults(`{"type":"Far","id":2,"first":"from the table"}`)
 	}
-	r.wantResults(`{"type":"Far","id":2,"first":"from the table"}`)
+}
+
+func (r *rig) withoutTables(log [][]byte) [][]byte {
+	return slices.DeleteFunc(slices.Clone(log), func(data []byte) bool {
+		decoded, err := record.Decode(data)
+		r.must(err)
+		derived, ok := decoded.(*record.Derived)
+		return ok && derived.Mark.Stage == record.TablesStage
+	})
 }
 
 func TestAStateTopicOfFormat1Opens(t *testing.T) {
