@@ -117,6 +117,12 @@ func (st *stage) runEvent(e *Event, deliveries []delivery) {
 	}
 	st.eventKeys.Reset()
 	st.cause = cause{time: e.Time, event: e, rank: -1}
-	st.deliver(st.bind(deliveries, e, &st.eventKeys))
+	if len(deliveries) == 1 && !e.Late { // as most events have, which leaves nothing to join or to leave out
+		d := &deliveries[0]
+		d.event, d.key = e, st.eventKeys.Of(e.Fields, st.shard.program.inputs[d.turn].key)
+	} else {
+		deliveries = st.bind(deliveries, e, &st.eventKeys)
+	}
+	st.deliver(deliveries)
 	st.shard.spillIfFull()
 }

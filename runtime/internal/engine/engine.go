@@ -2,7 +2,8 @@
 // It has no clock, goroutine, file or socket of its own, so files and the cluster drive the very same code.
 //
 // A [Program] is the network compiled to closures, and is shared. A [Router] takes an event through the alpha nodes,
-// and says which inputs of which rules want it, and under what key. A [Shard] holds the sessions of a range of keys,
+// and says which inputs of which rules want it, and under what key. A [Buffer] packs it, and queues it for the
+// shards that own those keys. A [Shard] holds the sessions of a range of keys,
 // and runs one stage at a time over a batch of events. What it emits carries a [Stamp], by which the output
 // of all shards and stages merges into the order that a single thread would give.
 //

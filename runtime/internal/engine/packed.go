@@ -183,39 +183,50 @@ func (p Packed) Hits() iter.Seq[Hit] {
 
 // Unpack makes e the event, but for its hits, in the room that its Fields have. Its texts borrow p.
 func (p Packed) Unpack(e *Event) {
+	header := (*[headerBytes]byte)(p)
 	e.Time, e.Type, e.Late = p.Time(), p.Type(), p.IsLate()
 	p.readPos(&e.Pos)
-	if width := int(le.Uint16(p[widthAt:])); width != len(e.Fields) {
+	if width := int(le.Uint16(header[widthAt:])); width != len(e.Fields) {
 		e.Fields = slices.Grow(e.Fields[:0], width)[:width]
 	}
 	fields := e.Fields
 	clear(fields)
-	for rest := p[headerBytes+p.hits()*hitBytes:]; len(rest) >= fieldBytes; {
-		head, payload := le.Uint32(rest), int64(le.Uint64(rest[4:]))
-		rest = rest[fieldBytes:]
-		var v value.Value
-		switch value.Kind(uint8(head)) {
-		case value.Missing:
-		case value.Int:
-			v = value.OfInt(payload)
-		case value.String:
-			v, rest = value.Borrow(rest[:payload]), rest[payload:]
-		case value.Time:
-			v = value.OfTime(payload)
-		case value.Bool:
-			v = value.OfBool(payload != 0)
-		case value.Float:
-			v = value.OfFloat(math.Float64frombits(uint64(payload)))
-		case value.Duration:
-			v = value.OfDuration(payload)
-		case value.Decimal:
-			v = value.OfDecimal(udecimal.MustFromInt64(payload, uint8(head>>8)))
-		case value.JSON:
-			v, rest = value.OfJSON(value.Borrow(rest[:payload]).Str()), rest[payload:]
+	for at := headerBytes + p.hits()*hitBytes; at < len(p); at += fieldBytes {
+		field := (*[fieldBytes]byte)(unsafe.Add(unsafe.Pointer(header), at)) // pack has put a whole one there
+		v, payload := &fields[le.Uint16(field[2:])], int64(le.Uint64(field[4:]))
+		switch kind := value.Kind(field[0]); {
+		case kind == value.Int:
+			*v = value.OfInt(payload)
+		case kind == value.String && payload > 0:
+			*v = value.OfString(unsafe.String(&p[at+fieldBytes], payload))
+			at += int(payload)
+		case kind == value.Time:
+			*v = value.OfTime(payload)
 		default:
-			v, _, _ = value.Decode(rest[:payload]) // packRare wrote it
-			rest = rest[payload:]
+			at += unpackOther(v, field, p[at+fieldBytes:])
 		}
-		fields[head>>16] = v
 	}
+}
+
+// unpackOther reads a field of one of the less common kinds, and returns the length of its text.
+func unpackOther(v *value.Value, field *[fieldBytes]byte, text []byte) int {
+	switch payload := int64(le.Uint64(field[4:])); value.Kind(field[0]) {
+	case value.Bool:
+		*v = value.OfBool(payload != 0)
+	case value.Float:
+		*v = value.OfFloat(math.Float64frombits(uint64(payload)))
+	case value.Duration:
+		*v = value.OfDuration(payload)
+	case value.Decimal:
+		*v = value.OfDecimal(udecimal.MustFromInt64(payload, field[1]))
+	case value.String:
+		*v = value.OfString("")
+	case value.JSON:
+		*v = value.OfJSON(value.Borrow(text[:payload]).Str())
+		return int(payload)
+	case canonical:
+		*v, _, _ = value.Decode(text[:payload]) // packRare wrote it
+		return int(payload)
+	}
+	return 0
 }

@@ -6,14 +6,17 @@ import (
 	"cep/runtime/internal/engine/stages"
 )
 
-// manyResults is how many results a step should give at most, since all wait in memory for its end.
-const manyResults = 16 << 10
-
 // A pace cuts a batch into steps, because an event or a gap in the input may set off any number of firings.
 // Each of its limits is doubled while it binds and results are few. Results do not depend on it.
 type pace struct {
 	stride int64 // how far past the next firing a step may go
 	events int   // how many a step may have
+	// manyResults is how many a step should give at most, since all wait in memory for its end.
+	manyResults int
+}
+
+func newPace(threads int) pace {
+	return pace{stride: 1, events: 1, manyResults: min(max(threads, 2), 8) * 2048}
 }
 
 // A step is one run of the engine.
@@ -41,9 +44,9 @@ func (p *pace) next(events engine.Batch, clock, until int64, group *stages.Group
 
 func (p *pace) learn(s step, results int) {
 	switch {
-	case results > manyResults:
-		p.stride, p.events = max(1, p.stride/2), max(1, s.events*manyResults/results)
-	case results > manyResults/2:
+	case results > p.manyResults:
+		p.stride, p.events = max(1, p.stride/2), max(1, s.events*p.manyResults/results)
+	case results > p.manyResults/2:
 	case s.byStride:
 		p.stride = order.Add(p.stride, p.stride)
 	case s.byEvents:

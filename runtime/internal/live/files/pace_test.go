@@ -20,14 +20,14 @@ func TestStepsAreAsLongAsTheirResultsAllow(t *testing.T) {
 		instant.Add(&engine.Event{})
 	}
 	for _, resultsPerEvent := range []int{1, 1000} {
-		p, events, longest := pace{stride: 1, events: 1}, engine.Batch{instant.Since(0)}, 0
+		p, events, longest := newPace(2), engine.Batch{instant.Since(0)}, 0
 		for len(events) > 0 {
 			s := p.next(events, 0, 0, idle)
 			p.learn(s, s.events*resultsPerEvent)
 			_, events = events.Cut(s.events)
 			longest = max(longest, s.events)
 		}
-		if most := longest * resultsPerEvent; most <= manyResults/2 || most > manyResults {
+		if most := longest * resultsPerEvent; most <= p.manyResults/2 || most > p.manyResults {
 			t.Errorf("at %d results for each event, the longest step gave %d", resultsPerEvent, most)
 		}
 	}

@@ -32,7 +32,7 @@ func (j job) run(ctx context.Context) (*Summary, error) {
 	}
 	defer f.close()
 	r := &runner{
-		feed: f, ctx: ctx, clock: order.Start, pace: pace{stride: 1, events: 1},
+		feed: f, ctx: ctx, clock: order.Start, pace: newPace(j.Threads),
 		repeats: order.NewRepeats(j.program.Net.Program), printer: newPrinter(j, f.pool),
 	}
 	disk := store.New(j.Folder)
