@@ -3,9 +3,9 @@
 //
 // A [Program] is the network compiled to closures, and is shared. A [Router] takes an event through the alpha nodes,
 // and says which inputs of which rules want it, and under what key. A [Buffer] packs it, and queues it for the
-// shards that own those keys. A [Shard] holds the sessions of a range of keys,
-// and runs one stage at a time over a batch of events. What it emits carries a [Stamp], by which the output
-// of all shards and stages merges into the order that a single thread would give.
+// shards that own those keys. A [Shard] holds the sessions of a range of keys, and runs one stage at a time over
+// a batch of events. What it emits carries a [Stamp], by which the output of all shards and stages merges into
+// the order that a single thread would give.
 //
 // An event costs time in proportion to the rules that it matches, not to the number of rules,
 // nor to the size of a window or the number of attempts, except where `cepc check --state` says that a rule scans.

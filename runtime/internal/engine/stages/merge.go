@@ -1,6 +1,10 @@
 package stages
 
-import "cep/runtime/internal/engine"
+import (
+	"slices"
+
+	"cep/runtime/internal/engine"
+)
 
 // A merger sorts by stamp what is made of a few runs that are each in order. For n items in k runs it takes O(n log k).
 // Items with equal stamps stay in the order in which they were added.
@@ -27,7 +31,11 @@ func (m *merger[T]) add(items []T) {
 
 // appendTo appends the items that were added, in order, and forgets them.
 func (m *merger[T]) appendTo(dst []T) []T {
-	all := m.heap
+	all, items := m.heap, 0
+	for _, r := range all {
+		items += len(r.items)
+	}
+	dst = slices.Grow(dst, items)
 	for i := len(m.heap)/2 - 1; i >= 0; i-- {
 		m.sink(i)
 	}

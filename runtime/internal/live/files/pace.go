@@ -7,16 +7,17 @@ import (
 )
 
 // A pace cuts a batch into steps, because an event or a gap in the input may set off any number of firings.
-// Each of its limits is doubled while it binds and results are few. Results do not depend on it.
+// Each of its limits grows while it binds and results are few. Results do not depend on it.
 type pace struct {
 	stride int64 // how far past the next firing a step may go
+	coast  int64 // likewise, where there are no events
 	events int   // how many a step may have
 	// manyResults is how many a step should give at most, since all wait in memory for its end.
 	manyResults int
 }
 
 func newPace(threads int) pace {
-	return pace{stride: 1, events: 1, manyResults: min(max(threads, 2), 8) * 2048}
+	return pace{stride: 1, coast: 1, events: 1, manyResults: min(max(threads, 2), 8) * 2048}
 }
 
 // A step is one run of the engine.
@@ -24,16 +25,18 @@ type step struct {
 	events             int
 	until              int64
 	byStride, byEvents bool // which limits bound it
+	coasts             bool // no event was left
 }
 
 func (p *pace) next(events engine.Batch, clock, until int64, group *stages.Group) step {
-	s := step{events: events.Len(), until: until}
+	s := step{events: events.Len(), until: until, coasts: len(events) == 0}
+	stride := *p.strideOf(s)
 	next, fires := group.NextFiring()
 	if s.events > 0 && (!fires || events.At(0).Time() < next) {
 		next, fires = max(clock, events.At(0).Time()), true
 	}
-	if s.byStride = fires && order.Add(next, p.stride) < until; s.byStride {
-		s.until = max(clock, next+p.stride)
+	if s.byStride = fires && order.Add(next, stride) < until; s.byStride {
+		s.until = max(clock, next+stride)
 		s.events = events.CountUpTo(s.until)
 	}
 	if s.byEvents = s.events > p.events; s.byEvents {
@@ -42,13 +45,23 @@ func (p *pace) next(events engine.Batch, clock, until int64, group *stages.Group
 	return s
 }
 
+func (p *pace) strideOf(s step) *int64 {
+	if s.coasts {
+		return &p.coast
+	}
+	return &p.stride
+}
+
 func (p *pace) learn(s step, results int) {
-	switch {
+	switch stride := p.strideOf(s); {
 	case results > p.manyResults:
-		p.stride, p.events = max(1, p.stride/2), max(1, s.events*p.manyResults/results)
+		*stride, p.events = max(1, *stride/2), max(1, s.events*p.manyResults/results)
 	case results > p.manyResults/2:
+	case s.byStride && s.coasts && results > 0:
+		// After the input's end nothing cancels what waits, so a trickle of results tends to become a flood.
+		*stride = order.Add(*stride, *stride/32+1)
 	case s.byStride:
-		p.stride = order.Add(p.stride, p.stride)
+		*stride = order.Add(*stride, *stride)
 	case s.byEvents:
 		p.events *= 2
 	}

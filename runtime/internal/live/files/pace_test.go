@@ -32,3 +32,21 @@ func TestStepsAreAsLongAsTheirResultsAllow(t *testing.T) {
 		}
 	}
 }
+
+func TestAFloodAfterTheInputComesInSmallSteps(t *testing.T) {
+	const trickleEnds, end = int64(600e9), int64(900e9)
+	resultsBy := func(t int64) int { return int(t/1e8 + max(0, t-trickleEnds)/1e7) }
+	p, steps := newPace(2), 0
+	for clock := int64(0); clock < end; steps++ {
+		until := clock + p.coast
+		results := resultsBy(until) - resultsBy(clock)
+		if results > p.manyResults {
+			t.Fatalf("the step from %d gave %d results", clock, results)
+		}
+		p.learn(step{until: until, byStride: true, coasts: true}, results)
+		clock = until
+	}
+	if steps > 1000 {
+		t.Errorf("it took %d steps", steps)
+	}
+}
