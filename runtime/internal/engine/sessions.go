@@ -133,12 +133,12 @@ func (k *sessions) remove(s session) {
 	k.heap.Free(s.Session)
 }
 
-// from yields every session once, with its place in the index, starting at the given place and going round.
+// from yields every session once, with its turn, starting at the given turn and going round.
 // The order must not reach a result, and no session may come or go meanwhile.
 func (k *sessions) from(start int) iter.Seq2[int, session] {
 	return func(yield func(int, session) bool) {
-		for place, e := range k.From(start, &k.heap.Arena) {
-			if !yield(place, k.at(e.Hash, e.Session)) {
+		for turn, e := range k.From(start, &k.heap.Arena) {
+			if !yield(turn, k.at(e.Hash, e.Session)) {
 				return
 			}
 		}

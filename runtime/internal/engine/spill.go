@@ -73,8 +73,8 @@ func (s *Shard) spill() {
 // spill moves sessions to the store until the shard is down to the target. One that was used since the last look
 // gets a second chance, so that a busy key is not written and read again and again.
 func (k *sessions) spill(target int64) {
-	for place, s := range k.from(k.hand) {
-		k.hand = place
+	for turn, s := range k.from(k.hand) {
+		k.hand = turn
 		if k.shard.movable() <= target || k.shard.err != nil {
 			return
 		}

@@ -111,17 +111,24 @@ func (x *Index) Remove(e Entry) {
 	}
 }
 
-// From yields every entry once, with its place, starting at the given place and going round. It fetches the sessions
+// From yields every entry once, with its turn, starting at the given turn and going round. It fetches the sessions
 // ahead. The order must not reach a result, and the index must not change meanwhile.
 func (x *Index) From(start int, sessions *arena.Arena) iter.Seq2[int, Entry] {
 	const ahead = 32
 	return func(yield func(int, Entry) bool) {
 		for n := range x.entries {
-			i := (start + n) & (len(x.entries) - 1)
-			sessions.Prefetch(x.entries[(i+ahead)&(len(x.entries)-1)].Session, 1)
-			if e := x.entries[i]; e.Session != 0 && !yield(i, e) {
+			turn := uint32(start+n) & x.mask()
+			sessions.Prefetch(x.inTurn(turn+ahead).Session, 1)
+			if e := x.inTurn(turn); e.Session != 0 && !yield(int(turn), e) {
 				return
 			}
 		}
 	}
+}
+
+// inTurn scatters a walk over the index, a line of the cache at a time. In the order of their places,
+// entries that were added to a smaller index would pile up in one stretch of it, and take quadratic time.
+func (x *Index) inTurn(turn uint32) Entry {
+	const line, odd = 8, 0x9e37_79b1
+	return x.entries[(turn/line*odd*line+turn%line)&x.mask()]
 }

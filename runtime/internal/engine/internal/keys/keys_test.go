@@ -76,3 +76,24 @@ func TestIndexAgreesWithAMap(t *testing.T) {
 		}
 	}
 }
+
+// A checkpoint lists sessions as From yields them, and a new version of the program reads it with the same hashes.
+func TestACopyOfAnIndexDoesNotCrowdAsItGrows(t *testing.T) {
+	r := rand.New(rand.NewPCG(3, 3))
+	var blocks arena.Arena
+	var index, copied Index
+	for range 40_000 { // which fill three fifths of it
+		session, _ := blocks.Alloc(8)
+		index.Add(Entry{r.Uint32(), session})
+	}
+	probes := 0
+	for _, e := range index.From(0, &blocks) {
+		copied.Add(e)
+		for i := e.Hash; copied.entries[i&copied.mask()] != e; i++ {
+			probes++
+		}
+	}
+	if copied.Len() != index.Len() || probes > 10*index.Len() {
+		t.Errorf("%d of %d sessions were copied, past %d others", copied.Len(), index.Len(), probes)
+	}
+}
