@@ -135,12 +135,35 @@ func (h *Heap) open(ref arena.Ref, kind value.Kind) value.Value {
 	if kind == value.String || kind == value.JSON {
 		return textOf(h.contents(ref), kind)
 	}
+	if len(h.contents(ref)) >= largeBox {
+		return h.openLarge(ref)
+	}
 	recent := &h.decoded[decodedPlace(ref)]
 	if recent.box != ref {
-		recent.box = ref
-		recent.value, _, _ = value.Decode(bytes.Clone(h.contents(ref))) // newBox wrote it
+		recent.box, recent.value = ref, h.decode(ref)
 	}
 	return recent.value
+}
+
+func (h *Heap) decode(ref arena.Ref) value.Value {
+	v, _, _ := value.Decode(bytes.Clone(h.contents(ref))) // newBox wrote it
+	return v
+}
+
+// largeBox is the length from which a box is decoded only once, so that a lookup in a large map does not pay for all of it.
+const largeBox = 512
+
+func (h *Heap) openLarge(ref arena.Ref) value.Value {
+	v, known := h.large[ref]
+	if !known {
+		if h.large == nil {
+			h.large = make(map[arena.Ref]value.Value)
+		}
+		v = h.decode(ref)
+		h.large[ref] = v
+		h.Charge(v.Size())
+	}
+	return v
 }
 
 // decodedPlace scatters boxes, whose refs differ by multiples of their size, over the 16 places.
@@ -188,6 +211,12 @@ func (h *Heap) releaseBox(ref arena.Ref) {
 	}
 	if recent := &h.decoded[decodedPlace(ref)]; recent.box == ref {
 		recent.box, recent.value = 0, value.Value{}
+	}
+	if b.length >= largeBox {
+		if v, known := h.large[ref]; known {
+			h.Charge(-v.Size())
+			delete(h.large, ref)
+		}
 	}
 	h.boxes--
 	h.Free(ref)

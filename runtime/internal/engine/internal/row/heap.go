@@ -12,7 +12,7 @@ type Pool struct {
 	Total int64
 
 	encoded []byte
-	// The lists and records that were read last. A loop may read the same one for each of its items.
+	// The small lists and records that were read last. A loop may read the same one for each of its items.
 	decoded [16]struct {
 		box   arena.Ref
 		value value.Value
@@ -24,6 +24,8 @@ type Heap struct {
 	*Pool
 	used  int64
 	boxes int // many heaps never have one, and need not look for them
+
+	large map[arena.Ref]value.Value // the values of the large boxes that have been read
 }
 
 // NewHeap returns a heap that has nothing yet.

@@ -2,6 +2,7 @@ package row
 
 import (
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
@@ -24,7 +25,34 @@ var samples = map[*value.Type][]value.Value{
 	value.Of(value.String): {
 		value.OfString(""), value.OfString("fifteen letters"), value.OfString("sixteen letters!"), value.OfString(strings.Repeat("\xff", 70_000)),
 	},
-	value.ListOf(value.Of(value.String)): {value.OfList(nil), value.OfList([]value.Value{value.OfString("a"), {}})},
+	value.ListOf(value.Of(value.String)): {value.OfList(nil), value.OfList([]value.Value{value.OfString("a"), {}}), longList("b"), longList("c")},
+}
+
+func longList(text string) value.Value {
+	return value.OfList(slices.Repeat([]value.Value{value.OfString(text)}, largeBox))
+}
+
+func TestALargeListIsDecodedOnce(t *testing.T) {
+	var l Layout
+	h, c := new(Pool).NewHeap(), l.Add("x", value.ListOf(value.Of(value.String)))
+	rows := make([]Row, 100)
+	for i := range rows {
+		rows[i] = New(l.Size())
+		h.Put(rows[i], &c, longList("a"))
+	}
+	unread := h.Used()
+	h.Write(new(wire.Writer), rows[0], &l)
+	if h.Used() != unread {
+		t.Errorf("writing a row took %d bytes", h.Used()-unread)
+	}
+	allocations := testing.AllocsPerRun(1, func() {
+		for _, r := range rows {
+			h.Get(r, &c)
+		}
+	})
+	if counted := h.Used() - unread; allocations > 0 || counted != int64(len(rows)*longList("a").Size()) {
+		t.Errorf("reading them again made %v allocations, and %d bytes are counted for them", allocations, counted)
+	}
 }
 
 func TestACellGivesBackWhatWasPut(t *testing.T) {

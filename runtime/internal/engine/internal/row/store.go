@@ -21,7 +21,12 @@ func (c *Column) typeName() string { return c.Type.WithOptional(false).String() 
 // Write writes a row's values, in the order of its columns.
 func (h *Heap) Write(out *wire.Writer, r Row, l *Layout) {
 	for i := range l.Columns {
-		out.Value(h.Get(r, &l.Columns[i]))
+		c := &l.Columns[i]
+		if ref := c.boxOf(r); ref != 0 && !c.wide { // it has the very bytes
+			out.Buf = append(out.Buf, h.contents(ref)...)
+		} else {
+			out.Value(h.Get(r, c))
+		}
 	}
 }
 
