@@ -76,6 +76,20 @@ func TestNothingIsLeftOfAMillionKeys(t *testing.T) {
 	runtime.KeepAlive(shard)
 }
 
+func TestAttemptsThatWaitLongKeepNothingOfLaterMatches(t *testing.T) {
+	p := load(t, `rule r { on a: E(kind == "a") then E(kind == "b" and id == a.id) within 30d emit R { k } }`)
+	const waiting, matches = 2 * defaultIndexFrom, 20_000
+	r := newRig(t, p, Options{})
+	r.feed(hotKey(waiting+2*matches, func(i, _ int, f *fact) {
+		if i >= waiting && i%2 == 1 {
+			f.kind, f.id = "b", f.id-1
+		}
+	})...)
+	if bytes := r.Usage()[0].Bytes; len(r.lines) != matches || bytes > 200<<10 {
+		t.Errorf("%d attempts take %d KiB after %d matches", waiting, bytes>>10, len(r.lines))
+	}
+}
+
 func TestAnEventThatMatchesNothingAllocatesNothing(t *testing.T) {
 	p := load(t, `rule r { on a: E(kind == "a") then E(kind == "b" and v > a.v) within 1m emit R { k } }`)
 	router, r := p.NewRouter(), newRig(t, p, Options{})

@@ -2,7 +2,6 @@ package sequence
 
 import (
 	"hash/maphash"
-	"maps"
 	"slices"
 
 	"cep/compiler/eval"
@@ -25,6 +24,7 @@ type crowd struct {
 	members  []member // one for each
 	live     int
 	used     usedEvents
+	narrowAt int   // the number of those
 	latest   int64 // no deadline is later
 
 	queues
@@ -89,7 +89,6 @@ func (m *Matcher) disperse() {
 func (m *Matcher) index() {
 	c := m.crowd
 	m.compact()
-	maps.DeleteFunc(c.used.serials, func(serial int64, _ struct{}) bool { return serial < m.start(0).serial })
 	c.members, c.waiting, c.latest = make([]member, m.live), make(map[uint64]queue), timer.LongAgo
 	c.deadlines = make(timer.Heap[ticket], 0, m.live)
 	c.reset(m.live)
@@ -106,6 +105,9 @@ func (m *Matcher) index() {
 func (m *Matcher) slack() int { return 16 * min(m.indexFrom, 1<<20) }
 
 func (m *Matcher) tidyCrowd() {
+	if len(m.used.serials) > m.crowd.narrowAt {
+		m.narrowUsed()
+	}
 	switch c := m.crowd; {
 	case m.live == 0:
 		m.heap.Keep(m.list, 0, 0, m.size)

@@ -1,5 +1,7 @@
 package sequence
 
+import "cep/runtime/internal/engine/internal/row"
+
 // usedEvents are those that matches have used up, and that other attempts may still hold.
 type usedEvents struct {
 	serials map[int64]struct{}
@@ -73,4 +75,32 @@ func (m *Matcher) purge() {
 		}
 	}
 	m.used.forget()
+}
+
+// narrowUsed forgets the used events that no attempt of the crowd holds. It looks at all that they do hold,
+// and so is not due again until as many more have been used.
+func (m *Matcher) narrowUsed() {
+	c, before := m.crowd, m.crowd.used
+	c.used = usedEvents{}
+	work := int(m.count()) + len(c.all.objects)
+	look := func(event row.Row) {
+		work++
+		if serial := markOf.In(event).serial; before.has(serial) {
+			c.used.add(serial)
+		}
+	}
+	for _, a := range m.oldestFirst() {
+		for _, s := range m.places {
+			events := m.taken(a, s)
+			for i := range events.owned {
+				look(events.row(i))
+			}
+		}
+	}
+	for _, r := range c.all.objects {
+		for i := 0; r != nil && i < int(r.events.Count); i++ {
+			look(m.runEvent(r, r.base+int64(i)))
+		}
+	}
+	c.narrowAt = len(c.used.serials) + work + m.slack()
 }
