@@ -51,6 +51,11 @@ func BenchmarkHotKey(b *testing.B) {
 			r.kind, r.id = "b", int64(i*7919%half)
 		}
 	}
+	mostAnswered := func(i, _ int, r *fact) {
+		if i > 100 && i%2 == 1 {
+			r.kind, r.id = "b", r.id-1
+		}
+	}
 	sliding := func(aggregate string) string {
 		return fmt.Sprintf(`on w: E over sliding(1h) where %s < 0 emit R { k }`, aggregate)
 	}
@@ -67,6 +72,8 @@ func BenchmarkHotKey(b *testing.B) {
 		{"count_distinct", sliding("count_distinct(w.id)"), asIs},
 		{"stddev", sliding("stddev(w.v)"), asIs},
 		{"percentile", sliding("percentile(w.v, 99)"), asIs},
+		{"many hops", `on w: E over hopping(50s, 5ms) where avg(w.v) < 0 emit R { k }`, asIs},
+		{"matches beside waiting attempts", `on a: E(kind == "a") then E(kind == "b" and id == a.id) within 1h emit R { k }`, mostAnswered},
 		{"first sighting", `on e: E with seen: E(id == e.id) over prior(1h) where count(seen) > 0 emit R { k }`, asIs},
 		{"baseline", `on w: E over sliding(10s) with base: E over prior(1h) where avg(w.v) > 100 * avg(base.v) emit R { k }`, asIs},
 	} {

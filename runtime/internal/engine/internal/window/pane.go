@@ -155,6 +155,9 @@ func (p *Part) eventsIn(w *Window, rows int) int {
 // readPanes returns the aggregate over the oldest panes.
 func (r *Reader) readPanes(w *Window, panes int) value.Value {
 	p := r.Part
+	if p.Kind == network.Hopping && panes > r.IndexFrom {
+		return r.readSubtotals(w, panes)
+	}
 	if r.Kind != Fold {
 		return r.finish(w, tally{p.eventsIn(w, panes), 0, panes - 1}, nil)
 	}

@@ -18,6 +18,8 @@ type summary struct {
 	vacant []uint32                // among groups
 	folds  []aggregate.Accumulator // for each group in turn, one for each of the window's folds
 	bytes  int                     // that the heap has been charged for it
+
+	subtotals subtotals // in place of all that, if the rows are panes
 }
 
 // A group is the rows that have one value in the group column: all of them, if there is no such column.
