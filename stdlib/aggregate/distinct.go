@@ -1,6 +1,8 @@
 package aggregate
 
 import (
+	"strings"
+
 	"cep/internal/hashed"
 	"cep/lang/value"
 )
@@ -14,18 +16,17 @@ type distinct struct {
 	many *census
 }
 
-// A census is some different values, each with how often it is in.
+// A census is some different values of one type, each with how often it is in. It knows a plain number by its bits,
+// so that the collector has nothing to look at, a string by its text, and anything else by its canonical bytes.
 type census struct {
 	index   hashed.Index // of entries
 	entries []counted
+	texts   []string // of the entries, unless they are plain numbers
 	vacant  []uint32 // among entries
 	bytes   []byte
 }
 
-type counted struct {
-	value value.Value
-	count int
-}
+type counted struct{ bits, count int64 }
 
 func (d *distinct) Add(v value.Value) {
 	if d.many == nil {
@@ -68,35 +69,46 @@ func (d *distinct) Result() (value.Value, error) {
 
 func (d *distinct) Reset() { d.few, d.many = d.few[:0], nil }
 
-// find looks a value up by its key: itself if it is a plain number or a string, and else its canonical bytes.
-// The key is good until the next call.
-func (c *census) find(v value.Value) (key value.Value, hash, number uint32, found bool) {
-	switch v.Kind() {
-	case value.Int, value.Float, value.Time, value.Duration:
-		key, hash = v, hashed.Int(v.Int())
-	case value.String:
-		key, hash = v, hashed.Text(v.Str())
+func isPlainNumber(v value.Value) bool {
+	kind := v.Kind()
+	return kind == value.Int || kind == value.Float || kind == value.Time || kind == value.Duration
+}
+
+// find returns the number of a value's entry, if it has one, its hash, and its text, which is good until the next call.
+func (c *census) find(v value.Value) (text string, hash, number uint32, found bool) {
+	switch {
+	case isPlainNumber(v):
+		hash = hashed.Int(v.Int())
+		number, found = c.index.Find(hash, func(n uint32) bool { return c.entries[n].bits == v.Int() })
+		return "", hash, number, found
+	case v.Kind() == value.String:
+		text = v.Str()
 	default:
 		c.bytes = value.Append(c.bytes[:0], v)
-		key = value.Borrow(c.bytes)
-		hash = hashed.Text(key.Str())
+		text = value.Borrow(c.bytes).Str()
 	}
-	number, found = c.index.Find(hash, func(n uint32) bool { return value.Equal(c.entries[n].value, key) })
-	return key, hash, number, found
+	hash = hashed.Text(text)
+	number, found = c.index.Find(hash, func(n uint32) bool { return c.texts[n] == text })
+	return text, hash, number, found
 }
 
 func (c *census) add(v value.Value) {
-	key, hash, number, found := c.find(v)
+	text, hash, number, found := c.find(v)
 	if found {
 		c.entries[number].count++
 		return
 	}
-	entry := counted{key.Clone(), 1} // an equal value may stay after this one has left
 	if last := len(c.vacant) - 1; last >= 0 {
 		number, c.vacant = c.vacant[last], c.vacant[:last]
-		c.entries[number] = entry
 	} else {
-		number, c.entries = uint32(len(c.entries)), push(c.entries, entry)
+		number, c.entries = uint32(len(c.entries)), push(c.entries, counted{})
+		if !isPlainNumber(v) {
+			c.texts = push(c.texts, "")
+		}
+	}
+	c.entries[number] = counted{v.Int(), 1}
+	if c.texts != nil {
+		c.texts[number] = strings.Clone(text) // an equal value may stay after this one has left
 	}
 	c.index.Add(hash, number)
 }
@@ -104,9 +116,13 @@ func (c *census) add(v value.Value) {
 func (c *census) remove(v value.Value) {
 	_, hash, number, _ := c.find(v)
 	c.entries[number].count--
-	if c.entries[number].count == 0 {
-		c.index.Remove(hash, number)
-		c.entries[number], c.vacant = counted{}, append(c.vacant, number)
+	if c.entries[number].count > 0 {
+		return
+	}
+	c.index.Remove(hash, number)
+	c.vacant = append(c.vacant, number)
+	if c.texts != nil {
+		c.texts[number] = ""
 	}
 }
 
