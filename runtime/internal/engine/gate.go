@@ -23,7 +23,7 @@ func (g *gate) admits(fields []value.Value) bool {
 		return true
 	}
 	v := &fields[g.field]
-	return uint64(v.Int()-g.low) <= g.width && !(g.required && v.IsMissing())
+	return uint64(v.Int()-g.low) <= g.width && (!g.required || !v.IsMissing())
 }
 
 // newGate returns the gate that stands for the first of some tests, and the others.

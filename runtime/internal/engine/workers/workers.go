@@ -75,7 +75,7 @@ func (p *Pool) run(job Work, reach int) {
 }
 
 func (p *Pool) takeParts(worker int) {
-	for i := 0; i < int(p.reach.Load()); i++ {
+	for i := range int(p.reach.Load()) {
 		if part := (worker + i) % p.Size(); p.open[part].Load() && p.open[part].Swap(false) {
 			p.job(part)
 			if p.left.Add(-1) == 0 {
