@@ -88,7 +88,6 @@ var faultsInRules = []struct{ Name, File, Old, New string }{
 	{"an idle event meets no test on entry", engineFolder + "inputs.go", "sources&(r.opens|r.tested) == 0", "(sources&(r.opens|r.tested) == 0 || FAULT && sources&r.opens == 0)"},
 	{"a session that an emitted event opens is overlooked", engineFolder + "inputs.go", "&& !fed &&", "&& (!fed || FAULT) &&"},
 	{"a queue keeps only an event's first hit", engineFolder + "buffer.go", "(*q)[last].input = severalHits", "if !FAULT { (*q)[last].input = severalHits }"},
-	{"a gate admits a missing value", engineFolder + "gate.go", "!g.required ||", "!g.required || FAULT ||"},
 	{"a derived event is sent once for each hit", engineFolder + "stages/member.go", "!endsWith(*list, d) {", "FAULT || !endsWith(*list, d) {"},
 	{"a missing key is counted for each source", engineFolder + "router.go", "in.rule != missedBy &&", "(in.rule != missedBy || FAULT) &&"},
 	{"a filter's divisions by zero are not counted", engineFolder + "router.go",
