@@ -26,6 +26,9 @@ type feed struct {
 
 	reports *reporter
 	summary *Summary
+	// beforeReport is called before a row is reported. How many batches wait to be run depends on the threads,
+	// so the faults of those must be reported first.
+	beforeReport func()
 }
 
 // sortShare is the part of the memory that held events may fill. The rest is the garbage collector's headroom.
@@ -36,7 +39,7 @@ const roundShare = 16
 
 func (j *job) openFeed(ctx context.Context) (*feed, error) {
 	ctx, stop := context.WithCancel(ctx)
-	f := &feed{job: j, stop: stop, reports: newReporter(j), summary: newSummary(j.program.Net, j.Inputs)}
+	f := &feed{job: j, stop: stop, reports: newReporter(j), summary: newSummary(j.program.Net, j.Inputs), beforeReport: func() {}}
 	f.pool = workers.New(j.Threads, len(j.Inputs)*j.chunksPerInput())
 	schemas, shared := map[int]*codec.Schema{}, &pulse{newest: order.Start}
 	texts := &sync.Pool{New: func() any { return new(codec.Chunk) }}

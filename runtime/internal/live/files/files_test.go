@@ -148,6 +148,29 @@ func TestReportsComeByLine(t *testing.T) {
 }
 
 // The second copy fills whole chunks that are in order, and few of whose rows any rule needs.
+func TestFaultsAndBadRowsComeInOneOrderOnAnyThreads(t *testing.T) {
+	net := compile(t, withLateness("0s")+`
+rule huge { on p: Payment(amount > 100) emit Huge { square: p.amount * p.amount } }`)
+	rows := paymentRows(60_000)
+	var want []string
+	for i := 1000; i < len(rows); i += 20_000 { // a fault, and a chunk or more later a malformed or a late row
+		rows[i] = fmt.Sprintf(`{"card":"c","at":%d,"amount":9000000000,"note":"huge"}`+"\n", i)
+		if rows[i+9000] = "{\n"; i > 40_000 {
+			rows[i+9000] = rows[0]
+		}
+		want = append(want, "rule huge", fmt.Sprintf(".jsonl:%d:", i+9001))
+	}
+	for _, threads := range []int{1, 2, 5} {
+		var reports strings.Builder
+		if _, err := Run(t.Context(), net, Options{Inputs: dealt(t, net, rows, 1), Reports: &reports, Threads: threads}); err != nil {
+			t.Fatal(err)
+		}
+		if !slices.EqualFunc(slices.Collect(strings.Lines(reports.String())), want, strings.Contains) {
+			t.Errorf("on %d threads, want %q in:\n%s", threads, want, &reports)
+		}
+	}
+}
+
 func TestRowsThatNoRuleNeedsAreLateToo(t *testing.T) {
 	rows, net := paymentRows(20_000), compile(t, withLateness("10ms"))
 	summary, err := Run(t.Context(), net, Options{Inputs: dealt(t, net, slices.Concat(rows, rows), 1)})

@@ -22,6 +22,10 @@ type runner struct {
 	begun bool
 	clock int64 // everything before it has happened
 	pace  pace
+
+	round engine.Batch // the events that wait to be run
+	until int64        // how far the clock is to run with them
+	err   error
 }
 
 // run reads the inputs once.
@@ -32,9 +36,10 @@ func (j job) run(ctx context.Context) (*Summary, error) {
 	}
 	defer f.close()
 	r := &runner{
-		feed: f, ctx: ctx, clock: order.Start, pace: newPace(j.Threads),
+		feed: f, ctx: ctx, clock: order.Start, until: order.Start, pace: newPace(j.Threads),
 		repeats: order.NewRepeats(j.program.Net.Program), printer: newPrinter(j, f.pool),
 	}
+	f.beforeReport = r.runRound
 	disk := store.New(j.Folder)
 	defer disk.Close()
 	r.engine = stages.New(j.program, f.pool, func(int) engine.Options {
@@ -57,34 +62,38 @@ func (j job) run(ctx context.Context) (*Summary, error) {
 }
 
 func (r *runner) run() error {
-	var round engine.Batch // the events that wait to be run
-	for until := order.Start; ; {
+	for {
 		batch, err := r.next()
 		if err != nil || batch.Events.Len() > 0 && batch.Events.At(0).IsLate() {
-			// What came before a failure still counts, and a late event must find the clock where it was.
-			if err := cmp.Or(r.advance(round, until), err); err != nil {
-				return err
-			}
-			round = nil
+			r.runRound() // what came before a failure still counts, and a late event must find the clock where it was
+		}
+		if err := cmp.Or(r.err, err); err != nil {
+			return err
 		}
 		r.begin(batch.Until)
 		r.summary.repeats += r.repeats.Drop(batch.Events)
-		if round, until = round.With(batch.Events), batch.Until; until == order.End {
-			return r.advance(round, r.end())
+		if r.round, r.until = r.round.With(batch.Events), batch.Until; r.until == order.End {
+			return r.advance(r.round, r.end())
 		}
 		if r.hasLentEnough() {
-			if err := r.finish(round, until); err != nil {
+			if err := r.finish(); err != nil {
 				return err
 			}
-			round = nil
 		}
 	}
 }
 
-// finish runs a round, and gives back its memory.
-func (r *runner) finish(round engine.Batch, until int64) error {
-	if err := r.advance(round, until); err != nil {
-		return err
+// runRound runs the events that wait, and leaves any failure in r.err.
+func (r *runner) runRound() {
+	if r.err == nil {
+		r.err, r.round = r.advance(r.round, r.until), nil
+	}
+}
+
+// finish runs the round, and gives back its memory.
+func (r *runner) finish() error {
+	if r.runRound(); r.err != nil {
+		return r.err
 	}
 	if r.release(); r.live {
 		return r.printer.flush()

@@ -56,8 +56,6 @@ func (s *source) Release(butLast bool) {
 	done := len(s.lent)
 	if butLast {
 		done--
-	} else {
-		s.reportUpTo(math.MaxUint64)
 	}
 	for _, c := range s.lent[:done] {
 		s.refill(c)
@@ -87,6 +85,7 @@ func (s *source) receive() (c *chunk, err error) {
 
 func (s *source) reportUpTo(offset uint64) {
 	for ; len(s.problems) > 0 && s.problems[0].pos.Entry <= offset; s.problems = s.problems[1:] {
+		s.feed.beforeReport()
 		if p := s.problems[0]; p.reason == "" {
 			s.feed.summary.faults++
 			s.feed.reports.add(s.input.place(p.pos), p.cause, p.kind)
@@ -104,6 +103,7 @@ func (s *source) Late(e engine.Packed, l order.Late) (keep bool, err error) {
 	}
 	pos, current := e.Pos(), s.lent[len(s.lent)-1]
 	s.reportUpTo(pos.Entry)
+	s.feed.beforeReport()
 	s.feed.summary.late++
 	s.feed.reports.reject(s.input, problem{
 		pos: pos, reason: reasonLate, cause: s.explainLate(e.Time(), l), kind: reasonLate, row: current.textAt(pos.Entry),
