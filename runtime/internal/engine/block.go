@@ -28,6 +28,7 @@ func (st *stage) runQueue(r Range, shard int) {
 	for queue := r.queue(shard); len(queue) > 0 && st.shard.err == nil; {
 		queue = st.listBlock(r.buffer, queue, shard)
 		st.runBlock(r.buffer.events)
+		st.shard.checkRoom()
 	}
 }
 

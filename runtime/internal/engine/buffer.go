@@ -58,14 +58,17 @@ func (p *Program) NewBuffer(shards int) *Buffer {
 	return &Buffer{program: p, queues: make([]queue, shards, shards+spare)}
 }
 
-// Reset empties the buffer.
+// Reset empties the buffer. Other cores have read its memory, and clearing wins that back far faster than
+// scattered writes do.
 func (b *Buffer) Reset() {
 	if cap(b.events) > maxIdleBytes && len(b.events) < cap(b.events)/4 {
 		b.events, b.places = nil, nil
 		clear(b.queues)
 	}
+	clear(b.events)
 	b.events, b.places = b.events[:0], b.places[:0]
 	for i := range b.queues {
+		clear(b.queues[i])
 		b.queues[i] = b.queues[i][:0]
 	}
 }

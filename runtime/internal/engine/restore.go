@@ -143,7 +143,8 @@ func (s *Shard) ownership(plan *network.RulePlan, fields []value.Field) func(key
 //
 // An owner with the writer's fingerprint has the writer's parts and fields, in the same order, but may call them
 // otherwise: a fingerprint leaves out the names of windows and functions. So it goes by its own names for them.
-// Any other goes by the stored names, and finds blank the parts that it cannot read.
+// Any other goes by the stored names, and finds blank the parts that it cannot read. Restore and Adopt give a record
+// to no such owner, since by them an edited rule starts empty.
 func (k *sessions) readers(h header) (readers []partReader, ok bool) {
 	switch {
 	case h.version == 1:

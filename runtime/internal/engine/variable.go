@@ -68,8 +68,8 @@ func (v *variable) get(key string, hash uint32, now int64) value.Value {
 	if !found || now > s.times().expires {
 		return v.Initial
 	}
-	kept := v.sessions.heap.Get(s.Row, &v.cell)
-	if v.Type.Kind == value.String || v.Type.Kind == value.JSON { // only these borrow the session
+	kept, lasts := v.sessions.heap.GetLasting(s.Row, &v.cell)
+	if !lasts {
 		return v.sessions.stage.scratch.Value(kept)
 	}
 	return kept

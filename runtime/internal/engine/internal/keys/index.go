@@ -17,7 +17,7 @@ func Hash(key string) uint32 { return uint32(maphash.String(seed, key)) }
 // An Index finds sessions by the hashes of their keys, with open addressing and linear probing. It knows no keys:
 // its user tells apart those that share a hash. The zero Index is empty.
 type Index struct {
-	entries []Entry // a power of two of them, at most three quarters in use
+	entries []Entry // a power of two of them, at most five eighths in use
 	count   int
 }
 
@@ -66,7 +66,7 @@ func (x *Index) Matching(hash uint32) iter.Seq[arena.Ref] {
 
 // Add enters a session.
 func (x *Index) Add(e Entry) {
-	if 4*(x.count+1) > 3*len(x.entries) {
+	if 8*(x.count+1) > 5*len(x.entries) {
 		x.resize(max(minEntries, 2*len(x.entries)))
 	}
 	x.place(e)

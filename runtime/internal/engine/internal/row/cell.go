@@ -111,6 +111,21 @@ func (h *Heap) Get(r Row, c *Column) value.Value {
 	}
 }
 
+// GetLasting is Get, but also reports whether the value outlasts the row. All do but short texts, which are cheap to copy.
+func (h *Heap) GetLasting(r Row, c *Column) (v value.Value, lasts bool) {
+	v = h.Get(r, c)
+	switch {
+	case c.kind != value.String && c.kind != value.JSON:
+		return v, true
+	case len(v.Str()) >= longText:
+		return h.openLarge(c.boxOf(r), c.kind), true
+	}
+	return v, false
+}
+
+// longText is the length from which a second copy of a text costs less than making one at each read.
+const longText = 8 * largeBox
+
 func (h *Heap) getWide(cell *wideCell, kind value.Kind) value.Value {
 	switch {
 	case cell.tag == boxTag:
@@ -136,30 +151,34 @@ func (h *Heap) open(ref arena.Ref, kind value.Kind) value.Value {
 		return textOf(h.contents(ref), kind)
 	}
 	if len(h.contents(ref)) >= largeBox {
-		return h.openLarge(ref)
+		return h.openLarge(ref, kind)
 	}
 	recent := &h.decoded[decodedPlace(ref)]
 	if recent.box != ref {
-		recent.box, recent.value = ref, h.decode(ref)
+		recent.box, recent.value = ref, h.decode(ref, kind)
 	}
 	return recent.value
 }
 
-func (h *Heap) decode(ref arena.Ref) value.Value {
-	v, _, _ := value.Decode(bytes.Clone(h.contents(ref))) // newBox wrote it
+func (h *Heap) decode(ref arena.Ref, kind value.Kind) value.Value {
+	contents := bytes.Clone(h.contents(ref))
+	if kind == value.String || kind == value.JSON {
+		return textOf(contents, kind)
+	}
+	v, _, _ := value.Decode(contents) // newBox wrote it
 	return v
 }
 
 // largeBox is the length from which a box is decoded only once, so that a lookup in a large map does not pay for all of it.
 const largeBox = 512
 
-func (h *Heap) openLarge(ref arena.Ref) value.Value {
+func (h *Heap) openLarge(ref arena.Ref, kind value.Kind) value.Value {
 	v, known := h.large[ref]
 	if !known {
 		if h.large == nil {
 			h.large = make(map[arena.Ref]value.Value)
 		}
-		v = h.decode(ref)
+		v = h.decode(ref, kind)
 		h.large[ref] = v
 		h.Charge(v.Size())
 	}

@@ -65,7 +65,10 @@ func TestACellGivesBackWhatWasPut(t *testing.T) {
 			h.Copy(second, first, &l)
 			h.Release(first, &l)
 			h.Replace(second, &c, h.Get(second, &c))
-			got := h.Get(second, &c).Clone()
+			got, lasts := h.GetLasting(second, &c)
+			if !lasts {
+				got = got.Clone()
+			}
 			h.Replace(second, &c, values[0])
 			h.Release(second, &l)
 			if got.Kind() != v.Kind() || value.Compare(got, v) != 0 || h.Used() != 0 {
