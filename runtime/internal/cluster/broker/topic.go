@@ -56,7 +56,13 @@ func (c *Client) Ensure(ctx context.Context, t Topic) ([]string, error) {
 		if err := c.create(ctx, name, t.Partitions); err != nil {
 			return nil, err
 		}
-		partitions, err = c.Partitions(ctx, t.Name)
+		// If another node is creating it too, the broker may say that it exists a moment before it can be read.
+		err = retry(ctx, "create the topic "+name.full, func() (bool, error) {
+			if partitions, err = c.Partitions(ctx, t.Name); !errors.Is(err, ErrNotFound) {
+				return true, err
+			}
+			return false, nil
+		})
 	}
 	if err != nil {
 		return nil, err
