@@ -9,7 +9,7 @@ import (
 
 const (
 	// chunkSize keeps a chunk in a core's cache, and makes handing them over cheap for each row.
-	chunkSize = 512 << 10
+	chunkSize = 256 << 10
 	// keptOfLongRow is how much of a row that is too long is kept to report it.
 	keptOfLongRow = 256
 )

@@ -54,7 +54,7 @@ func (j *job) chunksPerInput() int {
 }
 
 // chunksPerRound returns how many chunks the shards take at a time. It grows with the threads, so each has enough to do.
-func (j *job) chunksPerRound() int { return min(2*j.Threads, 8) }
+func (j *job) chunksPerRound() int { return min(2*j.Threads, 16) }
 
 // start reads until the input or the context ends.
 func (r *reader) start(ctx context.Context) {
