@@ -21,8 +21,8 @@ type Window struct {
 	summary uint32 // its number among the Part's, or 0
 }
 
-// smallRing is the room, in rows, that is not worth giving back.
-const smallRing = 16
+// leastRing is the room, in rows, that is not worth giving back.
+const leastRing = 4
 
 // timeField starts every row.
 var timeField row.Field[int64]
@@ -64,7 +64,7 @@ func (p *Part) appendRow(w *Window, time int64) row.Row {
 // drop lets out the oldest n rows.
 func (p *Part) drop(w *Window, n uint32) {
 	// A summary never shrinks, so it goes when the ring does. The next reading makes one that fits.
-	shrinks := w.mask >= smallRing && w.count-n < w.mask/8
+	shrinks := w.mask >= leastRing && w.count-n <= w.mask/4
 	if shrinks {
 		p.dropSummary(w)
 	}
@@ -79,7 +79,7 @@ func (p *Part) drop(w *Window, n uint32) {
 	w.count -= n
 	w.unsaved = min(w.unsaved, w.count)
 	if shrinks {
-		p.resize(w, max(smallRing, uint32(2)<<bits.Len32(w.count)))
+		p.resize(w, max(leastRing, uint32(2)<<bits.Len32(w.count)))
 	}
 }
 
