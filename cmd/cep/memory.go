@@ -49,9 +49,10 @@ func paceCollector(memory, ample int64) {
 
 // growthPercent returns how far a live heap may grow. A collection costs as much as the part that it must scan,
 // which leaves out arenas and buffers. So the heap may grow by that part if there is room, and by a sixth of it at the least.
+// Each page of an arena must still be marked, hence the tenth of all.
 func growthPercent(live, scanned, memory, ample int64) int {
 	growth := min(max(scanned, ample), memory-outsideHeap-live)
-	growth = max(growth, scanned/6, live/32, leastGrowth)
+	growth = max(growth, scanned/6, live/10, leastGrowth)
 	// Go's smallest heap grows with the percentage, so that has a ceiling.
 	return int(min(400, 100*growth/max(live, 1)))
 }
