@@ -5,6 +5,7 @@ import (
 	"math"
 	"os"
 	"runtime"
+	"runtime/debug"
 
 	"golang.org/x/sys/unix"
 )
@@ -18,8 +19,12 @@ func preferHugePages(memory int64) {
 	if _, limited := roomLeft(); limited {
 		return // addresses count against the limit, used or not
 	}
-	heap := make([]byte, max(min(memory, hugeHeap), int64(os.Getpagesize())))
-	_ = unix.Madvise(heap, unix.MADV_HUGEPAGE) // it is only advice
+	// Go clears all of an allocation if any of its addresses were in use before. In pieces, that touches only the first.
+	const piece = 2 << 20
+	defer debug.SetGCPercent(debug.SetGCPercent(-1))
+	for range min(memory, hugeHeap) / piece {
+		_ = unix.Madvise(make([]byte, piece), unix.MADV_HUGEPAGE) // it is only advice
+	}
 	runtime.GC()
 }
 
