@@ -8,21 +8,15 @@ import (
 
 // With many keys, an event's state is three misses of the cache away, and each must wait for the one before:
 // its place in the index, its session, and the rows of the session's parts. So a block of deliveries takes each of
-// those steps together, before any of them runs, and their reads overlap. Nothing here has any other effect.
+// those steps together, before any of them runs, and their reads overlap. Listing them has taken the first.
+// Nothing here has any other effect.
 
 // fetchAhead fetches the state of some deliveries, and their events.
 func (st *stage) fetchAhead(deliveries []delivery, events []byte) {
 	for i := range deliveries {
 		d := &deliveries[i]
-		d.sessions().Prefetch(d.hash)
-		for _, v := range d.variables() {
-			v.sessions.Prefetch(d.hash)
-		}
-	}
-	for i := range deliveries {
-		d := &deliveries[i]
-		d.guess = d.sessions().fetchSession(d.hash)
-		for _, v := range d.variables() {
+		d.guess = d.sessions.fetchSession(d.hash)
+		for _, v := range d.variables {
 			v.sessions.fetchSession(d.hash)
 		}
 		prefetch.Bytes(&events[d.place], eventBytes) // another core may have decoded it
@@ -36,20 +30,6 @@ func (st *stage) fetchAhead(deliveries []delivery, events []byte) {
 			d.table.fetchRow(row.At(st.shard.pool.At(d.guess)))
 		}
 	}
-}
-
-func (d *delivery) sessions() *sessions {
-	if d.rule == nil {
-		return &d.table.rows
-	}
-	return &d.rule.sessions
-}
-
-func (d *delivery) variables() []*variable {
-	if d.rule == nil {
-		return nil
-	}
-	return d.rule.variables
 }
 
 // keyBytes is how much of a session is fetched beyond its fields. Most keys are no longer.

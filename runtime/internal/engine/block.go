@@ -1,9 +1,6 @@
 package engine
 
-import (
-	"cep/runtime/internal/engine/internal/keys"
-	"cep/runtime/internal/engine/internal/prefetch"
-)
+import "cep/runtime/internal/engine/internal/prefetch"
 
 // A shard takes its queue in blocks. It first lists a block's deliveries from the hits alone, and leaves out those that
 // need a session where there is none. Then it runs the list, with sessions and events fetched ahead.
@@ -22,9 +19,6 @@ func (s *hashSet) mayHave(hash uint32) bool { return s[hash/64%uint32(len(s))]&(
 
 // runQueue runs a shard's events of one range, and the derived events and timers that come before them.
 func (st *stage) runQueue(r Range, shard int) {
-	if st.probes == nil {
-		st.probes = make([]*keys.Index, len(st.shard.program.inputs))
-	}
 	for queue := r.queue(shard); len(queue) > 0 && st.shard.err == nil; {
 		queue = st.listBlock(r.buffer, queue, shard)
 		st.runBlock(r.buffer.events)
@@ -39,17 +33,16 @@ func (st *stage) listBlock(b *Buffer, queue queue, shard int) queue {
 		if i+reach < len(queue) {
 			if q := &queue[i+reach]; q.input == severalHits {
 				prefetch.Bytes(&b.events[q.place], eventBytes)
-			} else if index := st.probes[q.input]; index != nil {
-				index.Prefetch(q.hash)
+			} else if t := st.shard.targets[q.input]; t != nil {
+				t.sessions.Prefetch(q.hash)
 			}
 		}
-		switch q := &queue[i]; {
-		case q.input == severalHits:
+		if q := &queue[i]; q.input == severalHits {
 			st.listSeveral(b, q.place, shard)
-		case st.isIdle(q.Hit):
-			continue
-		case st.shard.program.inputs[q.input].Stage == st.index:
-			st.listQueued(q.Hit, q.place)
+		} else if st.shard.program.Stage(q.Hit) == st.index {
+			if t := st.target(q.input); !st.isIdle(t, q.hash) {
+				st.listQueued(t, q.hash, q.place)
+			}
 		}
 		if len(st.deliveries) >= blockSize {
 			return queue[i+1:]
@@ -64,8 +57,10 @@ func (st *stage) listSeveral(b *Buffer, place, shard int) {
 	for hit := range Packed(b.events[place:]).Hits() {
 		in := &program.inputs[hit.input]
 		if from, to := in.shards(hit.hash, len(b.queues)); in.Stage == st.index && from <= shard && shard < to {
-			idle = idle && st.isIdle(hit)
-			st.listQueued(hit, place)
+			t := st.target(hit.input)
+			t.sessions.Prefetch(hit.hash)
+			idle = idle && st.isIdle(t, hit.hash)
+			st.listQueued(t, hit.hash, place)
 		}
 	}
 	if idle {
@@ -73,22 +68,20 @@ func (st *stage) listSeveral(b *Buffer, place, shard int) {
 	}
 }
 
-func (st *stage) listQueued(hit Hit, place int) {
-	in := &st.shard.program.inputs[hit.input]
-	d := st.list(in, hit)
-	d.place = place
-	if !in.follows {
-		st.opening.add(hit.hash)
-	} else if st.probes[hit.input] == nil {
-		st.probes[hit.input] = &d.rule.sessions.Index
+func (st *stage) listQueued(t *target, hash uint32, place int) {
+	st.list(t, hash, place)
+	if !t.follows {
+		st.opening.add(hash)
+	}
+	for _, v := range t.variables {
+		v.sessions.Prefetch(hash)
 	}
 }
 
 // isIdle reports whether a hit would surely do nothing: it needs a session, and its key has none,
 // nor may get one from a delivery that is listed before it.
-func (st *stage) isIdle(hit Hit) bool {
-	index := st.probes[hit.input]
-	return index != nil && !st.opening.mayHave(hit.hash) && index.Peek(hit.hash) == 0
+func (st *stage) isIdle(t *target, hash uint32) bool {
+	return t.follows && !st.opening.mayHave(hash) && t.sessions.Peek(hash) == 0
 }
 
 // runBlock runs the deliveries that are listed.
@@ -118,12 +111,6 @@ func (st *stage) runEvent(e *Event, deliveries []delivery) {
 	}
 	st.eventKeys.Reset()
 	st.cause = cause{time: e.Time, event: e, rank: -1}
-	if len(deliveries) == 1 && !e.Late { // as most events have, which leaves nothing to join or to leave out
-		d := &deliveries[0]
-		d.event, d.key = e, st.eventKeys.Of(e.Fields, st.shard.program.inputs[d.turn].key)
-	} else {
-		deliveries = st.bind(deliveries, e, &st.eventKeys)
-	}
-	st.deliver(deliveries)
+	st.deliver(st.bind(deliveries, e, &st.eventKeys))
 	st.shard.spillIfFull()
 }

@@ -118,7 +118,7 @@ func (st *stage) runEmitted(e *emitted, stamp Stamp) {
 			later = append(later, hit)
 		case in.hashed && shard.share.hasZone(in.Zone) || shard.owns(&e.Event, hit):
 			// The plan leaves a hashed input in the emitter's stage only if the event keeps the emitter's key.
-			st.list(in, hit)
+			st.list(st.target(hit.input), hit.hash, 0)
 		}
 	}
 	st.bindFrom(start, &e.Event)

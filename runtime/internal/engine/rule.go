@@ -86,7 +86,7 @@ func (r *rule) enter(key string, hash uint32) {
 func (r *rule) deliver(d *delivery) {
 	r.enter(d.key, d.hash)
 	r.turn, r.env.This = int(d.turn), value.OfRecord(d.event.Fields)
-	if d.shared {
+	if d.Everywhere {
 		r.fillCommon(d.sources)
 	} else {
 		sources := r.admitting(d.sources)

@@ -39,6 +39,7 @@ type Shard struct {
 	stages    []*stage
 	rules     []*rule     // made when first needed: most of a large program's rules never are
 	variables []*variable // likewise
+	targets   []*target   // for each input; likewise
 	started   []int64     // for each rule; Never until it has seen the start
 	begun     bool        // every rule has
 	startKept bool        // a checkpoint says so
@@ -60,7 +61,8 @@ func (p *Program) NewShard(share Share, o Options) *Shard {
 	}
 	s := &Shard{
 		program: p, share: share, options: o, router: p.NewRouter(), memory: newMemory(o),
-		rules: make([]*rule, len(p.rules)), variables: make([]*variable, len(p.Net.States)), started: make([]int64, len(p.rules)),
+		rules: make([]*rule, len(p.rules)), variables: make([]*variable, len(p.Net.States)), targets: make([]*target, len(p.inputs)),
+		started: make([]int64, len(p.rules)),
 	}
 	for i := range s.started {
 		s.started[i] = timer.Never

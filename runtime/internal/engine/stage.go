@@ -28,9 +28,8 @@ type stage struct {
 	hits    []Hit         // of those
 	scratch slab.Slab     // for their fields and stamps, and the texts that are read from states
 
-	event                  Event         // the input event at hand, unpacked
-	probes                 []*keys.Index // for each input that only follows, its rule's sessions, once the rule has been made
-	opening                hashSet       // of the keys for which the block at hand may open a session
+	event                  Event   // the input event at hand, unpacked
+	opening                hashSet // of the keys for which the block at hand may open a session
 	deliveries             []delivery
 	eventKeys, derivedKeys keys.Builder
 	_                      padding

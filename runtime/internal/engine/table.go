@@ -140,7 +140,7 @@ func (t *table) reportDelete(d *delivery) {
 // report tells of a fault, if there is a cause. Every copy of the table meets the same, so only the first tells.
 func (t *table) report(d *delivery, cause string, divisions int64) {
 	st, shard := t.stage, t.stage.shard
-	if !shard.share.isFirst() || !shard.program.inputs[d.turn].firstCopy {
+	if !shard.share.isFirst() || !d.firstCopy {
 		return
 	}
 	shard.router.Counts.DivisionsByZero += divisions
