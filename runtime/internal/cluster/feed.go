@@ -217,6 +217,9 @@ func (fs *feeds) pump(f *feed) error {
 			if !sleep(f.ctx, pauseCheck) || f.intake.Err() != nil {
 				return f.intake.Err()
 			}
+			if fs.working.Load() == 0 { // or the clock may only be waiting for that slot, and more input would not help
+				fs.window.waited(f.partition, pauseCheck)
+			}
 		}
 		d := deliveries.Get().(*delivery)
 		var err error

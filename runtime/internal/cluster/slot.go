@@ -70,9 +70,6 @@ func (o *owner) run() error {
 			}
 			o.position = record.Position(m.Position)
 		case <-chores.C:
-			if o.working.Load() == 0 { // or the clock may only be waiting for that slot, and more input would not help
-				o.feeds.window.trickle()
-			}
 			o.registry.resolve(o.seat.name)
 			o.show()
 		case <-o.assigned:

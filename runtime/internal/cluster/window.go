@@ -4,12 +4,21 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"cep/runtime/internal/cluster/record"
 )
 
 // messageOverhead is about what a slot needs to hold, sort and run an event, beside its bytes.
 const messageOverhead = 256
+
+const (
+	// While a feed waits in vain, its limits grow in steps, until they have doubled or gained leastStretch.
+	stepEvery, steps = 150 * time.Millisecond, 4
+	leastStretch     = 32 << 20
+	// trickleEvery is how long it then waits for each further portion.
+	trickleEvery = time.Second
+)
 
 // A window bounds the input that a slot's feeds have taken and no tick has yet covered. The clock's requests to pause
 // cannot do that alone: they come late, and a slot that is busy or blocked does not read them.
@@ -18,7 +27,8 @@ const messageOverhead = 256
 // so the one that lags, and holds the clock, is never kept waiting by those ahead.
 //
 // The broker may send a feed some megabytes of new messages ahead of the one that the clock waits for. So the limits
-// double while a partition is stalled, and only what lies before the place where a feed reads counts against its share.
+// stretch while a partition is stalled, and only what lies before the place where a feed reads counts against its share.
+// They stretch in large steps, since a feed that asks for one batch at a time is mostly sent new ones.
 type window struct {
 	limit int64
 	slots int
@@ -32,11 +42,9 @@ type window struct {
 type uncovered struct {
 	portions []portion
 	reading  record.Position // of the last message that it took
-	spare    bool            // it may take one more portion, whatever it has
-
-	covered record.Position
-	moved   bool // covered has, since the last trickle
-	stalled bool // it has not for a whole interval between trickles
+	covered  record.Position
+	stalled  time.Duration // for how long it has waited since covered moved
+	starved  time.Duration // and since it last took a portion
 }
 
 // exceeds reports whether the portions up to where it is reading have more than so many bytes.
@@ -65,13 +73,10 @@ func (w *window) isFull(p record.Partition) bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	u := w.feeds[p]
-	if u == nil || u.spare {
+	if u == nil || u.starved >= trickleEvery {
 		return false
 	}
-	limit := w.limit
-	if u.stalled {
-		limit *= 2
-	}
+	limit := w.limit + max(w.limit, leastStretch)*min(int64(u.stalled/stepEvery), steps)/steps
 	return w.node.Load() >= limit && u.exceeds(limit/int64(w.slots*len(w.feeds)))
 }
 
@@ -82,7 +87,7 @@ func (w *window) take(p record.Partition, taken portion, last record.Position) {
 		w.feeds[p] = new(uncovered)
 	}
 	u := w.feeds[p]
-	u.portions, u.reading, u.spare = append(u.portions, taken), last, false
+	u.portions, u.reading, u.starved = append(u.portions, taken), last, 0
 	w.node.Add(taken.bytes)
 }
 
@@ -96,7 +101,7 @@ func (w *window) cover(tick *record.Tick) {
 			continue
 		}
 		if c.Through != u.covered {
-			u.covered, u.moved, u.stalled = c.Through, true, false
+			u.covered, u.stalled = c.Through, 0
 		}
 		u.portions = slices.DeleteFunc(u.portions, func(p portion) bool {
 			if p.through.After(c.Through) {
@@ -108,12 +113,12 @@ func (w *window) cover(tick *record.Tick) {
 	}
 }
 
-// trickle is called at intervals. It lets each feed take a little more, so that none can wait for ever.
-func (w *window) trickle() {
+// waited notes that a feed has been kept waiting, though no slot had work. That lets it take more, so none waits for ever.
+func (w *window) waited(p record.Partition, d time.Duration) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	for _, u := range w.feeds {
-		u.spare, u.stalled, u.moved = true, !u.moved, false
+	if u := w.feeds[p]; u != nil {
+		u.stalled, u.starved = u.stalled+d, u.starved+d
 	}
 }
 

@@ -10,11 +10,12 @@ import (
 func TestAWindowStopsOnlyTheFeedsThatAreAhead(t *testing.T) {
 	var node atomic.Int64
 	events := record.Partition{Topic: "events"}
-	ahead, behind := newWindow(1000, 10, &node), newWindow(1000, 10, &node)
+	const size = leastStretch / 16 // of a portion
+	ahead, behind := newWindow(20*size, 10, &node), newWindow(20*size, 10, &node)
 	fill := func(w *window, from int64) (taken int64) {
 		for ; !w.isFull(events); taken++ {
 			at := record.Position{Entry: from + taken}
-			w.take(events, portion{at, 50}, at)
+			w.take(events, portion{at, size}, at)
 		}
 		return taken
 	}
@@ -33,14 +34,19 @@ func TestAWindowStopsOnlyTheFeedsThatAreAhead(t *testing.T) {
 	want("portions of the first after a tick", fill(ahead, 120), 0)
 	want("portions of the second after it", fill(behind, 3), 3)
 
-	ahead.trickle()
-	want("portions of a trickle", fill(ahead, 120), 1)
-	ahead.trickle()
-	want("portions once no tick has covered more", fill(ahead, 121), 16)
-	ahead.trickle()
-	want("portions while that lasts", fill(ahead, 137), 1)
-	ahead.trickle()
+	ahead.waited(events, stepEvery)
+	want("portions once it has waited in vain", fill(ahead, 120), 2)
+	ahead.waited(events, steps*stepEvery)
+	want("portions once it has waited longer", fill(ahead, 122), 15)
+	ahead.waited(events, trickleEvery-1)
+	want("portions when the limit stretches no further", fill(ahead, 137), 0)
+	ahead.waited(events, 1)
+	want("portions of a trickle", fill(ahead, 137), 1)
+	ahead.waited(events, trickleEvery)
 	want("portions once the broker sends older messages", fill(ahead, 50), 5)
+
+	ahead.cover(&record.Tick{Covered: []record.Covered{{Partition: events, Through: record.Position{Entry: 51}}}})
+	want("portions once a tick has covered more", fill(ahead, 55), 0)
 	ahead.forget(events)
-	want("bytes once the first has ended", node.Load(), 150)
+	want("bytes once the first has ended", node.Load(), 3*size)
 }
