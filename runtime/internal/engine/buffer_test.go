@@ -84,6 +84,14 @@ func TestAnEventWithNoSessionIsNotRead(t *testing.T) {
 	r.expect(`0s r cy {"k":"cy"}`, `0s r ann {"k":"ann"}`)
 }
 
+func TestAnEventWithNoSessionStillMeetsItsTestOnEntry(t *testing.T) {
+	r := newRig(t, load(t, `event Price { k: string @key, at: time @time, each: int }
+		table prices: Price by k ttl 1h
+		rule r { on E(kind == "a") then E(kind == "b" and id * (prices[k].each ?? 2) > 0) within 1m emit R { k } }`), Options{})
+	r.feed(fact{k: "bob", kind: "b", id: 9e18})
+	r.expect("0s fault bob overflow: the result is beyond the 64 bits of an int, in `*`")
+}
+
 // BenchmarkHandOver routes events, packs them, and lets every shard find that it has no session for them.
 func BenchmarkHandOver(b *testing.B) {
 	p := load(b, aThenB)

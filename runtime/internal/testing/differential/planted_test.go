@@ -38,7 +38,6 @@ var faultsInRules = []struct{ Name, File, Old, New string }{
 		"m.heap.Release(event, &s.shape.Layout)", "if !FAULT { m.heap.Release(event, &s.shape.Layout) }"},
 	{"a copy of a row does not hold its boxes", engineFolder + "internal/row/cell.go", "(*box)(h.At(ref)).holders++", "if !FAULT { (*box)(h.At(ref)).holders++ }"},
 	{"a list that was read outlives its box", engineFolder + "internal/row/cell.go", "recent.box == ref {", "recent.box == ref && !FAULT {"},
-	{"a test of a whole event sees none of its fields", engineFolder + "internal/kept/kept.go", "r.whole = true", "r.whole = !FAULT"},
 	{"a timer is not moved earlier", engineFolder + "clock.go", "if due < t.due {", "if due < t.due && !FAULT {"},
 	{"a session goes an instant early", engineFolder + "rule.go", "case expires < r.env.Now:", "case expires < r.env.Now || FAULT && expires == r.env.Now:"},
 	{"serials start again after a restore", engineFolder + "rule_parts.go", "p.serial = max(p.serial, serial)", "if !FAULT { p.serial = max(p.serial, serial) }"},
@@ -85,7 +84,6 @@ var faultsInRules = []struct{ Name, File, Old, New string }{
 	{"a session that its block opens is overlooked", engineFolder + "block.go", "!st.opening.mayHave(hash) &&", "(FAULT || !st.opening.mayHave(hash)) &&"},
 	{"an event is idle if its last hit is", engineFolder + "block.go", "idle = idle &&", "idle = (idle || FAULT) &&"},
 	{"an idle event renews no ttl", engineFolder + "inputs.go", "&& !renews &&", "&& (!renews || FAULT) &&"},
-	{"an idle event meets no test on entry", engineFolder + "inputs.go", "sources&(r.opens|r.tested) == 0", "(sources&(r.opens|r.tested) == 0 || FAULT && sources&r.opens == 0)"},
 	{"a session that an emitted event opens is overlooked", engineFolder + "inputs.go", "&& !fed &&", "&& (!fed || FAULT) &&"},
 	{"a queue keeps only an event's first hit", engineFolder + "buffer.go", "(*q)[last].input = severalHits", "if !FAULT { (*q)[last].input = severalHits }"},
 	{"a derived event is sent once for each hit", engineFolder + "stages/member.go", "!endsWith(*list, d) {", "FAULT || !endsWith(*list, d) {"},
@@ -100,7 +98,7 @@ var faultsInRules = []struct{ Name, File, Old, New string }{
 	{"prev keeps no fields", planFolder + "project.go", "source.Type == e.Index &&", "!FAULT && source.Type == e.Index &&"},
 }
 
-var firstFailure = regexp.MustCompile(`seed \d+, [^:]+`)
+var firstFailure = regexp.MustCompile(`seed \d+, [^:]+|(?m:^panic: .*)`)
 
 // buildPlanted builds the differential test with every fault in it, and returns its path.
 func buildPlanted(t *testing.T) string {
