@@ -8,7 +8,7 @@ import (
 	"io"
 
 	"cep/compiler/network"
-	"cep/runtime/internal/cluster"
+	"cep/runtime/internal/cluster/client"
 	"cep/runtime/internal/console"
 	"cep/runtime/internal/live/files"
 	"cep/runtime/replay"
@@ -20,7 +20,7 @@ func Send(ctx context.Context, net *network.Network, t Target, o replay.Options)
 	if o.Until.Done() {
 		return nil, UsageError{errors.New("--until done is for files, since a topic has no end: give a time or a duration")}
 	}
-	sender, err := cluster.NewSender(ctx, net, t.internal())
+	sender, err := client.NewSender(ctx, net, t.internal())
 	if err != nil {
 		return nil, exported(err)
 	}
@@ -45,13 +45,13 @@ type TailOptions struct {
 
 // Tail prints an application's results from the earliest on, as a run on files would. It outlasts outages.
 func Tail(ctx context.Context, net *network.Network, target Target, o TailOptions) error {
-	return exported(cluster.Tail(ctx, net, target.internal(), cluster.TailOptions(o)))
+	return exported(client.Tail(ctx, net, target.internal(), client.TailOptions(o)))
 }
 
 // Status writes how an application's nodes are, as text or as JSON.
 // If the target has no name, the application is that of the program named, or else the only one in the namespace.
 func Status(ctx context.Context, program string, t Target, asJSON bool, out io.Writer) error {
-	status, err := cluster.Status(ctx, program, t.internal())
+	status, err := client.Status(ctx, program, t.internal())
 	if err != nil {
 		return exported(err)
 	}
@@ -66,5 +66,5 @@ func Status(ctx context.Context, program string, t Target, asJSON bool, out io.W
 // Deploy changes the program of a running application to another, given as a .cepx file, and returns once that is
 // active. It first writes to out which rules keep their state, and with dryRun stops there. Progress goes to notes.
 func Deploy(ctx context.Context, program []byte, t Target, dryRun bool, out, notes io.Writer) error {
-	return exported(cluster.Deploy(ctx, program, t.internal(), dryRun, out, notes))
+	return exported(client.Deploy(ctx, program, t.internal(), dryRun, out, notes))
 }

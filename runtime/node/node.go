@@ -10,6 +10,7 @@ import (
 
 	"cep/runtime/internal/cluster"
 	"cep/runtime/internal/cluster/broker"
+	"cep/runtime/internal/cluster/client"
 	"cep/runtime/internal/cluster/member"
 	"cep/runtime/internal/console"
 )
@@ -34,8 +35,8 @@ type Target struct {
 	KeyFile      string
 }
 
-func (t Target) internal() cluster.Target {
-	return cluster.Target{Name: t.Name, Broker: broker.Options{
+func (t Target) internal() client.Target {
+	return client.Target{Name: t.Name, Broker: broker.Options{
 		URL: t.URL, AdminURL: t.AdminURL, Namespace: t.Namespace,
 		Token: t.Token, TokenFile: t.TokenFile, User: t.User, Password: t.Password, PasswordFile: t.PasswordFile,
 		CAFile: t.CAFile, CertFile: t.CertFile, KeyFile: t.KeyFile,
@@ -47,7 +48,7 @@ type UsageError struct{ error }
 
 // exported gives an error the type by which callers know it.
 func exported(err error) error {
-	if _, ok := errors.AsType[cluster.UsageError](err); ok {
+	if _, ok := errors.AsType[client.UsageError](err); ok {
 		return UsageError{err}
 	}
 	return err

@@ -12,6 +12,7 @@ import (
 	"cep/runtime/internal/cluster/application"
 	"cep/runtime/internal/cluster/broker"
 	"cep/runtime/internal/cluster/record"
+	"cep/runtime/internal/cluster/task"
 )
 
 // After its first look at every topic, a cluster looks at one in each of these intervals, however many nodes it has.
@@ -52,27 +53,27 @@ func (a *auditor) goRound(ctx context.Context, interval time.Duration, topicsOf 
 	for first := true; ctx.Err() == nil; {
 		v, err := a.app.Version(ctx, a.app.Latest())
 		if err != nil { // The slots tell of that.
-			sleep(ctx, interval)
+			task.Sleep(ctx, task.System, interval)
 			continue
 		}
 		before := topics
 		topics = topicsOf(v)
 		for _, t := range before {
 			if !slices.Contains(topics, t) { // A deploy has dropped it.
-				a.registry.resolve(t)
+				a.registry.Resolve(t)
 			}
 		}
 		complete := true
 		for _, t := range topics {
 			if !first {
-				if !sleep(ctx, interval*time.Duration(len(a.gossip.Members()))) {
+				if !task.Sleep(ctx, task.System, interval*time.Duration(len(a.gossip.Members()))) {
 					return
 				}
 				a.recheck(ctx, topics)
 			}
 			if !a.audit(ctx, t) {
 				complete = false
-				sleep(ctx, interval)
+				task.Sleep(ctx, task.System, interval)
 			}
 		}
 		first = first && !complete
@@ -82,10 +83,10 @@ func (a *auditor) goRound(ctx context.Context, interval time.Duration, topicsOf 
 // recheck audits the topics that have a problem, until one still has it, since one command often cures them all.
 func (a *auditor) recheck(ctx context.Context, topics []broker.Topic) {
 	for _, t := range topics {
-		if !a.registry.isTroubled(t) {
+		if !a.registry.IsTroubled(t) {
 			continue
 		}
-		if a.audit(ctx, t); a.registry.isTroubled(t) {
+		if a.audit(ctx, t); a.registry.IsTroubled(t) {
 			return
 		}
 	}
@@ -103,9 +104,9 @@ func (a *auditor) audit(ctx context.Context, t broker.Topic) bool {
 	case errors.Is(err, broker.ErrUnreachable):
 		return false
 	case err == nil, errors.Is(err, broker.ErrNotFound): // Whoever uses a topic tells that it has gone.
-		a.registry.resolve(t)
+		a.registry.Resolve(t)
 	default:
-		a.registry.trouble(ctx, t, err)
+		a.registry.Trouble(ctx, t, err)
 	}
 	return true
 }

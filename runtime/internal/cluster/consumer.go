@@ -11,6 +11,7 @@ import (
 	"cep/compiler/network"
 	"cep/internal/codec"
 	"cep/runtime/internal/cluster/broker"
+	"cep/runtime/internal/cluster/health"
 	"cep/runtime/internal/cluster/intake"
 	"cep/runtime/internal/cluster/record"
 	"cep/runtime/internal/cluster/schema"
@@ -85,7 +86,7 @@ type consumer struct {
 	acks acks // since the last flush
 }
 
-type acks map[*feed]*broker.Acks
+type acks map[*feed][]broker.Ack
 
 func (c *consumer) run(ctx context.Context) {
 	var flushing sync.WaitGroup
@@ -142,10 +143,7 @@ func (c *consumer) take(d *delivery) error {
 		}
 		c.core.Take(&in, now)
 	}
-	if c.acks[d.feed] == nil {
-		c.acks[d.feed] = new(broker.Acks)
-	}
-	c.acks[d.feed].Add(d.messages)
+	c.acks[d.feed] = broker.AppendAcks(c.acks[d.feed], d.messages)
 	return nil
 }
 
@@ -204,7 +202,7 @@ func (c *consumer) flush(ctx context.Context) *flush {
 	f.err = c.send(ctx, &f.shipment, c.core.Flush())
 
 	counts := c.core.Counts()
-	c.registry.setGauge(c, gauge{counts: status.Counts{
+	c.registry.SetGauge(c, health.Gauge{Counts: status.Counts{
 		Messages: counts.Messages, Needed: counts.Needed, Direct: counts.Direct, OtherTags: counts.OtherTags, Lenient: counts.Excused,
 		MissingKeys: counts.MissingKeys, DivisionsByZero: counts.DivisionsByZero,
 	}})

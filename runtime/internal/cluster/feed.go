@@ -9,14 +9,14 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"cep/runtime/internal/cluster/application"
 	"cep/runtime/internal/cluster/broker"
 	"cep/runtime/internal/cluster/record"
+	"cep/runtime/internal/cluster/task"
 	"cep/runtime/internal/engine"
 )
 
 const (
-	// deliveryLimit is the most messages that a feed hands to a consumer at once.
-	deliveryLimit = 1000
 	// pauseCheck is how often a paused feed looks whether it may go on.
 	pauseCheck = 20 * time.Millisecond
 	// The broker may send a range a queue's worth of new messages ahead of older ones. So a feed takes that many
@@ -29,7 +29,7 @@ const (
 // feeds keeps a slot subscribed to its range of each input partition. A zone's slot has no range, and so no feeds.
 type feeds struct {
 	*lease
-	wake   wakeup
+	wake   task.Wakeup
 	window *window
 	open   map[record.Partition]*feed
 
@@ -58,7 +58,7 @@ type inputPartition struct {
 }
 
 func newFeeds(l *lease) *feeds {
-	fs := &feeds{lease: l, wake: newWakeup(), open: map[record.Partition]*feed{}}
+	fs := &feeds{lease: l, wake: task.NewWakeup(), open: map[record.Partition]*feed{}}
 	fs.window = newWindow(l.options.windowBytes(), l.app.Slots, &l.uncovered)
 	fs.paused.Store(new([]record.Pause))
 	return fs
@@ -74,7 +74,7 @@ func (fs *feeds) steer(tick *record.Tick, paused []record.Pause) {
 		fs.tick.Store(tick)
 		fs.window.cover(tick)
 		if last == nil || len(last.Versions) != len(tick.Versions) || len(last.Covered) != len(tick.Covered) {
-			fs.wake.signal()
+			fs.wake.Signal()
 		}
 	}
 }
@@ -83,7 +83,7 @@ func (fs *feeds) steer(tick *record.Tick, paused []record.Pause) {
 func (fs *feeds) announce(ready []byte) {
 	if ready != nil {
 		fs.ready.Store(&ready)
-		fs.wake.signal()
+		fs.wake.Signal()
 	}
 }
 
@@ -95,11 +95,11 @@ func (fs *feeds) isPaused(f *feed) bool {
 	if paused && pause.After != f.frontier {
 		f.frontier, f.beyond = pause.After, 0
 	}
-	return paused && (pause.After == record.Origin || f.beyond >= f.intake.Ahead()+lookBeyond)
+	return paused && (pause.After == record.Origin || f.beyond >= 1000+lookBeyond)
 }
 
 func (fs *feeds) run() error {
-	recount := time.NewTicker(recountInterval)
+	recount := time.NewTicker(application.RecountInterval)
 	defer recount.Stop()
 	for {
 		select {
@@ -112,11 +112,11 @@ func (fs *feeds) run() error {
 		partitions, err := fs.wanted()
 		if err != nil {
 			// The feeds that are open can do without the admin API.
-			fs.registry.trouble(fs.ctx, problemRecount, err)
+			fs.registry.Trouble(fs.ctx, problemRecount, err)
 			fs.ready.CompareAndSwap(nil, ready)
 			continue
 		}
-		fs.registry.resolve(problemRecount)
+		fs.registry.Resolve(problemRecount)
 		if err := fs.subscribe(partitions); err != nil {
 			return err
 		}
@@ -150,7 +150,7 @@ func (fs *feeds) wanted() ([]inputPartition, error) {
 func (n *node) inputPartitions(ctx context.Context, topics []string) ([]inputPartition, error) {
 	var all []inputPartition
 	for _, topic := range topics {
-		names, err := n.topics.partitions(ctx, n.app.Name.Input(topic))
+		names, err := n.topics.Partitions(ctx, n.app.Name.Input(topic))
 		if err != nil {
 			return nil, err
 		}
@@ -214,7 +214,7 @@ func (fs *feeds) pump(f *feed) error {
 	defer fs.window.forget(f.partition)
 	for {
 		for fs.isPaused(f) {
-			if !sleep(f.ctx, pauseCheck) || f.intake.Err() != nil {
+			if !task.Sleep(f.ctx, task.System, pauseCheck) || f.intake.Err() != nil {
 				return f.intake.Err()
 			}
 			if fs.working.Load() == 0 { // or the clock may only be waiting for that slot, and more input would not help
@@ -223,7 +223,7 @@ func (fs *feeds) pump(f *feed) error {
 		}
 		d := deliveries.Get().(*delivery)
 		var err error
-		if d.messages, err = f.intake.Receive(f.ctx, d.messages, deliveryLimit); err != nil {
+		if d.messages, err = f.intake.Receive(f.ctx, d.messages); err != nil {
 			return err
 		}
 		d.feed = f

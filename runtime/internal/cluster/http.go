@@ -9,7 +9,9 @@ import (
 	"sync"
 	"time"
 
+	"cep/runtime/internal/cluster/client"
 	"cep/runtime/internal/cluster/status"
+	"cep/runtime/internal/cluster/task"
 )
 
 // httpTimeout bounds each part of a request, so that a slow client holds nothing for long.
@@ -21,7 +23,7 @@ func listen(ctx context.Context, address string) (net.Listener, error) {
 		return nil, nil
 	}
 	if _, _, err := net.SplitHostPort(address); err != nil {
-		return nil, usagef("--http needs HOST:PORT, such as 127.0.0.1:9100: %w", err)
+		return nil, client.Usagef("--http needs HOST:PORT, such as 127.0.0.1:9100: %w", err)
 	}
 	if strings.HasPrefix(address, ":") {
 		address = "127.0.0.1" + address
@@ -36,13 +38,13 @@ func listen(ctx context.Context, address string) (net.Listener, error) {
 // serveHTTP serves the status page, for which it follows what all nodes report.
 func (n *node) serveHTTP(ctx context.Context, listener net.Listener, reporter *reporter) {
 	var mu sync.Mutex
-	heard := reports{}
+	heard := client.Reports{}
 	self := func() status.Node { return reporter.describe().Node }
 	all := func() status.Cluster {
 		mu.Lock()
 		defer mu.Unlock()
-		heard.add(reporter.describe())
-		return heard.merge(n.app.Name)
+		heard.Add(reporter.describe())
+		return heard.Merge(n.app.Name)
 	}
 	server := &http.Server{Handler: n.options.Console(self, all), ReadTimeout: httpTimeout, WriteTimeout: httpTimeout}
 	defer server.Close()
@@ -50,11 +52,11 @@ func (n *node) serveHTTP(ctx context.Context, listener net.Listener, reporter *r
 	n.log.Info("serving the status page", "url", "http://"+listener.Addr().String())
 
 	// An outage is the reporter's to tell of.
-	for delay := new(backoff); delay.wait(ctx); {
-		_ = hear(ctx, n.client, n.app.Name, func(r report) bool {
+	for delay := new(task.Backoff); delay.Wait(ctx, task.System); {
+		_ = client.Hear(ctx, n.client, n.app.Name, func(r status.Report) bool {
 			mu.Lock()
 			defer mu.Unlock()
-			heard.add(r)
+			heard.Add(r)
 			return true
 		})
 	}

@@ -12,7 +12,9 @@ import (
 	"cep/runtime/internal/cluster/application"
 	"cep/runtime/internal/cluster/broker"
 	"cep/runtime/internal/cluster/clock"
+	"cep/runtime/internal/cluster/health"
 	"cep/runtime/internal/cluster/record"
+	"cep/runtime/internal/cluster/task"
 )
 
 const (
@@ -52,8 +54,8 @@ func (r *clockReplica) serve(held *lease) (err error) {
 	if l.records, err = held.openLog(l.clock.Log()); err != nil {
 		return err
 	}
-	held.registry.resolve(held.seat.name)
-	defer held.registry.resolve(problemPoll, problemStuck)
+	held.registry.Resolve(held.seat.name)
+	defer held.registry.Resolve(problemPoll, problemStuck)
 	held.start(l.trim)
 	return l.run()
 }
@@ -181,10 +183,10 @@ func (l *leader) poll() error {
 	p, err := l.ask()
 	if err != nil {
 		l.nextTry = time.Now().Add(pollRetry).UnixNano()
-		l.registry.trouble(l.ctx, problemPoll, fmt.Errorf("the clock stands still: %w", err))
+		l.registry.Trouble(l.ctx, problemPoll, fmt.Errorf("the clock stands still: %w", err))
 		return nil
 	}
-	l.registry.resolve(problemPoll)
+	l.registry.Resolve(problemPoll)
 	// Slow polls would else follow each other without a break, and leave the log unread and the broker no rest.
 	now := time.Now().UnixNano()
 	l.nextTry = now + min(now-p.Time, int64(pollRetry))
@@ -195,7 +197,7 @@ func (l *leader) ask() (clock.Poll, error) {
 	p := clock.Poll{Time: time.Now().UnixNano()}
 	inputs, outputs := l.clock.Topics()
 	for _, topic := range outputs {
-		partitions, err := l.topics.partitions(l.ctx, application.Output(topic))
+		partitions, err := l.topics.Partitions(l.ctx, application.Output(topic))
 		if err != nil {
 			return p, err
 		}
@@ -212,7 +214,7 @@ func (l *leader) ask() (clock.Poll, error) {
 		group.Go(func() error {
 			cursor, err := l.client.Cursor(l.ctx, in.name, l.app.Name.Subscription())
 			if errors.Is(err, broker.ErrNotFound) {
-				l.topics.forget(l.app.Name.Input(in.Topic))
+				l.topics.Forget(l.app.Name.Input(in.Topic))
 			}
 			p.Cursors[i] = clock.Cursor{Partition: in.Partition, Acked: record.Position(cursor.Acked), Last: record.Position(cursor.Last)}
 			return err
@@ -234,7 +236,7 @@ func (l *leader) requestDeploy() error {
 // trim lets the broker delete what the last commit has replaced.
 func (l *leader) trim() error {
 	var trimmed *commit
-	for sleep(l.ctx, checkpointInterval) {
+	for task.Sleep(l.ctx, task.System, checkpointInterval) {
 		if c := l.committed.Load(); c != trimmed {
 			trimmed = c
 			if err := errors.Join(l.trimBefore(c.state), l.records.AckThrough(l.ctx, c.log)); err != nil {
@@ -250,19 +252,19 @@ func (l *leader) show() {
 	was, now := l.shown, l.clock.Status(time.Now().UnixNano())
 	l.shown = now
 	inputs, _ := l.clock.Topics()
-	l.registry.setClock(&clockView{now, l.clock.Slots(), inputs})
+	l.registry.SetClock(&health.ClockView{Status: now, Slots: l.clock.Slots(), Inputs: inputs})
 
 	if len(now.Slots) == 0 || now.Tick != was.Tick {
 		l.progressed = time.Now()
-		l.registry.resolve(problemStuck)
+		l.registry.Resolve(problemStuck)
 	} else if time.Since(l.progressed) > stuckAfter {
-		l.registry.trouble(l.ctx, problemStuck, errors.New("the clock waits for "+now.Waiting))
+		l.registry.Trouble(l.ctx, problemStuck, errors.New("the clock waits for "+now.Waiting))
 	}
 	if len(now.Paused) > 0 && len(was.Paused) == 0 {
 		l.log.Info("pausing the intake of partitions that are ahead", "partitions", len(now.Paused), "waiting", now.Waiting)
 	}
 	if now.Deployed != was.Deployed || len(was.Versions) == 0 {
-		l.reports.signal()
+		l.reports.Signal()
 	}
 	if len(was.Versions) > 0 && now.Versions[0].Number != was.Versions[0].Number {
 		l.log.Info("switched to a new program", "version", now.Versions[0].Number)

@@ -11,6 +11,7 @@ import (
 	"cep/runtime/internal/cluster/application"
 	"cep/runtime/internal/cluster/broker"
 	"cep/runtime/internal/cluster/record"
+	"cep/runtime/internal/cluster/task"
 )
 
 // stallTimeout is how long the broker may hold back records that it is known to have.
@@ -46,9 +47,9 @@ func (m *manager) newLease(ctx context.Context, lock *broker.Lock) *lease {
 }
 
 // start runs a task, whose failure is the lease's.
-func (l *lease) start(task func() error) {
+func (l *lease) start(run func() error) {
 	l.tasks.Go(func() {
-		if err := task(); err != nil {
+		if err := run(); err != nil {
 			l.fail(err)
 		}
 	})
@@ -86,9 +87,9 @@ func (l *lease) close() {
 // acquire opens a resource for a lease. It waits while the last owner still has it, or a quota is full,
 // and says so if that lasts.
 func acquire[R resource](l *lease, open func() (R, error)) (R, error) {
-	var delay backoff
+	var delay task.Backoff
 	problem := new(int)
-	defer l.registry.resolve(problem)
+	defer l.registry.Resolve(problem)
 	for {
 		r, err := open()
 		if err == nil {
@@ -100,10 +101,10 @@ func acquire[R resource](l *lease, open func() (R, error)) (R, error) {
 		if !errors.Is(err, broker.ErrBusy) && !errors.Is(err, broker.ErrBlocked) {
 			return r, err
 		}
-		if delay.delay == slowestRetry || errors.Is(err, broker.ErrBlocked) {
-			l.registry.trouble(l.ctx, problem, err)
+		if delay.Lasts() || errors.Is(err, broker.ErrBlocked) {
+			l.registry.Trouble(l.ctx, problem, err)
 		}
-		if !delay.wait(l.ctx) {
+		if !delay.Wait(l.ctx, task.System) {
 			return r, context.Cause(l.ctx)
 		}
 	}
@@ -171,7 +172,7 @@ func (l *lease) openLog(after record.Position) (*seatLog, error) {
 func (l *lease) watchdog(seat *seatLog) error {
 	var waiting *broker.Position
 	behind := false
-	for sleep(l.ctx, stallTimeout) {
+	for task.Sleep(l.ctx, task.System, stallTimeout) {
 		if now := seat.starved.Load(); now == nil || now != waiting {
 			waiting, behind = now, false
 			continue

@@ -9,7 +9,9 @@ import (
 
 	"cep/runtime/internal/cluster/application"
 	"cep/runtime/internal/cluster/broker"
+	"cep/runtime/internal/cluster/health"
 	"cep/runtime/internal/cluster/record"
+	"cep/runtime/internal/cluster/task"
 	"cep/runtime/internal/engine/store"
 )
 
@@ -46,22 +48,24 @@ type role struct {
 type manager struct {
 	*node
 	seat     seat
-	assigned wakeup
+	assigned task.Wakeup
 
 	mu          sync.Mutex
 	role        role
 	warm, holds bool
 }
 
-func newManager(n *node, s seat) *manager { return &manager{node: n, seat: s, assigned: newWakeup()} }
+func newManager(n *node, s seat) *manager {
+	return &manager{node: n, seat: s, assigned: task.NewWakeup()}
+}
 
 func (m *manager) assign(r role) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if r != m.role {
 		m.role = r
-		m.assigned.signal()
-		m.changed.signal() // It may now want the seat.
+		m.assigned.Signal()
+		m.changed.Signal() // It may now want the seat.
 	}
 }
 
@@ -82,16 +86,16 @@ func (m *manager) stand(warm, holds bool) {
 	m.mu.Lock()
 	m.warm, m.holds = warm, holds
 	m.mu.Unlock()
-	m.registry.setPart(m.seat, warm, holds)
-	m.changed.signal()
-	m.reports.signal()
+	m.registry.SetPart(m.seat.slot, warm, holds)
+	m.changed.Signal()
+	m.reports.Signal()
 }
 
 func (m *manager) run(ctx context.Context) {
-	var delay backoff
+	var delay task.Backoff
 	for ctx.Err() == nil {
 		if !m.currentRole().follow {
-			m.registry.resolve(m.seat.name)
+			m.registry.Resolve(m.seat.name)
 			select {
 			case <-m.assigned:
 			case <-ctx.Done():
@@ -103,20 +107,20 @@ func (m *manager) run(ctx context.Context) {
 		if err == nil {
 			continue
 		}
-		m.registry.trouble(ctx, m.seat.name, fmt.Errorf("%s starts afresh: %w", m.seat.name, err))
+		m.registry.Trouble(ctx, m.seat.name, fmt.Errorf("%s starts afresh: %w", m.seat.name, err))
 		if errors.Is(err, store.ErrDisk) {
 			m.restDisk(err)
 		}
-		delay.wait(ctx)
+		delay.Wait(ctx, task.System)
 	}
 }
 
 func (m *manager) restDisk(cause error) {
-	m.registry.setNotReady(unreadyDisk, cause.Error())
-	m.changed.signal()
+	m.registry.SetNotReady(health.Disk, cause.Error())
+	m.changed.Signal()
 	time.AfterFunc(diskRest, func() {
-		m.registry.setNotReady(unreadyDisk, "")
-		m.changed.signal()
+		m.registry.SetNotReady(health.Disk, "")
+		m.changed.Signal()
 	})
 }
 
@@ -203,7 +207,7 @@ func (m *manager) standBy(ctx context.Context, s *standby) (*broker.Lock, error)
 		return nil, err
 	}
 	m.stand(true, false)
-	var delay backoff
+	var delay task.Backoff
 	var try <-chan time.Time
 	for {
 		role := m.currentRole()
@@ -211,10 +215,10 @@ func (m *manager) standBy(ctx context.Context, s *standby) (*broker.Lock, error)
 		case !role.follow:
 			return nil, nil
 		case !role.take:
-			m.registry.resolve(m.seat.name)
+			m.registry.Resolve(m.seat.name)
 			try = nil
 		case try == nil:
-			try = time.After(delay.next())
+			try = time.After(time.Until(time.Unix(0, delay.Next(task.System.Now()))))
 		}
 		select {
 		case message, ok := <-s.stream.messages:
@@ -222,14 +226,14 @@ func (m *manager) standBy(ctx context.Context, s *standby) (*broker.Lock, error)
 				return nil, err
 			}
 		case <-m.assigned:
-			delay, try = backoff{}, nil
+			delay, try = task.Backoff{}, nil
 		case <-try:
 			lock, err := m.client.Lock(ctx, m.seat.topics.State.Name, application.Owner)
 			if !errors.Is(err, broker.ErrBusy) {
 				return lock, err
 			}
-			if try = nil; role.free && delay.delay == slowestRetry {
-				m.registry.trouble(ctx, m.seat.name, errHeldByStranger)
+			if try = nil; role.free && delay.Lasts() {
+				m.registry.Trouble(ctx, m.seat.name, errHeldByStranger)
 			}
 		}
 	}

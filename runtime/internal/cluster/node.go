@@ -1,5 +1,4 @@
-// Package cluster runs a program on Pulsar, as one node of a cluster, and has the commands that go with that:
-// [Sender], [Tail], [Status] and [Deploy].
+// Package cluster runs a program on Pulsar, as one node of a cluster.
 //
 // The decisions are made elsewhere, by the state machines of packages intake, slot and clock. This package is the
 // goroutines that carry their records to and from the broker. A node runs
@@ -33,9 +32,12 @@ import (
 
 	"cep/runtime/internal/cluster/application"
 	"cep/runtime/internal/cluster/broker"
+	"cep/runtime/internal/cluster/client"
+	"cep/runtime/internal/cluster/health"
 	"cep/runtime/internal/cluster/member"
 	"cep/runtime/internal/cluster/record"
 	"cep/runtime/internal/cluster/status"
+	"cep/runtime/internal/cluster/task"
 	"cep/runtime/internal/engine/store"
 )
 
@@ -48,7 +50,7 @@ const (
 
 // Options say how a node runs. Package node describes them.
 type Options struct {
-	Target
+	client.Target
 	Slots     int
 	Gossip    member.Options // its zone, addresses and key
 	Consumers int
@@ -66,12 +68,12 @@ type Options struct {
 func (o *Options) check() error {
 	switch {
 	case o.Slots < 0 || o.Slots > application.MaxSlots:
-		return usagef("--slots must be from 1 to %d", application.MaxSlots)
+		return client.Usagef("--slots must be from 1 to %d", application.MaxSlots)
 	case o.Consumers < 0 || o.Consumers > maxConsumers:
-		return usagef("--consumers must be from 1 to %d", maxConsumers)
+		return client.Usagef("--consumers must be from 1 to %d", maxConsumers)
 	}
 	if err := o.Gossip.Check(); err != nil {
-		return usage(err)
+		return client.Usage(err)
 	}
 	// The folder may not be needed for months, which is no time to learn that it is mistyped.
 	if err := os.MkdirAll(cmp.Or(o.Data, os.TempDir()), 0o700); err != nil {
@@ -90,16 +92,16 @@ type node struct {
 	app      *application.Application
 	gossip   *member.Gossip
 	store    *store.Store
-	topics   *topics
+	topics   *application.Catalog
 	logs     *logs
 	intake   *consumers
-	registry *registry
+	registry *health.Registry
 
 	uncovered atomic.Int64 // the bytes in the windows of its slots
 	working   atomic.Int32 // how many of its slots are applying a record or writing a checkpoint
 
-	changed wakeup // something that the supervisor's plan rests on
-	reports wakeup // something that should be reported without delay
+	changed task.Wakeup // something that the supervisor's plan rests on
+	reports task.Wakeup // something that should be reported without delay
 }
 
 // Run runs a node until the context ends, and then hands its slots over. If the application is new, it is created
@@ -110,8 +112,8 @@ func Run(ctx context.Context, program []byte, o Options) error {
 	if err := o.check(); err != nil {
 		return err
 	}
-	n := &node{options: o, name: member.NewName(), log: o.Log, changed: newWakeup(), reports: newWakeup()}
-	n.registry = newRegistry(o.Log)
+	n := &node{options: o, name: member.NewName(), log: o.Log, changed: task.NewWakeup(), reports: task.NewWakeup()}
+	n.registry = health.NewRegistry(o.Log)
 	err := n.run(ctx, program)
 	if ctx.Err() != nil && errors.Is(err, context.Cause(ctx)) {
 		return nil
@@ -131,13 +133,13 @@ func (n *node) run(ctx context.Context, program []byte) error {
 	if listener != nil {
 		defer listener.Close()
 	}
-	client, name, err := n.options.connect(ctx, given.Program.Net.Name, n.log)
+	pulsar, name, err := n.options.Connect(ctx, given.Program.Net.Name, n.log)
 	if err != nil {
 		return err
 	}
-	defer client.Close()
-	client.LimitQueues(n.options.queueBytes())
-	n.client, n.topics, n.logs = client, newTopics(client), newLogs(client)
+	defer pulsar.Close()
+	pulsar.LimitQueues(n.options.queueBytes())
+	n.client, n.topics, n.logs = pulsar, application.NewCatalog(pulsar), newLogs(pulsar)
 	if err := n.open(ctx, name, given); err != nil {
 		return err
 	}
@@ -190,7 +192,7 @@ func (n *node) open(ctx context.Context, name application.Name, given *applicati
 func (n *node) ensureTopics(ctx context.Context, v *application.Version) error {
 	p, name := v.Program.Net.Program, n.app.Name
 	for _, t := range slices.Concat(application.Outputs(p), []broker.Topic{name.Programs(), name.Rejected(), name.Status()}, name.Inputs(p)) {
-		if _, err := n.topics.partitions(ctx, t); err != nil {
+		if _, err := n.topics.Partitions(ctx, t); err != nil {
 			return err
 		}
 	}
@@ -204,7 +206,7 @@ func (n *node) join() error {
 	var err error
 	if n.gossip, err = member.Start(o); err != nil {
 		if _, refused := errors.AsType[*member.RefusedError](err); refused {
-			return usage(err)
+			return client.Usage(err)
 		}
 		return err
 	}
@@ -215,12 +217,12 @@ func (n *node) join() error {
 
 // watchDeploys keeps the application up to date, since a new version may name a zone that needs this node.
 func (n *node) watchDeploys(ctx context.Context) {
-	var delay backoff
-	for delay.wait(ctx) {
+	var delay task.Backoff
+	for delay.Wait(ctx, task.System) {
 		err := n.app.Watch(ctx, func() {
-			n.registry.resolve("programs")
-			n.changed.signal()
+			n.registry.Resolve("programs")
+			n.changed.Signal()
 		})
-		n.registry.trouble(ctx, "programs", fmt.Errorf("cannot watch for deploys: %w", err))
+		n.registry.Trouble(ctx, "programs", fmt.Errorf("cannot watch for deploys: %w", err))
 	}
 }

@@ -12,14 +12,13 @@ import (
 	"time"
 
 	"cep/runtime/internal/cluster/broker"
+	"cep/runtime/internal/cluster/health"
 	"cep/runtime/internal/cluster/record"
 	"cep/runtime/internal/cluster/status"
+	"cep/runtime/internal/cluster/task"
 )
 
 const (
-	reportInterval = time.Second
-	// reportGap keeps a burst of changes, as in a takeover, to a few reports.
-	reportGap = 100 * time.Millisecond
 	// outageAfter is how long a node may fail to report before it counts as cut off from Pulsar.
 	outageAfter = 5 * time.Second
 	// backlogInterval is how often the leader measures the backlog.
@@ -30,15 +29,8 @@ const (
 	maxRules = 200
 )
 
-// A report is a message of the status topic, in JSON. Readers pass over fields that they do not know.
-type report struct {
-	status.Node
-	Members       []string `json:"members"`                  // the nodes that gossip knows to be alive
-	DeployWaiting string   `json:"deploy_waiting,omitempty"` // from the leader: what a deploy waits for
-}
-
 // abridged leaves out the rules that hold and do least, if there are too many.
-func (r report) abridged() report {
+func abridged(r status.Report) status.Report {
 	if len(r.Rules) > maxRules {
 		slices.SortStableFunc(r.Rules, func(a, b status.Rule) int {
 			return cmp.Or(cmp.Compare(b.Bytes, a.Bytes), cmp.Compare(b.Firings, a.Firings))
@@ -68,15 +60,15 @@ func (r *reporter) run(ctx context.Context) {
 	go r.measureBacklog(ctx)
 	outage := time.AfterFunc(outageAfter, func() { r.setReach("it cannot write to Pulsar") })
 	defer outage.Stop()
-	ticker := time.NewTicker(reportInterval)
+	ticker := time.NewTicker(status.ReportInterval)
 	defer ticker.Stop()
 	earlier := r.describe().Node
-	for sleep(ctx, reportGap) {
+	for task.Sleep(ctx, task.System, status.ReportGap) {
 		if err := r.publish(ctx); err != nil {
-			r.registry.trouble(ctx, r, fmt.Errorf("cannot report: %w", err))
+			r.registry.Trouble(ctx, r, fmt.Errorf("cannot report: %w", err))
 		} else {
 			outage.Reset(outageAfter)
-			r.registry.resolve(r)
+			r.registry.Resolve(r)
 			r.setReach("")
 		}
 		select {
@@ -92,7 +84,7 @@ func (r *reporter) run(ctx context.Context) {
 }
 
 func (r *reporter) setReach(fault string) {
-	if !r.registry.setNotReady(unreadyPulsar, fault) {
+	if !r.registry.SetNotReady(health.Pulsar, fault) {
 		return
 	}
 	if fault == "" {
@@ -100,7 +92,7 @@ func (r *reporter) setReach(fault string) {
 	} else {
 		r.log.Warn("not ready: " + fault)
 	}
-	r.changed.signal()
+	r.changed.Signal()
 }
 
 func (r *reporter) publish(ctx context.Context) error {
@@ -108,7 +100,7 @@ func (r *reporter) publish(ctx context.Context) error {
 		if r.producer != nil {
 			r.producer.Close()
 		}
-		topic, err := r.topics.partition(ctx, r.app.Name.Status(), 0)
+		topic, err := r.topics.Partition(ctx, r.app.Name.Status(), 0)
 		if err != nil {
 			return err
 		}
@@ -116,7 +108,7 @@ func (r *reporter) publish(ctx context.Context) error {
 			return err
 		}
 	}
-	data, err := json.Marshal(r.describe().abridged())
+	data, err := json.Marshal(abridged(r.describe()))
 	if err == nil {
 		_, err = r.producer.Append(ctx, data)
 	}
@@ -124,12 +116,12 @@ func (r *reporter) publish(ctx context.Context) error {
 }
 
 // describe may be called from any goroutine.
-func (r *reporter) describe() report {
-	out := report{Node: status.Node{
+func (r *reporter) describe() status.Report {
+	out := status.Report{Node: status.Node{
 		Name: r.name, Address: r.gossip.Address(), Zone: r.options.Gossip.Zone, Release: r.options.Release,
 		Time: time.Now(), Started: r.started, Rates: *r.rates.Load(),
 	}}
-	r.registry.read(&out.Node)
+	r.registry.Read(&out.Node)
 	if more := len(out.Problems) - maxProblems; more > 0 {
 		out.Problems = append(out.Problems[:maxProblems], fmt.Sprintf("and %d more problems, which its log has", more))
 	}
@@ -138,18 +130,18 @@ func (r *reporter) describe() report {
 	for _, m := range r.gossip.Members() {
 		out.Members = append(out.Members, m.Name)
 	}
-	if view := r.registry.leading(); view != nil {
+	if view := r.registry.Leading(); view != nil {
 		out.Clock, out.DeployWaiting = r.describeClock(view), view.Deploy
 	}
 	return out
 }
 
-func (r *reporter) describeClock(view *clockView) *status.Clock {
+func (r *reporter) describeClock(view *health.ClockView) *status.Clock {
 	c := &status.Clock{Tick: int64(view.Tick), Waiting: view.Waiting, Version: max(view.Deployed, view.Versions[0].Number)}
 	if view.Until != record.LongAgo {
 		c.Time = time.Unix(0, view.Until).UTC()
 	}
-	for _, id := range view.slots {
+	for _, id := range view.Slots {
 		c.Slots = append(c.Slots, status.SlotID(id))
 	}
 	backlog := *r.backlog.Load()
@@ -161,13 +153,13 @@ func (r *reporter) describeClock(view *clockView) *status.Clock {
 
 // measureBacklog keeps the slow questions to the broker out of the clock's way.
 func (r *reporter) measureBacklog(ctx context.Context) {
-	for delay := reportGap; sleep(ctx, delay); {
-		view := r.registry.leading()
-		if delay = reportInterval; view == nil {
+	for delay := status.ReportGap; task.Sleep(ctx, task.System, delay); {
+		view := r.registry.Leading()
+		if delay = status.ReportInterval; view == nil {
 			continue
 		}
 		// A failure here is one that the clock's poll reports.
-		partitions, _ := r.inputPartitions(ctx, view.inputs)
+		partitions, _ := r.inputPartitions(ctx, view.Inputs)
 		backlog := map[inputPartition]int64{}
 		for _, p := range partitions {
 			if usage, err := r.client.Usage(ctx, p.name, r.app.Name.Subscription()); err == nil {

@@ -70,7 +70,7 @@ func (s *sink) Reject(r *slot.Reject) error {
 
 // publishDeadLetter leaves out the original's bytes if the broker refuses them.
 func (s *sink) publishDeadLetter(key writerKey, r *slot.Reject) error {
-	s.registry.rejected(r.Properties())
+	s.registry.Rejected(r.Properties())
 	err := s.publish(key, broker.Outgoing{Number: r.Number, Key: r.Key, Payload: r.Payload, Properties: r.Properties()})
 	if errors.Is(err, broker.ErrTooLarge) {
 		r.Lost, r.Cause = true, r.Cause[:min(len(r.Cause), shortCause)]
@@ -123,7 +123,7 @@ func (s *sink) publish(key writerKey, m broker.Outgoing) error {
 
 // openWriter uses the name that every owner of the slot does, by which the broker drops the numbers that it has seen.
 func (s *sink) openWriter(key writerKey) (*broker.Results, error) {
-	partition, err := s.topics.partition(s.ctx, key.topic, key.index)
+	partition, err := s.topics.Partition(s.ctx, key.topic, key.index)
 	if err != nil {
 		return nil, err
 	}
@@ -150,7 +150,7 @@ func (s *sink) fetchOriginal(r *slot.Reject) {
 }
 
 func (s *sink) fetch(ctx context.Context, p record.Partition, at broker.Position, index int) (broker.Message, error) {
-	partition, err := s.topics.partition(ctx, s.app.Name.Input(p.Topic), p.Index)
+	partition, err := s.topics.Partition(ctx, s.app.Name.Input(p.Topic), p.Index)
 	if err != nil {
 		return broker.Message{}, err
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"cep/runtime/internal/cluster/health"
 	"cep/runtime/internal/cluster/record"
 	"cep/runtime/internal/cluster/slot"
 	"cep/runtime/internal/cluster/status"
@@ -32,7 +33,7 @@ func (r slotReplica) serve(l *lease) (err error) {
 		return err
 	}
 	defer o.slot.Close()
-	defer l.registry.retire(o)
+	defer l.registry.Retire(o)
 	if o.records, err = l.openLog(o.position); err != nil {
 		return err
 	}
@@ -56,7 +57,7 @@ type owner struct {
 }
 
 func (o *owner) run() error {
-	chores := time.NewTicker(reportInterval)
+	chores := time.NewTicker(status.ReportInterval)
 	defer chores.Stop()
 	due := o.nextCheckpoint()
 	for {
@@ -70,7 +71,7 @@ func (o *owner) run() error {
 			}
 			o.position = record.Position(m.Position)
 		case <-chores.C:
-			o.registry.resolve(o.seat.name)
+			o.registry.Resolve(o.seat.name)
 			o.show()
 		case <-o.assigned:
 			if o.currentRole().yield {
@@ -100,12 +101,12 @@ func (o *owner) steerFeeds() { o.feeds.steer(o.slot.Tick(), o.slot.Paused()) }
 
 func (o *owner) show() {
 	s := o.slot.Status()
-	g := gauge{heldBytes: s.HeldBytes, counts: status.Counts{
+	g := health.Gauge{HeldBytes: s.HeldBytes, Counts: status.Counts{
 		Results: s.Results - o.sink.refused, Late: s.Late, Malformed: s.Rejected + o.sink.refused, Faults: s.Faults, Repeats: s.Repeats,
 		MissingKeys: s.MissingKeys, DivisionsByZero: s.DivisionsByZero, CutShort: s.CutShort,
 	}}
 	if program := o.slot.Program(); program != nil {
-		g.rules, g.usage = program.Net.Rules, o.slot.Usage()
+		g.Rules, g.Usage = program.Net.Rules, o.slot.Usage()
 	}
-	o.registry.setGauge(o, g)
+	o.registry.SetGauge(o, g)
 }

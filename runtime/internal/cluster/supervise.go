@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"cep/runtime/internal/cluster/health"
 	"cep/runtime/internal/cluster/member"
 	"cep/runtime/internal/cluster/record"
 )
@@ -44,7 +45,7 @@ func (s *supervisor) run(ctx context.Context, stop <-chan struct{}) {
 		case <-s.gossip.Changed():
 		case <-stop:
 			s.log.Info("leaving; handing over")
-			s.registry.setNotReady(unreadyLeaving, "it is leaving")
+			s.registry.SetNotReady(health.Leaving, "it is leaving")
 			s.leaving, stop, deadline = true, nil, time.After(handoverTimeout)
 		case <-deadline:
 			s.log.Warn("leaving without a handover: no other node became ready in time")
@@ -55,7 +56,7 @@ func (s *supervisor) run(ctx context.Context, stop <-chan struct{}) {
 
 // steer gives each manager its role, and returns what the node now says of itself.
 func (s *supervisor) steer(ctx context.Context) member.State {
-	state := member.State{Ready: s.registry.notReady() == ""}
+	state := member.State{Ready: s.registry.NotReady() == ""}
 	for seat, k := range s.managers {
 		if holds, wants := k.standing(); holds {
 			state.Holds = state.Holds.With(seat)

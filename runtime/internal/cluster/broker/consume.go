@@ -2,11 +2,8 @@ package broker
 
 import (
 	"context"
-	"errors"
-	"slices"
 
 	"github.com/apache/pulsar-client-go/pulsar"
-	"github.com/apache/pulsar-client-go/pulsar/crypto"
 )
 
 // How many messages the broker may send ahead of a reader. The client cannot bound
@@ -44,113 +41,6 @@ func (h *handle) next(ctx context.Context, messages <-chan pulsar.ConsumerMessag
 	}
 }
 
-// A Range is the key hashes from First to Last, both included, within 0 to 65535.
-type Range struct {
-	First, Last int
-}
-
-// An Intake consumes one range of one partition, through a sticky Key_Shared
-// subscription. Positions may go backwards and messages may come again. A batch is
-// delivered whole, to the range of its first key.
-type Intake struct {
-	handle
-	consumer pulsar.Consumer
-	ahead    int
-}
-
-// Ahead returns how many messages it asks the broker to send ahead.
-func (in *Intake) Ahead() int { return in.ahead }
-
-// OpenIntake fails with [ErrBusy] while another consumer holds part of the range.
-// The caller reads that range of so many partitions, which share the room for reading ahead.
-func (c *Client) OpenIntake(ctx context.Context, partition, subscription string, r Range, partitions int) (*Intake, error) {
-	policy, err := pulsar.NewKeySharedPolicySticky([]int{r.First, r.Last})
-	if err != nil {
-		return nil, err
-	}
-	// A broker reads a batch twice if its range has no room for it, so there should be room for several.
-	const usualEvent, largeEvent = 1 << 10, 4 << 10
-	ahead := max(min(intakeAhead, int(c.queue/largeEvent)), int(c.queue/usualEvent)/partitions)
-	in := &Intake{handle: c.newHandle(partition), ahead: ahead}
-	in.consumer, err = in.subscribe(ctx, "consume a range of", pulsar.ConsumerOptions{
-		SubscriptionName:  subscription,
-		Type:              pulsar.KeyShared,
-		KeySharedPolicy:   policy,
-		ReceiverQueueSize: ahead,
-		MessageChannel:    make(chan pulsar.ConsumerMessage, min(ahead, intakeAhead)/4),
-		// An encrypted message comes as it is, to be rejected. The client would ask for it again for ever.
-		Decryption: &pulsar.MessageDecryptionInfo{ConsumerCryptoFailureAction: crypto.ConsumerCryptoFailureActionConsume},
-	})
-	if err != nil {
-		return nil, err
-	}
-	return in, nil
-}
-
-// Receive waits for a message, and appends it and up to limit-1 more that are ready.
-// Not calling it pauses the intake. The broker also stops at 50,000 messages that
-// are not acknowledged.
-func (in *Intake) Receive(ctx context.Context, into []Message, limit int) ([]Message, error) {
-	messages := in.consumer.Chan()
-	first, err := in.next(ctx, messages)
-	if err != nil {
-		return into, err
-	}
-	into = append(into, first)
-	for range limit - 1 {
-		select {
-		case m := <-messages:
-			into = append(into, received(m.Message))
-		default:
-			return into, nil
-		}
-	}
-	return into, nil
-}
-
-// Acks are what is needed to acknowledge messages of one intake. They keep none of their bytes.
-type Acks struct {
-	ids []pulsar.MessageID
-	run int // how many of the last ids are the start of one batch
-}
-
-// Add adds messages. A batch that comes whole and in order takes one id, which spares the client a lock for each message.
-func (a *Acks) Add(messages []Message) {
-	for i := range messages {
-		m := &messages[i]
-		switch {
-		case m.Index == 0:
-			a.run = 1
-		case m.Index == a.run && m.Position == positionOf(a.ids[len(a.ids)-1]):
-			a.run++
-		default:
-			a.run = 0
-		}
-		if a.ids = append(a.ids, m.id); a.run > 1 && a.run == int(m.id.BatchSize()) {
-			first := len(a.ids) - a.run
-			whole := pulsar.NewMessageID(m.Position.Ledger, m.Position.Entry, -1, m.id.PartitionIdx())
-			a.ids, a.run = slices.Replace(a.ids, first, len(a.ids), whole), 0
-		}
-	}
-}
-
-// Ack acknowledges messages of this intake, and waits for the broker's answer. A batch
-// counts once all its messages have been acknowledged, in any number of calls. Ack
-// may run beside Receive, and beside itself.
-func (in *Intake) Ack(ctx context.Context, acks *Acks) error {
-	if len(acks.ids) == 0 {
-		return in.Err()
-	}
-	return in.request(ctx, "acknowledge messages of", func() error {
-		err := in.consumer.AckIDList(acks.ids)
-		each, _ := errors.AsType[pulsar.AckError](err)
-		for _, cause := range each {
-			return cause // It is the same for all, and their list is long.
-		}
-		return err
-	})
-}
-
 // A Lock is the only consumer of an Exclusive subscription. It receives nothing: read
 // the topic with a [Follower]. It is lost when Done is closed.
 type Lock struct {
@@ -183,7 +73,7 @@ func (l *Lock) AckThrough(ctx context.Context, p Position) error {
 	if p.Entry < 0 {
 		return l.Err()
 	}
-	return l.request(ctx, "trim", func() error { return l.consumer.AckIDCumulative(p.id()) })
+	return l.request(ctx, "trim", func() error { return l.consumer.AckIDCumulative(idOf(p)) })
 }
 
 // A Log is a [Lock] that also reads its topic, in order.
@@ -233,26 +123,19 @@ type Follower struct {
 // still stores, which may include messages that were acknowledged long ago; to skip
 // them, start from [Cursor.Acked].
 func (c *Client) Follow(ctx context.Context, partition string, after Position) (*Follower, error) {
-	return c.follow(ctx, partition, after, followAhead)
+	return c.follow(ctx, partition, after, pulsar.ReaderOptions{ReceiverQueueSize: followAhead})
 }
 
 // FollowSmall is Follow for a topic of many small messages, such as results. It reads further ahead.
 func (c *Client) FollowSmall(ctx context.Context, partition string, after Position) (*Follower, error) {
-	return c.follow(ctx, partition, after, intakeAhead)
+	return c.follow(ctx, partition, after, pulsar.ReaderOptions{ReceiverQueueSize: intakeAhead})
 }
 
-func (c *Client) follow(ctx context.Context, partition string, after Position, ahead int) (*Follower, error) {
+func (c *Client) follow(ctx context.Context, partition string, after Position, o pulsar.ReaderOptions) (*Follower, error) {
 	f := &Follower{handle: c.newHandle(partition), after: after}
+	o.Topic, o.StartMessageID, o.SubscriptionRolePrefix, o.BackoffPolicyFunc = f.topic, idOf(after), "cep-follower", f.disconnected
 	var err error
-	f.reader, err = open(ctx, &f.handle, "read", func() (pulsar.Reader, error) {
-		return c.pulsar.CreateReader(pulsar.ReaderOptions{
-			Topic:                  f.topic,
-			StartMessageID:         after.id(),
-			SubscriptionRolePrefix: "cep-follower",
-			ReceiverQueueSize:      ahead,
-			BackoffPolicyFunc:      f.disconnected,
-		})
-	})
+	f.reader, err = open(ctx, &f.handle, "read", func() (pulsar.Reader, error) { return c.pulsar.CreateReader(o) })
 	if err != nil {
 		return nil, err
 	}

@@ -25,7 +25,7 @@ func (f fixture) receive(in *Intake, n int) []Message {
 	var messages []Message
 	for len(messages) < n {
 		var err error
-		messages, err = in.Receive(f.ctx, messages, n-len(messages))
+		messages, err = in.Receive(f.ctx, messages)
 		f.check(err)
 	}
 	return messages
@@ -97,11 +97,7 @@ func TestBatchGoesWholeToItsFirstKeyAndCountsOnceAllIsAcknowledged(t *testing.T)
 	}
 }
 
-func acksOf(messages []Message) *Acks {
-	acks := new(Acks)
-	acks.Add(messages)
-	return acks
-}
+func acksOf(messages []Message) []Ack { return AppendAcks(nil, messages) }
 
 func TestOnlyAWholeBatchIsAcknowledgedAsOne(t *testing.T) {
 	f := setUp(t)
@@ -111,11 +107,10 @@ func TestOnlyAWholeBatchIsAcknowledgedAsOne(t *testing.T) {
 		f.sendBatch("in", pulsar.NoCompression, "a", "b", "c")
 	}
 	m := f.receive(in, 9)
-	acks := acksOf(m[:2])
-	acks.Add([]Message{m[2], m[3], m[4], m[8]}) // The last three have the indexes of a whole batch.
+	acks := acksOf([]Message{m[0], m[1], m[2], m[3], m[4], m[8]}) // The last three have the indexes of a whole batch.
 	f.check(in.Ack(f.ctx, acks))
-	if cursor, usage := must(f.Cursor(f.ctx, "in", "app")), must(f.Usage(f.ctx, "in", "app")); len(acks.ids) != 4 || cursor.Acked != m[0].Position || usage.Backlog != 2 {
-		t.Errorf("after %d ids: %+v, %+v", len(acks.ids), cursor, usage)
+	if cursor, usage := must(f.Cursor(f.ctx, "in", "app")), must(f.Usage(f.ctx, "in", "app")); len(acks) != 4 || cursor.Acked != m[0].Position || usage.Backlog != 2 {
+		t.Errorf("after %d ids: %+v, %+v", len(acks), cursor, usage)
 	}
 	f.check(in.Ack(f.ctx, acksOf(m[5:8])))
 	if cursor := must(f.Cursor(f.ctx, "in", "app")); !cursor.CaughtUp() {
@@ -264,7 +259,7 @@ func TestEverythingStopsWhenTheTopicIsUnloaded(t *testing.T) {
 	fence := must(f.OpenFence(f.ctx, "t"))
 
 	f.server.Admin(t, http.MethodPut, f.server.Topic("t")+"/unload", nil)
-	wantError(t, errorOf(intake.Receive(f.ctx, nil, 1)), ErrDisconnected)
+	wantError(t, errorOf(intake.Receive(f.ctx, nil)), ErrDisconnected)
 	wantError(t, errorOf(log.Next(f.ctx)), ErrDisconnected)
 	wantError(t, errorOf(follower.Next(f.ctx)), ErrDisconnected)
 	f.eventually("the lock and the fence are lost", func() bool { return lock.Err() != nil && fence.Err() != nil })

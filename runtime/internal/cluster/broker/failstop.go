@@ -28,6 +28,9 @@ func (h *handle) Done() <-chan struct{} { return h.alive.Done() }
 // Err is nil until Done is closed, and then says why.
 func (h *handle) Err() error { return context.Cause(h.alive) }
 
+// OnEnd has a function called with the cause, once it has failed or been closed.
+func (h *handle) OnEnd(ended func(error)) { context.AfterFunc(h.alive, func() { ended(h.Err()) }) }
+
 // noReconnects is the client's MaxReconnectToBroker.
 var noReconnects uint
 

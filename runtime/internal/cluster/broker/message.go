@@ -1,41 +1,26 @@
 package broker
 
 import (
-	"cmp"
 	"encoding/binary"
-	"fmt"
 	"time"
 	"unicode/utf16"
 
 	"github.com/apache/pulsar-client-go/pulsar"
+
+	"cep/runtime/internal/cluster/record"
 )
 
-// A Position is an entry's place in a partition. An entry is one message or one batch.
-// A position with Entry -1 lies before the first entry of its ledger.
-type Position struct {
-	Ledger, Entry int64
-}
+// A Position is an entry's place in a partition.
+type Position = record.Position
 
 // Earliest lies before every message.
-var Earliest = Position{-1, -1}
+var Earliest = record.Origin
 
-// Compare returns -1, 0 or 1 as p is before, at or after q.
-func (p Position) Compare(q Position) int {
-	return cmp.Or(cmp.Compare(p.Ledger, q.Ledger), cmp.Compare(p.Entry, q.Entry))
+func idOf(p Position) pulsar.MessageID { return pulsar.NewMessageID(p.Ledger, p.Entry, -1, 0) }
+
+func positionOf(id pulsar.MessageID) Position {
+	return Position{Ledger: id.LedgerID(), Entry: id.EntryID()}
 }
-
-// String returns Pulsar's own spelling, LEDGER:ENTRY.
-func (p Position) String() string { return fmt.Sprintf("%d:%d", p.Ledger, p.Entry) }
-
-// UnmarshalText reads what String writes.
-func (p *Position) UnmarshalText(text []byte) error {
-	_, err := fmt.Sscanf(string(text), "%d:%d", &p.Ledger, &p.Entry)
-	return err
-}
-
-func (p Position) id() pulsar.MessageID { return pulsar.NewMessageID(p.Ledger, p.Entry, -1, 0) }
-
-func positionOf(id pulsar.MessageID) Position { return Position{id.LedgerID(), id.EntryID()} }
 
 // NoSchema is the SchemaVersion of a message whose producer declared none.
 const NoSchema = -1
@@ -44,6 +29,7 @@ const NoSchema = -1
 type Message struct {
 	Position      Position
 	Index         int // within its batch; 0 if it came alone
+	Batch         int // how many messages its batch has; at most 1 if it came alone
 	Key           string
 	Payload       []byte
 	Properties    map[string]string
@@ -55,11 +41,15 @@ type Message struct {
 	id pulsar.MessageID // the original, which counts the acknowledged messages of a batch
 }
 
+// EndsEntry reports whether it came alone, or is the last of its batch.
+func (m *Message) EndsEntry() bool { return m.Index+1 >= m.Batch }
+
 func received(m pulsar.Message) Message {
 	id := m.ID()
 	message := Message{
 		Position:      positionOf(id),
 		Index:         max(int(id.BatchIdx()), 0),
+		Batch:         int(id.BatchSize()),
 		Key:           m.Key(),
 		Payload:       m.Payload(),
 		Properties:    m.Properties(),

@@ -76,7 +76,17 @@ func (p Position) Max(q Position) Position {
 	return q
 }
 
+// Before returns the position just before an entry.
+func (p Position) Before() Position { return Position{p.Ledger, p.Entry - 1} }
+
+// String returns Pulsar's own spelling, LEDGER:ENTRY.
 func (p Position) String() string { return fmt.Sprintf("%d:%d", p.Ledger, p.Entry) }
+
+// UnmarshalText reads what String writes.
+func (p *Position) UnmarshalText(text []byte) error {
+	_, err := fmt.Sscanf(string(text), "%d:%d", &p.Ledger, &p.Entry)
+	return err
+}
 
 func (p *Position) write(w *wire.Writer) { w.Int(p.Ledger); w.Int(p.Entry) }
 func (p *Position) read(r *wire.Reader)  { *p = Position{r.Int(), r.Int()} }

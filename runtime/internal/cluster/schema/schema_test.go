@@ -61,8 +61,12 @@ func TestMessagesFromApachesPythonClient(t *testing.T) {
 		d := NewDecoder(client, p, 0, slog.New(slog.NewTextHandler(&log, nil)))
 		intake := must(client.OpenIntake(ctx, partitions[topic], "app", broker.Range{Last: 65535}, 1))
 		defer intake.Close()
-		for _, want := range want {
-			m := must(intake.Receive(ctx, nil, 1))[0]
+		var messages []broker.Message
+		for i, want := range want {
+			for len(messages) <= i {
+				messages = must(intake.Receive(ctx, messages))
+			}
+			m := messages[i]
 			if got := read(p, must(d.JSON(ctx, m.SchemaVersion, m.Payload))); !strings.HasPrefix(got, want) {
 				t.Errorf("%s:\n got %s\nwant %s", topic, got, want)
 			}

@@ -6,6 +6,20 @@ package status
 
 import "time"
 
+const (
+	// ReportInterval is how often a node reports.
+	ReportInterval = time.Second
+	// ReportGap keeps a burst of changes, as in a takeover, to a few reports.
+	ReportGap = 100 * time.Millisecond
+)
+
+// A Report is a message of the status topic, in JSON. Readers pass over fields that they do not know.
+type Report struct {
+	Node
+	Members       []string `json:"members"`                  // the nodes that gossip knows to be alive
+	DeployWaiting string   `json:"deploy_waiting,omitempty"` // from the leader: what a deploy waits for
+}
+
 // A Node is what one process says of itself.
 type Node struct {
 	Name     string    `json:"name"`

@@ -27,10 +27,11 @@ var layers = [][]string{
 	{"runtime/internal/console"},
 
 	{cluster},
-	{cluster + "/application", cluster + "/schema"},
+	{cluster + "/client"},
+	{cluster + "/application", cluster + "/schema", cluster + "/health"},
 	{cluster + "/broker", cluster + "/member", cluster + "/status"},
 	{cluster + "/slot", cluster + "/clock", cluster + "/intake"},
-	{cluster + "/record", "runtime/internal/broker"},
+	{cluster + "/record", cluster + "/task", "runtime/internal/broker"},
 
 	{"runtime/internal/live"},
 

@@ -1,4 +1,4 @@
-package cluster
+package client
 
 import (
 	"context"
@@ -22,7 +22,7 @@ type Sender struct {
 
 // NewSender subscribes the application to its inputs, so that what is sent waits for its first node.
 func NewSender(ctx context.Context, net *network.Network, t Target) (*Sender, error) {
-	client, name, err := t.connect(ctx, net.Name, nil)
+	client, name, err := t.Connect(ctx, net.Name, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -70,7 +70,7 @@ func (s *Sender) Send(ctx context.Context, row files.Row) error {
 // SendUntil runs the clock on. A duration counts from the last event, so with none there is nothing to send.
 func (s *Sender) SendUntil(ctx context.Context, until files.Until) error {
 	if relative := until.Instant(0) != until.Instant(1); relative && s.newest == math.MinInt64 {
-		return usagef("--until with a duration counts from the last event, and there was none: give a time")
+		return Usagef("--until with a duration counts from the last event, and there was none: give a time")
 	}
 	return s.broadcast(ctx, codec.AppendClock(nil, until.Instant(s.newest)))
 }

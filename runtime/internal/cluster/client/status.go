@@ -1,4 +1,4 @@
-package cluster
+package client
 
 import (
 	"context"
@@ -15,8 +15,8 @@ import (
 
 const (
 	// Status listens for at least one round of reports, and for more while a node that is known of has sent none.
-	shortestHearing = reportInterval + 2*reportGap
-	longestHearing  = 3 * reportInterval
+	shortestHearing = status.ReportInterval + 2*status.ReportGap
+	longestHearing  = 3 * status.ReportInterval
 
 	// forgetAfter is when the report of a node that has fallen silent is dropped.
 	forgetAfter = time.Minute
@@ -25,7 +25,7 @@ const (
 // Status returns how an application's nodes are.
 // If the target has no name, the application is that of the program named, or else the only one in the namespace.
 func Status(ctx context.Context, program string, t Target) (status.Cluster, error) {
-	client, name, err := t.connect(ctx, program, nil)
+	client, name, err := t.Connect(ctx, program, nil)
 	if err != nil {
 		return status.Cluster{}, err
 	}
@@ -34,16 +34,16 @@ func Status(ctx context.Context, program string, t Target) (status.Cluster, erro
 		return status.Cluster{}, err
 	}
 	heard, err := hearAll(ctx, client, name)
-	return heard.merge(name), err
+	return heard.Merge(name), err
 }
 
 // hearAll returns a fresh report from each node that is running.
-func hearAll(ctx context.Context, client *broker.Client, name application.Name) (reports, error) {
+func hearAll(ctx context.Context, client *broker.Client, name application.Name) (Reports, error) {
 	hearing, stop := context.WithTimeout(ctx, longestHearing)
 	defer stop()
-	heard, start := reports{}, time.Now()
-	err := hear(hearing, client, name, func(r report) bool {
-		heard.add(r)
+	heard, start := Reports{}, time.Now()
+	err := Hear(hearing, client, name, func(r status.Report) bool {
+		heard.Add(r)
 		return time.Since(start) < shortestHearing || !heard.complete()
 	})
 	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
@@ -52,8 +52,8 @@ func hearAll(ctx context.Context, client *broker.Client, name application.Name) 
 	return heard, err
 }
 
-// hear passes on the reports that nodes make from now on, for as long as more are wanted.
-func hear(ctx context.Context, client *broker.Client, name application.Name, more func(report) bool) error {
+// Hear passes on the reports that nodes make from now on, for as long as more are wanted.
+func Hear(ctx context.Context, client *broker.Client, name application.Name, more func(status.Report) bool) error {
 	partitions, err := client.Ensure(ctx, name.Status())
 	if err != nil {
 		return err
@@ -72,7 +72,7 @@ func hear(ctx context.Context, client *broker.Client, name application.Name, mor
 		if err != nil {
 			return err
 		}
-		var r report
+		var r status.Report
 		if json.Unmarshal(m.Payload, &r) != nil || r.Name == "" {
 			continue // Someone else has written to the topic.
 		}
@@ -85,16 +85,17 @@ func hear(ctx context.Context, client *broker.Client, name application.Name, mor
 	}
 }
 
-// reports are the latest of each node, by name.
-type reports map[string]report
+// Reports are the latest of each node, by name.
+type Reports map[string]status.Report
 
-func (rs reports) add(r report) {
+// Add takes a report, and forgets those of nodes that are long silent.
+func (rs Reports) Add(r status.Report) {
 	rs[r.Name] = r
-	maps.DeleteFunc(rs, func(_ string, r report) bool { return time.Since(r.Time) > forgetAfter })
+	maps.DeleteFunc(rs, func(_ string, r status.Report) bool { return time.Since(r.Time) > forgetAfter })
 }
 
 // complete reports whether every node that one of them knows of is among them.
-func (rs reports) complete() bool {
+func (rs Reports) complete() bool {
 	for _, r := range rs {
 		if slices.ContainsFunc(r.Members, func(name string) bool { return rs[name].Name == "" }) {
 			return false
@@ -103,7 +104,8 @@ func (rs reports) complete() bool {
 	return true
 }
 
-func (rs reports) merge(name application.Name) status.Cluster {
+// Merge returns what they add up to.
+func (rs Reports) Merge(name application.Name) status.Cluster {
 	var nodes []status.Node
 	for _, r := range rs {
 		nodes = append(nodes, r.Node)

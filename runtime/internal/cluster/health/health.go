@@ -1,4 +1,5 @@
-package cluster
+// Package health is where the parts of a node put up how they are, for the log and for its reports.
+package health
 
 import (
 	"cmp"
@@ -19,9 +20,8 @@ import (
 // repeatInterval is how often a problem that lasts, or a stream of rejected input, is logged.
 const repeatInterval = 10 * time.Second
 
-// A registry is where a node's goroutines put up how they are, for the log and for the reporter.
-// None of them waits for another to answer, so a blocked slot can still be reported.
-type registry struct {
+// A Registry is safe for concurrent use. No part waits for another to answer, so a blocked slot can still be reported.
+type Registry struct {
 	log *slog.Logger
 
 	mu       sync.Mutex
@@ -29,40 +29,41 @@ type registry struct {
 	problems map[any]string
 	logged   map[string]time.Time // when each text last was
 	owns     map[record.SlotID]bool
-	clock    *clockView
-	gauges   map[any]gauge
+	clock    *ClockView
+	gauges   map[any]Gauge
 	retired  status.Counts // those of gauges that are gone
 }
 
 // The reasons for which a node takes no seats.
 const (
-	unreadyLeaving = iota
-	unreadyPulsar
-	unreadyDisk
+	Leaving = iota
+	Pulsar
+	Disk
 	unreadyReasons
 )
 
-// A gauge is what one slot or one consumer has done and holds.
-type gauge struct {
-	counts    status.Counts
-	heldBytes int64
-	rules     []*network.Rule
-	usage     []engine.Usage // one for each rule
+// A Gauge is what one slot or one consumer has done and holds.
+type Gauge struct {
+	Counts    status.Counts
+	HeldBytes int64
+	Rules     []*network.Rule
+	Usage     []engine.Usage // one for each rule
 }
 
-// A clockView is what the leader knows.
-type clockView struct {
+// A ClockView is what the leader knows.
+type ClockView struct {
 	clock.Status
-	slots  []record.SlotID
-	inputs []string
+	Slots  []record.SlotID
+	Inputs []string
 }
 
-func newRegistry(log *slog.Logger) *registry {
-	return &registry{log: log, problems: map[any]string{}, logged: map[string]time.Time{}, owns: map[record.SlotID]bool{}, gauges: map[any]gauge{}}
+// NewRegistry returns one that logs problems as they come.
+func NewRegistry(log *slog.Logger) *Registry {
+	return &Registry{log: log, problems: map[any]string{}, logged: map[string]time.Time{}, owns: map[record.SlotID]bool{}, gauges: map[any]Gauge{}}
 }
 
-// trouble puts up a problem, until its key is resolved. What comes of the context's end is no problem.
-func (r *registry) trouble(ctx context.Context, key any, err error) {
+// Trouble puts up a problem, until its key is resolved. What comes of the context's end is no problem.
+func (r *Registry) Trouble(ctx context.Context, key any, err error) {
 	if ctx.Err() != nil {
 		return
 	}
@@ -75,13 +76,15 @@ func (r *registry) trouble(ctx context.Context, key any, err error) {
 	}
 }
 
-func (r *registry) isTroubled(key any) bool {
+// IsTroubled reports whether a problem is up.
+func (r *Registry) IsTroubled(key any) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.problems[key] != ""
 }
 
-func (r *registry) resolve(keys ...any) {
+// Resolve takes problems down.
+func (r *Registry) Resolve(keys ...any) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, key := range keys {
@@ -89,8 +92,8 @@ func (r *registry) resolve(keys ...any) {
 	}
 }
 
-// rejected logs a dead letter, unless one of its kind has lately been.
-func (r *registry) rejected(properties map[string]string) {
+// Rejected logs a dead letter, unless one of its kind has lately been.
+func (r *Registry) Rejected(properties map[string]string) {
 	r.mu.Lock()
 	due := r.due(properties["reason"])
 	r.mu.Unlock()
@@ -105,7 +108,7 @@ func (r *registry) rejected(properties map[string]string) {
 }
 
 // due reports whether it is time to log a text.
-func (r *registry) due(text string) bool {
+func (r *Registry) due(text string) bool {
 	maps.DeleteFunc(r.logged, func(_ string, at time.Time) bool { return time.Since(at) > repeatInterval })
 	if _, lately := r.logged[text]; lately {
 		return false
@@ -114,8 +117,8 @@ func (r *registry) due(text string) bool {
 	return true
 }
 
-// setNotReady gives the words for a reason, or none once it has passed, and reports whether that is news.
-func (r *registry) setNotReady(reason int, words string) bool {
+// SetNotReady gives the words for a reason, or none once it has passed, and reports whether that is news.
+func (r *Registry) SetNotReady(reason int, words string) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	was := r.unready[reason]
@@ -123,56 +126,58 @@ func (r *registry) setNotReady(reason int, words string) bool {
 	return was != words
 }
 
-// notReady returns why the node takes no seats, or nothing.
-func (r *registry) notReady() string {
+// NotReady returns why the node takes no seats, or nothing.
+func (r *Registry) NotReady() string {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return cmp.Or(r.unready[:]...)
 }
 
-// setPart says whether the node stands by for a seat, holds it, or neither.
-func (r *registry) setPart(s seat, standsBy, holds bool) {
+// SetPart says whether the node stands by for a seat, holds it, or neither. The clock's seat has no slot.
+func (r *Registry) SetPart(slot *record.SlotID, standsBy, holds bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	switch {
-	case s.slot == nil:
+	case slot == nil:
 		r.clock = nil
 	case standsBy || holds:
-		r.owns[*s.slot] = holds
+		r.owns[*slot] = holds
 	default:
-		delete(r.owns, *s.slot)
+		delete(r.owns, *slot)
 	}
 }
 
-func (r *registry) setClock(c *clockView) {
+// SetClock puts up what the leader knows.
+func (r *Registry) SetClock(c *ClockView) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.clock = c
 }
 
-// leading returns the clock's view if the node leads.
-func (r *registry) leading() *clockView {
+// Leading returns the clock's view if the node leads.
+func (r *Registry) Leading() *ClockView {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.clock
 }
 
-func (r *registry) setGauge(key any, g gauge) {
+// SetGauge puts up a gauge in place of the last with that key.
+func (r *Registry) SetGauge(key any, g Gauge) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.gauges[key] = g
 }
 
-// retire takes down a gauge, and keeps its counts.
-func (r *registry) retire(key any) {
+// Retire takes down a gauge, and keeps its counts.
+func (r *Registry) Retire(key any) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.retired.Add(r.gauges[key].counts)
+	r.retired.Add(r.gauges[key].Counts)
 	delete(r.gauges, key)
 }
 
-// read fills in what the registry knows of the node.
-func (r *registry) read(n *status.Node) {
+// Read fills in what the Registry knows of the node.
+func (r *Registry) Read(n *status.Node) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	n.NotReady, n.Counts = cmp.Or(r.unready[:]...), r.retired
@@ -186,10 +191,10 @@ func (r *registry) read(n *status.Node) {
 	}
 	places := map[string]int{}
 	for _, g := range r.gauges {
-		n.Counts.Add(g.counts)
-		n.HeldBytes += g.heldBytes
-		for i, u := range g.usage {
-			name := g.rules[i].Name
+		n.Counts.Add(g.Counts)
+		n.HeldBytes += g.HeldBytes
+		for i, u := range g.Usage {
+			name := g.Rules[i].Name
 			if _, ok := places[name]; !ok {
 				places[name] = len(n.Rules)
 				n.Rules = append(n.Rules, status.Rule{Name: name})

@@ -1,4 +1,4 @@
-package cluster
+package client
 
 import (
 	"bytes"
@@ -14,6 +14,7 @@ import (
 	"cep/compiler/network"
 	"cep/runtime/internal/cluster/application"
 	"cep/runtime/internal/cluster/broker"
+	"cep/runtime/internal/cluster/status"
 )
 
 const (
@@ -30,7 +31,7 @@ func Deploy(ctx context.Context, program []byte, t Target, dryRun bool, out, not
 	if err != nil {
 		return err
 	}
-	client, name, err := t.connect(ctx, next.Program.Net.Name, nil)
+	client, name, err := t.Connect(ctx, next.Program.Net.Name, nil)
 	if err != nil {
 		return err
 	}
@@ -118,7 +119,7 @@ func awaitActive(ctx context.Context, client *broker.Client, name application.Na
 	silence := time.AfterFunc(leaderTimeout, func() { stop(errNoLeader) })
 	defer silence.Stop()
 	noted := time.Now()
-	return hear(ctx, client, name, func(r report) bool {
+	return Hear(ctx, client, name, func(r status.Report) bool {
 		if r.Clock == nil {
 			return true
 		}

@@ -1,4 +1,4 @@
-package cluster
+package client
 
 import (
 	"bufio"
@@ -12,6 +12,7 @@ import (
 	"cep/internal/codec"
 	"cep/runtime/internal/cluster/application"
 	"cep/runtime/internal/cluster/broker"
+	"cep/runtime/internal/cluster/task"
 )
 
 // TailOptions say what [Tail] prints, and where.
@@ -24,13 +25,13 @@ type TailOptions struct {
 
 // Tail prints an application's results from the earliest on, as a run on files would. It outlasts outages.
 func Tail(ctx context.Context, net *network.Network, target Target, o TailOptions) error {
-	client, name, err := target.connect(ctx, net.Name, nil)
+	client, name, err := target.Connect(ctx, net.Name, nil)
 	if err != nil {
 		return err
 	}
 	defer client.Close()
 	t := &tail{
-		TailOptions: o, client: client, name: name, topics: newTopics(client), encoder: codec.NewEncoder(net.Program),
+		TailOptions: o, client: client, name: name, topics: application.NewCatalog(client), encoder: codec.NewEncoder(net.Program),
 		messages: make(chan broker.Message, 256), reading: map[string]bool{},
 	}
 	sources := application.Outputs(net.Program)
@@ -43,7 +44,7 @@ func Tail(ctx context.Context, net *network.Network, target Target, o TailOption
 		return err
 	}
 	go func() {
-		for o.Follow && sleep(ctx, recountInterval) {
+		for o.Follow && task.Sleep(ctx, task.System, application.RecountInterval) {
 			_ = t.discover(ctx, sources) // The readers tell of an outage.
 		}
 		t.readers.Wait()
@@ -56,7 +57,7 @@ type tail struct {
 	TailOptions
 	client  *broker.Client
 	name    application.Name
-	topics  *topics
+	topics  *application.Catalog
 	encoder *codec.Encoder
 
 	reading  map[string]bool // by partition
@@ -76,7 +77,7 @@ func (t *tail) note(format string, args ...any) {
 // discover starts a reader for each partition that has none.
 func (t *tail) discover(ctx context.Context, sources []broker.Topic) error {
 	for _, topic := range sources {
-		partitions, err := t.topics.partitions(ctx, topic)
+		partitions, err := t.topics.Partitions(ctx, topic)
 		if err != nil {
 			return err
 		}
@@ -114,10 +115,10 @@ func (r *tailReader) open(ctx context.Context) error {
 }
 
 func (r *tailReader) run(ctx context.Context) {
-	var delay backoff
+	var delay task.Backoff
 	for err := r.read(ctx); err != nil && ctx.Err() == nil; {
 		r.note("%v; trying again", err)
-		delay.wait(ctx)
+		delay.Wait(ctx, task.System)
 		if err = r.open(ctx); err == nil {
 			err = r.read(ctx)
 		}

@@ -1,4 +1,6 @@
-package cluster
+// Package client has the commands that work on an application from outside its nodes: [Sender], [Tail], [Status]
+// and [Deploy].
+package client
 
 import (
 	"context"
@@ -20,26 +22,28 @@ type Target struct {
 // A UsageError blames the options, and not the broker.
 type UsageError struct{ error }
 
-func usage(err error) error {
+// Usage makes an error a [UsageError].
+func Usage(err error) error {
 	if err == nil {
 		return nil
 	}
 	return UsageError{err}
 }
 
-func usagef(format string, args ...any) error { return usage(fmt.Errorf(format, args...)) }
+// Usagef words a [UsageError].
+func Usagef(format string, args ...any) error { return Usage(fmt.Errorf(format, args...)) }
 
-// connect reaches the broker and settles the application's name. With neither a name nor a program's to go by,
+// Connect reaches the broker and settles the application's name. With neither a name nor a program's to go by,
 // it is the namespace's only application.
-func (t Target) connect(ctx context.Context, program string, log *slog.Logger) (*broker.Client, application.Name, error) {
+func (t Target) Connect(ctx context.Context, program string, log *slog.Logger) (*broker.Client, application.Name, error) {
 	name, err := t.name(program)
 	if err != nil {
-		return nil, "", usage(err)
+		return nil, "", Usage(err)
 	}
 	t.Broker.Log = log
 	client, err := broker.Connect(ctx, t.Broker)
 	if errors.Is(err, broker.ErrOptions) {
-		err = usage(err)
+		err = Usage(err)
 	}
 	if err == nil && name == "" {
 		if name, err = onlyApplication(ctx, client); err != nil {
@@ -70,7 +74,7 @@ func onlyApplication(ctx context.Context, client *broker.Client) (application.Na
 	case 1:
 		return names[0], nil
 	default:
-		return "", usagef("the namespace has several applications: choose with --name from %s", listNames(names))
+		return "", Usagef("the namespace has several applications: choose with --name from %s", listNames(names))
 	}
 }
 
