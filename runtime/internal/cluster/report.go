@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"path"
@@ -104,7 +105,10 @@ func (r *reporter) publish(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if r.producer, err = r.client.OpenAppender(ctx, topic); err != nil {
+		if r.producer, err = r.client.OpenAppender(ctx, topic); errors.Is(err, broker.ErrNotFound) {
+			r.topics.Forget(r.app.Name.Status())
+		}
+		if err != nil {
 			return err
 		}
 	}

@@ -67,23 +67,23 @@ type Application struct {
 // Open reads an application, or fails with [ErrNotFound].
 func Open(ctx context.Context, client *broker.Client, name Name) (*Application, error) {
 	a := &Application{Name: name, client: client, read: broker.Earliest, loaded: map[int]*Version{}}
-	// The clock's state is written only once the application exists, so it is looked for first.
+	// State is written only once the application exists, so it is looked for first.
 	hasRun, err := a.hasEntries(ctx, name.Clock().State)
+	if err == nil && !hasRun {
+		hasRun, err = a.hasEntries(ctx, name.Slot(record.SlotID{}).State)
+	}
 	if err != nil {
 		return nil, err
 	}
-	if _, err = client.Partitions(ctx, name.Programs().Name); err == nil {
-		err = a.refresh(ctx)
-	}
-	switch {
+	switch err := a.refresh(ctx); {
 	case err != nil && !errors.Is(err, broker.ErrNotFound):
 		return nil, err
 	case a.Latest() > 0:
 		return a, nil
 	case hasRun:
 		// A new application of that name would take over the old one's checkpoints.
-		return nil, fmt.Errorf("the application %q has state, but %s has lost its programs, to a TTL, a quota, subscription expiry or deletion; "+
-			"to start afresh, delete the topics %s* or choose another --name", name, name.Programs().Name, name.prefix())
+		return nil, fmt.Errorf("the application %q has state, but %s has lost its programs, to a TTL, a quota, subscription expiry or deletion; %s",
+			name, name.Programs().Name, name.WayOut())
 	}
 	return nil, ErrNotFound
 }
@@ -106,10 +106,30 @@ func Create(ctx context.Context, client *broker.Client, name Name, slots int, fi
 	if err := checkZones(slots, e.zones); err != nil {
 		return nil, err
 	}
-	if _, err := appendEntry(ctx, client, name, e, name.topics(slots, first, nil)); err != nil {
+	// This one goes alone, since it may have to create the namespace.
+	if _, err := client.Ensure(ctx, name.Programs()); err != nil {
+		return nil, err
+	}
+	if err := refuseReplication(ctx, client, name); err != nil {
+		return nil, err
+	}
+	topics := slices.Concat(name.OfSeats(record.SlotsOf(slots, first.Program)), name.shared(first))
+	if _, err := appendEntry(ctx, client, name, e, topics); err != nil {
 		return nil, err
 	}
 	return Open(ctx, client, name)
+}
+
+// refuseReplication keeps a new application out of a namespace that is geo-replicated. Another cluster's replicator
+// would keep owners from their exclusive producers. It would also bring that cluster's records and, since the
+// subscriptions are marked as replicated, its acknowledgements.
+func refuseReplication(ctx context.Context, client *broker.Client, name Name) error {
+	remote, err := client.ReplicatedTo(ctx, name.Programs().Name)
+	if remote != "" {
+		return fmt.Errorf("the namespace is geo-replicated to %s, and an application's own topics must stay in one cluster: "+
+			"give a --namespace that is not replicated, and name the inputs and outputs in full, as TENANT/NAMESPACE/TOPIC", remote)
+	}
+	return err
 }
 
 // Check returns why a program cannot be deployed, if it cannot.
@@ -135,11 +155,14 @@ func (a *Application) Deploy(ctx context.Context, v *Version) (int, error) {
 	if err := a.Check(v); err != nil {
 		return 0, err
 	}
-	at, err := appendEntry(ctx, a.client, a.Name, entryOf(v), a.Name.topics(a.Slots, v, append(a.Zones(), "")))
+	// The topics of seats that exist are left alone. One that has been deleted must not come back empty.
+	setUp := append(a.Zones(), "")
+	added := slices.DeleteFunc(record.SlotsOf(a.Slots, v.Program), func(id record.SlotID) bool { return slices.Contains(setUp, id.Zone) })
+	at, err := appendEntry(ctx, a.client, a.Name, entryOf(v), slices.Concat(a.Name.ofSlots(added), a.Name.shared(v)))
 	if err != nil {
 		return 0, err
 	}
-	err = a.follow(ctx, func() bool { return a.position().Compare(at) >= 0 })
+	err = a.readUntil(ctx, func() bool { return a.position().Compare(at) >= 0 })
 	return a.Latest(), err
 }
 
@@ -148,10 +171,6 @@ func appendEntry(ctx context.Context, client *broker.Client, name Name, e entry,
 	if len(data) > broker.MaxMessage {
 		return broker.Position{}, fmt.Errorf("the compiled program takes %d bytes compressed, and the limit on Pulsar is %d: feed large fixed tables through a channel instead",
 			len(data), broker.MaxMessage)
-	}
-	// This one goes alone, since it may have to create the namespace.
-	if _, err := client.Ensure(ctx, name.Programs()); err != nil {
-		return broker.Position{}, err
 	}
 	if err := ensure(ctx, client, topics); err != nil {
 		return broker.Position{}, err
@@ -177,14 +196,12 @@ func (a *Application) Latest() int {
 
 // Version returns a version that has been deployed, reading the topic if it is not known yet.
 func (a *Application) Version(ctx context.Context, number int) (*Version, error) {
-	if number > a.Latest() {
-		if err := a.refresh(ctx); err != nil {
-			return nil, err
-		}
+	if err := a.readUntil(ctx, func() bool { return a.Latest() >= number }); err != nil {
+		return nil, fmt.Errorf("cannot read version %d of the program: %w", number, err)
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if number < 1 || number > len(a.entries) {
+	if number < 1 {
 		return nil, fmt.Errorf("%s holds no version %d", a.Name.Programs().Name, number)
 	}
 	if a.loaded[number] == nil {

@@ -4,17 +4,25 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
 	"cep/runtime/internal/cluster/broker"
 )
 
-// RecountInterval is how soon a new partition is noticed.
-const RecountInterval = time.Second
+const (
+	// RecountInterval is how soon a new partition is noticed.
+	RecountInterval = time.Second
+	// adminPatience is how long a topic that is known waits for the admin API.
+	adminPatience = 2 * time.Second
+	// adminRest is how long it then does without.
+	adminRest = 10 * time.Second
+)
 
 // A Catalog knows the partitions of the topics that an application shares with others, who may add partitions to one
-// or delete it at any time. Either way it is set up again.
+// or delete it at any time. Either way it is set up again. Only that needs the admin API, and while the API is down, a
+// topic that has once been set up is used as it is.
 type Catalog struct {
 	client *broker.Client
 	known  sync.Map // of broker.Topic to *count
@@ -24,6 +32,8 @@ type count struct {
 	mu         sync.Mutex
 	partitions []string
 	taken      time.Time
+	stale      bool      // it is to be set up again
+	noAdmin    time.Time // but not before then
 }
 
 // NewCatalog returns one that knows no topic yet.
@@ -47,30 +57,68 @@ func (ts *Catalog) Partition(ctx context.Context, t broker.Topic, index int) (st
 }
 
 func (ts *Catalog) atLeast(ctx context.Context, t broker.Topic, least int) ([]string, error) {
-	entry, _ := ts.known.LoadOrStore(t, new(count))
-	c := entry.(*count)
-	c.mu.Lock()
+	c := ts.lock(t)
 	defer c.mu.Unlock()
-	if known := len(c.partitions); known >= max(least, 1) {
-		if time.Since(c.taken) < RecountInterval {
-			return c.partitions, nil
-		}
-		// The admin API is asked only about a change.
-		if n, err := ts.client.CountPartitions(ctx, t.Name); err == nil && n == known {
-			c.taken = time.Now()
-			return c.partitions, nil
-		}
+	if len(c.partitions) >= max(least, 1) && time.Since(c.taken) < RecountInterval {
+		return c.partitions, nil
 	}
-	partitions, err := ts.client.Partitions(ctx, t.Name)
-	if errors.Is(err, broker.ErrNotFound) || err == nil && len(partitions) != len(c.partitions) {
-		partitions, err = ts.client.Ensure(ctx, t)
+	var err error
+	if c.partitions == nil {
+		c.partitions, err = ts.client.Ensure(ctx, t)
+	} else {
+		err = ts.recount(ctx, t, c)
 	}
 	if err != nil {
 		return nil, err
 	}
-	c.partitions, c.taken = partitions, time.Now()
-	return partitions, nil
+	c.taken = time.Now()
+	return c.partitions, nil
+}
+
+func (ts *Catalog) recount(ctx context.Context, t broker.Topic, c *count) error {
+	found, err := ts.client.LookUp(ctx, t.Name)
+	if err != nil && !errors.Is(err, broker.ErrNotFound) {
+		return err
+	}
+	if c.stale = c.stale || !slices.Equal(found, c.partitions); !c.stale {
+		return nil
+	}
+	if !ts.adminAnswers(ctx, t, c) {
+		// A new partition has its topic's policies, and its first consumer subscribes at the earliest message.
+		if len(found) > len(c.partitions) {
+			c.partitions = found
+		}
+		return nil
+	}
+	if found, err = ts.client.Ensure(ctx, t); err == nil {
+		c.partitions, c.stale = found, false
+	}
+	return err
+}
+
+func (ts *Catalog) adminAnswers(ctx context.Context, t broker.Topic, c *count) bool {
+	if time.Now().Before(c.noAdmin) {
+		return false
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, adminPatience, broker.ErrUnreachable)
+	defer cancel()
+	if _, err := ts.client.Partitions(ctx, t.Name); errors.Is(err, broker.ErrUnreachable) {
+		c.noAdmin = time.Now().Add(adminRest)
+		return false
+	}
+	return true
 }
 
 // Forget has a topic set up again when it is next asked about.
-func (ts *Catalog) Forget(t broker.Topic) { ts.known.Delete(t) }
+func (ts *Catalog) Forget(t broker.Topic) {
+	c := ts.lock(t)
+	defer c.mu.Unlock()
+	c.stale, c.taken = c.partitions != nil, time.Time{}
+}
+
+func (ts *Catalog) lock(t broker.Topic) *count {
+	entry, _ := ts.known.LoadOrStore(t, new(count))
+	c := entry.(*count)
+	c.mu.Lock()
+	return c
+}

@@ -3,9 +3,13 @@ package application
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"cep/runtime/internal/cluster/broker"
 )
+
+// readTimeout is how long an entry that is known of may take to come.
+const readTimeout = 20 * time.Second
 
 // Watch reads versions as they are deployed, until the context or the connection ends.
 // It calls changed at the start and after each.
@@ -22,7 +26,25 @@ func (a *Application) refresh(ctx context.Context) error {
 	if err != nil || cursor.Last.Entry < 0 {
 		return err
 	}
-	return a.follow(ctx, func() bool { return a.position().Compare(cursor.Last) >= 0 })
+	return a.readUntil(ctx, func() bool { return a.position().Compare(cursor.Last) >= 0 })
+}
+
+// readUntil reads entries that the topic should have, and gives up if they stop coming.
+func (a *Application) readUntil(ctx context.Context, enough func() bool) error {
+	if enough() {
+		return nil
+	}
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	silence := time.AfterFunc(readTimeout, func() {
+		stop(fmt.Errorf("%s has not delivered its next entry for %v: check the broker; if the topic has lost entries, then %s",
+			a.Name.Programs().Name, readTimeout, a.Name.WayOut()))
+	})
+	defer silence.Stop()
+	return a.follow(ctx, func() bool {
+		silence.Reset(readTimeout)
+		return enough()
+	})
 }
 
 func (a *Application) follow(ctx context.Context, enough func() bool) error {

@@ -151,15 +151,17 @@ func stem(id record.SlotID) string {
 	return fmt.Sprintf("zone.%x.%d", id.Zone, id.Index)
 }
 
-// topics returns all that must exist before a version is recorded, but for the slots of zones that are set up already.
-func (n Name) topics(slots int, v *Version, setUp []string) []broker.Topic {
-	ids := slices.DeleteFunc(record.SlotsOf(slots, v.Program), func(id record.SlotID) bool { return slices.Contains(setUp, id.Zone) })
-	return slices.Concat(n.OfSeats(ids), []broker.Topic{n.Rejected()}, n.Inputs(v.Program.Net.Program), Outputs(v.Program.Net.Program))
+// shared returns the topics that a version shares with users.
+func (n Name) shared(v *Version) []broker.Topic {
+	return slices.Concat([]broker.Topic{n.Rejected()}, n.Inputs(v.Program.Net.Program), Outputs(v.Program.Net.Program))
 }
 
 // OfSeats returns the logs and state topics of the clock and of some slots.
 func (n Name) OfSeats(slots []record.SlotID) []broker.Topic {
-	topics := []broker.Topic{n.Clock().Log, n.Clock().State}
+	return append([]broker.Topic{n.Clock().Log, n.Clock().State}, n.ofSlots(slots)...)
+}
+
+func (n Name) ofSlots(slots []record.SlotID) (topics []broker.Topic) {
 	for _, id := range slots {
 		topics = append(topics, n.Slot(id).Log, n.Slot(id).State)
 	}

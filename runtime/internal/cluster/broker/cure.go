@@ -38,6 +38,10 @@ func (s scope) cureInactivity() string {
 		"--disable-delete-while-inactive --max-inactive-duration 1m --delete-mode delete_when_no_subscriptions")
 }
 
+func (t topicName) cureAutoCreation() string {
+	return t.namespaceScope().command("set-auto-topic-creation", "--enable --type non-partitioned")
+}
+
 // cureExpiry has no form for a single topic.
 func (t topicName) cureExpiry() string {
 	return t.namespaceScope().command("set-subscription-expiration-time", "--time 0")

@@ -1,10 +1,13 @@
 package broker
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
 	"net/http"
+	"slices"
+	"strings"
 	"time"
 )
 
@@ -28,7 +31,7 @@ func (c *Client) Audit(ctx context.Context, t Topic) (Audit, error) {
 		return Audit{}, err
 	}
 	var a Audit
-	a.Set, err = c.setPolicies(ctx, name, t.policies())
+	a.Set, err = c.setPolicies(ctx, name.whole(), t.policies())
 	exposed := mayNot(err)
 	if err != nil && !exposed {
 		return Audit{}, err
@@ -37,11 +40,13 @@ func (c *Client) Audit(ctx context.Context, t Topic) (Audit, error) {
 		a.Set = nil
 	}
 	if t.Deduplicate {
-		return a, c.deduplicateAll(ctx, name.full)
+		partitions, err := c.LookUp(ctx, t.Name)
+		return a, cmp.Or(err, c.deduplicateAll(ctx, partitions))
 	}
 	if !t.KeepUnread {
 		return a, nil
 	}
+	awaitTurn(ctx)
 	stats, err := c.statsOnceMarked(ctx, name.full, t)
 	if err != nil {
 		return a, err
@@ -54,7 +59,41 @@ func (c *Client) Audit(ctx context.Context, t Topic) (Audit, error) {
 		a.Dangers = dangersIn(stats, t.Subscription, all)
 		a.Unseen = append(a.Unseen, Danger{"a message TTL", all.cureTTL()}, Danger{"deletion when caught up", all.cureInactivity()})
 	}
+	if remote := stats.remoteClusters(); remote != "" {
+		a.Dangers = append(a.Dangers, Danger{
+			"they are geo-replicated to " + remote + ", whose replicator can keep nodes from writing to them",
+			scope{group: "topics", name: "EACH_OWN_TOPIC"}.command("set-replication-clusters", "--clusters THIS_CLUSTER"),
+		})
+	}
 	return a, nil
+}
+
+// Glance asks one question, about one partition. It turns deduplication on again,
+// and makes an [Client.Audit] of a topic whose statistics show a danger.
+func (c *Client) Glance(ctx context.Context, t Topic, partition string) (Audit, error) {
+	if t.Deduplicate {
+		had, err := c.deduplicate(ctx, partition)
+		if had || err != nil {
+			return Audit{}, err
+		}
+		return Audit{Set: []string{deduplicated.name}}, nil
+	}
+	awaitTurn(ctx)
+	stats, err := c.stats(ctx, partition)
+	if err != nil || dangersIn(stats, t.Subscription, scope{}) == nil && stats.remoteClusters() == "" {
+		return Audit{}, err
+	}
+	return c.Audit(ctx, t)
+}
+
+// ReplicatedTo lists the other clusters to which a topic is copied, or nothing.
+func (c *Client) ReplicatedTo(ctx context.Context, topic string) (string, error) {
+	stats, err := c.stats(ctx, topic)
+	return stats.remoteClusters(), err
+}
+
+func (s topicStats) remoteClusters() string {
+	return strings.Join(slices.Sorted(maps.Keys(s.Replication)), ", ")
 }
 
 // statsOnceMarked returns a topic's statistics, after it has marked the subscription as [Client.Lock] does if need be.
@@ -96,33 +135,23 @@ func (c *Client) Expiry(ctx context.Context, topic string) ([]Danger, error) {
 	}
 	var ttl, expiry int64
 	var inactive inactivity
-	var applied, ofNamespace, ofTopic map[string]quota
-	for _, read := range []struct {
-		path    string
-		setting any
-	}{
-		{name.path("/messageTTL?applied=true"), &ttl},
-		{name.path("/inactiveTopicPolicies?applied=true"), &inactive},
-		{name.path("/backlogQuotaMap?applied=true"), &applied},
-		{name.path("/backlogQuotaMap"), &ofTopic},
-		{"namespaces/" + name.namespace + "/backlogQuotaMap", &ofNamespace},
-		{"namespaces/" + name.namespace + "/subscriptionExpirationTime", &expiry},
-	} {
-		if err := c.call(ctx, "read the policies of "+name.full, http.MethodGet, read.path, nil, read.setting); mayNot(err) {
-			return nil, nil
-		} else if err != nil {
-			return nil, err
-		}
+	err = c.readPolicies(ctx, name,
+		reading{name.path("/messageTTL?applied=true"), &ttl},
+		reading{name.path("/inactiveTopicPolicies?applied=true"), &inactive},
+		reading{"namespaces/" + name.namespace + "/subscriptionExpirationTime", &expiry})
+	var quotas map[string]quota
+	if err == nil {
+		quotas, err = c.quotas(ctx, name)
+	}
+	if mayNot(err) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
 	}
 
 	var dangers []Danger
 	if ttl > 0 {
 		dangers = append(dangers, Danger{fmt.Sprintf("its message TTL drops what is unread after %d s", ttl), name.topicScope().cureTTL()})
-	}
-	// The broker enforces each type of quota from the nearest level that has it, but reports one level alone as applied.
-	quotas := map[string]quota{}
-	for _, level := range []map[string]quota{applied, ofNamespace, ofTopic} {
-		maps.Copy(quotas, level)
 	}
 	for _, kind := range []string{sizeQuota, ageQuota} {
 		if q := quotas[kind]; q.Policy == "consumer_backlog_eviction" && q.isLimited() {
@@ -136,4 +165,35 @@ func (c *Client) Expiry(ctx context.Context, topic string) ([]Danger, error) {
 		dangers = append(dangers, Danger{fmt.Sprintf("its subscription expires after %d min with no node", expiry), name.cureExpiry()})
 	}
 	return dangers, nil
+}
+
+// quotas returns the backlog quotas that apply to a topic, by type. The broker enforces each type from the nearest
+// level that has it, but reports one level alone as applied.
+func (c *Client) quotas(ctx context.Context, name topicName) (map[string]quota, error) {
+	var applied, ofNamespace, ofTopic map[string]quota
+	err := c.readPolicies(ctx, name,
+		reading{name.path("/backlogQuotaMap?applied=true"), &applied},
+		reading{"namespaces/" + name.namespace + "/backlogQuotaMap", &ofNamespace},
+		reading{name.path("/backlogQuotaMap"), &ofTopic})
+	quotas := map[string]quota{}
+	for _, level := range []map[string]quota{applied, ofNamespace, ofTopic} {
+		maps.Copy(quotas, level)
+	}
+	return quotas, err
+}
+
+// A reading is a path of the admin API, and where its answer goes.
+type reading struct {
+	path    string
+	setting any
+}
+
+func (c *Client) readPolicies(ctx context.Context, name topicName, readings ...reading) error {
+	for _, r := range readings {
+		awaitTurn(ctx)
+		if err := c.call(ctx, "read the policies of "+name.full, http.MethodGet, r.path, nil, r.setting); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -17,6 +17,7 @@ type policy struct {
 	name        string
 	read, write string // what follows the topic in the admin API's paths
 	body        any
+	keep        time.Duration // for a retention with an end, in place of the body
 	// holds says whether what is read will do.
 	holds func(read func(any) error) (bool, error)
 }
@@ -88,7 +89,7 @@ func noQuota(kind string) policy {
 func keptFor(d time.Duration) policy {
 	return policy{
 		name: "retention", read: "/retention?applied=true", write: "/retention",
-		body:  map[string]int64{"retentionTimeInMinutes": max(int64(d/time.Minute), 1), "retentionSizeInMB": -1},
+		keep:  d,
 		holds: judging(func(r retention) bool { return r.RetentionTimeInMinutes != 0 && r.RetentionSizeInMB != 0 }),
 	}
 }
@@ -118,13 +119,21 @@ func mayNot(err error) bool { return errors.Is(err, ErrDenied) || errors.Is(err,
 // setPolicies writes the policies that do not hold, until all do, and returns their names. A broker applies one a
 // moment after it has answered, and may lose it to another node that sets another policy of the topic.
 func (c *Client) setPolicies(ctx context.Context, name topicName, policies []policy) (set []string, err error) {
+	for ; len(policies) > 0; policies = policies[1:] {
+		awaitTurn(ctx)
+		if holds, err := c.holds(ctx, name, policies[0]); err != nil {
+			return nil, err
+		} else if !holds {
+			break
+		}
+	}
 	err = retry(ctx, "set the policies of "+name.full, func() (done bool, err error) {
 		done = true
 		for _, p := range policies {
-			holds, err := p.holds(func(setting any) error { return c.get(ctx, p.name, name.full, p.read, setting) })
+			holds, err := c.holds(ctx, name, p)
 			if err == nil && !holds {
 				done, set = false, append(set, p.name)
-				err = c.call(ctx, "set the "+p.name+" of "+name.full, http.MethodPost, name.path(p.write), p.body, nil)
+				err = c.setPolicy(ctx, name, p)
 			}
 			if err != nil {
 				return false, err
@@ -135,6 +144,22 @@ func (c *Client) setPolicies(ctx context.Context, name topicName, policies []pol
 	return slices.Compact(slices.Sorted(slices.Values(set))), err
 }
 
+func (c *Client) holds(ctx context.Context, name topicName, p policy) (bool, error) {
+	return p.holds(func(setting any) error { return c.get(ctx, p.name, name.full, p.read, setting) })
+}
+
+func (c *Client) setPolicy(ctx context.Context, name topicName, p policy) error {
+	if p.keep > 0 {
+		// The broker refuses a retention that is not longer than the quota on the backlog's age.
+		quotas, err := c.quotas(unpaced(ctx), name)
+		if err != nil {
+			return err
+		}
+		p.body = map[string]int64{"retentionTimeInMinutes": max(int64(p.keep/time.Minute), quotas[ageQuota].LimitTime/60+1), "retentionSizeInMB": -1}
+	}
+	return c.call(ctx, "set the "+p.name+" of "+name.full, http.MethodPost, name.path(p.write), p.body, nil)
+}
+
 // deduplicate sees to it that a partition has acted on its topic's policy, which any role can tell. A broker that
 // loads a topic while it cannot read the policies goes on without them. It reports whether the partition had.
 func (c *Client) deduplicate(ctx context.Context, partition string) (had bool, err error) {
@@ -142,6 +167,7 @@ func (c *Client) deduplicate(ctx context.Context, partition string) (had bool, e
 	if err != nil {
 		return false, err
 	}
+	awaitTurn(ctx)
 	had = true
 	err = retry(ctx, "set the deduplication of "+name.full, func() (bool, error) {
 		if stats, err := c.stats(ctx, partition); err != nil || stats.DeduplicationStatus == "Enabled" {
@@ -157,12 +183,13 @@ func (c *Client) deduplicate(ctx context.Context, partition string) (had bool, e
 	return had, err
 }
 
-func (c *Client) deduplicateAll(ctx context.Context, topic string) error {
-	partitions, err := c.Partitions(ctx, topic)
-	for i := 0; err == nil && i < len(partitions); i++ {
-		_, err = c.deduplicate(ctx, partitions[i])
+func (c *Client) deduplicateAll(ctx context.Context, partitions []string) error {
+	for _, partition := range partitions {
+		if _, err := c.deduplicate(ctx, partition); err != nil {
+			return err
+		}
 	}
-	return err
+	return nil
 }
 
 // retry tries until a change has taken effect.

@@ -53,6 +53,7 @@ type topicStats struct {
 	StorageSize                                  int64
 	DeduplicationStatus                          string
 	BacklogQuotaLimitSize, BacklogQuotaLimitTime int64
+	Replication                                  map[string]struct{} // by remote cluster
 	Subscriptions                                map[string]struct {
 		MsgBacklog          int64
 		LastExpireTimestamp int64

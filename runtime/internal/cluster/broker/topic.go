@@ -44,6 +44,11 @@ var partitionSuffix = regexp.MustCompile(`-partition-[0-9]+$`)
 // topicOf returns the topic that a partition is of. Policies belong to that.
 func topicOf(partition string) string { return partitionSuffix.ReplaceAllString(partition, "") }
 
+// whole is topicOf for a name that has been parsed.
+func (t topicName) whole() topicName {
+	return topicName{topicOf(t.full), t.namespace, topicOf(t.local)}
+}
+
 // Ensure creates a topic and its namespace if they are missing, brings the topic's
 // policies into line where it may, and returns its partitions. Several nodes may call it at once.
 func (c *Client) Ensure(ctx context.Context, t Topic) ([]string, error) {
@@ -67,6 +72,10 @@ func (c *Client) Ensure(ctx context.Context, t Topic) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
+	if t.KeepUnread && partitions[0] != name.full {
+		return nil, failf(errPartitioned, "%s is partitioned, and must be a plain topic: delete it with `%s`; if the broker made it so, have an administrator run `%s`",
+			name.full, scope{group: "topics", name: name.full}.command("delete-partitioned-topic", "--force"), name.cureAutoCreation())
+	}
 	if t.Subscription != "" {
 		for _, partition := range partitions {
 			if err := c.createSubscription(ctx, partition, t); err != nil {
@@ -74,11 +83,11 @@ func (c *Client) Ensure(ctx context.Context, t Topic) ([]string, error) {
 			}
 		}
 	}
-	if _, err := c.setPolicies(ctx, name, t.policies()); err != nil && !mayNot(err) {
+	if _, err := c.setPolicies(ctx, name.whole(), t.policies()); err != nil && !mayNot(err) {
 		return nil, err
 	}
 	if t.Deduplicate {
-		if err := c.deduplicateAll(ctx, t.Name); err != nil {
+		if err := c.deduplicateAll(ctx, partitions); err != nil {
 			return nil, err
 		}
 	}
@@ -100,6 +109,20 @@ func (c *Client) Partitions(ctx context.Context, topic string) ([]string, error)
 		partitions[i] = fmt.Sprintf("%s-partition-%d", c.Qualify(topic), i)
 	}
 	return partitions, nil
+}
+
+// LookUp is [Client.Partitions] without the admin API. It may take a topic that does not exist for a plain one.
+func (c *Client) LookUp(ctx context.Context, topic string) ([]string, error) {
+	found := make(chan []string, 1)
+	err := await(ctx, func() error {
+		partitions, err := c.pulsar.TopicPartitions(c.Qualify(topic))
+		found <- partitions
+		return err
+	})
+	if err != nil {
+		return nil, c.explain("look up the partitions of "+c.Qualify(topic), err)
+	}
+	return <-found, nil
 }
 
 // Topics returns the short names of the topics in the client's namespace, sorted. A

@@ -175,3 +175,80 @@ func TestNamesStayNames(t *testing.T) {
 		wantError(t, errorOf(f.Ensure(f.ctx, Topic{Name: bad})), ErrOptions, "TENANT/NAMESPACE/NAME")
 	}
 }
+
+func TestRetentionOutlastsAQuotaOnAge(t *testing.T) {
+	f := setUp(t)
+	const month = 30 * 24 * 60
+	f.server.Admin(t, http.MethodPost, "namespaces/"+f.namespace+"/backlogQuota?backlogQuotaType=message_age",
+		map[string]any{"limitSize": -1, "limitTime": month * 60, "policy": "consumer_backlog_eviction"})
+	f.ensure(Topic{Name: "out", Retention: 7 * 24 * time.Hour})
+	if got := f.server.Admin(t, http.MethodGet, f.server.Topic("out")+"/retention", nil); !strings.Contains(string(got), fmt.Sprint(month+1)) {
+		t.Errorf("the retention is %s", got)
+	}
+}
+
+func TestAnOwnTopicThatTheBrokerPartitionsIsNamed(t *testing.T) {
+	f := setUp(t)
+	f.server.Admin(t, http.MethodPost, "namespaces/"+f.namespace+"/autoTopicCreation",
+		map[string]any{"allowAutoTopicCreation": true, "topicType": "partitioned", "defaultNumPartitions": 1})
+	f.write("log", "a") // as a role that may not create topics does
+	err := errorOf(f.Ensure(f.ctx, Topic{Name: "log", Subscription: "owner", KeepUnread: true}))
+	wantError(t, err, errPartitioned, "delete-partitioned-topic", "--type non-partitioned")
+}
+
+func TestOnePartitionServesAsATopic(t *testing.T) {
+	f := setUp(t)
+	f.server.Admin(t, http.MethodPost, "namespaces/"+f.namespace+"/messageTTL", 60)
+	f.ensure(Topic{Name: "t", Partitions: 2})
+	f.ensure(Topic{Name: "t-partition-0", Subscription: "app"})
+	if got := must(f.Expiry(f.ctx, "t-partition-0")); len(got) != 1 || !strings.Contains(got[0].Cure, "/t --ttl") {
+		t.Errorf("Expiry says %q", got)
+	}
+	out := Topic{Name: "t-partition-1", Deduplicate: true, Retention: time.Hour}
+	f.ensure(out)
+	if got := must(f.Audit(f.ctx, out)); !reflect.DeepEqual(got, Audit{}) {
+		t.Errorf("the audit found %+v", got)
+	}
+}
+
+func TestPacedLooksTakeATurnForEachQuestion(t *testing.T) {
+	t.Parallel()
+	server, gate := pulsartest.New(t).Gated(t)
+	f := connect(t, server, Options{})
+	log, out := Topic{Name: "log", Subscription: "owner", KeepUnread: true}, Topic{Name: "out", Partitions: 3, Deduplicate: true, Retention: time.Hour}
+	f.ensure(log)
+	partition := f.ensure(out)[2]
+
+	turns := make(chan time.Time, 100)
+	for range cap(turns) {
+		turns <- time.Time{}
+	}
+	paced, before := Paced(f.ctx, turns), gate.Passed.Load()
+	must(f.Audit(paced, log))
+	must(f.Audit(paced, out))
+	must(f.Expiry(paced, "out"))
+	must(f.Glance(paced, log, "log"))
+	must(f.Glance(paced, out, partition))
+	if taken, asked := cap(turns)-len(turns), gate.Passed.Load()-before; taken == 0 || int64(taken) != asked {
+		t.Errorf("%d turns were taken for %d questions", taken, asked)
+	}
+}
+
+func TestEntriesAreCountedAcrossLedgers(t *testing.T) {
+	f := setUp(t)
+	f.ensure(Topic{Name: "in", Subscription: "app"})
+	at := []Position{Earliest}
+	for range 3 {
+		f.server.Admin(t, http.MethodPut, f.server.Topic("in")+"/unload", nil) // which closes the ledger
+		at = append(at, f.write("in", "a b c")...)
+	}
+	ledgers, last := must(f.Ledgers(f.ctx, "in")), len(at)-1
+	for i, after := range at {
+		if n, exact := ledgers.Between(after, at[last]); n != int64(last-i) || !exact {
+			t.Errorf("after %v in %v: got %d (exact: %v), want %d", after, ledgers, n, exact, last-i)
+		}
+		if n, exact := Ledgers(nil).Between(after, at[last]); n != int64(min(last-i, 3)) || exact != (last-i < 3) {
+			t.Errorf("after %v, with no list: got %d (exact: %v)", after, n, exact)
+		}
+	}
+}

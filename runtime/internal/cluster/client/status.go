@@ -54,15 +54,7 @@ func hearAll(ctx context.Context, client *broker.Client, name application.Name) 
 
 // Hear passes on the reports that nodes make from now on, for as long as more are wanted.
 func Hear(ctx context.Context, client *broker.Client, name application.Name, more func(status.Report) bool) error {
-	partitions, err := client.Ensure(ctx, name.Status())
-	if err != nil {
-		return err
-	}
-	cursor, err := client.Cursor(ctx, partitions[0], "")
-	if err != nil {
-		return err
-	}
-	follower, err := client.Follow(ctx, partitions[0], cursor.Last)
+	follower, err := followStatus(ctx, client, name)
 	if err != nil {
 		return err
 	}
@@ -83,6 +75,23 @@ func Hear(ctx context.Context, client *broker.Client, name application.Name, mor
 			return nil
 		}
 	}
+}
+
+// followStatus needs the admin API only if the topic is missing and the broker does not make it on demand.
+func followStatus(ctx context.Context, client *broker.Client, name application.Name) (*broker.Follower, error) {
+	partitions, err := client.LookUp(ctx, name.Status().Name)
+	var end broker.Position
+	if err == nil {
+		end, err = client.End(ctx, partitions[0])
+	}
+	if errors.Is(err, broker.ErrNotFound) {
+		end = broker.Earliest
+		partitions, err = client.Ensure(ctx, name.Status())
+	}
+	if err != nil {
+		return nil, err
+	}
+	return client.Follow(ctx, partitions[0], end)
 }
 
 // Reports are the latest of each node, by name.
