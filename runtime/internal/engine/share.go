@@ -59,6 +59,9 @@ func (p *Program) Stage(hit Hit) int { return p.inputs[hit.input].Stage }
 // IsEverywhere reports whether a hit feeds a table or a replicated window.
 func (p *Program) IsEverywhere(hit Hit) bool { return p.inputs[hit.input].Everywhere }
 
+// FeedsTable reports whether a hit is for a table, which takes its event even if that is late.
+func (p *Program) FeedsTable(hit Hit) bool { return p.inputs[hit.input].table >= 0 }
+
 // Owns reports whether the address is in a slot's share.
 func (s Share) Owns(a Address) bool {
 	return s.hasZone(a.Zone) && (a.Everywhere || ShardOf(a.Hash, s.Count) == s.Index)

@@ -3,6 +3,7 @@ package order
 import (
 	"bytes"
 	"cmp"
+	"fmt"
 	"slices"
 
 	"cep/runtime/internal/engine"
@@ -22,7 +23,7 @@ const (
 // so turn and rank give the order.
 type buffer struct {
 	limit int64
-	spill *Spill
+	spill Spill
 
 	runs   heads[*run]
 	made   int   // how many runs there have been
@@ -154,26 +155,32 @@ func (b *buffer) spillMemory() error {
 // A run is events in order: a block in memory, and then any blocks on disk.
 type run struct {
 	block  []byte
-	later  []extent
+	later  []int // their numbers in the spill
 	memory int64 // what it counts against the limit; 0 for a run that was spilled
 }
 
-func (r *run) extend(block []byte, spill *Spill) error {
+func (r *run) extend(block []byte, spill Spill) error {
 	if r.block == nil {
 		r.block = bytes.Clone(block)
 		return nil
 	}
-	written, err := spill.write(block)
-	r.later = append(r.later, written)
-	return err
+	number, err := spill.Put(block)
+	if err != nil {
+		return fmt.Errorf("holding more events than --memory has room for: %w", err)
+	}
+	r.later = append(r.later, number)
+	return nil
 }
 
-func (r *run) next(spill *Spill) (event engine.Packed, err error) {
+func (r *run) next(spill Spill) (event engine.Packed, err error) {
 	event = engine.FirstPacked(r.block)
-	r.block = r.block[len(event):]
-	if len(r.block) == 0 && len(r.later) > 0 {
-		r.block, err = spill.read(r.later[0])
-		r.later = r.later[1:]
+	if r.block = r.block[len(event):]; len(r.block) > 0 || len(r.later) == 0 {
+		return event, nil
 	}
-	return event, err
+	number := r.later[0]
+	r.later = r.later[1:]
+	if r.block, err = spill.Get(number); err != nil {
+		return nil, fmt.Errorf("reading back held events: %w", err)
+	}
+	return event, spill.Free(number)
 }

@@ -12,6 +12,7 @@ import (
 	"cep/compiler/network"
 	"cep/lang/value"
 	"cep/runtime/internal/engine"
+	"cep/runtime/internal/testing/storetest"
 )
 
 // A script is a source that lends its chunks and spoils them once they are back, as a file's recycled chunks would.
@@ -170,7 +171,7 @@ func TestAnyChunkingAndMemoryGiveTheModelsOrder(t *testing.T) {
 	for seed := range uint64(300) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		var (
-			spill    Spill
+			spill    storetest.Spool
 			streams  []Input
 			sources  []*script
 			effects  []effect
@@ -205,8 +206,8 @@ func TestAnyChunkingAndMemoryGiveTheModelsOrder(t *testing.T) {
 		if wantLate != 0 {
 			t.Fatalf("seed %d: %d late events were not reported", seed, wantLate)
 		}
-		if err := spill.Close(); err != nil {
-			t.Fatal(err)
+		if spill.Size() != 0 {
+			t.Fatalf("seed %d: %d bytes are left on disk", seed, spill.Size())
 		}
 	}
 }
@@ -225,7 +226,7 @@ func TestLiveInputNeverPassesTheRealTime(t *testing.T) {
 		{Rows: pack(append([]engine.Event{{Time: 5000, Type: Clock}}, at(150, 250)...)), Now: 200},
 		{Now: 950},
 	}}
-	sorter := NewSorter(source, Timing{Lateness: 10}, 1<<20, new(Spill), new(engine.Buffer))
+	sorter := NewSorter(source, Timing{Lateness: 10}, 1<<20, new(storetest.Spool), new(engine.Buffer))
 	var got []string
 	for range source.chunks {
 		batch, err := sorter.Next()
@@ -245,7 +246,7 @@ func TestLiveInputNeverPassesTheRealTime(t *testing.T) {
 func TestSortedChunksArePassedOnAsTheyAre(t *testing.T) {
 	rows := at(10, 20, 30, 40, 50, 60, 70, 80)
 	source, copied := &script{chunks: []Chunk{chunkOf(rows[:4], 0, 5), chunkOf(rows, 4, 5)}}, new(engine.Buffer)
-	sorter, events := NewSorter(source, Timing{Lateness: 5}, 1<<20, new(Spill), copied), 0
+	sorter, events := NewSorter(source, Timing{Lateness: 5}, 1<<20, new(storetest.Spool), copied), 0
 	for batch := (Batch{}); batch.Until != End; events += batch.Events.Len() {
 		var err error
 		if batch, err = sorter.Next(); err != nil {
@@ -254,15 +255,6 @@ func TestSortedChunksArePassedOnAsTheyAre(t *testing.T) {
 	}
 	if events != len(rows) || copied.Len() != 2 {
 		t.Errorf("%d of %d events were copied, want only the last of each chunk", copied.Len(), events)
-	}
-}
-
-func TestASpillThatCannotBeWrittenNamesTheCure(t *testing.T) {
-	t.Setenv("TMPDIR", t.TempDir()+"/absent")
-	rows := randomRows(rand.New(rand.NewPCG(1, 0)), 0, 5000)
-	_, err := NewSorter(&script{chunks: []Chunk{{Rows: pack(rows), Now: End}}}, Timing{Lateness: End}, 0, new(Spill), new(engine.Buffer)).Next()
-	if err == nil || !strings.Contains(err.Error(), "TMPDIR") {
-		t.Errorf("got %v", err)
 	}
 }
 

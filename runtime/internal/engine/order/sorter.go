@@ -78,7 +78,7 @@ type Sorter struct {
 
 // NewSorter returns a sorter that has read nothing.
 // What it holds beyond that many bytes of memory goes to the spill, and what it releases of that goes to out.
-func NewSorter(source Source, timing Timing, memory int64, spill *Spill, out *engine.Buffer) *Sorter {
+func NewSorter(source Source, timing Timing, memory int64, spill Spill, out *engine.Buffer) *Sorter {
 	return &Sorter{
 		source: source, timing: timing, held: buffer{limit: memory, spill: spill, out: out},
 		newest: Start, marked: Start, watermark: Start, First: End, Last: Start,

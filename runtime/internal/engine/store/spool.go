@@ -4,19 +4,23 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"math/bits"
 	"os"
 )
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
-// A Spool keeps pieces that are written once, in order, and dropped together soon after. They go to a plain file,
-// since the database would sort and compact them for nothing. It serves one goroutine at a time.
+// A Spool keeps pieces that are written once and read a few times. They go to a plain file, since the database would
+// sort and compact them for nothing. A freed piece leaves its room to a later one of about its size, so a queue that
+// is never empty does not grow the file. It serves one goroutine at a time.
 type Spool struct {
 	dir    string
 	file   *os.File // nil while it is empty
 	linked bool     // the file still has a name
 	size   int64
 	pieces []spooled
+	used   int           // how many of them are not free
+	free   map[int][]int // the numbers of the others, by their room
 }
 
 type spooled struct {
@@ -25,22 +29,46 @@ type spooled struct {
 	checksum uint32
 }
 
+// roomFor rounds a size up to one of four in each doubling.
+func roomFor(size int) int {
+	step := 1 << max(bits.Len(uint(size))-3, 9)
+	return (size + step - 1) / step * step
+}
+
 // NewSpool returns an empty spool.
 func (s *Store) NewSpool() *Spool { return &Spool{dir: s.dir} }
 
 // Append adds a piece.
 func (s *Spool) Append(piece []byte) error {
+	_, err := s.Put(piece)
+	return err
+}
+
+// Put keeps a copy of a piece, and returns its number.
+func (s *Spool) Put(piece []byte) (int, error) {
 	if s.file == nil {
 		if err := s.create(); err != nil {
-			return diskError(s.dir, err)
+			return 0, diskError(s.dir, err)
 		}
 	}
-	if _, err := s.file.WriteAt(piece, s.size); err != nil {
-		return diskError(s.dir, err)
+	number := s.reserve(roomFor(len(piece)))
+	p := &s.pieces[number]
+	p.size, p.checksum = len(piece), crc32.Checksum(piece, castagnoli)
+	if _, err := s.file.WriteAt(piece, p.offset); err != nil {
+		return 0, diskError(s.dir, err)
 	}
-	s.pieces = append(s.pieces, spooled{s.size, len(piece), crc32.Checksum(piece, castagnoli)})
-	s.size += int64(len(piece))
-	return nil
+	return number, nil
+}
+
+func (s *Spool) reserve(room int) (number int) {
+	s.used++
+	if free := s.free[room]; len(free) > 0 {
+		s.free[room] = free[:len(free)-1]
+		return free[len(free)-1]
+	}
+	s.pieces = append(s.pieces, spooled{offset: s.size})
+	s.size += int64(room)
+	return len(s.pieces) - 1
 }
 
 func (s *Spool) create() (err error) {
@@ -52,20 +80,37 @@ func (s *Spool) create() (err error) {
 	}
 	// Where an open file may lose its name, not even a kill leaves it behind.
 	s.linked = os.Remove(s.file.Name()) != nil
+	s.free = map[int][]int{}
 	return nil
 }
 
 // AppendPiece appends to dst the piece that was added as the i-th, counted from 0.
 func (s *Spool) AppendPiece(dst []byte, i int) ([]byte, error) {
-	p, start := s.pieces[i], len(dst)
-	dst = append(dst, make([]byte, p.size)...)
-	if _, err := s.file.ReadAt(dst[start:], p.offset); err != nil {
+	piece, err := s.Get(i)
+	return append(dst, piece...), err
+}
+
+// Get returns a copy of a piece.
+func (s *Spool) Get(number int) ([]byte, error) {
+	p := s.pieces[number]
+	piece := make([]byte, p.size)
+	if _, err := s.file.ReadAt(piece, p.offset); err != nil {
 		return nil, diskError(s.dir, err)
 	}
-	if crc32.Checksum(dst[start:], castagnoli) != p.checksum {
+	if crc32.Checksum(piece, castagnoli) != p.checksum {
 		return nil, fmt.Errorf("%w in %s: a file there is damaged; check that disk", ErrDisk, s.dir)
 	}
-	return dst, nil
+	return piece, nil
+}
+
+// Free gives up a piece. The file goes with the last.
+func (s *Spool) Free(number int) error {
+	if s.used--; s.used == 0 {
+		return s.Drop()
+	}
+	room := roomFor(s.pieces[number].size)
+	s.free[room] = append(s.free[room], number)
+	return nil
 }
 
 // Drop empties the spool, and frees its room.

@@ -53,3 +53,34 @@ func TestASpoolsDiskFailsAsTheStoresDoes(t *testing.T) {
 		t.Errorf("with no folder: %v", err)
 	}
 }
+
+func TestAQueueThatIsNeverEmptyDoesNotGrowItsSpool(t *testing.T) {
+	const length = 50
+	s := spoolOf(t, t.TempDir())
+	pieceOf := func(i int) string { return strings.Repeat(string(rune('a'+i%26)), 16_000+i*7919%2000) }
+	var queue []int
+	for i := range 40 * length {
+		number, err := s.Put([]byte(pieceOf(i)))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if queue = append(queue, number); i < length {
+			continue
+		}
+		if got, err := s.Get(queue[0]); string(got) != pieceOf(i-length) || errors.Join(err, s.Free(queue[0])) != nil {
+			t.Fatalf("piece %d is wrong: %v", i-length, err)
+		}
+		queue = queue[1:]
+	}
+	if s.size > 2*length*18_000 {
+		t.Errorf("the file has %d bytes", s.size)
+	}
+	for _, number := range queue {
+		if err := s.Free(number); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if s.file != nil {
+		t.Error("an empty spool keeps its file")
+	}
+}

@@ -9,6 +9,7 @@ import (
 	"cep/internal/codec"
 	"cep/runtime/internal/engine"
 	"cep/runtime/internal/engine/order"
+	"cep/runtime/internal/engine/store"
 	"cep/runtime/internal/engine/workers"
 )
 
@@ -18,7 +19,8 @@ type feed struct {
 	pool    *workers.Pool
 	sources []*source
 	stream  order.Stream
-	spill   order.Spill
+	disk    *store.Store
+	spill   *store.Spool
 	live    bool
 	stop    context.CancelFunc
 
@@ -40,6 +42,8 @@ const roundShare = 16
 func (j *job) openFeed(ctx context.Context) (*feed, error) {
 	ctx, stop := context.WithCancel(ctx)
 	f := &feed{job: j, stop: stop, reports: newReporter(j), summary: newSummary(j.program.Net, j.Inputs), beforeReport: func() {}}
+	f.disk = store.New(j.Folder)
+	f.spill = f.disk.NewSpool()
 	f.pool = workers.New(j.Threads, len(j.Inputs)*j.chunksPerInput())
 	schemas, shared := map[int]*codec.Schema{}, &pulse{newest: order.Start}
 	texts := &sync.Pool{New: func() any { return new(codec.Chunk) }}
@@ -63,7 +67,7 @@ func (j *job) openFeed(ctx context.Context) (*feed, error) {
 			out = new(engine.Buffer)
 		}
 		timing := order.Timing{Lateness: j.lateness(in), Ordered: j.program.Net.IsOrdered(in.channel)}
-		s.sorter = order.NewSorter(s, timing, j.Memory/sortShare/int64(len(j.Inputs)), &f.spill, out)
+		s.sorter = order.NewSorter(s, timing, j.Memory/sortShare/int64(len(j.Inputs)), f.spill, out)
 		if j.isLive(in) {
 			// A file is opened when its turn comes, but the writer of a pipe may be waiting for that.
 			f.live, s.pulse, s.heard = true, shared, time.Now()
@@ -134,5 +138,5 @@ func (f *feed) close() {
 	f.stop()
 	f.pool.Close()
 	f.reports.close()
-	_ = f.spill.Close() // nothing in it is needed any more
+	_, _ = f.spill.Drop(), f.disk.Close() // nothing in them is needed any more
 }

@@ -38,7 +38,7 @@ type Options struct {
 
 	Threads int    // 0 is one for each core
 	Memory  int64  // bytes for sessions, and for sorting, beyond which they go to disk; 0 is 1 GiB
-	Folder  string // in which sessions go to disk; empty is the system's temporary one
+	Folder  string // in which those go to disk; empty is the system's temporary one
 
 	Results  io.Writer // one line for each result
 	OmitIDs  bool      // as golden files do

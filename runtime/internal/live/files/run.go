@@ -7,7 +7,6 @@ import (
 	"cep/runtime/internal/engine"
 	"cep/runtime/internal/engine/order"
 	"cep/runtime/internal/engine/stages"
-	"cep/runtime/internal/engine/store"
 )
 
 // A runner takes a feed through the engine, and prints the results.
@@ -40,10 +39,8 @@ func (j job) run(ctx context.Context) (*Summary, error) {
 		repeats: order.NewRepeats(j.program.Net.Program), printer: newPrinter(j, f.pool),
 	}
 	f.beforeReport = r.runRound
-	disk := store.New(j.Folder)
-	defer disk.Close()
 	r.engine = stages.New(j.program, f.pool, func(int) engine.Options {
-		o := engine.Options{Store: disk.NewSpace(), Memory: j.Memory / int64(j.Threads)}
+		o := engine.Options{Store: f.disk.NewSpace(), Memory: j.Memory / int64(j.Threads)}
 		if j.tracer != nil {
 			o.Trace = j.tracer.Hear
 		}

@@ -101,6 +101,14 @@ func (s *source) Late(e engine.Packed, l order.Late) (keep bool, err error) {
 	if s.job.sortsWhole(s.input) {
 		return false, errDisorder
 	}
+	onlyTables := true
+	for hit := range e.Hits() {
+		keep = keep || s.job.program.IsEverywhere(hit)
+		onlyTables = onlyTables && s.job.program.FeedsTable(hit)
+	}
+	if keep && onlyTables {
+		return true, nil // they take it all the same, so nothing has missed it
+	}
 	pos, current := e.Pos(), s.lent[len(s.lent)-1]
 	s.reportUpTo(pos.Entry)
 	s.feed.beforeReport()
@@ -110,9 +118,6 @@ func (s *source) Late(e engine.Packed, l order.Late) (keep bool, err error) {
 		cause += order.ClosedInstant
 	}
 	s.feed.reports.reject(s.input, problem{pos: pos, reason: reasonLate, cause: cause, kind: reasonLate, row: current.textAt(pos.Entry)})
-	for hit := range e.Hits() {
-		keep = keep || s.job.program.IsEverywhere(hit)
-	}
 	return keep, nil
 }
 
@@ -128,7 +133,11 @@ func (s *source) explainLate(time int64, l order.Late) string {
 		}
 		return text + fmt.Sprintf("is behind the clock, which ran on to %s while %s; for history sent in pieces, use --idle never", timeText(l.Watermark), while)
 	}
-	behind := durationText(order.Add(l.Newest, -time))
-	return text + fmt.Sprintf("is %s behind the newest, and the lateness is %s; `lateness %s` would admit it, as would --sort",
-		behind, durationText(s.job.lateness(s.input)), behind)
+	behind := order.Add(l.Newest, -time)
+	advice, admits := order.AdviseLateness(behind)
+	sort := ", or use --sort"
+	if admits {
+		sort = ", as would --sort"
+	}
+	return text + fmt.Sprintf("is %s behind the newest, and the lateness is %s; %s", durationText(behind), durationText(s.job.lateness(s.input)), advice+sort)
 }

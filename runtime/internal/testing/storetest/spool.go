@@ -2,13 +2,16 @@ package storetest
 
 import "bytes"
 
-// A Spool has the methods of the store's.
-type Spool struct{ pieces [][]byte }
+// A Spool has the methods of the store's. It never uses a number again, so reading a freed piece gives nothing.
+type Spool struct {
+	pieces [][]byte
+	size   int
+}
 
 // Append keeps a copy of a piece.
 func (s *Spool) Append(piece []byte) error {
-	s.pieces = append(s.pieces, bytes.Clone(piece))
-	return nil
+	_, err := s.Put(piece)
+	return err
 }
 
 // AppendPiece appends the i-th piece to dst.
@@ -16,8 +19,26 @@ func (s *Spool) AppendPiece(dst []byte, i int) ([]byte, error) {
 	return append(dst, s.pieces[i]...), nil
 }
 
+// Put keeps a copy of a piece, and returns its number.
+func (s *Spool) Put(piece []byte) (int, error) {
+	s.pieces, s.size = append(s.pieces, bytes.Clone(piece)), s.size+len(piece)
+	return len(s.pieces) - 1, nil
+}
+
+// Get returns a copy of a piece.
+func (s *Spool) Get(number int) ([]byte, error) { return bytes.Clone(s.pieces[number]), nil }
+
+// Free gives up a piece.
+func (s *Spool) Free(number int) error {
+	s.pieces[number], s.size = nil, s.size-len(s.pieces[number])
+	return nil
+}
+
+// Size returns the bytes that it keeps.
+func (s *Spool) Size() int { return s.size }
+
 // Drop empties the spool.
 func (s *Spool) Drop() error {
-	s.pieces = nil
+	*s = Spool{}
 	return nil
 }
