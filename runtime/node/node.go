@@ -20,8 +20,8 @@ type Secret = broker.Secret
 
 // A Target is an application on a Pulsar cluster, and the credentials for it. Only the URL is required.
 type Target struct {
-	URL       string
-	AdminURL  string // by default the same host, on port 8080
+	URL       string // with commas between several hosts
+	AdminURL  string // by default the same hosts, on port 8080
 	Namespace string // TENANT/NAMESPACE, by default public/default
 	Name      string // of the application, by default that of the program
 
@@ -33,13 +33,27 @@ type Target struct {
 	CAFile       string
 	CertFile     string
 	KeyFile      string
+
+	Listener string // which of the brokers' advertisedListeners to be sent to
+
+	// For OAuth 2's client credentials grant, in place of a token or a user.
+	OAuthTokenURL   string
+	OAuthClient     string
+	OAuthSecret     Secret
+	OAuthSecretFile string
+	OAuthAudience   string
+	OAuthScope      string // with spaces between several
 }
 
 func (t Target) internal() client.Target {
 	return client.Target{Name: t.Name, Broker: broker.Options{
-		URL: t.URL, AdminURL: t.AdminURL, Namespace: t.Namespace,
+		URL: t.URL, AdminURL: t.AdminURL, Listener: t.Listener, Namespace: t.Namespace,
 		Token: t.Token, TokenFile: t.TokenFile, User: t.User, Password: t.Password, PasswordFile: t.PasswordFile,
 		CAFile: t.CAFile, CertFile: t.CertFile, KeyFile: t.KeyFile,
+		OAuth: broker.OAuth{
+			TokenURL: t.OAuthTokenURL, Client: t.OAuthClient, Secret: t.OAuthSecret, SecretFile: t.OAuthSecretFile,
+			Audience: t.OAuthAudience, Scope: t.OAuthScope,
+		},
 	}}
 }
 

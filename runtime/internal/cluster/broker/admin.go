@@ -16,77 +16,99 @@ import (
 // grow by about a kilobyte for each client of the topic.
 const maxAnswer = 64 << 20
 
+// An adminRequest is for any host of the admin API.
+type adminRequest struct {
+	action        string // reads on from "cannot"
+	method, path  string
+	body          []byte
+	authorization string
+}
+
 // call makes a request of the admin API. The action reads on from "cannot". The body
 // and the answer, if not nil, are JSON; an empty answer leaves its value alone.
+// With a list of hosts, a slow request may be made twice.
 func (c *Client) call(ctx context.Context, action, method, path string, body, answer any) error {
-	request, err := c.newRequest(ctx, method, path, body)
+	request, err := c.newRequest(action, method, path, body)
 	if err != nil {
-		return fmt.Errorf("cannot %s: %w", action, err)
+		return err
+	}
+	content, err := ask(ctx, &c.admins, func(ctx context.Context, host string) ([]byte, error) {
+		if err := c.greetAdminHost(ctx, host); err != nil {
+			return nil, err
+		}
+		return c.exchange(ctx, host, request)
+	})
+	if err == nil && answer != nil && len(content) > 0 && json.Unmarshal(content, answer) != nil {
+		return notAdminAPI(c.admins.all[c.admins.last.Load()])
+	}
+	return err
+}
+
+func (c *Client) newRequest(action, method, path string, body any) (adminRequest, error) {
+	r := adminRequest{action: action, method: method, path: path}
+	var err error
+	if r.authorization, err = c.credentials.header(); err == nil && body != nil {
+		r.body, err = json.Marshal(body)
+	}
+	if err != nil {
+		return r, fmt.Errorf("cannot %s: %w", action, err)
+	}
+	return r, nil
+}
+
+// exchange makes a request of one host.
+func (c *Client) exchange(ctx context.Context, host string, r adminRequest) ([]byte, error) {
+	request, err := http.NewRequestWithContext(ctx, r.method, host+"/admin/v2/"+r.path, bytes.NewReader(r.body))
+	if err != nil {
+		return nil, fmt.Errorf("cannot %s: %w", r.action, err)
+	}
+	request.Header.Set("Content-Type", "application/json")
+	if r.authorization != "" {
+		request.Header.Set("Authorization", r.authorization)
 	}
 	response, err := c.http.Do(request)
 	if err != nil {
-		return c.adminUnreachable(ctx, errors.Unwrap(err))
+		return nil, adminUnreachable(ctx, host, errors.Unwrap(err))
 	}
 	defer response.Body.Close()
 	content, err := io.ReadAll(io.LimitReader(response.Body, maxAnswer))
 	switch {
 	case err != nil:
-		return c.adminUnreachable(ctx, err)
+		return nil, adminUnreachable(ctx, host, err)
 	case response.StatusCode >= http.StatusMultipleChoices:
-		return c.refusal(action, response.StatusCode, content)
-	case answer == nil || len(content) == 0:
-		return nil
-	case json.Unmarshal(content, answer) != nil:
-		return c.notAdminAPI()
+		return nil, adminRefusal(host, r.action, response.StatusCode, content)
 	}
-	return nil
+	return content, nil
 }
 
-func (c *Client) newRequest(ctx context.Context, method, path string, body any) (*http.Request, error) {
-	var content []byte
-	if body != nil {
-		var err error
-		if content, err = json.Marshal(body); err != nil {
-			return nil, err
-		}
-	}
-	request, err := http.NewRequestWithContext(ctx, method, c.adminURL+"/admin/v2/"+path, bytes.NewReader(content))
-	if err != nil {
-		return nil, err
-	}
-	request.Header.Set("Content-Type", "application/json")
-	if c.authorization != nil {
-		header, err := c.authorization()
-		if err != nil {
-			return nil, err
-		}
-		request.Header.Set("Authorization", header)
-	}
-	return request, nil
-}
-
-func (c *Client) adminUnreachable(ctx context.Context, err error) error {
+func adminUnreachable(ctx context.Context, host string, err error) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	return unreachable("Pulsar's admin API at "+c.adminURL, oneLine(err.Error()), "check --admin, and that the broker is running")
+	reason := oneLine(err.Error())
+	if strings.Contains(reason, "Client.Timeout") {
+		reason = fmt.Sprintf("no answer within %v", requestTimeout)
+	}
+	return unreachable("Pulsar's admin API at "+host, reason, "check --admin, and that the broker is running")
 }
 
-func (c *Client) notAdminAPI() error {
-	return failf(ErrUnreachable, "%s does not answer as Pulsar's admin API does: check --admin", c.adminURL)
+func notAdminAPI(host string) error {
+	return failf(ErrUnreachable, "%s does not answer as Pulsar's admin API does: check --admin", host)
 }
 
 // refusal words an answer that is not a success.
-func (c *Client) refusal(action string, status int, content []byte) error {
+func adminRefusal(host, action string, status int, content []byte) error {
 	var answer struct{ Reason string }
 	_ = json.Unmarshal(content, &answer) // Filters ahead of the API answer in other forms.
 	reason := oneLine(answer.Reason)
 	switch {
 	case status == http.StatusUnauthorized && reason == "":
 		// The API proper also says 401 when it means 403, but gives a reason.
-		return failf(ErrCredentials, "Pulsar's admin API at %s refused the credentials: %s", c.adminURL, credentialsCure)
+		return failf(ErrCredentials, "Pulsar's admin API at %s refused the credentials: %s", host, credentialsCure)
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:
 		return failf(ErrDenied, "cannot %s: permission denied; %s", action, permissionCure)
+	case limitIn(reason) != nil:
+		return limitIn(reason).reached(action)
 	case status == http.StatusNotFound:
 		return failf(ErrNotFound, "cannot %s: %s", action, reason)
 	case status == http.StatusMethodNotAllowed:
@@ -100,17 +122,32 @@ func (c *Client) refusal(action string, status int, content []byte) error {
 	}
 }
 
-// greetAdmin asks for the one thing that needs credentials but no permission.
 func (c *Client) greetAdmin(ctx context.Context) error {
-	var clusters []string
-	err := c.call(ctx, "list the clusters", http.MethodGet, "clusters", nil, &clusters)
-	switch {
-	case errors.Is(err, ErrDenied):
-		return nil
-	case errors.Is(err, ErrNotFound):
-		return c.notAdminAPI()
-	}
+	_, err := ask(ctx, &c.admins, func(ctx context.Context, host string) (string, error) { return host, c.greetAdminHost(ctx, host) })
 	return err
+}
+
+// greetAdminHost makes sure, once, that a host is Pulsar, since another program's 404 would pass for a missing topic.
+// It asks for the one thing that needs credentials but no permission.
+func (c *Client) greetAdminHost(ctx context.Context, host string) error {
+	if _, ok := c.greeted.Load(host); ok {
+		return nil
+	}
+	request, err := c.newRequest("list the clusters", http.MethodGet, "clusters", nil)
+	if err != nil {
+		return err
+	}
+	content, err := c.exchange(ctx, host, request)
+	switch {
+	case err == nil && json.Unmarshal(content, new([]string)) == nil, errors.Is(err, ErrDenied):
+		c.greeted.Store(host, true)
+		return nil
+	case err == nil, errors.Is(err, ErrNotFound):
+		return notAdminAPI(host)
+	case ctx.Err() != nil, errors.Is(err, ErrUnreachable), errors.Is(err, ErrCredentials):
+		return err
+	}
+	return failf(ErrUnreachable, "%v: check --admin %s", err, host)
 }
 
 // A topicName is a topic's full name, and its parts as they stand in a request's path.

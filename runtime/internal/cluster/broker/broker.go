@@ -19,14 +19,10 @@ package broker
 
 import (
 	"context"
-	"fmt"
 	"net/http"
 	"strings"
 	"sync"
 	"time"
-
-	"github.com/apache/pulsar-client-go/pulsar"
-	"github.com/apache/pulsar-client-go/pulsar/log"
 )
 
 const (
@@ -41,75 +37,45 @@ const (
 
 // A Client is a connection to one Pulsar cluster. It is safe for concurrent use.
 type Client struct {
-	pulsar        pulsar.Client
-	http          *http.Client
-	authorization func() (string, error)
-	url           string
-	adminURL      string
-	namespace     string
-	queue         int64 // the bytes that a reader or producer may have under way
-	log           *clientLog
-	ends          sync.Map // of partition to pulsar.Reader
-	stored        sync.Map // of resultsKey to *atomic.Int64: the highest number that the broker has confirmed
+	pulsar      *services
+	admins      hostList[string]
+	greeted     sync.Map // of the admin hosts that have proved to be Pulsar
+	http        *http.Client
+	credentials credentials
+	url         string
+	namespace   string
+	queue       int64 // the bytes that a reader or producer may have under way
+	log         *clientLog
+	ends        sync.Map // of partition to pulsar.Reader
+	stored      sync.Map // of resultsKey to *atomic.Int64: the highest number that the broker has confirmed
 }
 
 // LimitQueues sets about how many bytes each reader and producer may have under way. Call it before opening any.
 func (c *Client) LimitQueues(bytes int64) { c.queue = min(bytes, maxPendingBytes) }
 
-// Connect reaches the broker and its admin API, and fails at once if either
-// cannot be reached or refuses the credentials.
+// Connect reaches the broker and its admin API, and fails as soon as every host of either
+// has proved unreachable or has refused the credentials.
 func Connect(ctx context.Context, o Options) (*Client, error) {
 	s, err := o.resolve()
 	if err != nil {
 		return nil, err
 	}
-	watch := newClientLog(o.Log)
-	client, err := pulsar.NewClient(pulsar.ClientOptions{
-		URL:                s.url,
-		Authentication:     s.authentication,
-		TLSConfig:          s.tls,
-		ConnectionTimeout:  dialTimeout,
-		OperationTimeout:   requestTimeout,
-		KeepAliveInterval:  keepAlive,
-		MemoryLimitBytes:   -1, // Each Producer has its own bound, so a blocked one starves no other.
-		Logger:             log.NewLoggerWithSlog(watch.logger()),
-		MetricsCardinality: pulsar.MetricsCardinalityNone,
-		Description:        "cep",
-	})
-	if err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrOptions, err)
-	}
 	c := &Client{
-		pulsar: client, http: s.httpClient(), authorization: s.authorization,
-		url: s.url, adminURL: s.adminURL, namespace: s.namespace, queue: maxPendingBytes, log: watch,
+		admins: hostList[string]{all: s.adminURLs}, http: s.httpClient(), credentials: s.credentials,
+		url: strings.Join(s.urls, ","), namespace: s.namespace, queue: maxPendingBytes, log: newClientLog(o.Log),
 	}
-	if err := c.greet(ctx); err != nil {
+	c.pulsar = &services{probeTopic: c.Qualify(probeTopic) + "-partition-0"}
+	for _, url := range s.urls {
+		c.pulsar.all = append(c.pulsar.all, newService(url, &s, c.log))
+	}
+	if err = c.pulsar.greet(ctx); err == nil && !o.AdminOptional {
+		err = c.greetAdmin(ctx)
+	}
+	if err != nil {
 		c.Close()
 		return nil, err
 	}
 	return c, nil
-}
-
-// greet makes one harmless request of each of the broker's two ports.
-func (c *Client) greet(ctx context.Context) error {
-	ctx, stop := context.WithCancelCause(ctx)
-	defer stop(nil)
-	go func() {
-		select {
-		case reason := <-c.log.refusals:
-			stop(c.connectionError(reason))
-		case <-ctx.Done():
-		}
-	}()
-	// Any answer will do, even a denial: it shows that the handshake succeeded.
-	err := await(ctx, func() error {
-		_, _ = c.pulsar.TopicPartitions(c.Qualify(probeTopic) + "-partition-0")
-		return nil
-	})
-	if err != nil {
-		return err
-	}
-	return c.greetAdmin(ctx)
 }
 
 // probeTopic is asked about but never created.

@@ -15,8 +15,8 @@ var (
 	ErrCredentials  = errors.New("credentials refused")
 	ErrDenied       = errors.New("permission denied")
 	ErrNotFound     = errors.New("no such topic or subscription")
-	ErrBusy         = errors.New("held by another client") // a lock, fence, range or producer name
-	ErrBlocked      = errors.New("backlog quota exceeded")
+	ErrBusy         = errors.New("held by another client")      // a lock, fence, range or producer name
+	ErrBlocked      = errors.New("a quota or limit is reached") // it may pass, but needs telling at once
 	ErrTooLarge     = errors.New("message too large")
 	ErrDisconnected = errors.New("connection lost")
 	ErrClosed       = errors.New("closed")
@@ -40,7 +40,7 @@ func failf(kind error, format string, args ...any) error {
 }
 
 const (
-	credentialsCure = "check the token (--token-file), the user and password (--user, --password-file) or the certificate (--tls-cert)"
+	credentialsCure = "check the token (--token-file or the --oauth flags), the user and password (--user, --password-file) or the certificate (--tls-cert)"
 	permissionCure  = "ask for the permissions that docs/security.md lists"
 )
 
@@ -52,6 +52,14 @@ func (c *Client) explain(action string, err error) error {
 		return err
 	}
 	switch text := oneLine(err.Error()); {
+	case limitIn(text) != nil: // The broker gives most of these the code of a lock that is held.
+		return limitIn(text).reached(action)
+	case containsAny(text, "needs to be prefixed by the authentication role"):
+		return failf(ErrDenied, "cannot %s: the namespace wants each subscription's name to begin with the role's, and cep's names are fixed; "+
+			"have an administrator run `pulsar-admin namespaces set-subscription-auth-mode %s --subscription-auth-mode None`", action, c.namespace)
+	case containsAny(text, "existing shared producers"):
+		return failf(ErrBusy, "cannot %s: a producer that is not cep's is connected to it, such as a geo-replicator; "+
+			"disconnect it, or use a --namespace that is not replicated", action)
 	case containsAny(text, "ConsumerBusy", "ProducerBusy", "ProducerFenced", "ConsumerAssignError"):
 		return failf(ErrBusy, "cannot %s: another client holds it", action)
 	case containsAny(text, "ProducerBlockedQuotaExceeded"):
@@ -62,19 +70,24 @@ func (c *Client) explain(action string, err error) error {
 		return failf(ErrNotFound, "cannot %s: it does not exist", action)
 	case containsAny(text, "MessageTooBig", "exceeds MaxMessageSize"):
 		return failf(ErrTooLarge, "cannot %s: the message is above the broker's maxMessageSize, which must be at least its default of 5 MiB", action)
-	case containsAny(text, "connection error", "connection closed", "timed out", "TimeoutError"):
+	case isSilence(text):
 		return failf(ErrUnreachable, "cannot %s: Pulsar at %s does not answer", action, c.url)
 	default:
 		return fmt.Errorf("cannot %s: %w", action, err)
 	}
 }
 
+// isSilence reports whether an error of the client means that no broker answered.
+func isSilence(text string) bool {
+	return containsAny(text, "connection error", "connection closed", "timed out", "TimeoutError")
+}
+
 // connectionError words the reason for which the broker's port could not be used.
-func (c *Client) connectionError(reason string) error {
+func connectionError(host, reason string) error {
 	if containsAny(strings.ToLower(reason), "authenticat") {
-		return failf(ErrCredentials, "Pulsar at %s refused the credentials: %s", c.url, credentialsCure)
+		return failf(ErrCredentials, "Pulsar at %s refused the credentials: %s", host, credentialsCure)
 	}
-	return unreachable("Pulsar at "+c.url, reason, "check --pulsar, and that the broker is running")
+	return unreachable("Pulsar at "+host, reason, "check --pulsar, and that the broker is running")
 }
 
 // unreachable words a failure to connect to either port.

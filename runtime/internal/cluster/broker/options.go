@@ -2,20 +2,14 @@ package broker
 
 import (
 	"cmp"
-	"crypto/tls"
-	"crypto/x509"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"log/slog"
 	"net"
 	"net/http"
 	"net/url"
-	"os"
 	"strings"
 	"time"
-
-	"github.com/apache/pulsar-client-go/pulsar"
 
 	released "cep/runtime/internal/broker"
 )
@@ -25,21 +19,26 @@ import (
 const dialTimeout = 5 * time.Second
 
 // Options say where Pulsar is and who is calling. Only URL is required. The same
-// credentials serve the broker and its admin API.
+// credentials serve the broker and its admin API. Each file is read again for a new connection,
+// so renewing one needs no restart.
 type Options struct {
-	URL       string // pulsar://HOST[:PORT] or pulsar+ssl://HOST[:PORT]
-	AdminURL  string // by default the same host, on port 8080, or 8443 with TLS
+	URL       string // pulsar://HOST[:PORT] or pulsar+ssl://HOST[:PORT], with commas between several hosts
+	AdminURL  string // by default the same hosts, on port 8080, or 8443 with TLS
+	Listener  string // which of the brokers' advertisedListeners to be sent to
 	Namespace string // TENANT/NAMESPACE, by default public/default
 
 	Token        Secret
-	TokenFile    string // read for each connection and request, so a renewed token needs no restart
+	TokenFile    string
 	User         string
 	Password     Secret
 	PasswordFile string
+	OAuth        OAuth
 
 	CAFile   string // authorities to trust instead of the system's, in PEM
 	CertFile string // the client's certificate, in PEM; its identity if there is no token or user
 	KeyFile  string
+
+	AdminOptional bool // Connect does not try the admin API, for a caller that can do without it
 
 	Log *slog.Logger // told of messages that the client discards as corrupt, and of lost deduplication
 }
@@ -49,11 +48,10 @@ type Secret = released.Secret
 
 // settings are Options, checked and with their defaults.
 type settings struct {
-	url, adminURL, namespace string
-
-	tls            *tls.Config
-	authentication pulsar.Authentication
-	authorization  func() (string, error) // the admin API's header; nil for none
+	urls, adminURLs     []string
+	listener, namespace string
+	trust               *trust
+	credentials         credentials
 }
 
 func (o Options) resolve() (settings, error) {
@@ -67,24 +65,25 @@ func (o Options) resolve() (settings, error) {
 }
 
 func (o Options) settleAddresses(s *settings) error {
-	service, err := parseURL("--pulsar", o.URL, "pulsar", "pulsar+ssl", "pulsar://localhost:6650")
+	hosts, err := parseHosts("--pulsar", o.URL, "pulsar", "pulsar+ssl", "pulsar://localhost:6650")
 	if err != nil {
 		return err
 	}
-	// A service URL may list several brokers.
-	first, _, _ := strings.Cut(service.Host, ",")
-	host := (&url.URL{Host: first}).Hostname()
-	usual := "http://" + net.JoinHostPort(host, "8080")
-	if service.Scheme == "pulsar+ssl" {
-		usual = "https://" + net.JoinHostPort(host, "8443")
+	scheme, port := "http", "8080"
+	if hosts[0].Scheme == "pulsar+ssl" {
+		scheme, port = "https", "8443"
 	} else if o.CAFile != "" || o.CertFile != "" {
 		return errors.New("a certificate is given, but --pulsar does not use TLS: write pulsar+ssl://HOST:6651")
 	}
-	admin, err := parseURL("--admin", cmp.Or(o.AdminURL, usual), "http", "https", "http://localhost:8080")
-	if err != nil {
+	var admins []*url.URL
+	if o.AdminURL == "" {
+		for _, host := range hosts {
+			admins = append(admins, &url.URL{Scheme: scheme, Host: net.JoinHostPort(host.Hostname(), port)})
+		}
+	} else if admins, err = parseHosts("--admin", o.AdminURL, "http", "https", "http://localhost:8080"); err != nil {
 		return err
 	}
-	s.url, s.adminURL = service.String(), admin.String()
+	s.urls, s.adminURLs, s.listener = distinct(hosts), distinct(admins), o.Listener
 
 	s.namespace = cmp.Or(o.Namespace, "public/default")
 	if tenant, name, _ := strings.Cut(s.namespace, "/"); tenant == "" || name == "" || strings.Contains(name, "/") {
@@ -93,104 +92,10 @@ func (o Options) settleAddresses(s *settings) error {
 	return nil
 }
 
-// parseURL never quotes a URL that it refuses, since that may hold a password.
-func parseURL(flag, text, plain, secure, example string) (*url.URL, error) {
-	if strings.ContainsAny(text, "@?#") {
-		return nil, fmt.Errorf("%s must hold no credentials or parameters: use --token-file, or --user and --password-file", flag)
-	}
-	u, err := url.Parse(strings.TrimRight(text, "/"))
-	if err != nil || u.Host == "" || u.Scheme != plain && u.Scheme != secure {
-		return nil, fmt.Errorf("%s needs a %s:// or %s:// address, such as %s", flag, plain, secure, example)
-	}
-	return u, nil
-}
-
-func (o Options) settleTLS(s *settings) error {
-	s.tls = &tls.Config{MinVersion: tls.VersionTLS12}
-	if o.CAFile != "" {
-		pem, err := os.ReadFile(o.CAFile)
-		if err != nil {
-			return fmt.Errorf("--tls-ca: %w", err)
-		}
-		s.tls.RootCAs = x509.NewCertPool()
-		if !s.tls.RootCAs.AppendCertsFromPEM(pem) {
-			return fmt.Errorf("--tls-ca: %s holds no certificate in PEM form", o.CAFile)
-		}
-	}
-	if (o.CertFile == "") != (o.KeyFile == "") {
-		return errors.New("--tls-cert and --tls-key go together")
-	}
-	if o.CertFile == "" {
-		return nil
-	}
-	// Loading it for each connection picks up a renewed certificate.
-	s.tls.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) {
-		pair, err := tls.LoadX509KeyPair(o.CertFile, o.KeyFile)
-		return &pair, err
-	}
-	if _, err := s.tls.GetClientCertificate(nil); err != nil {
-		return fmt.Errorf("--tls-cert and --tls-key: %w", err)
-	}
-	s.authentication = pulsar.NewAuthenticationFromTLSCertSupplier(func() (*tls.Certificate, error) {
-		return s.tls.GetClientCertificate(nil)
-	})
-	return nil
-}
-
-func (o Options) settleCredentials(s *settings) error {
-	hasToken, hasPassword := o.Token != "" || o.TokenFile != "", o.Password != "" || o.PasswordFile != ""
-	switch {
-	case hasToken && (hasPassword || o.User != ""):
-		return errors.New("give a token or a user and password, not both")
-	case hasPassword != (o.User != ""):
-		return errors.New("--user and a password (--password-file or CEP_PASSWORD) go together")
-	case hasToken:
-		token := func() (string, error) {
-			text, err := readSecret("--token-file", o.TokenFile, o.Token)
-			return strings.TrimSpace(text), err
-		}
-		s.authentication = pulsar.NewAuthenticationTokenFromSupplier(token)
-		s.authorization = func() (string, error) {
-			text, err := token()
-			return "Bearer " + text, err
-		}
-		_, err := token()
-		return err
-	case hasPassword:
-		password, err := readSecret("--password-file", o.PasswordFile, o.Password)
-		if err != nil {
-			return err
-		}
-		header := "Basic " + base64.StdEncoding.EncodeToString([]byte(o.User+":"+password))
-		s.authorization = func() (string, error) { return header, nil }
-		s.authentication, err = pulsar.NewAuthenticationBasic(o.User, password)
-		return err
-	}
-	return nil
-}
-
-// readSecret returns the one line of a file, or else the secret that was given directly.
-func readSecret(flag, file string, given Secret) (string, error) {
-	text := string(given)
-	if file != "" {
-		content, err := os.ReadFile(file)
-		if err != nil {
-			// The name is left out: it may be the secret itself, put there by mistake.
-			return "", fmt.Errorf("%s cannot be read: %w", flag, errors.Unwrap(err))
-		}
-		text = string(content)
-	}
-	text = strings.TrimRight(text, "\r\n")
-	if text == "" || strings.ContainsAny(text, "\r\n") {
-		return "", fmt.Errorf("%s, or the variable in its place, must hold the secret alone, on one line", flag)
-	}
-	return text, nil
-}
-
 func (s settings) httpClient() *http.Client {
 	transport := &http.Transport{
 		DialContext:         (&net.Dialer{Timeout: dialTimeout}).DialContext,
-		TLSClientConfig:     s.tls.Clone(),
+		DialTLSContext:      s.trust.dial,
 		MaxIdleConnsPerHost: 32,
 		DisableCompression:  true,             // The clock's polls are many and small.
 		IdleConnTimeout:     20 * time.Second, // The broker hangs up after 30.

@@ -172,18 +172,6 @@ func TestBadOptions(t *testing.T) {
 	}
 }
 
-func TestDefaultAdminURL(t *testing.T) {
-	for service, want := range map[string]string{
-		"pulsar://a":               "http://a:8080",
-		"pulsar://a:6650,b:6650/":  "http://a:8080",
-		"pulsar+ssl://[::1]:6651/": "https://[::1]:8443",
-	} {
-		if s, err := (Options{URL: service}).resolve(); s.adminURL != want {
-			t.Errorf("%s: got %q, %v; want %s", service, s.adminURL, err, want)
-		}
-	}
-}
-
 func TestSecretsDoNotPrint(t *testing.T) {
 	o := Options{Token: "hunter2", Password: "hunter2"}
 	var out bytes.Buffer

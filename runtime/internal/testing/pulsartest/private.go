@@ -2,31 +2,21 @@ package pulsartest
 
 import (
 	"bytes"
-	"fmt"
+	"errors"
+	"math/rand/v2"
 	"net"
 	"net/http"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"strconv"
+	"sync"
 	"testing"
-	"time"
 
 	"cep/runtime/internal/testing/project"
 )
 
-// startTimeout allows for downloading Pulsar, the first time, on a busy machine.
-const startTimeout = 5 * time.Minute
-
 // A Broker is a test's own broker, and its namespace public/default.
 type Broker struct {
 	Pulsar
-
-	t       testing.TB
-	log     string
-	command []string
-	process *os.Process
-	exited  chan struct{}
+	*Process
 }
 
 // Start starts a broker on free ports, which takes some ten seconds, and stops it when
@@ -40,90 +30,51 @@ func Start(t testing.TB, settings ...string) *Broker {
 
 func newBroker(t testing.TB, settings []string) *Broker {
 	t.Helper()
-	for _, tool := range []string{"java", "mvn"} {
-		if _, err := exec.LookPath(tool); err != nil {
-			unavailable(t, "a private broker needs "+tool)
-		}
-	}
-	dir, port, adminPort := t.TempDir(), freePort(t), freePort(t)
-	b := &Broker{
-		Pulsar:  Pulsar{URL: "pulsar://127.0.0.1:" + port, AdminURL: "http://127.0.0.1:" + adminPort, Namespace: "public/default"},
-		t:       t,
-		log:     filepath.Join(dir, "broker.log"),
-		command: append([]string{project.Path("pulsar/start"), dir, port, adminPort}, settings...),
-	}
-	t.Cleanup(b.Kill)
+	need(t, "java", "mvn")
+	port, adminPort := freePort(t), freePort(t)
+	b := &Broker{Pulsar: Pulsar{URL: "pulsar://127.0.0.1:" + port, AdminURL: "http://127.0.0.1:" + adminPort, Namespace: "public/default"}}
+	command := append([]string{project.Path("pulsar/start"), t.TempDir(), port, adminPort}, settings...)
+	b.Process = newProcess(t, "the broker at "+b.URL, func() error { return b.hasNamespace() }, command...)
 	return b
 }
 
-func freePort(t testing.TB) string {
+func (p Pulsar) hasNamespace() error {
+	answer, err := p.request(http.MethodGet, "namespaces/public", nil)
+	if err == nil && !bytes.Contains(answer, []byte(`"public/default"`)) {
+		return errors.New("it has no namespace public/default")
+	}
+	return err
+}
+
+func freePort(t testing.TB) string { return strconv.Itoa(freePorts(t, 1)) }
+
+// freePorts returns the first of n ports in a row. They lie below those that the kernel hands out, so that no
+// outgoing connection takes one while its broker starts or is down.
+func freePorts(t testing.TB, n int) int {
 	t.Helper()
-	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer listener.Close()
-	return strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
-}
-
-// Kill ends the broker as kill -9 does.
-func (b *Broker) Kill() {
-	if b.process != nil {
-		_ = b.process.Kill() // It may have ended by itself.
-		<-b.exited
-		b.process = nil
-	}
-}
-
-// Restart kills the broker if it runs, starts it on the same ports and data, and
-// waits until it is ready.
-func (b *Broker) Restart() {
-	b.t.Helper()
-	b.Kill()
-	if err := b.launch(); err != nil {
-		b.t.Fatal(err)
-	}
-	if err := b.awaitReady(); err != nil {
-		log, _ := os.ReadFile(b.log)
-		b.t.Fatalf("%v; its log ends:\n%s", err, log[max(len(log)-4000, 0):])
-	}
-}
-
-func (b *Broker) launch() error {
-	log, err := os.Create(b.log)
-	if err != nil {
-		return err
-	}
-	defer log.Close()
-	cmd := exec.Command(b.command[0], b.command[1:]...) // It must outlive the test's context, for other cleanups.
-	cmd.Stdout, cmd.Stderr = log, log
-	// A broker that lives for a minute never repays the optimising compiler.
-	cmd.Env = append(os.Environ(), "PULSAR_JAVA_FLAGS=-XX:TieredStopAtLevel=1")
-	if err := cmd.Start(); err != nil {
-		return err
-	}
-	exited := make(chan struct{})
-	b.process, b.exited = cmd.Process, exited
-	go func() {
-		_ = cmd.Wait()
-		close(exited)
-	}()
-	return nil
-}
-
-func (b *Broker) awaitReady() error {
-	deadline := time.After(startTimeout)
-	for {
-		answer, err := b.request(http.MethodGet, "namespaces/public", nil)
-		if err == nil && bytes.Contains(answer, []byte(`"public/default"`)) {
-			return nil
-		}
-		select {
-		case <-b.exited:
-			return fmt.Errorf("the broker at %s exited", b.URL)
-		case <-deadline:
-			return fmt.Errorf("the broker at %s is not ready after %v", b.URL, startTimeout)
-		case <-time.After(200 * time.Millisecond):
+	const lowest, span = 10000, 9900
+	for range 1000 {
+		if first := lowest + rand.IntN(span); areFree(first, n) {
+			return first
 		}
 	}
+	t.Fatalf("found no %d free ports", n)
+	return 0
+}
+
+// chosen holds the ports that this process has picked, which may not be listened on yet.
+var chosen sync.Map
+
+func areFree(first, n int) bool {
+	for port := first; port < first+n; port++ {
+		if _, taken := chosen.LoadOrStore(port, true); taken {
+			return false
+		}
+		listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: port})
+		if err != nil {
+			return false
+		}
+		_ = listener.Close()
+	}
+	return true
 }

@@ -28,8 +28,10 @@ type Pulsar struct {
 	URL       string
 	AdminURL  string
 	Namespace string
+	CAFile    string // of a [Deployment]
 
-	token string // the superuser's, on a secured broker
+	token      string // the superuser's, on a secured broker
+	plainAdmin string // where Admin goes, if AdminURL has TLS or is a list
 }
 
 // New creates an empty namespace on the shared broker.
@@ -69,7 +71,11 @@ func (p Pulsar) Fresh(t testing.TB) Pulsar {
 
 // Flags are the arguments that point a cep command at the namespace.
 func (p Pulsar) Flags() []string {
-	return []string{"--pulsar", p.URL, "--admin", p.AdminURL, "--namespace", p.Namespace}
+	flags := []string{"--pulsar", p.URL, "--admin", p.AdminURL, "--namespace", p.Namespace}
+	if p.CAFile != "" {
+		flags = append(flags, "--tls-ca", p.CAFile)
+	}
+	return flags
 }
 
 // Topic returns the admin API's path of a topic in the namespace.
@@ -95,7 +101,7 @@ func (p Pulsar) request(method, path string, body any) ([]byte, error) {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, method, p.AdminURL+"/admin/v2/"+path, &content)
+	request, err := http.NewRequestWithContext(ctx, method, cmp.Or(p.plainAdmin, p.AdminURL)+"/admin/v2/"+path, &content)
 	if err != nil {
 		return nil, err
 	}

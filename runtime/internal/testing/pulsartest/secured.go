@@ -9,8 +9,8 @@ import (
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"encoding/base64"
+	"encoding/json"
 	"encoding/pem"
-	"fmt"
 	"net"
 	"os"
 	"path/filepath"
@@ -75,9 +75,13 @@ func StartSecured(t testing.TB, settings ...string) *Secured {
 }
 
 // Token returns a JSON Web Token for a role.
-func (s *Secured) Token(role string) string {
+func (s *Secured) Token(role string) string { return s.sign(map[string]any{"sub": role}) }
+
+func (s *Secured) sign(content map[string]any) string {
+	payload, err := json.Marshal(content)
+	s.check(err)
 	encode := base64.RawURLEncoding.EncodeToString
-	claims := encode([]byte(`{"alg":"HS256"}`)) + "." + encode(fmt.Appendf(nil, `{"sub":%q}`, role))
+	claims := encode([]byte(`{"alg":"HS256"}`)) + "." + encode(payload)
 	signature := hmac.New(sha256.New, s.secret)
 	signature.Write([]byte(claims))
 	return claims + "." + encode(signature.Sum(nil))
