@@ -3,13 +3,11 @@ package node
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"io"
 
 	"cep/compiler/network"
 	"cep/runtime/internal/cluster/client"
-	"cep/runtime/internal/console"
 	"cep/runtime/internal/live/files"
 	"cep/runtime/replay"
 )
@@ -46,21 +44,6 @@ type TailOptions struct {
 // Tail prints an application's results from the earliest on, as a run on files would. It outlasts outages.
 func Tail(ctx context.Context, net *network.Network, target Target, o TailOptions) error {
 	return exported(client.Tail(ctx, net, target.internal(), client.TailOptions(o)))
-}
-
-// Status writes how an application's nodes are, as text or as JSON.
-// If the target has no name, the application is that of the program named, or else the only one in the namespace.
-func Status(ctx context.Context, program string, t Target, asJSON bool, out io.Writer) error {
-	status, err := client.Status(ctx, program, t.internal())
-	if err != nil {
-		return exported(err)
-	}
-	if !asJSON {
-		return console.WriteText(out, status)
-	}
-	encoder := json.NewEncoder(out)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(status)
 }
 
 // Deploy changes the program of a running application to another, given as a .cepx file, and returns once that is

@@ -20,6 +20,8 @@ import (
 const (
 	// deployPatience is how long a deploy waits before it says what for.
 	deployPatience = 3 * time.Second
+	// switchPatience is how long it then waits for the clock to reach the time of the switch.
+	switchPatience = 2 * time.Second
 	// leaderTimeout is how long a deploy waits for word from any leader. It is well above a takeover.
 	leaderTimeout = 15 * time.Second
 )
@@ -56,10 +58,17 @@ func Deploy(ctx context.Context, program []byte, t Target, dryRun bool, out, not
 			return err
 		}
 	}
-	if err := awaitActive(ctx, client, name, number, notes); err != nil {
+	switchWaits, err := awaitActive(ctx, client, name, number, notes)
+	if errors.Is(err, errNoLeader) {
+		err = cmp.Or(checkAnswers(ctx, client, name), err)
+	}
+	if err != nil {
 		return fmt.Errorf("version %d is stored and will take over as soon as it can, but is not active yet: %w", number, err)
 	}
 	fmt.Fprintf(notes, "cep: version %d of %s is active\n", number, name)
+	if switchWaits != "" {
+		fmt.Fprintln(notes, "cep: the old rules still run on events from before its time; waiting for", switchWaits)
+	}
 	return nil
 }
 
@@ -112,20 +121,22 @@ func writeChanges(out io.Writer, last, next *network.Network) error {
 
 var errNoLeader = errors.New("no node leads the application; start one with `cep run --pulsar`")
 
-// awaitActive listens to the leader until a version is active, and passes on what that waits for.
-func awaitActive(ctx context.Context, client *broker.Client, name application.Name, version int, notes io.Writer) error {
+// awaitActive listens to the leader until a version is active, and passes on what that waits for. The time of the
+// switch is then fixed, but the clock may be far behind it. If so, it returns what the switch waits for.
+func awaitActive(ctx context.Context, client *broker.Client, name application.Name, version int, notes io.Writer) (switchWaits string, err error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	silence := time.AfterFunc(leaderTimeout, func() { stop(errNoLeader) })
 	defer silence.Stop()
-	noted := time.Now()
-	return Hear(ctx, client, name, func(r status.Report) bool {
+	noted, active := time.Now(), time.Time{}
+	err = Hear(ctx, client, name, func(r status.Report) bool {
 		if r.Clock == nil {
 			return true
 		}
 		silence.Reset(leaderTimeout)
 		if r.Clock.Version >= version {
-			return false
+			active, switchWaits = cmp.Or(active, time.Now()), r.DeployWaiting
+			return switchWaits != "" && time.Since(active) < switchPatience
 		}
 		if time.Since(noted) > deployPatience {
 			fmt.Fprintln(notes, "cep: waiting for", cmp.Or(r.DeployWaiting, r.Clock.Waiting, "the leader"))
@@ -133,4 +144,8 @@ func awaitActive(ctx context.Context, client *broker.Client, name application.Na
 		}
 		return true
 	})
+	if !active.IsZero() {
+		return switchWaits, nil
+	}
+	return "", err
 }

@@ -1,9 +1,11 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -18,6 +20,9 @@ const (
 	shortestHearing = status.ReportInterval + 2*status.ReportGap
 	longestHearing  = 3 * status.ReportInterval
 
+	// openTimeout is how long Status waits for an answer that it can do without.
+	openTimeout = 10 * time.Second
+
 	// forgetAfter is when the report of a node that has fallen silent is dropped.
 	forgetAfter = time.Minute
 )
@@ -25,24 +30,47 @@ const (
 // Status returns how an application's nodes are.
 // If the target has no name, the application is that of the program named, or else the only one in the namespace.
 func Status(ctx context.Context, program string, t Target) (status.Cluster, error) {
+	t.Broker.AdminOptional = true
 	client, name, err := t.Connect(ctx, program, nil)
 	if err != nil {
 		return status.Cluster{}, err
 	}
 	defer client.Close()
-	if _, err := openApplication(ctx, client, name); err != nil {
-		return status.Cluster{}, err
+	// Without the admin API the application cannot be read, but its nodes can be heard, and they tell of that.
+	opening, stop := context.WithTimeoutCause(ctx, openTimeout, errSlowOpen)
+	defer stop()
+	_, unopened := openApplication(opening, client, name)
+	if unopened != nil && !errors.Is(unopened, broker.ErrUnreachable) {
+		return status.Cluster{}, unopened
 	}
 	heard, err := hearAll(ctx, client, name)
+	if err == nil && len(heard) == 0 {
+		err = cmp.Or(unopened, checkAnswers(ctx, client, name))
+	}
 	return heard.Merge(name), err
+}
+
+var errSlowOpen = fmt.Errorf("%w: the application could not be read within %v; check the broker, and --admin", broker.ErrUnreachable, openTimeout)
+
+// checkAnswers tells a broker that has fallen silent from nodes that have.
+func checkAnswers(ctx context.Context, client *broker.Client, name application.Name) error {
+	ctx, stop := context.WithTimeoutCause(ctx, openTimeout, errors.New("the broker has stopped answering: check that it is running"))
+	defer stop()
+	_, err := client.LookUp(ctx, name.Status().Name)
+	return err
 }
 
 // hearAll returns a fresh report from each node that is running.
 func hearAll(ctx context.Context, client *broker.Client, name application.Name) (Reports, error) {
+	follower, err := followStatus(ctx, client, name)
+	if err != nil {
+		return nil, err
+	}
+	defer follower.Close()
 	hearing, stop := context.WithTimeout(ctx, longestHearing)
 	defer stop()
 	heard, start := Reports{}, time.Now()
-	err := Hear(hearing, client, name, func(r status.Report) bool {
+	err = readReports(hearing, follower, func(r status.Report) bool {
 		heard.Add(r)
 		return time.Since(start) < shortestHearing || !heard.complete()
 	})
@@ -59,6 +87,10 @@ func Hear(ctx context.Context, client *broker.Client, name application.Name, mor
 		return err
 	}
 	defer follower.Close()
+	return readReports(ctx, follower, more)
+}
+
+func readReports(ctx context.Context, follower *broker.Follower, more func(status.Report) bool) error {
 	for {
 		m, err := follower.Next(ctx)
 		if err != nil {
