@@ -133,12 +133,16 @@ func (e *Encoder) AppendPayload(dst []byte, r *Result) []byte {
 // Properties returns the properties with which a result is published. Its time and key are among them,
 // because a message's own event time is in milliseconds, and its own key has no type.
 func (e *Encoder) Properties(r *Result) map[string]string {
+	// The time and the key share one string, which saves allocations.
+	text := value.AppendText(make([]byte, 0, 128), value.OfTime(r.Time), nil)
+	timeEnd := len(text)
+	both := string(appendKey(text, r.Key))
 	properties := map[string]string{
 		"id":   r.ID,
 		"rule": e.program.Rules[r.Rule].Name,
 		"type": e.program.Types[r.Type].Name,
-		"time": value.Text(value.OfTime(r.Time)),
-		"key":  string(appendKey(nil, r.Key)),
+		"time": both[:timeEnd],
+		"key":  both[timeEnd:],
 	}
 	if meta := e.program.Rules[r.Rule].Meta; meta != "" {
 		properties["meta"] = meta

@@ -18,7 +18,7 @@ func Send(ctx context.Context, net *network.Network, t Target, o replay.Options)
 	if o.Until.Done() {
 		return nil, UsageError{errors.New("--until done is for files, since a topic has no end: give a time or a duration")}
 	}
-	sender, err := client.NewSender(ctx, net, t.internal())
+	sender, err := client.NewSender(ctx, net, t.internal(), cmp.Or(o.Reports, io.Discard))
 	if err != nil {
 		return nil, exported(err)
 	}
@@ -41,7 +41,7 @@ type TailOptions struct {
 	Out, Notes io.Writer
 }
 
-// Tail prints an application's results from the earliest on, as a run on files would. It outlasts outages.
+// Tail prints an application's results from the earliest on, as a run on files would. If it follows, it outlasts outages.
 func Tail(ctx context.Context, net *network.Network, target Target, o TailOptions) error {
 	return exported(client.Tail(ctx, net, target.internal(), client.TailOptions(o)))
 }

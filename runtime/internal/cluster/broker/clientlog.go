@@ -14,6 +14,7 @@ type clientLog struct {
 	refusals chan string
 	tooLarge *broadcast // a topic has refused a message for its size; the client does not say which
 	out      *slog.Logger
+	searched *sync.Map // of the partitions that have been searched for another application's results
 	attrs    []slog.Attr
 }
 
@@ -21,7 +22,7 @@ func newClientLog(out *slog.Logger) *clientLog {
 	if out == nil {
 		out = slog.New(slog.DiscardHandler)
 	}
-	return &clientLog{refusals: make(chan string, 1), tooLarge: new(broadcast), out: out}
+	return &clientLog{refusals: make(chan string, 1), tooLarge: new(broadcast), out: out, searched: new(sync.Map)}
 }
 
 func (l *clientLog) logger() *slog.Logger { return slog.New(l) }

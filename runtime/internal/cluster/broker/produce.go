@@ -3,6 +3,7 @@ package broker
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/apache/pulsar-client-go/pulsar"
@@ -20,6 +21,9 @@ const (
 	leastWeight = 4 << 10
 
 	batchDelay = 5 * time.Millisecond
+
+	// deafness is how long, after the sign of a refusal, a producer waits for any receipt before it takes the refusal for its own.
+	deafness = time.Second
 )
 
 // Outgoing is a message to send. Its payload and properties must not change until it
@@ -45,10 +49,10 @@ func (m *Outgoing) size() int {
 // What has not been flushed when it ends may or may not be stored.
 type Producer struct {
 	handle
-	numbered bool
-	// confirmed, if set, is told the number of each message that is stored.
-	confirmed func(number int64)
-	room      *semaphore.Weighted
+	// stored is set if messages carry their Number, and is given that of each one that the broker confirms.
+	stored         *atomic.Int64
+	room           *semaphore.Weighted
+	sent, answered atomic.Int64 // how many receipts have been given out, and how many of them are done
 
 	mu       sync.Mutex // orders sends, and keeps them from a client that panics if closed meanwhile
 	producer pulsar.Producer
@@ -68,14 +72,18 @@ func (c *Client) OpenFence(ctx context.Context, topic string) (*Producer, error)
 
 // OpenBatcher opens an ordinary writer, which batches across keys.
 func (c *Client) OpenBatcher(ctx context.Context, partition string) (*Producer, error) {
-	return c.produce(ctx, partition, pulsar.ProducerOptions{BatchingMaxPublishDelay: batchDelay})
+	p, err := c.produce(ctx, partition, pulsar.ProducerOptions{BatchingMaxPublishDelay: batchDelay})
+	if err == nil {
+		go p.watchRefusals(c.log.tooLarge.wait())
+	}
+	return p, err
 }
 
 func (c *Client) produce(ctx context.Context, topic string, o pulsar.ProducerOptions) (*Producer, error) {
-	p := &Producer{handle: c.newHandle(topic), numbered: o.Name != "", room: semaphore.NewWeighted(c.queue)}
+	p := &Producer{handle: c.newHandle(topic), room: semaphore.NewWeighted(c.queue)}
 	o.Topic = p.topic
 	o.SendTimeout = requestTimeout
-	o.MaxPendingMessages = int(c.queue/leastWeight) + 1 // never reached, so the client never blocks
+	o.MaxPendingMessages = max(o.MaxPendingMessages, int(c.queue/leastWeight)) + 1 // never reached, so the client never blocks
 	o.MaxReconnectToBroker = &noReconnects
 	o.BackOffPolicyFunc = p.disconnected
 	var err error
@@ -100,7 +108,7 @@ func (p *Producer) Send(ctx context.Context, m Outgoing) (*Receipt, error) {
 		return nil, failf(ErrTooLarge, "cannot write to %s: a message of %d bytes is above the limit of %d", p.topic, size, MaxMessage)
 	}
 	weight := min(int64(max(size, leastWeight)), p.client.queue)
-	if err := p.reserve(ctx, weight); err != nil {
+	if err := p.reserve(ctx, p.room, weight); err != nil {
 		return nil, err
 	}
 	p.mu.Lock()
@@ -108,44 +116,81 @@ func (p *Producer) Send(ctx context.Context, m Outgoing) (*Receipt, error) {
 	if err := p.Err(); err != nil {
 		return nil, err
 	}
-
-	r, number := &Receipt{producer: p, done: make(chan struct{})}, m.Number
-	p.producer.SendAsync(p.alive, p.envelope(m), func(id pulsar.MessageID, _ *pulsar.ProducerMessage, err error) {
-		if err != nil {
-			r.err = p.client.explain("write to "+p.topic, err)
-			p.end(r.err)
-		} else {
-			r.position = positionOf(id)
-			if p.confirmed != nil {
-				p.confirmed(number)
-			}
-		}
-		p.room.Release(weight)
-		close(r.done)
-	})
-	p.last = r
-	return r, nil
+	receipt, answer := p.newReceipt(m.Number, weight)
+	envelope := m.envelope()
+	if p.stored != nil {
+		envelope.SequenceID, envelope.DeliverAt = new(m.Number), unbatched
+	}
+	p.producer.SendAsync(p.alive, envelope, answer)
+	p.last = receipt
+	return receipt, nil
 }
 
-func (p *Producer) reserve(ctx context.Context, weight int64) error {
-	if p.room.TryAcquire(weight) {
+// newReceipt also returns the callback with which the client completes it.
+func (p *Producer) newReceipt(number, weight int64) (*Receipt, func(pulsar.MessageID, *pulsar.ProducerMessage, error)) {
+	p.sent.Add(1)
+	r := &Receipt{producer: p, done: make(chan struct{})}
+	return r, func(id pulsar.MessageID, _ *pulsar.ProducerMessage, err error) {
+		if err != nil {
+			r.err = p.fail(err)
+		} else {
+			r.position = positionOf(id)
+			if p.stored != nil {
+				p.stored.Store(number)
+			}
+		}
+		p.answered.Add(1)
+		p.room.Release(weight)
+		close(r.done)
+	}
+}
+
+// fail ends the producer with an error of the client's.
+func (p *Producer) fail(err error) error {
+	err = p.client.explain("write to "+p.topic, err)
+	p.end(err)
+	return err
+}
+
+// unanswered is how many messages are on their way.
+func (p *Producer) unanswered() int { return int(p.sent.Load() - p.answered.Load()) }
+
+// watchRefusals ends the producer if its topic refuses a message for its size. The client then drops the producer
+// without a word to it, and says only in its log that some topic has refused something.
+func (p *Producer) watchRefusals(refusal <-chan struct{}) {
+	for {
+		select {
+		case <-refusal:
+		case <-p.Done():
+			return
+		}
+		refusal = p.client.log.tooLarge.wait()
+		if answered := p.answered.Load(); answered < p.sent.Load() {
+			time.Sleep(deafness)
+			if p.answered.Load() == answered {
+				p.end(failf(ErrDisconnected, "%s has stopped confirming messages, as it does when one, or a batch, is above its maxMessageSize: raise that", p.topic))
+			}
+		}
+	}
+}
+
+// reserve waits for room.
+func (h *handle) reserve(ctx context.Context, room *semaphore.Weighted, weight int64) error {
+	if room.TryAcquire(weight) {
 		return nil
 	}
-	ctx, cancel := p.bind(ctx)
+	ctx, cancel := h.bind(ctx)
 	defer cancel()
-	if p.room.Acquire(ctx, weight) != nil {
+	if room.Acquire(ctx, weight) != nil {
 		return context.Cause(ctx)
 	}
 	return nil
 }
 
-func (p *Producer) envelope(m Outgoing) *pulsar.ProducerMessage {
+func (m *Outgoing) envelope() *pulsar.ProducerMessage {
 	envelope := &pulsar.ProducerMessage{Payload: m.Payload, Key: m.Key, Properties: m.Properties}
 	if m.EventTime.UnixMilli() > 0 {
 		envelope.EventTime = m.EventTime
-	}
-	if p.numbered {
-		envelope.SequenceID = new(m.Number)
 	}
 	return envelope
 }

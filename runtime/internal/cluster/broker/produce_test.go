@@ -97,7 +97,7 @@ func TestALoweredLimitEndsTheWriterAndTheNextIsRefused(t *testing.T) {
 	large := Outgoing{Number: 1, Payload: make([]byte, 5000)}
 	f.check(first.Send(f.ctx, large))
 	f.check(first.Send(f.ctx, Outgoing{Number: 2, Payload: []byte("small")}))
-	wantError(t, first.Flush(f.ctx), ErrDisconnected, "maxMessageSize is lowered")
+	wantError(t, first.Flush(f.ctx), ErrDisconnected, "above its maxMessageSize")
 	first.Close()
 	wantError(t, must(f.OpenResults(f.ctx, "out", "slot-1")).Send(f.ctx, large), ErrTooLarge, "maxMessageSize")
 }

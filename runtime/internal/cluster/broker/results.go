@@ -7,8 +7,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
-
-	"github.com/apache/pulsar-client-go/pulsar"
 )
 
 const (
@@ -16,128 +14,158 @@ const (
 	refusalMemory = 10 * time.Second
 	// departure is ample for a message to leave. If its producer is closed first, the broker drops the whole connection.
 	departure = 100 * time.Millisecond
-	// deafness is how long, after the sign of a refusal, a writer waits for any receipt before it takes the refusal for its own.
-	deafness = time.Second
+	// adminPatience is how long a writer that suspects a loss of deduplication waits for the admin API.
+	adminPatience = 250 * time.Millisecond
 )
 
-// Results writes messages that carry their Number to one partition, each once: the broker drops any that is not above
-// the highest that it has stored under the writer's name. It serves one goroutine.
+// Results writes messages that carry their Number to one partition, each once. It serves one goroutine.
 //
-// A broker or a topic may have a limit on the size of a message, which not every role can read. If a message is refused
-// while later ones are on their way, their numbers hide it for good. So one that is larger than any that the partition
-// has taken from this writer goes alone. Sizes soon level off, and then all go without waiting.
+// The broker keeps the highest number that it has had under the writer's name, and drops any entry that is not above
+// it. An entry is one message or a batch, and has one number: that of its last message. A writer learns the highest
+// number as it opens and skips all up to it, so a replay is free to cut its batches elsewhere:
+//
+//	the first writer stores    [1] [2 3 4]              the broker keeps 4
+//	a replay skips 1 to 4                  [5 6] [7]    the broker keeps 7
+//
+// A broker or a topic may have a limit on the size of an entry, which not every role can read. If one is refused
+// while later ones are on their way, their numbers hide it for good. So every batch goes alone, and so does a message
+// that is larger than any that the partition has taken from this writer. Sizes soon level off.
 type Results struct {
 	handle
-	name   string
-	stored *atomic.Int64
+	name        string
+	application string
+	stored      *atomic.Int64 // the highest number that the broker has confirmed to this client
+	highest     int64         // the highest that it had at the opening, which it may not have stored yet
+	skipped     *Outgoing     // the last message that was skipped on account of highest
+	begun       bool
 
 	taken     int // the largest size that the partition has taken
 	refused   int // the last size that it has refused, and when
 	refusedAt time.Time
 
-	mu       sync.Mutex
+	queue resultQueue
+
+	// The producer is replaced after a refusal: by pump while messages are queued, and otherwise by Send or Flush.
+	mu       sync.Mutex // against Close
 	producer *Producer
 	unwatch  func() bool
 }
 
 type resultsKey struct{ partition, name string }
 
-// OpenResults fails with [ErrBusy] while another writer has the name, and with [ErrDenied] if the partition does not
-// deduplicate and the client may not make it.
+// OpenResults fails with [ErrBusy] while another writer has the name. The writer does not need the admin API.
+// It ends with [ErrDenied] if the partition has lost its deduplication and the client may not restore it.
 func (c *Client) OpenResults(ctx context.Context, partition, name string) (*Results, error) {
 	// A broker forgets the numbers when deduplication is turned off, however briefly, so the client remembers them too.
 	none := new(atomic.Int64)
 	none.Store(-1)
 	stored, _ := c.stored.LoadOrStore(resultsKey{partition, name}, none)
-	r := &Results{handle: c.newHandle(partition), name: name, stored: stored.(*atomic.Int64)}
-	r.release = func() { r.current().Close() }
-	if err := r.open(ctx); err != nil {
-		return nil, err
-	}
-	had, err := c.deduplicate(ctx, partition)
+	r := &Results{handle: c.newHandle(partition), name: name, application: applicationOf(name), stored: stored.(*atomic.Int64)}
+	r.release = r.closeProducer
+	greeting, err := r.open(ctx)
 	if err != nil {
-		r.Close()
 		return nil, err
 	}
-	if !had {
-		c.log.out.Warn("turned deduplication on again; results that another node published just before may come again, with the same id",
-			"topic", r.topic)
-	}
+	r.highest, r.queue = greeting.highest, newResultQueue(c.queue, greeting.maxMessageSize)
+	go r.pump()
+	go r.warnOfOthers()
 	return r, nil
 }
 
-func (r *Results) open(ctx context.Context) error {
-	// The broker sees only the first number of a batch.
-	p, err := r.client.produce(ctx, r.topic, pulsar.ProducerOptions{DisableBatching: true, Name: r.name})
+func (r *Results) open(ctx context.Context) (greeting, error) {
+	p, err := r.client.produce(ctx, r.topic, resultOptions(r.name))
 	if err != nil {
-		return err
+		return greeting{}, err
 	}
-	p.confirmed = r.stored.Store
+	p.stored = r.stored
+	g := greetingOf(p.producer) // before anything is sent, which may move the number
+
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if err := r.Err(); err != nil {
+		p.Close()
+		return greeting{}, err
+	}
 	r.producer = p
 	r.unwatch = context.AfterFunc(p.alive, func() {
-		if err := p.Err(); !errors.Is(err, ErrTooLarge) { // which is Send's to deal with
+		if err := p.Err(); !errors.Is(err, ErrTooLarge) { // which is sendAlone's to deal with
 			r.end(err)
 		}
 	})
-	go r.watchRefusals(p, r.client.log.tooLarge.wait())
-	return nil
+	// A limit may be lowered below a size that was taken. The next writer must meet the same limit, or the refused
+	// message would pass for a repeat, so this one cannot wait until the client gives up.
+	go p.watchRefusals(r.client.log.tooLarge.wait())
+	return g, nil
 }
 
-// watchRefusals ends the writer if a limit has been lowered below a size that was taken. The next writer must meet the
-// same limit, or the refused message would pass for a repeat, so this cannot wait until the client gives up.
-func (r *Results) watchRefusals(p *Producer, refusal <-chan struct{}) {
-	for {
-		select {
-		case <-refusal:
-		case <-p.Done():
-			return
-		}
-		refusal = r.client.log.tooLarge.wait()
-		stored := r.stored.Load()
-		ctx, cancel := context.WithTimeout(context.Background(), deafness)
-		if errors.Is(p.Flush(ctx), context.DeadlineExceeded) && r.stored.Load() == stored {
-			p.end(failf(ErrDisconnected, "%s has stopped confirming messages, as it does when its maxMessageSize is lowered", r.topic))
-		}
-		cancel()
-	}
-}
-
-func (r *Results) current() *Producer {
+func (r *Results) closeProducer() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.producer
+	r.producer.Close()
 }
 
-// Send starts a message on its way. After [ErrTooLarge] the writer can go on, even with the same number.
-func (r *Results) Send(ctx context.Context, m Outgoing) error {
-	size := m.sizeOnWire()
-	switch {
-	case r.Err() != nil || m.Number <= r.stored.Load():
-		return r.Err()
-	case size <= r.taken:
-		_, err := r.producer.Send(ctx, m)
-		return r.fail(err)
-	case size >= r.refused && time.Since(r.refusedAt) < refusalMemory:
-		return r.tooLarge(m)
+// checkDeduplication turns it on if it is off. If the admin API is slow, that goes on in the background, and if the
+// admin API fails, it is left to the audit of the topic's policies.
+func (r *Results) checkDeduplication() {
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		switch had, err := r.client.deduplicate(r.alive, r.topic); {
+		case !had && errors.Is(err, ErrDenied):
+			r.end(err)
+		case !had && err == nil:
+			r.client.log.out.Warn("turned deduplication on again; results that another node published just before may come again, with the same id",
+				"topic", r.topic)
+		}
+	}()
+	select {
+	case <-done:
+	case <-time.After(adminPatience):
 	}
-	// The sign of a refusal may be another writer's, so it takes two.
-	for range 2 {
-		stored, err := r.sendAlone(ctx, m)
-		if err != nil {
+}
+
+// Send starts a message on its way, and adds the application's name to its properties.
+// After [ErrTooLarge] the writer can go on, even with the same number.
+func (r *Results) Send(ctx context.Context, m Outgoing) error {
+	// A slot's numbers start at 1, so the broker should know a name that has come further.
+	if !r.begun && r.highest < 0 && max(m.Number-1, r.stored.Load()) > 0 {
+		r.checkDeduplication()
+	}
+	r.begun = true
+	if err := r.Err(); err != nil || m.Number <= r.stored.Load() {
+		return err
+	}
+	r.sign(&m)
+	switch size := m.sizeOnWire(); {
+	case size > r.taken: // Even if it is below highest, it may be one that was refused and then hidden.
+		return r.sendLargest(ctx, &m, size)
+	case m.Number <= r.highest:
+		r.skipped = &m
+		return nil
+	default:
+		return r.fail(r.enqueue(ctx, &m, size))
+	}
+}
+
+// sendLargest finds out whether the partition takes a message that is larger than any before.
+func (r *Results) sendLargest(ctx context.Context, m *Outgoing, size int) error {
+	if size < r.refused || time.Since(r.refusedAt) >= refusalMemory {
+		if err := r.drain(ctx); err != nil {
 			return r.fail(err)
 		}
-		if stored {
-			r.taken = size
-			return nil
+		// The sign of a refusal may be another writer's, so it takes two.
+		for range 2 {
+			stored, err := r.sendAlone(ctx, m)
+			if err != nil {
+				return r.fail(err)
+			}
+			if stored {
+				r.taken = size
+				return nil
+			}
 		}
+		r.refused, r.refusedAt = size, time.Now()
 	}
-	r.refused, r.refusedAt = size, time.Now()
-	return r.tooLarge(m)
-}
-
-func (r *Results) tooLarge(m Outgoing) error {
 	return failf(ErrTooLarge, "%s refuses a message of %d bytes, which is above its maxMessageSize or the broker's", r.topic, m.size())
 }
 
@@ -149,13 +177,10 @@ func (r *Results) fail(err error) error {
 	return r.Err()
 }
 
-// sendAlone reports whether a message was stored, or refused for its size.
-func (r *Results) sendAlone(ctx context.Context, m Outgoing) (stored bool, err error) {
-	if err := r.producer.Flush(ctx); err != nil {
-		return false, err
-	}
-	refusal := r.client.log.tooLarge.wait()
-	receipt, err := r.producer.Send(ctx, m)
+// sendAlone sends one entry while no other is on its way, and reports whether it was stored or refused for its size.
+func (r *Results) sendAlone(ctx context.Context, entry ...*Outgoing) (stored bool, err error) {
+	p, refusal := r.producer, r.client.log.tooLarge.wait()
+	receipt, err := p.sendEntry(ctx, entry)
 	if errors.Is(err, ErrTooLarge) {
 		return false, nil
 	} else if err != nil {
@@ -163,31 +188,48 @@ func (r *Results) sendAlone(ctx context.Context, m Outgoing) (stored bool, err e
 	}
 	select {
 	case <-receipt.done:
-		if !errors.Is(receipt.err, ErrTooLarge) { // by the broker's limit, which the client knows
-			return receipt.err == nil, receipt.err
-		}
-	case <-refusal: // by a topic's, after which the client neither answers nor serves that topic's producer
+	case <-p.Done():
+	case <-refusal:
 		select {
 		case <-receipt.done:
 		case <-time.After(departure):
 		}
-	case <-r.Done():
-		return false, r.Err()
 	case <-ctx.Done():
 		return false, context.Cause(ctx)
 	}
-	// The broker confirms what it has stored before it confirms the closing.
+	number := entry[len(entry)-1].Number
+	switch err := p.Err(); {
+	case err == nil && r.stored.Load() >= number:
+		return true, nil
+	case err != nil && !errors.Is(err, ErrTooLarge):
+		return false, err
+	}
+	// The producer is of no more use, whether the client met the broker's limit or the broker a topic's.
+	err = r.reopen(ctx)
+	return r.stored.Load() >= number, err
+}
+
+// reopen replaces the producer. The broker confirms what it has stored before it confirms the closing.
+func (r *Results) reopen(ctx context.Context) error {
 	r.unwatch()
 	r.producer.Close()
-	return r.stored.Load() >= m.Number, r.open(ctx)
+	greeting, err := r.open(ctx)
+	if err == nil && greeting.highest > max(r.highest, r.stored.Load()) {
+		return failf(ErrBusy, "another node has written to %s as %s", r.topic, r.name) // so a batch could overlap its results
+	}
+	return err
 }
 
 // Flush waits until everything sent so far is stored.
 func (r *Results) Flush(ctx context.Context) error {
-	if err := r.Err(); err != nil {
-		return err
+	err := r.drain(ctx)
+	// The broker counts a number from when it starts to store the entry, which can still fail. It calls a message a
+	// repeat only once that is over, and otherwise drops the connection.
+	if err == nil && r.skipped != nil && r.skipped.Number > r.stored.Load() {
+		_, err = r.sendAlone(ctx, r.skipped)
 	}
-	return r.fail(r.producer.Flush(ctx))
+	r.skipped = nil
+	return r.fail(err)
 }
 
 // sizeOnWire is the size that a broker measures, less the parts that are the same for all of a writer's messages.

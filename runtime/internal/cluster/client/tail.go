@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"sync"
 
+	"golang.org/x/sync/errgroup"
+
 	"cep/compiler/network"
 	"cep/internal/codec"
 	"cep/runtime/internal/cluster/application"
@@ -23,7 +25,7 @@ type TailOptions struct {
 	Out, Notes io.Writer
 }
 
-// Tail prints an application's results from the earliest on, as a run on files would. It outlasts outages.
+// Tail prints an application's results from the earliest on, as a run on files would. If it follows, it outlasts outages.
 func Tail(ctx context.Context, net *network.Network, target Target, o TailOptions) error {
 	client, name, err := target.Connect(ctx, net.Name, nil)
 	if err != nil {
@@ -43,14 +45,18 @@ func Tail(ctx context.Context, net *network.Network, target Target, o TailOption
 	if err := t.discover(ctx, sources); err != nil {
 		return err
 	}
+	failed := make(chan error, 1)
 	go func() {
 		for o.Follow && task.Sleep(ctx, task.System, application.RecountInterval) {
 			_ = t.discover(ctx, sources) // The readers tell of an outage.
 		}
-		t.readers.Wait()
+		failed <- t.readers.Wait()
 		close(t.messages)
 	}()
-	return t.print()
+	if err := t.print(); err != nil {
+		return err
+	}
+	return <-failed
 }
 
 type tail struct {
@@ -61,7 +67,7 @@ type tail struct {
 	encoder *codec.Encoder
 
 	reading  map[string]bool // by partition
-	readers  sync.WaitGroup
+	readers  errgroup.Group
 	messages chan broker.Message
 	noted    sync.Map // of the notes that have been written
 }
@@ -85,58 +91,12 @@ func (t *tail) discover(ctx context.Context, sources []broker.Topic) error {
 			if t.reading[partition] {
 				continue
 			}
-			r := &tailReader{tail: t, partition: partition, position: broker.Earliest}
+			r := newTailReader(t, partition)
 			if err := r.open(ctx); err != nil {
 				return err
 			}
 			t.reading[partition] = true
-			t.readers.Go(func() { r.run(ctx) })
-		}
-	}
-	return nil
-}
-
-// A tailReader reads one partition. Results are not batched, so a position is enough to go on from.
-type tailReader struct {
-	*tail
-	partition     string
-	follower      *broker.Follower
-	position, end broker.Position
-}
-
-func (r *tailReader) open(ctx context.Context) error {
-	cursor, err := r.client.Cursor(ctx, r.partition, "")
-	if err != nil {
-		return err
-	}
-	r.end = cursor.Last
-	r.follower, err = r.client.FollowSmall(ctx, r.partition, r.position)
-	return err
-}
-
-func (r *tailReader) run(ctx context.Context) {
-	var delay task.Backoff
-	for err := r.read(ctx); err != nil && ctx.Err() == nil; {
-		r.note("%v; trying again", err)
-		delay.Wait(ctx, task.System)
-		if err = r.open(ctx); err == nil {
-			err = r.read(ctx)
-		}
-	}
-}
-
-func (r *tailReader) read(ctx context.Context) error {
-	defer r.follower.Close()
-	for r.Follow || r.end.Entry >= 0 && r.position.Compare(r.end) < 0 {
-		m, err := r.follower.Next(ctx)
-		if err != nil {
-			return err
-		}
-		select {
-		case r.messages <- m:
-			r.position = m.Position
-		case <-ctx.Done():
-			return nil
+			t.readers.Go(func() error { return r.run(ctx) })
 		}
 	}
 	return nil
@@ -164,7 +124,8 @@ func (t *tail) appendLine(dst []byte, m *broker.Message) []byte {
 		t.note("passing over messages that no node published")
 		return dst
 	} else if other != t.name {
-		t.note("passing over the results of the application %s, which --name %[1]s shows", other)
+		t.note("warning: the application %s publishes to the same output, and its results may have the same ids; "+
+			"passing over them, which --name %[1]s shows", other)
 		return dst
 	}
 	if t.Rejected {

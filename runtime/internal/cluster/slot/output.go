@@ -15,6 +15,9 @@ import (
 // less room for the envelope. It is not read from the broker, since every replay must refuse the same results.
 const maxResult = 5<<20 - 32<<10
 
+// usualPayload is room for most payloads, so that each takes one allocation.
+const usualPayload = 128
+
 // A Result is a message for a partition of an output topic.
 type Result struct {
 	Partition  record.Partition
@@ -45,7 +48,7 @@ func (s *Slot) publishResult(r *engine.Result, out Sink) error {
 	plain := codec.Result{Time: r.Stamp.Time, Rule: r.Rule, Type: r.Type, Key: r.Key, Fields: r.Fields, ID: r.ID}
 	m := &Result{
 		Key: engine.KeyText(r.Key), Time: r.Stamp.Time,
-		Payload: s.rules.encoder.AppendPayload(nil, &plain), Properties: s.rules.encoder.Properties(&plain),
+		Payload: s.rules.encoder.AppendPayload(make([]byte, 0, usualPayload), &plain), Properties: s.rules.encoder.Properties(&plain),
 	}
 	size := len(m.Key) + len(m.Payload)
 	for name, text := range m.Properties {

@@ -1,0 +1,106 @@
+package client
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"cep/runtime/internal/cluster/broker"
+	"cep/runtime/internal/cluster/task"
+)
+
+// These hold for a tail that has an end.
+const (
+	// tailPatience is how long it waits for a message before it asks for the end again, which may have been deleted.
+	tailPatience = 10 * time.Second
+	// tailLimit is how long it goes on trying after a failure, unless a message comes.
+	tailLimit = 20 * time.Second
+)
+
+// A tailReader reads one partition, each message once.
+type tailReader struct {
+	*tail
+	partition string
+	follower  *broker.Follower
+	end       broker.Position // unless it follows
+
+	whole broker.Position // the last entry that was read to its end
+	// The entry after that, and how many of its messages have been read. A new follower gets them again.
+	batch     broker.Position
+	batchRead int
+
+	failingSince time.Time // zero if nothing has failed since the last message
+}
+
+func newTailReader(t *tail, partition string) *tailReader {
+	return &tailReader{tail: t, partition: partition, whole: broker.Earliest}
+}
+
+func (r *tailReader) open(ctx context.Context) error {
+	if !r.Follow {
+		end, err := r.client.End(ctx, r.partition)
+		if err != nil {
+			return err
+		}
+		if r.follower == nil || end.Entry < 0 || r.end.After(end) {
+			r.end = end
+		}
+	}
+	follower, err := r.client.FollowSmall(ctx, r.partition, r.whole)
+	if err == nil {
+		r.follower = follower
+	}
+	return err
+}
+
+func (r *tailReader) run(ctx context.Context) error {
+	var delay task.Backoff
+	for err := r.read(ctx); err != nil && ctx.Err() == nil; {
+		if r.failingSince.IsZero() {
+			r.failingSince = time.Now()
+		}
+		if !r.Follow && time.Since(r.failingSince) > tailLimit {
+			return fmt.Errorf("stopped before the end: %w", err)
+		}
+		r.note("%v; trying again", err)
+		delay.Wait(ctx, task.System)
+		if err = r.open(ctx); err == nil {
+			err = r.read(ctx)
+		}
+	}
+	return nil
+}
+
+func (r *tailReader) read(ctx context.Context) error {
+	defer r.follower.Close()
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	silent := fmt.Errorf("%s has delivered nothing for %v, though it has entries up to %v: see the broker's log", r.partition, tailPatience, r.end)
+	silence := time.AfterFunc(tailPatience, func() {
+		if !r.Follow {
+			stop(silent)
+		}
+	})
+	defer silence.Stop()
+	for r.Follow || r.end.Entry >= 0 && r.end.After(r.whole) {
+		silence.Reset(tailPatience)
+		m, err := r.follower.Next(ctx)
+		silence.Stop() // Whoever reads the output may take as long as they like.
+		if err != nil {
+			return err
+		}
+		if m.Position == r.batch && m.Index < r.batchRead {
+			continue
+		}
+		select {
+		case r.messages <- m:
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+		r.batch, r.batchRead, r.failingSince = m.Position, m.Index+1, time.Time{}
+		if m.EndsEntry() {
+			r.whole = m.Position
+		}
+	}
+	return nil
+}
