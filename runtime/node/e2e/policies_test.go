@@ -80,13 +80,14 @@ func TestAnApplicationOutlastsThePoliciesOfItsNamespace(t *testing.T) {
 	}
 }
 
-// unload has the broker close the namespace's ledgers, and then delete those that nothing keeps.
+// unload has the broker close the ledgers of the application's own topics, and then delete those that nothing keeps.
 func (c *cluster) unload() {
 	c.t.Helper()
-	c.pulsar.Admin(c.t, http.MethodPut, "namespaces/"+c.pulsar.Namespace+"/unload", nil)
 	for _, topic := range decode[[]string](c.t, string(c.pulsar.Admin(c.t, http.MethodGet, "persistent/"+c.pulsar.Namespace, nil))) {
 		if strings.Contains(topic, "/cep.") {
-			c.pulsar.Admin(c.t, http.MethodPost, strings.Replace(topic, "://", "/", 1)+"/trim", nil)
+			path := strings.Replace(topic, "://", "/", 1)
+			c.pulsar.Admin(c.t, http.MethodPut, path+"/unload", nil)
+			c.pulsar.Admin(c.t, http.MethodPost, path+"/trim", nil)
 		}
 	}
 }

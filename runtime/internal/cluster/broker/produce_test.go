@@ -1,6 +1,7 @@
 package broker
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"net/http"
@@ -234,6 +235,15 @@ func TestBrokerThatRefusesAndCrashes(t *testing.T) {
 	}
 	f.check(results.Send(f.ctx, Outgoing{Payload: []byte("0")}))
 	f.check(results.Flush(f.ctx))
+
+	// The client would cut a batch that is above the limit.
+	f.output("many")
+	many := f.takeOver("many")
+	for n := range int64(1000) {
+		f.check(many.Send(f.ctx, Outgoing{Number: n + 128, Payload: bytes.Repeat([]byte("x"), 4000)}))
+	}
+	f.check(many.Flush(f.ctx))
+	f.expectAll("many", strings.Repeat(strings.Repeat("x", 4000)+" ", 1000))
 
 	lock, fence := must(f.Lock(f.ctx, "state", "owner")), must(f.OpenFence(f.ctx, "state"))
 	must(fence.Append(f.ctx, []byte("claim")))

@@ -1,0 +1,73 @@
+package client
+
+import (
+	"cmp"
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"cep/runtime/internal/cluster/broker"
+	"cep/runtime/internal/live/files"
+)
+
+func (a *app) sender() (*Sender, *strings.Builder) {
+	a.t.Helper()
+	notes := new(strings.Builder)
+	s, err := NewSender(a.ctx, a.net, a.target, notes)
+	a.check(err)
+	a.t.Cleanup(s.Close)
+	return s, notes
+}
+
+// sendUntilRefused returns the error with which a sender stops.
+func (a *app) sendUntilRefused(s *Sender) (err error) {
+	for err == nil {
+		err = cmp.Or(s.Send(a.ctx, files.Row{Payload: make([]byte, 2000)}), s.Flush(a.ctx))
+	}
+	return err
+}
+
+func TestSendNamesWhatStopsIt(t *testing.T) {
+	for want, harm := range map[string]func(*app){
+		"maxMessageSize": func(a *app) { a.admin(http.MethodPost, "events", "/maxMessageSize", 1000) },
+		"Terminated":     func(a *app) { a.admin(http.MethodPost, "events", "/terminate", nil) },
+		"backlog quota": func(a *app) {
+			quota := map[string]any{"limitSize": 100, "limitTime": -1, "policy": "producer_request_hold"}
+			a.server.Admin(a.t, http.MethodPost, "namespaces/"+a.server.Namespace+"/backlogQuota", quota)
+			a.admin(http.MethodPut, "events", "/unload", nil) // in place of the broker's check, once a minute
+		},
+	} {
+		t.Run(want, func(t *testing.T) {
+			a := newApp(t)
+			s, _ := a.sender()
+			a.check(cmp.Or(s.Send(a.ctx, files.Row{Payload: make([]byte, 2000)}), s.Flush(a.ctx)))
+			harm(a)
+			if err := a.sendUntilRefused(s); !strings.Contains(err.Error(), want) {
+				t.Errorf("got the error %q", err)
+			}
+		})
+	}
+}
+
+func TestUntilInTheFuture(t *testing.T) {
+	a := newApp(t)
+	s, notes := a.sender()
+	follower, err := a.client.Follow(a.ctx, "events", broker.Earliest)
+	a.check(err)
+	send := func(text string) broker.Message {
+		var until files.Until
+		a.check(until.UnmarshalText([]byte(text)))
+		a.check(s.SendUntil(a.ctx, until))
+		m, err := follower.Next(a.ctx)
+		a.check(err)
+		return m
+	}
+	soon := time.Now().Add(2 * time.Second).Truncate(time.Millisecond)
+	if m := send(soon.Format(time.RFC3339Nano)); m.PublishTime.Before(soon) || notes.Len() > 0 {
+		t.Errorf("a row for %v was published at %v, with the notes %q", soon, m.PublishTime, notes)
+	}
+	if send(soon.Add(50 * time.Minute).Format(time.RFC3339)); !strings.Contains(notes.String(), "is in the future") {
+		t.Errorf("the notes are %q", notes)
+	}
+}
