@@ -26,11 +26,8 @@ func (o *Options) queueBytes() int64 { return min(max(o.sessionBytes()/256, 256<
 // The buffers of Pulsar's client grow to the largest frame, and stay so.
 func (o *Options) flushBytes() int { return int(min(4*o.queueBytes(), 4<<20)) }
 
-// heldBytes is how much input may wait for a tick before intake pauses.
-func (o *Options) heldBytes() int64 { return min(max(o.sessionBytes()/8, 8<<20), 64<<20) }
-
-// windowBytes is how much input the node may take before a tick covers it.
-func (o *Options) windowBytes() int64 { return min(max(o.sessionBytes()/8, 8<<20), 128<<20) }
+// windowBytes is how much input the node may send to wait for the clock, before its intake pauses.
+func (o *Options) windowBytes() int64 { return min(max(o.sessionBytes()/8, 8<<20), 64<<20) }
 
 // slotMemory is one slot's share. In a small cluster a node has every slot that it may, as its owner or its standby.
 func (n *node) slotMemory() int64 {

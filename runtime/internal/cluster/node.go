@@ -1,19 +1,12 @@
 // Package cluster runs a program on Pulsar, as one node of a cluster.
 //
-// The decisions are made elsewhere, by the state machines of packages intake, slot and clock. This package is the
-// goroutines that carry their records to and from the broker. A node runs
+// The decisions are made by the state machines of packages intake, slot and clock, and package worker runs those for
+// the seats that it is given. This package adds what the simulation does not have:
 //
+//   - Pulsar, as the worker's broker (pulsar.go, schemas.go, watch.go), and the node's memory and disk (work.go);
 //   - a supervisor, which turns gossip into a role for each seat, that is, each slot and the clock (supervise.go);
-//   - a manager for each seat, which follows its state as a standby and takes its lock when told to (manager.go);
-//   - for each seat that it holds, a lease, which ends at the first doubt and drops all that it had (lease.go);
-//     in it runs a slot (slot.go, sink.go, checkpoint.go) or the clock (leader.go);
-//   - for each common slot that it holds, a feed from each input partition (feed.go, window.go);
-//   - some consumers, which turn what the feeds receive into frames and then acknowledge it (consumer.go);
 //   - an auditor, which keeps the topics' policies as they must be (audit.go);
-//   - a reporter, which tells the others and `cep status` how the node is (report.go).
-//
-// Nothing is repaired in place. Whatever fails is started afresh from what Pulsar holds, which is also how a
-// node starts and how it takes over from another, so the path of recovery is the one that always runs.
+//   - a reporter, which tells the others and `cep status` how the node is (report.go, http.go).
 package cluster
 
 import (
@@ -27,7 +20,6 @@ import (
 	"os"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"cep/runtime/internal/cluster/application"
@@ -35,7 +27,6 @@ import (
 	"cep/runtime/internal/cluster/client"
 	"cep/runtime/internal/cluster/health"
 	"cep/runtime/internal/cluster/member"
-	"cep/runtime/internal/cluster/record"
 	"cep/runtime/internal/cluster/status"
 	"cep/runtime/internal/cluster/task"
 	"cep/runtime/internal/engine/store"
@@ -43,6 +34,10 @@ import (
 
 const (
 	defaultSlots = 16
+
+	// gossipFormat is that of what nodes tell each other by gossip. It is not that of their records, so that nodes of
+	// a later release can join, and take the seats over one by one.
+	gossipFormat = 1
 
 	// maxConsumers is far above any number of cores, and keeps a slip of the finger from taking all memory.
 	maxConsumers = 1024
@@ -93,12 +88,7 @@ type node struct {
 	gossip   *member.Gossip
 	store    *store.Store
 	topics   *application.Catalog
-	logs     *logs
-	intake   *consumers
 	registry *health.Registry
-
-	uncovered atomic.Int64 // the bytes in the windows of its slots
-	working   atomic.Int32 // how many of its slots are applying a record or writing a checkpoint
 
 	changed task.Wakeup // something that the supervisor's plan rests on
 	reports task.Wakeup // something that should be reported without delay
@@ -133,13 +123,13 @@ func (n *node) run(ctx context.Context, program []byte) error {
 	if listener != nil {
 		defer listener.Close()
 	}
-	pulsar, name, err := n.options.Connect(ctx, given.Program.Net.Name, n.log)
+	connection, name, err := n.options.Connect(ctx, given.Program.Net.Name, n.log)
 	if err != nil {
 		return err
 	}
-	defer pulsar.Close()
-	pulsar.LimitQueues(n.options.queueBytes())
-	n.client, n.topics, n.logs = pulsar, application.NewCatalog(pulsar), newLogs(pulsar)
+	defer connection.Close()
+	connection.LimitQueues(n.options.queueBytes())
+	n.client, n.topics = connection, application.NewCatalog(connection)
 	if err := n.open(ctx, name, given); err != nil {
 		return err
 	}
@@ -149,14 +139,12 @@ func (n *node) run(ctx context.Context, program []byte) error {
 	defer n.gossip.Leave()
 	n.store = store.New(n.options.Data)
 	defer n.store.Close()
-	n.intake = newConsumers(n)
 
 	// These must outlast ctx, for as long as the handover takes.
 	background, stop := context.WithCancel(context.WithoutCancel(ctx))
 	var running sync.WaitGroup
 	reporter := newReporter(n)
 	running.Go(func() { reporter.run(background) })
-	running.Go(func() { n.intake.run(background) })
 	running.Go(func() { n.watchDeploys(background) })
 	running.Go(func() { newAuditor(n).run(background) })
 	if listener != nil {
@@ -201,7 +189,7 @@ func (n *node) ensureTopics(ctx context.Context, v *application.Version) error {
 
 func (n *node) join() error {
 	o := n.options.Gossip
-	o.Name, o.Format, o.Log = n.name, record.Format, n.log
+	o.Name, o.Format, o.Log = n.name, gossipFormat, n.log
 	o.Application, o.ApplicationID = string(n.app.Name), n.app.ID
 	var err error
 	if n.gossip, err = member.Start(o); err != nil {

@@ -2,13 +2,16 @@ package cluster
 
 import (
 	"context"
+	"iter"
 	"slices"
-	"sync"
 	"time"
 
 	"cep/runtime/internal/cluster/health"
+	"cep/runtime/internal/cluster/link"
 	"cep/runtime/internal/cluster/member"
 	"cep/runtime/internal/cluster/record"
+	"cep/runtime/internal/cluster/seat"
+	"cep/runtime/internal/cluster/worker"
 )
 
 // handoverTimeout is how long a node that is leaving waits for others to be ready for its seats.
@@ -22,18 +25,18 @@ const clockSeat = 0
 // A supervisor turns what gossip says into a role for each seat, and tells gossip what came of it.
 type supervisor struct {
 	*node
-	managers map[int]*manager
-	running  sync.WaitGroup
-	members  []member.Member
-	leaving  bool
+	worker  *worker.Worker
+	members []member.Member
+	leaving bool
 }
 
-func newSupervisor(n *node) *supervisor { return &supervisor{node: n, managers: map[int]*manager{}} }
+func newSupervisor(n *node) *supervisor { return &supervisor{node: n} }
 
 // run supervises until stop is closed and the seats have been handed over.
 func (s *supervisor) run(ctx context.Context, stop <-chan struct{}) {
 	ctx, cancel := context.WithCancel(ctx)
-	defer s.running.Wait()
+	s.worker = s.startWorker(ctx)
+	defer s.worker.Wait()
 	defer cancel()
 	var deadline <-chan time.Time
 	for {
@@ -57,33 +60,35 @@ func (s *supervisor) run(ctx context.Context, stop <-chan struct{}) {
 // steer gives each manager its role, and returns what the node now says of itself.
 func (s *supervisor) steer(ctx context.Context) member.State {
 	state := member.State{Ready: s.registry.NotReady() == ""}
-	for seat, k := range s.managers {
-		if holds, wants := k.standing(); holds {
-			state.Holds = state.Holds.With(seat)
+	groups := s.groups()
+	for number, at := range seatsOf(groups) {
+		if holds, wants := s.worker.Standing(at); holds {
+			state.Holds = state.Holds.With(number)
 		} else if wants {
-			state.Wants = state.Wants.With(seat)
+			state.Wants = state.Wants.With(number)
 		}
 	}
 	s.gossip.Set(state)
 	s.noteMembers(s.gossip.Members())
 
-	groups := s.groups()
 	plan := member.Place(s.members, groups)
-	for _, g := range groups {
-		for i := range g.Count {
-			seat := g.First + i
-			role := s.roleIn(seat, plan)
-			if s.managers[seat] == nil && role.follow {
-				k := newManager(s.node, s.seat(seat, record.SlotID{Zone: g.Zone, Index: i}))
-				s.managers[seat] = k
-				s.running.Go(func() { k.run(ctx) })
-			}
-			if k := s.managers[seat]; k != nil {
-				k.assign(role)
+	for number, at := range seatsOf(groups) {
+		s.worker.Assign(at, s.roleIn(number, plan))
+	}
+	return state
+}
+
+// seatsOf gives the seats of some groups, with their numbers.
+func seatsOf(groups []member.Group) iter.Seq2[int, link.Seat] {
+	return func(yield func(int, link.Seat) bool) {
+		for _, g := range groups {
+			for i := range g.Count {
+				if !yield(g.First+i, link.Seat{Slot: record.SlotID{Zone: g.Zone, Index: i}, IsClock: g.First == clockSeat}) {
+					return
+				}
 			}
 		}
 	}
-	return state
 }
 
 // groups returns the seats that this node may hold.
@@ -96,32 +101,23 @@ func (s *supervisor) groups() []member.Group {
 	return groups
 }
 
-func (s *supervisor) seat(number int, slot record.SlotID) seat {
-	if number == clockSeat {
-		return seat{name: "the clock", topics: s.app.Name.Clock(), newReplica: s.newClockReplica}
-	}
-	return seat{name: slot.String(), slot: &slot, topics: s.app.Name.Slot(slot), newReplica: func(ctx context.Context) replica {
-		return s.newSlotReplica(ctx, slot)
-	}}
-}
-
-func (s *supervisor) roleIn(seat int, plan map[int]member.Placement) role {
-	p := plan[seat]
-	r := role{
-		follow: p.Owner == s.name || p.Standby == s.name, take: p.Owner == s.name,
-		last: s.leaving && plan[clockSeat].Owner == "", free: !s.isHeld(seat),
+func (s *supervisor) roleIn(number int, plan map[int]member.Placement) seat.Role {
+	p := plan[number]
+	r := seat.Role{
+		Follow: p.Owner == s.name || p.Standby == s.name, Take: p.Owner == s.name,
+		Last: s.leaving && plan[clockSeat].Owner == "", Free: !s.isHeld(number),
 	}
 	if p.Owner == "" {
 		// When all stop, the clock goes first. Each slot is then between ticks, and can leave nothing to replay.
-		r.yield = s.leaving && (!r.last || seat == clockSeat || !s.isHeld(clockSeat))
-	} else if !r.take {
-		r.yield = slices.ContainsFunc(s.members, func(m member.Member) bool { return m.Name == p.Owner && m.Wants.Has(seat) })
+		r.Yield = s.leaving && (!r.Last || number == clockSeat || !s.isHeld(clockSeat))
+	} else if !r.Take {
+		r.Yield = slices.ContainsFunc(s.members, func(m member.Member) bool { return m.Name == p.Owner && m.Wants.Has(number) })
 	}
 	return r
 }
 
-func (s *supervisor) isHeld(seat int) bool {
-	return slices.ContainsFunc(s.members, func(m member.Member) bool { return m.Holds.Has(seat) })
+func (s *supervisor) isHeld(number int) bool {
+	return slices.ContainsFunc(s.members, func(m member.Member) bool { return m.Holds.Has(number) })
 }
 
 func (s *supervisor) noteMembers(members []member.Member) {

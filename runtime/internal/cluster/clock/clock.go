@@ -1,21 +1,21 @@
 // Package clock decides how far the input is complete, and says so in ticks. It is the leader's state machine:
-// records of its log and polls of the broker go in, and [Work] comes out. It has no I/O and reads no time.
+// records of its log and polls of the broker go in, and commits come out. It has no I/O and reads no time.
 //
-// Intakes store an event in the slots' logs, and a report here, before they acknowledge it. So all of a partition up
-// to its mark-delete position is in the logs: it is covered. A partition's time is the newest in its covered
-// reports, less the lateness, and the clock is the least of those times. A tick gives the covered positions and
-// the clock to every slot, and since it is written after the poll, it follows in each log all that it covers.
+// An intake stores events in the slots' logs, and then reports here which entries it took and where their frames are.
+// A partition is covered as far as all its entries have been reported. Its time is the newest in those reports, less
+// the lateness, and the clock is the least of the partitions' times. A tick has the covered positions and the clock.
 //
-// One tick is under way at a time. Its stages are released in turn, each once every slot has given notice of the
-// one before. A tick is committed before it is sent, so a new leader can only repeat it, never contradict it.
+// Slots run a tick in steps, one for each stage. A step is part of the commit, which every node follows, so all slots
+// get the same one, and no leader can contradict the one before. It says how far each log must be read first.
 //
-// The files take one matter each: input.go a partition, time.go the clock's time and idleness, poll.go when and
-// how the broker is heard, pace.go backpressure, deploy.go changes of program, and status.go what holds it up.
+// The files take one matter each: input.go and cover.go a partition, time.go the clock's time and idleness, step.go
+// ticks and steps, progress.go the slots' notices, poll.go what is asked of the broker, deploy.go changes of program,
+// and status.go and waiting.go what holds it up.
 package clock
 
 import (
-	"cmp"
 	"fmt"
+	"math"
 	"slices"
 
 	"cep/runtime/internal/cluster/record"
@@ -28,7 +28,6 @@ type Options struct {
 	Programs record.Programs
 	Version  int   // the first, if the application is new
 	Idle     int64 // how long input is silent before it is idle, or record.Never
-	MaxHeld  int64 // the bytes of events that may wait in slots before intake pauses; 0 for the default
 }
 
 // A Clock is one leader's term. After any error it must be dropped.
@@ -38,63 +37,49 @@ type Clock struct {
 	inputs  []*input
 
 	programs []*engine.Program // one for each of state.Versions
-	retired  *engine.Program   // that of state.Retired
 	running  []record.SlotID   // the slots of the first
-	audience []record.SlotID   // those that get the last tick
 
 	now          int64
 	history      history
 	runningOn    bool
-	polled       bool  // this leader has applied a poll
-	awaited      *Poll // waits for its barrier
-	lastActivity int64 // when a report last came or a position last moved
-	committed    int64 // when the state last was
+	lastActivity int64 // when a report last came or a poll last covered more
 	readyAt      int64 // when a slot last said that it was ready
 
-	pending pendingWork
+	finishing   bool // no further tick is to be made
+	uncommitted bool
+	committed   int64 // when the state last was
+
+	polled     bool  // this leader has applied a poll
+	askedAt    int64 // the time of the last
+	askedAcked int64 // when one last wanted the mark-delete position of a partition that was stuck
+	awaited    *Poll // waits for its barrier
+	sealing    bool  // the next step waits for that barrier
+	sealed     bool  // and it has come
+
+	// What Status last saw, and since when.
+	stoodAt, stoodSince int64
+	seenSlowest         uint64
+	slowestMoved        int64
 }
 
-// IsState reports whether a record of the clock's state topic is one to give to New.
-func IsState(data []byte) bool { return record.IsClockState(data) }
-
 // New returns the clock that follows a committed state, or with none, that of a new application.
-func New(o Options, committed []byte) (*Clock, error) {
-	o.MaxHeld = cmp.Or(o.MaxHeld, defaultMaxHeld)
-	c := &Clock{options: o, now: record.LongAgo, lastActivity: record.LongAgo, committed: record.LongAgo, readyAt: record.LongAgo}
+func New(o Options, committed *record.ClockState) (*Clock, error) {
+	const never = record.LongAgo
+	c := &Clock{options: o, now: never, lastActivity: never, readyAt: never, committed: never, askedAcked: never, stoodAt: record.Never, seenSlowest: math.MaxUint64}
 	c.state = record.ClockState{
-		Log: record.Origin, Due: record.Never, Watermark: record.LongAgo, Newest: record.LongAgo,
-		Polled: record.LongAgo, GraceUntil: record.LongAgo, IdleSince: record.LongAgo, IdleFrom: record.LongAgo,
+		Log: record.Origin, Watermark: never, Newest: never, Polled: never, GraceUntil: never, IdleSince: never, IdleFrom: never,
 		Versions: []record.Version{{Number: o.Version, From: record.LongAgo, Started: record.Never}}, Wanted: o.Version,
 	}
 	if committed != nil {
-		if err := c.restore(committed); err != nil {
-			return nil, fmt.Errorf("reading the clock's state: %w", err)
+		c.state = *committed
+		for _, in := range committed.Inputs {
+			c.inputs = append(c.inputs, newInput(in))
 		}
 	}
 	if err := c.loadPrograms(); err != nil {
 		return nil, err
 	}
 	return c, nil
-}
-
-func (c *Clock) restore(committed []byte) error {
-	r, err := record.Decode(committed)
-	if err != nil {
-		return err
-	}
-	state, ok := r.(*record.ClockState)
-	if !ok {
-		return fmt.Errorf("found a %T", r)
-	}
-	c.state = *state
-	for _, in := range state.Inputs {
-		c.inputs = append(c.inputs, &input{Input: in, caughtUp: record.LongAgo, unheard: true})
-	}
-	// The last leader may have fallen between committing and sending.
-	c.pending.tick = state.Tick.Number > 0
-	c.pending.release = state.Stage > 0
-	c.pending.pace = state.Pace.Number > 0
-	return nil
 }
 
 // Log returns the last entry of the clock's log that has been read.
@@ -115,44 +100,21 @@ func (c *Clock) Read(data []byte, at record.Position, now int64) error {
 	c.state.Log, c.now = at, max(c.now, now)
 	switch r := r.(type) {
 	case *record.Report:
-		for i := range r.Spans {
-			c.report(&r.Spans[i])
-		}
+		c.report(r)
 	case *record.Notice:
-		c.notice(r)
+		if err := c.notice(r); err != nil {
+			return err
+		}
 	case *record.Ready:
 		c.ready(r)
 	case *record.Deploy:
 		c.state.Wanted = max(c.state.Wanted, r.Version)
 	case *record.Barrier:
-		if c.awaited != nil && c.awaited.Time == r.Poll {
-			c.passBarrier()
-		}
+		c.passBarrier(r)
 	default:
 		return fmt.Errorf("entry %v of the clock's log is a %T", at, r)
 	}
 	return c.stepDeploy()
-}
-
-// ticking reports whether some slot has yet to finish the last tick.
-func (c *Clock) ticking() bool {
-	return c.state.Tick.Number > 0 && c.state.Stage < c.programs[0].Net.Stages
-}
-
-func (c *Clock) notice(n *record.Notice) {
-	s := &c.state
-	if !c.ticking() || n.Tick != s.Tick.Number || n.Stage != s.Stage || !contains(c.running, n.Slot) {
-		return
-	}
-	s.Noticed, s.Due = insert(s.Noticed, n.Slot), min(s.Due, n.Due)
-	if len(s.Noticed) < len(c.running) {
-		return
-	}
-	s.Stage, s.Noticed = s.Stage+1, nil
-	c.pending.release = true
-	if !c.ticking() {
-		c.tickDone()
-	}
 }
 
 func contains(sorted []record.SlotID, id record.SlotID) bool {

@@ -1,7 +1,7 @@
 package clock
 
 import (
-	"reflect"
+	"errors"
 	"testing"
 	"time"
 
@@ -34,11 +34,11 @@ func TestLoneEventAmongUnusedPartitions(t *testing.T) {
 	}
 }
 
-func TestBusyStreamIsReleasedWithinAPoll(t *testing.T) {
+func TestBusyStreamIsReleasedAtOnce(t *testing.T) {
 	r := newRig(t, 2, second, plain+` channel in: Order from "events" lateness 0s`)
 	for i := range 300 {
 		r.event(i%2, r.now)
-		if r.pass(5 * ms); i > 10 && r.now-r.tick().Until > pollBusy+15*ms {
+		if r.pass(5 * ms); i > 10 && r.now-r.tick().Until > 15*ms {
 			t.Fatalf("the clock is %v behind", time.Duration(r.now-r.tick().Until))
 		}
 	}
@@ -157,9 +157,10 @@ func TestNewPartitionHoldsTheClockUntilItIsIdle(t *testing.T) {
 	r.event(0, past)
 	r.pass(100 * ms)
 	r.addPartition()
+	r.pass(100 * ms) // until it is counted
 	for i := range int64(15) {
 		r.event(0, past+(i+1)*100*second)
-		if r.pass(100 * ms); i < 9 {
+		if r.pass(100 * ms); i < 8 {
 			r.wantTime(past - second)
 		}
 	}
@@ -168,7 +169,7 @@ func TestNewPartitionHoldsTheClockUntilItIsIdle(t *testing.T) {
 	}
 }
 
-func TestSuccessorRepeatsTheTickAndItsStage(t *testing.T) {
+func TestSuccessorGoesOnFromTheLastStep(t *testing.T) {
 	r := newRig(t, 1, second, plain+` rule again global { on Seen emit Again { n: 1 } zone "east" }`)
 	r.absent = func(id record.SlotID) bool { return id.Zone == "east" }
 	r.event(0, past)
@@ -176,8 +177,32 @@ func TestSuccessorRepeatsTheTickAndItsStage(t *testing.T) {
 	r.wantWaiting(`the slots of zone "east" to run tick 1 (stage 1 of 2)`)
 	r.absent = func(record.SlotID) bool { return false }
 	r.succeed()
+	r.answer()
 	r.pass(100 * ms)
-	if len(r.ticks) < 3 || !reflect.DeepEqual(r.ticks[0], r.ticks[1]) || r.ticks[2].Number != 2 {
-		t.Errorf("ticks %+v", r.ticks)
+	if len(r.ticks) < 2 || r.ticks[1].Number != 2 || r.step.Number != 2*r.tick().Number {
+		t.Errorf("step %d of ticks %+v", r.step.Number, r.ticks)
+	}
+}
+
+func TestOnlySoManyStepsAreMadeAheadOfASlot(t *testing.T) {
+	r := newRig(t, 1, second, plain)
+	r.pass(100 * ms)
+	r.absent = func(id record.SlotID) bool { return id.Index == 1 }
+	before := r.step.Number
+	for i := range int64(100) {
+		r.event(0, past+i)
+		r.pass(10 * ms)
+	}
+	if state := r.committed(); r.step.Number != before+maxLead || state.Saved != before {
+		t.Errorf("after step %d came step %d, and %d is saved", before, r.step.Number, state.Saved)
+	}
+	r.wantWaiting("slot 1 to run tick")
+}
+
+func TestSlotsAheadOfTheClockAreAnError(t *testing.T) {
+	r := newRig(t, 1, second, plain)
+	notice := record.Encode(&record.Notice{Slots: []record.Progress{{Step: 7}}})
+	if err := r.clock.Read(notice, record.Position{}, r.now); !errors.Is(err, errLost) {
+		t.Error(err)
 	}
 }

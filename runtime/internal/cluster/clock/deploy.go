@@ -16,7 +16,7 @@ import (
 //  2. Once every slot is ready, a poll notes each partition's last position. Only messages up to there can have
 //     been read for the old program alone.
 //  3. Once those are covered, the version is given a time From, later than all of them.
-//  4. A tick runs up to From exactly, and the next is the new version's first.
+//  4. A tick runs up to From exactly. After a barrier, the next is the new version's first.
 
 // maxVersions is how many programs intakes read for at once. A further deploy waits for the next switch.
 const maxVersions = 4
@@ -38,12 +38,6 @@ func (c *Clock) loadPrograms() error {
 			}
 		}
 	}
-	if s.Retired != 0 && c.retired == nil {
-		var err error
-		if c.retired, err = c.load(s.Retired); err != nil {
-			return err
-		}
-	}
 	c.arrange()
 	return nil
 }
@@ -57,19 +51,9 @@ func (c *Clock) load(version int) (*engine.Program, error) {
 }
 
 func (c *Clock) arrange() {
-	c.running, c.audience = record.SlotsOf(c.options.Slots, c.programs[0]), c.Slots()
-	if c.retired != nil { // a zone that it alone named must hear of its end
-		c.audience = record.SlotsOf(c.options.Slots, append(slices.Clone(c.programs), c.retired)...)
-	}
+	c.running = record.SlotsOf(c.options.Slots, c.programs[0])
 	for _, in := range c.inputs {
 		c.describe(in)
-	}
-}
-
-func (c *Clock) forgetRetired() {
-	if c.retired != nil {
-		c.state.Retired, c.retired = 0, nil
-		c.arrange()
 	}
 }
 
@@ -113,10 +97,13 @@ func (c *Clock) unready() []record.SlotID {
 	return slices.DeleteFunc(slots, func(id record.SlotID) bool { return contains(c.state.Ready, id) })
 }
 
-func (c *Clock) allReady() bool { return len(c.state.Ready) > 0 && len(c.unready()) == 0 }
+// needsDrain reports whether every slot is ready, so that the next poll is to note where each partition ends.
+func (c *Clock) needsDrain() bool {
+	return !c.state.Draining && len(c.state.Ready) > 0 && len(c.unready()) == 0
+}
 
 func (c *Clock) noteDrain(p *Poll) {
-	if c.state.Draining || !c.allReady() || p.Time <= c.readyAt {
+	if !c.needsDrain() || p.Time <= c.readyAt || len(p.Cursors) < len(p.Partitions) {
 		return
 	}
 	c.state.Draining = true
@@ -135,7 +122,7 @@ func (c *Clock) readBefore(in *input) bool {
 	})
 }
 
-func (in *input) draining() bool { return in.polled && (in.Drain.After(in.Covered) || in.unheard) }
+func (in *input) draining() bool { return in.polled && in.Drain.After(in.Covered) }
 
 // schedule gives the announced version its From.
 func (c *Clock) schedule() {
@@ -184,17 +171,31 @@ func (c *Clock) nextSwitch() int64 {
 	return record.Never
 }
 
-// switchVersion ends the running version, if the last tick has run all that is its own.
-func (c *Clock) switchVersion() bool {
+// switchDue reports whether the last tick has run all that is the running version's, and the next can begin.
+func (c *Clock) switchDue() bool { return c.state.Step.Tick.EndsVersion() && c.lagging() == nil }
+
+// canSwitch reports whether the slots are done with the running version. They may have sent each other tables at its
+// end, which a barrier then finds.
+func (c *Clock) canSwitch() bool {
+	step := &c.state.Step
+	return step.Stage == c.stages()-1 && c.slowest() == step.Number && len(c.unsaved()) == 0
+}
+
+// unsaved returns the slots that the next version has no use for, and that would need steps again after a crash.
+// Their zone's nodes may be stopped for good as soon as it runs.
+func (c *Clock) unsaved() []record.SlotID {
+	next := record.SlotsOf(c.options.Slots, c.programs[1])
+	return slices.DeleteFunc(slices.Clone(c.running), func(id record.SlotID) bool {
+		return contains(next, id) || c.progressOf(id).Saved == c.state.Step.Number
+	})
+}
+
+// switchVersion ends the running version.
+func (c *Clock) switchVersion() {
 	s := &c.state
-	if len(s.Tick.Versions) < 2 || s.Tick.Until < s.Tick.Versions[1].From || c.lagging() != nil {
-		return false
-	}
-	s.Retired, c.retired = s.Versions[0].Number, c.programs[0]
 	s.Versions, c.programs = s.Versions[1:], c.programs[1:]
 	c.arrange()
 	c.remember()
-	return true
 }
 
 // lagging returns a partition that only the next version reads, and whose past would be late if it began now.
@@ -210,8 +211,9 @@ func (c *Clock) lagging() *input {
 	return nil
 }
 
-func (c *Clock) tickDone() {
-	for _, v := range c.state.Tick.Versions {
+// stepDone notes what all slots now know.
+func (c *Clock) stepDone() {
+	for _, v := range c.state.Step.Tick.Versions {
 		if v.From != record.Never {
 			c.state.Deployed = v.Number
 		}

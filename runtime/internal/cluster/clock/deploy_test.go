@@ -86,6 +86,7 @@ rule far { on Visit emit Far { id } zone "east" }`)
 	r.pass(10 * second)
 	r.absent = func(record.SlotID) bool { return false }
 	r.succeed()
+	r.answer()
 	r.pass(5 * second)
 	if got := r.clock.Status(r.now).Deployed; got != 2 {
 		t.Fatalf("version %d is deployed", got)

@@ -37,7 +37,8 @@ type rig struct {
 	absent  func(record.SlotID) bool // these slots do nothing
 	unread  bool                     // the clock's log does not arrive
 	ticks   []*record.Tick
-	pace    record.Pace
+	step    record.Step
+	asked   []Question
 	polls   int
 	commits int
 }
@@ -56,7 +57,7 @@ func newRig(t *testing.T, partitions int, idle int64, sources ...string) *rig {
 		programs = append(programs, p)
 	}
 	r := &rig{T: t, now: epoch, due: record.Never, absent: func(record.SlotID) bool { return false }}
-	r.options = Options{Slots: 2, Version: 1, Idle: idle, MaxHeld: 1000, Programs: func(v int) (*engine.Program, error) { return programs[v-1], nil }}
+	r.options = Options{Slots: 2, Version: 1, Idle: idle, Programs: func(v int) (*engine.Program, error) { return programs[v-1], nil }}
 	for range partitions {
 		r.addPartition()
 	}
@@ -71,8 +72,17 @@ func (r *rig) addPartition() {
 // succeed replaces the leader.
 func (r *rig) succeed() {
 	var err error
-	r.clock, err = New(r.options, r.state)
+	r.clock, err = New(r.options, r.committed())
 	r.must(err)
+}
+
+func (r *rig) committed() *record.ClockState {
+	if r.state == nil {
+		return nil
+	}
+	state, err := record.Decode(r.state)
+	r.must(err)
+	return state.(*record.ClockState)
 }
 
 func (r *rig) must(err error) {
@@ -91,13 +101,11 @@ func (r *rig) take(partition int, fill func(*record.Span)) {
 	span := record.EmptySpan(c.Partition)
 	span.Through = c.Last
 	fill(&span)
-	r.append(&record.Report{Spans: []record.Span{span}})
+	r.append(&record.Report{Spans: []record.Span{span}, Taken: []record.Taken{{Partition: c.Partition, Entries: record.Extents{{First: c.Last, Count: 1}}}}})
 }
 
-func (r *rig) event(partition int, time int64) { r.events(partition, time, 1) }
-
-func (r *rig) events(partition int, time, bytes int64) {
-	r.take(partition, func(s *record.Span) { s.Oldest, s.Furthest, s.Newest, s.Bytes = time, time, min(time, r.now), bytes })
+func (r *rig) event(partition int, time int64) {
+	r.take(partition, func(s *record.Span) { s.Oldest, s.Furthest, s.Newest = time, time, min(time, r.now) })
 }
 
 func (r *rig) clockRow(time int64) {
@@ -114,46 +122,60 @@ func (r *rig) pass(d int64) {
 			r.work()
 		}
 		if r.now >= r.clock.NextPoll() {
-			r.polls++
-			r.must(r.clock.Poll(Poll{r.now, slices.Clone(r.cursors), []record.Output{{Topic: "results", Partitions: 1}}}))
-			r.work()
+			r.poll()
 		}
 	}
+}
+
+// poll answers the clock's questions, but fills nothing.
+func (r *rig) poll() {
+	r.polls++
+	p := Poll{Time: r.now, Outputs: []record.Output{{Topic: "results", Partitions: 1}}}
+	for _, c := range r.cursors {
+		p.Partitions = append(p.Partitions, c.Partition)
+	}
+	slices.SortFunc(p.Partitions, record.Partition.Compare)
+	questions, _ := r.clock.Ask(p.Partitions, r.now)
+	for _, q := range questions {
+		c := r.cursors[slices.IndexFunc(r.cursors, func(c Cursor) bool { return c.Partition == q.Partition })]
+		if !q.Acked {
+			c.Acked = record.Origin
+		}
+		p.Cursors, r.asked = append(p.Cursors, c), append(r.asked, q)
+	}
+	barrier, err := r.clock.Poll(p)
+	if r.must(err); barrier != nil {
+		r.append(&record.Barrier{Poll: p.Time})
+	}
+	r.work()
 }
 
 func (r *rig) work() {
-	for w := r.clock.Work(); w != nil; w = r.clock.Work() {
-		if w.Commit != nil {
-			r.state, r.commits = w.Commit, r.commits+1
-		}
-		if w.Barrier != nil {
-			r.log = append(r.log, w.Barrier)
-		}
-		for _, data := range w.Send {
-			sent, err := record.Decode(data)
-			r.must(err)
-			r.answer(sent, slices.DeleteFunc(slices.Clone(w.To), r.absent))
+	for state, _ := r.clock.Commit(); state != nil; state, _ = r.clock.Commit() {
+		r.state, r.commits = state, r.commits+1
+		if step := r.committed().Step; step.Number > r.step.Number {
+			if r.step = step; step.Stage == 0 {
+				r.ticks = append(r.ticks, &step.Tick)
+			}
+			r.answer()
 		}
 	}
 }
 
-func (r *rig) answer(sent record.Record, slots []record.SlotID) {
-	switch sent := sent.(type) {
-	case *record.Pace:
-		r.pace = *sent
-	case *record.Release:
-		for _, id := range slots {
-			r.append(&record.Notice{Slot: id, Tick: sent.Tick, Stage: sent.Stage, Due: r.due})
-		}
-	case *record.Tick:
-		if r.ticks = append(r.ticks, sent); sent.Until > r.due {
-			r.due = record.Never
-		}
-		for _, id := range slots {
-			r.append(&record.Notice{Slot: id, Tick: sent.Number, Due: r.due})
-			r.append(&record.Ready{Slot: id, Version: sent.Versions[len(sent.Versions)-1].Number})
+// answer has the slots that are not absent run the last step.
+func (r *rig) answer() {
+	if r.step.Tick.Until > r.due {
+		r.due = record.Never
+	}
+	versions := r.step.Tick.Versions
+	var notice record.Notice
+	for _, id := range slices.DeleteFunc(r.clock.Slots(), r.absent) {
+		notice.Slots = append(notice.Slots, record.Progress{Slot: id, Step: r.step.Number, Saved: r.step.Number, Due: r.due})
+		if last := versions[len(versions)-1]; last.From == record.Never {
+			r.append(&record.Ready{Slot: id, Version: last.Number})
 		}
 	}
+	r.append(&notice)
 }
 
 func (r *rig) tick() *record.Tick { return r.ticks[len(r.ticks)-1] }
@@ -178,17 +200,6 @@ func (r *rig) wantWaiting(words string) {
 	r.Helper()
 	if s := r.clock.Status(r.now); !strings.Contains(s.Waiting+"; "+s.Deploy, words) {
 		r.Errorf("the clock waits for %q and the deploy for %q; want %q", s.Waiting, s.Deploy, words)
-	}
-}
-
-func (r *rig) wantPaused(want ...int) {
-	r.Helper()
-	var got []int
-	for _, p := range r.pace.Paused {
-		got = append(got, p.Partition.Index)
-	}
-	if !slices.Equal(got, want) {
-		r.Fatalf("partitions %v are paused, want %v", got, want)
 	}
 }
 

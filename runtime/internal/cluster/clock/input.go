@@ -7,7 +7,7 @@ import (
 )
 
 // maxQueue bounds each list that is kept for a partition. Beyond it, an entry takes in the next,
-// which can only make the clock slower or intake pause for longer.
+// which can only make the clock slower.
 const maxQueue = 32
 
 // An input is one partition.
@@ -19,17 +19,22 @@ type input struct {
 
 	last     []sighting // the last positions that polls saw, and that are not covered
 	caughtUp int64      // all that was published before this real time is covered
-	unheard  bool       // Covered has moved since the last barrier, so some of its reports may be unread
-	ahead    []holding  // covered events that slots still hold
+	blocked  int64      // since when an entry beyond Covered has been known, and Covered has not moved; or Never
+	gone     bool       // its topic no longer has it
+
+	// When it was last reported, last filled, and last asked for its mark-delete position.
+	reported, filled, askedAcked int64
+}
+
+func newInput(stored record.Input) *input {
+	const never = record.LongAgo
+	return &input{Input: stored, caughtUp: never, blocked: record.Never, reported: never, filled: never, askedAcked: never}
 }
 
 type sighting struct {
 	time int64
 	last record.Position
 }
-
-// A holding is covered events, with the newest time and the mark that their partition then had.
-type holding struct{ newest, mark, bytes int64 }
 
 // find returns a partition's input, which it adds if need be.
 func (c *Clock) find(p record.Partition) *input {
@@ -39,10 +44,10 @@ func (c *Clock) find(p record.Partition) *input {
 	if found {
 		return c.inputs[i]
 	}
-	in := &input{caughtUp: record.LongAgo, Input: record.Input{
+	in := newInput(record.Input{
 		Seen: record.EmptySpan(p), Covered: record.Origin, Drain: record.Origin,
 		Newest: record.LongAgo, Mark: record.LongAgo, Rose: c.now, Heard: c.now,
-	}}
+	})
 	c.describe(in)
 	c.inputs = slices.Insert(c.inputs, i, in)
 	return in
@@ -52,7 +57,7 @@ func (c *Clock) find(p record.Partition) *input {
 func (c *Clock) describe(in *input) {
 	in.polled, in.running, in.lateness = false, false, 0
 	for i, p := range c.programs {
-		if topic := in.Seen.Partition.Topic; record.Reads(p, topic) {
+		if topic := in.Seen.Partition.Topic; record.Reads(p, topic) && !in.gone {
 			in.polled, in.running = true, i == 0
 			for _, channel := range p.Net.Channels {
 				if channel.From == topic {
@@ -62,12 +67,27 @@ func (c *Clock) describe(in *input) {
 			return
 		}
 	}
-	in.ahead = nil
 }
 
-func (c *Clock) report(span *record.Span) {
-	in := c.find(span.Partition)
+func (c *Clock) report(r *record.Report) {
+	c.hear(c.now)
 	c.lastActivity = c.now
+	c.state.Logs.Add(r.Logs...)
+	for i := range r.Spans {
+		c.noteSpan(&r.Spans[i])
+	}
+	for i := range r.Taken {
+		c.take(&r.Taken[i])
+	}
+	c.remember()
+}
+
+func (c *Clock) noteSpan(span *record.Span) {
+	in := c.find(span.Partition)
+	if in.reported = c.now; in.gone {
+		in.gone = false
+		c.describe(in)
+	}
 	if span.Oldest <= span.Furthest && span.Furthest >= c.state.Watermark {
 		in.Heard = c.now
 	}
@@ -75,12 +95,8 @@ func (c *Clock) report(span *record.Span) {
 		c.noteFirst(i, span)
 	}
 	in.Seen.Add(span)
-	if !span.Through.After(in.Covered) {
-		in.count(span, c.now)
-		c.remember()
-	} else {
-		in.await(span)
-	}
+	in.await(span)
+	in.cover(in.Covered, c.now)
 }
 
 // await keeps a span until it is covered. Ranges report in any order, so spans are sorted, and where there are too
@@ -109,37 +125,9 @@ func (c *Clock) noteFirst(version int, span *record.Span) {
 	}
 }
 
-// observe takes what a poll made at the real time saw.
-func (in *input) observe(cursor Cursor, polled, now int64) {
-	in.Covered = in.Covered.Max(cursor.Acked) // a broker that crashed may have forgotten acknowledgements
-	in.Pending = slices.DeleteFunc(in.Pending, func(span record.Span) bool {
-		covered := !span.Through.After(in.Covered)
-		if covered {
-			in.count(&span, now)
-		}
-		return covered
-	})
-	if n := len(in.last); n == maxQueue || n > 0 && in.last[n-1].last == cursor.Last {
-		in.last = in.last[:n-1]
-	}
-	in.last = append(in.last, sighting{polled, cursor.Last})
-	for i, seen := range slices.Backward(in.last) {
-		if !seen.last.After(in.Covered) {
-			in.caughtUp, in.last = seen.time, slices.Delete(in.last, 0, i+1)
-			break
-		}
-	}
-}
-
 // count takes a span that is covered.
 func (in *input) count(span *record.Span, now int64) {
 	if span.Newest > in.Newest || span.Mark > in.Mark {
 		in.Newest, in.Mark, in.Rose = max(in.Newest, span.Newest), max(in.Mark, span.Mark), now
 	}
-	held := holding{in.Newest, in.Mark, span.Bytes}
-	if n := len(in.ahead); n == maxQueue {
-		held.bytes += in.ahead[n-1].bytes
-		in.ahead = in.ahead[:n-1]
-	}
-	in.ahead = append(in.ahead, held)
 }

@@ -1,12 +1,14 @@
 package clock
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
 	"cep/runtime/internal/cluster/record"
 )
+
+// StallAfter is how long the clock may stand while input waits, before that is a problem.
+const StallAfter = 10 * time.Second
 
 // Status is what an operator is shown of the clock.
 type Status struct {
@@ -16,114 +18,52 @@ type Status struct {
 	Deployed int             // the highest version whose From is fixed and known to all slots
 	Waiting  string          // what the clock waits for, in words; empty if nothing holds it
 	Deploy   string          // the same for a deploy
-	Slots    []record.SlotID // those that the tick waits for
-	Paused   []record.Partition
-	Held     int64 // about how many bytes of events wait in slots, beyond those within the lateness
+	Slots    []record.SlotID // those that are furthest behind, unless all have run the last step
+	Covered  []record.Covered
+	Paused   []record.Partition // those that are ahead, and whose backlog is left where it is
+	Stall    *Stall
 }
 
-// Status returns the clock's status at a real time.
+// A Stall is why the clock has stood for [StallAfter] or more, while input waits.
+type Stall struct {
+	Kind  string // one word, for a metric
+	Cause string // reads on from "waits for"
+	Cure  string
+	For   time.Duration
+}
+
+// Status returns the clock's status at a real time. It must be called often, since that is how a stall is timed.
 func (c *Clock) Status(now int64) Status {
 	s := &c.state
+	wait := c.waitsFor(now, c.behind())
 	status := Status{
-		Tick: s.Tick.Number, Until: s.Watermark, Versions: slices.Clone(s.Versions), Deployed: s.Deployed,
-		Deploy: c.deployWaitsFor(),
+		Tick: s.Step.Tick.Number, Until: s.Watermark, Versions: slices.Clone(s.Versions), Deployed: s.Deployed,
+		Waiting: wait.Cause, Deploy: c.deployWaitsFor().Cause, Slots: c.behind(),
 	}
-	for _, pause := range s.Pace.Paused {
-		status.Paused = append(status.Paused, pause.Partition)
-	}
+	horizon, waits := c.horizon(), len(status.Slots) > 0 || !c.polled
 	for _, in := range c.inputs {
-		status.Held += in.bytesAhead() + in.bytesPending()
-	}
-	if c.ticking() {
-		status.Slots = slices.DeleteFunc(slices.Clone(c.running), func(id record.SlotID) bool { return contains(s.Noticed, id) })
-	}
-	switch {
-	case !c.polled || now-s.Polled > minGap:
-		status.Waiting = "an answer from Pulsar about its topics"
-	case c.ticking():
-		status.Waiting = fmt.Sprintf("%s to run tick %d", listSlots(status.Slots, c.options.Slots), s.Tick.Number)
-		if stages := c.programs[0].Net.Stages; stages > 1 {
-			status.Waiting += fmt.Sprintf(" (stage %d of %d)", s.Stage+1, stages)
-		}
-	case s.Watermark >= c.nextSwitch():
-		status.Waiting = status.Deploy
-	case !c.runningOn:
-		status.Waiting = c.inputWaitedFor()
-	}
-	return status
-}
-
-func (c *Clock) inputWaitedFor() string {
-	var slowest, behind *input
-	least := record.Never
-	for _, in := range c.inputs {
-		if !in.running {
+		if !in.polled {
 			continue
 		}
-		if t, _ := c.timeOf(in); t < least {
-			slowest, least = in, t
+		stuck := in.blocked < now-patience
+		status.Covered = append(status.Covered, record.Covered{Partition: in.Seen.Partition, Through: in.Covered})
+		if stuck && in.Newest > horizon {
+			status.Paused = append(status.Paused, in.Seen.Partition)
 		}
-		if len(in.last) > 0 && (behind == nil || in.caughtUp < behind.caughtUp) {
-			behind = in
-		}
+		waits = waits || stuck || in.Seen.Newest > record.LongAgo && in.Seen.Newest >= s.Watermark
 	}
-	if slowest == nil {
-		return "an input topic"
+	if !waits || s.Watermark != c.stoodAt {
+		c.stoodAt, c.stoodSince = s.Watermark, now
 	}
-	if behind != nil && (len(slowest.last) > 0 || c.idle(slowest)) {
-		if len(slowest.last) > 0 {
-			behind = slowest
-		}
-		return behind.backlog()
+	// Slots that are a moment behind, as they are whenever input is taken in, are not why the clock stands.
+	if slowest := c.slowest(); slowest != c.seenSlowest || len(status.Slots) == 0 {
+		c.seenSlowest, c.slowestMoved = slowest, now
 	}
-	newest, _ := c.newest()
-	switch {
-	case least > c.state.Polled:
-		return "the real time to reach a $clock row"
-	case newest == record.LongAgo:
-		return "the first event"
-	case c.options.Idle == record.Never:
-		return fmt.Sprintf("a newer event or a $clock row on %v, since --idle is never", slowest.Seen.Partition)
-	case c.state.GraceUntil > c.state.Polled:
-		left := time.Duration(c.state.GraceUntil - c.state.Polled).Round(time.Second)
-		return fmt.Sprintf("producers to return after an outage: nothing is idle for another %v", left)
+	if now-c.slowestMoved < minGap {
+		wait = c.waitsFor(now, nil)
 	}
-	return fmt.Sprintf("a newer event on %v, or %v of silence", slowest.Seen.Partition, time.Duration(c.options.Idle))
-}
-
-func (in *input) backlog() string {
-	return fmt.Sprintf("the backlog of %v, which is acknowledged through %v", in.Seen.Partition, in.Covered)
-}
-
-func (c *Clock) deployWaitsFor() string {
-	s := &c.state
-	if v := c.announced(); v != nil {
-		if unready := c.unready(); len(unready) > 0 {
-			return fmt.Sprintf("%s to take up version %d", listSlots(unready, c.options.Slots), v.Number)
-		}
-		if i := slices.IndexFunc(c.inputs, (*input).draining); s.Draining && i >= 0 {
-			return c.inputs[i].backlog()
-		}
-		return "the next poll"
+	if wait.For = time.Duration(now - c.stoodSince); wait.For >= StallAfter && wait.Cause != "" {
+		status.Stall = &wait
 	}
-	if len(s.Versions) == 1 {
-		return ""
-	}
-	if in := c.lagging(); in != nil && s.Watermark >= c.nextSwitch() {
-		return fmt.Sprintf("%v, which version %d adds, to reach the time of the switch", in.Seen.Partition, s.Versions[1].Number)
-	}
-	from := time.Unix(0, c.nextSwitch()).UTC().Format(time.RFC3339Nano)
-	return fmt.Sprintf("the clock to reach %s, when version %d takes over", from, s.Versions[1].Number)
-}
-
-// listSlots names the first of some sorted slots, or their zone if it is all of one.
-func listSlots(slots []record.SlotID, perZone int) string {
-	first := slots[0]
-	switch {
-	case len(slots) == perZone && first.Zone != "" && slots[perZone-1].Zone == first.Zone:
-		return fmt.Sprintf("the slots of zone %q", first.Zone)
-	case len(slots) == 1:
-		return first.String()
-	}
-	return fmt.Sprintf("%v and %d more", first, len(slots)-1)
+	return status
 }

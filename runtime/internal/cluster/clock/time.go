@@ -74,7 +74,7 @@ func (in *input) timeAt(newest, mark int64) (int64, record.Cause) {
 // idle reports whether nothing that was published to a partition in the idle time up to in.caughtUp raised its time.
 // It measures up to then, and not up to now, so that no backlog, however it came about, can pass for silence.
 func (c *Clock) idle(in *input) bool {
-	return c.options.Idle != record.Never && !in.unheard && in.caughtUp >= c.state.GraceUntil &&
+	return c.options.Idle != record.Never && in.caughtUp >= c.state.GraceUntil &&
 		in.caughtUp >= order.Add(in.Rose, c.options.Idle) && in.Seen.Newest == in.Newest && in.Seen.Mark == in.Mark
 }
 

@@ -5,7 +5,7 @@ import "cep/runtime/internal/cluster/record"
 // A Flush is what must be stored before the messages that went into it are acknowledged.
 type Flush struct {
 	Frames []Frame
-	Report []byte // for the clock's log; nil if there was no message
+	Spans  []record.Span // for the report; none if there was no message
 }
 
 // A Frame is a record for a slot's log.
@@ -17,17 +17,27 @@ type Frame struct {
 // Size returns about how many bytes the next flush will hold.
 func (in *Intake) Size() int { return in.outbox.size }
 
+// A Load is what some messages give slots to hold.
+type Load struct {
+	Bytes  int64 // about how much memory
+	Newest int64 // the greatest time of their events, each counting as no later than its arrival
+}
+
+// Load returns that of the messages since its last call.
+func (in *Intake) Load() Load {
+	load := in.load
+	in.load = Load{Newest: record.LongAgo}
+	return load
+}
+
 // Flush returns what has been taken since the last flush. The caller owns it.
 func (in *Intake) Flush() Flush {
 	flush := Flush{Frames: in.outbox.flush()}
-	var report record.Report
 	for _, s := range in.touched {
-		report.Spans = append(report.Spans, s.span)
+		flush.Spans = append(flush.Spans, s.span)
 		s.span = record.EmptySpan(s.span.Partition)
 	}
-	if in.touched = in.touched[:0]; len(report.Spans) > 0 {
-		flush.Report = record.Encode(&report)
-	}
+	in.touched = in.touched[:0]
 	return flush
 }
 

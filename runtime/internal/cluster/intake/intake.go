@@ -63,6 +63,7 @@ type Intake struct {
 	current *stream   // that of the last message
 	touched []*stream // since the last flush
 	outbox  outbox
+	load    Load
 
 	event  engine.Event
 	hits   []engine.Hit
@@ -91,10 +92,13 @@ func New(o Options) *Intake {
 	if o.Library == nil {
 		o.Library = stdlib.Standard()
 	}
-	return &Intake{options: o, streams: map[record.Partition]*stream{}, outbox: outbox{frames: map[record.SlotID]*frame{}}}
+	return &Intake{
+		options: o, streams: map[record.Partition]*stream{}, outbox: outbox{frames: map[record.SlotID]*frame{}},
+		load: Load{Newest: record.LongAgo},
+	}
 }
 
-// Follow tells the intake of a slot's tick, from which it learns what to read for. An older tick is ignored.
+// Follow tells the intake of a tick, from which it learns what to read for. An older tick is ignored.
 func (in *Intake) Follow(tick *record.Tick) error {
 	if tick == nil || in.tick != nil && tick.Number <= in.tick.Number {
 		return nil
@@ -141,16 +145,6 @@ func (in *Intake) newReader(version int) (*reader, error) {
 		r.keep = append(r.keep, keep)
 	}
 	return r, nil
-}
-
-// Topics returns the topics to consume.
-func (in *Intake) Topics() []string {
-	var programs []*engine.Program
-	for _, r := range in.readers {
-		programs = append(programs, r.program)
-	}
-	inputs, _ := record.TopicsOf(programs...)
-	return inputs
 }
 
 // Counts returns the totals so far.

@@ -85,11 +85,7 @@ func (r *rig) flush() (items []sent, span record.Span) {
 			}
 		}
 	}
-	report, err := record.Decode(flush.Report)
-	if err != nil {
-		r.Fatal(err)
-	}
-	return items, report.(*record.Report).Spans[0]
+	return items, flush.Spans[0]
 }
 
 func with(items []sent, flag record.Flags) []sent {
@@ -103,7 +99,7 @@ func TestFramesCarryOnlyWhatRulesRead(t *testing.T) {
 	if len(items) != 1 || bytes.Contains(items[0].Body, []byte("private")) || !bytes.Contains(items[0].Body, []byte("ann")) {
 		t.Errorf("items %+v", items)
 	}
-	if flush := r.Flush(); flush.Frames != nil || flush.Report != nil || r.Size() != 0 {
+	if flush := r.Flush(); flush.Frames != nil || flush.Spans != nil || r.Size() != 0 {
 		t.Errorf("a second flush gives %+v", flush)
 	}
 }

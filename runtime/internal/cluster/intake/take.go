@@ -205,6 +205,7 @@ func (in *Intake) note(t *taking) {
 	s := t.stream
 	s.span.Oldest, s.span.Furthest = min(s.span.Oldest, t.time), max(s.span.Furthest, t.time)
 	s.span.Newest = max(s.span.Newest, min(t.time, t.arrival))
+	in.load.Newest = max(in.load.Newest, min(t.time, t.arrival))
 	if s.span.Newest > s.newest {
 		s.newest, s.risenAt = s.span.Newest, t.Position
 	}
@@ -251,6 +252,8 @@ func (in *Intake) reject(t *taking, reason record.Reason, cause string) {
 }
 
 func (in *Intake) add(t *taking, to record.SlotID, version int, item *record.Item) {
-	t.stream.span.Bytes += int64(len(item.Body)) + itemOverhead
+	bytes := int64(len(item.Body)) + itemOverhead
+	t.stream.span.Bytes += bytes
+	in.load.Bytes += bytes
 	in.outbox.add(to, t.stream, version, item)
 }

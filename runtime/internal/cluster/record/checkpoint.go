@@ -35,8 +35,15 @@ type Commit struct {
 	Parts     int
 	Log       Position // the last entry of the log that it includes
 	Tick      Tick
-	Pace      Pace
 	Sequences []Sequence
+	Step      uint64 // the last that it includes
+	Totals    []Total
+}
+
+// A Total is a count that belongs to the slot, whoever owns it.
+type Total struct {
+	Name  string
+	Count int64
 }
 
 // A Sequence is the number of a slot's last message to one partition of an output. Dead letters have no topic.
@@ -53,17 +60,20 @@ func (c *Commit) write(w *wire.Writer) {
 	w.Len(c.Parts)
 	c.Log.write(w)
 	c.Tick.write(w)
-	c.Pace.write(w)
 	writeList(w, c.Sequences)
+	w.Uint(c.Step)
+	writeList(w, c.Totals)
 }
 
 func (c *Commit) read(r *wire.Reader) {
 	c.Number, c.Full, c.Parts = r.Uint(), r.Bool(), readNumber(r)
 	c.Log.read(r)
 	c.Tick.read(r)
-	c.Pace.read(r)
-	c.Sequences = readList[Sequence](r)
+	c.Sequences, c.Step, c.Totals = readList[Sequence](r), r.Uint(), readList[Total](r)
 }
 
 func (s *Sequence) write(w *wire.Writer) { s.Partition.write(w); w.Int(s.Last) }
 func (s *Sequence) read(r *wire.Reader)  { s.Partition.read(r); s.Last = r.Int() }
+
+func (t *Total) write(w *wire.Writer) { w.Text(t.Name); w.Int(t.Count) }
+func (t *Total) read(r *wire.Reader)  { *t = Total{r.Text(), r.Int()} }

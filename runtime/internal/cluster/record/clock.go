@@ -2,27 +2,27 @@ package record
 
 import "cep/internal/wire"
 
-// A ClockState is all that a new leader needs. Each one replaces those before it.
+// A ClockState is all that a new leader needs, and the last step that slots are to run.
 type ClockState struct {
 	Log  Position // the last entry of the clock's log that it includes
-	Tick Tick     // the last; with number 0, none has been made and none of it is stored
-	Pace Pace
+	Step Step
+	Logs Logs // as the next step will give them
 
-	Stage   int      // the one that slots are running, or the number of stages once the tick is done
-	Noticed []SlotID // those that have run it
-	Due     int64    // the earliest that their notices of the last stage gave
+	Slots []Progress // in order
+	Saved uint64     // no slot needs this step any more, or an earlier one
+	// A covered event up to Horizon has been run, or waits only for a channel's lateness. Later ones are ahead.
+	Horizon int64
 
 	Watermark int64 // the clock's time
 	Cause     Cause // what raised it
 	Newest    int64 // the newest time when it was raised
 
-	Polled     int64 // the real time of the last poll
+	Polled     int64 // the real time at which the broker was last heard
 	GraceUntil int64 // the real time before which nothing is idle
 	IdleSince  int64 // the real time from which the clock last ran on
 	IdleFrom   int64 // its time then
 
 	Versions []Version // as the next tick will give them
-	Retired  int       // the version that the last tick ended, or 0
 	Wanted   int       // the highest that has been asked for
 	Deployed int       // the highest whose From all slots know
 	Ready    []SlotID  // for the announced version
@@ -48,6 +48,7 @@ type Input struct {
 	Newest, Mark int64
 	// Rose is the real time at which either last rose, and Heard that of the last event that was not late.
 	Rose, Heard int64
+	Taken       Extents  // the entries beyond Covered that reports have named
 	Drain       Position // the last that an intake may have read without the announced version
 }
 
@@ -55,21 +56,17 @@ func (*ClockState) kind() kind { return kindClockState }
 
 func (s *ClockState) write(w *wire.Writer) {
 	s.Log.write(w)
-	w.Bool(s.Tick.Number > 0)
-	if s.Tick.Number > 0 {
-		s.Tick.write(w)
-	}
-	s.Pace.write(w)
-	w.Len(s.Stage)
-	writeList(w, s.Noticed)
-	w.Int(s.Due)
+	s.Step.write(w)
+	writeList(w, s.Logs)
+	writeList(w, s.Slots)
+	w.Uint(s.Saved)
+	w.Int(s.Horizon)
 	w.Int(s.Watermark)
 	w.Len(int(s.Cause))
 	for _, t := range []int64{s.Newest, s.Polled, s.GraceUntil, s.IdleSince, s.IdleFrom} {
 		w.Int(t)
 	}
 	writeList(w, s.Versions)
-	w.Len(s.Retired)
 	w.Len(s.Wanted)
 	w.Len(s.Deployed)
 	writeList(w, s.Ready)
@@ -77,22 +74,31 @@ func (s *ClockState) write(w *wire.Writer) {
 	writeList(w, s.Topics)
 	writeList(w, s.Inputs)
 	writeList(w, s.Outputs)
+	for i := range s.Inputs {
+		s.Inputs[i].Taken.write(w)
+	}
 }
 
 func (s *ClockState) read(r *wire.Reader) {
 	s.Log.read(r)
-	if r.Bool() {
-		if s.Tick.read(r); s.Tick.Number == 0 {
-			r.Fail()
-		}
+	s.Step.read(r)
+	s.Logs, s.Slots, s.Saved, s.Horizon = readList[LogEnd](r), readList[Progress](r), r.Uint(), r.Int()
+	s.readTimes(r)
+	s.Versions, s.Wanted, s.Deployed = readList[Version](r), readNumber(r), readNumber(r)
+	s.readTopics(r)
+	for i := range s.Inputs {
+		s.Inputs[i].Taken = readExtents(r)
 	}
-	s.Pace.read(r)
-	s.Stage, s.Noticed, s.Due = readNumber(r), readList[SlotID](r), r.Int()
+}
+
+func (s *ClockState) readTimes(r *wire.Reader) {
 	s.Watermark, s.Cause = r.Int(), Cause(r.Index(int(causes)))
 	for _, t := range []*int64{&s.Newest, &s.Polled, &s.GraceUntil, &s.IdleSince, &s.IdleFrom} {
 		*t = r.Int()
 	}
-	s.Versions, s.Retired, s.Wanted, s.Deployed = readList[Version](r), readNumber(r), readNumber(r), readNumber(r)
+}
+
+func (s *ClockState) readTopics(r *wire.Reader) {
 	s.Ready, s.Draining = readList[SlotID](r), r.Bool()
 	s.Topics, s.Inputs, s.Outputs = readList[Topic](r), readList[Input](r), readList[Output](r)
 	if len(s.Versions) == 0 {
@@ -119,9 +125,4 @@ func (in *Input) read(r *wire.Reader) {
 	in.Covered.read(r)
 	in.Newest, in.Mark, in.Rose, in.Heard = r.Int(), r.Int(), r.Int(), r.Int()
 	in.Drain.read(r)
-}
-
-// IsClockState reports whether data is a ClockState, or a record of a format that Decode will refuse.
-func IsClockState(data []byte) bool {
-	return len(data) >= 2 && (data[0] != Format || kind(data[1]) == kindClockState)
 }

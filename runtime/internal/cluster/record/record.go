@@ -4,10 +4,12 @@
 // its fields in the order of their declaration, written by package wire: numbers as varints, text and bytes after
 // their length, lists after their count. Nothing may follow the last field.
 //
-//	a slot's log       Frame, Tick, Release, Derived, Pace
+//	a slot's log       Frame, Derived, Barrier
 //	the clock's log    Report, Notice, Ready, Deploy, Barrier
 //	a slot's state     Claim, Part, Commit
 //	the clock's state  Claim, ClockState
+//
+// format1.go reads the first format, in which a slot's log also has Tick, Release and Pace.
 //
 // Times are nanoseconds since 1970. Topics are named as the program names them. A version, anywhere but in the
 // first byte, is the number of a deployed program, counted from 1.
@@ -21,7 +23,7 @@ import (
 )
 
 // Format is the version of the format that this release writes.
-const Format = 1
+const Format = 2
 
 // ErrFormat is the error for a record that a later release wrote.
 var ErrFormat = errors.New("a later release of cep wrote this application's topics: upgrade this node")
@@ -86,7 +88,11 @@ func Decode(data []byte) (Record, error) {
 		return nil, fmt.Errorf("record of format %d and kind %d: %w", data[0], data[1], ErrFormat)
 	}
 	record, r := empty[data[1]](), wire.NewReader(data[2:])
-	record.read(r)
+	if old, changed := record.(format1Reader); changed && data[0] == 1 {
+		old.readFormat1(r)
+	} else {
+		record.read(r)
+	}
 	if r.More() || r.Err() != nil {
 		return nil, wire.ErrDamaged
 	}

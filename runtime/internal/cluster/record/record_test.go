@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"reflect"
 	"strings"
 	"testing"
@@ -43,50 +44,102 @@ func samples() []Record {
 		Versions: []Version{{1, LongAgo, noon - 100}, {3, Never, Never}},
 		Covered:  []Covered{{shop, Position{41, -1}}}, Outputs: []Output{{"results", 4}},
 	}
-	pace := Pace{2, []Pause{{shop, Position{41, 7}}}}
 	span := Span{shop, Position{41, 0}, noon - 5, noon + 7, noon, noon + 1, noon + 2, 300}
+	logs := Logs{{SlotID{}, Position{7, 3}}, {east, Position{9, 0}}}
+	entries := Extents{{Position{40, 5}, 8}, {Position{41, 0}, 1}}
+	progress := []Progress{{east, 17, 12, noon + 50}}
 	return []Record{
 		&Frame{[]Run{{1, shop, run.Buf}}},
 		&tick,
 		&Release{9, 1},
 		&Derived{Mark{east, 9, 1, 2}, []byte("piece")},
-		&pace,
-		&Report{[]Span{span, EmptySpan(shop)}},
-		&Notice{east, 9, 1, noon + 50},
+		&Pace{},
+		&Report{[]Span{span, EmptySpan(shop)}, []Taken{{shop, entries}}, logs},
+		&Notice{progress, logs},
 		&Ready{east, 3},
 		&Deploy{3},
-		&Barrier{noon + 9},
+		&Barrier{noon + 9, logs},
 		&Claim{"node-1"},
 		&Part{1, []byte("piece")},
-		&Commit{5, true, 2, Position{8, 77}, tick, pace, []Sequence{{Partition{"results", 1}, 12}}},
+		&Commit{5, true, 2, Position{8, 77}, tick, []Sequence{{Partition{"results", 1}, 12}}, 17, []Total{{"late", 2}}},
 		&ClockState{
-			Log: Position{6, 30}, Tick: tick, Pace: pace, Stage: 1, Noticed: []SlotID{east}, Due: noon + 50,
+			Log: Position{6, 30}, Step: Step{18, 1, true, logs, tick}, Logs: logs, Slots: progress, Saved: 12, Horizon: noon + 6,
 			Watermark: noon + 1, Cause: ClockRow, Newest: noon, Polled: noon + 9, GraceUntil: noon + 10, IdleSince: noon + 3, IdleFrom: noon - 3,
-			Versions: tick.Versions, Retired: 2, Wanted: 4, Deployed: 1, Ready: []SlotID{east}, Draining: true,
+			Versions: tick.Versions, Wanted: 4, Deployed: 1, Ready: []SlotID{east}, Draining: true,
 			Topics: []Topic{{"shop", 1}}, Outputs: tick.Outputs,
-			Inputs: []Input{{span, []Span{span}, Position{40, 3}, noon, noon + 1, noon + 4, noon + 5, Position{41, 0}}},
+			Inputs: []Input{{span, []Span{span}, Position{40, 3}, noon, noon + 1, noon + 4, noon + 5, entries, Position{41, 0}}},
 		},
 	}
 }
 
-func TestFixtureOfFormat1(t *testing.T) {
-	const path = "testdata/format1.txt"
+// asInFormat1 takes from a sample what format 1 did not have.
+func asInFormat1(r Record) Record {
+	switch r := r.(type) {
+	case *Report:
+		r.Taken, r.Logs = nil, nil
+	case *Notice:
+		*r = Notice{}
+	case *Barrier:
+		r.Logs = nil
+	case *Commit:
+		r.Step, r.Totals = 0, nil
+	case *ClockState:
+		r.Step = Step{Stage: r.Step.Stage, Tick: r.Step.Tick}
+		r.Logs, r.Slots, r.Saved, r.Horizon, r.Inputs[0].Taken = nil, nil, 0, r.Watermark, nil
+	}
+	return r
+}
+
+func TestAFixtureOfEachFormatOpens(t *testing.T) {
 	var written strings.Builder
 	for _, r := range samples() {
 		fmt.Fprintf(&written, "%s %x\n", reflect.TypeOf(r).Elem().Name(), Encode(r))
 	}
-	fixture := project.Fixture(t, path, []byte(written.String()))
-	if string(fixture) != written.String() {
+	present := project.Fixture(t, "testdata/format2.txt", []byte(written.String()))
+	if string(present) != written.String() {
 		t.Error("the bytes have changed, which needs a new format")
 	}
-	lines := strings.Split(strings.TrimSpace(string(fixture)), "\n")
-	if len(lines) != len(empty) {
-		t.Fatalf("%d samples of %d kinds", len(lines), len(empty))
+	for format, fixture := range map[int][]byte{1: project.Fixture(t, "testdata/format1.txt", nil), 2: present} {
+		lines := strings.Split(strings.TrimSpace(string(fixture)), "\n")
+		if len(lines) != len(empty) {
+			t.Fatalf("%d samples of %d kinds", len(lines), len(empty))
+		}
+		for i, want := range samples() {
+			if format == 1 {
+				want = asInFormat1(want)
+			}
+			data, _ := hex.DecodeString(strings.Fields(lines[i])[1])
+			if got, err := Decode(data); err != nil || !reflect.DeepEqual(got, want) {
+				t.Errorf("format %d: got %+v, %v; want %+v", format, got, err, want)
+			}
+		}
 	}
-	for i, want := range samples() {
-		data, _ := hex.DecodeString(strings.Fields(lines[i])[1])
-		if got, err := Decode(data); err != nil || !reflect.DeepEqual(got, want) {
-			t.Errorf("got %+v, %v; want %+v", got, err, want)
+}
+
+func TestExtentsAreASetOfEntries(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 200 {
+		var set Extents
+		want := map[Position]bool{}
+		for range random.IntN(12) {
+			e := Extent{Position{random.Int64N(2), random.Int64N(20)}, 1 + random.Int64N(4)}
+			for i := range e.Count {
+				want[Position{e.First.Ledger, e.First.Entry + i}] = true
+			}
+			set = set.Union(e)
+		}
+		starts := 0
+		for i := range int64(50) {
+			p := Position{i / 25, i % 25}
+			if set.Has(p) != want[p] {
+				t.Fatalf("%v has %v: %t", set, p, set.Has(p))
+			}
+			if want[p] && !want[p.Before()] {
+				starts++
+			}
+		}
+		if len(set) != starts {
+			t.Fatalf("%v should be %d extents", set, starts)
 		}
 	}
 }
@@ -126,9 +179,6 @@ func TestLaterFormatIsRefusedByName(t *testing.T) {
 		if _, err := Decode(data); !errors.Is(err, ErrFormat) {
 			t.Errorf("%v: %v", data, err)
 		}
-	}
-	if !IsClockState([]byte{Format + 1, 0}) {
-		t.Error("a clock would pass over a later release's state, and start afresh")
 	}
 }
 

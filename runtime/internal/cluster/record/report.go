@@ -2,8 +2,18 @@ package record
 
 import "cep/internal/wire"
 
-// A Report tells the clock what one flush of an intake held.
-type Report struct{ Spans []Span }
+// A Report tells the clock what one flush of a node's intake held. It is sent once the frames are stored.
+type Report struct {
+	Spans []Span
+	Taken []Taken
+	Logs  Logs // where the frames are
+}
+
+// Taken names the entries of a partition that a flush held whole.
+type Taken struct {
+	Partition Partition
+	Entries   Extents
+}
 
 // A Span sums up some messages of one partition.
 type Span struct {
@@ -33,9 +43,20 @@ func (s *Span) Add(t *Span) {
 	s.Bytes += t.Bytes
 }
 
-func (*Report) kind() kind             { return kindReport }
-func (p *Report) write(w *wire.Writer) { writeList(w, p.Spans) }
-func (p *Report) read(r *wire.Reader)  { p.Spans = readList[Span](r) }
+func (*Report) kind() kind { return kindReport }
+
+func (p *Report) write(w *wire.Writer) {
+	writeList(w, p.Spans)
+	writeList(w, p.Taken)
+	writeList(w, p.Logs)
+}
+
+func (p *Report) read(r *wire.Reader) {
+	*p = Report{readList[Span](r), readList[Taken](r), readList[LogEnd](r)}
+}
+
+func (t *Taken) write(w *wire.Writer) { t.Partition.write(w); t.Entries.write(w) }
+func (t *Taken) read(r *wire.Reader)  { t.Partition.read(r); t.Entries = readExtents(r) }
 
 func (s *Span) write(w *wire.Writer) {
 	s.Partition.write(w)
@@ -51,28 +72,6 @@ func (s *Span) read(r *wire.Reader) {
 	for _, n := range []*int64{&s.Oldest, &s.Furthest, &s.Newest, &s.Mark, &s.Passed, &s.Bytes} {
 		*n = r.Int()
 	}
-}
-
-// A Notice tells the clock that a slot has run a stage of a tick, and stored all that it derived.
-type Notice struct {
-	Slot  SlotID
-	Tick  uint64
-	Stage int
-	Due   int64 // after the last stage, the slot's earliest held event or timer: it needs no tick until that is passed
-}
-
-func (*Notice) kind() kind { return kindNotice }
-
-func (n *Notice) write(w *wire.Writer) {
-	n.Slot.write(w)
-	w.Uint(n.Tick)
-	w.Len(n.Stage)
-	w.Int(n.Due)
-}
-
-func (n *Notice) read(r *wire.Reader) {
-	n.Slot.read(r)
-	n.Tick, n.Stage, n.Due = r.Uint(), readNumber(r), r.Int()
 }
 
 // Ready tells the clock that a slot's intake reads for an announced version, as will that of any later owner.
@@ -92,10 +91,13 @@ func (*Deploy) kind() kind             { return kindDeploy }
 func (d *Deploy) write(w *wire.Writer) { w.Len(d.Version) }
 func (d *Deploy) read(r *wire.Reader)  { d.Version = readNumber(r) }
 
-// A Barrier is what the clock writes to its own log after a poll. Once it reads it back,
-// it has read the report of every message that the poll found acknowledged.
-type Barrier struct{ Poll int64 }
+// A Barrier is what the leader writes after a poll, first to each slot's log and then to its own. All that the poll
+// found acknowledged is before it in those logs, whatever has been reported.
+type Barrier struct {
+	Poll int64
+	Logs Logs // in the clock's log: where it is in the others
+}
 
 func (*Barrier) kind() kind             { return kindBarrier }
-func (b *Barrier) write(w *wire.Writer) { w.Int(b.Poll) }
-func (b *Barrier) read(r *wire.Reader)  { b.Poll = r.Int() }
+func (b *Barrier) write(w *wire.Writer) { w.Int(b.Poll); writeList(w, b.Logs) }
+func (b *Barrier) read(r *wire.Reader)  { *b = Barrier{r.Int(), readList[LogEnd](r)} }

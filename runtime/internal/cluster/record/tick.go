@@ -6,7 +6,7 @@ import (
 	"cep/internal/wire"
 )
 
-// A Tick tells every slot how far the input is complete. A slot runs its first stage at once.
+// A Tick tells every slot how far the input is complete.
 type Tick struct {
 	Number uint64 // from 1
 	Real   int64  // the real time at which it was made
@@ -87,40 +87,15 @@ func (c *Covered) read(r *wire.Reader)  { c.Partition.read(r); c.Through.read(r)
 func (o *Output) write(w *wire.Writer) { w.Text(o.Topic); w.Len(o.Partitions) }
 func (o *Output) read(r *wire.Reader)  { *o = Output{r.Text(), readNumber(r)} }
 
-// A Release lets slots run a later stage of a tick: what the earlier stages derived is before it in every log.
-type Release struct {
-	Tick  uint64
-	Stage int
-}
-
-func (*Release) kind() kind             { return kindRelease }
-func (s *Release) write(w *wire.Writer) { w.Uint(s.Tick); w.Len(s.Stage) }
-func (s *Release) read(r *wire.Reader)  { *s = Release{r.Uint(), readNumber(r)} }
-
-// A Pace names the partitions whose intake is to pause. It replaces any with a lower number.
-// It is not part of a tick, because it is needed most when no tick can be made.
-type Pace struct {
-	Number uint64
-	Paused []Pause
-}
-
-// A Pause stops a partition's intake beyond a position, which is Origin to stop it altogether.
-type Pause struct {
-	Partition Partition
-	After     Position
-}
-
-// PauseOf returns a partition's pause, if it has one.
-func PauseOf(paused []Pause, p Partition) (Pause, bool) {
-	if i := slices.IndexFunc(paused, func(pause Pause) bool { return pause.Partition == p }); i >= 0 {
-		return paused[i], true
+// CoveredOf returns how far the tick covers a partition. There may be no tick.
+func (t *Tick) CoveredOf(p Partition) Position {
+	if t != nil {
+		if i, found := slices.BinarySearchFunc(t.Covered, p, func(c Covered, p Partition) int { return c.Partition.Compare(p) }); found {
+			return t.Covered[i].Through
+		}
 	}
-	return Pause{}, false
+	return Origin
 }
 
-func (p *Pause) write(w *wire.Writer) { p.Partition.write(w); p.After.write(w) }
-func (p *Pause) read(r *wire.Reader)  { p.Partition.read(r); p.After.read(r) }
-
-func (*Pace) kind() kind             { return kindPace }
-func (p *Pace) write(w *wire.Writer) { w.Uint(p.Number); writeList(w, p.Paused) }
-func (p *Pace) read(r *wire.Reader)  { *p = Pace{r.Uint(), readList[Pause](r)} }
+// EndsVersion reports whether the tick has run all that is its version's own, so that the next may be another's.
+func (t *Tick) EndsVersion() bool { return len(t.Versions) > 1 && t.Until >= t.Versions[1].From }

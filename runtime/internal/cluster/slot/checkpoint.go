@@ -69,19 +69,20 @@ func announced(tick *record.Tick) int {
 // CanCheckpoint reports whether the slot is between ticks, and has read anything since its last checkpoint.
 func (s *Slot) CanCheckpoint() bool { return s.tick != nil && s.round == nil && s.saved.stale }
 
-// Deploying reports whether a deploy waits for the slot's next checkpoint.
+// Deploying reports whether a deploy may be waiting for the slot's next checkpoint.
 func (s *Slot) Deploying() bool {
 	version := announced(s.tick)
-	return version != 0 && version != s.saved.announced
+	mayEnd := s.options.ID.Zone != "" && s.saved.stale && s.tick != nil && s.tick.EndsVersion()
+	return mayEnd || version != 0 && version != s.saved.announced
 }
 
 // Ready returns the record that tells the clock that the last checkpoint knows of the announced version, or nil.
 // It is to be sent once that checkpoint is stored, and the slot's intake reads its ranges for that version.
-func (s *Slot) Ready() []byte {
-	if announced(s.tick) == 0 || s.Deploying() {
+func (s *Slot) Ready() *record.Ready {
+	if version := announced(s.tick); version == 0 || version != s.saved.announced {
 		return nil
 	}
-	return record.Encode(&record.Ready{Slot: s.options.ID, Version: s.saved.announced})
+	return &record.Ready{Slot: s.options.ID, Version: s.saved.announced}
 }
 
 // Checkpoint writes records for the state topic. All that the sink was given must be stored before the last of them,
@@ -105,7 +106,7 @@ func (s *Slot) Checkpoint(log record.Position, write func([]byte) error) (full b
 	if err := w.cut(); err != nil {
 		return false, err
 	}
-	commit := record.Commit{Number: s.saved.number + 1, Full: full, Parts: w.parts, Log: log, Tick: *s.tick, Pace: s.pace}
+	commit := record.Commit{Number: s.saved.number + 1, Full: full, Parts: w.parts, Log: log, Tick: *s.tick, Step: s.step}
 	for _, p := range slices.SortedFunc(maps.Keys(s.numbers), record.Partition.Compare) {
 		commit.Sequences = append(commit.Sequences, record.Sequence{Partition: p, Last: s.numbers[p]})
 	}

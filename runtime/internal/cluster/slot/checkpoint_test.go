@@ -92,7 +92,7 @@ func TestTopicWithoutAFullCheckpointIsAnError(t *testing.T) {
 	r.checkpoint()
 	r.advance(second)
 	later, _, _ := r.checkpoint()
-	if _, err := r.follow(0, later).Slot(); !errors.Is(err, errLost) {
+	if _, err := r.follow(0, later).Slot(); !errors.Is(err, ErrLost) {
 		t.Error(err)
 	}
 }
@@ -112,7 +112,7 @@ func (r *rig) fixture(path string, current [][]byte) (records [][]byte) {
 }
 
 // The log is that of a zone which a deploy adds. It has a table from the common slots, and then derived events.
-func TestALogOfFormat1Opens(t *testing.T) {
+func TestALogOfEachFormatOpens(t *testing.T) {
 	const before = types + `
 table orders: Order by id ttl 1d
 rule known { on Order where id in orders emit Known { id } }`
@@ -124,43 +124,51 @@ rule known { on Order where id in orders emit Known { id } }`
 	r.take(orderAt(6, 2, ""))
 	r.advance(7 * second)
 
-	// The table travels as a record of the engine's checkpoint, which has a format of its own.
-	released, present := r.fixture("testdata/log1.txt", nil), r.fixture("testdata/log1-table2.txt", r.zoneLog)
-	if !slices.EqualFunc(present, r.zoneLog, bytes.Equal) || !slices.EqualFunc(r.withoutTables(released), r.withoutTables(present), bytes.Equal) {
-		t.Error("the bytes have changed, which needs a new format")
-	}
-	for _, log := range [][][]byte{released, present} {
-		far := newSlot(Options{ID: record.SlotID{Zone: "far"}, Slots: 1, Programs: r.program})
+	const want = `{"type":"Far","id":2,"first":"from the table"}`
+	newFar := func() *Slot {
 		r.results = nil
-		for _, data := range log {
+		return newSlot(Options{ID: record.SlotID{Zone: "far"}, Slots: 1, Programs: r.program})
+	}
+	// The table travels as a record of the engine's checkpoint, which has a format of its own.
+	for _, path := range []string{"testdata/log1.txt", "testdata/log1-table2.txt"} {
+		far := newFar()
+		for _, data := range r.fixture(path, nil) {
 			r.must(far.Apply(data, r))
 		}
-		r.wantResults(`{"type":"Far","id":2,"first":"from the table"}`)
+		r.must(far.Step(&r.steps[len(r.steps)-1], r)) // as a leader repeats the last tick of format 1
+		r.wantResults(want)
 	}
+
+	log := r.fixture("testdata/log2.txt", r.zoneLog)
+	if !slices.EqualFunc(log, r.zoneLog, bytes.Equal) {
+		t.Error("the bytes have changed, which needs a new format")
+	}
+	far, read := newFar(), int64(0)
+	for _, step := range r.steps {
+		for ; read < step.Logs[0].Position.Entry; read++ {
+			r.must(far.Apply(log[read], r))
+		}
+		r.must(far.Step(&step, r))
+	}
+	r.wantResults(want)
 }
 
-func (r *rig) withoutTables(log [][]byte) [][]byte {
-	return slices.DeleteFunc(slices.Clone(log), func(data []byte) bool {
-		decoded, err := record.Decode(data)
-		r.must(err)
-		derived, ok := decoded.(*record.Derived)
-		return ok && derived.Mark.Stage == record.TablesStage
-	})
-}
-
-func TestAStateTopicOfFormat1Opens(t *testing.T) {
-	r := newRig(t, 1, echo)
-	var state [][]byte
-	for id := range 3 {
-		r.take(orderAt(int64(10+id), id, ""))
-		r.advance(11 * second)
-		records, _, _ := r.checkpoint()
-		state = append(state, records...)
-	}
-	r.restore(0, r.fixture("testdata/state1.txt", state))
-	r.advance(now)
-	if r.wantResults(`{"id":0}`, `{"id":1}`, `{"id":2}`); r.results[2].Number != 3 {
-		t.Errorf("the last result has the number %d", r.results[2].Number)
+func TestAStateTopicOfEachFormatOpens(t *testing.T) {
+	for format := 1; format <= record.Format; format++ {
+		r := newRig(t, 1, echo)
+		var state [][]byte
+		for id := range 3 {
+			r.take(orderAt(int64(10+id), id, ""))
+			r.advance(11 * second)
+			if records, _, _ := r.checkpoint(); format == record.Format {
+				state = append(state, records...)
+			}
+		}
+		r.restore(0, r.fixture(fmt.Sprintf("testdata/state%d.txt", format), state))
+		r.advance(now)
+		if r.wantResults(`{"id":0}`, `{"id":1}`, `{"id":2}`); r.results[2].Number != 3 {
+			t.Errorf("format %d: the last result has the number %d", format, r.results[2].Number)
+		}
 	}
 }
 

@@ -101,7 +101,7 @@ func (f *Follower) commit(c *record.Commit, bytes int) error {
 	if err := f.eachEntry(s.restore); err != nil {
 		return err
 	}
-	s.tick, s.pace, f.log = &c.Tick, c.Pace, c.Log
+	s.tick, s.step, f.log = &c.Tick, c.Step, c.Log
 	for _, sequence := range c.Sequences {
 		s.numbers[sequence.Partition] = sequence.Last
 	}
@@ -165,7 +165,7 @@ func (s *Slot) restore(section byte, entry []byte) error {
 func (f *Follower) Slot() (*Slot, error) {
 	s := f.slot
 	if s == nil && f.skipped {
-		return nil, fmt.Errorf("%v has no full checkpoint, so %w", f.options.ID, errLost)
+		return nil, fmt.Errorf("%v has no full checkpoint, so %w", f.options.ID, ErrLost)
 	}
 	if s == nil {
 		s = newSlot(f.options)

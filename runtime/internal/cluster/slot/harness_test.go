@@ -35,7 +35,7 @@ type rig struct {
 
 	derived []intake.Frame
 	zoneLog [][]byte // what a slot of a zone would get
-	notice  *record.Notice
+	steps   []record.Step
 	results []*Result
 	rejects []*Reject
 	disks   int // how many stores and spools have not been dropped
@@ -129,14 +129,15 @@ func (r *rig) advance(until int64) {
 	r.deliver(r.intake.Flush().Frames)
 	r.tick.Number, r.tick.Watermark, r.tick.Until = r.tick.Number+1, r.tick.Until, until
 	r.tick.Covered = []record.Covered{{Partition: events, Through: record.Position{Entry: r.entry}}}
-	var next record.Record = &r.tick
 	for stage := range r.programs[r.tick.Versions[0].Number-1].Net.Stages {
-		r.zoneLog = append(r.zoneLog, record.Encode(next))
+		step := record.Step{Number: uint64(len(r.steps) + 1), Stage: stage, Tick: r.tick}
+		step.Logs.Add(record.LogEnd{Position: record.Position{Entry: int64(len(r.zoneLog))}})
+		r.steps = append(r.steps, step)
 		for _, s := range r.slots {
-			r.must(s.Apply(record.Encode(next), r))
+			r.must(s.Step(&step, r))
 		}
 		r.deliver(r.derived)
-		r.derived, next = nil, &record.Release{Tick: r.tick.Number, Stage: stage + 1}
+		r.derived = nil
 	}
 	r.must(r.intake.Follow(r.slots[0].Tick()))
 }
@@ -158,12 +159,6 @@ func (r *rig) Reject(reject *Reject) error { r.rejects = append(r.rejects, rejec
 func (r *rig) Derive(to record.SlotID, data []byte) error {
 	r.derived = append(r.derived, intake.Frame{To: to, Data: r.fits(data)})
 	return nil
-}
-
-func (r *rig) Notify(data []byte) error {
-	notice, err := record.Decode(data)
-	r.notice, _ = notice.(*record.Notice)
-	return err
 }
 
 type disk struct {

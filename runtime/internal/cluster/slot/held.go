@@ -40,7 +40,7 @@ type work struct{ rejected, late, forTables, due []partitionItems }
 func (h *held) add(frame *record.Frame, tick *record.Tick, flags record.Flags) error {
 	for i := range frame.Runs {
 		run := &frame.Runs[i]
-		q, through := h.queue(run.Version, run.Partition), covered(tick, run.Partition)
+		q, through := h.queue(run.Version, run.Partition), tick.CoveredOf(run.Partition)
 		err := run.Each(func(item record.Item) {
 			if item.Flags |= flags; item.Position.After(through) {
 				q.uncovered = append(q.uncovered, item)
@@ -61,17 +61,6 @@ func (h *held) queue(version int, p record.Partition) *queue {
 		*h = slices.Insert(*h, i, &queue{version: version, partition: p})
 	}
 	return (*h)[i]
-}
-
-func covered(tick *record.Tick, p record.Partition) record.Position {
-	if tick != nil {
-		if i, found := slices.BinarySearchFunc(tick.Covered, p, func(c record.Covered, p record.Partition) int {
-			return c.Partition.Compare(p)
-		}); found {
-			return tick.Covered[i].Through
-		}
-	}
-	return record.Origin
 }
 
 // takeDue takes out all that a tick decides on. What is left depends only on the items and on that tick,
@@ -127,7 +116,7 @@ func (q *queue) dropPassed(fresh []record.Item, tick *record.Tick, newTopic bool
 
 // cover takes out the items that the tick covers, sorted and without repeats.
 func (q *queue) cover(tick *record.Tick) []record.Item {
-	through := covered(tick, q.partition)
+	through := tick.CoveredOf(q.partition)
 	// Ranges deliver a partition's batches in any order. Once those are in order, the sort by time has little to do.
 	var batches [][]record.Item
 	for rest := q.uncovered; len(rest) > 0; {

@@ -27,7 +27,7 @@ type round struct {
 	derived []engine.Derived // by the stages so far, in order
 }
 
-// runStage runs the next stage, and tells the clock.
+// runStage runs the next stage.
 func (s *Slot) runStage(out Sink) error {
 	if err := s.collectDerived(); err != nil {
 		return err
@@ -40,17 +40,11 @@ func (s *Slot) runStage(out Sink) error {
 	if err := sender.flush(); err != nil {
 		return err
 	}
-	notice := record.Notice{Slot: s.options.ID, Tick: s.tick.Number, Stage: stage, Due: record.Never}
-	if s.round.stage++; s.round.stage == s.rules.program.Net.Stages {
-		s.round, notice.Due = nil, s.held.earliest(s.rules.version)
-		if next, ok := s.rules.shard.NextFiring(); ok {
-			notice.Due = min(notice.Due, next)
-		}
-		if err := s.lendTables(out); err != nil {
-			return err
-		}
+	if s.round.stage++; s.round.stage < s.rules.program.Net.Stages {
+		return nil
 	}
-	return out.Notify(record.Encode(&notice))
+	s.round = nil
+	return s.lendTables(out)
 }
 
 func (s *Slot) runBatches(sender *sender) error {

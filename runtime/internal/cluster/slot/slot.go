@@ -1,12 +1,12 @@
-// Package slot runs the rules for one range of keys, as a pure function of the slot's log: records go in, and
-// results, dead letters, derived events and notices go to a [Sink]. It has no I/O and reads no time.
+// Package slot runs the rules for one range of keys, as a pure function of the slot's log and the clock's steps:
+// those go in, and results, dead letters and derived events go to a [Sink]. It has no I/O and reads no time.
 //
 // Whoever replays a log from any checkpoint therefore gives the same output with the same numbers and marks, and
 // the broker or the receiver drops it as a repeat. The log itself may hold anything twice: an item is known by its
-// position, a tick by its number, and a piece of derived events by its mark.
+// position, and a piece of derived events by its mark.
 //
-// Frames are held until a tick covers them (held.go). The tick's events are then run through each stage, as the
-// clock releases it (run.go), and what comes out is numbered (output.go) or passed on (derived.go). Between ticks
+// Frames are held until a tick covers them (held.go). The tick's events are then run through each stage, a
+// step at a time (run.go), and what comes out is numbered (output.go) or passed on (derived.go). Between ticks
 // the slot can write a checkpoint (checkpoint.go), from which a [Follower] makes the same slot elsewhere.
 package slot
 
@@ -49,8 +49,6 @@ type Sink interface {
 	Reject(*Reject) error
 	// Derive appends a record to another slot's log.
 	Derive(to record.SlotID, data []byte) error
-	// Notify appends a record to the clock's log, once all that was derived before it is stored.
-	Notify(data []byte) error
 }
 
 // Status is what a slot holds, and what it has done since it was made.
@@ -70,7 +68,7 @@ type Status struct {
 type Slot struct {
 	options Options
 	tick    *record.Tick
-	pace    record.Pace
+	step    uint64 // the last that it has run
 	rules   *rules // nil while the running version has none for the slot's zone
 	held    held
 	inbox   map[record.Mark][]byte
@@ -103,17 +101,12 @@ func (s *Slot) apply(data []byte, out Sink) error {
 		return s.held.add(r, s.tick, 0)
 	case *record.Derived:
 		s.receive(r)
-	case *record.Pace:
-		if r.Number > s.pace.Number {
-			s.pace = *r
-		}
-	case *record.Tick:
-		if s.tick == nil || r.Number > s.tick.Number {
-			return s.begin(r, out)
-		}
+	case *record.Barrier, *record.Pace:
+	case *record.Tick: // in a log of format 1, as is the next
+		return s.run(r, 0, out)
 	case *record.Release:
-		if s.round != nil && r.Tick == s.tick.Number && r.Stage == s.round.stage {
-			return s.runStage(out)
+		if s.tick != nil && r.Tick == s.tick.Number {
+			return s.run(s.tick, r.Stage, out)
 		}
 	default:
 		return fmt.Errorf("its log holds a %T", r)
@@ -121,9 +114,34 @@ func (s *Slot) apply(data []byte, out Sink) error {
 	return nil
 }
 
-var errLost = errors.New("its log or state topic has lost messages: see that no TTL or backlog quota deletes from them")
+// Step runs the clock's next step. The log must have been applied to exactly where the step says.
+func (s *Slot) Step(step *record.Step, out Sink) error {
+	s.step, s.saved.stale = step.Number, true
+	if err := s.run(&step.Tick, step.Stage, out); err != nil {
+		return fmt.Errorf("%v: %w", s.options.ID, err)
+	}
+	return nil
+}
 
-// begin takes a new tick, and runs its first stage.
+// run runs what is left of a tick up to and including a stage.
+func (s *Slot) run(tick *record.Tick, stage int, out Sink) error {
+	if s.tick == nil || tick.Number > s.tick.Number {
+		if err := s.begin(tick, out); err != nil {
+			return err
+		}
+	}
+	for s.round != nil && tick.Number == s.tick.Number && s.round.stage <= stage {
+		if err := s.runStage(out); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// ErrLost is the error for a slot whose records have a hole.
+var ErrLost = errors.New("its log or state topic has lost messages: see that no TTL or backlog quota deletes from them")
+
+// begin takes a new tick.
 func (s *Slot) begin(tick *record.Tick, out Sink) error {
 	last := s.tick
 	if last == nil {
@@ -133,7 +151,7 @@ func (s *Slot) begin(tick *record.Tick, out Sink) error {
 		return err
 	}
 	if s.round != nil || s.rules != nil && tick.Number != last.Number+1 {
-		return fmt.Errorf("tick %d follows tick %d, so %w", tick.Number, last.Number, errLost)
+		return fmt.Errorf("tick %d follows tick %d, so %w", tick.Number, last.Number, ErrLost)
 	}
 	s.tick = tick
 	switched := s.rules != nil && len(last.Versions) > 0 && last.Versions[0].Number != s.rules.version
@@ -159,14 +177,23 @@ func (s *Slot) begin(tick *record.Tick, out Sink) error {
 		s.rules.shard.Begin(started)
 	}
 	s.round = &round{from: last.Until, events: s.rules.inOrder(work.due), late: s.rules.inOrder(work.forTables)}
-	return s.runStage(out)
+	return nil
 }
 
 // Tick returns the last tick, or nil. It is never changed.
 func (s *Slot) Tick() *record.Tick { return s.tick }
 
-// Paused returns the partitions whose intake is to pause.
-func (s *Slot) Paused() []record.Pause { return s.pace.Paused }
+// Progress returns how far it has come. Saved is the caller's to fill in, who knows what is stored.
+func (s *Slot) Progress() record.Progress {
+	p := record.Progress{Slot: s.options.ID, Step: s.step, Due: record.Never}
+	if s.rules != nil && s.round == nil {
+		p.Due = s.held.earliest(s.rules.version)
+		if next, ok := s.rules.shard.NextFiring(); ok {
+			p.Due = min(p.Due, next)
+		}
+	}
+	return p
+}
 
 // Program returns the program that the slot runs, or nil.
 func (s *Slot) Program() *engine.Program {

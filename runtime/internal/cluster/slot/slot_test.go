@@ -29,13 +29,13 @@ func TestEventsWaitForTheClockAndRunInOrder(t *testing.T) {
 	r.take(orderAt(30, 3, ""))
 	r.take(orderAt(20, 1, ""))
 	r.advance(20 * second)
-	if r.wantResults(); r.notice.Due != 20*second || r.slots[0].Status().HeldEvents != 2 {
-		t.Errorf("notice %+v, status %+v", r.notice, r.slots[0].Status())
+	if r.wantResults(); r.slots[0].Progress().Due != 20*second || r.slots[0].Status().HeldEvents != 2 {
+		t.Errorf("progress %+v, status %+v", r.slots[0].Progress(), r.slots[0].Status())
 	}
 	r.take(orderAt(20, 2, ""))
 	r.advance(31 * second)
-	if r.wantResults(`{"id":1}`, `{"id":2}`, `{"id":3}`); r.notice.Due != record.Never || r.slots[0].Status().HeldBytes != 0 {
-		t.Errorf("notice %+v, status %+v", r.notice, r.slots[0].Status())
+	if r.wantResults(`{"id":1}`, `{"id":2}`, `{"id":3}`); r.slots[0].Progress().Due != record.Never || r.slots[0].Status().HeldBytes != 0 {
+		t.Errorf("progress %+v, status %+v", r.slots[0].Progress(), r.slots[0].Status())
 	}
 }
 
@@ -151,7 +151,7 @@ func TestDerivedEventMayBeLargerThanAMessage(t *testing.T) {
 func TestMissingTickIsAnError(t *testing.T) {
 	r := newRig(t, 1, echo)
 	r.tick.Number += 2
-	if err := r.slots[0].Apply(record.Encode(&r.tick), r); !errors.Is(err, errLost) {
+	if err := r.slots[0].Step(&record.Step{Tick: r.tick}, r); !errors.Is(err, ErrLost) {
 		t.Error(err)
 	}
 }

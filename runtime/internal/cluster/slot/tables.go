@@ -12,11 +12,10 @@ import (
 // events do, and are therefore in those logs before the next tick. That restores them if it switches, and drops them.
 
 func (s *Slot) lendTables(out Sink) error {
-	versions := s.tick.Versions
-	if len(versions) < 2 || s.tick.Until < versions[1].From {
+	if !s.tick.EndsVersion() {
 		return nil
 	}
-	next, err := s.options.Programs(versions[1].Number)
+	next, err := s.options.Programs(s.tick.Versions[1].Number)
 	if err != nil {
 		return err
 	}

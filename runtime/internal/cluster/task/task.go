@@ -20,7 +20,7 @@ type Runner interface {
 	Now() int64
 	Go(task func())
 	// Wait returns once it has received from the channel, which may be nil, or the deadline has come.
-	// If the context has ended, it returns the cause.
+	// If the context ends first, it returns the cause, and has received nothing.
 	Wait(ctx context.Context, c <-chan struct{}, deadline int64) error
 	// WithTimeout is [context.WithTimeoutCause] on the runner's time.
 	WithTimeout(ctx context.Context, d time.Duration, cause error) (context.Context, context.CancelFunc)
@@ -35,6 +35,9 @@ func (system) Now() int64     { return time.Now().UnixNano() }
 func (system) Go(task func()) { go task() }
 
 func (s system) Wait(ctx context.Context, c <-chan struct{}, deadline int64) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
 	var due <-chan time.Time
 	if deadline != Forever {
 		now := s.Now()
@@ -46,8 +49,9 @@ func (s system) Wait(ctx context.Context, c <-chan struct{}, deadline int64) err
 	case <-c:
 	case <-due:
 	case <-ctx.Done():
+		return context.Cause(ctx)
 	}
-	return context.Cause(ctx)
+	return nil
 }
 
 func (system) WithTimeout(ctx context.Context, d time.Duration, cause error) (context.Context, context.CancelFunc) {

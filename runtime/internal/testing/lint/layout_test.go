@@ -27,7 +27,11 @@ var layers = [][]string{
 	{"runtime/internal/console"},
 
 	{cluster},
-	{cluster + "/client"},
+	{cluster + "/worker"},
+	{cluster + "/owner", cluster + "/leader"},
+	{cluster + "/feed"},
+	{cluster + "/seat", cluster + "/relay"},
+	{cluster + "/link", cluster + "/client"},
 	{cluster + "/application", cluster + "/schema", cluster + "/health"},
 	{cluster + "/broker", cluster + "/member", cluster + "/status"},
 	{cluster + "/slot", cluster + "/clock", cluster + "/intake"},

@@ -1,0 +1,69 @@
+package leader
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"cep/runtime/internal/cluster/broker"
+	"cep/runtime/internal/cluster/clock"
+	"cep/runtime/internal/cluster/record"
+)
+
+// A partition is stuck when no node reports its next entry. The message may be delayed, or wait in the broker behind
+// others for a range that has paused. Or there may be no message: the entry is a marker or a chunk, or the ledger has
+// ended. One cure serves them all. The leader reads on from there by itself, in order, and takes in what has not been
+// reported. Whatever its reader passes over holds nothing. A range that is given such a message later drops it.
+
+// fillSilence ends a fill whose last entries hold nothing that a reader is given.
+const fillSilence = time.Second
+
+var errSilence = errors.New("no further message")
+
+// fill moves an answer's Acked on, as far as it takes in a partition that is stuck.
+func (l *leader) fill(q *clock.Question, tick *record.Tick, a *answer) error {
+	if q.Fill.Entry < 0 || a.Acked.After(q.Covered) {
+		return nil
+	}
+	messages, through, err := l.readOn(q)
+	if err == nil {
+		err = l.filler.Take(l.lease.Ctx, tick, q.Partition, messages)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot read %v after %v: %w", q.Partition, q.Covered, err)
+	}
+	a.Acked = a.Acked.Max(through)
+	return nil
+}
+
+// readOn returns the messages that have not been reported, up to and including an entry.
+func (l *leader) readOn(q *clock.Question) (messages []broker.Message, through record.Position, err error) {
+	reader, err := l.Broker.FollowInput(l.lease.Ctx, q.Partition, q.Covered)
+	if err != nil {
+		return nil, q.Covered, err
+	}
+	defer l.Node.Go(reader.Close)
+	through, whole := q.Covered, 0
+	for bytes := 0; q.Fill.After(through) && (bytes < l.FillBytes || through == q.Covered); {
+		ctx, cancel := l.Node.WithTimeout(l.lease.Ctx, fillSilence, errSilence)
+		m, err := reader.Next(ctx)
+		cancel()
+		if errors.Is(err, errSilence) {
+			break
+		} else if err != nil {
+			return nil, q.Covered, err
+		}
+		if bytes += len(m.Payload); !q.Taken.Has(m.Position) {
+			messages = append(messages, m)
+		}
+		if !m.EndsEntry() {
+			continue
+		}
+		through, whole = m.Position, len(messages)
+		// From here on the reports are unbroken, and the clock can tell that for itself.
+		if last := len(q.Taken) - 1; last >= 0 && q.Taken[last:].Has(through) {
+			break
+		}
+	}
+	return messages[:whole], through, nil
+}

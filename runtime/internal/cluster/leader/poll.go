@@ -1,0 +1,146 @@
+package leader
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"cep/runtime/internal/cluster/broker"
+	"cep/runtime/internal/cluster/clock"
+	"cep/runtime/internal/cluster/record"
+	"cep/runtime/internal/cluster/task"
+)
+
+const (
+	// pollRetry follows a poll that failed, and is the longest rest after one that did not.
+	pollRetry = int64(250 * time.Millisecond)
+	// An admin API that has not answered within adminTimeout is done without for adminRest.
+	adminTimeout = 2 * time.Second
+	adminRest    = int64(10 * time.Second)
+)
+
+var errAdminSlow = fmt.Errorf("%w: its admin API did not answer within %v", broker.ErrUnreachable, adminTimeout)
+
+// poll tells the clock how the topics stand, whenever it wants to know. What the broker does not say, it waits for.
+func (l *leader) poll() error {
+	ctx := l.lease.Ctx
+	defer l.filler.Close()
+	defer l.Node.Health.Resolve(l.pollSooner)
+	for rested := record.LongAgo; ; {
+		var next int64
+		l.withClock(func(c *clock.Clock) { l.nextPoll = c.NextPoll(); next = max(l.nextPoll, rested) })
+		if next > l.Node.Now() {
+			if err := l.Node.Wait(ctx, l.pollSooner, next); err != nil {
+				return err
+			}
+			continue
+		}
+		p, err := l.ask()
+		// Slow polls would else follow each other without a break, and leave the broker no rest.
+		now := l.Node.Now()
+		if rested = now + min(now-p.Time, pollRetry); err != nil {
+			rested = now + pollRetry
+			l.Node.Health.Trouble(ctx, l.pollSooner, fmt.Errorf("the clock may stand still: %w", err))
+		} else {
+			l.Node.Health.Resolve(l.pollSooner)
+		}
+		if p.Partitions != nil {
+			if err := l.tell(p); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+// ask returns a poll with all the answers that it could get. Without its partitions, it is none.
+func (l *leader) ask() (p clock.Poll, err error) {
+	ctx := l.lease.Ctx
+	p.Time = l.Node.Now()
+	var inputs, outputs []string
+	l.withClock(func(c *clock.Clock) { inputs, outputs = c.Topics() })
+	if p.Outputs, err = l.Broker.Outputs(ctx, outputs); err != nil {
+		return p, err
+	}
+	partitions, err := l.Broker.Partitions(ctx, inputs)
+	if err != nil {
+		return p, err
+	}
+	p.Partitions = append([]record.Partition{}, partitions...)
+	var questions []clock.Question
+	var tick record.Tick
+	l.withClock(func(c *clock.Clock) { questions, tick = c.Ask(partitions, p.Time) })
+
+	answers := make([]answer, len(questions))
+	err = task.Each(l.Node, len(questions), func(i int) error { return l.answer(&questions[i], &answers[i]) })
+	if slices.ContainsFunc(answers, func(a answer) bool { return a.adminDown }) {
+		l.adminRests = l.Node.Now() + adminRest
+	}
+	var filled error
+	for i := range answers {
+		if a := &answers[i]; a.given {
+			if failure := l.fill(&questions[i], &tick, a); failure != nil {
+				filled = failure
+			}
+			p.Cursors = append(p.Cursors, a.Cursor)
+		}
+	}
+	return p, errors.Join(err, filled)
+}
+
+// An answer is what the broker has said of a partition.
+type answer struct {
+	clock.Cursor
+	given     bool
+	adminDown bool
+}
+
+// answer does without the admin API if it must, but for a partition of which nothing is covered: only the
+// mark-delete position says where the application's input begins.
+func (l *leader) answer(q *clock.Question, a *answer) (err error) {
+	a.Cursor = clock.Cursor{Partition: q.Partition, Acked: record.Origin}
+	if essential := q.Covered == record.Origin; essential || q.Acked && l.Node.Now() >= l.adminRests {
+		ctx := l.lease.Ctx
+		if !essential {
+			timed, cancel := l.Node.WithTimeout(ctx, adminTimeout, errAdminSlow)
+			defer cancel()
+			ctx = timed
+		}
+		cursor, err := l.Broker.Cursor(ctx, q.Partition)
+		if err == nil {
+			a.Acked, a.Last, a.given = cursor.Acked, cursor.Last, true
+			return nil
+		}
+		if a.adminDown = errors.Is(err, broker.ErrUnreachable); essential || !a.adminDown {
+			return err
+		}
+	}
+	if a.Last, err = l.Broker.End(l.lease.Ctx, q.Partition); a.Last.Entry < 0 {
+		a.Last = record.Origin // It has nothing, in whichever ledger.
+	}
+	a.given = err == nil
+	return err
+}
+
+// tell gives the clock a poll, and writes its barrier if it needs one.
+func (l *leader) tell(p clock.Poll) (err error) {
+	var slots []record.SlotID
+	l.withClock(func(c *clock.Clock) { slots, err = c.Poll(p) })
+	if l.lease.Wake.Signal(); slots == nil {
+		return err
+	}
+	ctx, barrier, shipment := l.lease.Ctx, record.Barrier{Poll: p.Time}, l.Node.Logs.NewShipment()
+	data := record.Encode(&barrier)
+	if err := l.Node.Logs.Open(ctx, slots); err != nil {
+		return err
+	}
+	for _, id := range slots {
+		if err := shipment.Send(ctx, id, data); err != nil {
+			return err
+		}
+	}
+	if barrier.Logs, err = shipment.Wait(ctx); err != nil {
+		return err
+	}
+	return l.Node.Logs.Tell(ctx, &barrier)
+}
