@@ -38,12 +38,13 @@ spec:
             - /rules/rules.cepx
             - --name=rules
             - --pulsar=pulsar://pulsar-broker:6650
-            - --gossip=$(POD_IP):7946
+            # The brackets are for an IPv6 address, and do no harm to another.
+            - --gossip=[$(POD_IP)]:7946
             - --gossip-key-file=/secrets/gossip-key
             - --join=cep-0.cep-gossip:7946
             - --join=cep-1.cep-gossip:7946
             - --join=cep-2.cep-gossip:7946
-            - --http=$(POD_IP):9100
+            - --http=[$(POD_IP)]:9100
             - --data=/data
             - --memory=512MiB
             - --log-format=json

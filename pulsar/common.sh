@@ -2,11 +2,13 @@
 
 # For brokers, bookies and the proxy, each of which passes over the others' settings.
 # A bookie's frames must have room for a message of the full 5 MiB and its headers.
+# Without allowEphemeralPorts, it passes over the port that it is given.
 common_settings='clusterName=standalone
 bindAddress=127.0.0.1
 advertisedAddress=127.0.0.1
 listeningInterface=lo
 allowLoopback=true
+allowEphemeralPorts=true
 managedLedgerDefaultEnsembleSize=1
 managedLedgerDefaultWriteQuorum=1
 managedLedgerDefaultAckQuorum=1

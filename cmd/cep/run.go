@@ -26,7 +26,7 @@ type runCmd struct {
 	MaxAhead duration `default:"1h" placeholder:"DURATION" help:"Refuse a live event whose time is further ahead of the real time (default 1h)."`
 	Threads  int      `placeholder:"N" help:"How many cores to use (default all). Results do not depend on it."`
 	Memory   size     `default:"1GiB" placeholder:"SIZE" help:"Memory for sessions and for sorting, beyond which they go to disk (default 1GiB)."`
-	Data     string   `placeholder:"DIR" help:"The folder for sessions on disk, which is only a cache (default: the system's temporary one)."`
+	Data     string   `placeholder:"DIR" help:"The folder for sessions and waiting events on disk, which is only a cache (default: the system's temporary one)."`
 	Profile  string   `hidden:"" help:"Write a profile of the processor's time in a run on files."`
 	nodeFlags
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"cep/runtime/internal/cluster/broker"
 	"cep/runtime/internal/cluster/status"
 	"cep/runtime/internal/console"
 	"cep/runtime/internal/testing/pulsartest"
@@ -60,6 +61,17 @@ func write(t testing.TB, name, text string) string {
 func (c *cluster) partition(topic string, partitions int) {
 	c.t.Helper()
 	c.pulsar.Admin(c.t, http.MethodPut, c.pulsar.Topic(topic)+"/partitions", partitions)
+}
+
+func (c *cluster) connect() *broker.Client {
+	c.t.Helper()
+	p := c.pulsar
+	client, err := broker.Connect(c.t.Context(), broker.Options{URL: p.URL, AdminURL: p.AdminURL, Namespace: p.Namespace, CAFile: p.CAFile})
+	if err != nil {
+		c.t.Fatal(err)
+	}
+	c.t.Cleanup(client.Close)
+	return client
 }
 
 // cep starts a command on the cluster's program and namespace.

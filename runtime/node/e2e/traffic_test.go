@@ -82,16 +82,6 @@ func startTraffic(c *cluster, seed uint64) *traffic {
 	return tr
 }
 
-func (c *cluster) connect() *broker.Client {
-	c.t.Helper()
-	client, err := broker.Connect(c.t.Context(), broker.Options{URL: c.pulsar.URL, AdminURL: c.pulsar.AdminURL, Namespace: c.pulsar.Namespace})
-	if err != nil {
-		c.t.Fatal(err)
-	}
-	c.t.Cleanup(client.Close)
-	return client
-}
-
 // round returns some orders, and payments for most of those of a moment ago.
 func (tr *traffic) round() (messages []broker.Outgoing) {
 	event := func(kind string, id int, rest string) {

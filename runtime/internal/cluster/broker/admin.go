@@ -86,8 +86,11 @@ func adminUnreachable(ctx context.Context, host string, err error) error {
 		return context.Cause(ctx)
 	}
 	reason := oneLine(err.Error())
-	if strings.Contains(reason, "Client.Timeout") {
+	switch {
+	case containsAny(reason, "Client.Timeout"):
 		reason = fmt.Sprintf("no answer within %v", requestTimeout)
+	case containsAny(reason, "malformed HTTP status", "readLoopPeekFailLocked: %!w(<nil>)"): // It spoke first, or in another protocol.
+		return notAdminAPI(host)
 	}
 	return unreachable("Pulsar's admin API at "+host, reason, "check --admin, and that the broker is running")
 }

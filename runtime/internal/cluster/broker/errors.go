@@ -57,6 +57,8 @@ func (c *Client) explain(action string, err error) error {
 	case containsAny(text, "needs to be prefixed by the authentication role"):
 		return failf(ErrDenied, "cannot %s: the namespace wants each subscription's name to begin with the role's, and cep's names are fixed; "+
 			"have an administrator run `pulsar-admin namespaces set-subscription-auth-mode %s --subscription-auth-mode None`", action, c.namespace)
+	case containsAny(text, "ServiceNotReady") && c.pulsar.all[0].settings.listener != "": // The client drops a lookup's reason.
+		return failf(ErrUnreachable, "cannot %s: no broker is ready for it; if that lasts, check --listener against the brokers' advertisedListeners", action)
 	case containsAny(text, "existing shared producers"):
 		return failf(ErrBusy, "cannot %s: a producer that is not cep's is connected to it, such as a geo-replicator; "+
 			"disconnect it, or use a --namespace that is not replicated", action)
@@ -99,6 +101,8 @@ func unreachable(place, reason, cure string) error {
 		cure = "give its certificate authority with --tls-ca"
 	case containsAny(reason, "x509:"):
 		cure = "use a host name that its certificate lists, and check the certificate's dates"
+	case containsAny(reason, "frame") && containsAny(reason, "i/o timeout"):
+		reason, cure = fmt.Sprintf("no answer within %v", keepAlive), "check the port, and that the broker is not frozen or overloaded"
 	case containsAny(reason, "EOF", "reset by peer", "TLS handshake", "HTTP response", "frame"):
 		cure = "check the port, whether it uses TLS, and whether it wants a client certificate"
 	}

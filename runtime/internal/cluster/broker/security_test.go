@@ -28,12 +28,17 @@ func writeFile(t *testing.T, content string) string {
 
 func TestSecuredBroker(t *testing.T) {
 	t.Parallel()
-	server := pulsartest.StartSecured(t)
+	server := pulsartest.StartSecured(t, "authenticationRefreshCheckSeconds=1")
 	// "owner" and the user administer the tenant; "app" may only produce and consume.
 	server.Admin(t, http.MethodPut, "tenants/shop", map[string]any{"adminRoles": []string{"owner", pulsartest.User}, "allowedClusters": []string{"standalone"}})
 	t.Run("credentials", func(t *testing.T) { testCredentials(t, server) })
 	t.Run("refusals", func(t *testing.T) { testRefusals(t, server) })
 	t.Run("renewed token", func(t *testing.T) { testRenewedToken(t, server) })
+	t.Run("renewed password", func(t *testing.T) { testRenewedPassword(t, server) })
+	t.Run("renewed authority", func(t *testing.T) { testRenewedAuthority(t, server) })
+	t.Run("OAuth", func(t *testing.T) { testOAuth(t, server) })
+	t.Run("OAuth renewal", func(t *testing.T) { testOAuthRenewal(t, server) })
+	t.Run("prefixed subscriptions", func(t *testing.T) { testPrefixedSubscriptions(t, server) })
 	t.Run("least permissions", func(t *testing.T) { testLeastPermissions(t, server) })
 }
 
@@ -131,6 +136,53 @@ func testRenewedToken(t *testing.T, server *pulsartest.Secured) {
 	must(f.Partitions(f.ctx, "t"))
 }
 
+func testRenewedPassword(t *testing.T, server *pulsartest.Secured) {
+	file := writeFile(t, pulsartest.Password)
+	f := connect(t, in("shop/password", server.Pulsar), Options{User: pulsartest.User, PasswordFile: file})
+	f.ensure(Topic{Name: "t"})
+	f.check(os.WriteFile(file, []byte("changed"), 0o600))
+	wantError(t, errorOf(f.Partitions(f.ctx, "t")), ErrCredentials)
+	if sent := must(f.credentials.provider(nil).GetData()); string(sent) != pulsartest.User+":changed" {
+		t.Errorf("a new connection would send %q", sent)
+	}
+	f.check(os.WriteFile(file, []byte(pulsartest.Password), 0o600))
+	must(f.Partitions(f.ctx, "t"))
+}
+
+func testRenewedAuthority(t *testing.T, server *pulsartest.Secured) {
+	right := must(os.ReadFile(server.CAFile))
+	wrong, _ := server.Certificate("no authority")
+	file := writeFile(t, string(right))
+	f := connect(t, in("shop/authority", server.TLS), Options{Token: Secret(server.Token("owner")), CAFile: file})
+	fence := must(f.OpenFence(f.ctx, f.ensure(Topic{Name: "fenced"})[0]))
+	trust := func(pem []byte) {
+		f.check(os.WriteFile(file, pem, 0o600))
+		f.http.CloseIdleConnections()
+	}
+
+	trust(nil) // as while it is being written
+	must(f.Partitions(f.ctx, "fenced"))
+	trust(must(os.ReadFile(wrong)))
+	wantError(t, errorOf(f.Partitions(f.ctx, "fenced")), ErrUnreachable, "--tls-ca")
+	wantError(t, f.pulsar.greet(f.ctx), ErrUnreachable, "--tls-ca")
+	trust(right)
+	f.expectAll(f.ensure(Topic{Name: "t", Subscription: "app"})[0], "")
+	must(fence.Append(f.ctx, []byte("what was open stays open")))
+}
+
+func testPrefixedSubscriptions(t *testing.T, server *pulsartest.Secured) {
+	const namespace = "namespaces/shop/prefix"
+	server.Admin(t, http.MethodPut, namespace, nil)
+	server.Admin(t, http.MethodPost, namespace+"/permissions/app", []string{"produce", "consume"})
+	server.Admin(t, http.MethodPost, namespace+"/subscriptionAuthMode", "Prefix")
+	f := connect(t, in("shop/prefix", server.Pulsar), Options{Token: Secret(server.Token("app"))})
+	const cure = "set-subscription-auth-mode shop/prefix"
+	wantError(t, errorOf(f.Ensure(f.ctx, Topic{Name: "t", Subscription: "owner"})), ErrDenied, cure)
+	wantError(t, errorOf(f.Follow(f.ctx, "t", Earliest)), ErrDenied, cure)
+	server.Admin(t, http.MethodPost, namespace+"/subscriptionAuthMode", "None")
+	f.ensure(Topic{Name: "t", Subscription: "owner"})
+}
+
 // This is the set-up that docs/security.md gives.
 func testLeastPermissions(t *testing.T, server *pulsartest.Secured) {
 	const namespace = "namespaces/shop/least"
@@ -159,6 +211,10 @@ func TestBadOptions(t *testing.T) {
 		"--tls-cert and --tls-key go":  {URL: url, CertFile: "c.pem"},
 		"--tls-cert and --tls-key: ":   {URL: url, CertFile: writeFile(t, secret), KeyFile: writeFile(t, secret)},
 		"not both":                     {URL: url, Token: secret, User: "ann"},
+		"or else a token or a user":    {URL: url, Token: secret, OAuth: OAuth{Client: "app"}},
+		"CEP_OAUTH_SECRET) go":         {URL: url, OAuth: OAuth{Secret: secret}},
+		"--oauth-token-url needs":      {URL: url, OAuth: OAuth{TokenURL: "https://app:" + secret + "@127.0.0.1:1", Client: "app", Secret: secret}},
+		"--oauth-secret-file cannot":   {URL: url, OAuth: OAuth{TokenURL: "https://127.0.0.1:1", Client: "app", SecretFile: secret}},
 		"--user and a password":        {URL: url, Password: secret},
 		"--token-file cannot be read":  {URL: url, TokenFile: secret},
 		"secret alone, on one line":    {URL: url, TokenFile: writeFile(t, "# mine\n"+secret)},
@@ -173,7 +229,7 @@ func TestBadOptions(t *testing.T) {
 }
 
 func TestSecretsDoNotPrint(t *testing.T) {
-	o := Options{Token: "hunter2", Password: "hunter2"}
+	o := Options{Token: "hunter2", Password: "hunter2", OAuth: OAuth{Secret: "hunter2"}}
 	var out bytes.Buffer
 	fmt.Fprintf(&out, "%v %+v %#v %s %q", o, o, o, o.Token, o.Token)
 	slog.New(slog.NewJSONHandler(&out, nil)).Info("", "options", o, "token", o.Token)

@@ -25,7 +25,7 @@ func StartDeployment(t testing.TB) *Deployment {
 	if os.Getenv("CEP_TEST_DEPLOYMENT") == "" {
 		t.Skip("set CEP_TEST_DEPLOYMENT=1 to test on two brokers and a proxy")
 	}
-	need(t, "java", "mvn", "openssl")
+	need(t, "java", "mvn", "openssl", "curl")
 	const ports = 14
 	dir, port := t.TempDir(), freePorts(t, ports)
 	part := func(name string, ready func() error) *Process {

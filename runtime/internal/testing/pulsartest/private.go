@@ -33,7 +33,7 @@ func newBroker(t testing.TB, settings []string) *Broker {
 	need(t, "java", "mvn")
 	port, adminPort := freePort(t), freePort(t)
 	b := &Broker{Pulsar: Pulsar{URL: "pulsar://127.0.0.1:" + port, AdminURL: "http://127.0.0.1:" + adminPort, Namespace: "public/default"}}
-	command := append([]string{project.Path("pulsar/start"), t.TempDir(), port, adminPort}, settings...)
+	command := append([]string{"env", "PULSAR_BOOKIE_PORT=" + freePort(t), project.Path("pulsar/start"), t.TempDir(), port, adminPort}, settings...)
 	b.Process = newProcess(t, "the broker at "+b.URL, func() error { return b.hasNamespace() }, command...)
 	return b
 }
