@@ -164,7 +164,7 @@ func (a *auditor) note(ctx context.Context, t broker.Topic, found broker.Audit, 
 	if errors.Is(err, broker.ErrUnreachable) {
 		// One failure may be a topic on the move. A node that has lost all of Pulsar says that.
 		if a.unanswered++; a.unanswered > 1 && a.registry.NotReady() == "" {
-			a.registry.Trouble(ctx, problemAdmin, fmt.Errorf("%w; results go on without the admin API, but no node can start or warm a slot", err))
+			a.registry.Trouble(ctx, problemAdmin, fmt.Errorf("the admin API is down; results go on, but bring it back, or no node can start or warm a slot: %w", err))
 		}
 		return
 	}

@@ -6,8 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
-	"path"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -22,8 +20,6 @@ import (
 const (
 	// outageAfter is how long a node may fail to report before it counts as cut off from Pulsar.
 	outageAfter = 5 * time.Second
-	// backlogInterval is how often the leader measures the backlog.
-	backlogInterval = 2 * time.Second
 	// maxProblems keeps a report readable when every slot has the same complaint.
 	maxProblems = 5
 	// maxRules keeps a report to some 20 KB, since the broker stores one a second. Metrics have every rule.
@@ -47,18 +43,17 @@ type reporter struct {
 	started  time.Time
 	producer *broker.Producer
 	rates    atomic.Pointer[status.Rates]
-	backlog  atomic.Pointer[map[inputPartition]int64]
+	backlog  *backlog
 }
 
 func newReporter(n *node) *reporter {
-	r := &reporter{node: n, started: time.Now()}
+	r := &reporter{node: n, started: time.Now(), backlog: newBacklog(n)}
 	r.rates.Store(new(status.Rates))
-	r.backlog.Store(new(map[inputPartition]int64))
 	return r
 }
 
 func (r *reporter) run(ctx context.Context) {
-	go r.measureBacklog(ctx)
+	go r.backlog.run(ctx)
 	outage := time.AfterFunc(outageAfter, func() { r.setReach("it cannot write to Pulsar") })
 	defer outage.Stop()
 	ticker := time.NewTicker(status.ReportInterval)
@@ -148,29 +143,9 @@ func (r *reporter) describeClock(view *health.ClockView) *status.Clock {
 	for _, id := range view.Slots {
 		c.Slots = append(c.Slots, status.SlotID(id))
 	}
-	backlog := *r.backlog.Load()
-	for _, p := range slices.SortedFunc(maps.Keys(backlog), func(a, b inputPartition) int { return a.Compare(b.Partition) }) {
-		c.Inputs = append(c.Inputs, status.Input{Name: path.Base(p.name), Backlog: backlog[p], Paused: slices.Contains(view.Paused, p.Partition)})
+	if s := view.Stall; s != nil {
+		c.Stall = &status.Stall{Kind: s.Kind, Cause: s.Cause, Cure: s.Cure, Seconds: s.For.Seconds()}
 	}
+	c.Inputs = *r.backlog.inputs.Load()
 	return c
-}
-
-// measureBacklog keeps the slow questions to the broker out of the clock's way.
-func (r *reporter) measureBacklog(ctx context.Context) {
-	for delay := status.ReportGap; task.Sleep(ctx, task.System, delay); {
-		view := r.registry.Leading()
-		if delay = status.ReportInterval; view == nil {
-			continue
-		}
-		// A failure here is one that the clock's poll reports.
-		partitions, _ := r.inputPartitions(ctx, view.Inputs)
-		backlog := map[inputPartition]int64{}
-		for _, p := range partitions {
-			if usage, err := r.client.Usage(ctx, p.name, r.app.Name.Subscription()); err == nil {
-				backlog[p] = usage.Backlog
-			}
-		}
-		r.backlog.Store(&backlog)
-		delay = backlogInterval
-	}
 }

@@ -37,6 +37,7 @@ func sample() []status.Node {
 			Inputs: []status.Input{{Name: "events-partition-0", Backlog: 12}, {Name: "events-partition-1", Backlog: 1830}},
 		},
 		Counts: status.Counts{Messages: 5_200_000, Needed: 900_000, Direct: 880_000, Results: 410, Late: 3, CacheHits: 700, CacheMisses: 300},
+		Totals: &status.Totals{Slots: 2, Counts: status.Counts{Results: 415, Late: 3}},
 		Rates:  status.Rates{Messages: 6100, Results: 0.5},
 		Rules: []status.Rule{
 			{Name: "brute_force", Firings: 380, Sessions: 9000, Waiting: 9000, Bytes: 2 << 20},
@@ -46,6 +47,7 @@ func sample() []status.Node {
 		Name: "birch", Address: "10.0.0.12:7946", Release: "1.0.0", Time: now.Add(-time.Second), Started: now.Add(-10 * time.Minute),
 		Owns: common(1, 3), StandsBy: common(0, 2),
 		Counts: status.Counts{Messages: 800_000, Needed: 100_000, Direct: 90_000, Results: 60, Malformed: 1, OtherTags: 52},
+		Totals: &status.Totals{Slots: 2, Counts: status.Counts{Results: 55, Malformed: 1}},
 		Rates:  status.Rates{Messages: 5900, Results: 1},
 		Rules: []status.Rule{
 			{Name: "brute_force", Firings: 55, Sessions: 8000, Waiting: 8000, Bytes: 1 << 20},
@@ -59,6 +61,7 @@ func troubled() []status.Node {
 	nodes := sample()
 	nodes[0].Clock.Slots = append(common(0, 1, 2, 3), status.SlotID{Zone: "eu", Index: 0}, status.SlotID{Zone: "eu", Index: 1})
 	nodes[0].Clock.Waiting = "slots 1 and 3"
+	nodes[0].Clock.Stall = &status.Stall{Kind: "zone", Cause: "a zone has no node", Cure: "start one", Seconds: 12}
 	nodes[0].Problems = []string{"the topic results is over its backlog quota"}
 	nodes[1].Time = now.Add(-9 * time.Second)
 	return nodes
@@ -146,15 +149,39 @@ func TestEndpoints(t *testing.T) {
 		{unready, "GET", "/readyz", 503, "not ready: no disk"},
 		{unready, "GET", "/healthz", 200, "ok"},
 		{unready, "GET", "/", 200, "no node is running"},
-		{unready, "GET", "/metrics", 200, "\ncep_ready 0\n"},
-		{healthy, "GET", "/metrics", 200, "\ncep_clock_lag_seconds 1.2\n"},
-		{healthy, "GET", "/metrics", 200, "# TYPE cep_results_total counter\ncep_results_total 410\n"},
-		{healthy, "GET", "/metrics", 200, "\ncep_rule_sessions{rule=\"brute_force\"} 9000\n"},
+		{unready, "GET", "/metrics", 200, "\ncep_ready{application=\"logins\"} 0\n"},
+		{healthy, "GET", "/metrics", 200, "\ncep_clock_lag_seconds{application=\"logins\"} 1.2\n"},
+		{healthy, "GET", "/metrics", 200, "# TYPE cep_results_total counter\ncep_results_total{application=\"logins\"} 410\n"},
+		{healthy, "GET", "/metrics", 200, "\ncep_rule_sessions{application=\"logins\",rule=\"brute_force\"} 9000\n"},
 		{healthy, "POST", "/", 405, ""},
 		{healthy, "GET", "/page.html", 404, ""},
 	} {
 		if got := request(tt.handler, tt.method, tt.path); got.Code != tt.code || !strings.Contains(got.Body.String(), tt.body) {
 			t.Errorf("%s %s: got %d, want %d with %q:\n%s", tt.method, tt.path, got.Code, tt.code, tt.body, got.Body)
+		}
+	}
+}
+
+func TestEveryMetricNamesTheApplication(t *testing.T) {
+	metrics := request(serving(troubled()), "GET", "/metrics").Body.String()
+	for line := range strings.Lines(metrics) {
+		if !strings.HasPrefix(line, "#") && !strings.Contains(line, `application="logins"`) {
+			t.Errorf("got %s", line)
+		}
+	}
+	if !strings.Contains(metrics, `cep_clock_stalled_seconds{application="logins",cause="zone"} 12`) {
+		t.Errorf("no stall is in\n%s", metrics)
+	}
+}
+
+func TestOnlyAWholeCountIsCalledSo(t *testing.T) {
+	twice, restoring, old := sample(), sample(), sample()
+	twice[0].Owns, twice[0].Totals.Slots = common(0, 1, 2), 3
+	restoring[1].Totals.Slots = 1
+	old[1].Totals = nil
+	for name, nodes := range map[string][]status.Node{"lost": troubled(), "twice": twice, "restoring": restoring, "old": old} {
+		if got := text(t, status.Merge("logins", nodes, now)); !strings.Contains(got, "by a rough count") {
+			t.Errorf("%s: got\n%s", name, got)
 		}
 	}
 }
@@ -171,7 +198,9 @@ func TestManualListsExactlyTheMetrics(t *testing.T) {
 	names := func(text string) []string {
 		return slices.Compact(slices.Sorted(slices.Values(regexp.MustCompile(`\bcep_[a-z_]+`).FindAllString(text, -1))))
 	}
-	exported, documented := names(request(serving(sample()), "GET", "/metrics").Body.String()), names(readManual(t))
+	nodes := troubled()
+	nodes[0].Fired = map[string]int64{"brute_force": 1}
+	exported, documented := names(request(serving(nodes), "GET", "/metrics").Body.String()), names(readManual(t))
 	if !slices.Equal(exported, documented) {
 		t.Errorf("exported:   %v\ndocumented: %v", exported, documented)
 	}

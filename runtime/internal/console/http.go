@@ -28,7 +28,8 @@ const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; 
 // Both functions are called for each request, from any goroutine.
 func Handler(self func() status.Node, cluster func() status.Cluster) http.Handler {
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(collector{self}, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	named := prometheus.WrapRegistererWith(prometheus.Labels{"application": cluster().Application}, registry)
+	named.MustRegister(collector{self}, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 
 	mux := http.NewServeMux()
 	mux.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{}))

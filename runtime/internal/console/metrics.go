@@ -26,6 +26,9 @@ func (c collector) Collect(metrics chan<- prometheus.Metric) {
 	for _, counter := range status.Counters {
 		out.put(counter.Name, counter.Help, float64(*counter.In(&n.Counts)))
 	}
+	for rule, firings := range n.Fired {
+		out.put("rule_firings_total", "Firings that acted.", float64(firings), "rule", rule)
+	}
 	for _, rule := range n.Rules {
 		out.rule(rule)
 	}
@@ -37,7 +40,6 @@ func (c collector) Collect(metrics chan<- prometheus.Metric) {
 type exporter chan<- prometheus.Metric
 
 func (out exporter) rule(r status.Rule) {
-	out.put("rule_firings_total", "Firings that acted, in the slots that the node owns.", float64(r.Firings), "rule", r.Name)
 	out.put("rule_sessions", "Keys for which the rule keeps something.", float64(r.Sessions), "rule", r.Name)
 	out.put("rule_sessions_waiting", "Sessions that wait for the clock.", float64(r.Waiting), "rule", r.Name)
 	out.put("rule_sessions_on_disk", "Sessions that are on local disk.", float64(r.Spilled), "rule", r.Name)
@@ -52,6 +54,9 @@ func (out exporter) clock(leader status.Node) {
 	if !clock.Time.IsZero() {
 		out.put("clock_seconds", "The event time up to which rules have run.", float64(clock.Time.UnixMilli())/1000)
 		out.put("clock_lag_seconds", "How far the clock is behind real time.", leader.Time.Sub(clock.Time).Seconds())
+	}
+	if stall := clock.Stall; stall != nil {
+		out.put("clock_stalled_seconds", "How long the clock has stood while input waits.", stall.Seconds, "cause", stall.Kind)
 	}
 	for _, input := range clock.Inputs {
 		out.put("input_backlog_entries", "Entries not yet taken in; a batch is one.", float64(input.Backlog), "partition", input.Name)

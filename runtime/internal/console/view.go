@@ -54,12 +54,15 @@ func headlines(c status.Cluster) []figure {
 	if len(c.Nodes) == 0 {
 		return nil
 	}
-	n := c.Counts
+	n, scope := c.Counts, " in all"
+	if c.Unsettled {
+		scope = " by a rough count, until each slot has one owner"
+	}
 	figures := []figure{
 		clockFigure(c),
 		leaderFigure(c),
-		{"Input", rate(c.Rates.Messages), count(n.Messages) + " messages in all"},
-		{"Results", rate(c.Rates.Results), count(n.Results) + " in all"},
+		{"Input", rate(c.Rates.Messages), count(n.Messages) + " messages in all, since these nodes started"},
+		{"Results", rate(c.Rates.Results), count(n.Results) + scope},
 		backlogFigure(c),
 		{"Direct delivery", share(n.Direct, n.Needed), "of the events that rules need"},
 		{"Rejected", count(n.Late + n.Malformed), fmt.Sprintf("%s late, %s malformed", count(n.Late), count(n.Malformed))},
@@ -90,6 +93,9 @@ func clockFigure(c status.Cluster) figure {
 	if t := c.Clock.Time; !t.IsZero() {
 		f.Value = t.UTC().Format(time.RFC3339)
 		f.Note = span(c.Time.Sub(t)) + " behind real time, " + f.Note
+	}
+	if stall := c.Clock.Stall; stall != nil {
+		f.Note += ", stalled for " + span(time.Duration(stall.Seconds*float64(time.Second)))
 	}
 	if c.Clock.Waiting != "" {
 		f.Note += ", waiting for " + c.Clock.Waiting

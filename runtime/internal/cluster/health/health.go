@@ -10,11 +10,9 @@ import (
 	"sync"
 	"time"
 
-	"cep/compiler/network"
 	"cep/runtime/internal/cluster/clock"
 	"cep/runtime/internal/cluster/record"
 	"cep/runtime/internal/cluster/status"
-	"cep/runtime/internal/engine"
 )
 
 // repeatInterval is how often a problem that lasts, or a stream of rejected input, is logged.
@@ -31,7 +29,7 @@ type Registry struct {
 	owns     map[record.SlotID]bool
 	clock    *ClockView
 	gauges   map[any]Gauge
-	retired  status.Counts // those of gauges that are gone
+	retired  Gauge // what those that are gone have counted
 }
 
 // The reasons for which a node takes no seats.
@@ -41,14 +39,6 @@ const (
 	Disk
 	unreadyReasons
 )
-
-// A Gauge is what one slot or one consumer has done and holds.
-type Gauge struct {
-	Counts    status.Counts
-	HeldBytes int64
-	Rules     []*network.Rule
-	Usage     []engine.Usage // one for each rule
-}
 
 // A ClockView is what the leader knows.
 type ClockView struct {
@@ -161,26 +151,11 @@ func (r *Registry) Leading() *ClockView {
 	return r.clock
 }
 
-// SetGauge puts up a gauge in place of the last with that key.
-func (r *Registry) SetGauge(key any, g Gauge) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.gauges[key] = g
-}
-
-// Retire takes down a gauge, and keeps its counts.
-func (r *Registry) Retire(key any) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.retired.Add(r.gauges[key].Counts)
-	delete(r.gauges, key)
-}
-
 // Read fills in what the Registry knows of the node.
 func (r *Registry) Read(n *status.Node) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	n.NotReady, n.Counts = cmp.Or(r.unready[:]...), r.retired
+	n.NotReady = cmp.Or(r.unready[:]...)
 	n.Problems = slices.Compact(slices.Sorted(maps.Values(r.problems)))
 	for _, id := range slices.SortedFunc(maps.Keys(r.owns), record.SlotID.Compare) {
 		if r.owns[id] {
@@ -189,22 +164,5 @@ func (r *Registry) Read(n *status.Node) {
 			n.StandsBy = append(n.StandsBy, status.SlotID(id))
 		}
 	}
-	places := map[string]int{}
-	for _, g := range r.gauges {
-		n.Counts.Add(g.Counts)
-		n.HeldBytes += g.HeldBytes
-		for i, u := range g.Usage {
-			name := g.Rules[i].Name
-			if _, ok := places[name]; !ok {
-				places[name] = len(n.Rules)
-				n.Rules = append(n.Rules, status.Rule{Name: name})
-			}
-			rule := &n.Rules[places[name]]
-			rule.Firings += u.Firings
-			rule.Sessions += int64(u.Sessions)
-			rule.Spilled += int64(u.Spilled)
-			rule.Waiting += int64(u.Waiting)
-			rule.Bytes += u.Bytes
-		}
-	}
+	r.addUpGauges(n)
 }

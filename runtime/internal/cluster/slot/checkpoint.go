@@ -106,7 +106,7 @@ func (s *Slot) Checkpoint(log record.Position, write func([]byte) error) (full b
 	if err := w.cut(); err != nil {
 		return false, err
 	}
-	commit := record.Commit{Number: s.saved.number + 1, Full: full, Parts: w.parts, Log: log, Tick: *s.tick, Step: s.step}
+	commit := record.Commit{Number: s.saved.number + 1, Full: full, Parts: w.parts, Log: log, Tick: *s.tick, Step: s.step, Totals: s.Totals().stored()}
 	for _, p := range slices.SortedFunc(maps.Keys(s.numbers), record.Partition.Compare) {
 		commit.Sequences = append(commit.Sequences, record.Sequence{Partition: p, Last: s.numbers[p]})
 	}

@@ -105,6 +105,7 @@ func (f *Follower) commit(c *record.Commit, bytes int) error {
 	for _, sequence := range c.Sequences {
 		s.numbers[sequence.Partition] = sequence.Last
 	}
+	s.inherited = totalsIn(c)
 	s.saved.note(c, bytes, s.sessions())
 	_, err := s.held.takeDue(s.tick, f.options.Programs) // what it takes out was done before the checkpoint
 	return err

@@ -46,6 +46,7 @@ func (s *Slot) switchTo(version int) error {
 		return nil
 	}
 	s.status.Add(old.shard.Counts())
+	s.firedBefore = s.firingsWith(old)
 	if next != nil {
 		err = old.shard.Checkpoint(true, func(entry []byte) error { return next.shard.Adopt(slices.Clone(entry)) })
 	}

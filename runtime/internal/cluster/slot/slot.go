@@ -76,6 +76,9 @@ type Slot struct {
 	round   *round                     // nil between ticks
 	saved   saved
 	status  Status
+
+	inherited   []record.Total   // from its checkpoint
+	firedBefore map[string]int64 // by the rules of earlier versions
 }
 
 func newSlot(o Options) *Slot {

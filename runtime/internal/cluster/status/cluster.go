@@ -29,7 +29,10 @@ type Cluster struct {
 	EmptyZones  []string  `json:"empty_zones,omitempty"` // named by rules, but with no node
 	Problems    []string  `json:"problems,omitempty"`    // all that an operator should look at
 
-	// The rest are sums over the nodes.
+	// Unsettled says that some slot is counted by no node or by two, as during a takeover, so the sums are off.
+	Unsettled bool `json:"unsettled,omitempty"`
+
+	// The rest are sums over the nodes, of their [Totals] where a count is among those.
 	Counts Counts `json:"counts"`
 	Rates  Rates  `json:"rates"`
 	Rules  []Rule `json:"rules"`
@@ -110,8 +113,12 @@ func (c *Cluster) placeSlots() {
 
 func (c *Cluster) addUp() {
 	places := map[string]int{}
+	counted := 0
 	for _, n := range c.Nodes {
-		c.Counts.Add(n.Counts)
+		if n.Totals != nil {
+			counted += n.Totals.Slots
+		}
+		c.Counts.Add(n.overall())
 		c.Rates.Messages += n.Rates.Messages
 		c.Rates.Results += n.Rates.Results
 		for _, rule := range n.Rules {
@@ -127,6 +134,7 @@ func (c *Cluster) addUp() {
 			sum.Bytes += rule.Bytes
 		}
 	}
+	c.Unsettled = c.Clock == nil || counted != len(c.Slots) || slices.ContainsFunc(c.Slots, func(s Slot) bool { return s.Owner == "" })
 }
 
 func (c *Cluster) findProblems() {

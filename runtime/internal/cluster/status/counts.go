@@ -25,23 +25,24 @@ type Counts struct {
 // Counters lists the fields of Counts, for adding them up and for exporting them.
 var Counters = []struct {
 	Name, Help string
+	OfSlots    bool // it is also among the [Totals]
 	In         func(*Counts) *int64
 }{
-	{"messages_total", "Messages taken from input topics.", func(c *Counts) *int64 { return &c.Messages }},
-	{"needed_events_total", "Events that some rule needed.", func(c *Counts) *int64 { return &c.Needed }},
-	{"direct_events_total", "Needed events that arrived at their session's slot.", func(c *Counts) *int64 { return &c.Direct }},
-	{"results_total", "Results sent to output topics.", func(c *Counts) *int64 { return &c.Results }},
-	{"late_events_total", "Events rejected as late.", func(c *Counts) *int64 { return &c.Late }},
-	{"malformed_messages_total", "Messages rejected as malformed or over a limit.", func(c *Counts) *int64 { return &c.Malformed }},
-	{"faults_total", "Overflows and limits met by rules.", func(c *Counts) *int64 { return &c.Faults }},
-	{"other_tags_total", "Messages passed over because no declared type has their tag, or a pattern that they match.", func(c *Counts) *int64 { return &c.OtherTags }},
-	{"repeats_total", "Events dropped as repeats by their @id.", func(c *Counts) *int64 { return &c.Repeats }},
-	{"missing_keys_total", "Times that a rule did not see an event for want of its key.", func(c *Counts) *int64 { return &c.MissingKeys }},
-	{"divisions_by_zero_total", "Divisions by zero.", func(c *Counts) *int64 { return &c.DivisionsByZero }},
-	{"attempts_cut_short_total", "Attempts that within ended before their deadline.", func(c *Counts) *int64 { return &c.CutShort }},
-	{"lenient_values_total", "Values that did not fit, and are missing by @lenient.", func(c *Counts) *int64 { return &c.Lenient }},
-	{"cache_hits_total", "Reads of sessions on disk that the cache answered.", func(c *Counts) *int64 { return &c.CacheHits }},
-	{"cache_misses_total", "Reads of sessions on disk that went to the database.", func(c *Counts) *int64 { return &c.CacheMisses }},
+	{"messages_total", "Messages taken from input topics.", false, func(c *Counts) *int64 { return &c.Messages }},
+	{"needed_events_total", "Events that some rule needed.", false, func(c *Counts) *int64 { return &c.Needed }},
+	{"direct_events_total", "Needed events that arrived at their session's slot.", false, func(c *Counts) *int64 { return &c.Direct }},
+	{"results_total", "Results sent to output topics.", true, func(c *Counts) *int64 { return &c.Results }},
+	{"late_events_total", "Events rejected as late.", true, func(c *Counts) *int64 { return &c.Late }},
+	{"malformed_messages_total", "Messages rejected as malformed or over a limit.", true, func(c *Counts) *int64 { return &c.Malformed }},
+	{"faults_total", "Overflows and limits met by rules.", true, func(c *Counts) *int64 { return &c.Faults }},
+	{"other_tags_total", "Messages passed over because no declared type has their tag, or a pattern that they match.", false, func(c *Counts) *int64 { return &c.OtherTags }},
+	{"repeats_total", "Events dropped as repeats by their @id.", true, func(c *Counts) *int64 { return &c.Repeats }},
+	{"missing_keys_total", "Times that a rule did not see an event for want of its key.", true, func(c *Counts) *int64 { return &c.MissingKeys }},
+	{"divisions_by_zero_total", "Divisions by zero.", true, func(c *Counts) *int64 { return &c.DivisionsByZero }},
+	{"attempts_cut_short_total", "Attempts that within ended before their deadline.", true, func(c *Counts) *int64 { return &c.CutShort }},
+	{"lenient_values_total", "Values that did not fit, and are missing by @lenient.", false, func(c *Counts) *int64 { return &c.Lenient }},
+	{"cache_hits_total", "Reads of sessions on disk that the cache answered.", false, func(c *Counts) *int64 { return &c.CacheHits }},
+	{"cache_misses_total", "Reads of sessions on disk that went to the database.", false, func(c *Counts) *int64 { return &c.CacheMisses }},
 }
 
 // Add adds other to c.
@@ -49,4 +50,15 @@ func (c *Counts) Add(other Counts) {
 	for _, counter := range Counters {
 		*counter.In(c) += *counter.In(&other)
 	}
+}
+
+// overall returns a node's counts, with its slots' totals where there are such.
+func (n *Node) overall() Counts {
+	counts := n.Counts
+	for _, counter := range Counters {
+		if counter.OfSlots && n.Totals != nil {
+			*counter.In(&counts) = *counter.In(&n.Totals.Counts)
+		}
+	}
+	return counts
 }

@@ -35,10 +35,19 @@ type Node struct {
 	StandsBy []SlotID `json:"stands_by,omitempty"`
 	Clock    *Clock   `json:"clock,omitempty"` // only the leader has it
 
-	Counts    Counts `json:"counts"`
-	Rates     Rates  `json:"rates"`
-	HeldBytes int64  `json:"held_bytes"`      // of events that wait for a tick
-	Rules     []Rule `json:"rules,omitempty"` // over the slots that it owns
+	Counts    Counts           `json:"counts"`           // of this process
+	Totals    *Totals          `json:"totals,omitempty"` // the first release has none
+	Fired     map[string]int64 `json:"-"`                // firings in this process, by rule
+	Rates     Rates            `json:"rates"`
+	HeldBytes int64            `json:"held_bytes"`      // of events that wait for a tick
+	Rules     []Rule           `json:"rules,omitempty"` // over the slots that it owns
+}
+
+// Totals are what a node's slots have done since the application was created, under whichever owners.
+// They are part of a slot's state, so a replay counts nothing twice.
+type Totals struct {
+	Slots  int    `json:"slots"`  // how many are counted; one that is still being restored is not
+	Counts Counts `json:"counts"` // only those that belong to slots
 }
 
 // A SlotID names a slot. Common slots have no zone.
@@ -55,6 +64,15 @@ type Clock struct {
 	Version int       `json:"version"`           // of the rules that are active
 	Slots   []SlotID  `json:"slots"`             // all that need an owner
 	Inputs  []Input   `json:"inputs,omitempty"`
+	Stall   *Stall    `json:"stall,omitempty"`
+}
+
+// A Stall says why input has long waited for a clock that stands still.
+type Stall struct {
+	Kind    string  `json:"kind"` // one of a few words, for machines
+	Cause   string  `json:"cause"`
+	Cure    string  `json:"cure"`
+	Seconds float64 `json:"seconds"` // for which the clock has stood
 }
 
 // An Input is one partition of an input topic.
@@ -73,7 +91,7 @@ type Rates struct {
 // A Rule is what one rule has done and holds.
 type Rule struct {
 	Name     string `json:"name"`
-	Firings  int64  `json:"firings"`  // since its slots were acquired
+	Firings  int64  `json:"firings"`  // as for Totals
 	Sessions int64  `json:"sessions"` // keys for which it keeps something
 	Spilled  int64  `json:"spilled"`  // those of them that are on disk
 	Waiting  int64  `json:"waiting"`  // those of them that wait for the clock
