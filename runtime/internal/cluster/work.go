@@ -14,8 +14,12 @@ import (
 	"cep/runtime/internal/engine/store"
 )
 
-// diskRest is how long a node whose disk has failed leaves its seats to others before it tries the disk again.
-const diskRest = 30 * time.Second
+const (
+	// checkpointInterval is about how much of its log a slot must replay after a crash.
+	checkpointInterval = 2 * time.Second
+	// diskRest is how long a node whose disk has failed leaves its seats to others before it tries the disk again.
+	diskRest = 30 * time.Second
+)
 
 func (n *node) startWorker(ctx context.Context) *worker.Worker {
 	o, idle := &n.options, record.Never
@@ -27,7 +31,7 @@ func (n *node) startWorker(ctx context.Context) *worker.Worker {
 		Broker: &pulsar{client: n.client, app: n.app, topics: n.topics, log: n.log},
 		Slots:  n.app.Slots, Programs: n.app.Programs, Latest: n.app.Latest, Idle: idle,
 		Intake:  feed.Options{Consumers: o.Consumers, MaxAhead: int64(o.MaxAhead), FlushBytes: o.flushBytes(), Window: o.windowBytes()},
-		Storage: n.slotStorage,
+		Storage: n.slotStorage, CheckpointInterval: checkpointInterval,
 		Changed: func() { n.changed.Signal(); n.reports.Signal() },
 		Failed:  n.restDisk,
 	})

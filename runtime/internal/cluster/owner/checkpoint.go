@@ -1,23 +1,18 @@
 package owner
 
 import (
-	"time"
-
 	"cep/runtime/internal/cluster/link"
 	"cep/runtime/internal/cluster/record"
 	"cep/runtime/internal/cluster/task"
 )
 
-// checkpointInterval is about how much of its log a slot must replay after a crash.
-const checkpointInterval = int64(2 * time.Second)
-
 // nextCheckpoint returns when one is due. Slots take turns, so that a node writes one at a time.
 func (o *owner) nextCheckpoint() int64 {
-	now := o.Node.Now()
-	turn := checkpointInterval * int64(o.lease.Seat.Slot.Index) / int64(o.Node.Slots)
-	wait := checkpointInterval - (now-turn)%checkpointInterval
-	if wait < checkpointInterval/2 { // a slow one must not be followed at once by the next
-		wait += checkpointInterval
+	now, interval := o.Node.Now(), int64(o.CheckpointInterval)
+	turn := interval * int64(o.lease.Seat.Slot.Index) / int64(o.Node.Slots)
+	wait := interval - (now-turn)%interval
+	if wait < interval/2 { // a slow one must not be followed at once by the next
+		wait += interval
 	}
 	return now + wait
 }

@@ -7,6 +7,7 @@ import (
 	"context"
 	"fmt"
 	"sync/atomic"
+	"time"
 
 	"cep/runtime/internal/cluster/broker"
 	"cep/runtime/internal/cluster/feed"
@@ -46,6 +47,8 @@ type Parts struct {
 	Steps    *relay.Steps
 	Notifier *relay.Notifier
 	Intake   *feed.Intake
+
+	CheckpointInterval time.Duration
 }
 
 // NewReplica returns a slot that has read none of its state.

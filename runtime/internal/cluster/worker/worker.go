@@ -5,6 +5,7 @@ package worker
 import (
 	"context"
 	"log/slog"
+	"time"
 
 	"cep/runtime/internal/cluster/feed"
 	"cep/runtime/internal/cluster/health"
@@ -42,6 +43,8 @@ type Options struct {
 	Intake   feed.Options
 	Storage  func() slot.Options // those of a slot's options that are about memory and disk
 
+	CheckpointInterval time.Duration
+
 	Changed func()      // the node's standing in a seat or its status has
 	Failed  func(error) // a seat's replica has been dropped for this
 }
@@ -66,7 +69,7 @@ func Start(ctx context.Context, o Options) *Worker {
 	notifier := relay.NewNotifier(node)
 	w := &Worker{
 		options: o, ctx: ctx, tasks: task.NewGroup(node), node: node, managers: map[link.Seat]*seat.Manager{},
-		owners: owner.Parts{Node: node, Broker: o.Broker, Steps: steps, Notifier: notifier, Intake: intake},
+		owners: owner.Parts{Node: node, Broker: o.Broker, Steps: steps, Notifier: notifier, Intake: intake, CheckpointInterval: o.CheckpointInterval},
 		leaders: leader.Parts{
 			Node: node, Broker: o.Broker, Steps: steps, Intake: intake,
 			Idle: o.Idle, FillBytes: o.Intake.FlushBytes, Latest: o.Latest, Log: o.Log, Changed: o.Changed,

@@ -3,39 +3,38 @@ package simulation
 import "slices"
 
 func (w *world) injectFault() {
-	p := w.processes[w.rng.IntN(len(w.processes))]
-	if w.clock.owner != nil && w.chance(4) {
-		p = w.clock.owner
-	}
-	t, who := p.base(), "the leader"
-	o, isOwner := p.(*owner)
-	if isOwner {
-		who = t.home.id.String()
-	}
-	switch fault := w.rng.IntN(12); {
-	case fault < 4:
-		w.tell("%s crashes", who)
-		if isOwner && o.slot != nil && o.unsaved > 0 && o.slot.Tick() != nil && !o.slot.CanCheckpoint() {
-			w.seen.midTick++
-		}
-		w.end(p)
-	case fault < 7 && t.home.owner == p:
-		w.tell("%s freezes, and is replaced", who)
-		w.seen.zombies++
-		t.frozen = w.now + w.upTo(400*ms)
-		w.vacate(t.home)
-	case fault < 9:
-		w.tell("%s is delayed", who)
-		t.frozen = w.now + w.outage()
-	case fault < 11 && isOwner && t.home.standby == nil:
-		w.newStandby(t.home)
-	case fault == 11 && w.chance(3):
+	n, p := w.nodes[w.rng.IntN(len(w.nodes))], w.plan[w.rng.IntN(len(w.plan))]
+	switch fault := w.rng.IntN(20); {
+	case fault < 3:
+		w.tell("%s crashes", n.name)
+		w.crash(n)
+		w.at(w.now+w.outage(), func() { w.forget(n) })
+		w.at(w.now+w.outage(), w.addNode)
+	case fault < 6:
+		w.tell("%s freezes, and is replaced", n.name)
+		w.freeze(n, w.upTo(400*ms))
+		w.replace(n)
+	case fault < 8:
+		w.tell("%s is delayed", n.name)
+		w.freeze(n, w.outage())
+	case fault < 12 && len(n.handles) > 0:
+		w.tell("%s loses something that it has open", n.name)
+		n.handles[w.rng.IntN(len(n.handles))].end(errDropped)
+	case fault < 14:
+		w.tell("%v is to move to %s", p.seat, n.name)
+		p.owner, w.replan = n, true
+	case fault < 17:
+		p.standby, w.replan = n, true
+	case fault == 17 && w.chance(3):
 		w.tell("the broker crashes")
 		w.forgetAcks()
-		for len(w.processes) > 0 {
-			w.end(w.processes[0])
+		for _, n := range w.nodes {
+			n.disconnect()
 		}
-	case fault == 11:
+	case fault == 18:
+		w.tell("the admin API is down")
+		w.adminDown = w.now + w.outage()
+	case fault == 19:
 		w.outputPartitions++
 	}
 }
@@ -48,19 +47,35 @@ func (w *world) outage() int64 {
 	return w.upTo(100 * ms)
 }
 
-func (w *world) vacate(h *home) { h.owner, h.vacant = nil, w.now+w.outage() }
+func (w *world) freeze(n *node, d int64) {
+	n.frozen = max(n.frozen, w.now+d)
+	w.at(n.frozen, func() { w.replan = true })
+}
 
-// end removes a process, with the writes that it has not completed.
-func (w *world) end(p process) {
-	i := slices.Index(w.processes, p)
-	if i < 0 {
-		return
+// replace has the broker let go of all that a node has open. The node finds out some time after it wakes.
+func (w *world) replace(n *node) {
+	w.seen.zombies++
+	n.zombie = w.now
+	for _, h := range n.handles {
+		h.released = true
+		w.at(n.frozen+w.upTo(300*ms), func() { h.end(errDropped) })
 	}
-	w.processes = slices.Delete(w.processes, i, i+1)
-	switch h := p.base().home; p {
-	case h.owner:
-		w.vacate(h)
-	case h.standby:
-		h.standby = nil
+	w.forget(n)
+}
+
+func (n *node) disconnect() {
+	for len(n.handles) > 0 {
+		n.handles[0].end(errDropped)
 	}
+}
+
+// crash leaves a node's tasks to end by themselves, with no effect on anything.
+func (w *world) crash(n *node) {
+	if step := &w.state.Step; step.Awaited && step.Stage > 0 {
+		w.seen.midTick++
+	}
+	n.dead, n.frozen = true, 0
+	n.stop()
+	n.disconnect()
+	w.nodes = slices.DeleteFunc(w.nodes, func(other *node) bool { return other == n })
 }

@@ -131,7 +131,7 @@ func (s *sender) send(topic string, m message) {
 
 func (s *sender) sendTo(p *partition, m message) {
 	n := len(p.entries)
-	if n > 0 && p.entries[n-1].published >= s.real && s.chance(2) {
+	if n > 0 && len(p.entries[n-1].messages) > 0 && p.entries[n-1].published >= s.real && s.chance(2) {
 		p.entries[n-1].messages = append(p.entries[n-1].messages, m)
 		return
 	}
@@ -140,7 +140,17 @@ func (s *sender) sendTo(p *partition, m message) {
 		delay = 400 * ms
 	}
 	e := &entry{partition: p, published: s.real + s.upTo(delay), slot: s.rng.IntN(s.slots), messages: []message{m}}
-	if n > 0 {
+	if s.chance(40) {
+		e.delay = []int64{s.upTo(second), int64(time.Hour)}[s.rng.IntN(2)]
+	}
+	if s.append(e); s.chance(30) {
+		s.append(&entry{partition: p, published: e.published}) // a marker
+	}
+}
+
+func (s *sender) append(e *entry) {
+	p := e.partition
+	if n := len(p.entries); n > 0 {
 		e.published, e.position = max(e.published, p.entries[n-1].published), p.entries[n-1].position
 		if e.position.Entry++; s.chance(8) {
 			e.position = record.Position{Ledger: e.position.Ledger + 1}

@@ -13,6 +13,7 @@ import (
 
 	"cep/internal/codec"
 	"cep/lang/value"
+	"cep/runtime/internal/cluster/link"
 	"cep/runtime/replay"
 )
 
@@ -32,37 +33,39 @@ func simulate(w *world) (err error) {
 	return w.check()
 }
 
-func setting(t *testing.T, name string) (uint64, bool) {
+// setting returns the numbers in a variable, which has one or a range of them.
+func setting(t *testing.T, name string) (numbers []uint64) {
 	t.Helper()
-	text := os.Getenv(name)
-	if text == "" {
-		return 0, false
+	for text := range strings.FieldsFuncSeq(os.Getenv(name), func(r rune) bool { return r == '-' }) {
+		n, err := strconv.ParseUint(text, 10, 64)
+		if err != nil {
+			t.Fatalf("%s: %v", name, err)
+		}
+		numbers = append(numbers, n)
 	}
-	n, err := strconv.ParseUint(text, 10, 64)
-	if err != nil {
-		t.Fatalf("%s: %v", name, err)
-	}
-	return n, true
+	return numbers
 }
 
 func TestClusterGivesTheResultsOfOneThread(t *testing.T) {
-	if seed, ok := setting(t, "CEP_SIM_SEED"); ok {
-		tellStory(t, seed)
+	if seed := setting(t, "CEP_SIM_SEED"); seed != nil {
+		tellStory(t, seed[0])
 		return
 	}
-	seeds, ok := setting(t, "CEP_SIM_SEEDS")
-	if !ok {
-		seeds = defaultSeeds
+	first, end := uint64(0), uint64(defaultSeeds)
+	if seeds := setting(t, "CEP_SIM_SEEDS"); len(seeds) == 1 {
+		end = seeds[0]
+	} else if seeds != nil {
+		first, end = seeds[0], seeds[1]+1
 	}
 	var total seen
-	for seed, failures := uint64(0), 0; seed < seeds && failures < 10; seed++ {
+	for seed, failures := first, 0; seed < end && failures < 10; seed++ {
 		if err := simulate(newWorld(seed, flaw{}, &total)); err != nil {
 			t.Errorf("CEP_SIM_SEED=%d: %v", seed, err)
 			failures++
 		}
 	}
-	t.Logf("%d seeds: %+v", seeds, total)
-	if min(total.results, total.late, total.malformed, total.crossings, total.pauses, total.switches, total.zombies, total.midTick) == 0 {
+	t.Logf("%d seeds: %+v", end-first, total)
+	if min(total.results, total.late, total.malformed, total.crossings, total.pauses, total.fills, total.switches, total.zombies, total.midTick) == 0 {
 		t.Errorf("something was never exercised: %+v", total)
 	}
 }
@@ -92,9 +95,11 @@ func tellStory(t *testing.T, seed uint64) {
 
 func TestLeavingOutASafeguardIsCaught(t *testing.T) {
 	for name, f := range map[string]flaw{
-		"no fence":                    {noFence: true},
-		"no deduplication":            {noDeduplication: true},
-		"tick sent before its commit": {sendBeforeCommit: true},
+		"no fence":                     {noFence: true},
+		"no deduplication":             {noDeduplication: true},
+		"a batch has its first number": {firstNumber: true},
+		"a barrier finds no frames":    {noBarrier: true},
+		"the leader fills no gaps":     {noFill: true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			for seed := range uint64(5000) {
@@ -114,7 +119,7 @@ func TestSeedRepeatsItsRun(t *testing.T) {
 		if errA, errB := a.run(), b.run(); errA != nil || errB != nil {
 			t.Fatal(errA, errB)
 		}
-		if a.now != b.now || !reflect.DeepEqual(a.results, b.results) || !reflect.DeepEqual(a.clock.log, b.clock.log) {
+		if a.now != b.now || !reflect.DeepEqual(a.results, b.results) || !reflect.DeepEqual(a.homeOf(link.Clock).log.records, b.homeOf(link.Clock).log.records) {
 			t.Errorf("seed %d ran in two ways", seed)
 		}
 	}

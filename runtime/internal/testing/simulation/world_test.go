@@ -1,25 +1,27 @@
 package simulation
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
 	"time"
 
+	"cep/runtime/internal/cluster/link"
 	"cep/runtime/internal/cluster/record"
 	"cep/runtime/internal/cluster/slot"
 	"cep/runtime/internal/engine"
 )
 
 // patience is how long after the last fault a run must have finished.
-const patience = 10 * 60 * second
+const patience = 3 * 60 * second
 
 // A flaw is a safeguard that is left out, to show that the simulation would miss it.
-type flaw struct{ noFence, noDeduplication, sendBeforeCommit bool }
+type flaw struct{ noFence, noDeduplication, firstNumber, noBarrier, noFill bool }
 
 // seen counts what runs have exercised.
-type seen struct{ results, late, malformed, crossings, pauses, switches, zombies, midTick int }
+type seen struct{ results, late, malformed, crossings, pauses, fills, switches, zombies, midTick int }
 
 type world struct {
 	rng   *rand.Rand
@@ -28,43 +30,54 @@ type world struct {
 	seen  *seen
 
 	// The seed's settings.
-	style           style
-	slots           int
-	versions        []mix
-	deploys         []int64 // the real time of each version's request, but for the first
-	maxHeld         int64
-	checkpointEvery int
-	faultEvery      int // steps
-	spills, repeats bool
+	style              style
+	slots              int
+	versions           []mix
+	deploys            []int64 // the real time of each version's request, but for the first
+	start              int64   // that of the first nodes
+	window             int64
+	checkpointInterval time.Duration
+	faultEvery         int // turns of a thread
+	spills, repeats    bool
 
 	now, lastSent, horizon int64
-	processes              []process
+	threads                []*thread
+	current                *thread
+	events                 []event
+	timeouts               []*timeout
+
+	nodes   []*node
+	started int
+	plan    []*placement
+	replan  bool
+	failure error
 
 	// The broker.
-	partitions           []*partition
-	unpublished, unacked []*entry
-	outputPartitions     int
-	clock                home
-	homes                []*home
-	echoes               []echo
-	highest              map[producer]int64
-	results              []*slot.Result
-	rejects              []*slot.Reject
+	partitions       []*partition
+	unpublished      []*entry
+	outputPartitions int
+	latest           int // version
+	adminDown        int64
+	homes            map[link.Seat]*home
+	series           map[seriesKey]*series
+	results          []*slot.Result
+	rejects          []*slot.Reject
 
-	tick record.Tick            // the last that was sent
-	ran  map[int]record.Version // the versions that have run, as their last tick gave them
+	state    *record.ClockState     // the last that was committed
+	ran      map[int]record.Version // the versions that have run, as their last tick gave them
+	lastStep uint64                 // the first that is beyond the horizon and covers all
 }
 
 func newWorld(seed uint64, f flaw, s *seen) *world {
 	w := &world{
-		rng: rand.New(rand.NewPCG(seed, 0)), flaw: f, seen: s, now: epoch, outputPartitions: 1,
-		highest: map[producer]int64{}, ran: map[int]record.Version{},
+		rng: rand.New(rand.NewPCG(seed, 0)), flaw: f, seen: s, now: epoch, start: epoch, outputPartitions: 1, latest: 1, window: 1 << 20,
+		homes: map[link.Seat]*home{}, series: map[seriesKey]*series{}, state: new(record.ClockState), ran: map[int]record.Version{},
 	}
 	w.style, w.slots = style(w.rng.IntN(totalStyles)), 1+w.rng.IntN(3)
-	w.checkpointEvery, w.faultEvery = 1+w.rng.IntN(30), 20<<w.rng.IntN(4)
+	w.checkpointInterval, w.faultEvery = 30*time.Millisecond<<w.rng.IntN(6), 60<<w.rng.IntN(4)
 	w.spills, w.repeats = w.chance(4), w.chance(2)
-	if w.chance(5) {
-		w.maxHeld = 600
+	if w.chance(4) {
+		w.window = 300
 	}
 	w.horizon = w.planInput()
 	w.versions = []mix{w.someFeatures()}
@@ -75,7 +88,7 @@ func newWorld(seed uint64, f flaw, s *seen) *world {
 	slices.Sort(w.deploys)
 	w.keepTablesCertain()
 	if w.chance(4) { // some of the input is sent before the first run
-		w.clock.vacant = epoch + w.upTo(w.lastSent-epoch+second)
+		w.start += w.upTo(w.lastSent - epoch + second)
 	}
 	return w
 }
@@ -119,122 +132,76 @@ func timeText(t int64) string {
 	return fmt.Sprint(t/ms, "ms")
 }
 
-func (w *world) homeOf(id record.SlotID) *home {
-	for _, h := range w.homes {
-		if h.id == id {
-			return h
-		}
-	}
-	w.homes = append(w.homes, &home{id: id})
-	return w.homes[len(w.homes)-1]
-}
-
 // run goes on until the clock is past the horizon and nothing is left to do.
 func (w *world) run() error {
-	for w.now < w.lastSent+patience {
-		w.now += 1 + w.upTo(ms)
-		if err := w.outside(); err != nil {
-			return err
+	for _, e := range w.unpublished {
+		w.at(e.published, func() { w.publish(e) })
+	}
+	for _, time := range w.deploys {
+		w.at(time, func() { w.latest++; w.addSeats() })
+	}
+	for range 1 + w.rng.IntN(3) {
+		w.at(w.start, w.addNode)
+	}
+	w.addSeats()
+	err := w.runUntil(w.finished)
+	for len(w.nodes) > 0 {
+		w.crash(w.nodes[0])
+	}
+	for w.runAny() {
+	}
+	if err == nil && len(w.threads) > 0 {
+		return fmt.Errorf("%d tasks outlive their nodes", len(w.threads))
+	}
+	return err
+}
+
+func (w *world) runUntil(done func() bool) error {
+	for w.failure == nil && w.now < w.lastSent+patience {
+		w.now += 1 + w.upTo(ms/10)
+		if w.happen(); w.replan {
+			w.replan = false
+			w.assign()
 		}
-		busy, err := w.stepAny()
-		switch {
-		case err != nil:
-			return err
-		case busy && w.stormy() && len(w.processes) > 0 && w.chance(w.faultEvery):
+		switch busy := w.runAny(); {
+		case busy && w.stormy() && len(w.nodes) > 0 && w.chance(w.faultEvery):
 			w.injectFault()
-		case !busy && w.finished():
+		case busy || w.replan:
+		case done():
 			return nil
-		case !busy:
+		default:
 			w.now = max(w.now, w.nextWake())
 		}
 	}
-	if l, ok := w.clock.owner.(*leader); ok {
-		return fmt.Errorf("the cluster is stuck: %+v", l.machine.Status(w.now))
+	return cmp.Or(w.failure, w.stuck())
+}
+
+func (w *world) stuck() error {
+	for _, n := range w.nodes {
+		if view := n.health.Leading(); view != nil {
+			return fmt.Errorf("the cluster is stuck: %+v, %+v", view.Status, view.Stall)
+		}
 	}
 	return errors.New("the cluster has no leader")
 }
 
-// outside does what producers, operators and membership do by now.
-func (w *world) outside() error {
-	for ; len(w.unpublished) > 0 && w.unpublished[0].published <= w.now; w.unpublished = w.unpublished[1:] {
-		w.unpublished[0].partition.published++
-		w.unacked = append(w.unacked, w.unpublished[0])
-	}
-	if len(w.deploys) > 0 && w.deploys[0] <= w.now {
-		w.deploys = w.deploys[1:]
-		w.appendLog(&w.clock.log, record.Encode(&record.Deploy{Version: len(w.versions) - len(w.deploys)}))
-	}
-	if len(w.echoes) > 0 && w.chance(20) {
-		w.echoes[0].to.append(w.echoes[0].data)
-		w.echoes = w.echoes[1:]
-	}
-	for _, h := range w.homes {
-		if h.owner == nil && h.vacant <= w.now {
-			if h.standby == nil || w.chance(3) {
-				w.end(h.standby)
-				w.newStandby(h)
-			}
-			h.standby.claim()
-		}
-	}
-	if w.clock.owner == nil && w.clock.vacant <= w.now {
-		return w.elect()
-	}
-	return nil
-}
-
-func (w *world) stepAny() (bool, error) {
-	n := len(w.processes)
-	for i, first := 0, w.rng.IntN(n+1); i < n; i++ {
-		p := w.processes[(first+i)%n]
-		if p.base().frozen > w.now {
-			continue
-		}
-		busy, err := p.step()
-		if errors.Is(err, errFenced) {
-			w.end(p)
-			return true, nil
-		}
-		if busy || err != nil {
-			return true, err
-		}
-	}
-	return false, nil
-}
-
-func (w *world) nextWake() int64 {
-	wake := w.now + second
-	if len(w.unpublished) > 0 {
-		wake = min(wake, w.unpublished[0].published)
-	}
-	if len(w.deploys) > 0 {
-		wake = min(wake, w.deploys[0])
-	}
-	for _, h := range append(w.homes, &w.clock) {
-		if h.owner == nil {
-			wake = min(wake, h.vacant)
-		}
-	}
-	for _, p := range w.processes {
-		if frozen := p.base().frozen; frozen > w.now {
-			wake = min(wake, frozen)
-		} else if l, ok := p.(*leader); ok {
-			wake = min(wake, l.machine.NextPoll())
-		}
-	}
-	return wake
-}
-
+// finished reports whether every slot has saved a step that leaves nothing to do, and so has published all.
 func (w *world) finished() bool {
-	l, ok := w.clock.owner.(*leader)
-	if !ok || len(w.unpublished) > 0 || slices.ContainsFunc(w.homes, func(h *home) bool { return h.owner == nil }) ||
-		slices.ContainsFunc(w.processes, func(p process) bool { return p.base().frozen > w.now }) {
+	step := &w.state.Step
+	if w.state.Watermark <= w.horizon || step.Number == 0 {
 		return false
 	}
-	status := l.machine.Status(w.now)
-	inputs, _ := l.machine.Topics()
-	return status.Until > w.horizon && len(status.Slots) == 0 && !slices.ContainsFunc(w.tick.Covered, func(c record.Covered) bool {
-		i := slices.IndexFunc(w.partitions, func(p *partition) bool { return p.id == c.Partition })
-		return slices.Contains(inputs, c.Partition.Topic) && w.partitions[i].cursor().Last.After(c.Through)
+	program := w.versions[step.Tick.Versions[0].Number-1].program()
+	if w.lastStep == 0 {
+		if step.Stage < program.Net.Stages-1 || slices.ContainsFunc(w.partitions, func(p *partition) bool {
+			n := len(p.entries)
+			return record.Reads(program, p.id.Topic) && n > 0 && p.entries[n-1].position.After(step.Tick.CoveredOf(p.id))
+		}) {
+			return false
+		}
+		w.lastStep = step.Number
+	}
+	return !slices.ContainsFunc(record.SlotsOf(w.slots, program), func(id record.SlotID) bool {
+		return w.homeOf(link.Seat{Slot: id}).saved < w.lastStep
 	})
 }
