@@ -96,7 +96,7 @@ func AppendAcks(acks []Ack, messages []Message) []Ack {
 		ack, size := Ack{Position: m.Position, Whole: m.Batch <= 1, id: m.id}, 1
 		if last := m.Batch - 1; last > 0 && last < len(messages) && m.Index == 0 &&
 			messages[last].Position == m.Position && messages[last].Index == last {
-			ack, size = Ack{Position: m.Position, Whole: true, id: pulsar.NewMessageID(m.Position.Ledger, m.Position.Entry, -1, m.id.PartitionIdx())}, m.Batch
+			ack, size = Ack{Position: m.Position, Whole: true, id: idOf(m.Position)}, m.Batch
 		}
 		acks, messages = append(acks, ack), messages[size:]
 	}

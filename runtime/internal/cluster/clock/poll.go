@@ -25,6 +25,9 @@ const (
 	patience       = int64(250 * time.Millisecond)
 	ledgerPatience = int64(40 * time.Millisecond)
 
+	// countAge is how old the count of partitions may be when a tick is made. A new one has to hold the clock.
+	countAge = 2 * pollIdle
+
 	// minGap is the time without word from the broker that counts as an outage, and maxGrace the longest that
 	// producers are given to return after one.
 	minGap   = int64(3 * time.Second)
@@ -132,7 +135,7 @@ func (c *Clock) passBarrier(b *record.Barrier) {
 func (c *Clock) apply(p *Poll) {
 	s := &c.state
 	c.hear(p.Time)
-	c.polled = true
+	c.polled, c.counted = true, p.Time
 	c.count(p.Partitions)
 	for _, cursor := range p.Cursors {
 		c.find(cursor.Partition).observe(cursor, p.Time, c.now)

@@ -38,7 +38,7 @@ func (c *Clock) advance() {
 	case lead >= maxLead || lead > 0 && last.Awaited:
 	case last.Number > 0 && last.Stage < c.stages()-1:
 		c.step(last.Stage + 1)
-	case c.finishing:
+	case c.finishing || c.now > c.counted+countAge:
 	case !c.switchDue():
 		c.tick(false)
 	case c.sealed:

@@ -27,7 +27,7 @@ func waitFor(kind, cure, format string, args ...any) Stall {
 func (c *Clock) waitsFor(now int64, behind []record.SlotID) Stall {
 	s := &c.state
 	switch {
-	case !c.polled || now-s.Polled > minGap:
+	case !c.polled || now-c.counted > minGap:
 		return waitFor(kindPulsar, "see that the brokers and their admin API are up, and read the leader's other problems",
 			"an answer from Pulsar about its topics")
 	case len(behind) > 0:

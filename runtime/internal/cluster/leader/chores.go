@@ -69,7 +69,6 @@ func (c *chores) show() {
 	var view health.ClockView
 	c.withClock(func(k *clock.Clock) {
 		view.Status, view.Slots = k.Status(c.Node.Now()), k.Slots()
-		view.Inputs, _ = k.Topics()
 	})
 	c.Node.Health.SetClock(&view)
 	was, now := c.shown, view.Status

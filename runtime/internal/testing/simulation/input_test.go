@@ -53,7 +53,7 @@ func (w *world) planInput() (horizon int64) {
 	for serial := range 5 + w.rng.IntN(35) {
 		s.pause()
 		if w.chance(60) {
-			w.addPartition("shop", s.real)
+			w.addPartition("shop", s.real-2*second) // which is how long the clock may take to notice
 		}
 		topic, m := s.event(serial, stragglers && serial > 0 && w.chance(6))
 		if s.send(topic, m); w.chance(15) && !m.straggler {
@@ -143,8 +143,9 @@ func (s *sender) sendTo(p *partition, m message) {
 	if s.chance(40) {
 		e.delay = []int64{s.upTo(second), int64(time.Hour)}[s.rng.IntN(2)]
 	}
-	if s.append(e); s.chance(30) {
-		s.append(&entry{partition: p, published: e.published}) // a marker
+	// Only the mark-delete position tells that a partition ends in a marker, and a delayed message holds that back.
+	if s.append(e); s.chance(30) && !slices.ContainsFunc(p.entries, func(e *entry) bool { return e.delay > 0 }) {
+		s.append(&entry{partition: p, published: e.published})
 	}
 }
 

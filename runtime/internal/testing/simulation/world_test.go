@@ -17,6 +17,9 @@ import (
 // patience is how long after the last fault a run must have finished.
 const patience = 3 * 60 * second
 
+// Some seeds in a row share their programs, since compiling takes a third as long as a run.
+const seedsPerProgram = 4
+
 // A flaw is a safeguard that is left out, to show that the simulation would miss it.
 type flaw struct{ noFence, noDeduplication, firstNumber, noBarrier, noFill bool }
 
@@ -69,6 +72,9 @@ type world struct {
 }
 
 func newWorld(seed uint64, f flaw, s *seen) *world {
+	if len(compiled) > 64 {
+		clear(compiled)
+	}
 	w := &world{
 		rng: rand.New(rand.NewPCG(seed, 0)), flaw: f, seen: s, now: epoch, start: epoch, outputPartitions: 1, latest: 1, window: 1 << 20,
 		homes: map[link.Seat]*home{}, series: map[seriesKey]*series{}, state: new(record.ClockState), ran: map[int]record.Version{},
@@ -80,9 +86,10 @@ func newWorld(seed uint64, f flaw, s *seen) *world {
 		w.window = 300
 	}
 	w.horizon = w.planInput()
-	w.versions = []mix{w.someFeatures()}
+	programs := rand.New(rand.NewPCG(seed/seedsPerProgram, 1))
+	w.versions = []mix{someFeatures(programs)}
 	for len(w.versions) < 4 && w.chance(3) {
-		w.versions = append(w.versions, w.versions[len(w.versions)-1]&^w.someFeatures()|w.someFeatures())
+		w.versions = append(w.versions, w.versions[len(w.versions)-1]&^someFeatures(programs)|someFeatures(programs))
 		w.deploys = append(w.deploys, epoch+w.upTo(w.lastSent-epoch+1))
 	}
 	slices.Sort(w.deploys)
@@ -105,8 +112,8 @@ func (w *world) keepTablesCertain() {
 	}
 }
 
-func (w *world) someFeatures() mix {
-	return mix(w.rng.UintN(1<<len(features))&w.rng.UintN(1<<len(features)) | 1<<w.rng.IntN(len(features)))
+func someFeatures(r *rand.Rand) mix {
+	return mix(r.UintN(1<<len(features))&r.UintN(1<<len(features)) | 1<<r.IntN(len(features)))
 }
 
 func (w *world) program(version int) (*engine.Program, error) {
