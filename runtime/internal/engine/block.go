@@ -102,7 +102,7 @@ func (st *stage) runBlock(events []byte) {
 
 func (st *stage) runEvent(e *Event, deliveries []delivery) {
 	if !e.Late {
-		for len(st.incoming) > 0 && st.incoming[0].precedes(e) {
+		for len(st.incoming) > 0 && st.incoming[0].Precedes(e) {
 			st.arrive(st.nextIncoming())
 		}
 		if st.due < e.Time {

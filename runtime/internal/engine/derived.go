@@ -37,8 +37,8 @@ func (st *stage) nextIncoming() *Derived {
 	return d
 }
 
-// precedes reports whether a derived event takes effect before an input event.
-func (d *Derived) precedes(e *Event) bool {
+// Precedes reports whether a derived event takes effect before an input event.
+func (d *Derived) Precedes(e *Event) bool {
 	if d.Stamp.Time != e.Time {
 		return d.Stamp.Time < e.Time
 	}

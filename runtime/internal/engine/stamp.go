@@ -72,20 +72,35 @@ func (s Stamp) clockRank() int {
 	return int(binary.BigEndian.Uint32([]byte(s.Path[1:5])))
 }
 
+// MayBeginRunAfter reports whether a derived event may be the first of a run, when the last run ended with another.
+// All that follows from one input event must be run together, and so must all that the clock fires in one instant.
+func (s Stamp) MayBeginRunAfter(last Stamp) bool {
+	if s.Time != last.Time || len(s.Path) == 0 || s.Path[0] != rootEvent {
+		return s.Time != last.Time
+	}
+	return !strings.HasPrefix(last.Path, s.Path[:min(len(s.Path), eventRootBytes(s.Path))])
+}
+
+// eventRootBytes returns the length of the root of a path that starts with an input event's position.
+func eventRootBytes(path string) int {
+	const beforePart, plain = 1 + 2, 1 + 2 + 2 + 8 + 8 + 4
+	if len(path) > beforePart && strings.HasPrefix(path[beforePart:], beforeOrder) {
+		return plain + len(beforeOrder) + 8
+	}
+	return plain
+}
+
 // origin returns the start of a derived event's stamp, which all that follow from the same first firing share:
 // the root, and the rule of the first step.
 func (s Stamp) origin() Stamp {
 	const (
-		eventRoot = 1 + 2 + 2 + 8 + 8 + 4
 		beforeKey = 1 + 4
 		afterKey  = 2 + 4
 		rule      = 1 + 4
 	)
-	root := eventRoot
+	root := eventRootBytes(s.Path)
 	if s.Path[0] == rootClock {
 		root = beforeKey + strings.Index(s.Path[beforeKey:], "\x00\x00") + afterKey
-	} else if strings.HasPrefix(s.Path[1+2:], beforeOrder) {
-		root += len(beforeOrder) + 8
 	}
 	return Stamp{s.Time, s.Path[:root+rule]}
 }

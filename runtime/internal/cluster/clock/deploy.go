@@ -15,7 +15,8 @@ import (
 //  1. A tick announces the version. From then on intakes read each message for the old program and for the new.
 //  2. Once every slot is ready, a poll notes each partition's last position. Only messages up to there can have
 //     been read for the old program alone.
-//  3. Once those are covered, the version is given a time From, later than all of them.
+//  3. Once a tick has covered those, the version is given a time From, later than all of them. It does not wait for
+//     events that are far ahead of their arrival, which slots turn into dead letters.
 //  4. A tick runs up to From exactly. After a barrier, the next is the new version's first.
 
 // maxVersions is how many programs intakes read for at once. A further deploy waits for the next switch.
@@ -67,9 +68,10 @@ func (c *Clock) announced() *record.Version {
 
 func (c *Clock) stepDeploy() error {
 	s := &c.state
-	if s.Draining && !slices.ContainsFunc(c.inputs, (*input).draining) {
+	if s.Draining && c.drained() {
 		c.schedule()
 	}
+	c.noteDeployed()
 	scheduled := len(s.Versions)
 	if s.Wanted == s.Versions[scheduled-1].Number {
 		return nil
@@ -124,13 +126,20 @@ func (c *Clock) readBefore(in *input) bool {
 
 func (in *input) draining() bool { return in.polled && in.Drain.After(in.Covered) }
 
+// drained asks the last tick, since slots take all that later ones cover to have been read for the new version.
+func (c *Clock) drained() bool {
+	return !slices.ContainsFunc(c.inputs, func(in *input) bool {
+		return in.polled && in.Drain.After(c.state.Step.Tick.CoveredOf(in.Seen.Partition))
+	})
+}
+
 // schedule gives the announced version its From.
 func (c *Clock) schedule() {
 	s := &c.state
 	last := len(s.Versions) - 1
 	from := max(s.Watermark, s.Versions[last-1].From)
 	for _, in := range c.inputs {
-		latest := in.Seen.Furthest
+		latest := min(in.Seen.Furthest, order.Add(in.Seen.Newest, record.FarAhead))
 		if slices.ContainsFunc(c.programs[:last], func(old *engine.Program) bool {
 			return readsMore(c.programs[last], old, in.Seen.Partition.Topic)
 		}) {
@@ -211,11 +220,12 @@ func (c *Clock) lagging() *input {
 	return nil
 }
 
-// stepDone notes what all slots now know.
-func (c *Clock) stepDone() {
-	for _, v := range c.state.Step.Tick.Versions {
-		if v.From != record.Never {
-			c.state.Deployed = v.Number
+// noteDeployed counts a version as deployed once all slots know its From, and an event of the present is its own.
+func (c *Clock) noteDeployed() {
+	s := &c.state
+	for _, v := range s.Step.Tick.Versions {
+		if v.Number > s.Deployed && v.From <= c.now && c.slowest() == s.Step.Number {
+			s.Deployed = v.Number
 		}
 	}
 }

@@ -27,9 +27,6 @@ func (c *Clock) notice(n *record.Notice) error {
 			known.Step, known.Due = p.Step, p.Due
 		}
 	}
-	if s.Step.Number > 0 && c.slowest() == s.Step.Number {
-		c.stepDone()
-	}
 	return nil
 }
 

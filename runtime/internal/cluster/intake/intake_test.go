@@ -197,23 +197,26 @@ func TestDeployReadsForBothVersions(t *testing.T) {
 	r.follow(record.Tick{Number: 2, Until: record.LongAgo, Versions: versions[:1]})
 	for _, c := range []struct {
 		payload string
-		want    []int // 0 is a reject
+		want    []int // versions; negative for one that rejects it, and 0 if all do
 	}{
 		{orderAt(99*second, 50, `,"remark":"x"`), []int{1, 2}},
-		{orderAt(99*second, 50, ""), []int{1}},
-		{orderAt(100*second, 50, ""), []int{0, 1}},
+		{orderAt(99*second, 50, ""), []int{-2, 1}},
+		{"{", []int{0}},
 	} {
 		r.take(c.payload)
 		items, _ := r.flush()
 		var got []int
 		for _, item := range items {
+			if item.Flags&record.Rejected != 0 {
+				item.version *= -1
+			}
 			got = append(got, item.version)
 		}
 		if slices.Sort(got); !slices.Equal(got, c.want) {
 			t.Errorf("%s: versions %v, want %v", c.payload, got, c.want)
 		}
 	}
-	if events := r.Counts().Events; events != 3 {
+	if events := r.Counts().Events; events != 2 {
 		t.Errorf("%d events", events)
 	}
 }

@@ -1,8 +1,10 @@
 package intake
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
 	"cep/internal/codec"
 	"cep/lang/value"
@@ -15,6 +17,8 @@ const (
 	itemOverhead = 72
 	// maxText is the most of a message's key, or of a cause, that a dead letter keeps.
 	maxText = 16 << 10
+	// publishSlack is how far a publish time may lag: it is in milliseconds, and a batch has that of its first message.
+	publishSlack = int64(time.Second)
 )
 
 // A stream is what an intake has seen of one partition.
@@ -31,10 +35,9 @@ type taking struct {
 	stream  *stream
 	now     int64
 	arrival int64 // the earlier of now and its publish time
-	time    int64 // that of its event, if any version finds one
+	time    int64 // that of the first event that any version finds in it
 	read    bool  // some channel has decoded it
 	passed  bool  // some channel has had no use for it
-	counted bool  // an earlier version has counted it
 }
 
 // Take reads a message at the real time now. It keeps nothing of it that is borrowed.
@@ -50,7 +53,7 @@ func (in *Intake) Take(m *Message, now int64) {
 	span.Through = span.Through.Max(m.Position)
 	in.counts.Messages++
 	if m.Unreadable != "" {
-		in.reject(&t, record.Malformed, m.Unreadable)
+		in.reject(&t, problem{0, record.Malformed, m.Unreadable})
 	} else {
 		in.readAll(&t)
 	}
@@ -59,38 +62,45 @@ func (in *Intake) Take(m *Message, now int64) {
 	}
 }
 
+const unreadTopic = "since a deploy, the program does not read its topic; send it to one that is read"
+
+// readAll reads a message for each version. Which of them it is for, the slots decide by its time.
 func (in *Intake) readAll(t *taking) {
 	var problems []problem
-	for i, r := range in.readers {
+	var last *reader // of those that read its topic
+	for _, r := range in.readers {
 		for _, c := range r.channels {
 			if c.topic != t.Partition.Topic {
 				continue
 			}
+			last = r
 			if reason, cause := in.read(t, r, c); cause != "" {
-				problems = append(problems, problem{i, reason, cause})
+				problems = append(problems, problem{r.version, reason, cause})
 			}
 		}
 	}
-	// A message that one version reads and another does not is rejected only if it may be the other's.
-	if i := slices.IndexFunc(problems, func(p problem) bool { return in.mayOwn(p.version, t.time) }); i >= 0 {
-		in.reject(t, problems[i].reason, problems[i].cause)
+	if last == nil { // it was on its way when a deploy dropped its topic
+		in.reject(t, problem{0, record.Deployed, unreadTopic})
+	}
+	if len(in.readers) == 1 || t.time == record.LongAgo {
+		if len(problems) > 0 {
+			in.reject(t, problem{0, problems[0].reason, problems[0].cause})
+		}
+		return
+	}
+	for _, p := range slices.CompactFunc(problems, func(a, b problem) bool { return a.version == b.version }) {
+		in.reject(t, p)
+	}
+	if last != in.readers[len(in.readers)-1] {
+		in.reject(t, problem{last.version, record.Deployed, unreadTopic})
 	}
 }
 
+// A problem is why a version rejects a message. With version 0, all do.
 type problem struct {
-	version int // its place in the tick's list
+	version int
 	reason  record.Reason
 	cause   string
-}
-
-func (in *Intake) mayOwn(version int, time int64) bool {
-	versions := in.tick.Versions
-	if from := versions[version].From; time == record.LongAgo || from == record.Never {
-		return true
-	} else if version > 0 && time < from {
-		return false
-	}
-	return version == len(versions)-1 || time < versions[version+1].From
 }
 
 func (in *Intake) streamOf(p record.Partition) *stream {
@@ -119,8 +129,9 @@ func (in *Intake) read(t *taking, r *reader, c channel) (record.Reason, string) 
 			in.counts.OtherTags++
 		}
 	case row.Kind == codec.Clock:
-		if row.Time > horizon {
-			row.Time = t.arrival // to follow the real time for years would make all live input late
+		// A mark in the future would hold the clock at the real time until then, and make live input late.
+		if row.Time > min(horizon, order.Add(cmp.Or(t.PublishTime, t.now), publishSlack)) {
+			row.Time = t.arrival
 		}
 		s.span.Mark = max(s.span.Mark, row.Time+1)
 		if s.span.Mark > s.mark {
@@ -131,17 +142,17 @@ func (in *Intake) read(t *taking, r *reader, c channel) (record.Reason, string) 
 			"its time, %s, is more than %s ahead of its arrival at %s; mend the sender's clock, or raise --max-ahead",
 			value.Text(value.OfTime(row.Time)), value.Text(value.OfDuration(in.options.MaxAhead)), value.Text(value.OfTime(t.arrival)))
 	default:
-		if t.time = row.Time; r == in.readers[0] {
+		if r == in.readers[0] {
 			in.counts.Excused += int64(row.Excused)
 		}
-		return in.pass(t, r, &row, in.mayBeLate(t, c.lateness))
+		return in.pass(t, r, &row, in.mayBeLate(t, row.Time, c.lateness))
 	}
 	return 0, ""
 }
 
 // mayBeLate guesses from the clock and from this intake's share of the partition. It misses only an event
 // that a message of another intake makes late in the moment before the next tick.
-func (in *Intake) mayBeLate(t *taking, lateness int64) bool {
+func (in *Intake) mayBeLate(t *taking, time, lateness int64) bool {
 	watermark, s := in.tick.Until, t.stream
 	if in.tick.RunningOn {
 		watermark = order.Add(watermark, max(0, t.now-in.tick.Real))
@@ -149,20 +160,24 @@ func (in *Intake) mayBeLate(t *taking, lateness int64) bool {
 	if !s.risenAt.After(t.Position) {
 		watermark = max(watermark, s.mark, order.Add(s.newest, -lateness))
 	}
-	return t.time < watermark
+	return time < watermark
 }
 
 // pass writes an event for the slots that need it.
-func (in *Intake) pass(t *taking, r *reader, row *codec.Row, suspect bool) (record.Reason, string) {
+func (in *Intake) pass(t *taking, r *reader, row *codec.Row, mayBeLate bool) (record.Reason, string) {
 	item := record.Item{Position: t.Position, Index: uint32(t.Index), Time: row.Time, Type: int32(row.Type)}
 	item.Flags = in.route(t, r, row)
-	in.body = in.body[:0]
+	if in.body = in.body[:0]; len(in.readers) > 1 && t.time != record.LongAgo && t.time != row.Time {
+		in.body, item.Flags = record.AppendFirstTime(in.body, t.time), item.Flags|record.Retimed
+	}
 	if len(in.owners) > 0 {
 		if in.body = record.AppendFields(in.body, row.Fields, r.keep[row.Type]); len(in.body) > record.MaxItem {
 			return record.TooLarge, fmt.Sprintf("the fields that rules read take %d bytes, and the limit is %d", len(in.body), record.MaxItem)
 		}
 	}
-	in.note(t)
+	in.note(t, row.Time)
+	// A deploy does not wait for an event that is far ahead, so that may become a dead letter too.
+	suspect := mayBeLate && item.Flags&record.ForTables == 0 || row.Time > t.arrival+record.FarAhead
 	if len(in.owners) == 0 {
 		if !suspect {
 			return 0, ""
@@ -188,31 +203,36 @@ func (in *Intake) route(t *taking, r *reader, row *codec.Row) (flags record.Flag
 	e.Time, e.Type, e.Fields = row.Time, row.Type, row.Fields
 	in.hits, in.owners = r.router.Route(e, in.hits[:0]), in.owners[:0]
 	if cause := r.router.Fault(); cause != "" && r == in.readers[0] {
-		in.reject(t, record.Fault, cause)
+		in.reject(t, problem{0, record.Fault, cause})
 	}
+	onlyTables := len(e.Hits) > 0
 	for _, hit := range e.Hits {
+		onlyTables = onlyTables && r.program.FeedsTable(hit)
 		address := r.router.Address(e, hit)
 		in.owners = record.AppendOwners(in.owners, address, in.options.Slots)
 		if flags |= record.Needed; address.Everywhere {
 			flags |= record.Shared
 		}
 	}
+	if onlyTables {
+		flags |= record.ForTables
+	}
 	return flags
 }
 
 // note adds an event to the report and the counts.
-func (in *Intake) note(t *taking) {
+func (in *Intake) note(t *taking, time int64) {
 	s := t.stream
-	s.span.Oldest, s.span.Furthest = min(s.span.Oldest, t.time), max(s.span.Furthest, t.time)
-	s.span.Newest = max(s.span.Newest, min(t.time, t.arrival))
-	in.load.Newest = max(in.load.Newest, min(t.time, t.arrival))
+	s.span.Oldest, s.span.Furthest = min(s.span.Oldest, time), max(s.span.Furthest, time)
+	s.span.Newest = max(s.span.Newest, min(time, t.arrival))
+	in.load.Newest = max(in.load.Newest, min(time, t.arrival))
 	if s.span.Newest > s.newest {
 		s.newest, s.risenAt = s.span.Newest, t.Position
 	}
-	if t.counted {
-		return
+	if t.time != record.LongAgo {
+		return // an earlier version has counted it
 	}
-	t.counted = true
+	t.time = time
 	in.counts.Events++
 	if len(in.owners) > 0 {
 		in.counts.Needed++
@@ -235,20 +255,23 @@ func (t *taking) original() record.Note {
 	return note
 }
 
-func (in *Intake) reject(t *taking, reason record.Reason, cause string) {
+func (in *Intake) reject(t *taking, p problem) {
 	note := t.original()
-	note.Cause = cause[:min(len(cause), maxText)]
+	note.Cause = p.cause[:min(len(p.cause), maxText)]
 	if size := len(note.Payload); size > record.MaxItem {
 		note.Payload = note.Payload[:record.MaxItem]
 		note.Cause += fmt.Sprintf(" (of its %d bytes, the first %d are kept)", size, record.MaxItem)
 	}
-	if reason != record.Fault {
+	item := record.Item{
+		Position: t.Position, Index: uint32(t.Index), Type: int32(p.reason),
+		Flags: record.Rejected | record.Noted, Body: note.Append(nil),
+	}
+	if p.version != 0 {
+		item.Time = t.time
+	} else if p.reason != record.Fault {
 		in.counts.Rejected++
 	}
-	in.add(t, in.home(t), 0, &record.Item{
-		Position: t.Position, Index: uint32(t.Index), Type: int32(reason),
-		Flags: record.Rejected | record.Noted, Body: note.Append(nil),
-	})
+	in.add(t, in.home(t), p.version, &item)
 }
 
 func (in *Intake) add(t *taking, to record.SlotID, version int, item *record.Item) {

@@ -49,20 +49,18 @@ func AppendDerived(stream []byte, d *engine.Derived) []byte {
 	return w.Buf
 }
 
-// ReadDerived appends the events of a whole stream to list. They borrow the stream, and are not yet routed.
-func ReadDerived(list []engine.Derived, stream []byte, p *engine.Program) ([]engine.Derived, error) {
-	for r := wire.NewReader(stream); r.More(); {
-		stamp := engine.Stamp{Time: r.Int(), Path: r.Text()}
-		event := engine.Event{Time: stamp.Time, Type: r.Index(len(p.Net.Types)), Fields: r.Values()}
-		if r.Err() != nil || len(event.Fields) != len(p.Net.Types[event.Type].Fields) {
-			return nil, wire.ErrDamaged
-		}
-		for i, field := range p.Net.Types[event.Type].Record.Fields {
-			if !field.Type.Fits(event.Fields[i]) {
-				return nil, wire.ErrDamaged
-			}
-		}
-		list = append(list, engine.Derived{Stamp: stamp, Event: event})
+// NextDerived reads the first event of a stream, and fails if it is not whole. It borrows the stream, and is not yet routed.
+func NextDerived(stream []byte, p *engine.Program) (d engine.Derived, rest []byte, err error) {
+	r := wire.NewReader(stream)
+	d.Stamp = engine.Stamp{Time: r.Int(), Path: r.Text()}
+	d.Event = engine.Event{Time: d.Stamp.Time, Type: r.Index(len(p.Net.Types)), Fields: r.Values()}
+	if r.Err() != nil || len(d.Event.Fields) != len(p.Net.Types[d.Event.Type].Fields) {
+		return d, nil, wire.ErrDamaged
 	}
-	return list, nil
+	for i, field := range p.Net.Types[d.Event.Type].Record.Fields {
+		if !field.Type.Fits(d.Event.Fields[i]) {
+			return d, nil, wire.ErrDamaged
+		}
+	}
+	return d, r.Rest(), nil
 }

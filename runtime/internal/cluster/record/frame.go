@@ -1,7 +1,9 @@
 package record
 
 import (
+	"encoding/binary"
 	"slices"
+	"time"
 
 	"cep/internal/wire"
 	"cep/lang/value"
@@ -13,12 +15,14 @@ const (
 	// MaxItem is the most bytes that the body of an item may take. With a frame's other items,
 	// it stays below the 5 MiB that a broker accepts by default.
 	MaxItem = 4 << 20
+	// FarAhead is how far an event must be ahead of its arrival for a deploy not to wait for it.
+	FarAhead = int64(5 * time.Second)
 )
 
 // A Frame carries input from an intake to one slot.
 type Frame struct{ Runs []Run }
 
-// A Run holds items of one partition, as one version reads them; rejected ones have version 0.
+// A Run holds items of one partition, as one version reads them. Those that all reject have version 0.
 // Items is what a RunWriter wrote.
 type Run struct {
 	Version   int
@@ -61,15 +65,18 @@ type Item struct {
 }
 
 // Flags say what an item is.
-type Flags uint8
+type Flags uint16
 
 // The flags. Their values are stored.
 const (
-	Needed   Flags = 1 << iota // it is an event that the slot's rules or tables take
-	Noted                      // it carries the message from which it came
-	Reporter                   // of all the slots that get the event, this one reports it if it is late
-	Shared                     // it goes to every slot of a zone, so it may be for a table, which takes it even late
-	Rejected                   // it is no event: its type is a Reason, and its note says more
+	Needed    Flags = 1 << iota // it is an event that the slot's rules or tables take
+	Noted                       // it carries the message from which it came
+	Reporter                    // of all the slots that get the event, this one reports it if it is late
+	Shared                      // it goes to every slot of a zone, so it may be for a table, which takes it even late
+	Rejected                    // it is no event: its type is a Reason, and its note says more
+	ForTables                   // only tables take it, so nothing misses it if it is late
+	Retimed                     // its body starts with another time, which was the first that any version found in its message
+	Owned                       // only in a checkpoint: a tick has covered it, and found that it is for its version
 	flagsEnd
 )
 
@@ -110,6 +117,20 @@ func (u *Run) Each(visit func(Item)) error {
 		visit(item)
 	}
 	return nil
+}
+
+// AppendFirstTime starts the body of an item that is Retimed.
+func AppendFirstTime(body []byte, time int64) []byte { return binary.AppendVarint(body, time) }
+
+// TakeFirstTime returns the time that decides which version the item's message is for. The item is then not Retimed.
+func (item *Item) TakeFirstTime() int64 {
+	if item.Flags&Retimed == 0 {
+		return item.Time
+	}
+	r := wire.NewReader(item.Body)
+	time := r.Int()
+	item.Flags, item.Body = item.Flags&^Retimed, r.Rest()
+	return time
 }
 
 // AppendFields appends a count and the fields that are kept. The others are written as missing, or left off the end.
@@ -155,11 +176,12 @@ const (
 	Ahead    // its time is too far in the future
 	TooLarge // it, or a result, does not fit in a message
 	Fault    // a rule could not do something, such as add without overflow
+	Deployed // a deploy left it to no version
 	reasons
 )
 
 func (r Reason) String() string {
-	return [...]string{"late", "malformed", "ahead", "too-large", "fault"}[r]
+	return [...]string{"late", "malformed", "ahead", "too-large", "fault", "deploy"}[r]
 }
 
 // Append appends the note to the body of an item.

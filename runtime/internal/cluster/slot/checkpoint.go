@@ -1,6 +1,7 @@
 package slot
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"maps"
@@ -52,11 +53,12 @@ func (s *saved) needsFull(sessions int) bool {
 	return s.laterBytes > minFullEvery && float64(total) > 2*growth*float64(s.fullBytes)
 }
 
+// sessions tells the size of the state. Events count too once they are so many that they have been shelved.
 func (s *Slot) sessions() int {
 	if s.rules == nil {
-		return 0
+		return s.held.shelved()
 	}
-	return s.rules.shard.Sessions()
+	return s.held.shelved() + s.rules.shard.Sessions()
 }
 
 func announced(tick *record.Tick) int {
@@ -118,38 +120,90 @@ func (s *Slot) Checkpoint(log record.Position, write func([]byte) error) (full b
 // saveHeld writes the inbox, and the items that no earlier checkpoint has. It need not say which have gone since:
 // the commit's tick does.
 func (s *Slot) saveHeld(full bool, w *partWriter) error {
-	for _, mark := range s.marks() {
-		if err := w.add(record.SectionLog, record.Encode(&record.Derived{Mark: mark, Piece: s.inbox[mark]})); err != nil {
+	for _, mark := range s.inbox.marks() {
+		piece, err := s.inbox.appendPiece(nil, mark)
+		if err != nil {
+			return err
+		}
+		if err := w.add(record.SectionLog, record.Encode(&record.Derived{Mark: mark, Piece: piece})); err != nil {
 			return err
 		}
 	}
-	var items record.RunWriter
-	for _, q := range s.held {
-		for _, list := range q.lists() {
-			for len(list) > 0 {
-				if list = saveItems(&items, list, full); len(items.Buf) == 0 {
-					continue
-				}
-				run := record.Run{Version: q.version, Partition: q.partition, Items: items.Buf}
-				if err := w.add(record.SectionLog, record.Encode(&record.Frame{Runs: []record.Run{run}})); err != nil {
-					return err
-				}
+	items := itemWriter{parts: w, full: full, runs: map[runKey]*record.RunWriter{}}
+	for _, in := range s.held.inputs {
+		for i := range in.items {
+			if err := items.add(runKey{in.version, in.partition}, &in.items[i]); err != nil {
+				return err
 			}
+		}
+	}
+	for _, q := range s.held.queues {
+		visit := func(entries []entry) error { return items.addEntries(q, entries) }
+		if err := errors.Join(q.waiting.save(full, visit), q.history.save(full, visit)); err != nil {
+			return err
+		}
+	}
+	return items.flush()
+}
+
+// An itemWriter gathers the items that a checkpoint needs into frames, and marks them as saved.
+type itemWriter struct {
+	parts *partWriter
+	full  bool
+	runs  map[runKey]*record.RunWriter
+	bytes int
+}
+
+type runKey struct {
+	version   int
+	partition record.Partition
+}
+
+func (w *itemWriter) addEntries(q *queue, entries []entry) error {
+	for i := range entries {
+		if err := w.add(runKey{q.version, q.partitionOf(&entries[i])}, &entries[i].Item); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-// saveItems makes a new run of the first items, and returns the rest.
-func saveItems(w *record.RunWriter, items []record.Item, full bool) []record.Item {
-	for w.Reset(); len(items) > 0 && len(w.Buf) < partSize; items = items[1:] {
-		if item := &items[0]; full || item.Flags&isSaved == 0 {
-			item.Flags &^= isSaved
-			w.Add(item)
-			item.Flags |= isSaved
-		}
+func (w *itemWriter) add(key runKey, item *record.Item) error {
+	if item.Flags&isSaved != 0 && !w.full {
+		return nil
 	}
-	return items
+	run := w.runs[key]
+	if run == nil {
+		run = new(record.RunWriter)
+		w.runs[key] = run
+	}
+	before := len(run.Buf)
+	item.Flags &^= isSaved
+	run.Add(item)
+	item.Flags |= isSaved
+	if w.bytes += len(run.Buf) - before; w.bytes < partSize {
+		return nil
+	}
+	return w.flush()
+}
+
+func (w *itemWriter) flush() error {
+	var frame record.Frame
+	for key, run := range w.runs {
+		if len(run.Buf) == 0 {
+			delete(w.runs, key)
+			continue
+		}
+		frame.Runs = append(frame.Runs, record.Run{Version: key.version, Partition: key.partition, Items: run.Buf})
+		run.Reset()
+	}
+	if w.bytes = 0; len(frame.Runs) == 0 {
+		return nil
+	}
+	slices.SortFunc(frame.Runs, func(a, b record.Run) int {
+		return cmp.Or(cmp.Compare(a.Version, b.Version), a.Partition.Compare(b.Partition))
+	})
+	return w.parts.add(record.SectionLog, record.Encode(&frame))
 }
 
 // A partWriter cuts a stream of entries into parts.

@@ -30,10 +30,10 @@ func TestLargeCheckpointWaitsOnDiskAndCountsOnlyWhenWhole(t *testing.T) {
 	if s := r.slots[0]; s.Tick().Number != 1 || s.Usage()[0].Sessions != 0 || s.Status().HeldEvents != 0 {
 		t.Errorf("an unfinished checkpoint was applied: %+v", s.Status())
 	}
-	r.spooled = 0
+	r.spools, r.memory = nil, 8*leastPartsInMemory
 	r.restore(0, slices.Concat(cutShort[:len(empty)+2], large))
-	if inMemory := size - r.spooled; inMemory > leastPartsInMemory+partSize || r.disks != 1 {
-		t.Errorf("%d bytes waited in memory, and %d stores are left", inMemory, r.disks)
+	if inMemory := size - r.spools[0].written; inMemory > leastPartsInMemory+partSize || r.spools[0].Size() > 0 {
+		t.Errorf("%d bytes waited in memory, and %d are left on disk", inMemory, r.spools[0].Size())
 	}
 	r.advance(now)
 	r.wantResults(want...)

@@ -1,7 +1,6 @@
 package slot
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 
@@ -74,46 +73,16 @@ func (x *sender) cut(to record.SlotID, s *stream, size int) error {
 	d := record.Derived{Mark: x.mark, Piece: s.unsent[:size:size]}
 	d.Mark.Number, s.pieces, s.unsent = s.pieces, s.pieces+1, s.unsent[size:]
 	if to == x.mark.Sender {
-		x.slot.receive(&d)
-		return nil
+		d.Piece = slices.Clone(d.Piece) // or it would pin the rest of the stream
+		return x.slot.receive(&d)
 	}
 	return x.out.Derive(to, record.Encode(&d))
 }
 
-// receive keeps a piece unless it has been collected. One may come before its tick does.
-func (s *Slot) receive(d *record.Derived) {
-	if s.tick == nil || d.Mark.Tick > s.tick.Number ||
-		d.Mark.Tick == s.tick.Number && s.round != nil && d.Mark.Stage >= s.round.stage-1 {
-		s.inbox[d.Mark] = d.Piece
+// receive keeps a piece unless its tick is over. One may come before its tick does.
+func (s *Slot) receive(d *record.Derived) error {
+	if s.tick == nil || d.Mark.Tick > s.tick.Number || d.Mark.Tick == s.tick.Number && s.round != nil {
+		return s.inbox.add(d)
 	}
-}
-
-// collectDerived adds what the stage before derived to the round.
-func (s *Slot) collectDerived() error {
-	var bytes []byte
-	for _, mark := range s.marks() {
-		if mark.Tick == s.tick.Number && mark.Stage < s.round.stage {
-			bytes = append(bytes, s.inbox[mark]...)
-			delete(s.inbox, mark)
-		}
-	}
-	before := len(s.round.derived)
-	derived, err := record.ReadDerived(s.round.derived, bytes, s.rules.program)
-	if err != nil || len(derived) == before {
-		return err
-	}
-	var hits []engine.Hit
-	for i := before; i < len(derived); i++ {
-		hits = s.rules.router.Route(&derived[i].Event, hits)
-	}
-	slices.SortFunc(derived, func(a, b engine.Derived) int { return a.Stamp.Compare(b.Stamp) })
-	s.round.derived = derived
 	return nil
-}
-
-// marks returns those of the inbox, with the pieces of each stream together and in order.
-func (s *Slot) marks() []record.Mark {
-	return slices.SortedFunc(maps.Keys(s.inbox), func(a, b record.Mark) int {
-		return cmp.Or(cmp.Compare(a.Tick, b.Tick), cmp.Compare(a.Stage, b.Stage), a.Sender.Compare(b.Sender), cmp.Compare(a.Number, b.Number))
-	})
 }

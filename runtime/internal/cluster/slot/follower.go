@@ -21,13 +21,17 @@ type Follower struct {
 	skipped bool // there was a checkpoint that it could not use
 
 	// The parts that wait for their commit. Their writer may fall before it, and they must not have been applied.
-	parts, bytes int
-	pieces       [][]byte
-	overflow     Spool
+	parts []shelved
+	bytes int
+	shelf shelf
 }
 
 // NewFollower returns a follower that has read nothing.
-func NewFollower(o Options) *Follower { return &Follower{options: o, log: record.Origin} }
+func NewFollower(o Options) *Follower {
+	f := &Follower{options: o, log: record.Origin, shelf: newShelf(&o)}
+	f.shelf.limit = max(f.shelf.limit, leastPartsInMemory)
+	return f
+}
 
 // Log returns the last entry of the slot's log that its state includes.
 func (f *Follower) Log() record.Position { return f.log }
@@ -57,33 +61,26 @@ func (f *Follower) read(data []byte) error {
 }
 
 func (f *Follower) keep(p *record.Part, size int) error {
-	if p.Index != f.parts { // the topic has been trimmed to the middle of a checkpoint
+	if p.Index != len(f.parts) { // the topic has been trimmed to the middle of a checkpoint
 		if err := f.dropParts(); err != nil || p.Index != 0 {
 			return err
 		}
 	}
-	f.parts, f.bytes = f.parts+1, f.bytes+size
-	if int64(f.bytes) <= max(f.options.Memory/8, leastPartsInMemory) || f.options.NewSpool == nil {
-		f.pieces = append(f.pieces, p.Piece)
-		return nil
+	if len(p.Piece) == 0 {
+		return wire.ErrDamaged
 	}
-	if f.overflow == nil {
-		f.overflow = f.options.NewSpool()
-	}
-	return f.overflow.Append(p.Piece)
+	part, err := f.shelf.put(p.Piece)
+	f.parts, f.bytes = append(f.parts, part), f.bytes+size
+	return err
 }
 
 func (f *Follower) dropParts() error {
-	overflow := f.overflow
-	f.parts, f.bytes, f.pieces, f.overflow = 0, 0, nil, nil
-	if overflow == nil {
-		return nil
-	}
-	return overflow.Drop()
+	f.parts, f.bytes = nil, 0
+	return f.shelf.clear()
 }
 
 func (f *Follower) commit(c *record.Commit, bytes int) error {
-	if c.Parts != f.parts || !c.Full && (f.slot == nil || c.Number != f.slot.saved.number+1) {
+	if c.Parts != len(f.parts) || !c.Full && (f.slot == nil || c.Number != f.slot.saved.number+1) {
 		f.skipped = true // what it builds on has been trimmed, so a full one follows
 		return f.dropSlot()
 	}
@@ -97,26 +94,27 @@ func (f *Follower) commit(c *record.Commit, bytes int) error {
 	if err := s.switchTo(c.Tick.Versions[0].Number); err != nil {
 		return err
 	}
-	clear(s.inbox)
+	s.tick, s.step, f.log = &c.Tick, c.Step, c.Log
+	if err := errors.Join(s.inbox.clear(), s.held.takeDue(s.tick, nobody{})); err != nil {
+		return err
+	}
 	if err := f.eachEntry(s.restore); err != nil {
 		return err
 	}
-	s.tick, s.step, f.log = &c.Tick, c.Step, c.Log
 	for _, sequence := range c.Sequences {
 		s.numbers[sequence.Partition] = sequence.Last
 	}
 	s.inherited = totalsIn(c)
 	s.saved.note(c, bytes, s.sessions())
-	_, err := s.held.takeDue(s.tick, f.options.Programs) // what it takes out was done before the checkpoint
-	return err
+	return nil
 }
 
 // eachEntry joins the parts, and splits them into entries, which visit may keep.
 func (f *Follower) eachEntry(visit func(section byte, entry []byte) error) error {
 	var stream []byte
-	for i := range f.parts {
+	for _, part := range f.parts {
 		var err error
-		if stream, err = f.appendPiece(stream, i); err != nil {
+		if stream, err = f.shelf.join(stream, part); err != nil {
 			return err
 		}
 		for len(stream) > 0 {
@@ -137,13 +135,6 @@ func (f *Follower) eachEntry(visit func(section byte, entry []byte) error) error
 	return nil
 }
 
-func (f *Follower) appendPiece(stream []byte, i int) ([]byte, error) {
-	if i < len(f.pieces) {
-		return append(stream, f.pieces[i]...), nil
-	}
-	return f.overflow.AppendPiece(stream, i-len(f.pieces))
-}
-
 func (s *Slot) restore(section byte, entry []byte) error {
 	if section == record.SectionEngine && s.rules != nil {
 		return s.rules.shard.Restore(entry)
@@ -154,10 +145,12 @@ func (s *Slot) restore(section byte, entry []byte) error {
 	r, err := record.Decode(entry)
 	switch r := r.(type) {
 	case *record.Frame:
-		return s.held.add(r, nil, isSaved)
+		if err := s.held.add(r, nil, isSaved); err != nil {
+			return err
+		}
+		return s.held.takeDue(s.tick, nobody{}) // after each frame, so that they do not all wait in memory
 	case *record.Derived:
-		s.inbox[r.Mark] = r.Piece
-		return nil
+		return s.inbox.add(r)
 	}
 	return errors.Join(err, wire.ErrDamaged)
 }

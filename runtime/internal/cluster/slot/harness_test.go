@@ -22,7 +22,7 @@ const (
 	maxMessage = 5 << 20
 )
 
-var events = record.Partition{Topic: "events"}
+var events, others = record.Partition{Topic: "events"}, record.Partition{Topic: "others"}
 
 // A rig is the slots of an application and one intake. The test plays the clock.
 type rig struct {
@@ -32,6 +32,7 @@ type rig struct {
 	slots    []*Slot
 	tick     record.Tick
 	entry    int64
+	memory   int64 // of the slots that are restored from now on
 
 	derived []intake.Frame
 	zoneLog [][]byte // what a slot of a zone would get
@@ -39,11 +40,11 @@ type rig struct {
 	results []*Result
 	rejects []*Reject
 	disks   int // how many stores and spools have not been dropped
-	spooled int // bytes ever written to a spool
+	spools  []*spool
 }
 
 func newRig(t testing.TB, slots int, sources ...string) *rig {
-	r := &rig{TB: t, tick: record.Tick{
+	r := &rig{TB: t, memory: 64 << 20, tick: record.Tick{
 		Real: now, Until: record.LongAgo, Versions: []record.Version{{Number: 1, From: record.LongAgo}},
 		Outputs: []record.Output{{Topic: "results", Partitions: 1}},
 	}}
@@ -73,9 +74,9 @@ func (r *rig) program(version int) (*engine.Program, error) { return r.programs[
 
 func (r *rig) follow(index int, state [][]byte) *Follower {
 	f := NewFollower(Options{
-		ID: record.SlotID{Index: index}, Slots: len(r.slots), Programs: r.program,
+		ID: record.SlotID{Index: index}, Slots: len(r.slots), Programs: r.program, Memory: r.memory,
 		NewStore: func() Store { r.disks++; return &disk{storetest.Map{}, r} },
-		NewSpool: func() Spool { r.disks++; return &spool{rig: r} },
+		NewSpool: func() Spool { r.disks++; r.spools = append(r.spools, &spool{rig: r}); return r.spools[len(r.spools)-1] },
 	})
 	for _, data := range state {
 		r.must(f.Read(data))
@@ -109,9 +110,21 @@ func (r *rig) fits(data []byte) []byte {
 	return data
 }
 
-func (r *rig) take(payload string) {
+// withMemory starts the slots afresh.
+func (r *rig) withMemory(memory int64) *rig {
+	r.memory, r.tick.Number = memory, 0
+	for i := range r.slots {
+		r.restore(i, nil)
+	}
+	r.advance(record.LongAgo)
+	return r
+}
+
+func (r *rig) take(payload string) { r.takeFrom(events, payload) }
+
+func (r *rig) takeFrom(p record.Partition, payload string) {
 	r.entry++
-	r.intake.Take(&intake.Message{Message: codec.Message{Payload: []byte(payload)}, Partition: events, Position: record.Position{Entry: r.entry}}, now)
+	r.intake.Take(&intake.Message{Message: codec.Message{Payload: []byte(payload)}, Partition: p, Position: record.Position{Entry: r.entry}}, now)
 }
 
 func (r *rig) deliver(frames []intake.Frame) {
@@ -128,7 +141,7 @@ func (r *rig) deliver(frames []intake.Frame) {
 func (r *rig) advance(until int64) {
 	r.deliver(r.intake.Flush().Frames)
 	r.tick.Number, r.tick.Watermark, r.tick.Until = r.tick.Number+1, r.tick.Until, until
-	r.tick.Covered = []record.Covered{{Partition: events, Through: record.Position{Entry: r.entry}}}
+	r.tick.Covered = []record.Covered{{Partition: events, Through: record.Position{Entry: r.entry}}, {Partition: others, Through: record.Position{Entry: r.entry}}}
 	for stage := range r.programs[r.tick.Versions[0].Number-1].Net.Stages {
 		step := record.Step{Number: uint64(len(r.steps) + 1), Stage: stage, Tick: r.tick}
 		step.Logs.Add(record.LogEnd{Position: record.Position{Entry: int64(len(r.zoneLog))}})
@@ -173,12 +186,13 @@ func (d *disk) Drop() error {
 
 type spool struct {
 	storetest.Spool
-	rig *rig
+	rig     *rig
+	written int // bytes
 }
 
-func (s *spool) Append(piece []byte) error {
-	s.rig.spooled += len(piece)
-	return s.Spool.Append(piece)
+func (s *spool) Put(piece []byte) (int, error) {
+	s.written += len(piece)
+	return s.Spool.Put(piece)
 }
 
 func (s *spool) Drop() error {

@@ -3,47 +3,57 @@ package slot
 import (
 	"cmp"
 	"slices"
-	"time"
 	"unsafe"
 
 	"cep/runtime/internal/cluster/record"
 )
 
-// isSaved marks an item that is in a checkpoint. It is never stored.
-const isSaved record.Flags = 1 << 7
-
-// longWait is how far ahead of the real time an item is when it gets bytes of its own, so as not to pin its frame.
-const longWait = int64(5 * time.Second)
-
-// held is the input that a slot has read and not yet run, in the order of version and partition.
-type held []*queue
-
-// A queue holds one version's items of one partition.
-type queue struct {
-	version   int
-	partition record.Partition
-	uncovered []record.Item // as they came
-	waiting   []record.Item // covered, sorted, and without repeats
-	seeds     []record.Item // for tables, from before the start of a version that is the first to read the topic
+// held is the input that a slot has read and not yet run. An item waits first for a tick to cover it, and then,
+// in the queue of its version, for the clock to pass its time.
+type held struct {
+	programs record.Programs
+	shelf    shelf
+	inputs   []*input // in the order of version and partition
+	queues   []*queue // in the order of version
 }
 
-// partitionItems are some sorted items of a partition.
-type partitionItems struct {
+// An input has one version's items of one partition that no tick has covered, as they came.
+type input struct {
+	version   int
 	partition record.Partition
 	items     []record.Item
 }
 
-// work is what a tick takes out of the queues.
-type work struct{ rejected, late, forTables, due []partitionItems }
+// A rejection is an item that is Rejected, with its partition.
+type rejection struct {
+	partition record.Partition
+	record.Item
+}
+
+// A taker is given all that a tick decides on, in an order that follows from the log alone.
+type taker interface {
+	rejected([]rejection) error
+	// due gets the running version's entries below the tick's time, the late ones first.
+	due(*queue, []entry) error
+	// stranded gets the entries that a version still has when it ends.
+	stranded(*queue, []entry) error
+}
+
+// nobody is the taker of what has been dealt with before.
+type nobody struct{}
+
+func (nobody) rejected([]rejection) error     { return nil }
+func (nobody) due(*queue, []entry) error      { return nil }
+func (nobody) stranded(*queue, []entry) error { return nil }
 
 // add takes the items of a frame that the tick has not covered; the others are repeats.
 func (h *held) add(frame *record.Frame, tick *record.Tick, flags record.Flags) error {
 	for i := range frame.Runs {
 		run := &frame.Runs[i]
-		q, through := h.queue(run.Version, run.Partition), tick.CoveredOf(run.Partition)
+		in, through := h.input(run.Version, run.Partition), tick.CoveredOf(run.Partition)
 		err := run.Each(func(item record.Item) {
 			if item.Flags |= flags; item.Position.After(through) {
-				q.uncovered = append(q.uncovered, item)
+				in.items = append(in.items, item)
 			}
 		})
 		if err != nil {
@@ -53,73 +63,64 @@ func (h *held) add(frame *record.Frame, tick *record.Tick, flags record.Flags) e
 	return nil
 }
 
-func (h *held) queue(version int, p record.Partition) *queue {
-	i, found := slices.BinarySearchFunc(*h, p, func(q *queue, p record.Partition) int {
-		return cmp.Or(cmp.Compare(q.version, version), q.partition.Compare(p))
+func (h *held) input(version int, p record.Partition) *input {
+	i, found := slices.BinarySearchFunc(h.inputs, p, func(in *input, p record.Partition) int {
+		return cmp.Or(cmp.Compare(in.version, version), in.partition.Compare(p))
 	})
 	if !found {
-		*h = slices.Insert(*h, i, &queue{version: version, partition: p})
+		h.inputs = slices.Insert(h.inputs, i, &input{version: version, partition: p})
 	}
-	return (*h)[i]
+	return h.inputs[i]
 }
 
-// takeDue takes out all that a tick decides on. What is left depends only on the items and on that tick,
-// not on the ticks between, so it also brings a checkpoint's items up to date.
-func (h *held) takeDue(tick *record.Tick, programs record.Programs) (work, error) {
-	var w work
-	newest := tick.Versions[len(tick.Versions)-1].Number
-	kept := (*h)[:0]
-	for _, q := range *h {
-		fresh := q.cover(tick)
-		switch place := slices.IndexFunc(tick.Versions, func(v record.Version) bool { return v.Number == q.version }); {
-		case q.version == 0:
-			w.rejected = q.appendItems(w.rejected, fresh)
-		case place == 0:
-			q.takeRunning(fresh, tick, &w)
-		case place > 0:
-			before, err := programs(tick.Versions[place-1].Number)
-			if err != nil {
-				return w, err
-			}
-			q.dropPassed(fresh, tick, !record.Reads(before, q.partition.Topic))
-		case q.version < newest:
-			continue // its version has ended
+func (h *held) queue(version int) (*queue, error) {
+	i, found := slices.BinarySearchFunc(h.queues, version, func(q *queue, version int) int { return cmp.Compare(q.version, version) })
+	if !found {
+		q, err := newQueue(version, h.programs, &h.shelf)
+		if err != nil {
+			return nil, err
 		}
-		if len(fresh)+len(q.uncovered)+len(q.waiting)+len(q.seeds) > 0 { // a busy queue keeps its room
-			kept = append(kept, q)
+		h.queues = slices.Insert(h.queues, i, q)
+	}
+	return h.queues[i], nil
+}
+
+// takeDue takes out all that a tick decides on. While no switch is scheduled anew, what is left depends only on the
+// items and on that tick, not on the ticks between. So it also brings a checkpoint's items up to date.
+func (h *held) takeDue(tick *record.Tick, to taker) error {
+	rejections, err := h.cover(tick)
+	if err != nil {
+		return err
+	}
+	if err := to.rejected(inOrder(rejections)); err != nil {
+		return err
+	}
+	for _, q := range h.queues {
+		if err := q.takeDue(tick, to); err != nil {
+			return err
 		}
 	}
-	clear((*h)[len(kept):])
-	*h = kept
-	return w, nil
+	h.queues = slices.DeleteFunc(h.queues, func(q *queue) bool { return placeOf(tick, q.version) < 0 })
+	return nil
 }
 
-func (q *queue) takeRunning(fresh []record.Item, tick *record.Tick, w *work) {
-	late, fresh := splitAt(fresh, tick.Watermark)
-	w.late = q.appendItems(w.late, having(late, record.Reporter))
-	w.forTables = q.appendItems(w.forTables, append(q.seeds, having(late, record.Shared)...))
-	q.seeds = nil
-	w.due = q.appendItems(w.due, q.takeBefore(fresh, tick))
-}
-
-// dropPassed drops the items of a version that has yet to run, once the clock has passed them.
-func (q *queue) dropPassed(fresh []record.Item, tick *record.Tick, newTopic bool) {
-	passed := q.takeBefore(fresh, tick)
-	if !newTopic {
-		return
+// cover moves the events that the tick covers to their queues, and returns the messages that are rejected.
+func (h *held) cover(tick *record.Tick) (rejections []rejection, err error) {
+	h.inputs = slices.DeleteFunc(h.inputs, func(in *input) bool { return len(in.items) == 0 }) // a busy one keeps its room
+	for _, in := range h.inputs {
+		through := tick.CoveredOf(in.partition)
+		if rejections, err = h.admit(in, in.batches(through), tick, rejections); err != nil {
+			return nil, err
+		}
+		in.items = slices.DeleteFunc(in.items, func(item record.Item) bool { return !item.Position.After(through) })
 	}
-	for _, item := range having(passed, record.Shared) {
-		item.Body = slices.Clone(item.Body)
-		q.seeds = append(q.seeds, item)
-	}
+	return rejections, nil
 }
 
-// cover takes out the items that the tick covers, sorted and without repeats.
-func (q *queue) cover(tick *record.Tick) []record.Item {
-	through := tick.CoveredOf(q.partition)
-	// Ranges deliver a partition's batches in any order. Once those are in order, the sort by time has little to do.
-	var batches [][]record.Item
-	for rest := q.uncovered; len(rest) > 0; {
+// batches returns the items up to a position. Ranges deliver a partition's batches in any order.
+// Once those are in order, the sort by time has little to do.
+func (in *input) batches(through record.Position) (batches [][]record.Item) {
+	for rest := in.items; len(rest) > 0; {
 		n := 1
 		for n < len(rest) && rest[n].Position == rest[0].Position {
 			n++
@@ -130,97 +131,84 @@ func (q *queue) cover(tick *record.Tick) []record.Item {
 		rest = rest[n:]
 	}
 	slices.SortFunc(batches, func(a, b []record.Item) int { return a[0].Position.Compare(b[0].Position) })
-	fresh := slices.Concat(batches...)
-	q.uncovered = slices.DeleteFunc(q.uncovered, func(item record.Item) bool { return !item.Position.After(through) })
-	// Of two copies the one with a note goes first, and stays.
-	slices.SortFunc(fresh, func(a, b record.Item) int {
-		if order := compare(&a, &b); order != 0 {
-			return order
-		}
-		return cmp.Compare(b.Flags&record.Noted, a.Flags&record.Noted)
-	})
-	return slices.CompactFunc(fresh, func(a, b record.Item) bool { return compare(&a, &b) == 0 })
+	return batches
 }
 
-func compare(a, b *record.Item) int {
-	if a.Time != b.Time {
-		return cmp.Compare(a.Time, b.Time)
+// admit passes on those of an input's covered items that are their version's to deal with.
+func (h *held) admit(in *input, batches [][]record.Item, tick *record.Tick, rejections []rejection) ([]rejection, error) {
+	term, err := termOf(tick, in.version, in.partition.Topic, h.programs)
+	if err != nil {
+		return nil, err
 	}
-	return cmp.Or(a.Position.Compare(b.Position), cmp.Compare(a.Index, b.Index), cmp.Compare(a.Type, b.Type))
-}
-
-// takeBefore adds newly covered items to those that wait, and takes out the ones that the tick's time has passed.
-func (q *queue) takeBefore(fresh []record.Item, tick *record.Tick) []record.Item {
-	fresh = slices.DeleteFunc(fresh, func(item record.Item) bool { return item.Flags&record.Needed == 0 })
-	_, far := splitAt(fresh, tick.Real+longWait)
-	for i := range far {
-		far[i].Body = slices.Clone(far[i].Body)
-	}
-	var passed []record.Item
-	if passed, q.waiting = splitAt(merge(q.waiting, fresh), tick.Until); len(q.waiting) < len(passed) {
-		q.waiting = slices.Clone(q.waiting) // or it would pin the others, and their frames
-	}
-	return passed
-}
-
-// merge merges b into a from the back, so input that comes nearly in order moves little.
-func merge(a, b []record.Item) []record.Item {
-	if len(a) == 0 {
-		return b
-	}
-	i, j := len(a)-1, len(b)-1
-	for a = append(a, b...); j >= 0; {
-		if i >= 0 && compare(&a[i], &b[j]) > 0 {
-			a[i+j+1], i = a[i], i-1
-		} else {
-			a[i+j+1], j = b[j], j-1
-		}
-	}
-	return a
-}
-
-func splitAt(sorted []record.Item, time int64) (before, rest []record.Item) {
-	i, _ := slices.BinarySearchFunc(sorted, time, func(item record.Item, time int64) int { return cmp.Compare(item.Time, time) })
-	return sorted[:i:i], sorted[i:]
-}
-
-func having(items []record.Item, flag record.Flags) (found []record.Item) {
-	for _, item := range items {
-		if item.Flags&flag != 0 {
-			found = append(found, item)
-		}
-	}
-	return found
-}
-
-func (q *queue) appendItems(lists []partitionItems, items []record.Item) []partitionItems {
-	if len(items) == 0 {
-		return lists
-	}
-	return append(lists, partitionItems{q.partition, items})
-}
-
-func (q *queue) lists() [][]record.Item { return [][]record.Item{q.seeds, q.waiting, q.uncovered} }
-
-// earliest returns the time of the first event that waits for the clock.
-func (h held) earliest(version int) int64 {
-	earliest := record.Never
-	for _, q := range h {
-		if q.version == version && len(q.waiting) > 0 {
-			earliest = min(earliest, q.waiting[0].Time)
-		}
-	}
-	return earliest
-}
-
-func (h held) size() (items int, bytes int64) {
-	for _, q := range h {
-		for _, list := range q.lists() {
-			items += len(list)
-			for i := range list {
-				bytes += int64(unsafe.Sizeof(list[i])) + int64(len(list[i].Body))
+	var way *inlet
+	for _, batch := range batches {
+		for i := range batch {
+			switch item := &batch[i]; {
+			case !term.owns(item):
+			case item.Flags&record.Rejected != 0:
+				rejections = append(rejections, rejection{in.partition, *item})
+			default:
+				if way == nil {
+					if way, err = h.inlet(in, tick); err != nil {
+						return nil, err
+					}
+				}
+				if err := way.add(item); err != nil {
+					return nil, err
+				}
 			}
 		}
+	}
+	return rejections, nil
+}
+
+func (h *held) inlet(in *input, tick *record.Tick) (*inlet, error) {
+	q, err := h.queue(in.version)
+	if err != nil {
+		return nil, err
+	}
+	return q.inlet(in.partition, len(in.items), placeOf(tick, in.version) > 0)
+}
+
+// inOrder sorts rejections, and leaves one for each message and reason.
+func inOrder(rejections []rejection) []rejection {
+	compare := func(a, b rejection) int {
+		return cmp.Or(a.partition.Compare(b.partition), a.Position.Compare(b.Position), cmp.Compare(a.Index, b.Index), cmp.Compare(a.Type, b.Type))
+	}
+	slices.SortStableFunc(rejections, compare)
+	return slices.CompactFunc(rejections, func(a, b rejection) bool { return compare(a, b) == 0 })
+}
+
+// earliest returns the time of the first event that waits for the clock.
+func (h *held) earliest(version int) int64 {
+	for _, q := range h.queues {
+		if q.version == version {
+			return q.waiting.earliest()
+		}
+	}
+	return record.Never
+}
+
+// shelved returns how many events are in blocks.
+func (h *held) shelved() (events int) {
+	for _, q := range h.queues {
+		events += q.waiting.shelved + q.history.shelved
+	}
+	return events
+}
+
+// size returns how many items are held, and the memory that they take.
+func (h *held) size() (items int, bytes int64) {
+	items, bytes = h.shelved(), h.shelf.used
+	for _, in := range h.inputs {
+		items += len(in.items)
+		for i := range in.items {
+			bytes += int64(unsafe.Sizeof(in.items[i])) + int64(len(in.items[i].Body))
+		}
+	}
+	for _, q := range h.queues {
+		items += len(q.waiting.front) + len(q.history.front)
+		bytes += sizeOf(q.waiting.front) + sizeOf(q.history.front)
 	}
 	return items, bytes
 }

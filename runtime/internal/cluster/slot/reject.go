@@ -2,7 +2,6 @@ package slot
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -46,48 +45,98 @@ func (r *Reject) Properties() map[string]string {
 	return properties
 }
 
-// reportInput sends the dead letters of a tick's rejected and late items.
-func (s *Slot) reportInput(w *work, out Sink) error {
-	for _, l := range slices.Concat(w.rejected, w.late) {
-		for i := range l.items {
-			r, err := s.deadLetter(l.partition, &l.items[i])
-			if err != nil {
-				return err
-			}
-			if err := s.reject(r, out); err != nil {
-				return err
-			}
+// A ticking is the taker for a new tick. It gathers the events to run, and sends the dead letters of the others.
+type ticking struct {
+	*Slot
+	out    Sink
+	before int // the version of the tick before, if that was another
+	events sequence
+}
+
+func (t *ticking) rejected(rejections []rejection) error {
+	for _, item := range rejections {
+		r := &Reject{Reason: record.Reason(item.Type), Partition: item.partition, Position: item.Position, Index: int(item.Index)}
+		if err := r.quote(&item.Item); err != nil {
+			return err
+		}
+		if err := t.reject(r, t.out); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-func (s *Slot) deadLetter(p record.Partition, item *record.Item) (*Reject, error) {
-	r := &Reject{Reason: record.Late, Partition: p, Position: item.Position, Index: int(item.Index)}
-	if item.Flags&record.Noted != 0 {
-		note, err := item.Note()
-		if err != nil {
-			return nil, err
+func (t *ticking) due(q *queue, entries []entry) error {
+	for i := range countBefore(entries, t.tick.Watermark) {
+		if e := &entries[i]; e.has(record.Reporter) && !e.has(record.ForTables) {
+			if err := t.reportLate(q, e); err != nil {
+				return err
+			}
 		}
-		r.Cause, r.Key, r.Payload = note.Cause, note.Key, note.Payload
-	} else if r.Lost = true; item.Flags&record.Needed != 0 {
-		e, err := s.rules.decode(placed{time: item.Time, item: item})
+	}
+	return t.events.add(entries)
+}
+
+func (t *ticking) reportLate(q *queue, e *entry) error {
+	if topic := q.partitionOf(e).Topic; t.before != 0 {
+		before, err := loadProgram(t.options.Programs, t.before)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		r.Payload = value.AppendJSON(nil, value.OfRecord(e.Fields), s.rules.program.Net.Types[e.Type].Record)
+		if isHistory, err := q.readsFirst(topic); isHistory || err != nil {
+			return err
+		}
+		if !record.Reads(before, topic) {
+			return t.report(q, e, record.Deployed, fmt.Sprintf(
+				"its time, %s, is before version %d took over at %s, and version %d did not read its topic; to have it count, send it again with a later time",
+				timeText(e.Time), q.version, timeText(t.tick.Watermark), t.before))
+		}
+	}
+	cause := explainLate(e.Time, t.tick)
+	if q.net.IsOrdered(int(e.channel)) {
+		cause += order.ClosedInstant
+	}
+	return t.report(q, e, record.Late, cause)
+}
+
+func (t *ticking) stranded(q *queue, entries []entry) error {
+	for i := range entries {
+		e := &entries[i]
+		if !e.has(record.Reporter) {
+			continue
+		}
+		cause := fmt.Sprintf("it was read for version %d, which a deploy ended before its time, %s; send it again", q.version, timeText(e.Time))
+		if err := t.report(q, e, record.Deployed, cause); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// report sends the dead letter of an event.
+func (t *ticking) report(q *queue, e *entry, reason record.Reason, cause string) error {
+	r := &Reject{Reason: reason, Partition: q.partitionOf(e), Position: e.Position, Index: int(e.Index), Lost: !e.has(record.Noted)}
+	if !r.Lost {
+		if err := r.quote(&e.Item); err != nil {
+			return err
+		}
+	} else if e.has(record.Needed) {
+		fields, err := q.fieldsOf(e)
+		if err != nil {
+			return err
+		}
+		r.Payload = value.AppendJSON(nil, value.OfRecord(fields), q.net.Types[e.Type].Record)
 		r.Payload = r.Payload[:min(len(r.Payload), record.MaxItem)]
-		s.rules.reset()
 	}
-	if item.Flags&record.Rejected != 0 {
-		r.Reason = record.Reason(item.Type)
-	} else {
-		r.Cause = explainLate(item.Time, s.tick)
-		if channels := s.rules.channels[p.Topic]; int(item.Type) < len(channels) && s.rules.program.Net.IsOrdered(int(channels[item.Type])) {
-			r.Cause += order.ClosedInstant
-		}
-	}
-	return r, nil
+	r.Cause = cause
+	return t.reject(r, t.out)
+}
+
+// quote fills in the note of an item that is Noted.
+func (r *Reject) quote(item *record.Item) error {
+	note, err := item.Note()
+	r.Cause, r.Key, r.Payload = note.Cause, note.Key, note.Payload
+	return err
 }
 
 func explainLate(time int64, tick *record.Tick) string {
@@ -95,13 +144,15 @@ func explainLate(time int64, tick *record.Tick) string {
 	if tick.Cause == record.ClockRow {
 		return text + "is not after the $clock row that ran the clock to " + timeText(tick.Watermark-1)
 	}
-	behind := value.Text(value.OfDuration(order.Add(tick.Newest, -time)))
+	behind := order.Add(tick.Newest, -time)
+	advice, _ := order.AdviseLateness(behind)
+	advice = value.Text(value.OfDuration(behind)) + " behind the newest; " + advice
 	if tick.Cause == record.NewerEvents {
-		return text + fmt.Sprintf("is %s behind the newest; `lateness %s` would admit it", behind, behind)
+		return text + "is " + advice
 	}
 	text += "is behind the clock, which ran on to " + timeText(tick.Watermark) + " while input was silent; for history sent in pieces, use --idle never"
 	if time < tick.Newest {
-		text += fmt.Sprintf("; it is also %s behind the newest, which needs `lateness %s`", behind, behind)
+		text += "; it is also " + advice
 	}
 	return text
 }

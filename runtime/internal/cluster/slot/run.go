@@ -1,8 +1,7 @@
 package slot
 
 import (
-	"cmp"
-	"slices"
+	"errors"
 	"time"
 
 	"cep/runtime/internal/cluster/record"
@@ -10,31 +9,32 @@ import (
 	"cep/runtime/internal/engine/order"
 )
 
-// A stage is run in batches, so that what is decoded and what comes out stays small,
-// even when one tick takes in a year. Every slot keeps the room of its largest.
+// A stage is run in batches, so that what is decoded and what comes out stays small, even when one tick takes in
+// a year, or one instant has a million events. Every slot keeps the room of its largest.
 // Where they are cut does not show in the output.
 const (
 	batchEvents  = 256
+	batchBytes   = 256 << 10
 	shortestSpan = int64(time.Millisecond) // of timers in a batch; it doubles while they give little
 )
 
 // A round is a tick that has stages left to run.
 type round struct {
-	stage   int   // the next
-	from    int64 // where the tick before ended
-	late    []placed
-	events  []placed
-	derived []engine.Derived // by the stages so far, in order
+	stage  int   // the next
+	from   int64 // where the tick before ended
+	events sequence
 }
 
 // runStage runs the next stage.
 func (s *Slot) runStage(out Sink) error {
-	if err := s.collectDerived(); err != nil {
+	stage := s.round.stage
+	derived, err := s.inbox.arrivals(s.tick.Number, stage, s.rules.program)
+	if err != nil {
 		return err
 	}
-	stage := s.round.stage
+	b := batcher{Slot: s, events: s.round.events, derived: derived, repeats: order.NewRepeats(s.rules.program.Net.Program)}
 	sender := sender{slot: s, out: out, mark: record.Mark{Sender: s.options.ID, Tick: s.tick.Number, Stage: stage}}
-	if err := s.runBatches(&sender); err != nil {
+	if err := b.runAll(&sender); err != nil {
 		return err
 	}
 	if err := sender.flush(); err != nil {
@@ -43,66 +43,100 @@ func (s *Slot) runStage(out Sink) error {
 	if s.round.stage++; s.round.stage < s.rules.program.Net.Stages {
 		return nil
 	}
-	s.round = nil
+	err, s.round = errors.Join(s.round.events.free(), s.inbox.dropThrough(s.tick.Number)), nil
+	if err != nil {
+		return err
+	}
 	return s.lendTables(out)
 }
 
-func (s *Slot) runBatches(sender *sender) error {
-	r, stage := s.rules, s.round.stage
-	late, events, derived := s.round.late, s.round.events, s.round.derived
-	repeats := order.NewRepeats(r.program.Net.Program)
-	for from, span := s.round.from, shortestSpan; from < s.tick.Until || len(late) > 0; late = nil {
-		until := s.batchEnd(from, span, events)
-		n, _ := slices.BinarySearchFunc(events, until, func(p placed, t int64) int { return cmp.Compare(p.time, t) })
-		m, _ := slices.BinarySearchFunc(derived, until, func(d engine.Derived, t int64) int { return cmp.Compare(d.Stamp.Time, t) })
-		if err := s.decodeBatch(late, events[:n], repeats); err != nil {
+// A batcher takes one stage through a tick's events, and those that earlier stages have derived.
+type batcher struct {
+	*Slot
+	events  sequence
+	derived arrivals
+	repeats *order.Repeats
+}
+
+func (b *batcher) runAll(sender *sender) error {
+	r := b.rules
+	for from, span := b.round.from, shortestSpan; from < b.tick.Until || !b.events.isEmpty(); r.reset() {
+		until := b.tick.Until
+		if next, ok := r.shard.NextFiring(); ok {
+			until = min(until, order.Add(max(next, from), span))
+		}
+		until, err := b.fill(from, until)
+		if err != nil {
 			return err
 		}
-		if err := r.shard.Run(stage, r.events, derived[:m], until, &r.output); err != nil {
+		if err := r.shard.Run(b.round.stage, r.events, r.derived, until, &r.output); err != nil {
 			return err
 		}
-		if err := s.publish(&r.output, sender.out); err != nil {
+		if err := b.publish(&r.output, sender.out); err != nil {
 			return err
 		}
 		if err := sender.send(r.output.Derived); err != nil {
 			return err
 		}
-		if len(r.output.Results)+len(r.output.Derived) < batchEvents {
+		if from = until; len(r.output.Results)+len(r.output.Derived) < batchEvents {
 			span = order.Add(span, span)
 		} else {
 			span = max(shortestSpan, span/2)
 		}
-		from, events, derived = until, events[n:], derived[m:]
-		r.reset()
 	}
 	return nil
 }
 
-// batchEnd returns where the batch that starts at from ends. It never parts the events of one instant.
-func (s *Slot) batchEnd(from, span int64, events []placed) int64 {
-	until := s.tick.Until
-	if len(events) > batchEvents {
-		until = min(until, events[batchEvents-1].time+1)
+// fill decodes a batch of what lies below until, and returns the time at which it ends.
+func (b *batcher) fill(from, until int64) (int64, error) {
+	r := b.rules
+	afterDerived := false
+	for count, bytes := 0, 0; ; count++ {
+		e, err := b.events.peek()
+		if err != nil {
+			return 0, err
+		}
+		full, late := count >= batchEvents || bytes >= batchBytes, e != nil && e.Time < b.tick.Watermark
+		d := b.derived.peek()
+		isDerived := d != nil && !late && (e == nil || d.Precedes(&engine.Event{Time: e.Time, Pos: e.pos()}))
+		switch {
+		case late && full:
+			return from, nil
+		case isDerived && d.Stamp.Time < until:
+			if full && afterDerived && d.Stamp.MayBeginRunAfter(r.derived[len(r.derived)-1].Stamp) {
+				return d.Stamp.Time, nil
+			}
+			r.derived = append(r.derived, *d)
+			r.hits = r.router.Route(&r.derived[len(r.derived)-1].Event, r.hits)
+			err = b.derived.skip()
+		case !late && (e == nil || e.Time >= until):
+			return until, nil
+		case full:
+			return e.Time, nil
+		default:
+			bytes += len(e.Body)
+			err = b.decode(e, late)
+			b.events.skip()
+		}
+		if afterDerived = isDerived; err != nil {
+			return 0, err
+		}
 	}
-	if next, ok := s.rules.shard.NextFiring(); ok {
-		until = min(until, order.Add(max(next, from), span))
-	}
-	return until
 }
 
-func (s *Slot) decodeBatch(late, events []placed, repeats *order.Repeats) error {
-	for i, list := range [][]placed{late, events} {
-		for _, p := range list {
-			e, err := s.rules.decode(p)
-			if err != nil {
-				return err
-			}
-			if e.Late = i == 0; !repeats.Seen(&e) {
-				s.rules.events = append(s.rules.events, e)
-			} else if s.round.stage == 0 && p.item.Flags&record.Reporter != 0 {
-				s.status.Repeats++
-			}
-		}
+// decode adds an event to the batch, if anything takes it.
+func (b *batcher) decode(from *entry, late bool) error {
+	if !from.has(record.Needed) || late && !from.has(record.Shared) {
+		return nil
+	}
+	e, err := b.rules.decode(from)
+	if err != nil {
+		return err
+	}
+	if e.Late = late; !b.repeats.Seen(&e) {
+		b.rules.events = append(b.rules.events, e)
+	} else if b.round.stage == 0 && from.has(record.Reporter) {
+		b.status.Repeats++
 	}
 	return nil
 }

@@ -5,7 +5,8 @@
 // the broker or the receiver drops it as a repeat. The log itself may hold anything twice: an item is known by its
 // position, and a piece of derived events by its mark.
 //
-// Frames are held until a tick covers them (held.go). The tick's events are then run through each stage, a
+// Frames are held until a tick covers them (held.go), and events until it passes their time (queue.go), on disk if
+// they are many (pile.go). The tick's events are then run through each stage, a
 // step at a time (run.go), and what comes out is numbered (output.go) or passed on (derived.go). Between ticks
 // the slot can write a checkpoint (checkpoint.go), from which a [Follower] makes the same slot elsewhere.
 package slot
@@ -13,7 +14,6 @@ package slot
 import (
 	"errors"
 	"fmt"
-	"slices"
 
 	"cep/runtime/internal/cluster/record"
 	"cep/runtime/internal/engine"
@@ -26,7 +26,7 @@ type Options struct {
 	Programs record.Programs
 	Memory   int64        // the bytes of sessions beyond which they go to a store
 	NewStore func() Store // nil keeps all sessions in memory
-	NewSpool func() Spool // nil keeps all of a checkpoint in memory while it is read
+	NewSpool func() Spool // nil keeps all that waits in memory: events, and the parts of a checkpoint that is being read
 }
 
 // A Store is room on local disk.
@@ -35,11 +35,12 @@ type Store interface {
 	Drop() error
 }
 
-// A Spool is room on local disk for pieces that are written once, in order.
+// A Spool is room on local disk for pieces that are written once.
 type Spool interface {
-	Append(piece []byte) error
-	// AppendPiece appends to dst the piece that was added as the i-th, counted from 0.
-	AppendPiece(dst []byte, i int) ([]byte, error)
+	// Put keeps a copy of a piece, and returns its number.
+	Put(piece []byte) (int, error)
+	Get(number int) ([]byte, error)
+	Free(number int) error
 	Drop() error
 }
 
@@ -55,7 +56,7 @@ type Sink interface {
 type Status struct {
 	Tick       uint64
 	HeldEvents int
-	HeldBytes  int64
+	HeldBytes  int64 // of memory
 	Results    int64
 	Late       int64
 	Rejected   int64 // malformed or beyond a limit
@@ -71,7 +72,7 @@ type Slot struct {
 	step    uint64 // the last that it has run
 	rules   *rules // nil while the running version has none for the slot's zone
 	held    held
-	inbox   map[record.Mark][]byte
+	inbox   inbox
 	numbers map[record.Partition]int64 // of the last message to each output
 	round   *round                     // nil between ticks
 	saved   saved
@@ -82,7 +83,10 @@ type Slot struct {
 }
 
 func newSlot(o Options) *Slot {
-	return &Slot{options: o, inbox: map[record.Mark][]byte{}, numbers: map[record.Partition]int64{}}
+	return &Slot{
+		options: o, held: held{programs: o.Programs, shelf: newShelf(&o)},
+		inbox: inbox{newShelf(&o), map[record.Mark][]shelved{}}, numbers: map[record.Partition]int64{},
+	}
 }
 
 // Apply takes the next record of the log, and keeps its bytes.
@@ -103,7 +107,7 @@ func (s *Slot) apply(data []byte, out Sink) error {
 	case *record.Frame:
 		return s.held.add(r, s.tick, 0)
 	case *record.Derived:
-		s.receive(r)
+		return s.receive(r)
 	case *record.Barrier, *record.Pace:
 	case *record.Tick: // in a log of format 1, as is the next
 		return s.run(r, 0, out)
@@ -156,30 +160,26 @@ func (s *Slot) begin(tick *record.Tick, out Sink) error {
 	if s.round != nil || s.rules != nil && tick.Number != last.Number+1 {
 		return fmt.Errorf("tick %d follows tick %d, so %w", tick.Number, last.Number, ErrLost)
 	}
-	s.tick = tick
-	switched := s.rules != nil && len(last.Versions) > 0 && last.Versions[0].Number != s.rules.version
-	if err := s.borrowTables(switched); err != nil {
-		return err
+	if s.tick = tick; scheduled(last) != scheduled(tick) {
+		s.saved.fullBytes = 0 // a follower could not tell which version the items of the last checkpoint were covered for
 	}
-	work, err := s.held.takeDue(tick, s.options.Programs)
-	if err != nil || s.rules == nil {
-		return err
-	}
-	if switched {
-		// The past of a topic that the new version adds is before its time, not late.
-		before, err := s.options.Programs(last.Versions[0].Number)
-		if err != nil {
+	t := ticking{Slot: s, out: out, events: sequence{shelf: &s.held.shelf}}
+	if s.rules != nil && len(last.Versions) > 0 && last.Versions[0].Number != s.rules.version {
+		t.before = last.Versions[0].Number
+		if err := s.borrowTables(); err != nil {
 			return err
 		}
-		work.late = slices.DeleteFunc(work.late, func(l partitionItems) bool { return !record.Reads(before, l.partition.Topic) })
 	}
-	if err := s.reportInput(&work, out); err != nil {
+	if err := s.held.takeDue(tick, &t); err != nil {
 		return err
+	}
+	if s.rules == nil {
+		return errors.Join(t.events.free(), s.inbox.dropThrough(tick.Number))
 	}
 	if started := tick.Versions[0].Started; started < tick.Until {
 		s.rules.shard.Begin(started)
 	}
-	s.round = &round{from: last.Until, events: s.rules.inOrder(work.due), late: s.rules.inOrder(work.forTables)}
+	s.round = &round{from: last.Until, events: t.events}
 	return nil
 }
 
@@ -231,5 +231,5 @@ func (s *Slot) Status() Status {
 func (s *Slot) Close() error {
 	rules := s.rules
 	s.rules = nil
-	return rules.close()
+	return errors.Join(rules.close(), s.held.shelf.clear(), s.inbox.clear())
 }

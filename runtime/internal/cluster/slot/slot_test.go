@@ -55,7 +55,7 @@ func TestLateWording(t *testing.T) {
 	for cause, want := range map[record.Cause]string{
 		record.NewerEvents: "its time, 1970-01-01T00:00:10Z, is 1m30s behind the newest; `lateness 1m30s` would admit it",
 		record.ClockRow:    "is not after the $clock row that ran the clock to 1970-01-01T00:01:39Z",
-		record.Idling:      "use --idle never; it is also 1m30s behind the newest, which needs `lateness 1m30s`",
+		record.Idling:      "use --idle never; it is also 1m30s behind the newest; `lateness 1m30s` would admit it",
 	} {
 		r := newRig(t, 3, echo)
 		r.advance(99*second + 1)
@@ -85,18 +85,26 @@ func TestUnforeseenLateEventSaysThatItsBytesAreLost(t *testing.T) {
 	}
 }
 
-func TestLateEventIsReportedOnceAndReachesEveryTable(t *testing.T) {
-	r := newRig(t, 4, types+`
-		event Block { text: string @key at: time @time @format("unix") }
-		table blocked: Block by text ttl 1d
-		rule barred { on o: Order where o.text in blocked emit Barred { id } }`)
-	r.advance(50 * second)
-	r.take(`{"type":"Block","text":"ann","at":10}`)
-	for id := range 20 {
-		r.take(fmt.Sprintf(`{"type":"Order","id":%d,"at":50,"text":"ann","amount":1}`, id))
-	}
-	if r.advance(60 * second); len(r.rejects) != 1 || len(r.results) != 20 {
-		t.Errorf("%d rejects and %d results", len(r.rejects), len(r.results))
+func TestLateEventReachesEveryTableAndIsReportedIfARuleMissedIt(t *testing.T) {
+	for loud, want := range map[bool]int{false: 0, true: 1} {
+		r := newRig(t, 4, types+`
+			event Block { text: string @key at: time @time @format("unix") loud: bool }
+			table blocked: Block by text ttl 90d
+			rule barred { on o: Order where o.text in blocked emit Barred { id } }
+			rule loud { on Block(loud) emit Loud { text } }`)
+		const days = 58 * 24 * 3600
+		r.tick.Newest = days * second
+		r.advance(days * second)
+		r.take(fmt.Sprintf(`{"type":"Block","text":"ann","at":0,"loud":%t}`, loud))
+		for id := range 20 {
+			r.take(fmt.Sprintf(`{"type":"Order","id":%d,"at":%d,"text":"ann","amount":1}`, id, days))
+		}
+		if r.advance(now); len(r.rejects) != want || len(r.results) != 20 {
+			t.Fatalf("%d rejects and %d results", len(r.rejects), len(r.results))
+		}
+		if loud && !strings.HasSuffix(r.rejects[0].Cause, "is 58d behind the newest; that is too long for results to wait, so check its time") {
+			t.Error(r.rejects[0].Cause)
+		}
 	}
 }
 

@@ -1,8 +1,6 @@
 package slot
 
 import (
-	"maps"
-
 	"cep/internal/wire"
 	"cep/runtime/internal/cluster/record"
 )
@@ -35,16 +33,16 @@ func (s *Slot) lendTables(out Sink) error {
 	return x.flush()
 }
 
-func (s *Slot) borrowTables(switched bool) error {
+func (s *Slot) borrowTables() (err error) {
 	var stream []byte
-	for _, mark := range s.marks() {
-		if switched && mark.Stage == record.TablesStage && mark.Tick == s.tick.Number {
-			stream = append(stream, s.inbox[mark]...)
+	for _, mark := range s.inbox.marks() {
+		if mark.Stage != record.TablesStage || mark.Tick != s.tick.Number {
+			continue
+		}
+		if stream, err = s.inbox.appendPiece(stream, mark); err != nil {
+			return err
 		}
 	}
-	maps.DeleteFunc(s.inbox, func(mark record.Mark, _ []byte) bool {
-		return mark.Stage == record.TablesStage && mark.Tick <= s.tick.Number
-	})
 	r := wire.NewReader(stream)
 	for r.More() {
 		if err := s.rules.shard.Restore(r.Bytes()); err != nil {

@@ -38,12 +38,6 @@ func roomFor(size int) int {
 // NewSpool returns an empty spool.
 func (s *Store) NewSpool() *Spool { return &Spool{dir: s.dir} }
 
-// Append adds a piece.
-func (s *Spool) Append(piece []byte) error {
-	_, err := s.Put(piece)
-	return err
-}
-
 // Put keeps a copy of a piece, and returns its number.
 func (s *Spool) Put(piece []byte) (int, error) {
 	if s.file == nil {
@@ -82,12 +76,6 @@ func (s *Spool) create() (err error) {
 	s.linked = os.Remove(s.file.Name()) != nil
 	s.free = map[int][]int{}
 	return nil
-}
-
-// AppendPiece appends to dst the piece that was added as the i-th, counted from 0.
-func (s *Spool) AppendPiece(dst []byte, i int) ([]byte, error) {
-	piece, err := s.Get(i)
-	return append(dst, piece...), err
 }
 
 // Get returns a copy of a piece.

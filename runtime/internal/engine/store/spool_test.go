@@ -13,7 +13,7 @@ func spoolOf(t *testing.T, dir string, pieces ...string) *Spool {
 	s := New(dir).NewSpool()
 	t.Cleanup(func() { _ = s.Drop() })
 	for _, piece := range pieces {
-		if err := s.Append([]byte(piece)); err != nil {
+		if _, err := s.Put([]byte(piece)); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -24,8 +24,8 @@ func TestASpoolGivesBackItsPiecesAndLeavesNothing(t *testing.T) {
 	dir, pieces := filepath.Join(t.TempDir(), "new"), []string{"first", "", strings.Repeat("long", 50_000), "last"}
 	s := spoolOf(t, dir, pieces...)
 	for i, want := range pieces {
-		if got, err := s.AppendPiece([]byte(">"), i); err != nil || string(got) != ">"+want {
-			t.Errorf("piece %d has %d bytes, want %d: %v", i, len(got), 1+len(want), err)
+		if got, err := s.Get(i); err != nil || string(got) != want {
+			t.Errorf("piece %d has %d bytes, want %d: %v", i, len(got), len(want), err)
 		}
 	}
 	if err := s.Drop(); err != nil {
@@ -41,7 +41,7 @@ func TestASpoolsDiskFailsAsTheStoresDoes(t *testing.T) {
 	if _, err := s.file.WriteAt([]byte("F"), 0); err != nil {
 		t.Fatal(err)
 	}
-	if got, err := s.AppendPiece(nil, 0); !errors.Is(err, ErrDisk) {
+	if got, err := s.Get(0); !errors.Is(err, ErrDisk) {
 		t.Errorf("a damaged piece gave %q, %v", got, err)
 	}
 
@@ -49,7 +49,7 @@ func TestASpoolsDiskFailsAsTheStoresDoes(t *testing.T) {
 	if err := os.WriteFile(notAFolder, nil, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	if err := spoolOf(t, notAFolder).Append([]byte("first")); !errors.Is(err, ErrDisk) {
+	if _, err := spoolOf(t, notAFolder).Put([]byte("first")); !errors.Is(err, ErrDisk) {
 		t.Errorf("with no folder: %v", err)
 	}
 }

@@ -8,17 +8,6 @@ type Spool struct {
 	size   int
 }
 
-// Append keeps a copy of a piece.
-func (s *Spool) Append(piece []byte) error {
-	_, err := s.Put(piece)
-	return err
-}
-
-// AppendPiece appends the i-th piece to dst.
-func (s *Spool) AppendPiece(dst []byte, i int) ([]byte, error) {
-	return append(dst, s.pieces[i]...), nil
-}
-
 // Put keeps a copy of a piece, and returns its number.
 func (s *Spool) Put(piece []byte) (int, error) {
 	s.pieces, s.size = append(s.pieces, bytes.Clone(piece)), s.size+len(piece)
