@@ -146,7 +146,8 @@ func (s *Slot) run(tick *record.Tick, stage int, out Sink) error {
 }
 
 // ErrLost is the error for a slot whose records have a hole.
-var ErrLost = errors.New("its log or state topic has lost messages: see that no TTL or backlog quota deletes from them")
+var ErrLost = errors.New("its log or state topic has lost messages, to deletion, a TTL or a backlog quota; " +
+	"to start again with no state, stop the nodes and delete the topics cep.APP.*, or choose another --name")
 
 // begin takes a new tick.
 func (s *Slot) begin(tick *record.Tick, out Sink) error {
