@@ -30,18 +30,22 @@ type message struct {
 	payload   []byte
 	malformed bool
 	straggler bool // it was sent so long after its time that it may be late
+	ahead     bool // it was sent so long before its time that a deploy does not wait for it
+	misfit    bool // only the versions that read an order's detail find it malformed
+	time      int64
 }
 
 // A sender is a producer that batches across keys, and whose messages go to any partition.
 type sender struct {
 	*world
-	real, base int64 // the time of sending, and about that of the event
-	first      int64 // the time of the first event
+	real, base  int64 // the time of sending, and about that of the event
+	ahead       bool  // some orders are stamped far ahead
+	first, last int64 // the times of the first event and of the last
 }
 
 // planInput makes the input, and returns a time by which all its timers have fired.
 func (w *world) planInput() (horizon int64) {
-	s := sender{world: w, real: epoch, base: epoch, first: record.Never}
+	s := sender{world: w, real: epoch, base: epoch, first: record.Never, ahead: w.chance(3)}
 	if w.style != live {
 		s.base -= 1000 * second
 	}
@@ -60,7 +64,7 @@ func (w *world) planInput() (horizon int64) {
 			s.send(topic, m) // a producer's retry
 		}
 	}
-	horizon = s.base + 1600*ms
+	horizon = max(s.base, s.last) + 1600*ms
 	if w.style == inPieces || w.style == bulk && w.chance(2) {
 		for _, p := range w.partitions {
 			s.sendTo(p, message{payload: codec.AppendClock(nil, horizon)})
@@ -101,23 +105,30 @@ func (s *sender) event(serial int, straggler bool) (topic string, m message) {
 	if s.first = min(s.first, at); straggler {
 		at = max(s.first, at-s.upTo(second)/ms*ms)
 	}
-	at /= ms
+	kind := s.rng.IntN(20)
+	if m.ahead = kind < 9 && s.style == live && !straggler && s.ahead && s.chance(6); m.ahead {
+		at += record.FarAhead + 50*ms*int64(s.rng.IntN(40))
+	}
+	m.time, m.straggler, s.last, at = at, straggler, max(s.last, at), at/ms
 	id, user := s.rng.IntN(5), string(rune('a'+s.rng.IntN(4)))
 	var text string
-	switch kind := s.rng.IntN(20); {
+	switch {
 	case kind < 9:
-		text = fmt.Sprintf(`{"type":"Order","id":%d,"at":%d,"user":%q,"amount":%d,"serial":%d,"detail":%s}`,
-			id, at, user, s.rng.IntN(10), serial, details[s.rng.IntN(len(details))])
+		m.misfit = s.chance(10)
+		text = fmt.Sprintf(`{"type":"Order","id":%d,"at":%d,"user":%q,"amount":%d,"serial":%d,"detail":%s,"rush":%s}`,
+			id, at, user, s.rng.IntN(10), serial, details[s.rng.IntN(len(details))], map[bool]string{false: "true", true: `"soon"`}[m.misfit])
 	case kind < 13:
 		text = fmt.Sprintf(`{"type":"Paid","id":%d,"at":%d}`, id, at)
 	case kind < 17 || straggler:
 		text = fmt.Sprintf(`{"type":"Visit","user":%q,"at":%d,"page":%d}`, user, at, s.rng.IntN(4))
 	case kind < 19:
-		return "blocks", message{payload: fmt.Appendf(nil, `{"user":%q,"at":%d,"lifted":%t}`, user, at, s.chance(4))}
+		m.payload = fmt.Appendf(nil, `{"user":%q,"at":%d,"lifted":%t}`, user, at, s.chance(4))
+		return "blocks", m
 	default:
 		return "shop", message{payload: fmt.Appendf(nil, `{"type":"Order","serial":%d`, serial), malformed: true}
 	}
-	return "shop", message{payload: []byte(text), straggler: straggler}
+	m.payload = []byte(text)
+	return "shop", m
 }
 
 func (s *sender) send(topic string, m message) {

@@ -80,7 +80,8 @@ func (w *world) check() error {
 
 func lineOf(id string, payload []byte) string { return id + " " + string(payload) }
 
-// checkRejects sees that each malformed message was reported once, and no other but a straggler.
+// checkRejects sees that each malformed message was reported once, as was each that a deploy left to no version,
+// and no other but a straggler or one from far ahead. The reference then shows that all the rest have been run.
 func (w *world) checkRejects() (map[place]*slot.Reject, error) {
 	rejected := map[place]*slot.Reject{}
 	for _, r := range w.rejects {
@@ -94,6 +95,8 @@ func (w *world) checkRejects() (map[place]*slot.Reject, error) {
 		switch r := rejected[p]; {
 		case r == nil && m.malformed:
 			return nil, fmt.Errorf("the malformed message %v was not reported", p)
+		case r == nil && w.isLeftOut(p, m):
+			return nil, fmt.Errorf("%s at %v is for no version, and was not reported", m.payload, p)
 		case r == nil:
 		case !r.Lost && !bytes.Equal(r.Payload, m.payload):
 			return nil, fmt.Errorf("the dead letter for %s has %s", m.payload, r.Payload)
@@ -101,11 +104,44 @@ func (w *world) checkRejects() (map[place]*slot.Reject, error) {
 			w.seen.malformed++
 		case m.straggler && r.Reason == record.Late:
 			w.seen.late++
+		case m.misfit && r.Reason == record.Malformed:
+		case r.Reason == record.Deployed && len(w.versions) > 1 && (m.ahead || p.partition.Topic == "blocks" && w.mayLackBlocks(m)):
 		default:
 			return nil, fmt.Errorf("%s at %v was rejected: %s", m.payload, p, r.Cause)
 		}
 	}
 	return rejected, nil
+}
+
+// mixAt returns the features of the version that ran at a time, and those of all that ran before it.
+func (w *world) mixAt(time int64) (running, earlier mix) {
+	for _, number := range slices.Sorted(maps.Keys(w.ran)) {
+		if w.ran[number].From <= time {
+			running, earlier = w.versions[number-1], earlier|running
+		}
+	}
+	return running, earlier
+}
+
+// isLeftOut reports whether the version of a message's time cannot read it, though it must have been consumed.
+func (w *world) isLeftOut(p place, m message) bool {
+	running, earlier := w.mixAt(m.time)
+	if p.partition.Topic != "blocks" {
+		return m.misfit && isMisfit(running.program(), m)
+	}
+	last, _ := w.mixAt(w.horizon)
+	return m.time != 0 && running.needs()&needsBlock == 0 && earlier.needs()&last.needs()&needsBlock != 0
+}
+
+func isMisfit(program *engine.Program, m message) bool {
+	schema, err := codec.ForChannel(program.Net.Program, 0, stdlib.Standard())
+	return err != nil || schema.NewDecoder().DecodeMessage(codec.Message{Payload: m.payload}).Kind == codec.Bad
+}
+
+// mayLackBlocks reports whether a message is a `$clock` row, or of the time of a version that does not read blocks.
+func (w *world) mayLackBlocks(m message) bool {
+	running, _ := w.mixAt(m.time)
+	return m.time == 0 || running.needs()&needsBlock == 0
 }
 
 // reference runs the input on one thread, sorted whole, and changes program at the times that the clock chose.
