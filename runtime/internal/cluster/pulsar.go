@@ -127,7 +127,7 @@ func (p *pulsar) End(ctx context.Context, in record.Partition) (record.Position,
 }
 
 func (p *pulsar) FollowInput(ctx context.Context, in record.Partition, after record.Position) (link.Reader, error) {
-	return onInput(ctx, p, in, func(name string) (link.Reader, error) { return p.client.FollowInput(ctx, name, after) })
+	return onInput(ctx, p, in, func(name string) (link.Reader, error) { return p.client.Follow(ctx, name, after) })
 }
 
 func (p *pulsar) OpenRange(ctx context.Context, in record.Partition, slot, partitions int) (feed.Range, error) {

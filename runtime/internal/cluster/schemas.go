@@ -17,9 +17,9 @@ type schemaKey struct {
 	topic   string
 }
 
-// Translate turns a message that has a schema into JSON.
+// Translate turns a message that has a schema into JSON, or says why it cannot be read.
 func (p *pulsar) Translate(ctx context.Context, tick *record.Tick, from *broker.Message, to *intake.Message) error {
-	if from.SchemaVersion == broker.NoSchema {
+	if schema.IsPlain(from) {
 		return nil
 	}
 	decoder, err := p.decoderFor(ctx, tick, to.Partition.Topic)
@@ -27,7 +27,7 @@ func (p *pulsar) Translate(ctx context.Context, tick *record.Tick, from *broker.
 		return err
 	}
 	to.Original = to.Payload
-	to.Payload, err = decoder.JSON(ctx, from.SchemaVersion, to.Original)
+	to.Payload, err = decoder.Read(ctx, from)
 	if malformed, ok := errors.AsType[*schema.Malformed](err); ok {
 		to.Unreadable, err = malformed.Error(), nil
 	}

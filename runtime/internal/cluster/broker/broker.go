@@ -46,7 +46,7 @@ type Client struct {
 	namespace   string
 	queue       int64 // the bytes that a reader or producer may have under way
 	log         *clientLog
-	ends        sync.Map // of partition to pulsar.Reader
+	ends        sync.Map // of partition to *consume.Consumer
 	stored      sync.Map // of resultsKey to *atomic.Int64: the highest number that the broker has confirmed
 }
 

@@ -6,12 +6,11 @@ import (
 	"github.com/apache/pulsar-client-go/pulsar"
 )
 
-// How many messages the broker may send ahead of a reader. The client cannot bound
+// How many messages the broker may send ahead of a [Log]. The client cannot bound
 // them in bytes, so the numbers follow the usual size of what each one reads.
 const (
-	intakeAhead = 1000 // events, results and notices
-	logAhead    = 16   // frames
-	followAhead = 8    // ticks and parts of checkpoints
+	smallLogAhead = 1000 // notices
+	logAhead      = 16   // frames
 )
 
 // subscribe opens a consumer of a durable subscription that never reconnects and
@@ -90,7 +89,7 @@ func (c *Client) OpenLog(ctx context.Context, topic, subscription string, after 
 
 // OpenSmallLog is OpenLog for a topic of many small messages, such as notices. It reads further ahead.
 func (c *Client) OpenSmallLog(ctx context.Context, topic, subscription string, after Position) (*Log, error) {
-	return c.openLog(ctx, topic, subscription, after, intakeAhead)
+	return c.openLog(ctx, topic, subscription, after, smallLogAhead)
 }
 
 func (c *Client) openLog(ctx context.Context, topic, subscription string, after Position, ahead int) (*Log, error) {
@@ -109,53 +108,4 @@ func (l *Log) Next(ctx context.Context) (Message, error) {
 			return m, err
 		}
 	}
-}
-
-// A Follower reads one partition in order. It takes no lock and keeps nothing from
-// being deleted.
-type Follower struct {
-	handle
-	reader pulsar.Reader
-	after  Position
-}
-
-// Follow reads what lies after a position. From [Earliest], that is all that the broker
-// still stores, which may include messages that were acknowledged long ago; to skip
-// them, start from [Cursor.Acked].
-func (c *Client) Follow(ctx context.Context, partition string, after Position) (*Follower, error) {
-	return c.follow(ctx, partition, after, pulsar.ReaderOptions{ReceiverQueueSize: followAhead})
-}
-
-// FollowSmall is Follow for a topic of many small messages, such as results. It reads further ahead.
-func (c *Client) FollowSmall(ctx context.Context, partition string, after Position) (*Follower, error) {
-	return c.follow(ctx, partition, after, pulsar.ReaderOptions{ReceiverQueueSize: intakeAhead})
-}
-
-func (c *Client) follow(ctx context.Context, partition string, after Position, o pulsar.ReaderOptions) (*Follower, error) {
-	f := &Follower{handle: c.newHandle(partition), after: after}
-	o.Topic, o.StartMessageID, o.SubscriptionRolePrefix, o.BackoffPolicyFunc = f.topic, idOf(after), "cep-follower", f.disconnected
-	var err error
-	f.reader, err = open(ctx, &f.handle, "read", func() (pulsar.Reader, error) { return c.pulsar.CreateReader(o) })
-	if err != nil {
-		return nil, err
-	}
-	return f, nil
-}
-
-// Next waits for the next message. Cancelling it loses nothing.
-func (f *Follower) Next(ctx context.Context) (Message, error) {
-	ctx, cancel := f.bind(ctx)
-	defer cancel()
-	for f.Err() == nil {
-		m, err := f.reader.Next(ctx)
-		switch {
-		case err != nil && ctx.Err() != nil:
-			return Message{}, context.Cause(ctx)
-		case err != nil:
-			f.end(f.client.explain("read "+f.topic, err))
-		case f.Err() == nil && positionOf(m.ID()).Compare(f.after) > 0:
-			return received(m), nil
-		}
-	}
-	return Message{}, f.Err()
 }

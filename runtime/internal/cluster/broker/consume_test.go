@@ -18,7 +18,7 @@ import (
 	"github.com/twmb/murmur3"
 )
 
-var everyKey = Range{0, 65535}
+var everyKey = Range{Last: 65535}
 
 func (f fixture) receive(in *Intake, n int) []Message {
 	f.t.Helper()
@@ -47,12 +47,12 @@ func hashOf(key string) int { return int(murmur3.StringSum32(key) & 0xffff) }
 func TestIntakeGetsTheKeysOfItsRange(t *testing.T) {
 	f := setUp(t)
 	partition := f.ensure(Topic{Name: "in", Partitions: 2, Subscription: "app"})[1]
-	ranges := []Range{{0, 32767}, {32768, 65535}}
+	ranges := []Range{{Last: 32767}, {First: 32768, Last: 65535}}
 	var intakes []*Intake
 	for _, r := range ranges {
 		intakes = append(intakes, must(f.OpenIntake(f.ctx, partition, "app", r, 1)))
 	}
-	wantError(t, errorOf(f.OpenIntake(f.ctx, partition, "app", Range{100, 200}, 1)), ErrBusy)
+	wantError(t, errorOf(f.OpenIntake(f.ctx, partition, "app", Range{First: 100, Last: 200}, 1)), ErrBusy)
 
 	p := must(f.OpenAppender(f.ctx, partition))
 	var counts [2]int
@@ -75,10 +75,10 @@ func TestIntakeGetsTheKeysOfItsRange(t *testing.T) {
 	}
 }
 
-func TestBatchGoesWholeToItsFirstKeyAndCountsOnceAllIsAcknowledged(t *testing.T) {
+func TestBatchGoesWholeToItsFirstKeyAndIsAcknowledgedWithItsLastMessage(t *testing.T) {
 	f := setUp(t)
 	f.ensure(Topic{Name: "in", Subscription: "app"})
-	in := must(f.OpenIntake(f.ctx, "in", "app", Range{hashOf("a"), hashOf("a") + 1}, 1))
+	in := must(f.OpenIntake(f.ctx, "in", "app", Range{First: hashOf("a"), Last: hashOf("a") + 1}, 1))
 	f.sendBatch("in", pulsar.NoCompression, "a", "b", "c")
 
 	batch := f.receive(in, 3)
@@ -87,36 +87,17 @@ func TestBatchGoesWholeToItsFirstKeyAndCountsOnceAllIsAcknowledged(t *testing.T)
 			t.Errorf("message %d is at %v, index %d", i, m.Position, m.Index)
 		}
 	}
-	f.check(in.Ack(f.ctx, acksOf(batch[1:])))
-	if cursor, usage := must(f.Cursor(f.ctx, "in", "app")), must(f.Usage(f.ctx, "in", "app")); cursor.CaughtUp() || usage.Backlog != 1 || usage.Bytes == 0 {
-		t.Errorf("with part of a batch acknowledged: %+v, %+v", cursor, usage)
+	f.check(in.Ack(f.ctx, acksOf(batch[:2])))
+	if cursor := must(f.Cursor(f.ctx, "in", "app")); cursor.CaughtUp() {
+		t.Errorf("before the end of a batch is acknowledged: %+v", cursor)
 	}
-	f.check(in.Ack(f.ctx, acksOf(batch[:1])))
-	if got, want := must(f.Cursor(f.ctx, "in", "app")), (Cursor{batch[0].Position, batch[0].Position}); got != want {
+	f.check(in.Ack(f.ctx, acksOf(batch[2:])))
+	if got, want := must(f.Cursor(f.ctx, "in", "app")), (Cursor{Acked: batch[0].Position, Last: batch[0].Position}); got != want {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 }
 
 func acksOf(messages []Message) []Ack { return AppendAcks(nil, messages) }
-
-func TestOnlyAWholeBatchIsAcknowledgedAsOne(t *testing.T) {
-	f := setUp(t)
-	f.ensure(Topic{Name: "in", Subscription: "app"})
-	in := must(f.OpenIntake(f.ctx, "in", "app", everyKey, 1))
-	for range 3 {
-		f.sendBatch("in", pulsar.NoCompression, "a", "b", "c")
-	}
-	m := f.receive(in, 9)
-	acks := acksOf([]Message{m[0], m[1], m[2], m[3], m[4], m[8]}) // The last three have the indexes of a whole batch.
-	f.check(in.Ack(f.ctx, acks))
-	if cursor, usage := must(f.Cursor(f.ctx, "in", "app")), must(f.Usage(f.ctx, "in", "app")); len(acks) != 4 || cursor.Acked != m[0].Position || usage.Backlog != 2 {
-		t.Errorf("after %d ids: %+v, %+v", len(acks), cursor, usage)
-	}
-	f.check(in.Ack(f.ctx, acksOf(m[5:8])))
-	if cursor := must(f.Cursor(f.ctx, "in", "app")); !cursor.CaughtUp() {
-		t.Errorf("after all acknowledgements, the cursor is %+v", cursor)
-	}
-}
 
 func TestCompressedBatches(t *testing.T) {
 	f := setUp(t)
@@ -219,7 +200,7 @@ func TestLockIsHeldByOneAndTrimsWhatItNeverRead(t *testing.T) {
 	f.check(lock.AckThrough(f.ctx, Earliest))
 	f.check(lock.AckThrough(f.ctx, at[1]))
 	cursor := must(f.Cursor(f.ctx, "state", "owner"))
-	if want := (Cursor{at[1], at[2]}); cursor != want {
+	if want := (Cursor{Acked: at[1], Last: at[2]}); cursor != want {
 		t.Errorf("got %+v, want %+v", cursor, want)
 	}
 	f.expect(must(other.Follow(f.ctx, "state", cursor.Acked)), "c")

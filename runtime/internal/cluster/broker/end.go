@@ -2,9 +2,11 @@ package broker
 
 import (
 	"context"
+	"fmt"
+	"math"
 	"time"
 
-	"github.com/apache/pulsar-client-go/pulsar"
+	"cep/runtime/internal/cluster/broker/consume"
 )
 
 // These questions go to the broker's own port. They are cheap, are not logged, and do without the admin API.
@@ -18,14 +20,12 @@ const endReaderLife = 10 * time.Second
 func (c *Client) End(ctx context.Context, partition string) (Position, error) {
 	found := make(chan Position, 1)
 	err := await(ctx, func() error {
-		reader, err := c.endReader(c.Qualify(partition))
+		reader, err := c.endReader(ctx, c.Qualify(partition))
 		if err != nil {
 			return err
 		}
-		id, err := reader.GetLastMessageID()
-		if err == nil {
-			found <- positionOf(id)
-		}
+		last, err := reader.Last(ctx)
+		found <- last
 		return err
 	})
 	if err != nil {
@@ -34,23 +34,36 @@ func (c *Client) End(ctx context.Context, partition string) (Position, error) {
 	return <-found, nil
 }
 
-// endReader is not fail-stop, since the client asks for a policy of retries at each question.
-func (c *Client) endReader(partition string) (pulsar.Reader, error) {
+func (c *Client) endReader(ctx context.Context, partition string) (*consume.Consumer, error) {
 	if reader, ok := c.ends.Load(partition); ok {
-		return reader.(pulsar.Reader), nil
+		return reader.(*consume.Consumer), nil
 	}
-	reader, err := c.pulsar.CreateReader(pulsar.ReaderOptions{
-		Topic: partition, StartMessageID: pulsar.LatestMessageID(), SubscriptionRolePrefix: "cep-end", ReceiverQueueSize: 1, Decryption: asItIs,
-	})
+	latest := Position{Ledger: math.MaxInt64, Entry: math.MaxInt64}
+	reader, err := c.subscribe(ctx, partition, consume.Subscription{Name: "cep-end", After: latest})
 	if err != nil {
 		return nil, err
 	}
 	c.ends.Store(partition, reader)
+	forget := func() { c.ends.CompareAndDelete(partition, reader) }
+	reader.OnEnd(forget)
 	time.AfterFunc(endReaderLife, func() {
-		c.ends.CompareAndDelete(partition, reader)
+		forget()
 		time.AfterFunc(time.Second, reader.Close) // A question may be under way.
 	})
 	return reader, nil
+}
+
+// A Schema is one version of a topic's schema.
+type Schema = consume.Schema
+
+// Schema fails with [ErrNotFound] if the version has been deleted.
+func (c *Client) Schema(ctx context.Context, topic string, version int64) (Schema, error) {
+	host, err := c.pulsar.pick(ctx)
+	if err != nil {
+		return Schema{}, err
+	}
+	s, err := host.reader.Schema(ctx, c.Qualify(topic), version)
+	return s, c.explain(fmt.Sprintf("read version %d of the schema of %s", version, c.Qualify(topic)), err)
 }
 
 // CountPartitions returns how many partitions a topic has. A plain topic has one, and so may one that does not exist.

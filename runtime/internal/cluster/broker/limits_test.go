@@ -22,7 +22,7 @@ func TestALimitIsNotTakenForALock(t *testing.T) {
 		},
 		"maxConsumersPerSubscription": {
 			func(f fixture, i int) error {
-				return errorOf(f.OpenIntake(f.ctx, "t", "app", Range{10 * i, 10*i + 9}, 1))
+				return errorOf(f.OpenIntake(f.ctx, "t", "app", Range{First: 10 * i, Last: 10*i + 9}, 1))
 			},
 			"set-max-consumers-per-subscription",
 		},
@@ -55,8 +55,8 @@ func TestTheBrokerStoresAFullChunk(t *testing.T) {
 	must(rand.Read(payload))
 	producer := must(f.pulsar.CreateProducer(pulsar.ProducerOptions{Topic: topic, EnableChunking: true, DisableBatching: true}))
 	must(producer.Send(f.ctx, &pulsar.ProducerMessage{Payload: payload}))
-	reader := must(f.pulsar.CreateReader(pulsar.ReaderOptions{Topic: topic, StartMessageID: pulsar.EarliestMessageID()}))
-	if got := must(reader.Next(f.ctx)).Payload(); !bytes.Equal(got, payload) {
+	reader := must(f.Follow(f.ctx, topic, Earliest))
+	if got := must(reader.Next(f.ctx)).Payload; !bytes.Equal(got, payload) {
 		t.Errorf("read %d bytes, which are not the %d that were sent", len(got), len(payload))
 	}
 }

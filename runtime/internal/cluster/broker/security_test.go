@@ -55,7 +55,7 @@ func (f fixture) useEverything() {
 	state := f.ensure(Topic{Name: "state", Subscription: "owner", KeepUnread: true})[0]
 	must(f.Expiry(f.ctx, "in"))
 	must(f.Topics(f.ctx))
-	wantError(f.t, func() error { _, _, err := f.Schema(f.ctx, "in", 0); return err }(), ErrNotFound)
+	wantError(f.t, func() error { _, err := f.Schema(f.ctx, "in", 0); return err }(), ErrNotFound)
 
 	f.write(input, "a")
 	intake := must(f.OpenIntake(f.ctx, input, "app", everyKey, 1))

@@ -11,6 +11,8 @@ import (
 
 	"github.com/apache/pulsar-client-go/pulsar"
 	"github.com/apache/pulsar-client-go/pulsar/log"
+
+	"cep/runtime/internal/cluster/broker/consume"
 )
 
 // services stands in for one Pulsar client of all the hosts of --pulsar. That would go round them in turn, and so
@@ -22,10 +24,6 @@ type services struct {
 
 func (ss *services) Subscribe(o pulsar.ConsumerOptions) (pulsar.Consumer, error) {
 	return onService(ss, pulsar.Client.Subscribe, o)
-}
-
-func (ss *services) CreateReader(o pulsar.ReaderOptions) (pulsar.Reader, error) {
-	return onService(ss, pulsar.Client.CreateReader, o)
 }
 
 func (ss *services) CreateProducer(o pulsar.ProducerOptions) (pulsar.Producer, error) {
@@ -83,6 +81,7 @@ type service struct {
 	url      string
 	settings *settings
 	log      clientLog
+	reader   *consume.Client
 
 	welcome     context.Context // ends at the first refusal, which is its cause
 	endWelcome  context.CancelCauseFunc
@@ -104,6 +103,7 @@ func newService(url string, settings *settings, log *clientLog) *service {
 	s := &service{url: url, settings: settings, log: *log, closed: make(chan struct{})}
 	s.welcome, s.endWelcome = context.WithCancelCause(context.Background())
 	s.log.refusals = make(chan string, 1)
+	s.reader = s.newReader()
 	go func() {
 		for {
 			select {
@@ -190,6 +190,7 @@ func (s *service) isClosed() bool {
 }
 
 func (s *service) close() {
+	s.reader.Close()
 	s.mu.Lock()
 	if !s.isClosed() {
 		close(s.closed)

@@ -2,8 +2,6 @@ package broker
 
 import (
 	"context"
-	"fmt"
-	"net/http"
 	"net/url"
 )
 
@@ -14,6 +12,10 @@ type Cursor struct {
 	Acked Position
 	// Last is the newest entry. Its Entry is -1 if the partition stores nothing.
 	Last Position
+	// Compacted says whether the partition has a compacted copy, and Horizon how far that goes. It may hold entries
+	// whose originals are gone, which no subscription is given, and which may lie beyond both Acked and Last.
+	Compacted bool
+	Horizon   Position
 }
 
 // CaughtUp reports whether every message has been acknowledged.
@@ -25,6 +27,7 @@ func (c *Client) Cursor(ctx context.Context, partition, subscription string) (Cu
 		LastConfirmedEntry Position
 		NumberOfEntries    int64
 		Cursors            map[string]struct{ MarkDeletePosition Position }
+		CompactedLedger    struct{ Entries int64 }
 	}
 	if err := c.get(ctx, "positions", partition, "/internalStats", &stats); err != nil {
 		return Cursor{}, err
@@ -32,12 +35,17 @@ func (c *Client) Cursor(ctx context.Context, partition, subscription string) (Cu
 	if stats.NumberOfEntries == 0 {
 		stats.LastConfirmedEntry.Entry = -1 // It goes on naming an entry that has been deleted, which no reader will get.
 	}
+	found := Cursor{Acked: Earliest, Last: stats.LastConfirmedEntry}
+	if compactor, ok := stats.Cursors["__compaction"]; ok && stats.CompactedLedger.Entries > 0 {
+		found.Compacted, found.Horizon = true, compactor.MarkDeletePosition
+	}
 	if subscription == "" {
-		return Cursor{Earliest, stats.LastConfirmedEntry}, nil
+		return found, nil
 	}
 	for escaped, cursor := range stats.Cursors {
 		if name, _ := url.QueryUnescape(escaped); name == subscription {
-			return Cursor{cursor.MarkDeletePosition, stats.LastConfirmedEntry}, nil
+			found.Acked = cursor.MarkDeletePosition
+			return found, nil
 		}
 	}
 	return Cursor{}, failf(ErrNotFound, "%s has no subscription %s", c.Qualify(partition), subscription)
@@ -71,16 +79,4 @@ func (c *Client) stats(ctx context.Context, partition string) (topicStats, error
 func (c *Client) Usage(ctx context.Context, partition, subscription string) (Usage, error) {
 	stats, err := c.stats(ctx, partition)
 	return Usage{stats.Subscriptions[subscription].MsgBacklog, stats.StorageSize}, err
-}
-
-// Schema reads one version of a topic's schema: its kind, such as AVRO, and its definition.
-func (c *Client) Schema(ctx context.Context, topic string, version int64) (kind string, definition []byte, err error) {
-	name, err := c.parseTopic(topic)
-	if err != nil {
-		return "", nil, err
-	}
-	var schema struct{ Type, Data string }
-	path := fmt.Sprintf("schemas/%s/%s/schema/%d", name.namespace, name.local, version)
-	err = c.call(ctx, fmt.Sprintf("read version %d of the schema of %s", version, name.full), http.MethodGet, path, nil, &schema)
-	return schema.Type, []byte(schema.Data), err
 }

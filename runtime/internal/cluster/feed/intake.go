@@ -144,9 +144,7 @@ func (f *flush) nameEntries() {
 	for _, d := range f.debts {
 		entries = entries[:0]
 		for _, ack := range d.acks {
-			if ack.Whole {
-				entries = append(entries, record.Extent{First: ack.Position, Count: 1})
-			}
+			entries = append(entries, record.Extent{First: ack.Position, Count: 1})
 		}
 		i := slices.IndexFunc(f.report.Taken, func(t record.Taken) bool { return t.Partition == d.feed.partition })
 		if i < 0 {

@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"encoding/json"
 	"fmt"
 	"maps"
 	"time"
@@ -26,14 +27,18 @@ func localTime[Count int32 | int64](logicalType, layout string, since1970 func(C
 	})
 }
 
-func compileAvro(definition []byte) (*format, error) {
-	schema, err := avro.Parse(string(definition), avroOptions...)
+// avroOffset is the schema's property that says how many bytes come before the Avro. Pulsar's adaptor for Kafka Connect
+// sets it to 5, for the header of Confluent's converter.
+const avroOffset = "__AVRO_READ_OFFSET__"
+
+func compileAvro(definition []byte, skip int) (*format, error) {
+	schema, err := avro.Parse(string(withoutDefaults(definition)), avroOptions...)
 	if err != nil {
 		return nil, err
 	}
 	decode := func(payload []byte) (any, error) {
 		var tree any
-		rest, err := schema.Decode(payload, &tree, avro.AliasInput())
+		rest, err := schema.Decode(payload[min(skip, len(payload)):], &tree, avro.AliasInput())
 		if err != nil {
 			return nil, fmt.Errorf("the payload does not fit it: %w", err)
 		}
@@ -43,7 +48,33 @@ func compileAvro(definition []byte) (*format, error) {
 		return tree, nil
 	}
 	root := schema.Root()
-	return &format{decode, avroOutline(root.ExpandReferences())}, nil
+	return &format{decode: decode, root: avroOutline(root.ExpandReferences())}, nil
+}
+
+// withoutDefaults removes a definition's defaults. Reading by the writer's own schema never uses them, and Pulsar
+// accepts those of the wrong type, which the library does not.
+func withoutDefaults(definition []byte) []byte {
+	var tree any
+	if json.Unmarshal(definition, &tree) != nil {
+		return definition // and the library says what is wrong
+	}
+	var strip func(any)
+	strip = func(node any) {
+		switch node := node.(type) {
+		case []any:
+			for _, item := range node {
+				strip(item)
+			}
+		case map[string]any:
+			delete(node, "default")
+			for _, member := range node {
+				strip(member)
+			}
+		}
+	}
+	strip(tree)
+	stripped, _ := json.Marshal(tree)
+	return stripped
 }
 
 func avroOutline(n *avro.SchemaNode) outline {

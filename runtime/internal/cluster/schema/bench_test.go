@@ -13,7 +13,7 @@ func BenchmarkAvro(b *testing.B) {
 	payload := must(avro.MustParse(definition).Encode(map[string]any{
 		"id": 1234567, "at": 1772355641123, "card": "c-52974298", "merchant": "m-0298", "amount": 195410, "currency": "EUR",
 	}))
-	f := compile("AVRO", []byte(definition))
+	f := compileText("AVRO", definition)
 	b.ReportAllocs()
 	for b.Loop() {
 		must(f.json(payload, nil))

@@ -17,7 +17,13 @@ import (
 	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/types/descriptorpb"
 	"google.golang.org/protobuf/types/known/durationpb"
+
+	"cep/runtime/internal/cluster/broker"
 )
+
+func compileText(kind, definition string) *format {
+	return compile(broker.Schema{Kind: kind, Definition: []byte(definition)})
+}
 
 // record is an Avro schema with one field, x.
 func record(fieldType string) string {
@@ -58,7 +64,7 @@ func TestAvroValuesReachTheirFields(t *testing.T) {
 		definition := record(test.avro)
 		payload := must(avro.MustParse(definition).Encode(map[string]any{"x": test.value}))
 		p := program("in", test.fields)
-		text := must(compile("AVRO", []byte(definition)).json(payload, declare(p, p.Channels[0]).spellings))
+		text := must(compileText("AVRO", definition).json(payload, declare(p, p.Channels[0]).spellings))
 		if got := read(p, text); !strings.HasPrefix(got, test.want) {
 			t.Errorf("%s as %s: got %s, want %s", test.avro, test.fields, got, test.want)
 		}
@@ -79,7 +85,7 @@ func TestGaps(t *testing.T) {
 	} {
 		p := program("in", test.fields)
 		d := declare(p, p.Channels[0])
-		if got := d.gaps(compile("JSON", []byte(record(test.avro))).root); !slices.Equal(got, test.want) {
+		if got := d.gaps(compileText("JSON", record(test.avro)).root); !slices.Equal(got, test.want) {
 			t.Errorf("%s: got %q, want %q", test.fields, got, test.want)
 		}
 	}
@@ -97,7 +103,7 @@ func native(m protoreflect.MessageDescriptor) string {
 var recursive = native(new(descriptorpb.DescriptorProto).ProtoReflect().Descriptor())
 
 func TestProtobufDurations(t *testing.T) {
-	f := compile("PROTOBUF_NATIVE", []byte(native(new(durationpb.Duration).ProtoReflect().Descriptor())))
+	f := compileText("PROTOBUF_NATIVE", native(new(durationpb.Duration).ProtoReflect().Descriptor()))
 	for want, d := range map[string]*durationpb.Duration{
 		`"-1s500ms"`:      {Seconds: -1, Nanos: -5e8},
 		`"9223372036s"`:   {Seconds: 9223372036, Nanos: 999999999},
@@ -118,7 +124,7 @@ func TestWhatCannotBeRead(t *testing.T) {
 	manyItems := append(protowire.AppendVarint(nil, 2*40_000), make([]byte, 40_001)...)
 
 	for _, test := range []struct{ kind, definition, payload, says string }{
-		{"KEY_VALUE", "", "", "of the kind KEY_VALUE; publish with JSON, AVRO or PROTOBUF_NATIVE"},
+		{"PROTOBUF", "", "", "of the kind PROTOBUF; publish with JSON, AVRO or PROTOBUF_NATIVE"},
 		{"AVRO", "{", "", "not valid"},
 		{"AVRO", record(`"string"`), "\x08ab", "does not fit"},
 		{"AVRO", record(`"int"`), "\x02ab", "2 bytes are left over"},
@@ -130,7 +136,7 @@ func TestWhatCannotBeRead(t *testing.T) {
 		{"PROTOBUF_NATIVE", recursive, "\x0a\x08ab", "does not fit"},
 		{"PROTOBUF_NATIVE", recursive, string(deep), "does not fit"},
 	} {
-		_, err := compile(test.kind, []byte(test.definition)).json([]byte(test.payload), nil)
+		_, err := compileText(test.kind, test.definition).json([]byte(test.payload), nil)
 		if err == nil || !strings.Contains(err.Error(), test.says) || len(err.Error()) > 400 {
 			t.Errorf("%s %.60s: got %.500v, want it to say %q, briefly", test.kind, test.definition, err, test.says)
 		}
@@ -139,7 +145,7 @@ func TestWhatCannotBeRead(t *testing.T) {
 
 func FuzzPayload(f *testing.F) {
 	union := `["null","R","string","bytes","double",{"type":"map","values":` + logical("int", "date") + `},{"type":"array","items":` + logical("long", "time-micros") + `}]`
-	formats := []*format{compile("AVRO", []byte(record(union))), compile("PROTOBUF_NATIVE", []byte(recursive))}
+	formats := []*format{compileText("AVRO", record(union)), compileText("PROTOBUF_NATIVE", recursive)}
 	f.Add([]byte("\x02\x04\x02a"))
 	f.Add([]byte("\x0a\x01a\x1a\x00"))
 	f.Fuzz(func(t *testing.T, payload []byte) {

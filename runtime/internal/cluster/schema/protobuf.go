@@ -31,7 +31,7 @@ func compileProtobuf(definition []byte) (*format, error) {
 		}
 		return messageTree(m), nil
 	}
-	return &format{decode, messageOutline(root)}, nil
+	return &format{decode: decode, root: messageOutline(root)}, nil
 }
 
 func rootMessage(definition []byte) (protoreflect.MessageDescriptor, error) {

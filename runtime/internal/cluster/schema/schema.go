@@ -4,7 +4,8 @@
 // Each message names the version of the topic's schema that it was written with. A
 // version is fetched when it is first met, compared with the fields that the program
 // declares, and kept. Avro and Protobuf are then decoded to a tree of plain Go values,
-// which is written out as JSON. A JSON schema's messages are JSON already.
+// which is written out as JSON. A JSON schema's messages are JSON already. A KeyValue
+// schema has two of these, and its messages become {"key": …, "value": …}.
 package schema
 
 import (
@@ -12,6 +13,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"strconv"
 	"sync"
 
 	"cep/compiler/network"
@@ -30,6 +32,7 @@ type format struct {
 	// payload is JSON as it stands.
 	decode func(payload []byte) (any, error)
 	root   outline
+	pair   *pair // in place of decode, for a KeyValue schema
 }
 
 // A Decoder reads the messages of one inbound channel. It is safe for concurrent use.
@@ -39,32 +42,54 @@ type Decoder struct {
 	log      *slog.Logger
 	declared declared
 
-	fetching sync.Mutex
-	versions sync.Map // int64 to *format
+	mu       sync.Mutex
+	versions map[int64]*version
 }
 
 // NewDecoder returns the decoder for a channel of a program. It warns in the log, once
 // for each version of the schema, of each declared field that the version lacks.
 func NewDecoder(client *broker.Client, p *network.Program, channel int, log *slog.Logger) *Decoder {
 	c := p.Channels[channel]
-	return &Decoder{client: client, topic: client.Qualify(c.From), log: log, declared: declare(p, c)}
+	return &Decoder{client: client, topic: client.Qualify(c.From), log: log, declared: declare(p, c), versions: map[int64]*version{}}
 }
 
-// JSON returns a message's payload as JSON. That is the payload itself, at no cost, if
-// it has no schema.
-func (d *Decoder) JSON(ctx context.Context, version int64, payload []byte) ([]byte, error) {
-	if version == broker.NoSchema {
-		return payload, nil
+// IsPlain reports whether a message's payload is JSON as it stands, so that it needs no [Decoder].
+func IsPlain(m *broker.Message) bool {
+	return m.SchemaVersion == broker.NoSchema && !m.Null && m.Unreadable == ""
+}
+
+// Read returns a message as JSON.
+func (d *Decoder) Read(ctx context.Context, m *broker.Message) ([]byte, error) {
+	switch {
+	case IsPlain(m):
+		return m.Payload, nil
+	case m.Unreadable != "":
+		return nil, &Malformed{m.Unreadable}
+	case m.SchemaVersion == broker.NoSchema:
+		return nil, &Malformed{errNull.Error()}
 	}
-	f, err := d.format(ctx, version)
+	f, err := d.format(ctx, m)
 	if err != nil {
 		return nil, err
 	}
-	text, err := f.json(payload, d.declared.spellings)
+	text, err := f.read(m, d.declared.spellings)
 	if err != nil {
-		return nil, &Malformed{fmt.Sprintf("schema version %d: %v", version, err)}
+		return nil, &Malformed{fmt.Sprintf("schema version %d: %v", m.SchemaVersion, err)}
 	}
 	return text, nil
+}
+
+var errNull = errors.New("it is a tombstone, with a null value; only those of a KeyValue schema are read")
+
+func (f *format) read(m *broker.Message, s *spellings) ([]byte, error) {
+	switch {
+	case f.pair != nil:
+		return f.pair.json(m, s)
+	case m.Null:
+		return nil, errNull
+	default:
+		return f.json(m.Payload, s)
+	}
 }
 
 func (f *format) json(payload []byte, s *spellings) ([]byte, error) {
@@ -78,51 +103,27 @@ func (f *format) json(payload []byte, s *spellings) ([]byte, error) {
 	return appendJSON(make([]byte, 0, 64+2*len(payload)), tree, s)
 }
 
-func (d *Decoder) format(ctx context.Context, version int64) (*format, error) {
-	if f, ok := d.versions.Load(version); ok {
-		return f.(*format), nil
-	}
-	d.fetching.Lock()
-	defer d.fetching.Unlock()
-	if f, ok := d.versions.Load(version); ok {
-		return f.(*format), nil
-	}
-
-	var f *format
-	switch kind, definition, err := d.client.Schema(ctx, d.topic, version); {
-	case errors.Is(err, broker.ErrNotFound):
-		f = unreadable(errors.New("the broker no longer has it"))
-	case err != nil:
-		return nil, err
-	default:
-		f = compile(kind, definition)
-	}
-	for _, gap := range d.declared.gaps(f.root) {
-		d.log.Warn(gap, "topic", d.topic, "schema_version", version)
-	}
-	d.versions.Store(version, f)
-	return f, nil
-}
-
-// compile reads a schema as the admin API gives it.
-func compile(kind string, definition []byte) *format {
+func compile(s broker.Schema) *format {
 	var f *format
 	var err error
-	switch kind {
+	switch s.Kind {
 	case "NONE", "BYTES", "STRING":
 		return &format{}
 	case "JSON":
 		// It is described in Avro's terms, but need not be valid Avro to be read.
-		if f, err = compileAvro(definition); err != nil {
+		if f, err = compileAvro(s.Definition, 0); err != nil {
 			return &format{}
 		}
 		return &format{root: f.root}
 	case "AVRO":
-		f, err = compileAvro(definition)
+		skip, _ := strconv.ParseUint(s.Properties[avroOffset], 10, 16)
+		f, err = compileAvro(s.Definition, int(skip))
 	case "PROTOBUF_NATIVE":
-		f, err = compileProtobuf(definition)
+		f, err = compileProtobuf(s.Definition)
+	case "KEY_VALUE":
+		f, err = compilePair(s)
 	default:
-		return unreadable(fmt.Errorf("it is of the kind %s; publish with JSON, AVRO or PROTOBUF_NATIVE", kind))
+		return unreadable(fmt.Errorf("it is of the kind %s; publish with JSON, AVRO or PROTOBUF_NATIVE", s.Kind))
 	}
 	if err != nil {
 		return unreadable(fmt.Errorf("it is not valid: %w", err))

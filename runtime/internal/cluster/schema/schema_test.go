@@ -67,7 +67,7 @@ func TestMessagesFromApachesPythonClient(t *testing.T) {
 				messages = must(intake.Receive(ctx, messages))
 			}
 			m := messages[i]
-			if got := read(p, must(d.JSON(ctx, m.SchemaVersion, m.Payload))); !strings.HasPrefix(got, want) {
+			if got := read(p, must(d.Read(ctx, &m))); !strings.HasPrefix(got, want) {
 				t.Errorf("%s:\n got %s\nwant %s", topic, got, want)
 			}
 		}
@@ -106,16 +106,16 @@ func TestOnlyALostSchemaIsTheMessagesFault(t *testing.T) {
 	client := must(broker.Connect(t.Context(), broker.Options{URL: server.URL, AdminURL: server.AdminURL, Namespace: server.Namespace}))
 	defer client.Close()
 	d := NewDecoder(client, program("in", "n: int"), 0, slog.New(slog.DiscardHandler))
-	if got, err := d.JSON(t.Context(), broker.NoSchema, []byte("as it is")); string(got) != "as it is" {
+	if got, err := d.Read(t.Context(), &broker.Message{SchemaVersion: broker.NoSchema, Payload: []byte("as it is")}); string(got) != "as it is" {
 		t.Errorf("with no schema, got %q, %v", got, err)
 	}
 
 	cancelled, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := d.JSON(cancelled, 7, nil); !errors.Is(err, context.Canceled) {
+	if _, err := d.Read(cancelled, &broker.Message{SchemaVersion: 7}); !errors.Is(err, context.Canceled) {
 		t.Errorf("a failed fetch gave %v", err)
 	}
-	_, err := d.JSON(t.Context(), 7, nil)
+	_, err := d.Read(t.Context(), &broker.Message{SchemaVersion: 7})
 	if _, ok := errors.AsType[*Malformed](err); !ok || err.Error() != "schema version 7: the broker no longer has it" {
 		t.Errorf("a version that is not there gave %v", err)
 	}
