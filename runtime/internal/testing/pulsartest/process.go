@@ -14,7 +14,7 @@ import (
 )
 
 // startTimeout allows for downloading Pulsar, the first time, on a busy machine.
-const startTimeout = 5 * time.Minute
+const startTimeout = 10 * time.Minute
 
 // A Process is one JVM of a test's own Pulsar. If the test fails, the end of its log is in the test's output.
 type Process struct {

@@ -1,10 +1,9 @@
 package pulsartest
 
 import (
-	"crypto/ecdsa"
-	"crypto/elliptic"
 	"crypto/hmac"
 	"crypto/rand"
+	"crypto/rsa"
 	"crypto/sha256"
 	"crypto/x509"
 	"crypto/x509/pkix"
@@ -40,7 +39,7 @@ type Secured struct {
 	dir       string
 	secret    []byte
 	authority *x509.Certificate
-	key       *ecdsa.PrivateKey
+	key       *rsa.PrivateKey
 }
 
 // StartSecured is [Start] for a secured broker.
@@ -95,7 +94,7 @@ func (s *Secured) Certificate(role string) (certFile, keyFile string) {
 // issue signs a certificate. The first one is the authority's own.
 func (s *Secured) issue(template *x509.Certificate) (certFile, keyFile string) {
 	template.NotBefore, template.NotAfter = time.Now().Add(-time.Hour), time.Now().Add(24*time.Hour)
-	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	key, err := rsa.GenerateKey(rand.Reader, 2048) // Pulsar 3.0 reads no other kind.
 	s.check(err)
 	if s.authority == nil {
 		s.authority, s.key = template, key
