@@ -8,28 +8,26 @@ import (
 	"cep/runtime/internal/testing/pulsartest"
 )
 
-// pauseTrials is how often each fault is brought.
-const pauseTrials = 3
-
 // BenchmarkPause reports the longest silence of a steady stream of results, on three nodes with default settings,
 // when the leader is harmed or a node joins. The results must still be those of the file.
 func BenchmarkPause(b *testing.B) {
 	for _, fault := range []struct {
-		name string
-		harm func(*cluster, *node)
+		name   string
+		trials int
+		harm   func(*cluster, *node)
 	}{
-		{"none", func(*cluster, *node) {}},
-		{"kill", func(_ *cluster, n *node) { n.kill() }},
-		{"freeze", func(_ *cluster, n *node) { n.freeze(); time.Sleep(freezeTime); n.kill() }},
-		{"leave", func(_ *cluster, n *node) { n.stop() }},
-		{"join", func(c *cluster, n *node) { c.add(); c.settle(); n.stop() }},
+		{"none", 1, func(*cluster, *node) {}},
+		{"kill", 10, func(_ *cluster, n *node) { n.kill() }},
+		{"freeze", 3, func(_ *cluster, n *node) { n.freeze(); time.Sleep(freezeTime); n.kill() }},
+		{"leave", 3, func(_ *cluster, n *node) { n.stop() }},
+		{"join", 3, func(c *cluster, n *node) { c.add(); c.settle(); n.stop() }},
 	} {
 		b.Run(fault.name, func(b *testing.B) {
 			c := newShop(b, pulsartest.New(b), shopWith(b, " lateness 5s", ""))
 			c.grow(3)
 			traffic := startTraffic(c, 1)
 			var pauses []time.Duration
-			for range pauseTrials {
+			for range fault.trials {
 				c.grow(3)
 				leader := c.leader()
 				traffic.flows()
@@ -40,6 +38,7 @@ func BenchmarkPause(b *testing.B) {
 				pauses = append(pauses, traffic.tail.out.longestSilence(start))
 			}
 			traffic.finish()
+			b.Log(pauses)
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(slices.Min(pauses).Seconds(), "s-shortest")
 			b.ReportMetric(slices.Max(pauses).Seconds(), "s-longest")

@@ -14,12 +14,12 @@ import (
 	"github.com/hashicorp/serf/serf"
 )
 
-// With these, a dead node is known to be so after about a second.
+// With these, a dead node is known to be so after about 0.4 s.
 const (
-	probeInterval  = 250 * time.Millisecond
-	probeTimeout   = 125 * time.Millisecond
+	probeInterval  = 100 * time.Millisecond
+	probeTimeout   = 50 * time.Millisecond
 	suspicionTurns = 2
-	gossipInterval = 50 * time.Millisecond
+	gossipInterval = 25 * time.Millisecond
 )
 
 const (
@@ -78,7 +78,7 @@ func (g *Gossip) config(events chan<- serf.Event) (*serf.Config, error) {
 	c := serf.DefaultConfig()
 	c.NodeName, c.Tags, c.EventCh, c.Merge = g.options.Name, g.tags(State{}), events, doorman{g}
 	c.ReconnectInterval, c.ReconnectTimeout, c.TombstoneTimeout = rejoinInterval, forgetAfter, forgetAfter
-	c.BroadcastTimeout, c.LeavePropagateDelay = exchangeTimeout, 2*gossipInterval
+	c.BroadcastTimeout, c.LeavePropagateDelay = exchangeTimeout, 4*gossipInterval
 	c.DisableCoordinates = true
 	c.LogOutput = io.Discard
 

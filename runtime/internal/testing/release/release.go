@@ -46,11 +46,12 @@ type Build struct {
 // Each runs a subtest for each release.
 func Each(t *testing.T, test func(*testing.T, Build)) {
 	for _, r := range All {
-		t.Run(r.Commit[:7], func(t *testing.T) { test(t, r.build(t)) })
+		t.Run(r.Commit[:7], func(t *testing.T) { test(t, r.Build(t)) })
 	}
 }
 
-func (r Release) build(t *testing.T) Build {
+// Build builds it, unless that has been done before.
+func (r Release) Build(t testing.TB) Build {
 	folder := Cached(t, r.Commit, func(folder string) {
 		if exec.Command("git", "-C", project.Path(), "cat-file", "-e", r.Commit).Run() != nil {
 			t.Fatalf("this clone lacks the release %s; `git fetch --unshallow` brings it", r.Commit)
@@ -64,7 +65,7 @@ func (r Release) build(t *testing.T) Build {
 }
 
 // Cached returns a folder in the user's cache, which fill has filled once and for all.
-func Cached(t *testing.T, name string, fill func(folder string)) string {
+func Cached(t testing.TB, name string, fill func(folder string)) string {
 	t.Helper()
 	cache, err := os.UserCacheDir()
 	if err != nil {

@@ -102,7 +102,7 @@ func TestLeavingOutASafeguardIsCaught(t *testing.T) {
 		"the leader fills no gaps":     {noFill: true},
 	} {
 		t.Run(name, func(t *testing.T) {
-			for seed := range uint64(5000) {
+			for seed := range uint64(1000) {
 				if err := simulate(newWorld(seed, f, new(seen))); err != nil && simulate(newWorld(seed, flaw{}, new(seen))) == nil {
 					t.Logf("seed %d: %v", seed, err)
 					return

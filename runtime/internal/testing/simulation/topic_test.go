@@ -157,11 +157,16 @@ func (w *world) observe(h *home, data []byte) {
 	}
 }
 
+// observeLog returns what is stored for a record.
 func (w *world) observeLog(data []byte) []byte {
 	r, _ := record.Decode(data)
 	switch r := r.(type) {
 	case *record.Derived:
 		w.seen.crossings++
+	case *record.Report:
+		if w.oldReports && w.stormy() && w.chance(2) {
+			return record.Encode(&record.Report{Spans: r.Spans})
+		}
 	case *record.Barrier:
 		if w.flaw.noBarrier {
 			return record.Encode(&record.Barrier{Poll: r.Poll})

@@ -42,6 +42,7 @@ type world struct {
 	checkpointInterval time.Duration
 	faultEvery         int // turns of a thread
 	spills, repeats    bool
+	oldReports         bool // some name no entries and no frames, as those of format 1
 
 	now, lastSent, horizon int64
 	threads                []*thread
@@ -81,7 +82,7 @@ func newWorld(seed uint64, f flaw, s *seen) *world {
 	}
 	w.style, w.slots = style(w.rng.IntN(totalStyles)), 1+w.rng.IntN(3)
 	w.checkpointInterval, w.faultEvery = 30*time.Millisecond<<w.rng.IntN(6), 60<<w.rng.IntN(4)
-	w.spills, w.repeats = w.chance(4), w.chance(2)
+	w.spills, w.repeats, w.oldReports = w.chance(4), w.chance(2), w.chance(6)
 	if w.chance(4) {
 		w.window = 300
 	}
