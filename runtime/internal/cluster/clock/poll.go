@@ -69,11 +69,12 @@ func (c *Clock) Ask(partitions []record.Partition, now int64) ([]Question, recor
 	var questions []Question
 	quiet := min(c.options.Idle/2, pollIdle/2)
 	silent := order.Add(c.lastActivity, quiet) <= now
+	horizon, fills := c.fillHorizon()
 	for _, p := range partitions {
 		in := c.find(p)
 		q := Question{Partition: p, Covered: in.Covered, Fill: record.Origin}
 		q.Acked = in.askedAcked == record.LongAgo || in.Covered == record.Origin || silent && now >= in.askedAcked+heartbeat
-		if now >= c.fillTime(in) {
+		if fills && now >= in.fillTime(horizon) {
 			// An operator may have skipped the entries, which only the mark-delete position tells.
 			if now >= order.Add(c.askedAcked, pollIdle) {
 				q.Acked, c.askedAcked = true, now
@@ -90,11 +91,16 @@ func (c *Clock) Ask(partitions []record.Partition, now int64) ([]Question, recor
 	return questions, c.state.Step.Tick
 }
 
-// fillTime returns when a partition is to be filled, or Never. One that is ahead is not: its intake has paused for a
-// reason. Nor is any while slots are far behind, since a range with no owner is the likely cause.
-func (c *Clock) fillTime(in *input) int64 {
-	last := &c.state.Step
-	if !in.polled || in.blocked == record.Never || in.Newest > c.horizon() || last.Number == 0 || last.Number-c.slowest() >= maxLead/2 {
+// fillHorizon returns the time up to which a partition that is stuck is filled. One that is ahead has paused for a
+// reason. And none is filled while slots are far behind, since a range with no owner is then the likely cause.
+func (c *Clock) fillHorizon() (horizon int64, fills bool) {
+	last := c.state.Step.Number
+	return c.horizon(), last > 0 && last-c.slowest() < maxLead/2
+}
+
+// fillTime returns when a partition is to be filled, or Never.
+func (in *input) fillTime(horizon int64) int64 {
+	if !in.polled || in.blocked == record.Never || in.Newest > horizon {
 		return record.Never
 	}
 	wait := patience
@@ -174,8 +180,10 @@ func (c *Clock) NextPoll() int64 {
 		return record.LongAgo
 	}
 	next := c.askedAt + c.pollInterval()
-	for _, in := range c.inputs {
-		next = min(next, c.fillTime(in))
+	if horizon, fills := c.fillHorizon(); fills {
+		for _, in := range c.inputs {
+			next = min(next, in.fillTime(horizon))
+		}
 	}
 	return max(next, c.askedAt+pollFastest)
 }

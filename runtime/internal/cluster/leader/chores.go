@@ -74,10 +74,11 @@ func (c *chores) show() {
 	was, now := c.shown, view.Status
 	c.shown = now
 
-	if stall := now.Stall; stall != nil {
-		c.Node.Health.Trouble(c.lease.Ctx, c, fmt.Errorf("the clock waits for %s; %s", stall.Cause, stall.Cure))
-	} else {
+	// A stall's words may count down, and each new wording is logged.
+	if stall := now.Stall; stall == nil {
 		c.Node.Health.Resolve(c)
+	} else if was.Stall == nil || was.Stall.Kind != stall.Kind || was.Stall.For/clock.StallAfter != stall.For/clock.StallAfter {
+		c.Node.Health.Trouble(c.lease.Ctx, c, fmt.Errorf("the clock waits for %s; %s", stall.Cause, stall.Cure))
 	}
 	if len(now.Paused) > 0 && len(was.Paused) == 0 {
 		c.Log.Info("pausing the intake of partitions that are ahead", "partitions", len(now.Paused), "waiting", now.Waiting)

@@ -200,7 +200,7 @@ func (m mix) text() string {
 	const at = `at: time @time @format("unix_ms")`
 	detail := ""
 	if needs&needsDetail != 0 {
-		detail = " detail: json?"
+		detail = " detail: json? rush: bool"
 	}
 	order := ""
 	if needs&needsOrder != 0 {
