@@ -9,7 +9,7 @@ import (
 	"github.com/apache/pulsar-client-go/pulsar"
 )
 
-const backlogResults = 1_000_000
+const backlogResults = 2_000_000
 
 // everyPayment gives a result for each event, and keeps no state.
 const everyPayment = `

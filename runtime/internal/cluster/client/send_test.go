@@ -2,6 +2,7 @@ package client
 
 import (
 	"cmp"
+	"context"
 	"net/http"
 	"strings"
 	"testing"
@@ -69,5 +70,20 @@ func TestUntilInTheFuture(t *testing.T) {
 	}
 	if send(soon.Add(50 * time.Minute).Format(time.RFC3339)); !strings.Contains(notes.String(), "is in the future") {
 		t.Errorf("the notes are %q", notes)
+	}
+}
+
+func TestSendSaysThatItWaits(t *testing.T) {
+	a := newApp(t)
+	s, notes := a.sender()
+	calls := 0
+	a.check(s.await(a.ctx, s.producers["events"][0], func(ctx context.Context) error {
+		if calls++; calls == 1 {
+			<-ctx.Done()
+		}
+		return ctx.Err()
+	}))
+	if calls != 2 || !strings.Contains(notes.String(), "events; still waiting") {
+		t.Errorf("after %d calls, the notes are %q", calls, notes)
 	}
 }

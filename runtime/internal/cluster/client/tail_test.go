@@ -3,6 +3,7 @@ package client
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -81,7 +82,7 @@ func (a *app) tail(every int64, meanwhile func()) (lines, notes string) {
 	}()
 	for {
 		_, err := io.CopyN(&out, printed, every)
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			a.check(a.ctx.Err())
 			return out.String(), noted.String()
 		}
