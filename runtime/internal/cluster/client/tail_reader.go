@@ -2,6 +2,7 @@ package client
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -9,13 +10,15 @@ import (
 	"cep/runtime/internal/cluster/task"
 )
 
-// These hold for a tail that has an end.
 const (
-	// tailPatience is how long it waits for a message before it asks for the end again, which may have been deleted.
+	// tailPatience is how long a reader waits for a message before it starts again. Its subscription may have stuck
+	// as its topic moved, or the entries that it waits for may have been deleted.
 	tailPatience = 10 * time.Second
-	// tailLimit is how long it goes on trying after a failure, unless a message comes.
+	// tailLimit is how long a tail that has an end goes on trying after a failure, unless a message comes.
 	tailLimit = 20 * time.Second
 )
+
+var errSilence = fmt.Errorf("has delivered nothing for %v", tailPatience)
 
 // A tailReader reads one partition, each message once.
 type tailReader struct {
@@ -38,17 +41,30 @@ func newTailReader(t *tail, partition string) *tailReader {
 
 func (r *tailReader) open(ctx context.Context) error {
 	if !r.Follow {
-		end, err := r.client.End(ctx, r.partition)
-		if err != nil {
+		if err := r.findEnd(ctx); err != nil {
 			return err
-		}
-		if r.follower == nil || end.Entry < 0 || r.end.After(end) {
-			r.end = end
 		}
 	}
 	follower, err := r.client.FollowSmall(ctx, r.partition, r.whole)
 	if err == nil {
 		r.follower = follower
+	}
+	return err
+}
+
+// findEnd notes the last entry that can be delivered, which a marker cannot. After that, it only asks whether the
+// partition has been emptied.
+func (r *tailReader) findEnd(ctx context.Context) (err error) {
+	first := r.follower == nil
+	if first {
+		if r.end, err = r.client.End(ctx, r.partition); err != nil || r.end.Entry >= 0 {
+			return err
+		}
+	}
+	// Only the admin API is to be believed about that, since End may say so of a topic that is moving.
+	cursor, err := r.client.Cursor(ctx, r.partition, "")
+	if err == nil && (first || cursor.Last.Entry < 0) {
+		r.end = cursor.Last
 	}
 	return err
 }
@@ -60,10 +76,12 @@ func (r *tailReader) run(ctx context.Context) error {
 			r.failingSince = time.Now()
 		}
 		if !r.Follow && time.Since(r.failingSince) > tailLimit {
-			return fmt.Errorf("stopped before the end: %w", err)
+			return fmt.Errorf("stopped before the entry %v, which is the end: %w", r.end, err)
 		}
-		r.note("%v; trying again", err)
-		delay.Wait(ctx, task.System)
+		if !r.Follow || !errors.Is(err, errSilence) {
+			r.note("%v; trying again", err)
+			delay.Wait(ctx, task.System)
+		}
 		if err = r.open(ctx); err == nil {
 			err = r.read(ctx)
 		}
@@ -75,12 +93,7 @@ func (r *tailReader) read(ctx context.Context) error {
 	defer r.follower.Close()
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	silent := fmt.Errorf("%s has delivered nothing for %v, though it has entries up to %v: see the broker's log", r.partition, tailPatience, r.end)
-	silence := time.AfterFunc(tailPatience, func() {
-		if !r.Follow {
-			stop(silent)
-		}
-	})
+	silence := time.AfterFunc(tailPatience, func() { stop(fmt.Errorf("%s %w", r.partition, errSilence)) })
 	defer silence.Stop()
 	for r.Follow || r.end.Entry >= 0 && r.end.After(r.whole) {
 		silence.Reset(tailPatience)
