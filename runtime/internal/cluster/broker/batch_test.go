@@ -140,6 +140,19 @@ func TestAFlushHasTheBrokerConfirmWhatWasSkipped(t *testing.T) {
 	f.expectResults("out", 100)
 }
 
+func TestAWriterThatWasGreetedTooEarlyAsksAgain(t *testing.T) {
+	f := setUp(t)
+	f.output("out")
+	for _, last := range []int64{500, 1000} {
+		r := f.takeOver("out")
+		r.highest = -1
+		f.sendResults(r, 1, last)
+		f.check(r.Flush(f.ctx))
+		r.Close()
+	}
+	f.expectResults("out", 1000)
+}
+
 func TestAFewResultsLeaveSinglyWithoutAFlush(t *testing.T) {
 	f := setUp(t)
 	f.output("out")
@@ -180,6 +193,7 @@ func TestAWriterEndsIfAnotherHasUsedItsName(t *testing.T) {
 	f := setUp(t)
 	f.output("out")
 	r := f.takeOver("out")
+	f.sendResults(r, 1, 1)
 	r.unwatch()
 	r.producer.Close()
 	f.publish("out", 1, 2)

@@ -15,7 +15,7 @@ const (
 	// departure is ample for a message to leave. If its producer is closed first, the broker drops the whole connection.
 	departure = 100 * time.Millisecond
 	// adminPatience is how long a writer that suspects a loss of deduplication waits for the admin API.
-	adminPatience = 250 * time.Millisecond
+	adminPatience = time.Second
 )
 
 // Results writes messages that carry their Number to one partition, each once. It serves one goroutine.
@@ -104,23 +104,19 @@ func (r *Results) closeProducer() {
 	r.producer.Close()
 }
 
-// checkDeduplication turns it on if it is off. If the admin API is slow, that goes on in the background, and if the
-// admin API fails, it is left to the audit of the topic's policies.
-func (r *Results) checkDeduplication() {
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		switch had, err := r.client.deduplicate(r.alive, r.topic); {
-		case !had && errors.Is(err, ErrDenied):
-			r.end(err)
-		case !had && err == nil:
-			r.client.log.out.Warn("turned deduplication on again; results that another node published just before may come again, with the same id",
-				"topic", r.topic)
-		}
-	}()
-	select {
-	case <-done:
-	case <-time.After(adminPatience):
+// checkDeduplication turns it on if it is off. Without the admin API, that is left to the audit of the topic's policies.
+func (r *Results) checkDeduplication(ctx context.Context) {
+	brief, cancel := context.WithTimeout(ctx, adminPatience)
+	defer cancel()
+	if stats, err := r.client.stats(brief, r.topic); err != nil || stats.DeduplicationStatus == "Enabled" {
+		return
+	}
+	switch had, err := r.client.deduplicate(ctx, r.topic); {
+	case err != nil && !errors.Is(err, ErrUnreachable):
+		r.end(err)
+	case err == nil && !had:
+		r.client.log.out.Warn("turned deduplication on again; results that another node published just before may come again, with the same id",
+			"topic", r.topic)
 	}
 }
 
@@ -129,7 +125,7 @@ func (r *Results) checkDeduplication() {
 func (r *Results) Send(ctx context.Context, m Outgoing) error {
 	// A slot's numbers start at 1, so the broker should know a name that has come further.
 	if !r.begun && r.highest < 0 && max(m.Number-1, r.stored.Load()) > 0 {
-		r.checkDeduplication()
+		r.checkDeduplication(ctx)
 	}
 	r.begun = true
 	if err := r.Err(); err != nil || m.Number <= r.stored.Load() {
@@ -200,11 +196,15 @@ func (r *Results) sendAlone(ctx context.Context, entry ...*Outgoing) (stored boo
 	number := entry[len(entry)-1].Number
 	switch err := p.Err(); {
 	case err == nil && r.stored.Load() >= number:
-		return true, nil
+		<-receipt.done
+		if receipt.position != Earliest || number <= r.highest {
+			return true, nil
+		}
+		// An unforeseen repeat: the greeting came before deduplication was ready, as Pulsar 3.0 allows after a move.
 	case err != nil && !errors.Is(err, ErrTooLarge):
 		return false, err
 	}
-	// The producer is of no more use, whether the client met the broker's limit or the broker a topic's.
+	// After a refusal the producer is of no more use, whether the client met the broker's limit or the broker a topic's.
 	err = r.reopen(ctx)
 	return r.stored.Load() >= number, err
 }
@@ -214,10 +214,14 @@ func (r *Results) reopen(ctx context.Context) error {
 	r.unwatch()
 	r.producer.Close()
 	greeting, err := r.open(ctx)
-	if err == nil && greeting.highest > max(r.highest, r.stored.Load()) {
-		return failf(ErrBusy, "another node has written to %s as %s", r.topic, r.name) // so a batch could overlap its results
+	switch {
+	case err != nil || greeting.highest <= max(r.highest, r.stored.Load()):
+		return err
+	case r.taken > 0: // What is queued could overlap the other's results.
+		return failf(ErrBusy, "another node has written to %s as %s", r.topic, r.name)
 	}
-	return err
+	r.highest = greeting.highest
+	return nil
 }
 
 // Flush waits until everything sent so far is stored.
