@@ -143,14 +143,14 @@ func TestAFlushHasTheBrokerConfirmWhatWasSkipped(t *testing.T) {
 func TestAWriterThatWasGreetedTooEarlyAsksAgain(t *testing.T) {
 	f := setUp(t)
 	f.output("out")
-	for _, last := range []int64{500, 1000} {
+	for _, last := range []int64{500, 1000, 1500} {
 		r := f.takeOver("out")
-		r.highest = -1
+		r.highest = max(-1, r.highest-600)
 		f.sendResults(r, 1, last)
 		f.check(r.Flush(f.ctx))
 		r.Close()
 	}
-	f.expectResults("out", 1000)
+	f.expectResults("out", 1500)
 }
 
 func TestAFewResultsLeaveSinglyWithoutAFlush(t *testing.T) {
@@ -219,8 +219,8 @@ func TestResultsGoOnWithoutTheAdminAPI(t *testing.T) {
 	g := connect(t, behind, Options{})
 	frozen.Store(true)
 
-	// Only a first number above 1 suggests that the broker has forgotten the name.
-	for topic, first := range map[string]int64{"new": 1, "forgotten": 7} {
+	// A slot's first writer does not even ask.
+	for topic, first := range map[string]int64{"new": 1, "later": 7} {
 		f.output(topic)
 		calls.Store(0)
 		r := g.takeOver(topic)

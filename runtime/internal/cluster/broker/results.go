@@ -14,8 +14,8 @@ const (
 	refusalMemory = 10 * time.Second
 	// departure is ample for a message to leave. If its producer is closed first, the broker drops the whole connection.
 	departure = 100 * time.Millisecond
-	// adminPatience is how long a writer that suspects a loss of deduplication waits for the admin API.
-	adminPatience = time.Second
+	// adminPatience is how long a writer's first message waits for the admin API.
+	adminPatience = 500 * time.Millisecond
 )
 
 // Results writes messages that carry their Number to one partition, each once. It serves one goroutine.
@@ -26,6 +26,9 @@ const (
 //
 //	the first writer stores    [1] [2 3 4]              the broker keeps 4
 //	a replay skips 1 to 4                  [5 6] [7]    the broker keeps 7
+//
+// Pulsar 3.0 serves a topic that it has just loaded before it has recovered the numbers, and may then tell one that is
+// too low. So the first message above it goes alone, and if that is a repeat too, the writer asks again.
 //
 // A broker or a topic may have a limit on the size of an entry, which not every role can read. If one is refused
 // while later ones are on their way, their numbers hide it for good. So every batch goes alone, and so does a message
@@ -38,6 +41,7 @@ type Results struct {
 	highest     int64         // the highest that it had at the opening, which it may not have stored yet
 	skipped     *Outgoing     // the last message that was skipped on account of highest
 	begun       bool
+	ahead       bool // a message above highest has been stored, so no later one is a repeat; nothing is queued before
 
 	taken     int // the largest size that the partition has taken
 	refused   int // the last size that it has refused, and when
@@ -123,8 +127,8 @@ func (r *Results) checkDeduplication(ctx context.Context) {
 // Send starts a message on its way, and adds the application's name to its properties.
 // After [ErrTooLarge] the writer can go on, even with the same number.
 func (r *Results) Send(ctx context.Context, m Outgoing) error {
-	// A slot's numbers start at 1, so the broker should know a name that has come further.
-	if !r.begun && r.highest < 0 && max(m.Number-1, r.stored.Load()) > 0 {
+	// A slot's numbers start at 1. Its first writer has nothing to repeat, and spares the admin API.
+	if !r.begun && max(m.Number-1, r.highest, r.stored.Load()) > 0 {
 		r.checkDeduplication(ctx)
 	}
 	r.begun = true
@@ -134,17 +138,19 @@ func (r *Results) Send(ctx context.Context, m Outgoing) error {
 	r.sign(&m)
 	switch size := m.sizeOnWire(); {
 	case size > r.taken: // Even if it is below highest, it may be one that was refused and then hidden.
-		return r.sendLargest(ctx, &m, size)
+		return r.probe(ctx, &m, size)
 	case m.Number <= r.highest:
 		r.skipped = &m
 		return nil
+	case !r.ahead:
+		return r.probe(ctx, &m, size)
 	default:
 		return r.fail(r.enqueue(ctx, &m, size))
 	}
 }
 
-// sendLargest finds out whether the partition takes a message that is larger than any before.
-func (r *Results) sendLargest(ctx context.Context, m *Outgoing, size int) error {
+// probe sends a message alone, and waits for the broker's answer.
+func (r *Results) probe(ctx context.Context, m *Outgoing, size int) error {
 	if size < r.refused || time.Since(r.refusedAt) >= refusalMemory {
 		if err := r.drain(ctx); err != nil {
 			return r.fail(err)
@@ -156,7 +162,7 @@ func (r *Results) sendLargest(ctx context.Context, m *Outgoing, size int) error 
 				return r.fail(err)
 			}
 			if stored {
-				r.taken = size
+				r.taken = max(r.taken, size)
 				return nil
 			}
 		}
@@ -197,14 +203,19 @@ func (r *Results) sendAlone(ctx context.Context, entry ...*Outgoing) (stored boo
 	switch err := p.Err(); {
 	case err == nil && r.stored.Load() >= number:
 		<-receipt.done
-		if receipt.position != Earliest || number <= r.highest {
+		if number <= r.highest {
 			return true, nil
 		}
-		// An unforeseen repeat: the greeting came before deduplication was ready, as Pulsar 3.0 allows after a move.
+		if receipt.position != Earliest {
+			if !r.ahead { // pump gets here too, but only once it is set
+				r.ahead = true
+			}
+			return true, nil
+		}
 	case err != nil && !errors.Is(err, ErrTooLarge):
 		return false, err
 	}
-	// After a refusal the producer is of no more use, whether the client met the broker's limit or the broker a topic's.
+	// A refusal has left the producer of no use, or a repeat has shown that its greeting was wrong.
 	err = r.reopen(ctx)
 	return r.stored.Load() >= number, err
 }
@@ -217,7 +228,7 @@ func (r *Results) reopen(ctx context.Context) error {
 	switch {
 	case err != nil || greeting.highest <= max(r.highest, r.stored.Load()):
 		return err
-	case r.taken > 0: // What is queued could overlap the other's results.
+	case r.ahead: // What is queued could overlap the other's results.
 		return failf(ErrBusy, "another node has written to %s as %s", r.topic, r.name)
 	}
 	r.highest = greeting.highest
