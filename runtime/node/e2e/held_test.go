@@ -36,7 +36,7 @@ func BenchmarkEventsAhead(b *testing.B) {
 		}
 	}
 	start := time.Now()
-	due := start.Add(30*time.Second + time.Duration(count)*400*time.Microsecond).Truncate(time.Millisecond)
+	due := start.Add(30*time.Second + time.Duration(count)*600*time.Microsecond).Truncate(time.Millisecond)
 	producer, err := client.OpenBatcher(ctx, "events")
 	check(err)
 	defer producer.Close()
