@@ -65,6 +65,8 @@ func (c *Client) exchange(ctx context.Context, host string, r adminRequest) ([]b
 	request.Header.Set("Content-Type", "application/json")
 	if r.authorization != "" {
 		request.Header.Set("Authorization", r.authorization)
+		// Otherwise the broker tries its methods in an order of its own, and may go by a certificate that was only to admit the connection.
+		request.Header.Set("X-Pulsar-Auth-Method-Name", c.credentials.method)
 	}
 	response, err := c.http.Do(request)
 	if err != nil {
