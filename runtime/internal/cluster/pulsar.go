@@ -40,10 +40,10 @@ func (p *pulsar) StateCursor(ctx context.Context, s link.Seat) (broker.Cursor, e
 
 func (p *pulsar) FollowState(ctx context.Context, s link.Seat, after record.Position) (link.Reader, error) {
 	topic := p.pair(s).State.Name
+	follower, err := p.client.Follow(ctx, topic, after)
 	if !s.IsClock {
-		return p.client.Follow(ctx, topic, after)
+		return follower, err
 	}
-	follower, err := p.client.FollowSmall(ctx, topic, after)
 	return watch(p.client, topic, follower, after), err
 }
 
@@ -128,6 +128,14 @@ func (p *pulsar) End(ctx context.Context, in record.Partition) (record.Position,
 
 func (p *pulsar) FollowInput(ctx context.Context, in record.Partition, after record.Position) (link.Reader, error) {
 	return onInput(ctx, p, in, func(name string) (link.Reader, error) { return p.client.Follow(ctx, name, after) })
+}
+
+func (p *pulsar) ReadCompacted(ctx context.Context, in record.Partition, after, through record.Position, bytes int) (messages []broker.Message, reached record.Position, err error) {
+	messages, err = onInput(ctx, p, in, func(name string) (piece []broker.Message, err error) {
+		piece, reached, err = p.client.ReadCompacted(ctx, name, after, through, bytes)
+		return piece, err
+	})
+	return messages, reached, err
 }
 
 func (p *pulsar) OpenRange(ctx context.Context, in record.Partition, slot, partitions int) (feed.Range, error) {

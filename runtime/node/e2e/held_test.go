@@ -51,7 +51,7 @@ func BenchmarkEventsAhead(b *testing.B) {
 	}
 	check(producer.Flush(ctx))
 
-	results, err := client.FollowSmall(ctx, "results", broker.Earliest)
+	results, err := client.Follow(ctx, "results", broker.Earliest)
 	check(err)
 	ctx, cancel := context.WithTimeout(ctx, longPatience)
 	defer cancel()

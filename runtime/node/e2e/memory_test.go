@@ -141,7 +141,7 @@ func (w *warehouse) receive(total int) {
 	defer cancel()
 	if w.results == nil {
 		var err error
-		w.results, err = w.client.FollowSmall(w.b.Context(), "results", broker.Earliest)
+		w.results, err = w.client.Follow(w.b.Context(), "results", broker.Earliest)
 		w.check(err)
 	}
 	for ; w.received < total; w.received++ {

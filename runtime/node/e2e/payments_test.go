@@ -159,7 +159,7 @@ func (k *bank) expect(rows payments) *expectation {
 	if len(e.want) == 0 {
 		k.t.Fatal("the rows give no result")
 	}
-	follower, err := k.connect().FollowSmall(k.t.Context(), "results", broker.Earliest)
+	follower, err := k.connect().Follow(k.t.Context(), "results", broker.Earliest)
 	k.check(err)
 	go func() {
 		defer follower.Close()

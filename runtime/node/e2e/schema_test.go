@@ -1,9 +1,15 @@
 package e2e
 
 import (
+	"encoding/base64"
+	"fmt"
+	"os"
+	"regexp"
 	"strings"
 	"testing"
+	"time"
 
+	"cep/runtime/internal/testing/project"
 	"cep/runtime/internal/testing/pulsartest"
 )
 
@@ -37,5 +43,33 @@ func TestTopicsWithSchemas(t *testing.T) {
 	n.says("the schema has no field `cents` for Evolving.cents")
 	if rejected := c.cep("tail", "--rejected").prints(1); len(rejected) != 1 || !strings.Contains(rejected[0], "cents") {
 		t.Errorf("the dead letters are %q", rejected)
+	}
+}
+
+func TestTheManualsTableFollowsDebezium(t *testing.T) {
+	t.Parallel()
+	page, err := os.ReadFile(project.Path("docs", "schemas.md"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	program := regexp.MustCompile("event Customer [^`]*").Find(page)
+	c := newCluster(t, pulsartest.New(t), write(t, "shop.cep", string(program)), "--slots", "2", "--idle", "1s")
+	c.grow(1)
+
+	change := func(id int, after string) raw {
+		value := fmt.Sprintf(`{"after":%s,"source":{"ts_ms":%d}}`, after, time.Now().UnixMilli())
+		return raw{Key: base64.StdEncoding.EncodeToString(fmt.Appendf(nil, `{"id":%d}`, id)), BinaryKey: true, Body: value}
+	}
+	tombstone := raw{Key: change(3, "").Key, BinaryKey: true, Null: true}
+	const keyValue = 15
+	schema := &pulsartest.Schema{Kind: keyValue, Definition: strings.Repeat("\x00", 8), Properties: map[string]string{"kv.encoding.type": "SEPARATED"}}
+	c.pulsar.PublishRaw(t, "dbserver1.inventory.customers", schema,
+		change(1, `{"name":"Ann"}`), change(2, `{"name":"Bob"}`), change(3, `{"name":"Cy"}`), change(2, "null"), tombstone)
+	for customer := 1; customer <= 3; customer++ {
+		at := time.Now().Add(5 * time.Second).Format(time.RFC3339Nano)
+		c.pulsar.PublishRaw(t, "events", nil, raw{Body: fmt.Sprintf(`{"customer":%d,"at":%q}`, customer, at)})
+	}
+	if got, want := dataOf(c.cep("tail").prints(3)), `{"name":"Ann"} {"name":null} {"name":null}`; got != want {
+		t.Errorf("got %s, want %s", got, want)
 	}
 }

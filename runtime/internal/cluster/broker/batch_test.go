@@ -55,7 +55,7 @@ func (f fixture) sendResults(r *Results, first, last int64) {
 func (f fixture) expectResults(topic string, last int64) (largest int) {
 	f.t.Helper()
 	f.write(topic, "END")
-	follower := must(f.FollowSmall(f.ctx, topic, Earliest))
+	follower := must(f.Follow(f.ctx, topic, Earliest))
 	defer follower.Close()
 	for n := int64(1); n <= last; n++ {
 		m, want := must(follower.Next(f.ctx)), nthResult(n)
@@ -156,7 +156,7 @@ func TestAWriterThatWasGreetedTooEarlyAsksAgain(t *testing.T) {
 func TestAFewResultsLeaveSinglyWithoutAFlush(t *testing.T) {
 	f := setUp(t)
 	f.output("out")
-	r, follower := f.takeOver("out"), must(f.FollowSmall(f.ctx, "out", Earliest))
+	r, follower := f.takeOver("out"), must(f.Follow(f.ctx, "out", Earliest))
 	f.sendResults(r, 1, manyResults-1)
 	for range manyResults - 1 {
 		if m := must(follower.Next(f.ctx)); m.Batch > 1 {

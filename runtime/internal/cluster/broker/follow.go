@@ -28,11 +28,6 @@ func (c *Client) Follow(ctx context.Context, partition string, after Position) (
 	return f, nil
 }
 
-// FollowSmall is Follow.
-func (c *Client) FollowSmall(ctx context.Context, partition string, after Position) (*Follower, error) {
-	return c.Follow(ctx, partition, after)
-}
-
 func (c *Client) following(after Position) consume.Subscription {
 	return consume.Subscription{Name: "cep-follower", After: after, Room: c.queue}
 }
@@ -54,34 +49,28 @@ func (f *Follower) Next(ctx context.Context) (Message, error) {
 	return m, nil
 }
 
-// A Compacted reads a stretch of a partition in order: from its compacted copy as far as that goes, and then from
-// the originals. The copy has the newest message of each key, at its first position and index, unless that is empty.
-type Compacted struct {
-	handle
-	consumer *consume.Consumer
-	through  Position
-}
-
-// OpenCompacted reads what lies after one position, through another.
-func (c *Client) OpenCompacted(ctx context.Context, partition string, after, through Position) (*Compacted, error) {
-	r := &Compacted{handle: c.newHandle(partition), through: through}
-	s := c.following(after)
+// ReadCompacted reads what lies after one position and through another: from the compacted copy as far as that goes, and
+// then from the originals. The copy has the newest message of each key, at its own position and index, unless that is
+// empty. It stops between entries once it has so many bytes, and returns how far it has read.
+func (c *Client) ReadCompacted(ctx context.Context, partition string, after, through Position, bytes int) ([]Message, Position, error) {
+	const messageSize = 256 // about, beside its payload
+	h, s := c.newHandle(partition), c.following(after)
 	s.Compacted = true
-	var err error
-	if r.consumer, err = r.read(ctx, "read the compacted copy of", s); err != nil {
-		return nil, err
+	consumer, err := h.read(ctx, "read the compacted copy of", s)
+	if err != nil {
+		return nil, after, err
 	}
-	return r, nil
-}
-
-// Receive appends the messages of the next entry. It returns [io.EOF] when it is sure that the stretch has no more.
-func (r *Compacted) Receive(ctx context.Context, into []Message) ([]Message, error) {
-	if err := r.Err(); err != nil {
-		return into, err
+	defer h.Close()
+	var messages []Message
+	for had := 0; had == 0 || bytes > 0; had = len(messages) {
+		if messages, err = consumer.ReceiveThrough(ctx, messages, through); errors.Is(err, io.EOF) {
+			return messages, through, nil
+		} else if err != nil {
+			return nil, after, h.failedToRead(ctx, err)
+		}
+		for i := had; i < len(messages); i++ {
+			bytes -= len(messages[i].Payload) + messageSize
+		}
 	}
-	with, err := r.consumer.ReceiveThrough(ctx, into, r.through)
-	if err != nil && !errors.Is(err, io.EOF) {
-		return into, r.failedToRead(ctx, err)
-	}
-	return with, err
+	return messages, messages[len(messages)-1].Position, nil
 }

@@ -1,9 +1,7 @@
 package broker
 
 import (
-	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"runtime"
 	"slices"
@@ -134,23 +132,20 @@ func TestReadersHoldLittleWhenMessagesGrow(t *testing.T) {
 	}
 }
 
-// readCompacted returns each message as KEY=PAYLOAD.
+// readCompacted returns each message as KEY=PAYLOAD. It reads one entry at a time.
 func (f fixture) readCompacted(after, through Position) string {
-	r := must(f.OpenCompacted(f.ctx, "rows", after, through))
-	defer r.Close()
 	var words []string
-	for {
-		entry, err := r.Receive(f.ctx, nil)
-		if errors.Is(err, io.EOF) {
-			return strings.Join(words, " ")
-		}
+	for after != through {
+		entry, reached, err := f.ReadCompacted(f.ctx, "rows", after, through, 1)
 		f.check(err)
 		for i, m := range entry {
 			if words = append(words, fmt.Sprintf("%s=%s", m.Key, m.Payload)); m.EndsEntry() != (i == len(entry)-1) {
 				f.t.Errorf("message %d of %d is %+v", i+1, len(entry), m)
 			}
 		}
+		after = reached
 	}
+	return strings.Join(words, " ")
 }
 
 func TestTheCompactedCopyIsReadToItsEnd(t *testing.T) {

@@ -45,7 +45,7 @@ func (r *tailReader) open(ctx context.Context) error {
 			return err
 		}
 	}
-	follower, err := r.client.FollowSmall(ctx, r.partition, r.whole)
+	follower, err := r.client.Follow(ctx, r.partition, r.whole)
 	if err == nil {
 		r.follower = follower
 	}

@@ -21,29 +21,44 @@ const fillSilence = time.Second
 var errSilence = errors.New("no further message")
 
 // fill moves an answer's Acked on, as far as it takes in a partition that is stuck.
-func (l *leader) fill(q *clock.Question, tick *record.Tick, a *answer) error {
-	if q.Fill.Entry < 0 || a.Acked.After(q.Covered) {
-		return nil
+func (l *leader) fill(q *clock.Question, tick *record.Tick, a *answer) (err error) {
+	switch {
+	case l.withhold(q, a):
+		if q.Fill != record.Origin {
+			a.Acked, err = l.fillFromCopy(q, tick, l.unreadCopies[q.Partition])
+		}
+	case q.Fill.Entry >= 0 && !a.Acked.After(q.Covered):
+		a.Acked, err = l.fillFromOriginals(q, tick)
 	}
-	messages, through, err := l.readOn(q)
+	return err
+}
+
+// fillFromOriginals returns how far it has come.
+func (l *leader) fillFromOriginals(q *clock.Question, tick *record.Tick) (record.Position, error) {
+	messages, first, through, err := l.readOn(q)
+	// Ledgers that the reader has passed over may live on in a compacted copy, and the admin API may not have said so.
+	if passed := (record.Position{Ledger: first.Ledger, Entry: -1}); err == nil && passed.After(q.Covered) {
+		if reached, err := l.fillFromCopy(q, tick, passed); reached != passed {
+			return reached, err
+		}
+	}
 	if err == nil {
 		err = l.filler.Take(l.lease.Ctx, tick, q.Partition, messages)
 	}
 	if err != nil {
-		return fmt.Errorf("cannot read %v after %v: %w", q.Partition, q.Covered, err)
+		return q.Covered, fmt.Errorf("cannot read %v after %v: %w", q.Partition, q.Covered, err)
 	}
-	a.Acked = a.Acked.Max(through)
-	return nil
+	return through, nil
 }
 
-// readOn returns the messages that have not been reported, up to and including an entry.
-func (l *leader) readOn(q *clock.Question) (messages []broker.Message, through record.Position, err error) {
+// readOn returns the messages that have not been reported, of the entries from first through another.
+func (l *leader) readOn(q *clock.Question) (messages []broker.Message, first, through record.Position, err error) {
 	reader, err := l.Broker.FollowInput(l.lease.Ctx, q.Partition, q.Covered)
 	if err != nil {
-		return nil, q.Covered, err
+		return nil, q.Covered, q.Covered, err
 	}
 	defer l.Node.Go(reader.Close)
-	through, whole := q.Covered, 0
+	first, through, whole := q.Covered, q.Covered, 0
 	for bytes := 0; q.Fill.After(through) && (bytes < l.FillBytes || through == q.Covered); {
 		ctx, cancel := l.Node.WithTimeout(l.lease.Ctx, fillSilence, errSilence)
 		m, err := reader.Next(ctx)
@@ -51,7 +66,7 @@ func (l *leader) readOn(q *clock.Question) (messages []broker.Message, through r
 		if errors.Is(err, errSilence) {
 			break
 		} else if err != nil {
-			return nil, q.Covered, err
+			return nil, q.Covered, q.Covered, err
 		}
 		if bytes += len(m.Payload); !q.Taken.Has(m.Position) {
 			messages = append(messages, m)
@@ -59,11 +74,14 @@ func (l *leader) readOn(q *clock.Question) (messages []broker.Message, through r
 		if !m.EndsEntry() {
 			continue
 		}
+		if through == q.Covered {
+			first = m.Position
+		}
 		through, whole = m.Position, len(messages)
 		// From here on the reports are unbroken, and the clock can tell that for itself.
 		if last := len(q.Taken) - 1; last >= 0 && q.Taken[last:].Has(through) {
 			break
 		}
 	}
-	return messages[:whole], through, nil
+	return messages[:whole], first, through, nil
 }

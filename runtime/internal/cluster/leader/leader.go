@@ -34,6 +34,8 @@ type Broker interface {
 	End(context.Context, record.Partition) (record.Position, error)
 	// FollowInput reads a partition in order, whatever the ranges of its messages and however they are delayed.
 	FollowInput(ctx context.Context, p record.Partition, after record.Position) (link.Reader, error)
+	// ReadCompacted returns about so many bytes of a stretch of a partition's compacted copy, and how far they go.
+	ReadCompacted(ctx context.Context, p record.Partition, after, through record.Position, bytes int) ([]broker.Message, record.Position, error)
 }
 
 // Parts are what a node gives its leader.
@@ -73,6 +75,7 @@ func (*replica) Close() {}
 
 func (r *replica) Serve(held *seat.Lease) (err error) {
 	l := &leader{Parts: r.Parts, lease: held, pollSooner: task.NewWakeup(), filler: r.Intake.NewFiller(held.Ctx)}
+	l.unreadCopies = map[record.Partition]record.Position{}
 	o := clock.Options{Slots: r.Node.Slots, Programs: r.Node.Programs(held.Ctx), Version: 1, Idle: r.Idle}
 	if l.clock, err = clock.New(o, r.committed); err != nil {
 		return err
@@ -99,6 +102,8 @@ type leader struct {
 	pollSooner task.Wakeup
 	included   atomic.Pointer[record.Position] // the last entry of the log that a stored commit includes
 	adminRests int64                           // until then, the admin API is taken to be down
+
+	unreadCopies map[record.Partition]record.Position // how far each compacted copy is yet to be read
 }
 
 // withClock uses the clock, and wakes the task that polls if that is now due sooner.

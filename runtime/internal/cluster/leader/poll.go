@@ -91,6 +91,7 @@ func (l *leader) ask() (p clock.Poll, err error) {
 // An answer is what the broker has said of a partition.
 type answer struct {
 	clock.Cursor
+	copyEnd   record.Position
 	given     bool
 	adminDown bool
 }
@@ -98,7 +99,7 @@ type answer struct {
 // answer does without the admin API if it must, but for a partition of which nothing is covered: only the
 // mark-delete position says where the application's input begins.
 func (l *leader) answer(q *clock.Question, a *answer) (err error) {
-	a.Cursor = clock.Cursor{Partition: q.Partition, Acked: record.Origin}
+	a.Cursor, a.copyEnd = clock.Cursor{Partition: q.Partition, Acked: record.Origin}, record.Origin
 	if essential := q.Covered == record.Origin; essential || q.Acked && l.Node.Now() >= l.adminRests {
 		ctx := l.lease.Ctx
 		if !essential {
@@ -108,7 +109,7 @@ func (l *leader) answer(q *clock.Question, a *answer) (err error) {
 		}
 		cursor, err := l.Broker.Cursor(ctx, q.Partition)
 		if err == nil {
-			a.Acked, a.Last, a.given = cursor.Acked, cursor.Last, true
+			a.Acked, a.Last, a.copyEnd, a.given = cursor.Acked, cursor.Last, copyEnd(cursor), true
 			return nil
 		}
 		if a.adminDown = errors.Is(err, broker.ErrUnreachable); essential || !a.adminDown {

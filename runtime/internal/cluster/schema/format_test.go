@@ -96,7 +96,7 @@ func TestGaps(t *testing.T) {
 func native(m protoreflect.MessageDescriptor) string {
 	file := protodesc.ToFileDescriptorProto(m.ParentFile())
 	set := must(proto.Marshal(&descriptorpb.FileDescriptorSet{File: []*descriptorpb.FileDescriptorProto{file, file}}))
-	return string(must(json.Marshal(map[string]any{"fileDescriptorSet": set, "rootMessageTypeName": m.FullName()})))
+	return string(must(json.Marshal(map[string]any{"fileDescriptorSet": set, "rootMessageTypeName": m.FullName(), "rootFileDescriptorName": file.GetName()})))
 }
 
 // recursive is a Protobuf message that holds its own kind in field 3.

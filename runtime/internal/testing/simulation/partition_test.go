@@ -194,6 +194,11 @@ func (n *node) FollowInput(ctx context.Context, id record.Partition, after recor
 	return &inputReader{handle: h, partition: p, after: after}, err
 }
 
+// ReadCompacted finds nothing, since no partition here is compacted.
+func (n *node) ReadCompacted(ctx context.Context, _ record.Partition, _, through record.Position, _ int) ([]broker.Message, record.Position, error) {
+	return nil, through, n.call(ctx)
+}
+
 func (r *inputReader) Next(ctx context.Context) (broker.Message, error) {
 	p := r.partition
 	next := func() int {
