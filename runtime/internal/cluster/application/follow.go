@@ -14,6 +14,10 @@ const readTimeout = 20 * time.Second
 // Watch reads versions as they are deployed, until the context or the connection ends.
 // It calls changed at the start and after each.
 func (a *Application) Watch(ctx context.Context, changed func()) error {
+	// A node can run on what it has read, and would else hide that no other can start.
+	if end, err := a.client.End(ctx, a.Name.Programs().Name); err == nil && end.Entry < 0 {
+		return a.Name.lost(a.Name.Programs(), "its programs")
+	}
 	return a.follow(ctx, func() bool {
 		changed()
 		return false

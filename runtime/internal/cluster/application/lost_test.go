@@ -1,6 +1,8 @@
 package application
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -60,6 +62,30 @@ func TestOnlyWhatHasLostEntriesIsLost(t *testing.T) {
 		t.Fatal(err)
 	}
 	check("after a write and a deploy", true)
+}
+
+func TestAWatchTellsThatTheProgramsAreLost(t *testing.T) {
+	t.Parallel()
+	server := pulsartest.New(t)
+	a, err := Create(t.Context(), connect(t, server), "a", 1, version(t, ""))
+	if err != nil {
+		t.Fatal(err)
+	}
+	watch := func() error {
+		a.client = connect(t, server) // one that knows nothing of the topic as it was
+		ctx, stop := context.WithCancel(t.Context())
+		defer stop()
+		return a.Watch(ctx, stop)
+	}
+	programs := server.Topic(a.Name.Programs().Name)
+	server.Admin(t, http.MethodPut, programs+"/unload", nil) // which begins an empty ledger
+	if err := watch(); !errors.Is(err, context.Canceled) {
+		t.Errorf("after an unload: %v", err)
+	}
+	server.Admin(t, http.MethodDelete, programs+"?force=true", nil)
+	if err := watch(); !strings.Contains(fmt.Sprint(err), "has been deleted, and with it its programs") {
+		t.Errorf("after its deletion: %v", err)
+	}
 }
 
 func TestANamespaceThatIsGeoReplicatedIsRefused(t *testing.T) {

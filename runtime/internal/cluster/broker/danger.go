@@ -36,9 +36,6 @@ func (c *Client) Audit(ctx context.Context, t Topic) (Audit, error) {
 	if err != nil && !exposed {
 		return Audit{}, err
 	}
-	if exposed {
-		a.Set = nil
-	}
 	if t.Deduplicate {
 		partitions, err := c.LookUp(ctx, t.Name)
 		return a, cmp.Or(err, c.deduplicateAll(ctx, partitions))

@@ -7,8 +7,8 @@ import (
 
 type turnsKey struct{}
 
-// Paced returns a context under which [Client.Audit], [Client.Glance] and [Client.Expiry] wait for a
-// turn before each question to the admin API. Those who share the channel share its rate. A repair does not wait.
+// Paced returns a context under which [Client.Audit], [Client.Glance] and [Client.Expiry] wait for a turn
+// before each question to the admin API. Those who share the channel share its rate. A repair does not wait.
 func Paced(ctx context.Context, turns <-chan time.Time) context.Context {
 	return context.WithValue(ctx, turnsKey{}, turns)
 }

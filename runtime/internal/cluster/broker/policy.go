@@ -116,32 +116,35 @@ func (t Topic) policies() (all []policy) {
 // the role does not administer the tenant, or the broker has no policies for single topics.
 func mayNot(err error) bool { return errors.Is(err, ErrDenied) || errors.Is(err, errDisabled) }
 
+// maxPolicyRounds is far above the rounds in which nodes that set up one topic together stop undoing each other's writes.
+const maxPolicyRounds = 20
+
 // setPolicies writes the policies that do not hold, until all do, and returns their names. A broker applies one a
-// moment after it has answered, and may lose it to another node that sets another policy of the topic.
+// moment after it has answered, and may lose it to a write of another policy of the topic in that moment. So each is
+// waited for before the next, and all are read again in case another node was writing too.
 func (c *Client) setPolicies(ctx context.Context, name topicName, policies []policy) (set []string, err error) {
-	for ; len(policies) > 0; policies = policies[1:] {
-		awaitTurn(ctx)
-		if holds, err := c.holds(ctx, name, policies[0]); err != nil {
-			return nil, err
-		} else if !holds {
-			break
+	for range maxPolicyRounds {
+		before := len(set)
+		for _, p := range policies {
+			if len(set) == 0 {
+				awaitTurn(ctx)
+			}
+			err := retry(ctx, "set the "+p.name+" of "+name.full, func() (bool, error) {
+				if holds, err := c.holds(ctx, name, p); holds || err != nil {
+					return true, err
+				}
+				set = append(set, p.name)
+				return false, c.setPolicy(ctx, name, p)
+			})
+			if err != nil {
+				return nil, err
+			}
+		}
+		if len(set) == before {
+			return slices.Compact(slices.Sorted(slices.Values(set))), nil
 		}
 	}
-	err = retry(ctx, "set the policies of "+name.full, func() (done bool, err error) {
-		done = true
-		for _, p := range policies {
-			holds, err := c.holds(ctx, name, p)
-			if err == nil && !holds {
-				done, set = false, append(set, p.name)
-				err = c.setPolicy(ctx, name, p)
-			}
-			if err != nil {
-				return false, err
-			}
-		}
-		return done, nil
-	})
-	return slices.Compact(slices.Sorted(slices.Values(set))), err
+	return nil, fmt.Errorf("cannot set the policies of %s: they keep being undone; set them with pulsar-admin, on the namespace", name.full)
 }
 
 func (c *Client) holds(ctx context.Context, name topicName, p policy) (bool, error) {
