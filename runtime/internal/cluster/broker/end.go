@@ -65,17 +65,3 @@ func (c *Client) Schema(ctx context.Context, topic string, version int64) (Schem
 	s, err := host.reader.Schema(ctx, c.Qualify(topic), version)
 	return s, c.explain(fmt.Sprintf("read version %d of the schema of %s", version, c.Qualify(topic)), err)
 }
-
-// CountPartitions returns how many partitions a topic has. A plain topic has one, and so may one that does not exist.
-func (c *Client) CountPartitions(ctx context.Context, topic string) (int, error) {
-	found := make(chan int, 1)
-	err := await(ctx, func() error {
-		partitions, err := c.pulsar.TopicPartitions(c.Qualify(topic))
-		found <- len(partitions)
-		return err
-	})
-	if err != nil {
-		return 0, c.explain("count the partitions of "+c.Qualify(topic), err)
-	}
-	return <-found, nil
-}

@@ -3,6 +3,7 @@ package consume
 import (
 	"context"
 	"crypto/rand"
+	"slices"
 	"sync"
 
 	"cep/runtime/internal/cluster/record"
@@ -52,6 +53,7 @@ type Consumer struct {
 	held    int64
 	meter   meter
 	taken   record.Position // the last entry to leave the queue
+	huge    record.Position // the last of those with a hugeBatch
 }
 
 // Subscribe opens a consumer. The broker sends it nothing before it first receives.
@@ -60,7 +62,7 @@ func (c *Client) Subscribe(ctx context.Context, s Subscription) (*Consumer, erro
 	if err != nil {
 		return nil, err
 	}
-	consumer := &Consumer{client: c, conn: n, subscription: s, arrived: make(chan struct{}, 1), taken: s.After}
+	consumer := &Consumer{client: c, conn: n, subscription: s, arrived: make(chan struct{}, 1), taken: s.After, huge: record.Origin}
 	consumer.alive, consumer.end = context.WithCancelCause(n.alive)
 	if err := consumer.attach(ctx); err != nil {
 		go consumer.Close() // The broker may yet grant it.
@@ -170,6 +172,9 @@ func (c *Consumer) poll(willWait bool) (e entry, ok bool) {
 		if ok = !inOrder || e.position.After(c.taken); ok {
 			c.taken = e.position
 		}
+		if e.permits() >= hugeBatch {
+			c.huge = e.position
+		}
 	}
 	var permits int64
 	if !c.flooded {
@@ -203,6 +208,12 @@ func (c *Consumer) request(ctx context.Context, numbered func(request, consumer 
 // Ack acknowledges whole entries of a range, and waits for the broker's answer.
 func (c *Consumer) Ack(ctx context.Context, entries []record.Position) error {
 	_, err := c.request(ctx, func(request, consumer uint64) command { return ackCommand(request, consumer, entries) })
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if err == nil && !c.flooded && slices.Contains(entries, c.huge) {
+		c.discard()
+		go c.startOver()
+	}
 	return err
 }
 

@@ -3,6 +3,9 @@ package consume
 const (
 	// maxPermits is enough for a few full batches, and well below the 50,000 messages that may be unacknowledged.
 	maxPermits = 10_000
+	// hugeBatch is half of that limit. Pulsar 3.0 may leave a consumer blocked for good once it has acknowledged
+	// an entry of so many messages, so it then subscribes again.
+	hugeBatch = 25_000
 	// entryOverhead is about what an entry takes in a queue, beside its bytes.
 	entryOverhead = 256
 	// memory is the number of entries over which a meter takes its averages.
