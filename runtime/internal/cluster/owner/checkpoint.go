@@ -49,6 +49,7 @@ func (o *owner) writeCheckpoint() (c *checkpoint, err error) {
 	if err := o.sink.flush(); err != nil {
 		return nil, err
 	}
+	o.countRefused()
 	c = &checkpoint{log: o.position, step: o.step}
 	c.full, err = o.slot.Checkpoint(o.position, func(data []byte) (err error) {
 		c.last, err = o.lease.State.Send(o.lease.Ctx, data)
