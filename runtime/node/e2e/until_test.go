@@ -11,16 +11,14 @@ import (
 
 func TestAClockRowInTheFutureLeavesLiveEventsOnTime(t *testing.T) {
 	t.Parallel()
-	c := newCluster(t, pulsartest.New(t), write(t, "pings.cep", pings), "--slots", "1", "--idle", "never")
+	c := newCluster(t, pulsartest.New(t), write(t, "pings.cep", pings+`channel events: Ping from "events" lateness 5s`), "--slots", "1", "--idle", "never")
 	c.add()
 	tail := c.cep("tail")
-	c.send(ping("first", time.Now()), "--until", "50m")
-	tail.prints(1)
+	c.send(ping("first", time.Now().Add(-2*time.Minute)), "--until", "50m")
+	tail.prints(2) // the event, and then its absence
 
-	// It is a second on its way, so a clock that followed the real time would have passed it.
-	live := ping("live", time.Now())
-	time.Sleep(time.Second)
-	c.send(live, "--until", "0s")
+	// It is within the lateness, but a clock that followed the real time would have passed it.
+	c.send(ping("live", time.Now().Add(-time.Second)), "--until", "0s")
 	c.until("the second event", func(s status.Cluster) bool { return s.Counts.Late > 0 || strings.Contains(tail.out.String(), "live") })
 	if letters := c.published("--rejected"); len(letters) > 0 {
 		t.Errorf("got the dead letters %s", letters)

@@ -18,8 +18,6 @@ import (
 const (
 	// sendPatience is how long a sender waits for the broker before it says so.
 	sendPatience = 5 * time.Second
-	// longestUntil is how long a sender waits for the time of --until to come.
-	longestUntil = 10 * time.Second
 )
 
 // A Sender publishes rows to a program's input topics.
@@ -30,7 +28,6 @@ type Sender struct {
 	producers map[string][]partitionProducer // by topic
 	newest    int64                          // the time of the newest event
 	failure   error                          // of the first producer that ended
-	warned    bool                           // of a `$clock` row in the future
 }
 
 type partitionProducer struct {
@@ -75,7 +72,7 @@ func (s *Sender) open(ctx context.Context, name application.Name) error {
 // Send starts a row on its way.
 func (s *Sender) Send(ctx context.Context, row files.Row) error {
 	if row.Clock {
-		return s.sendClock(ctx, row.Time, row.Payload)
+		return s.sendClock(ctx, row.Payload)
 	}
 	s.newest = max(s.newest, row.Time)
 	producers := s.producers[s.net.Channels[row.Channel].From]
@@ -89,12 +86,7 @@ func (s *Sender) SendUntil(ctx context.Context, until files.Until) error {
 	if relative := until.Instant(0) != until.Instant(1); relative && s.newest == math.MinInt64 {
 		return Usagef("--until with a duration counts from the last event, and there was none: give a time")
 	}
-	instant := until.Instant(s.newest)
-	// A row runs the clock no further than the time at which it is published.
-	if wait := time.Until(time.Unix(0, instant)); wait <= longestUntil {
-		time.Sleep(wait)
-	}
-	return s.sendClock(ctx, instant, codec.AppendClock(nil, instant))
+	return s.sendClock(ctx, codec.AppendClock(nil, until.Instant(s.newest)))
 }
 
 // Flush waits until all that was sent is stored.
@@ -103,12 +95,7 @@ func (s *Sender) Flush(ctx context.Context) error {
 }
 
 // sendClock sends a `$clock` row to every partition, since it moves only the one that it is in.
-func (s *Sender) sendClock(ctx context.Context, instant int64, row []byte) error {
-	if at := time.Unix(0, instant); !s.warned && time.Until(at) > time.Second {
-		s.warned = true
-		fmt.Fprintf(s.notes, "cep: %s is in the future, so the clock runs only up to now, which keeps live events on time; "+
-			"later timers fire as events come, or in silence unless --idle is never\n", at.UTC().Format(time.RFC3339))
-	}
+func (s *Sender) sendClock(ctx context.Context, row []byte) error {
 	return s.each(func(p partitionProducer) error { return s.send(ctx, p, broker.Outgoing{Payload: row}) })
 }
 

@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"strings"
 	"testing"
-	"time"
 
 	"cep/runtime/internal/cluster/broker"
 	"cep/runtime/internal/live/files"
@@ -48,28 +47,6 @@ func TestSendNamesWhatStopsIt(t *testing.T) {
 				t.Errorf("got the error %q", err)
 			}
 		})
-	}
-}
-
-func TestUntilInTheFuture(t *testing.T) {
-	a := newApp(t)
-	s, notes := a.sender()
-	follower, err := a.client.Follow(a.ctx, "events", broker.Earliest)
-	a.check(err)
-	send := func(text string) broker.Message {
-		var until files.Until
-		a.check(until.UnmarshalText([]byte(text)))
-		a.check(s.SendUntil(a.ctx, until))
-		m, err := follower.Next(a.ctx)
-		a.check(err)
-		return m
-	}
-	soon := time.Now().Add(2 * time.Second).Truncate(time.Millisecond)
-	if m := send(soon.Format(time.RFC3339Nano)); m.PublishTime.Before(soon) || notes.Len() > 0 {
-		t.Errorf("a row for %v was published at %v, with the notes %q", soon, m.PublishTime, notes)
-	}
-	if send(soon.Add(50 * time.Minute).Format(time.RFC3339)); !strings.Contains(notes.String(), "is in the future") {
-		t.Errorf("the notes are %q", notes)
 	}
 }
 

@@ -51,7 +51,7 @@ type Clock struct {
 
 	polled     bool  // this leader has applied a poll
 	askedAt    int64 // the time of the last
-	counted int64 // and of the last that was applied
+	counted    int64 // and of the last that was applied
 	askedAcked int64 // when one last wanted the mark-delete position of a partition that was stuck
 	awaited    *Poll // waits for its barrier
 	sealing    bool  // the next step waits for that barrier

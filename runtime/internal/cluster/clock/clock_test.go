@@ -118,6 +118,13 @@ func TestClockRowsNeverPassTheRealTime(t *testing.T) {
 	r.wantTime(ahead + 1)
 }
 
+func TestAClockRowInTheFutureLeavesRoomForLiveEvents(t *testing.T) {
+	r := newRig(t, 2, record.Never, plain)
+	r.clockRow(r.now + 3000*second)
+	r.pass(10 * second)
+	r.wantBetween(time.Duration(r.now-r.tick().Until), 2*time.Second, 2150*time.Millisecond) // the lateness, and a second
+}
+
 func TestProducersMayReturnAfterAnOutage(t *testing.T) {
 	for _, c := range []struct{ outage, calm time.Duration }{
 		{time.Second, 0}, {10 * time.Second, 10 * time.Second}, {time.Hour, time.Minute},

@@ -53,18 +53,26 @@ func (c *Clock) ranOnAfter(since, now int64) int64 {
 
 // timeOf returns the time below which a partition will have no more events, unless they are late.
 func (c *Clock) timeOf(in *input) (int64, record.Cause) {
-	own, cause := in.timeAt(in.Newest, in.Mark)
+	own, cause := c.timeAt(in, in.Newest, in.Mark)
 	if c.idle(in) {
 		// What was sent to it along with the others' events of that moment has had the idle time to arrive.
 		then := c.history.at(in.caughtUp - c.options.Idle)
-		if borrowed, _ := in.timeAt(then.newest, then.mark); borrowed > own {
+		if borrowed, _ := c.timeAt(in, then.newest, then.mark); borrowed > own {
 			return borrowed, record.Idling
 		}
 	}
 	return own, cause
 }
 
-func (in *input) timeAt(newest, mark int64) (int64, record.Cause) {
+// transitTime is how long a live event may take to reach the broker, while a `$clock` row runs the clock.
+const transitTime = int64(time.Second)
+
+// timeAt returns a partition's time, given its newest event and `$clock` row. A row that is still in the future runs
+// the clock at the real rate, but as far behind as leaves live events on time.
+func (c *Clock) timeAt(in *input, newest, mark int64) (int64, record.Cause) {
+	if mark > c.state.Polled {
+		mark = order.Add(in.caughtUp, -order.Add(in.lateness, transitTime))
+	}
 	if t := order.Add(newest, -in.lateness); t >= mark {
 		return t, record.NewerEvents
 	}

@@ -87,7 +87,7 @@ func (c *Clock) inputWaitedFor() Stall {
 	s, partition := &c.state, slowest.Seen.Partition
 	newest, _ := c.newest()
 	switch {
-	case least > s.Polled:
+	case slowest.Mark > s.Polled:
 		return waitFor(kindSilence, "check the leader's time of day", "the real time to reach a $clock row")
 	case newest == record.LongAgo:
 		return waitFor(kindSilence, "send events of a type that the program declares", "the first event")

@@ -1,10 +1,8 @@
 package intake
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
-	"time"
 
 	"cep/internal/codec"
 	"cep/lang/value"
@@ -17,8 +15,6 @@ const (
 	itemOverhead = 72
 	// maxText is the most of a message's key, or of a cause, that a dead letter keeps.
 	maxText = 16 << 10
-	// publishSlack is how far a publish time may lag: it is in milliseconds, and a batch has that of its first message.
-	publishSlack = int64(time.Second)
 )
 
 // A stream is what an intake has seen of one partition.
@@ -129,9 +125,8 @@ func (in *Intake) read(t *taking, r *reader, c channel) (record.Reason, string) 
 			in.counts.OtherTags++
 		}
 	case row.Kind == codec.Clock:
-		// A mark in the future would hold the clock at the real time until then, and make live input late.
-		if row.Time > min(horizon, order.Add(cmp.Or(t.PublishTime, t.now), publishSlack)) {
-			row.Time = t.arrival
+		if row.Time > horizon {
+			row.Time = t.arrival // to follow the real time for years would pass for silence at every stall
 		}
 		s.span.Mark = max(s.span.Mark, row.Time+1)
 		if s.span.Mark > s.mark {

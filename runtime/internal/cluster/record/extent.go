@@ -24,8 +24,9 @@ type Extents []Extent
 
 // Union returns the set with more entries, which may come in any order and overlap. It may change its own.
 func (set Extents) Union(more ...Extent) Extents {
-	all := append(set, more...)
-	slices.SortFunc(all, func(a, b Extent) int { return a.First.Compare(b.First) })
+	set = append(set, more...)
+	slices.SortFunc(set, func(a, b Extent) int { return a.First.Compare(b.First) })
+	all := set
 	set = all[:0]
 	for _, e := range all {
 		if n := len(set); n > 0 && e.Adjoins(set[n-1].Last()) {
