@@ -7,7 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"cep/runtime/internal/cluster/broker"
 	"cep/runtime/internal/live/files"
 )
 
