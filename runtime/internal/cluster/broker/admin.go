@@ -110,6 +110,9 @@ func adminRefusal(host, action string, status int, content []byte) error {
 	case status == http.StatusUnauthorized && reason == "":
 		// The API proper also says 401 when it means 403, but gives a reason.
 		return failf(ErrCredentials, "Pulsar's admin API at %s refused the credentials: %s", host, credentialsCure)
+	case status == http.StatusForbidden && bytes.Contains(content, []byte("AdminProxyHandler")):
+		// The proxy's own error page names its servlet. A broker's denial passes through it unchanged.
+		return failf(ErrUnreachable, "cannot %s: Pulsar's proxy at %s has no broker: check that its brokers are running", action, host)
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:
 		return failf(ErrDenied, "cannot %s: permission denied; %s", action, permissionCure)
 	case limitIn(reason) != nil:

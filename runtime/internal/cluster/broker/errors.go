@@ -57,8 +57,12 @@ func (c *Client) explain(action string, err error) error {
 	case containsAny(text, "needs to be prefixed by the authentication role"):
 		return failf(ErrDenied, "cannot %s: the namespace wants each subscription's name to begin with the role's, and cep's names are fixed; "+
 			"have an administrator run `pulsar-admin namespaces set-subscription-auth-mode %s --subscription-auth-mode None`", action, c.namespace)
-	case containsAny(text, "ServiceNotReady") && c.pulsar.all[0].settings.listener != "": // The client drops a lookup's reason.
-		return failf(ErrUnreachable, "cannot %s: no broker is ready for it; if that lasts, check --listener against the brokers' advertisedListeners", action)
+	case containsAny(text, "ServiceNotReady"):
+		cure := "check that its brokers are running"
+		if c.pulsar.all[0].settings.listener != "" { // The client drops a lookup's reason.
+			cure += ", and that their advertisedListeners have the name in --listener"
+		}
+		return failf(ErrUnreachable, "cannot %s: Pulsar at %s has no broker ready (%s); if that lasts, %s", action, c.url, text, cure)
 	case containsAny(text, "existing shared producers"):
 		return failf(ErrBusy, "cannot %s: a producer that is not cep's is connected to it, such as a geo-replicator; "+
 			"disconnect it, or use a --namespace that is not replicated", action)
@@ -103,6 +107,8 @@ func unreachable(place, reason, cure string) error {
 		cure = "use a host name that its certificate lists, and check the certificate's dates"
 	case containsAny(reason, "frame") && containsAny(reason, "i/o timeout"):
 		reason, cure = fmt.Sprintf("no answer within %v", keepAlive), "check the port, and that the broker is not frozen or overloaded"
+	case reason == context.DeadlineExceeded.Error():
+		reason = fmt.Sprintf("no answer within %v", dialTimeout)
 	case containsAny(reason, "EOF", "reset by peer", "TLS handshake", "HTTP response", "frame"):
 		cure = "check the port, whether it uses TLS, and whether it wants a client certificate"
 	}
