@@ -29,6 +29,10 @@ func (o *Options) flushBytes() int { return int(min(4*o.queueBytes(), 4<<20)) }
 // windowBytes is how much input the node may send to wait for the clock, before its intake pauses.
 func (o *Options) windowBytes() int64 { return min(max(o.sessionBytes()/8, 8<<20), 64<<20) }
 
+// carryBytes is how much of its frames a node may send through the clock. At most one node for each slot has any,
+// so a commit has at most 1 MiB of them. Beyond 64 KiB, the slots' logs are as cheap.
+func (n *node) carryBytes() int { return min(1<<20/n.app.Slots, 64<<10) }
+
 // slotMemory is one slot's share. In a small cluster a node has every slot that it may, as its owner or its standby.
 func (n *node) slotMemory() int64 {
 	slots := n.app.Slots

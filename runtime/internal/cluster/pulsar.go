@@ -24,6 +24,7 @@ type pulsar struct {
 	app     *application.Application
 	topics  *application.Catalog
 	log     *slog.Logger
+	starts  sync.Map // of link.Seat to the position after which its state last began
 	schemas sync.Map // of schemaKey to *schema.Decoder
 }
 
@@ -34,8 +35,16 @@ func (p *pulsar) pair(s link.Seat) application.Pair {
 	return p.app.Name.Slot(s.Slot)
 }
 
+// StateCursor does without the admin API for a seat that the node has followed before. To begin too early is only slower.
 func (p *pulsar) StateCursor(ctx context.Context, s link.Seat) (broker.Cursor, error) {
-	return p.app.StateCursor(ctx, p.pair(s).State)
+	cursor, err := p.app.StateCursor(ctx, p.pair(s).State)
+	if err == nil {
+		p.starts.Store(s, cursor.Acked)
+	} else if start, known := p.starts.Load(s); known && errors.Is(err, broker.ErrUnreachable) {
+		cursor.Acked = start.(record.Position)
+		cursor.Last, err = p.client.End(ctx, p.pair(s).State.Name)
+	}
+	return cursor, err
 }
 
 func (p *pulsar) FollowState(ctx context.Context, s link.Seat, after record.Position) (link.Reader, error) {

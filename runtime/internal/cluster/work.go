@@ -30,7 +30,9 @@ func (n *node) startWorker(ctx context.Context) *worker.Worker {
 		Name: n.name, Runner: task.System, Health: n.registry, Log: n.log,
 		Broker: &pulsar{client: n.client, app: n.app, topics: n.topics, log: n.log},
 		Slots:  n.app.Slots, Programs: n.app.Programs, Latest: n.app.Latest, Idle: idle,
-		Intake:  feed.Options{Consumers: o.Consumers, MaxAhead: int64(o.MaxAhead), FlushBytes: o.flushBytes(), Window: o.windowBytes()},
+		Intake: feed.Options{
+			Consumers: o.Consumers, MaxAhead: int64(o.MaxAhead), FlushBytes: o.flushBytes(), Carry: n.carryBytes(), Window: o.windowBytes(),
+		},
 		Storage: n.slotStorage, CheckpointInterval: checkpointInterval,
 		Changed: func() { n.changed.Signal(); n.reports.Signal() },
 		Failed:  n.restDisk,

@@ -27,7 +27,7 @@ import (
 // MaxSlots bounds the slots of an application, those of all zones together. The clock takes the last seat.
 const MaxSlots = member.MaxSeats - 1
 
-// keepLoaded is how many versions before the one last asked for stay loaded.
+// keepLoaded is how many versions stay loaded, of those before the one last asked for and before the latest.
 const keepLoaded = 4
 
 // ErrNotFound is the error for an application that no node has created.
@@ -211,7 +211,7 @@ func (a *Application) Version(ctx context.Context, number int) (*Version, error)
 		}
 		a.loaded[number] = v
 		for old := range a.loaded {
-			if old < number-keepLoaded {
+			if old < number-keepLoaded || old > number && old < len(a.entries)-keepLoaded {
 				delete(a.loaded, old)
 			}
 		}

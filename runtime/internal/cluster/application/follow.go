@@ -15,7 +15,7 @@ const readTimeout = 20 * time.Second
 // It calls changed at the start and after each.
 func (a *Application) Watch(ctx context.Context, changed func()) error {
 	// A node can run on what it has read, and would else hide that no other can start.
-	if end, err := a.client.End(ctx, a.Name.Programs().Name); err == nil && end.Entry < 0 {
+	if end, err := a.client.End(ctx, a.Name.Programs().Name); err == nil && end.Entry < 0 && a.client.IsEmpty(ctx, a.Name.Programs().Name) {
 		return a.Name.lost(a.Name.Programs(), "its programs")
 	}
 	return a.follow(ctx, func() bool {

@@ -70,7 +70,7 @@ func TestIntakeGetsTheKeysOfItsRange(t *testing.T) {
 		}
 		f.check(in.Ack(f.ctx, acksOf(messages)))
 	}
-	if cursor := must(f.Cursor(f.ctx, partition, "app")); !cursor.CaughtUp() {
+	if cursor := must(f.Cursor(f.ctx, partition, "app")); !cursor.caughtUp() {
 		t.Errorf("after all acknowledgements, the cursor is %+v", cursor)
 	}
 }
@@ -88,7 +88,7 @@ func TestBatchGoesWholeToItsFirstKeyAndIsAcknowledgedWithItsLastMessage(t *testi
 		}
 	}
 	f.check(in.Ack(f.ctx, acksOf(batch[:2])))
-	if cursor := must(f.Cursor(f.ctx, "in", "app")); cursor.CaughtUp() {
+	if cursor := must(f.Cursor(f.ctx, "in", "app")); cursor.caughtUp() {
 		t.Errorf("before the end of a batch is acknowledged: %+v", cursor)
 	}
 	f.check(in.Ack(f.ctx, acksOf(batch[2:])))
@@ -133,7 +133,7 @@ func TestOddMessagesDoNotHoldTheCursor(t *testing.T) {
 		messages := f.receive(in, 1)
 		f.check(in.Ack(f.ctx, acksOf(messages)))
 		readable := string(messages[0].Payload) == string(test.payload)
-		if cursor := must(f.Cursor(f.ctx, "in", "app")); !cursor.CaughtUp() || cursor.Acked != messages[0].Position || readable != test.readable {
+		if cursor := must(f.Cursor(f.ctx, "in", "app")); !cursor.caughtUp() || cursor.Acked != messages[0].Position || readable != test.readable {
 			t.Errorf("a %s message at %v: readable %v, cursor %+v", test.name, messages[0].Position, readable, cursor)
 		}
 	}

@@ -129,3 +129,5 @@ func wantError(t *testing.T, err, kind error, words ...string) {
 }
 
 func errorOf[T any](_ T, err error) error { return err }
+
+func (c Cursor) caughtUp() bool { return !c.Last.After(c.Acked) }

@@ -63,7 +63,8 @@ func (c *Client) ReadCompacted(ctx context.Context, partition string, after, thr
 	defer h.Close()
 	var messages []Message
 	for had := 0; had == 0 || bytes > 0; had = len(messages) {
-		if messages, err = consumer.ReceiveThrough(ctx, messages, through); errors.Is(err, io.EOF) {
+		messages, err = consumer.ReceiveThrough(ctx, messages, through)
+		if errors.Is(err, io.EOF) || errors.Is(err, consume.ErrEmpty) && c.IsEmpty(ctx, partition) {
 			return messages, through, nil
 		} else if err != nil {
 			return nil, after, h.failedToRead(ctx, err)

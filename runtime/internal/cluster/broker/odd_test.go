@@ -66,7 +66,7 @@ func TestOddEntriesAreGivenOrExplainedAlikeByIntakeAndFollower(t *testing.T) {
 			t.Errorf("want %s; the intake gave %s at %v, and the follower %s at %v", want[i], describe(m), m.Position, describe(followed), followed.Position)
 		}
 	}
-	if cursor := must(f.Cursor(f.ctx, "in", "app")); !cursor.CaughtUp() {
+	if cursor := must(f.Cursor(f.ctx, "in", "app")); !cursor.caughtUp() {
 		t.Errorf("after all acknowledgements, the cursor is %+v", cursor)
 	}
 	between := got[slices.Index(want, `"between"`)].Position
@@ -81,7 +81,7 @@ func TestTheFirstChunksOfAMessageThatNeverEndsAreAcknowledged(t *testing.T) {
 	in := must(f.OpenIntake(f.ctx, "in", "app", everyKey, 1))
 	received := make(chan []Message)
 	go func() { messages, _ := in.Receive(f.ctx, nil); received <- messages }()
-	f.eventually("the chunk is acknowledged", func() bool { return must(f.Cursor(f.ctx, "in", "app")).CaughtUp() })
+	f.eventually("the chunk is acknowledged", func() bool { return must(f.Cursor(f.ctx, "in", "app")).caughtUp() })
 
 	f.server.PublishRaw(t, "in", nil, raw{ChunkOf: "a", Chunk: 1, Chunks: 2, Body: " and half", Published: published})
 	if got := <-received; len(got) != 1 || string(got[0].Payload) != "half and half" {

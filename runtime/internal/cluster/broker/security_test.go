@@ -60,8 +60,8 @@ func (f fixture) useEverything() {
 	f.write(input, "a")
 	intake := must(f.OpenIntake(f.ctx, input, "app", everyKey, 1))
 	f.check(intake.Ack(f.ctx, acksOf(f.receive(intake, 1))))
-	if cursor, usage := must(f.Cursor(f.ctx, input, "app")), must(f.Usage(f.ctx, input, "app")); !cursor.CaughtUp() || usage.Backlog != 0 {
-		f.t.Errorf("got %+v and %+v", cursor, usage)
+	if cursor := must(f.Cursor(f.ctx, input, "app")); !cursor.caughtUp() {
+		f.t.Errorf("the cursor is %+v", cursor)
 	}
 	lock := must(f.Lock(f.ctx, state, "owner"))
 	f.check(lock.AckThrough(f.ctx, must(must(f.OpenFence(f.ctx, state)).Append(f.ctx, []byte("claim")))))

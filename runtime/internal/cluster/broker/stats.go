@@ -2,6 +2,7 @@ package broker
 
 import (
 	"context"
+	"errors"
 	"net/url"
 )
 
@@ -17,9 +18,6 @@ type Cursor struct {
 	Compacted bool
 	Horizon   Position
 }
-
-// CaughtUp reports whether every message has been acknowledged.
-func (c Cursor) CaughtUp() bool { return c.Acked.Compare(c.Last) >= 0 }
 
 // Cursor reads a subscription's place. With no subscription named, Acked is [Earliest].
 func (c *Client) Cursor(ctx context.Context, partition, subscription string) (Cursor, error) {
@@ -51,19 +49,18 @@ func (c *Client) Cursor(ctx context.Context, partition, subscription string) (Cu
 	return Cursor{}, failf(ErrNotFound, "%s has no subscription %s", c.Qualify(partition), subscription)
 }
 
-// Usage is what a partition holds.
-type Usage struct {
-	Backlog int64 // entries that the subscription has not acknowledged; a batch is one
-	Bytes   int64 // stored, including what is acknowledged and not yet deleted
+// IsEmpty reports whether the admin API confirms that a partition has no entries. [Client.End] alone says so of one
+// that is being unloaded too.
+func (c *Client) IsEmpty(ctx context.Context, partition string) bool {
+	cursor, err := c.Cursor(ctx, partition, "")
+	return errors.Is(err, ErrNotFound) || err == nil && cursor.Last.Entry < 0 && !cursor.Compacted
 }
 
 type topicStats struct {
-	StorageSize                                  int64
 	DeduplicationStatus                          string
 	BacklogQuotaLimitSize, BacklogQuotaLimitTime int64
 	Replication                                  map[string]struct{} // by remote cluster
 	Subscriptions                                map[string]struct {
-		MsgBacklog          int64
 		LastExpireTimestamp int64
 		IsReplicated        bool
 	}
@@ -73,10 +70,4 @@ func (c *Client) stats(ctx context.Context, partition string) (topicStats, error
 	var stats topicStats
 	err := c.get(ctx, "statistics", partition, "/stats?getPreciseBacklog=true&subscriptionBacklogSize=false&excludePublishers=true&excludeConsumers=true", &stats)
 	return stats, err
-}
-
-// Usage reads a partition's size, and the backlog of a subscription if it has that one.
-func (c *Client) Usage(ctx context.Context, partition, subscription string) (Usage, error) {
-	stats, err := c.stats(ctx, partition)
-	return Usage{stats.Subscriptions[subscription].MsgBacklog, stats.StorageSize}, err
 }

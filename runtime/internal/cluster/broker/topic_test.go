@@ -28,7 +28,7 @@ func TestEnsureLeavesWhatExists(t *testing.T) {
 	}
 	wantError(t, errorOf(f.OpenAppender(f.ctx, "in")), errPartitioned, "plain topic")
 	wantError(t, errorOf(f.Cursor(f.ctx, want[0], "other")), ErrNotFound, "other")
-	if cursor := must(f.Cursor(f.ctx, want[0], "app")); !cursor.CaughtUp() || cursor.Last.Entry != -1 {
+	if cursor := must(f.Cursor(f.ctx, want[0], "app")); !cursor.caughtUp() || cursor.Last.Entry != -1 {
 		t.Errorf("an empty partition has the cursor %+v", cursor)
 	}
 }
@@ -164,7 +164,7 @@ func TestNamesStayNames(t *testing.T) {
 	const topic, subscription = "odd name?#%+é", "app:1 ?+é"
 	f.ensure(Topic{Name: topic, Subscription: subscription})
 	at := f.write(topic, "a")
-	if cursor := must(f.Cursor(f.ctx, topic, subscription)); cursor.Last != at[0] || cursor.CaughtUp() {
+	if cursor := must(f.Cursor(f.ctx, topic, subscription)); cursor.Last != at[0] || cursor.caughtUp() {
 		t.Errorf("wrote at %v, but the cursor is %+v", at, cursor)
 	}
 	f.expect(must(f.OpenLog(f.ctx, topic, subscription, Earliest)), "a")

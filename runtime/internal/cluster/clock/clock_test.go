@@ -196,7 +196,7 @@ func TestOnlySoManyStepsAreMadeAheadOfASlot(t *testing.T) {
 	r.pass(100 * ms)
 	r.absent = func(id record.SlotID) bool { return id.Index == 1 }
 	before := r.step.Number
-	for i := range int64(100) {
+	for i := range int64(2 * maxLead) {
 		r.event(0, past+i)
 		r.pass(10 * ms)
 	}
@@ -204,6 +204,28 @@ func TestOnlySoManyStepsAreMadeAheadOfASlot(t *testing.T) {
 		t.Errorf("after step %d came step %d, and %d is saved", before, r.step.Number, state.Saved)
 	}
 	r.wantWaiting("slot 1 to run tick")
+}
+
+func TestAStateOfFormat1GoesOnFromItsTickAfterABarrier(t *testing.T) {
+	for released, want := range []int{0, 1, 1} {
+		r := newRig(t, 1, second, plain+` rule again global { on Seen emit Again { n: 1 } }`)
+		r.event(0, past)
+		r.pass(100 * ms)
+		old := r.committed()
+		old.Step, old.Slots, old.Saved = record.Step{Stage: released, Tick: old.Step.Tick}, nil, 0
+		old.Log.Entry = int64(len(r.log) - 1)
+		r.state, r.step = record.Encode(old), record.Step{}
+		r.succeed()
+		r.absent, r.unread = func(record.SlotID) bool { return true }, true
+		if r.pass(100 * ms); r.step.Number != 0 {
+			t.Fatalf("step %+v came before the barrier", r.step)
+		}
+		r.unread = false
+		r.event(0, past+second)
+		if r.pass(100 * ms); r.step.Number != 1 || r.step.Stage != want || r.step.Tick.Number != old.Step.Tick.Number {
+			t.Errorf("with stage %d released, it made %+v", released, r.step)
+		}
+	}
 }
 
 func TestSlotsAheadOfTheClockAreAnError(t *testing.T) {

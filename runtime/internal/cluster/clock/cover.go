@@ -72,9 +72,10 @@ func (in *input) observe(cursor Cursor, polled, now int64) {
 	in.cover(cursor.Acked, now)
 }
 
-// count says which partitions exist. One that has gone, as when a topic is made again with fewer, holds nothing up,
-// and what was reported of it takes effect. A report may be the first news of a new one, before any count has it.
-func (c *Clock) count(partitions []record.Partition) {
+// count says which partitions existed at a real time. One that has gone, as when a topic is made again with fewer,
+// holds nothing up, and what was reported of it takes effect. But a report may be the first news of a new one, and a
+// count may be a little out of date, so it must be missing for a while.
+func (c *Clock) count(partitions []record.Partition, at int64) {
 	for _, p := range partitions {
 		c.find(p)
 	}
@@ -82,12 +83,19 @@ func (c *Clock) count(partitions []record.Partition) {
 		p := in.Seen.Partition
 		_, exists := slices.BinarySearchFunc(partitions, p, record.Partition.Compare)
 		_, counted := slices.BinarySearchFunc(partitions, record.Partition{Topic: p.Topic}, record.Partition.Compare)
-		if gone := counted && !exists && c.now-minGap > in.reported; gone != in.gone {
-			in.gone, in.last, in.caughtUp = gone, nil, record.LongAgo
+		if exists || !counted {
+			c.exists(in)
+		} else if in.missing = min(in.missing, at); at >= in.missing+minGap && !in.gone {
+			in.gone, in.last, in.caughtUp = true, nil, record.LongAgo
 			c.describe(in)
-			if gone {
-				in.cover(in.Seen.Through, c.now)
-			}
+			in.cover(in.Seen.Through, c.now)
 		}
+	}
+}
+
+func (c *Clock) exists(in *input) {
+	if in.missing = record.Never; in.gone {
+		in.gone = false
+		c.describe(in)
 	}
 }

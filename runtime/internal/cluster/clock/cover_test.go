@@ -106,6 +106,19 @@ func TestAPartitionThatHasGoneHoldsNothing(t *testing.T) {
 	r.wantTime(past + 49*second)
 }
 
+func TestAPartitionThatACountHasYetToShowIsNotGone(t *testing.T) {
+	r := newRig(t, 1, second, plain)
+	r.pass(100 * ms)
+	span := record.EmptySpan(record.Partition{Topic: "events", Index: 1})
+	span.Through = record.Position{Entry: 5}
+	r.append(&record.Report{Spans: []record.Span{span}})
+	r.pass(100 * ms)
+	r.succeed()
+	if r.pass(2 * second); r.tick().Covered[1].Through != record.Origin {
+		t.Errorf("it is covered through %v", r.tick().Covered[1].Through)
+	}
+}
+
 func TestAStallIsNamedWhileInputWaits(t *testing.T) {
 	for kind, cause := range map[string]func(*rig){
 		"":          func(r *rig) { r.clockRow(past + 5*second) },

@@ -22,6 +22,9 @@ import (
 // maxVersions is how many programs intakes read for at once. A further deploy waits for the next switch.
 const maxVersions = 4
 
+// maxReadyLag is how many steps a slot may fall behind and still count as ready. It says so again at each checkpoint.
+const maxReadyLag = 1000
+
 // loadPrograms brings all that follows from the list of versions into line with it.
 func (c *Clock) loadPrograms() error {
 	s := &c.state
@@ -68,6 +71,9 @@ func (c *Clock) announced() *record.Version {
 
 func (c *Clock) stepDeploy() error {
 	s := &c.state
+	if !s.Draining { // Steps are kept for those that are ready, which must not be for ever.
+		s.Ready = slices.DeleteFunc(s.Ready, func(id record.SlotID) bool { return c.progressOf(id).Step+maxReadyLag < s.Step.Number })
+	}
 	if s.Draining && c.drained() {
 		c.schedule()
 	}

@@ -20,15 +20,16 @@ type input struct {
 	last     []sighting // the last positions that polls saw, and that are not covered
 	caughtUp int64      // all that was published before this real time is covered
 	blocked  int64      // since when an entry beyond Covered has been known, and Covered has not moved; or Never
-	gone     bool       // its topic no longer has it
+	missing  int64      // since when its topic has been without it, or Never
+	gone     bool       // and that is for good
 
-	// When it was last reported, last filled, and last asked for its mark-delete position.
-	reported, filled, askedAcked int64
+	// When it was last filled, and last asked for its mark-delete position.
+	filled, askedAcked int64
 }
 
 func newInput(stored record.Input) *input {
 	const never = record.LongAgo
-	return &input{Input: stored, caughtUp: never, blocked: record.Never, reported: never, filled: never, askedAcked: never}
+	return &input{Input: stored, caughtUp: never, blocked: record.Never, missing: record.Never, filled: never, askedAcked: never}
 }
 
 type sighting struct {
@@ -73,6 +74,7 @@ func (c *Clock) report(r *record.Report) {
 	c.hear(c.now)
 	c.lastActivity = c.now
 	c.state.Logs.Add(r.Logs...)
+	c.state.Frames = append(c.state.Frames, r.Frames...)
 	for i := range r.Spans {
 		c.noteSpan(&r.Spans[i])
 	}
@@ -84,10 +86,7 @@ func (c *Clock) report(r *record.Report) {
 
 func (c *Clock) noteSpan(span *record.Span) {
 	in := c.find(span.Partition)
-	if in.reported = c.now; in.gone {
-		in.gone = false
-		c.describe(in)
-	}
+	c.exists(in)
 	if span.Oldest <= span.Furthest && span.Furthest >= c.state.Watermark {
 		in.Heard = c.now
 	}

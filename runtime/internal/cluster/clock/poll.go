@@ -142,7 +142,7 @@ func (c *Clock) apply(p *Poll) {
 	s := &c.state
 	c.hear(p.Time)
 	c.polled, c.counted = true, p.Time
-	c.count(p.Partitions)
+	c.count(p.Partitions, p.Time)
 	for _, cursor := range p.Cursors {
 		c.find(cursor.Partition).observe(cursor, p.Time, c.now)
 	}
@@ -166,7 +166,8 @@ func (c *Clock) hear(at int64) {
 		if gap := at - s.Polled; s.Polled != record.LongAgo && gap > minGap {
 			s.GraceUntil = max(s.GraceUntil, at+min(gap, maxGrace))
 		}
-		c.uncommitted = c.uncommitted || at >= order.Add(c.committed, heartbeat)
+		// While a slot is behind, no commit can be trimmed, and that may last for days.
+		c.uncommitted = c.uncommitted || at >= order.Add(c.committed, heartbeat) && c.slowest() == s.Step.Number
 	}
 	s.Polled = max(s.Polled, at)
 }

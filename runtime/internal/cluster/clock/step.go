@@ -9,7 +9,7 @@ import (
 
 // maxLead is how many steps the clock may make beyond the slowest slot's notice. Nodes give notice ten times a second
 // when nothing waits for it, so this is some times what a healthy cluster needs.
-const maxLead = 24
+const maxLead = 64
 
 // Commit moves the clock on if it can, and returns the state to store, or nil. It must be stored before the next call.
 // The clock's log may then be acknowledged through the position.
@@ -24,7 +24,9 @@ func (c *Clock) Commit() (state []byte, log record.Position) {
 	for _, in := range c.inputs {
 		s.Inputs = append(s.Inputs, in.Input)
 	}
-	return record.Encode(s), s.Log
+	state = record.Encode(s)
+	s.Step.Frames = nil
+	return state, s.Log
 }
 
 // advance makes the next step, if slots need one and are ready for it.
@@ -90,8 +92,9 @@ func (c *Clock) tick(switched bool) {
 func (c *Clock) step(stage int) {
 	step := &c.state.Step
 	step.Number, step.Stage, step.Logs = step.Number+1, stage, slices.Clone(c.state.Logs)
+	step.Frames, c.state.Frames = c.state.Frames, nil
 	step.Awaited = stage < c.stages()-1 || step.Tick.RunningOn || len(step.Tick.Versions) > 1
-	c.uncommitted, c.sealed = true, false
+	c.uncommitted, c.sealing, c.sealed = true, false, false
 }
 
 func (c *Clock) raise(to int64, cause record.Cause) {

@@ -77,7 +77,7 @@ func (fs *Feeds) run() error {
 			return err
 		}
 		if ready != nil {
-			if err := node.Logs.Tell(ctx, ready); err != nil {
+			if _, err := node.Logs.Tell(ctx, ready); err != nil {
 				return err
 			}
 		}

@@ -2,8 +2,8 @@
 //
 // Each common slot that the node holds has a feed from each partition (feed.go). A feed hands what it receives to
 // one of the node's consumers, which turns it into frames (consumer.go). A flush stores the frames of all consumers,
-// reports them to the clock, and then acknowledges the messages (intake.go). The window bounds how far feeds may get
-// ahead of the clock (window.go).
+// reports them to the clock, and then acknowledges the messages (intake.go). Small frames go in the report
+// (carry.go). The window bounds how far feeds may get ahead of the clock (window.go).
 package feed
 
 import (
@@ -19,11 +19,13 @@ import (
 )
 
 const (
-	// A flush starts a round: up to a message for every slot, a report and a commit. So under steady input there is
-	// only one in each flushInterval. All nodes flush at its multiples, so that one tick covers what they all took.
-	flushInterval = int64(25 * time.Millisecond)
+	// A flush starts a round, so under steady input there is only one in each interval: a short one while frames are
+	// carried, and a long one while each costs a message. All nodes flush at its multiples, so that one tick covers
+	// what they all took.
+	shortInterval = int64(10 * time.Millisecond)
+	longInterval  = 3 * shortInterval
 	// After quietTime with no flush, there is nothing to be saved by waiting.
-	quietTime = 4 * flushInterval
+	quietTime = 10 * shortInterval
 	// flushesAhead is how many flushes may wait for the broker. Meanwhile the next one grows,
 	// so a broker that is slow gets fewer and larger frames.
 	flushesAhead = 3
@@ -51,6 +53,7 @@ type Options struct {
 	Consumers  int
 	MaxAhead   int64
 	FlushBytes int   // the size at which a consumer's frames are written without delay
+	Carry      int   // how many bytes of frames may be on their way through the clock
 	Window     int64 // how many bytes of events the node may have sent to wait in slots
 }
 
@@ -62,6 +65,7 @@ type Intake struct {
 	last      func() *record.Step
 	consumers []*consumer
 	window    *window
+	allowance *allowance
 
 	taken, full task.Wakeup
 }
@@ -69,7 +73,8 @@ type Intake struct {
 // New returns an intake, which reads for the programs of the step that last returns.
 func New(ctx context.Context, n *link.Node, b Broker, o Options, last func() *record.Step) *Intake {
 	in := &Intake{
-		node: n, broker: b, options: o, last: last, window: &window{limit: o.Window}, taken: task.NewWakeup(), full: task.NewWakeup(),
+		node: n, broker: b, options: o, last: last, window: &window{limit: o.Window}, allowance: &allowance{left: o.Carry},
+		taken: task.NewWakeup(), full: task.NewWakeup(),
 	}
 	for range max(o.Consumers, 1) {
 		in.consumers = append(in.consumers, in.newConsumer(ctx))
@@ -78,16 +83,19 @@ func New(ctx context.Context, n *link.Node, b Broker, o Options, last func() *re
 }
 
 // Pass frees the input that the clock has passed.
-func (in *Intake) Pass(state *record.ClockState) { in.window.pass(&state.Step.Tick, state.Horizon) }
+func (in *Intake) Pass(state *record.ClockState) {
+	in.window.pass(&state.Step.Tick, state.Horizon)
+	in.allowance.regain(state)
+}
 
 // Run flushes until the context ends.
 func (in *Intake) Run(ctx context.Context) {
 	flushing, ahead := task.NewGroup(in.node), task.NewSemaphore(flushesAhead)
 	defer flushing.Wait()
-	var flushed int64
+	flushed, interval := int64(0), longInterval
 	for in.node.Wait(ctx, in.taken, task.Forever) == nil {
 		if now := in.node.Now(); now < flushed+quietTime {
-			_ = in.node.Wait(ctx, in.full, max(now, flushed-flushed%flushInterval+flushInterval))
+			_ = in.node.Wait(ctx, in.full, max(now, flushed-flushed%interval+interval))
 		}
 		if ahead.Acquire(ctx, in.node) != nil {
 			return
@@ -100,19 +108,32 @@ func (in *Intake) Run(ctx context.Context) {
 			ahead.Release()
 			continue
 		}
-		flushed = in.node.Now()
+		flushed, interval = in.node.Now(), longInterval
+		if in.allowance.spend(f.size(), &in.last().Tick, flushed) {
+			f.carried, interval = true, shortInterval
+		}
 		flushing.Go(func() {
-			defer ahead.Release()
-			in.ship(ctx, f)
+			f.nameEntries()
+			err := in.store(ctx, f)
+			ahead.Release()
+			in.acknowledge(f, err)
 		})
 	}
 }
 
 // A flush is frames and their report, and the messages that they stand for.
 type flush struct {
-	frames []intake.Frame
-	report record.Report
-	debts  []debt
+	frames  []record.Addressed
+	carried bool
+	report  record.Report
+	debts   []debt
+}
+
+func (f *flush) size() (bytes int) {
+	for _, frame := range f.frames {
+		bytes += len(frame.Data)
+	}
+	return bytes
 }
 
 // A debt is messages of one feed that are yet to be acknowledged.
@@ -121,11 +142,9 @@ type debt struct {
 	acks []broker.Ack
 }
 
-// ship acknowledges the messages only once all is stored, since the clock may take that as proof.
-// After a failure it ends their feeds instead, so that they are delivered again.
-func (in *Intake) ship(ctx context.Context, f *flush) {
-	f.nameEntries()
-	failure := in.store(ctx, f)
+// acknowledge follows the storing of a flush, since the clock may take it as proof of that.
+// After a failure it ends the feeds instead, so that their messages are delivered again.
+func (in *Intake) acknowledge(f *flush, failure error) {
 	_ = task.Each(in.node, len(f.debts), func(i int) error {
 		d, err := f.debts[i], failure
 		if err == nil {
@@ -154,10 +173,16 @@ func (f *flush) nameEntries() {
 	}
 }
 
-// store writes the frames, and then the report that says where they are.
+// store writes the report, and first any frames that it does not carry.
 func (in *Intake) store(ctx context.Context, f *flush) (err error) {
 	if len(f.report.Spans) == 0 {
 		return nil
+	}
+	if f.carried {
+		f.report.Frames = f.frames
+		at, err := in.node.Logs.Tell(ctx, &f.report)
+		in.allowance.note(carriage{at, f.size()})
+		return err
 	}
 	shipment := in.node.Logs.NewShipment()
 	for _, frame := range f.frames {
@@ -169,5 +194,6 @@ func (in *Intake) store(ctx context.Context, f *flush) (err error) {
 	if f.report.Logs, err = shipment.Wait(ctx); err != nil {
 		return err
 	}
-	return in.node.Logs.Tell(ctx, &f.report)
+	_, err = in.node.Logs.Tell(ctx, &f.report)
+	return err
 }

@@ -43,8 +43,7 @@ const (
 // A ClockView is what the leader knows.
 type ClockView struct {
 	clock.Status
-	Slots  []record.SlotID
-	Inputs []string
+	Slots []record.SlotID
 }
 
 // NewRegistry returns one that logs problems as they come.

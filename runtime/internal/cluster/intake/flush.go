@@ -4,14 +4,8 @@ import "cep/runtime/internal/cluster/record"
 
 // A Flush is what must be stored before the messages that went into it are acknowledged.
 type Flush struct {
-	Frames []Frame
+	Frames []record.Addressed
 	Spans  []record.Span // for the report; none if there was no message
-}
-
-// A Frame is a record for a slot's log.
-type Frame struct {
-	To   record.SlotID
-	Data []byte
 }
 
 // Size returns about how many bytes the next flush will hold.
@@ -48,7 +42,7 @@ const maxSpare = 64 << 10
 type outbox struct {
 	frames map[record.SlotID]*frame
 	open   []*frame // those with items, in the order of their first
-	closed []Frame
+	closed []record.Addressed
 	size   int
 }
 
@@ -103,7 +97,7 @@ func (o *outbox) close(f *frame) {
 	for i, r := range f.runs {
 		runs[i] = record.Run{Version: r.version, Partition: r.stream.span.Partition, Items: r.items.Buf}
 	}
-	o.closed = append(o.closed, Frame{f.to, record.Encode(&record.Frame{Runs: runs})})
+	o.closed = append(o.closed, record.Addressed{To: f.to, Data: record.Encode(&record.Frame{Runs: runs})})
 	for i := range f.runs {
 		items := &f.runs[i].items
 		if cap(items.Buf) > maxSpare {
@@ -114,7 +108,7 @@ func (o *outbox) close(f *frame) {
 	f.runs, f.size = f.runs[:0], 0
 }
 
-func (o *outbox) flush() []Frame {
+func (o *outbox) flush() []record.Addressed {
 	for _, f := range o.open {
 		o.close(f)
 	}

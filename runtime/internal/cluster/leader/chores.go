@@ -51,7 +51,8 @@ func (c *chores) requestDeploy() error {
 		return nil
 	}
 	c.requested = latest
-	return c.Node.Logs.Tell(c.lease.Ctx, &record.Deploy{Version: latest})
+	_, err := c.Node.Logs.Tell(c.lease.Ctx, &record.Deploy{Version: latest})
+	return err
 }
 
 // trim lets the broker delete the log that a commit includes, and the commits that no slot needs.

@@ -1,6 +1,7 @@
 package leader
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"time"
@@ -15,10 +16,32 @@ import (
 // ended. One cure serves them all. The leader reads on from there by itself, in order, and takes in what has not been
 // reported. Whatever its reader passes over holds nothing. A range that is given such a message later drops it.
 
-// fillSilence ends a fill whose last entries hold nothing that a reader is given.
-const fillSilence = time.Second
+const (
+	// fillTime is how long one poll may go on starting fills. The clock needs a new count of partitions every 2 s.
+	fillTime = int64(500 * time.Millisecond)
+	// fillSilence ends a fill whose last entries hold nothing that a reader is given.
+	fillSilence = time.Second
+)
 
 var errSilence = errors.New("no further message")
+
+// fillSome fills the partitions that are stuck, for as long as a poll may take. The next begins with another.
+func (l *leader) fillSome(questions []clock.Question, tick *record.Tick, answers []answer) (err error) {
+	deadline, first := l.Node.Now()+fillTime, l.fillNext
+	for n := range answers {
+		i := (first + n) % len(answers)
+		q := &questions[i]
+		if l.Node.Now() > deadline {
+			q.Fill = record.Origin
+		} else if q.Fill != record.Origin {
+			l.fillNext = i + 1
+		}
+		if answers[i].given {
+			err = cmp.Or(l.fill(q, tick, &answers[i]), err)
+		}
+	}
+	return err
+}
 
 // fill moves an answer's Acked on, as far as it takes in a partition that is stuck.
 func (l *leader) fill(q *clock.Question, tick *record.Tick, a *answer) (err error) {
@@ -35,6 +58,10 @@ func (l *leader) fill(q *clock.Question, tick *record.Tick, a *answer) (err erro
 
 // fillFromOriginals returns how far it has come.
 func (l *leader) fillFromOriginals(q *clock.Question, tick *record.Tick) (record.Position, error) {
+	// Behind an open transaction there is nothing to read yet.
+	if end, err := l.Broker.End(l.lease.Ctx, q.Partition); err != nil || !end.After(q.Covered) {
+		return q.Covered, err
+	}
 	messages, first, through, err := l.readOn(q)
 	// Ledgers that the reader has passed over may live on in a compacted copy, and the admin API may not have said so.
 	if passed := (record.Position{Ledger: first.Ledger, Entry: -1}); err == nil && passed.After(q.Covered) {

@@ -101,6 +101,8 @@ type leader struct {
 
 	pollSooner task.Wakeup
 	included   atomic.Pointer[record.Position] // the last entry of the log that a stored commit includes
+	fillNext   int                             // the question from which the next poll fills
+	caughtUp   sync.Map                        // of a partition to its Covered when the admin API last said that it has no more
 	adminRests int64                           // until then, the admin API is taken to be down
 
 	unreadCopies map[record.Partition]record.Position // how far each compacted copy is yet to be read

@@ -1,6 +1,7 @@
 package leader
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -76,16 +77,13 @@ func (l *leader) ask() (p clock.Poll, err error) {
 	if slices.ContainsFunc(answers, func(a answer) bool { return a.adminDown }) {
 		l.adminRests = l.Node.Now() + adminRest
 	}
-	var filled error
-	for i := range answers {
-		if a := &answers[i]; a.given {
-			if failure := l.fill(&questions[i], &tick, a); failure != nil {
-				filled = failure
-			}
+	err = errors.Join(err, l.fillSome(questions, &tick, answers))
+	for _, a := range answers {
+		if a.given {
 			p.Cursors = append(p.Cursors, a.Cursor)
 		}
 	}
-	return p, errors.Join(err, filled)
+	return p, err
 }
 
 // An answer is what the broker has said of a partition.
@@ -100,27 +98,52 @@ type answer struct {
 // mark-delete position says where the application's input begins.
 func (l *leader) answer(q *clock.Question, a *answer) (err error) {
 	a.Cursor, a.copyEnd = clock.Cursor{Partition: q.Partition, Acked: record.Origin}, record.Origin
-	if essential := q.Covered == record.Origin; essential || q.Acked && l.Node.Now() >= l.adminRests {
-		ctx := l.lease.Ctx
-		if !essential {
-			timed, cancel := l.Node.WithTimeout(ctx, adminTimeout, errAdminSlow)
-			defer cancel()
-			ctx = timed
-		}
-		cursor, err := l.Broker.Cursor(ctx, q.Partition)
-		if err == nil {
-			a.Acked, a.Last, a.copyEnd, a.given = cursor.Acked, cursor.Last, copyEnd(cursor), true
-			return nil
-		}
-		if a.adminDown = errors.Is(err, broker.ErrUnreachable); essential || !a.adminDown {
+	if q.Covered == record.Origin {
+		return l.askAdmin(l.lease.Ctx, q, a)
+	}
+	if q.Acked {
+		if err := l.tryAdmin(q, a); err != nil || a.given {
 			return err
 		}
 	}
-	if a.Last, err = l.Broker.End(l.lease.Ctx, q.Partition); a.Last.Entry < 0 {
-		a.Last = record.Origin // It has nothing, in whichever ledger.
+	if a.Last, err = l.Broker.End(l.lease.Ctx, q.Partition); err != nil {
+		return err
+	}
+	if a.Last.Entry < 0 {
+		// A broker also says that of a topic which it is unloading, and a backlog must not pass for silence.
+		a.Last = record.Origin
+		if confirmed, _ := l.caughtUp.Load(q.Partition); confirmed != q.Covered && !q.Acked {
+			err = l.tryAdmin(q, a)
+		}
 	}
 	a.given = err == nil
 	return err
+}
+
+// tryAdmin takes an admin API that is down or slow for no error.
+func (l *leader) tryAdmin(q *clock.Question, a *answer) error {
+	if l.Node.Now() < l.adminRests {
+		return nil
+	}
+	ctx, cancel := l.Node.WithTimeout(l.lease.Ctx, adminTimeout, errAdminSlow)
+	defer cancel()
+	if err := l.askAdmin(ctx, q, a); !a.adminDown {
+		return err
+	}
+	return nil
+}
+
+func (l *leader) askAdmin(ctx context.Context, q *clock.Question, a *answer) error {
+	cursor, err := l.Broker.Cursor(ctx, q.Partition)
+	if err != nil {
+		a.adminDown = errors.Is(err, broker.ErrUnreachable)
+		return err
+	}
+	if covered := q.Covered.Max(cursor.Acked); !cursor.Last.After(covered) {
+		l.caughtUp.Store(q.Partition, covered)
+	}
+	a.Acked, a.Last, a.copyEnd, a.given = cursor.Acked, cursor.Last, copyEnd(cursor), true
+	return nil
 }
 
 // tell gives the clock a poll, and writes its barrier if it needs one.
@@ -143,5 +166,6 @@ func (l *leader) tell(p clock.Poll) (err error) {
 	if barrier.Logs, err = shipment.Wait(ctx); err != nil {
 		return err
 	}
-	return l.Node.Logs.Tell(ctx, &barrier)
+	_, err = l.Node.Logs.Tell(ctx, &barrier)
+	return err
 }

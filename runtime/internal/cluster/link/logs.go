@@ -67,13 +67,13 @@ func (l *Logs) Open(ctx context.Context, slots []record.SlotID) error {
 	})
 }
 
-// Tell stores a record in the clock's log.
-func (l *Logs) Tell(ctx context.Context, r record.Record) error {
+// Tell stores a record in the clock's log, and returns its position.
+func (l *Logs) Tell(ctx context.Context, r record.Record) (record.Position, error) {
 	w, err := l.writer(ctx, Clock)
-	if err == nil {
-		_, err = Append(ctx, w, record.Encode(r))
+	if err != nil {
+		return record.Origin, err
 	}
-	return err
+	return Append(ctx, w, record.Encode(r))
 }
 
 // A Shipment is records on their way to slots' logs.

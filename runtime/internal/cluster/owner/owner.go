@@ -3,6 +3,7 @@
 package owner
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -137,9 +138,9 @@ func (o *owner) startFeeds() {
 	}
 }
 
-// runStep reads the log to exactly where the step says, so that every replay has the same records before it.
-func (o *owner) runStep(step *record.Step) error {
-	for through := step.Logs.Of(o.lease.Seat.Slot); through.After(o.position); {
+// readLog reads to exactly where a step says, so that every replay has the same records before it.
+func (o *owner) readLog(through record.Position) error {
+	for through.After(o.position) {
 		m, err := seat.NextKnown(o.lease.Ctx, o.Node, o.log)
 		if err != nil {
 			return fmt.Errorf("reading its log after %v: %w", o.position, err)
@@ -151,6 +152,23 @@ func (o *owner) runStep(step *record.Step) error {
 			return err
 		}
 		o.position = m.Position
+	}
+	return nil
+}
+
+func (o *owner) runStep(step *record.Step) error {
+	id := o.lease.Seat.Slot
+	if err := o.readLog(step.Logs.Of(id)); err != nil {
+		return err
+	}
+	for _, frame := range step.Frames {
+		if frame.To != id {
+			continue
+		}
+		// A copy, or an event that waits would keep the whole commit.
+		if err := o.slot.Apply(bytes.Clone(frame.Data), o.sink); err != nil {
+			return err
+		}
 	}
 	if err := o.slot.Step(step, o.sink); err != nil {
 		return err

@@ -6,7 +6,10 @@ import "cep/internal/wire"
 type ClockState struct {
 	Log  Position // the last entry of the clock's log that it includes
 	Step Step
-	Logs Logs // as the next step will give them
+
+	// These are as the next step will give them.
+	Logs   Logs
+	Frames []Addressed
 
 	Slots []Progress // in order
 	Saved uint64     // no slot needs this step any more, or an earlier one
@@ -58,6 +61,7 @@ func (s *ClockState) write(w *wire.Writer) {
 	s.Log.write(w)
 	s.Step.write(w)
 	writeList(w, s.Logs)
+	writeList(w, s.Frames)
 	writeList(w, s.Slots)
 	w.Uint(s.Saved)
 	w.Int(s.Horizon)
@@ -82,7 +86,8 @@ func (s *ClockState) write(w *wire.Writer) {
 func (s *ClockState) read(r *wire.Reader) {
 	s.Log.read(r)
 	s.Step.read(r)
-	s.Logs, s.Slots, s.Saved, s.Horizon = readList[LogEnd](r), readList[Progress](r), r.Uint(), r.Int()
+	s.Logs, s.Frames = readList[LogEnd](r), readList[Addressed](r)
+	s.Slots, s.Saved, s.Horizon = readList[Progress](r), r.Uint(), r.Int()
 	s.readTimes(r)
 	s.Versions, s.Wanted, s.Deployed = readList[Version](r), readNumber(r), readNumber(r)
 	s.readTopics(r)

@@ -47,6 +47,7 @@ func samples() []Record {
 	span := Span{shop, Position{41, 0}, noon - 5, noon + 7, noon, noon + 1, noon + 2, 300}
 	logs := Logs{{SlotID{}, Position{7, 3}}, {east, Position{9, 0}}}
 	entries := Extents{{Position{40, 5}, 8}, {Position{41, 0}, 1}}
+	frames := []Addressed{{east, []byte("frame")}}
 	progress := []Progress{{east, 17, 12, noon + 50}}
 	return []Record{
 		&Frame{[]Run{{1, shop, run.Buf}}},
@@ -54,7 +55,7 @@ func samples() []Record {
 		&Release{9, 1},
 		&Derived{Mark{east, 9, 1, 2}, []byte("piece")},
 		&Pace{},
-		&Report{[]Span{span, EmptySpan(shop)}, []Taken{{shop, entries}}, logs},
+		&Report{[]Span{span, EmptySpan(shop)}, []Taken{{shop, entries}}, logs, frames},
 		&Notice{progress, logs},
 		&Ready{east, 3},
 		&Deploy{3},
@@ -63,7 +64,7 @@ func samples() []Record {
 		&Part{1, []byte("piece")},
 		&Commit{5, true, 2, Position{8, 77}, tick, []Sequence{{Partition{"results", 1}, 12}}, 17, []Total{{"late", 2}}},
 		&ClockState{
-			Log: Position{6, 30}, Step: Step{18, 1, true, logs, tick}, Logs: logs, Slots: progress, Saved: 12, Horizon: noon + 6,
+			Log: Position{6, 30}, Step: Step{18, 1, true, logs, frames, tick}, Logs: logs, Frames: frames, Slots: progress, Saved: 12, Horizon: noon + 6,
 			Watermark: noon + 1, Cause: ClockRow, Newest: noon, Polled: noon + 9, GraceUntil: noon + 10, IdleSince: noon + 3, IdleFrom: noon - 3,
 			Versions: tick.Versions, Wanted: 4, Deployed: 1, Ready: []SlotID{east}, Draining: true,
 			Topics: []Topic{{"shop", 1}}, Outputs: tick.Outputs,
@@ -76,7 +77,7 @@ func samples() []Record {
 func asInFormat1(r Record) Record {
 	switch r := r.(type) {
 	case *Report:
-		r.Taken, r.Logs = nil, nil
+		r.Taken, r.Logs, r.Frames = nil, nil, nil
 	case *Notice:
 		*r = Notice{}
 	case *Barrier:
@@ -85,6 +86,7 @@ func asInFormat1(r Record) Record {
 		r.Step, r.Totals = 0, nil
 	case *ClockState:
 		r.Step = Step{Stage: r.Step.Stage, Tick: r.Step.Tick}
+		r.Frames = nil
 		r.Logs, r.Slots, r.Saved, r.Horizon, r.Inputs[0].Taken = nil, nil, 0, r.Watermark, nil
 	}
 	return r

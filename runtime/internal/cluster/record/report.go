@@ -2,11 +2,12 @@ package record
 
 import "cep/internal/wire"
 
-// A Report tells the clock what one flush of a node's intake held. It is sent once the frames are stored.
+// A Report tells the clock what one flush of a node's intake held. It is sent once any frames in logs are stored.
 type Report struct {
-	Spans []Span
-	Taken []Taken
-	Logs  Logs // where the frames are
+	Spans  []Span
+	Taken  []Taken
+	Logs   Logs        // where the frames are
+	Frames []Addressed // or, if they are small, the frames themselves
 }
 
 // Taken names the entries of a partition that a flush held whole.
@@ -49,10 +50,11 @@ func (p *Report) write(w *wire.Writer) {
 	writeList(w, p.Spans)
 	writeList(w, p.Taken)
 	writeList(w, p.Logs)
+	writeList(w, p.Frames)
 }
 
 func (p *Report) read(r *wire.Reader) {
-	*p = Report{readList[Span](r), readList[Taken](r), readList[LogEnd](r)}
+	*p = Report{readList[Span](r), readList[Taken](r), readList[LogEnd](r), readList[Addressed](r)}
 }
 
 func (t *Taken) write(w *wire.Writer) { t.Partition.write(w); t.Entries.write(w) }

@@ -10,9 +10,10 @@ import (
 type Step struct {
 	Number  uint64 // from 1, and on through all ticks
 	Stage   int
-	Awaited bool // no other step follows until every slot has given notice of this one
-	Logs    Logs // a slot first reads its log to exactly here
-	Tick    Tick // with number 0, none has been made and none of it is stored
+	Awaited bool        // no other step follows until every slot has given notice of this one
+	Logs    Logs        // a slot first reads its log to exactly here
+	Frames  []Addressed // and then those of these that are its own. Only the step's first commit has them
+	Tick    Tick        // with number 0, none has been made and none of it is stored
 }
 
 func (s *Step) write(w *wire.Writer) {
@@ -20,6 +21,7 @@ func (s *Step) write(w *wire.Writer) {
 	w.Len(s.Stage)
 	w.Bool(s.Awaited)
 	writeList(w, s.Logs)
+	writeList(w, s.Frames)
 	w.Bool(s.Tick.Number > 0)
 	if s.Tick.Number > 0 {
 		s.Tick.write(w)
@@ -28,6 +30,7 @@ func (s *Step) write(w *wire.Writer) {
 
 func (s *Step) read(r *wire.Reader) {
 	s.Number, s.Stage, s.Awaited, s.Logs = r.Uint(), readNumber(r), r.Bool(), readList[LogEnd](r)
+	s.Frames = readList[Addressed](r)
 	s.Tick.readIfMade(r)
 }
 
@@ -38,6 +41,15 @@ func (t *Tick) readIfMade(r *wire.Reader) {
 		}
 	}
 }
+
+// An Addressed is a record for a slot, as it would be in that slot's log.
+type Addressed struct {
+	To   SlotID
+	Data []byte
+}
+
+func (a *Addressed) write(w *wire.Writer) { a.To.write(w); w.Bytes(a.Data) }
+func (a *Addressed) read(r *wire.Reader)  { a.To.read(r); a.Data = r.Bytes() }
 
 // Logs gives the last entry that is known to be stored in each of some slots' logs, in the order of the slots.
 type Logs []LogEnd

@@ -2,11 +2,13 @@ package relay
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
 	"time"
 
+	"cep/runtime/internal/cluster/broker"
 	"cep/runtime/internal/cluster/link"
 	"cep/runtime/internal/cluster/record"
 	"cep/runtime/internal/cluster/task"
@@ -65,12 +67,12 @@ func (n *Notifier) Run(ctx context.Context) {
 			continue
 		}
 		sent = n.node.Now()
-		err := n.node.Logs.Tell(ctx, notice)
+		_, err := n.node.Logs.Tell(ctx, notice)
 		if err == nil {
 			n.node.Health.Resolve(n)
 			continue
 		}
-		if delay.Wait(ctx, n.node); delay.Lasts() {
+		if delay.Wait(ctx, n.node); delay.Lasts() || !errors.Is(err, broker.ErrDisconnected) {
 			n.node.Health.Trouble(ctx, n, fmt.Errorf("cannot give the clock notice: %w", err))
 		}
 		n.mu.Lock()

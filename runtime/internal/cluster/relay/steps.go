@@ -5,6 +5,7 @@ package relay
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -23,7 +24,7 @@ type Broker interface {
 }
 
 // Steps has every step that some slot of the application may still need, since this node may take that slot over.
-// Slots save their work every few seconds, and the clock stops when one does not, so they are some hundreds at most.
+// Slots save their work every few seconds, and the clock stops soon after one does, so they are some hundreds.
 type Steps struct {
 	node    *link.Node
 	broker  Broker
@@ -51,7 +52,7 @@ func NewSteps(n *link.Node, b Broker, onState func(*record.ClockState)) *Steps {
 func (s *Steps) Run(ctx context.Context) {
 	var delay task.Backoff
 	for delay.Wait(ctx, s.node) {
-		if err := s.follow(ctx); delay.Lasts() {
+		if err := s.follow(ctx); delay.Lasts() || !errors.Is(err, broker.ErrDisconnected) {
 			s.node.Health.Trouble(ctx, s, fmt.Errorf("cannot follow the clock: %w", err))
 		}
 	}

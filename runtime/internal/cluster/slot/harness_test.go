@@ -34,7 +34,7 @@ type rig struct {
 	entry    int64
 	memory   int64 // of the slots that are restored from now on
 
-	derived []intake.Frame
+	derived []record.Addressed
 	zoneLog [][]byte // what a slot of a zone would get
 	steps   []record.Step
 	results []*Result
@@ -127,7 +127,7 @@ func (r *rig) takeFrom(p record.Partition, payload string) {
 	r.intake.Take(&intake.Message{Message: codec.Message{Payload: []byte(payload)}, Partition: p, Position: record.Position{Entry: r.entry}}, now)
 }
 
-func (r *rig) deliver(frames []intake.Frame) {
+func (r *rig) deliver(frames []record.Addressed) {
 	for _, f := range frames {
 		if f.To.Zone != "" {
 			r.zoneLog = append(r.zoneLog, f.Data)
@@ -170,7 +170,7 @@ func (r *rig) Result(result *Result) error { r.results = append(r.results, resul
 func (r *rig) Reject(reject *Reject) error { r.rejects = append(r.rejects, reject); return nil }
 
 func (r *rig) Derive(to record.SlotID, data []byte) error {
-	r.derived = append(r.derived, intake.Frame{To: to, Data: r.fits(data)})
+	r.derived = append(r.derived, record.Addressed{To: to, Data: r.fits(data)})
 	return nil
 }
 

@@ -42,7 +42,7 @@ func (w *world) addNode() {
 		Name: n.name, Runner: n, Broker: n, Health: health.NewRegistry(log), Log: log,
 		Slots: w.slots, Programs: func(context.Context) record.Programs { return w.program }, Latest: func() int { return w.latest },
 		Idle: second, CheckpointInterval: w.checkpointInterval,
-		Intake:  feed.Options{FlushBytes: int(w.window), Window: w.window},
+		Intake:  feed.Options{Carry: w.carry, FlushBytes: int(w.window), Window: w.window},
 		Storage: w.storage, Changed: func() { w.replan = true }, Failed: n.failed,
 	}
 	if w.style == inPieces {
@@ -66,7 +66,7 @@ func (w *world) storage() slot.Options {
 // A node that has been replaced may also find that the records which it needs have been trimmed.
 func (n *node) failed(err error) {
 	brought := errors.Is(err, broker.ErrDisconnected) || errors.Is(err, broker.ErrUnreachable) || n.dead
-	if !brought && n.zombie == 0 && n.failure == nil {
+	if !brought && n.now > n.zombie+15*second && n.failure == nil {
 		n.failure = fmt.Errorf("%s: %w", n.name, err)
 	}
 }

@@ -65,7 +65,7 @@ func TestClusterGivesTheResultsOfOneThread(t *testing.T) {
 		}
 	}
 	t.Logf("%d seeds: %+v", end-first, total)
-	if min(total.results, total.late, total.malformed, total.crossings, total.pauses, total.fills, total.switches, total.zombies, total.midTick) == 0 {
+	if min(total.results, total.late, total.malformed, total.crossings, total.carried, total.pauses, total.fills, total.switches, total.zombies, total.midTick) == 0 {
 		t.Errorf("something was never exercised: %+v", total)
 	}
 }

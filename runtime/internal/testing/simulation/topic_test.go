@@ -164,7 +164,7 @@ func (w *world) observeLog(data []byte) []byte {
 	case *record.Derived:
 		w.seen.crossings++
 	case *record.Report:
-		if w.oldReports && w.stormy() && w.chance(2) {
+		if w.seen.carried += len(r.Frames); len(r.Frames) == 0 && w.oldReports && w.stormy() && w.chance(2) {
 			return record.Encode(&record.Report{Spans: r.Spans})
 		}
 	case *record.Barrier:

@@ -24,7 +24,7 @@ const seedsPerProgram = 4
 type flaw struct{ noFence, noDeduplication, firstNumber, noBarrier, noFill bool }
 
 // seen counts what runs have exercised.
-type seen struct{ results, late, malformed, crossings, pauses, fills, switches, zombies, midTick int }
+type seen struct{ results, late, malformed, crossings, carried, pauses, fills, switches, zombies, midTick int }
 
 type world struct {
 	rng   *rand.Rand
@@ -39,6 +39,7 @@ type world struct {
 	deploys            []int64 // the real time of each version's request, but for the first
 	start              int64   // that of the first nodes
 	window             int64
+	carry              int // bytes
 	checkpointInterval time.Duration
 	faultEvery         int // turns of a thread
 	spills, repeats    bool
@@ -86,6 +87,7 @@ func newWorld(seed uint64, f flaw, s *seen) *world {
 	if w.chance(4) {
 		w.window = 300
 	}
+	w.carry = []int{0, 100, 1000}[w.rng.IntN(3)]
 	w.horizon = w.planInput()
 	programs := rand.New(rand.NewPCG(seed/seedsPerProgram, 1))
 	w.versions = []mix{someFeatures(programs)}

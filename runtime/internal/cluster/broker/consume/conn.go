@@ -60,7 +60,8 @@ func (n *conn) run(to address) {
 	}
 }
 
-func (n *conn) fail(err error) { n.end(fmt.Errorf("connection closed: %w", err)) }
+// fail wraps nothing, since [io.EOF] means the end of a topic to this package's callers.
+func (n *conn) fail(err error) { n.end(errors.New("connection closed: " + err.Error())) }
 
 func (n *conn) dial(host string) (err error) {
 	o := &n.client.options

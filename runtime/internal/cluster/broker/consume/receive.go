@@ -17,6 +17,9 @@ const (
 	lookAgain = 500 * time.Millisecond
 )
 
+// ErrEmpty is the broker's word that a topic has no entries. It also says so of one that it is unloading.
+var ErrEmpty = errors.New("the broker says that the topic is empty")
+
 // Receive waits for an entry, and appends its messages and those of some more that are ready.
 // It starts no entry once it has the subscription's Room in bytes, unpacked. Cancelling it loses nothing.
 func (c *Consumer) Receive(ctx context.Context, into []Message) ([]Message, error) {
@@ -93,7 +96,9 @@ func (c *Consumer) checkForMore(ctx context.Context, waited time.Duration) error
 	switch last, err := c.Last(ctx); {
 	case err != nil:
 		return err
-	case last.Entry < 0 || !last.After(c.taken):
+	case last.Entry < 0:
+		return ErrEmpty
+	case !last.After(c.taken):
 		return io.EOF
 	case waited > c.client.options.RequestTimeout:
 		return fmt.Errorf("the broker has entries up to %v, and has sent none after %v for %v", last, c.taken, waited.Round(time.Second))
