@@ -59,15 +59,15 @@ var layers = [][]string{
 
 // homes gives the one package that may import each library.
 var homes = map[string]string{
-	pulsar:                             cluster + "/broker",
-	serf:                               cluster + "/member",
-	"github.com/cockroachdb/pebble":    engine + "/store",
-	"github.com/dgraph-io/ristretto":   engine + "/store",
-	"github.com/prometheus":            "runtime/internal/console",
-	"github.com/twmb/avro":             cluster + "/schema",
-	"google.golang.org/protobuf":       cluster + "/schema",
-	"github.com/gaissmai/bart":         "internal/cidr",
-	"github.com/alecthomas/participle": "lang/parser",
+	pulsar:                               cluster + "/broker",
+	serf:                                 cluster + "/member",
+	"github.com/cockroachdb/pebble":      engine + "/store",
+	"github.com/dgraph-io/ristretto":     engine + "/store",
+	"github.com/prometheus":              "runtime/internal/console",
+	"github.com/twmb/avro":               cluster + "/schema",
+	"google.golang.org/protobuf/reflect": cluster + "/schema",
+	"github.com/gaissmai/bart":           "internal/cidr",
+	"github.com/alecthomas/participle":   "lang/parser",
 }
 
 const (
