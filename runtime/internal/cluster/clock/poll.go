@@ -92,10 +92,12 @@ func (c *Clock) Ask(partitions []record.Partition, now int64) ([]Question, recor
 }
 
 // fillHorizon returns the time up to which a partition that is stuck is filled. One that is ahead has paused for a
-// reason. And none is filled while slots are far behind, since a range with no owner is then the likely cause.
+// reason. None is filled while slots are far behind, since a range with no owner is then the likely cause,
+// or before a tick has the newest version, since the last tick says what to read for.
 func (c *Clock) fillHorizon() (horizon int64, fills bool) {
-	last := c.state.Step.Number
-	return c.horizon(), last > 0 && last-c.slowest() < maxLead/2
+	last := &c.state.Step
+	current := slices.EqualFunc(last.Tick.Versions, c.state.Versions, func(a, b record.Version) bool { return a.Number == b.Number })
+	return c.horizon(), last.Number > 0 && current && last.Number-c.slowest() < maxLead/2
 }
 
 // fillTime returns when a partition is to be filled, or Never.
