@@ -41,6 +41,7 @@ type sender struct {
 	real, base  int64 // the time of sending, and about that of the event
 	ahead       bool  // some orders are stamped far ahead
 	first, last int64 // the times of the first event and of the last
+	started     bool  // it has sent an event that every program reads, without which the clock has no time
 }
 
 // planInput makes the input, and returns a time by which all its timers have fired.
@@ -54,7 +55,7 @@ func (w *world) planInput() (horizon int64) {
 	}
 	w.addPartition("blocks", record.LongAgo)
 	stragglers := w.chance(4)
-	for serial := range 5 + w.rng.IntN(35) {
+	for serial, count := 0, 5+w.rng.IntN(35); serial < count || !s.started; serial++ {
 		s.pause()
 		if w.chance(60) {
 			w.addPartition("shop", s.real-2*second) // which is how long the clock may take to notice
@@ -128,6 +129,7 @@ func (s *sender) event(serial int, straggler bool) (topic string, m message) {
 		return "shop", message{payload: fmt.Appendf(nil, `{"type":"Order","serial":%d`, serial), malformed: true}
 	}
 	m.payload = []byte(text)
+	s.started = s.started || kind < 9 && !m.misfit || kind >= 13
 	return "shop", m
 }
 
