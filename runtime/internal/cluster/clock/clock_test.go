@@ -60,6 +60,14 @@ func TestSilenceCostsNoTicks(t *testing.T) {
 	}
 }
 
+func TestATickPassesTheFirstEventThoughNoSlotHoldsIt(t *testing.T) {
+	r := newRig(t, 1, second, plain)
+	r.event(0, past)
+	if r.pass(5 * second); r.tick().Until <= past {
+		t.Errorf("the last tick ends %v before it", time.Duration(past-r.tick().Until))
+	}
+}
+
 func TestBacklogIsNotSilence(t *testing.T) {
 	r := newRig(t, 2, second, plain)
 	r.event(0, past)

@@ -58,9 +58,13 @@ func (c *Clock) behind() []record.SlotID {
 	})
 }
 
-// due returns the earliest time at which a slot has something to run, as of their notices.
+// due returns the earliest time at which a slot has something to run, as of their notices. They know nothing of the
+// timers that begin with the first event until a tick has passed it, and no slot need be holding that event.
 func (c *Clock) due() int64 {
 	due := record.Never
+	if started := c.state.Versions[0].Started; started >= c.state.Step.Tick.Until {
+		due = started
+	}
 	for _, id := range c.running {
 		due = min(due, c.progressOf(id).Due)
 	}
