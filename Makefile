@@ -26,8 +26,9 @@ compat:
 		go test -tags compat -count 1 $(TESTFLAGS) ./runtime/internal/testing/compat; \
 		go test -tags compat -count 1 $(TESTFLAGS) -run TestUpgrade ./runtime/node/e2e'
 
+# The linter caches findings with their paths and reads //nolint from there, so each checkout has its own cache.
 lint:
-	GOFLAGS=-pgo=off $(GOLANGCI_LINT) run --allow-serial-runners $(PKG)
+	GOFLAGS=-pgo=off GOLANGCI_LINT_CACHE="$(CURDIR)/bin/lint-cache" $(GOLANGCI_LINT) run --allow-serial-runners $(PKG)
 
 # Runs a broker on pulsar://localhost:6650 until Ctrl-C. Its data stays in .pulsar.
 pulsar:
