@@ -73,21 +73,6 @@ func (d *duration) UnmarshalText(text []byte) error {
 	return nil
 }
 
-// An idle is a duration, or 0 for `never`.
-type idle time.Duration
-
-func (i *idle) UnmarshalText(text []byte) error {
-	if *i = 0; strings.EqualFold(string(text), "never") {
-		return nil
-	}
-	nanos, err := value.ParseDuration(string(text))
-	if err != nil || nanos < 0 {
-		return fmt.Errorf("%q is not a duration, such as 500ms, or `never`", text)
-	}
-	*i = idle(max(nanos, 1))
-	return nil
-}
-
 // minSize catches a size whose unit was forgotten.
 const minSize = 1 << 10
 

@@ -9,6 +9,7 @@ import (
 
 type commands struct {
 	Run      runCmd      `cmd:"" help:"Run a program on files or standard input, or as a node on Pulsar."`
+	Serve    serveCmd    `cmd:"" help:"Run a program as one durable process, with HTTP, log files, Kafka and webhooks."`
 	Test     testCmd     `cmd:"" help:"Check programs against golden files of their results."`
 	Why      whyCmd      `cmd:"" help:"Tell why a rule did or did not fire on some files."`
 	Diff     diffCmd     `cmd:"" help:"Compare the results of two programs on the same files."`

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"log/slog"
 	"os"
 	"runtime"
 	"time"
@@ -27,7 +26,7 @@ type nodeFlags struct {
 	Slots          int      `group:"Cluster" placeholder:"N" help:"Into how many parts a new application's keys are split (default 16)."`
 	Consumers      int      `group:"Cluster" placeholder:"N" help:"How many consumers take in events at once (default: one for every two cores)."`
 	HTTP           string   `group:"Cluster" placeholder:"HOST:PORT" help:"Serve a status page, health checks and metrics."`
-	LogFormat      string   `group:"Cluster" enum:"text,json" default:"text" placeholder:"text|json" help:"How the node logs (default text)."`
+	logFlag
 }
 
 // onPulsar reports whether the run is a node. Files that are named, and -e, count for more than CEP_PULSAR.
@@ -72,17 +71,13 @@ func (c *runCmd) runNode(ctx context.Context, streams cli.Streams) error {
 	if err != nil {
 		return err
 	}
-	var handler slog.Handler = slog.NewTextHandler(streams.Err, nil)
-	if c.LogFormat == "json" {
-		handler = slog.NewJSONHandler(streams.Err, nil)
-	}
 	return blameFlags(node.Run(ctx, program.Cepx, node.Options{
 		Target: c.target(), Slots: c.Slots, Zone: c.Zone,
 		Gossip: c.Gossip, Advertise: c.Advertise, Join: c.Join, GossipKey: key, GossipInsecure: c.GossipInsecure,
 		Consumers: cmp.Or(c.Consumers, (runtime.GOMAXPROCS(0)+1)/2),
-		Idle:      time.Duration(c.Idle), MaxAhead: time.Duration(c.MaxAhead), Memory: int64(c.Memory), Data: c.Data,
+		Idle:      c.Idle.length(), MaxAhead: time.Duration(c.MaxAhead), Memory: int64(c.Memory), Data: c.Data,
 		Restore: c.Restore, Edits: c.edits(ctx, streams), From: c.From, To: redirects,
-		HTTP: c.HTTP, Release: cli.Version(), Log: slog.New(handler),
+		HTTP: c.HTTP, Release: cli.Version(), Log: c.logger(streams),
 	}))
 }
 

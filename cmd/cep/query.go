@@ -10,7 +10,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"cep/cmd/internal/cli"
 	"cep/cmd/internal/infer"
@@ -102,6 +101,6 @@ func (c *runCmd) sampleStdin(ctx context.Context, streams *cli.Streams) (infer.I
 	}
 	pipe := readAhead(streams.In)
 	streams.In = pipe
-	head, err := pipe.peek(ctx, maxPipeSample, time.Duration(c.Idle))
+	head, err := pipe.peek(ctx, maxPipeSample, c.Idle.length())
 	return infer.Input{Name: "stdin", Reader: bytes.NewReader(head), Endless: true}, err
 }

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"os"
-	"runtime"
 	"runtime/pprof"
 	"time"
 
@@ -12,21 +11,16 @@ import (
 	"cep/compiler"
 )
 
-// maxThreads is far above any machine's cores, and keeps a slip of the finger from taking all its memory.
-const maxThreads = 1024
-
 type runCmd struct {
 	Program string  `arg:"" optional:"" help:"A .cep file, a folder of them, FOLDER/... with all beneath it, or a .cepx file. With -e there is none."`
 	Eval    *string `short:"e" placeholder:"TEXT" help:"The program, or only a rule's body. If it declares no event, the files' rows are inferred as Row."`
 	program.Flags
 	ruleFlag
 	fileFlags
-	Idle     idle     `default:"1s" placeholder:"DURATION|never" help:"The silence after which the clock of live input runs on by itself (default 1s)."`
-	MaxAhead duration `default:"1h" placeholder:"DURATION" help:"Refuse a live event whose time is further ahead of the real time (default 1h)."`
-	Threads  int      `placeholder:"N" help:"How many cores to use (default all). Results do not depend on it."`
-	Memory   size     `default:"1GiB" placeholder:"SIZE" help:"Memory for sessions and for sorting, beyond which they go to disk (default 1GiB)."`
-	Data     string   `placeholder:"DIR" help:"The folder for sessions and waiting events on disk, which is only a cache (default: the system's temporary one)."`
-	Profile  string   `hidden:"" help:"Write a profile of the processor's time in a run on files."`
+	liveFlags
+	machineFlags
+	Data    string `placeholder:"DIR" help:"The folder for sessions and waiting events on disk, which is only a cache (default: the system's temporary one)."`
+	Profile string `hidden:"" help:"Write a profile of the processor's time in a run on files."`
 	stateFlags
 	nodeFlags
 }
@@ -54,13 +48,9 @@ func (c *runCmd) Run(ctx context.Context, streams cli.Streams) error {
 	case c.Eval != nil && c.Program != "":
 		c.Program, c.Files = "", append([]string{c.Program}, c.Files...)
 	}
-	if c.Threads < 0 || c.Threads > maxThreads {
-		return cli.Usagef("--threads must be between 1 and %d", maxThreads)
+	if err := c.fitMachine(); err != nil {
+		return err
 	}
-	if c.Threads > 0 && c.Threads < runtime.GOMAXPROCS(0) {
-		runtime.GOMAXPROCS(c.Threads)
-	}
-	c.Memory = size(fitMemory(int64(c.Memory)))
 	if onPulsar, err := c.onPulsar(); err != nil {
 		return err
 	} else if onPulsar {
@@ -112,7 +102,7 @@ func (c *runCmd) runFiles(ctx context.Context, streams cli.Streams) error {
 	if err != nil {
 		return err
 	}
-	o.Idle, o.MaxAhead = time.Duration(c.Idle), time.Duration(c.MaxAhead)
+	o.Idle, o.MaxAhead = c.Idle.length(), time.Duration(c.MaxAhead)
 	o.Threads, o.Memory, o.Folder = c.Threads, int64(c.Memory), c.Data
 	o.Results = picked.Filter(o.Results)
 	return c.runWithState(ctx, streams, net, o)

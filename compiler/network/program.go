@@ -69,6 +69,7 @@ type Channel struct {
 	TagField   string // empty if its rows need no tag
 	Lateness   int64  // -1 if none is declared
 	Replicated bool
+	Passive    bool   // only tables read it, and once caught up it never holds the clock
 	Format     string // of its lines, if it carries text: "syslog", "access", "logfmt" or "lines"
 }
 

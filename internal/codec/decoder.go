@@ -80,6 +80,10 @@ var tooLong = fmt.Sprintf("the row is longer than the limit of %d MiB", maxRow>>
 // Where a stream's times may lack their year, [Decoder.Misdated] must follow.
 func (d *Decoder) Decode(c *Chunk) iter.Seq[*Row] {
 	return func(yield func(*Row) bool) {
+		if c.messages != nil {
+			d.decodeMessages(c, yield)
+			return
+		}
 		d.years.begin(c)
 		isJSON := c.header == nil && d.schema.text == nil
 		for _, rest := range c.spans {

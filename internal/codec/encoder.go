@@ -124,9 +124,12 @@ func (e *Encoder) appendFields(dst []byte, r *Result) []byte {
 	return dst
 }
 
+// Tag returns the member that starts the payloads of a type, if its channel has a tag.
+func (e *Encoder) Tag(typ int) string { return e.tags[e.program.Types[typ].Name] }
+
 // AppendPayload appends a result's data as it is published: with the tag, if its channel has one.
 func (e *Encoder) AppendPayload(dst []byte, r *Result) []byte {
-	dst = append(append(dst, '{'), e.tags[e.program.Types[r.Type].Name]...)
+	dst = append(append(dst, '{'), e.Tag(r.Type)...)
 	return append(e.appendFields(dst, r), '}')
 }
 

@@ -36,14 +36,20 @@ func isMetadata(from string) bool {
 
 // DecodeMessage decodes one message. The row borrows the payload, and the decoder until its next call.
 func (d *Decoder) DecodeMessage(m Message) Row {
-	row := Row{Raw: borrow(m.Payload), Time: cmp.Or(m.EventTime, m.PublishTime)}
-	if row.Problem = d.decodeMessage(&m, &row); row.Problem != nil {
-		row.Kind, row.Fields = Bad, nil
-	}
+	row := Row{Time: cmp.Or(m.EventTime, m.PublishTime)}
+	d.decodeInto(&row, &m, m.PublishTime)
 	return row
 }
 
-func (d *Decoder) decodeMessage(m *Message, row *Row) *Problem {
+// decodeInto completes a row that has the time which a type with no `@time` is to take.
+func (d *Decoder) decodeInto(row *Row, m *Message, received int64) {
+	row.Raw = borrow(m.Payload)
+	if row.Problem = d.decodeMessage(m, row, received); row.Problem != nil {
+		row.Kind, row.Fields = Bad, nil
+	}
+}
+
+func (d *Decoder) decodeMessage(m *Message, row *Row, received int64) *Problem {
 	if len(row.Raw) > maxRow {
 		return &Problem{Cause: tooLong, Value: excerpt(row.Raw)}
 	}
@@ -65,7 +71,7 @@ func (d *Decoder) decodeMessage(m *Message, row *Row) *Problem {
 		row.Kind = Other
 		return nil
 	}
-	d.fillMetadata(m, m.PublishTime)
+	d.fillMetadata(m, received)
 	return d.build(row, h)
 }
 
@@ -97,7 +103,19 @@ func (d *Decoder) readProperties(m *Message) (*header, *Problem) {
 		}
 		d.years.rule = yearRule{kind: nearestYear, time: near}
 	}
-	text := m.Properties[headerProperty]
+	return d.headerOf(m.Properties[headerProperty])
+}
+
+// spelled returns the separator and then the line, or nothing if there is no header.
+func (h *header) spelled() string {
+	if h == nil {
+		return ""
+	}
+	return string(h.separator) + h.text
+}
+
+// headerOf returns the header that is spelled so, bound to the decoder's schema.
+func (d *Decoder) headerOf(text string) (*header, *Problem) {
 	if text == "" || d.schema.text != nil {
 		return nil, nil
 	}
@@ -172,7 +190,7 @@ func (d *Decoder) AsMessage(c *Chunk, row *Row) Message {
 		m.Payload = []byte(strings.TrimSpace(strings.TrimPrefix(row.Raw, byteOrderMark)))
 	case d.schema.patterned != nil || slices.ContainsFunc(d.schema.fields, (*field).readsTextAsItStands):
 		m.Payload = []byte(row.Raw)
-		m.setProperty(headerProperty, string(c.header.separator)+c.header.text)
+		m.setProperty(headerProperty, c.header.spelled())
 	default:
 		m.Payload = d.appendAsObject(nil, c, row)
 	}

@@ -35,6 +35,8 @@ type Chunk struct {
 	spans  []span
 	header *header // nil but for CSV
 
+	messages []byte // in place of all that, if it was loaded from a broker's
+
 	yearRule      yearRule  // for the stream's first time, or for all if there are no links
 	before, after *yearLink // nil unless each time follows the one before it
 }

@@ -94,6 +94,8 @@ func (c *checkpointWriter) flush() {
 // Checkpoint writes the shard's state, or what has changed in it since the last checkpoint, as records
 // that are good only during each call. Every stage must have run to the same time. After an error,
 // only a full checkpoint can follow.
+//
+// Among the threads of one process, what each has a copy of is written by one, as in [Shard.Save].
 func (s *Shard) Checkpoint(full bool, write func(record []byte) error) error {
 	if !full && !s.options.Checkpoints {
 		return errors.New("the shard does not track its changes")
@@ -106,6 +108,10 @@ func (s *Shard) Checkpoint(full bool, write func(record []byte) error) error {
 	s.writeOrdinals(c)
 	for _, st := range s.stages {
 		for _, k := range st.sets {
+			if s.share.AllZones && !s.speaksFor(k) {
+				k.gone.Buf, k.changed = nil, nil
+				continue
+			}
 			k.checkpoint(c, full)
 		}
 	}

@@ -160,6 +160,9 @@ func (p Packed) readPos(pos *Position) {
 // Channel returns the channel of the event's position.
 func (p Packed) Channel() uint16 { return le.Uint16(p[channelAt:]) }
 
+// Part returns the file or partition of the event's position.
+func (p Packed) Part() uint16 { return le.Uint16(p[partAt:]) }
+
 // Order returns the order of the event's position.
 func (p Packed) Order() Order {
 	if p[flagsAt]&packedOrdered == 0 {

@@ -52,6 +52,18 @@ func appendEventRoot(path []byte, p Position) []byte {
 	return binary.BigEndian.AppendUint32(path, p.Index)
 }
 
+// Cause returns the position of the input event from which a happening follows, unless it follows from the clock.
+// The position's order is left out.
+func (s Stamp) Cause() (p Position, isEvent bool) {
+	if len(s.Path) == 0 || s.Path[0] != rootEvent {
+		return p, false
+	}
+	const afterOrder = 2 + 8 + 8 + 4
+	be, root := binary.BigEndian, []byte(s.Path[:eventRootBytes(s.Path)])
+	tail := root[len(root)-afterOrder:]
+	return Position{Channel: be.Uint16(root[1:]), Part: be.Uint16(tail), Ledger: be.Uint64(tail[2:]), Entry: be.Uint64(tail[10:]), Index: be.Uint32(tail[18:])}, true
+}
+
 func appendClockRoot(path []byte, rank int, key string, firing int) []byte {
 	path = binary.BigEndian.AppendUint32(append(path, rootClock), uint32(rank))
 	return binary.BigEndian.AppendUint32(keys.AppendTerminated(path, key), uint32(firing))

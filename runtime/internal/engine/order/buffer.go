@@ -19,14 +19,14 @@ const (
 	batchShare = 16
 )
 
-// A buffer holds events as sorted runs. Runs are ranked by age, and a younger one has later positions,
-// so turn and rank give the order.
+// A buffer holds events as sorted runs. A run is ranked by the part of its next event, and then by age, as a younger one
+// has later positions in that part. So turn and rank give the order.
 type buffer struct {
 	limit int64
 	spill Spill
 
 	runs   heads[*run]
-	made   int   // how many runs there have been
+	made   int64 // how many runs there have been
 	bytes  int64 // of the runs in memory
 	latest turn  // no event that is held is later
 
@@ -85,10 +85,14 @@ func (b *buffer) add(events []engine.Packed) error {
 func (b *buffer) seal() { b.order = nil }
 
 func (b *buffer) push(r *run) {
-	b.runs.push(head[*run]{turn: turnOf(engine.FirstPacked(r.block)), rank: b.made, of: r})
+	r.age = b.made
+	b.runs.push(head[*run]{turn: turnOf(engine.FirstPacked(r.block)), rank: r.rank(), of: r})
 	b.made++
 	b.bytes += r.memory
 }
+
+// first returns the earliest event. There must be one.
+func (b *buffer) first() engine.Packed { return engine.FirstPacked(b.runs[0].of.block) }
 
 // take removes the earliest event of some runs.
 func (b *buffer) take(runs *heads[*run]) (engine.Packed, error) {
@@ -98,6 +102,7 @@ func (b *buffer) take(runs *heads[*run]) (engine.Packed, error) {
 	case err != nil:
 		return nil, err
 	case len(r.block) > 0:
+		(*runs)[0].rank = r.rank()
 		runs.advance(turnOf(engine.FirstPacked(r.block)))
 	default:
 		runs.pop()
@@ -157,6 +162,12 @@ type run struct {
 	block  []byte
 	later  []int // their numbers in the spill
 	memory int64 // what it counts against the limit; 0 for a run that was spilled
+	age    int64 // how many runs there were before it
+}
+
+func (r *run) rank() int64 {
+	const ageBits = 47
+	return int64(engine.FirstPacked(r.block).Part())<<ageBits | r.age
 }
 
 func (r *run) extend(block []byte, spill Spill) error {

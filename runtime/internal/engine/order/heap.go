@@ -30,7 +30,7 @@ func (t *turn) before(other *turn) bool {
 // A head is the next event of a run or a stream. Among equal turns, the lower rank goes first.
 type head[T any] struct {
 	turn
-	rank int
+	rank int64
 	of   T
 }
 

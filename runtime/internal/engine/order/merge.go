@@ -18,7 +18,7 @@ func Merge(inputs []Input, out *engine.Buffer) Stream {
 	}
 	m := &merger{out: out}
 	for rank, in := range inputs {
-		m.bounds.push(head[Stream]{turn: turn{time: Start, channel: in.Channel}, rank: rank, of: in.Stream})
+		m.bounds.push(head[Stream]{turn: turn{time: Start, channel: in.Channel}, rank: int64(rank), of: in.Stream})
 	}
 	return m
 }

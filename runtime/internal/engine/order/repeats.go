@@ -18,7 +18,8 @@ type Repeats struct {
 	first    []byte              // the identity of the instant's first event: most instants have no other
 	others   map[string]struct{} // those of the rest
 	identity []byte
-	event    engine.Event // for Drop
+	event    engine.Event  // for Drop
+	ran      engine.Buffer // what Remember has kept
 }
 
 // NewRepeats returns a Repeats that has seen nothing.
@@ -41,6 +42,38 @@ func (r *Repeats) Drop(events engine.Range) (repeats int64) {
 		}
 	}
 	return repeats
+}
+
+// Remember keeps those of the last instant's events by which whoever goes on from a saved state may have to know a repeat.
+func (r *Repeats) Remember(events engine.Range) {
+	if events.Len() == 0 {
+		return
+	}
+	instant := events.At(events.Len() - 1).Time()
+	for i := events.CountUpTo(Add(instant, -1)); i < events.Len(); i++ {
+		e := events.At(i)
+		if e.Type() == Clock || e.IsLate() || e.IsDropped() || len(r.types[e.Type()].ID) == 0 {
+			continue
+		}
+		if r.ran.Len() > 0 && r.ran.Since(0).At(0).Time() != instant {
+			r.ran.Reset()
+		}
+		r.ran.AddPacked(e)
+	}
+}
+
+// Remembered returns the events that Remember has kept, if they are of that instant.
+func (r *Repeats) Remembered(instant int64) engine.Range {
+	if r.ran.Len() == 0 || r.ran.Since(0).At(0).Time() != instant {
+		return engine.Range{}
+	}
+	return r.ran.Since(0)
+}
+
+// Restore takes back an event that was remembered.
+func (r *Repeats) Restore(e *engine.Event) {
+	r.Seen(e)
+	r.ran.Add(e)
 }
 
 // Seen reports whether e is a repeat. It must be given events in order.

@@ -21,6 +21,8 @@ type Group struct {
 	members []member       // one for each of those
 	buffer  *engine.Buffer // for Run
 	batch   engine.Batch   // likewise
+	pace    pace           // for Advance
+	output  engine.Output  // likewise
 	results merger[engine.Result]
 	faults  merger[engine.Fault]
 }
@@ -36,7 +38,7 @@ const (
 // New returns a group with a shard for each worker of the pool, and no sessions.
 func New(p *engine.Program, c *workers.Pool, options func(shard int) engine.Options) *Group {
 	threads := c.Size()
-	g := &Group{program: p, pool: c, members: make([]member, threads), buffer: p.NewBuffer(threads)}
+	g := &Group{program: p, pool: c, members: make([]member, threads), buffer: p.NewBuffer(threads), pace: newPace(threads)}
 	g.results.stamp = func(r *engine.Result) *engine.Stamp { return &r.Stamp }
 	g.faults.stamp = func(f *engine.Fault) *engine.Stamp { return &f.Stamp }
 	for i := range g.members {
@@ -153,20 +155,4 @@ func (g *Group) Counts() engine.Counts {
 		total.Add(shard.Counts())
 	}
 	return total
-}
-
-// Save writes the whole state, as records that are good only during each call.
-func (g *Group) Save(write func(record []byte) error) error {
-	for _, shard := range g.shards {
-		if err := shard.Save(write); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// Adopt applies one record of a checkpoint, which a group of any program and number of threads may have written.
-func (g *Group) Adopt(record []byte) error {
-	g.pool.Share(func(shard int) { g.members[shard].err = g.shards[shard].Adopt(record) })
-	return g.failure()
 }

@@ -79,7 +79,7 @@ func (f *File) Read(v Visitor) error {
 
 func (f *File) eachEvent(contents []byte, visit func(Event) error) error {
 	for r := wire.NewReader(contents); r.More(); {
-		e := readEvent(r, f.Old)
+		e := ReadEvent(r, f.Old)
 		if r.Err() != nil {
 			return damaged(r.Err())
 		}

@@ -106,7 +106,8 @@ type Event struct {
 	Ran bool
 }
 
-func (e *Event) write(w *wire.Writer) {
+// Write writes the event as a file has it.
+func (e *Event) Write(w *wire.Writer) {
 	w.Int(e.Time)
 	w.Bool(e.Ran)
 	for _, n := range [...]uint64{uint64(e.Pos.Channel), uint64(e.Pos.Part), e.Pos.Ledger, e.Pos.Entry, uint64(e.Pos.Index), uint64(e.Type)} {
@@ -115,7 +116,8 @@ func (e *Event) write(w *wire.Writer) {
 	w.Values(e.Fields)
 }
 
-func readEvent(r *wire.Reader, p *engine.Program) (e Event) {
+// ReadEvent reads an event of a program. Its texts borrow what it is read from.
+func ReadEvent(r *wire.Reader, p *engine.Program) (e Event) {
 	e.Time, e.Ran = r.Int(), r.Bool()
 	e.Pos = engine.Position{
 		Channel: uint16(r.Index(len(p.Net.Channels))), Part: uint16(r.Uint()), Ledger: r.Uint(), Entry: r.Uint(), Index: uint32(r.Uint()),

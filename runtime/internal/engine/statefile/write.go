@@ -43,7 +43,7 @@ func (w *Writer) Sessions(record []byte) error {
 
 // Event writes an event that waits.
 func (w *Writer) Event(e Event) error {
-	if e.write(&w.events); len(w.events.Buf) >= eventsSize {
+	if e.Write(&w.events); len(w.events.Buf) >= eventsSize {
 		w.flushEvents()
 	}
 	return w.err

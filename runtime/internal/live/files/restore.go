@@ -88,8 +88,7 @@ func (r *runner) restore() error {
 
 func (r *runner) restoreEvent(e statefile.Event) error {
 	if r.last = max(r.last, e.Time); e.Ran {
-		r.repeats.Seen(&e.Event)
-		r.ran.Add(&e.Event)
+		r.repeats.Restore(&e.Event)
 		return nil
 	}
 	r.first = min(r.first, e.Time)

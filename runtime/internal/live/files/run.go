@@ -16,12 +16,9 @@ type runner struct {
 	engine  *stages.Group
 	repeats *order.Repeats
 	printer *printer
-	output  engine.Output
-	ran     engine.Buffer // for a state file, the events with an `@id` of the last instant that had any
 
 	begun bool
 	clock int64 // everything before it has happened
-	pace  pace
 
 	round engine.Batch // the events that wait to be run
 	until int64        // how far the clock is to run with them
@@ -36,7 +33,7 @@ func (j job) run(ctx context.Context) (*Summary, error) {
 	}
 	defer f.close()
 	r := &runner{
-		feed: f, ctx: ctx, clock: j.start, until: j.start, pace: newPace(j.Threads),
+		feed: f, ctx: ctx, clock: j.start, until: j.start,
 		repeats: order.NewRepeats(j.program.Net.Program), printer: newPrinter(j, f.pool),
 	}
 	f.beforeReport = r.runRound
@@ -90,7 +87,7 @@ func (r *runner) take(batch order.Batch) {
 	r.begin(batch.Until)
 	r.summary.repeats += r.repeats.Drop(batch.Events)
 	if r.job.Save != nil {
-		r.noteRan(batch.Events)
+		r.repeats.Remember(batch.Events)
 	}
 	r.round, r.until = r.round.With(batch.Events), max(r.until, batch.Until)
 }
@@ -148,26 +145,15 @@ func (r *runner) end() int64 {
 
 // advance runs the events, and the clock up to until.
 func (r *runner) advance(events engine.Batch, until int64) error {
-	for len(events) > 0 || r.clock < until {
-		s := r.pace.next(events, r.clock, until, r.engine)
-		now, later := events.Cut(s.events)
-		r.output.Reset()
-		if err := r.engine.RunBatch(now, s.until, &r.output); err != nil {
-			return err
+	return r.engine.Advance(events, r.clock, until, func(ran engine.Batch, clock int64, out *engine.Output) error {
+		if r.clock = clock; r.job.tracer != nil {
+			r.job.tracer.Ran(unpack(ran))
 		}
-		if r.job.tracer != nil {
-			r.job.tracer.Ran(unpack(now))
+		for i := range out.Faults {
+			r.reportFault(&out.Faults[i])
 		}
-		events, r.clock = later, s.until
-		r.pace.learn(s, len(r.output.Results)+len(r.output.Faults))
-		if err := r.print(); err != nil {
-			return err
-		}
-		if err := r.interruption(); err != nil {
-			return err
-		}
-	}
-	return nil
+		return cmp.Or(r.printer.print(out.Results), r.interruption())
+	})
 }
 
 // interruption returns an error once the context has ended, unless the input is live: that only ends with it.
@@ -176,13 +162,6 @@ func (r *runner) interruption() error {
 		return errInterrupted
 	}
 	return nil
-}
-
-func (r *runner) print() error {
-	for i := range r.output.Faults {
-		r.reportFault(&r.output.Faults[i])
-	}
-	return r.printer.print(r.output.Results)
 }
 
 func (r *runner) reportFault(f *engine.Fault) {

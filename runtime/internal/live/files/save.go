@@ -70,24 +70,6 @@ func (r *runner) cutAtOpenEnd(batch order.Batch) (due, waiting order.Batch, reac
 	return due, waiting, waiting.Events.Len() > 0 || batch.Until > due.Until || batch.Until == order.End
 }
 
-// noteRan keeps those of the last instant's events by which the next run may have to know a repeat.
-func (r *runner) noteRan(events engine.Range) {
-	if events.Len() == 0 {
-		return
-	}
-	instant := events.At(events.Len() - 1).Time()
-	for i := events.CountUpTo(order.Add(instant, -1)); i < events.Len(); i++ {
-		e := events.At(i)
-		if e.Type() == order.Clock || e.IsLate() || e.IsDropped() || len(r.job.program.Net.Types[e.Type()].ID) == 0 {
-			continue
-		}
-		if r.ran.Len() > 0 && r.ran.Since(0).At(0).Time() != instant {
-			r.ran.Reset()
-		}
-		r.ran.AddPacked(e)
-	}
-}
-
 // runAndSave runs the last round, and writes the state file if one is wanted.
 // The events that wait in that are those of a batch, and all that follow.
 func (r *runner) runAndSave(clock int64, waiting order.Batch) error {
@@ -109,8 +91,8 @@ func (r *runner) save(waiting order.Batch) error {
 	_, last := r.span()
 	w := statefile.NewWriter(r.job.Save, r.job.program.Net, r.clock, statefile.Unplaced(last))
 	err := r.engine.Save(func(record []byte) error { return cmp.Or(r.interruption(), w.Sessions(record)) })
-	if ran := r.ran.Since(0); err == nil && ran.Len() > 0 && ran.At(0).Time() == r.clock {
-		err = writeEvents(w, ran, true)
+	if err == nil {
+		err = writeEvents(w, r.repeats.Remembered(r.clock), true)
 	}
 	for err == nil {
 		r.summary.savedEvents += int64(waiting.Events.Len())

@@ -21,7 +21,7 @@ var layers = [][]string{
 	{"runtime/internal/testing"},
 	{"cmd"},
 
-	{"runtime/node"},
+	{"runtime/node", "runtime/serve"},
 	{"runtime/replay", "runtime/cep"},
 	{"runtime/state"},
 
@@ -38,9 +38,14 @@ var layers = [][]string{
 	{cluster + "/slot", cluster + "/clock", cluster + "/intake"},
 	{cluster + "/record", cluster + "/task", "runtime/internal/broker"},
 
-	{"runtime/internal/live"},
+	{live + "/connect"},
+	{live + "/server", live + "/files", live + "/follow", live + "/kafka", live + "/webhook", live + "/output"},
+	{live + "/driver", live + "/deliver"},
+	{live + "/journal", live + "/decode", live + "/watermark"},
+	{live},
 
-	{engine + "/order", engine + "/stages", engine + "/statefile", engine + "/store"},
+	{engine + "/stages", engine + "/statefile", engine + "/store"},
+	{engine + "/order"},
 	{engine, engine + "/scratch", engine + "/workers"},
 
 	{"compiler"},
@@ -58,11 +63,11 @@ var layers = [][]string{
 	{"internal/zone", "internal/swar", "internal/aho", "internal/hashed"},
 }
 
-// homes gives the one package that may import each library.
+// homes gives the packages that may import each library: one for each use of it.
 var homes = map[string]string{
 	pulsar:                               cluster + "/broker",
 	serf:                                 cluster + "/member",
-	"github.com/cockroachdb/pebble":      engine + "/store",
+	"github.com/cockroachdb/pebble":      engine + "/store " + live + "/journal",
 	"github.com/dgraph-io/ristretto":     engine + "/store",
 	"github.com/prometheus":              "runtime/internal/console",
 	"github.com/twmb/avro":               cluster + "/schema",
@@ -73,6 +78,7 @@ var homes = map[string]string{
 
 const (
 	cluster = "runtime/internal/cluster"
+	live    = "runtime/internal/live"
 	engine  = "runtime/internal/engine"
 
 	module = "cep/"
@@ -104,7 +110,7 @@ func TestEachLibraryHasOneHome(t *testing.T) {
 				users = append(users, pkg)
 			}
 		}
-		if !slices.Equal(users, []string{home}) {
+		if !slices.Equal(users, strings.Fields(home)) {
 			t.Errorf("%s is imported by %q, want only by %s", library, users, home)
 		}
 	}

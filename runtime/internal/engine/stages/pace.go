@@ -1,10 +1,28 @@
-package files
+package stages
 
 import (
 	"cep/runtime/internal/engine"
 	"cep/runtime/internal/engine/order"
-	"cep/runtime/internal/engine/stages"
 )
+
+// Advance runs some events, and the clock from where it is up to until. It does so in steps that each give a bounded
+// number of results, and tells of each: its events, the clock after it, and its output, which is good during the call.
+func (g *Group) Advance(events engine.Batch, clock, until int64, each func(ran engine.Batch, clock int64, out *engine.Output) error) error {
+	for len(events) > 0 || clock < until {
+		s := g.pace.next(events, clock, until, g)
+		now, later := events.Cut(s.events)
+		g.output.Reset()
+		if err := g.RunBatch(now, s.until, &g.output); err != nil {
+			return err
+		}
+		events, clock = later, s.until
+		g.pace.learn(s, len(g.output.Results)+len(g.output.Faults))
+		if err := each(now, clock, &g.output); err != nil {
+			return err
+		}
+	}
+	return nil
+}
 
 // A pace cuts a batch into steps, because an event or a gap in the input may set off any number of firings.
 // Each of its limits grows while it binds and results are few. Results do not depend on it.
@@ -28,7 +46,7 @@ type step struct {
 	coasts             bool // no event was left
 }
 
-func (p *pace) next(events engine.Batch, clock, until int64, group *stages.Group) step {
+func (p *pace) next(events engine.Batch, clock, until int64, group *Group) step {
 	s := step{events: events.Len(), until: until, coasts: len(events) == 0}
 	stride := *p.strideOf(s)
 	next, fires := group.NextFiring()

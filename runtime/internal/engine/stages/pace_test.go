@@ -1,20 +1,24 @@
-package files
+package stages
 
 import (
 	"testing"
 
+	"cep/compiler"
 	"cep/runtime/internal/engine"
-	"cep/runtime/internal/engine/stages"
 	"cep/runtime/internal/engine/workers"
 	"cep/stdlib"
 )
 
 func TestStepsAreAsLongAsTheirResultsAllow(t *testing.T) {
-	program, err := engine.Load(compile(t, payments), stdlib.Standard())
+	compiled, err := compiler.CompileText("pinned.cep", pinnedProgram, compiler.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	idle := stages.New(program, workers.New(1, 0), func(int) engine.Options { return engine.Options{} })
+	program, err := engine.Load(compiled.Network, stdlib.Standard())
+	if err != nil {
+		t.Fatal(err)
+	}
+	idle := New(program, workers.New(1, 0), func(int) engine.Options { return engine.Options{} })
 	var instant engine.Buffer
 	for range 100_000 {
 		instant.Add(&engine.Event{})

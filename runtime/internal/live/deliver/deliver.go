@@ -1,0 +1,107 @@
+// Package deliver takes the results in a journal to their destinations. Each has its own progress, so none delays another.
+package deliver
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"log/slog"
+	"slices"
+	"sync"
+	"time"
+
+	"cep/internal/codec"
+	"cep/internal/wire"
+	"cep/runtime/internal/live"
+	"cep/runtime/internal/live/journal"
+)
+
+// A Route is a destination, and the results that go there.
+type Route struct {
+	Channel string // empty for all
+	Name    string // of the destination. It holds no secret, and is what its progress is kept under
+	live.Destination
+}
+
+func (r Route) String() string {
+	if r.Channel == "" {
+		return r.Name
+	}
+	return r.Channel + "=" + r.Name
+}
+
+// An Outbox is a route's share of a journal. It implements [live.Outbox].
+type Outbox struct {
+	live.Condition
+	route   Route
+	journal *journal.Journal
+
+	mu   sync.Mutex
+	seq  uint64
+	note string
+}
+
+// Open finds how far a route has come. One that is new gets the results from now on.
+func Open(j *journal.Journal, route Route, log *slog.Logger) (*Outbox, error) {
+	o := &Outbox{Condition: live.Condition{Name: route.String(), Log: log}, route: route, journal: j}
+	stored, err := j.Note(o.noteName())
+	if err != nil {
+		return nil, err
+	}
+	if stored == nil {
+		ends, _ := j.Ends()
+		return o, o.Done(ends.Result, "")
+	}
+	r := wire.NewReader(stored)
+	o.seq, o.note = r.Uint(), r.Text()
+	return o, r.Err()
+}
+
+func (o *Outbox) noteName() string { return "to " + o.Name }
+
+// Run delivers until the context ends.
+func (o *Outbox) Run(ctx context.Context) {
+	live.Persist(ctx, o.Report, func() error { return o.route.Deliver(ctx, o) })
+}
+
+// Identity implements live.Outbox.
+func (o *Outbox) Identity() string { return o.journal.Identity() + " " + o.Name }
+
+// Progress implements live.Outbox.
+func (o *Outbox) Progress() (seq uint64, note string) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.seq, o.note
+}
+
+// Read implements live.Outbox.
+func (o *Outbox) Read(ctx context.Context, after uint64) (results []live.Result, through uint64, err error) {
+	if results, err = o.journal.AwaitResults(ctx, after); err != nil || len(results) == 0 {
+		return nil, after, cmp.Or(err, journal.ErrDamaged)
+	}
+	through = results[len(results)-1].Seq
+	return slices.DeleteFunc(results, func(r live.Result) bool { return o.route.Channel != "" && r.Channel != o.route.Channel }), through, nil
+}
+
+// Done implements live.Outbox.
+func (o *Outbox) Done(seq uint64, note string) error {
+	var w wire.Writer
+	w.Uint(seq)
+	w.Text(note)
+	if err := o.journal.Commit(&journal.Batch{Notes: map[string][]byte{o.noteName(): w.Buf}}); err != nil {
+		return err
+	}
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.seq, o.note = seq, note
+	return nil
+}
+
+// Reject implements live.Outbox.
+func (o *Outbox) Reject(r live.Result, cause string) error {
+	rejection := codec.Rejection{
+		Rejected: time.Now().UTC().Truncate(time.Millisecond), Reason: "undeliverable", Cause: o.Name + ": " + cause,
+		Key: r.Key, Payload: bytes.TrimSuffix(r.Line, []byte("\n")),
+	}
+	return o.journal.Commit(&journal.Batch{Rejected: [][]byte{rejection.AppendLine(nil)}})
+}

@@ -1,0 +1,226 @@
+package driver
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+	"time"
+
+	"cep/runtime/internal/live/watermark"
+)
+
+const (
+	// tick is how often the clock of silent input is looked at.
+	tick = 50 * time.Millisecond
+	// outage is a wait so far beyond a tick that the process was stopped or held up. That is no silence of the input's.
+	outage = 500 * time.Millisecond
+	// queueLength is how many offers may wait, and entryBytes how much of them is gathered into one entry.
+	queueLength = 64
+	entryBytes  = 4 << 20
+)
+
+// ErrStopped is returned for what is asked of a loop that has ended.
+var ErrStopped = errors.New("the server is stopping")
+
+// A Keeper is told what a loop does, on the loop's goroutine. An error ends the loop.
+type Keeper interface {
+	// Applying is called before the driver sees an entry.
+	Applying(e *Entry) error
+	// Applied is called after that.
+	Applied(e *Entry, receipts []Receipt) error
+	// Rest is called at the end of each turn, when all that is due has been done.
+	Rest() error
+}
+
+// An Offer is some pieces that go into one entry.
+type Offer struct {
+	Pieces []Piece
+	// Taken, if set, is told what became of them, on the loop's goroutine and before the turn ends.
+	Taken func([]Receipt)
+
+	do func() // in place of all that
+}
+
+// A Loop feeds a driver in real time.
+type Loop struct {
+	// Driver is for the loop's goroutine alone, which may replace it.
+	Driver *Driver
+
+	keeper  Keeper
+	silence watermark.Silence
+	clock   func() int64
+	now     int64 // the last real time that has been used
+	limit   watermark.Limit
+
+	queue chan Offer
+	ahead atomic.Pointer[map[partID]bool]
+	ended chan struct{}
+}
+
+// NewLoop returns a loop that has yet to run. The clock tells the real time, in nanoseconds since 1970.
+func NewLoop(d *Driver, k Keeper, silence watermark.Silence, clock func() int64) *Loop {
+	l := &Loop{Driver: d, keeper: k, silence: silence, clock: clock, queue: make(chan Offer, queueLength), ended: make(chan struct{})}
+	l.ahead.Store(new(map[partID]bool))
+	return l
+}
+
+// Offer queues some pieces. It waits while the queue is full.
+func (l *Loop) Offer(ctx context.Context, o Offer) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	select {
+	case l.queue <- o:
+		return nil
+	case <-l.ended:
+		return ErrStopped
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// Do calls a function on the loop's goroutine, after all that was offered before, and returns its error.
+// Once it is queued it is waited for, whatever becomes of the context.
+func (l *Loop) Do(ctx context.Context, do func() error) error {
+	done := make(chan error, 1)
+	if err := l.Offer(ctx, Offer{do: func() { done <- do() }}); err != nil {
+		return err
+	}
+	select {
+	case err := <-done:
+		return err
+	case <-l.ended:
+		if len(done) > 0 {
+			return <-done
+		}
+		return ErrStopped
+	}
+}
+
+// Ended is closed once the loop has ended. What is still queued then is never taken.
+func (l *Loop) Ended() <-chan struct{} { return l.ended }
+
+// Run takes turns until the context ends, or one fails.
+func (l *Loop) Run(ctx context.Context) error {
+	defer close(l.ended)
+	ticker := time.NewTicker(tick)
+	defer ticker.Stop()
+	for l.silence.Awake = l.Now(); ; {
+		var first Offer
+		rested := time.Now()
+		select {
+		case <-ctx.Done():
+			return nil
+		case first = <-l.queue:
+		case <-ticker.C:
+		}
+		l.wakeIfSlow(rested)
+		if err := l.turn(first); err != nil {
+			return err
+		}
+	}
+}
+
+// turn takes an offer, and as many as wait behind it, and then does what is due.
+func (l *Loop) turn(first Offer) error {
+	began := time.Now()
+	offers, do := l.gather(first)
+	if err := l.take(offers); err != nil {
+		return err
+	}
+	if do != nil {
+		do()
+	}
+	l.wakeIfSlow(began)
+	if err := l.runOn(); err != nil {
+		return err
+	}
+	l.noteAhead()
+	if err := l.keeper.Rest(); err != nil {
+		return err
+	}
+	l.wakeIfSlow(began)
+	return nil
+}
+
+// wakeIfSlow starts silence afresh if the loop has not listened for long, since its sources were then kept waiting.
+func (l *Loop) wakeIfSlow(since time.Time) {
+	if time.Since(since) > outage {
+		l.silence.Awake = l.Now()
+	}
+}
+
+// gather returns the offers for one entry, and the function that came after them, if any did.
+func (l *Loop) gather(o Offer) (offers []Offer, do func()) {
+	for size := 0; o.do == nil; o = <-l.queue {
+		if len(o.Pieces) > 0 {
+			offers = append(offers, o)
+		}
+		for _, p := range o.Pieces {
+			size += len(p.Rows)
+		}
+		if len(l.queue) == 0 || size >= entryBytes || len(offers) >= queueLength {
+			break
+		}
+	}
+	return offers, o.do
+}
+
+func (l *Loop) take(offers []Offer) error {
+	if len(offers) == 0 {
+		return nil
+	}
+	e := &Entry{Kind: Input}
+	for _, o := range offers {
+		e.Pieces = append(e.Pieces, o.Pieces...)
+	}
+	receipts, err := l.apply(e)
+	if err != nil {
+		return err
+	}
+	for _, o := range offers {
+		if o.Taken != nil {
+			o.Taken(receipts[:len(o.Pieces)])
+		}
+		receipts = receipts[len(o.Pieces):]
+	}
+	return nil
+}
+
+// runOn steps the clock through all that is due, as far as silence allows.
+func (l *Loop) runOn() error {
+	l.limit = l.Driver.inputs.Limit(l.Now(), l.silence)
+	for {
+		to, isDue := l.Driver.NextStep(l.limit.Mark)
+		if !isDue {
+			return nil
+		}
+		if err := l.Apply(&Entry{Kind: Step, To: to}); err != nil {
+			return err
+		}
+	}
+}
+
+// Now returns the real time, but always later than before. It is for the loop's goroutine.
+func (l *Loop) Now() int64 {
+	l.now = max(l.clock(), l.now+1, l.Driver.at+1)
+	return l.now
+}
+
+// Apply gives an entry its time, and has it kept and carried out. It is for the loop's goroutine, or for before Run.
+func (l *Loop) Apply(e *Entry) error {
+	_, err := l.apply(e)
+	return err
+}
+
+func (l *Loop) apply(e *Entry) ([]Receipt, error) {
+	e.At = l.Now()
+	if err := l.keeper.Applying(e); err != nil {
+		return nil, err
+	}
+	receipts, err := l.Driver.Apply(e)
+	if err != nil {
+		return nil, err
+	}
+	return receipts, l.keeper.Applied(e, receipts)
+}

@@ -1,0 +1,132 @@
+package driver
+
+import (
+	"cmp"
+	"io"
+	"strings"
+
+	"cep/runtime/internal/engine"
+	"cep/runtime/internal/engine/order"
+	"cep/runtime/internal/engine/statefile"
+)
+
+// Save writes all that the driver has as a state file.
+func (d *Driver) Save(to io.Writer) error {
+	places := statefile.Unplaced(d.last)
+	for _, s := range d.sources {
+		for _, part := range s.sortedParts() {
+			if in := s.parts[part]; in.place != "" {
+				places = append(places, statefile.Place{Source: s.id.String(), Partition: part, Position: in.place, Newest: in.Newest})
+			}
+		}
+	}
+	w := statefile.NewWriter(to, d.Program.Net, d.clock.Time, places)
+	if err := d.engine.Save(w.Sessions); err != nil {
+		return err
+	}
+	return cmp.Or(d.eachEvent(w.Event), w.Close())
+}
+
+// eachEvent visits those that a state file keeps, in order: the last instant's that have an `@id`, and those that wait.
+func (d *Driver) eachEvent(visit func(statefile.Event) error) (err error) {
+	e := statefile.Event{Ran: true}
+	ran := d.repeats.Remembered(d.clock.Time)
+	for i := 0; i < ran.Len() && err == nil; i++ {
+		ran.At(i).Unpack(&e.Event)
+		err = visit(e)
+	}
+	e.Ran = false
+	failure := d.hold.Filter(func(p engine.Packed) bool {
+		if err == nil {
+			p.Unpack(&e.Event)
+			err = visit(e)
+		}
+		return true
+	})
+	return cmp.Or(err, failure)
+}
+
+// Restore has a driver that has seen nothing go on from a state file.
+func (d *Driver) Restore(file *statefile.Carried, now int64) error {
+	d.clock, d.last = order.Mark{Time: file.Clock}, file.Newest()
+	if d.last != order.Start {
+		d.inputs.Newest, d.inputs.Heard = min(max(d.last, file.Clock), now), now
+	}
+	for _, place := range file.Places {
+		if channel, name, isOurs := strings.Cut(place.Source, "="); isOurs {
+			in, err := d.part(d.ensure(SourceID{channel, name}), place.Partition, now)
+			if err != nil {
+				return err
+			}
+			in.place, in.Newest = place.Position, place.Newest
+		}
+	}
+	router, count := d.Program.NewRouter(), uint64(0)
+	err := file.Read(statefile.Visitor{Sessions: d.engine.Adopt, Event: func(e statefile.Event) error {
+		count++
+		e.Pos = engine.Position{Channel: e.Pos.Channel, Order: e.Pos.Order, Entry: count}
+		return d.restoreEvent(router, e)
+	}})
+	if d.engine.HasBegun() {
+		d.engine.Begin(file.Clock) // for the rules that are new
+	}
+	return cmp.Or(err, d.holdSpare())
+}
+
+// restoreEvent takes back one that eachEvent gave. After the last, the spare ones must be held.
+func (d *Driver) restoreEvent(router *engine.Router, e statefile.Event) error {
+	const enough = 1 << 20
+	if e.Ran {
+		d.repeats.Restore(&e.Event)
+		return nil
+	}
+	d.first, d.last = min(d.first, e.Time), max(d.last, e.Time)
+	router.Match(&e.Event)
+	if d.spare.Add(&e.Event); d.spare.Since(0).Bytes() >= enough {
+		return d.holdSpare()
+	}
+	return nil
+}
+
+// Switch returns a driver that goes on from this one under an edited program, and must be given a start next.
+// Until then this one is as it was.
+func (d *Driver) Switch(edit *engine.Edit) (*Driver, error) {
+	next, err := New(edit.Next, d.options)
+	if err != nil {
+		return nil, err
+	}
+	next.Version = d.Version + 1
+	change, router := edit.At(d.clock.Time), edit.Next.NewRouter()
+	err = cmp.Or(
+		next.readProgress(d.encodeProgress()),
+		d.engine.Save(func(record []byte) error { return change.Carry(record, next.engine.Adopt) }),
+		d.eachEvent(func(e statefile.Event) error {
+			if event, taken, _ := edit.Event(e.Event); taken { // one that is lost has been listed
+				return next.restoreEvent(router, statefile.Event{Event: event, Ran: e.Ran})
+			}
+			return nil
+		}),
+		next.holdSpare(),
+	)
+	if err != nil {
+		next.Close()
+		return nil, err
+	}
+	if d.engine.HasBegun() {
+		next.engine.Begin(d.clock.Time)
+	}
+	return next, nil
+}
+
+// forget erases a key's sessions, and its events that wait.
+func (d *Driver) forget(key string) error {
+	isOfKey := d.Program.EventsOfKey(key)
+	var e engine.Event
+	return cmp.Or(
+		d.engine.Each(func(shard *engine.Shard) error { return shard.Forget(key) }),
+		d.hold.Filter(func(p engine.Packed) bool {
+			p.Unpack(&e)
+			return !isOfKey(&e)
+		}),
+	)
+}

@@ -1,0 +1,61 @@
+package server
+
+import (
+	"time"
+
+	"cep/runtime/internal/live/journal"
+)
+
+const (
+	// checkpointEvery keeps what has changed small, and so the pause in which it is written.
+	checkpointEvery = time.Second
+	// leastChanges is how much those may add up to, however small the whole state is.
+	leastChanges = 1 << 20
+)
+
+// A checkpointPace says when a checkpoint is worth what it costs.
+type checkpointPace struct {
+	last                   time.Time
+	entryBytes             int // since the last
+	lastBytes              int // of the last that was not full
+	fullBytes, changeBytes int // of the last full one, and of all since
+}
+
+func (p *checkpointPace) due(now time.Time) (journal.Kind, bool) {
+	const worth = 4 // so that writing the events that wait again and again costs a bounded multiple of the input
+	if now.Sub(p.last) < checkpointEvery || p.entryBytes == 0 || p.entryBytes*worth < p.lastBytes {
+		return 0, false
+	}
+	if p.changeBytes > max(p.fullBytes, leastChanges) {
+		return journal.Full, true
+	}
+	return journal.Changes, true
+}
+
+func (p *checkpointPace) note(kind journal.Kind, bytes int, now time.Time) {
+	p.last, p.entryBytes = now, 0
+	if kind == journal.Changes {
+		p.lastBytes, p.changeBytes = bytes, p.changeBytes+bytes
+	} else {
+		p.fullBytes, p.changeBytes = bytes, 0
+	}
+}
+
+// checkpoint adds one to the journal's order. A large one goes in several batches, and counts once the last is stored.
+func (r *recorder) checkpoint(kind journal.Kind) error {
+	r.number++
+	r.stepIsLast = false
+	ordinal, bytes := uint64(0), 0
+	err := r.server.loop.Driver.Checkpoint(kind != journal.Changes, func(record []byte) error {
+		r.open.Records = append(r.open.Records, journal.Record{Number: r.number, Ordinal: ordinal, Data: record})
+		ordinal, bytes, r.open.bytes = ordinal+1, bytes+len(record), r.open.bytes+len(record)
+		return r.flushIfFull()
+	})
+	if err != nil {
+		return err
+	}
+	r.open.Checkpoints = append(r.open.Checkpoints, journal.Checkpoint{Number: r.number, Kind: kind})
+	r.open.bytes++
+	r.pace.note(kind, bytes, r.server.options.Now())
+	return nil
+}

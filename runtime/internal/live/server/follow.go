@@ -1,0 +1,56 @@
+package server
+
+import (
+	"context"
+	"sync"
+
+	"cep/runtime/internal/live"
+)
+
+// A follower is a source, and what is wrong with it.
+type follower struct {
+	Source
+	live.Condition
+}
+
+// reading is the goroutines that follow the sources. They stop for a deploy, which may change how rows are read.
+type reading struct {
+	mu    sync.Mutex
+	ctx   context.Context // of the server's run
+	stop  context.CancelFunc
+	tasks sync.WaitGroup
+}
+
+func (s *Server) follow(ctx context.Context) {
+	r := &s.reading
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.ctx = ctx
+	s.resume()
+}
+
+// resume follows each source from its place.
+func (s *Server) resume() {
+	r := &s.reading
+	ctx, stop := context.WithCancel(r.ctx)
+	r.stop = stop
+	for _, f := range s.followers {
+		r.tasks.Go(func() {
+			live.Persist(ctx, f.Report, func() error {
+				intake, err := s.loop.Intake(ctx, f.SourceID, f.Report)
+				if err != nil {
+					return err
+				}
+				return f.Follow(ctx, intake)
+			})
+		})
+	}
+}
+
+func (s *Server) unfollow() {
+	r := &s.reading
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.stop()
+	r.tasks.Wait()
+}

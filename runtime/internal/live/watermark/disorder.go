@@ -1,0 +1,41 @@
+package watermark
+
+import "time"
+
+// Disorder keeps how far a channel's events were behind the newest, minute by minute for an hour.
+// The zero Disorder has seen none.
+type Disorder struct {
+	minutes [60]struct{ minute, behind int64 }
+}
+
+// Note takes how far behind an event was that has just arrived.
+func (d *Disorder) Note(behind, now int64) {
+	minute := now / int64(time.Minute)
+	m := &d.minutes[uint64(minute)%uint64(len(d.minutes))]
+	if m.minute != minute {
+		m.minute, m.behind = minute, 0
+	}
+	m.behind = max(m.behind, behind)
+}
+
+// Needed returns the lateness that would have admitted all of the last hour's events, rounded up.
+func (d *Disorder) Needed(now int64) time.Duration {
+	var most int64
+	for _, m := range d.minutes {
+		if m.minute > now/int64(time.Minute)-int64(len(d.minutes)) {
+			most = max(most, m.behind)
+		}
+	}
+	return roundUp(time.Duration(most))
+}
+
+// roundUp gives a whole number of the largest unit of which there are ten, so that the figure reads well and stands still.
+func roundUp(d time.Duration) time.Duration {
+	unit := 100 * time.Millisecond
+	for _, step := range []struct{ from, unit time.Duration }{{time.Second, time.Second}, {10 * time.Minute, time.Minute}, {10 * time.Hour, time.Hour}} {
+		if d > step.from {
+			unit = step.unit
+		}
+	}
+	return max(d, (d + unit - 1).Truncate(unit)) // the sum may wrap
+}

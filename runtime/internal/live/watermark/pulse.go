@@ -1,0 +1,41 @@
+package watermark
+
+import (
+	"time"
+
+	"cep/runtime/internal/engine/order"
+)
+
+const (
+	// Stall is for how long a steady source that has stopped is taken to have stalled.
+	Stall = int64(30 * time.Second)
+	// steadyAfter is how long events must keep coming to be steady, and steadyAgain how long after a stall.
+	steadyAfter = int64(10 * time.Second)
+	steadyAgain = int64(time.Second)
+	// steadyGap is the longest pause among steady events. It leaves room for a sender that flushes each second.
+	steadyGap = int64(2 * time.Second)
+)
+
+// A Pulse tells whether a source's events are steady. It is of a whole topic or pattern of files,
+// since one of their parts may fall silent for any reason.
+type Pulse struct {
+	Heard  int64 // when it last gave an event
+	Since  int64 // from when it had given them with no pause
+	Steady bool
+}
+
+// NewPulse returns the pulse of a source that has given nothing.
+func NewPulse() Pulse { return Pulse{Heard: order.Start, Since: order.Start} }
+
+// Hear notes that events have come.
+func (p *Pulse) Hear(now int64) {
+	if now > order.Add(p.Heard, steadyGap) {
+		p.Steady = p.IsSteady() && now < order.Add(p.Heard, Stall)
+		p.Since = now
+	}
+	p.Heard = max(p.Heard, now)
+	p.Steady = p.Steady || p.Heard >= order.Add(p.Since, steadyAfter)
+}
+
+// IsSteady reports whether a silence from Heard on is more likely a stall than the end.
+func (p *Pulse) IsSteady() bool { return p.Steady && p.Heard >= order.Add(p.Since, steadyAgain) }

@@ -1,0 +1,91 @@
+// Package watermark says how far the clock of live input may go. It has no clock of its own.
+//
+// There are two answers. The firm one follows from the input alone: the least of the inputs' watermarks, each the newest
+// time less the lateness. The clock goes there at once, and a replay finds it again.
+//
+// The limit also counts silence, and so depends on the real time. An input that is idle borrows the newest time of all,
+// and once all are silent that runs on at the real rate. It is only a guess that nothing earlier will come, so the clock
+// goes towards it no further than something is due.
+package watermark
+
+import (
+	"time"
+
+	"cep/runtime/internal/engine/order"
+	"cep/runtime/internal/live"
+)
+
+// DefaultLateness is that of a channel which declares none.
+const DefaultLateness = int64(time.Second)
+
+// A Source is what the inputs of one source have in common.
+type Source struct {
+	Channel  uint16
+	Lateness int64
+	Ordered  bool // the channel has an `@order`, so none of an instant may run while more of it can come
+	Untimed  bool // all its events take the time of their arrival
+	Passive  bool
+
+	Pulse  Pulse
+	Newest int64 // of its inputs
+}
+
+// An Input is one part of a source.
+type Input struct {
+	Source *Source
+	Number uint16 // its turn within the channel
+	State  live.State
+	Newest int64 // of its events, each counted at no later than its arrival
+	Marked int64 // just past its newest `$clock` row
+
+	WasCaughtUp bool
+	Quiet       int64 // since when it has been caught up, and has given no event
+}
+
+// Watermark returns the time below which an event that arrives now is late.
+func (in *Input) Watermark(now int64) int64 {
+	return max(order.Add(in.Newest, -in.Source.Lateness), min(in.Marked, now))
+}
+
+// markAt returns the place before which the input has no more events, if its watermark is that time.
+func (in *Input) markAt(time int64) order.Mark {
+	if in.Source.Ordered {
+		return order.Mark{Time: time, Turn: order.TurnOf(in.Source.Channel, 0)}
+	}
+	return order.Mark{Time: time, Turn: order.TurnOf(in.Source.Channel, in.Number) + 1}
+}
+
+func (in *Input) holdsClock() bool {
+	return in.State < live.Ended && (!in.Source.Passive || !in.WasCaughtUp)
+}
+
+// A Set is the inputs of one clock.
+type Set struct {
+	Inputs []*Input
+	Newest int64 // of all that are not passive, with their `$clock` rows
+	Heard  int64 // when any of those last gave an event
+}
+
+// Note takes the state of an input after a piece, and whether that had any event that was on time.
+func (s *Set) Note(in *Input, state live.State, hadEvents bool, now int64) {
+	if hadEvents || in.State == live.Behind {
+		in.Quiet = now
+	}
+	in.State, in.WasCaughtUp = state, in.WasCaughtUp || state != live.Behind
+	if source := in.Source; hadEvents && !source.Passive {
+		source.Pulse.Hear(now)
+		source.Newest = max(source.Newest, in.Newest, min(in.Marked, now))
+		s.Newest, s.Heard = max(s.Newest, source.Newest), now
+	}
+}
+
+// Firm returns the place before which no input has more events, by what they had given at a time.
+func (s *Set) Firm(at int64) order.Mark {
+	firm, found := order.Mark{Time: order.Start}, false
+	for _, in := range s.Inputs {
+		if mark := in.markAt(in.Watermark(at)); in.holdsClock() && (!found || mark.Before(firm)) {
+			firm, found = mark, true
+		}
+	}
+	return firm
+}

@@ -1,0 +1,84 @@
+// Package serve runs a program as one durable process, as `cep serve` does.
+package serve
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"log/slog"
+	"net"
+	"net/http"
+	"time"
+
+	"cep/compiler/network"
+	"cep/runtime/internal/console/api"
+	"cep/runtime/internal/live"
+	"cep/runtime/internal/live/connect"
+	"cep/runtime/internal/live/server"
+	"cep/runtime/internal/live/watermark"
+)
+
+// Options are the flags of `cep serve`. Folder and HTTP must be set.
+type Options struct {
+	Folder string // holds all that it keeps
+	HTTP   string // HOST:PORT
+
+	Sources []string // each SOURCE or CHANNEL=SOURCE
+	To      []string // each DESTINATION or CHANNEL=DESTINATION
+	Connectors
+
+	Idle     time.Duration  // the silence after which the clock runs on; 0 is never
+	Stalls   bool           // a steady input that stops holds the clock for longer
+	Lateness *time.Duration // of the channels that declare none
+	MaxAhead time.Duration  // 0 is an hour
+
+	Threads int   // 0 is one for each core
+	Memory  int64 // 0 is 1 GiB
+	Release string
+	Log     *slog.Logger
+}
+
+// Connectors is what sources and destinations need beside their addresses.
+type Connectors struct {
+	From   string    // where a source starts that has no place: earliest, now or a time
+	Stdout io.Writer // for the destination `-`
+}
+
+// A UsageError blames the options.
+type UsageError string
+
+func (e UsageError) Error() string { return string(e) }
+
+// Run serves until the context ends, or the disk fails.
+func Run(ctx context.Context, program *network.Network, o Options) error {
+	err := run(ctx, program, o)
+	if usage, ok := errors.AsType[live.UsageError](err); ok {
+		return UsageError(usage)
+	}
+	return err
+}
+
+func run(ctx context.Context, program *network.Network, o Options) error {
+	sources, errSources := connect.Sources(program, o.Sources, connect.Options(o.Connectors))
+	routes, errRoutes := connect.Routes(program, o.To, connect.Options(o.Connectors))
+	if err := cmp.Or(errSources, errRoutes); err != nil {
+		return err
+	}
+	s, err := server.Open(ctx, program, server.Options{
+		Folder: o.Folder, Sources: sources, Routes: routes,
+		Silence: watermark.Silence{Idle: int64(o.Idle), Stalls: o.Stalls}, Lateness: o.Lateness, MaxAhead: o.MaxAhead,
+		Threads: o.Threads, Memory: o.Memory, Log: o.Log,
+	})
+	if err != nil {
+		return err
+	}
+	listener, err := net.Listen("tcp", o.HTTP)
+	if err != nil {
+		return errors.Join(err, s.Close())
+	}
+	o.Log.Info("serving", "url", "http://"+listener.Addr().String(), "state", o.Folder)
+	front := &http.Server{Handler: api.Handler(s)}
+	go func() { _ = front.Serve(listener) }()
+	return cmp.Or(s.Run(ctx), front.Shutdown(context.Background()), s.Close())
+}
