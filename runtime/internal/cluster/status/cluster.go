@@ -148,6 +148,13 @@ func (c *Cluster) findProblems() {
 	case c.Clock.Stopped:
 		note("`cep export --stop` has stopped the application for good: start its successor with --restore and another --name, and then `cep remove` this one")
 	}
+	if c.Clock != nil {
+		for _, channel := range c.Clock.Channels {
+			if problem := channel.Problem(); problem != "" {
+				note("%s", problem)
+			}
+		}
+	}
 	for _, zone := range c.EmptyZones {
 		note("zone %q has no node, which holds the clock: start one with --zone %s", zone, zone)
 	}

@@ -59,14 +59,19 @@ type SlotID struct {
 
 // Clock is what only the leader knows.
 type Clock struct {
-	Time    time.Time `json:"time,omitzero"` // the event time up to which rules have run; zero before the first event
-	Tick    int64     `json:"tick"`
-	Waiting string    `json:"waiting,omitempty"` // what it waits for, in words that follow "waiting for"
-	Version int       `json:"version"`           // of the rules that are active
-	Slots   []SlotID  `json:"slots"`             // all that need an owner
-	Inputs  []Input   `json:"inputs,omitempty"`
-	Stall   *Stall    `json:"stall,omitempty"`
-	Stopped bool      `json:"stopped,omitempty"` // for good, by an export
+	// Time is the event time up to which all that is due has run; zero before the first event. It runs on in silence.
+	Time time.Time `json:"time,omitzero"`
+	// LateBefore is the time below which an event is late. In silence it stays behind Time, at the last thing that was due.
+	LateBefore time.Time `json:"late_before,omitzero"`
+	Channels   []Channel `json:"channels,omitempty"` // of input
+
+	Tick    int64    `json:"tick"`
+	Waiting string   `json:"waiting,omitempty"` // what it waits for, in words that follow "waiting for"
+	Version int      `json:"version"`           // of the rules that are active
+	Slots   []SlotID `json:"slots"`             // all that need an owner
+	Inputs  []Input  `json:"inputs,omitempty"`
+	Stall   *Stall   `json:"stall,omitempty"`
+	Stopped bool     `json:"stopped,omitempty"` // for good, by an export
 }
 
 // A Stall says why input has long waited for a clock that stands still.

@@ -39,3 +39,28 @@ func roundUp(d time.Duration) time.Duration {
 	}
 	return max(d, (d + unit - 1).Truncate(unit)) // the sum may wrap
 }
+
+// Recent counts what has happened in the last minute, such as late events. The zero Recent has none.
+type Recent struct {
+	seconds [60]struct{ second, count int64 }
+}
+
+// Add counts some that have just happened.
+func (r *Recent) Add(count, now int64) {
+	second := now / int64(time.Second)
+	s := &r.seconds[uint64(second)%uint64(len(r.seconds))]
+	if s.second != second {
+		s.second, s.count = second, 0
+	}
+	s.count += count
+}
+
+// Count returns how many there were.
+func (r *Recent) Count(now int64) (count int64) {
+	for _, s := range r.seconds {
+		if s.second > now/int64(time.Second)-int64(len(r.seconds)) {
+			count += s.count
+		}
+	}
+	return count
+}

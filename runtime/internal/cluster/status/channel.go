@@ -1,0 +1,48 @@
+package status
+
+import (
+	"fmt"
+	"time"
+
+	"cep/lang/value"
+)
+
+// A Channel says how well an input channel's lateness fits its events.
+type Channel struct {
+	Name     string  `json:"name"`
+	Lateness float64 `json:"lateness_seconds"`
+	Needed   float64 `json:"needed_lateness_seconds"` // to admit all of the last hour's events, rounded up
+	Late     int64   `json:"late_last_minute"`
+	Passive  bool    `json:"passive,omitempty"` // its late events are no problem
+	// Stalled is set if its steady input has stopped: it is for how much longer the clock waits for that to return.
+	Stalled float64 `json:"stalled_wait_seconds,omitempty"`
+}
+
+// Problem returns what an operator is to be told of a channel, or "".
+func (c *Channel) Problem() string {
+	if c.Late == 0 || c.Passive {
+		return ""
+	}
+	count := fmt.Sprintf("%d late events", c.Late)
+	if c.Late == 1 {
+		count = "1 late event"
+	}
+	cure := "its rejected input says why"
+	if c.Needed > c.Lateness {
+		cure = fmt.Sprintf("its lateness is %s, and %s would have admitted all of the last hour's", SecondsText(c.Lateness), SecondsText(c.Needed))
+	}
+	return fmt.Sprintf("channel %s had %s in the last minute, which can make an absence fire falsely: %s", c.Name, count, cure)
+}
+
+// StalledWait says what a clock waits for whose steady input has stopped, in words that follow "waiting for".
+func StalledWait(input string, left time.Duration) string {
+	return fmt.Sprintf("%s, whose steady events have stopped: it counts as stalled for another %v, and then as idle", input, max(left.Round(time.Second), time.Second))
+}
+
+// SecondsText spells a channel's lateness as a program would.
+func SecondsText(seconds float64) string {
+	return value.Text(value.OfDuration(int64(time.Duration(min(seconds, maxSeconds) * float64(time.Second)).Round(time.Microsecond))))
+}
+
+// maxSeconds is about the longest that a duration holds.
+const maxSeconds = 9e9
