@@ -78,7 +78,9 @@ func run(ctx context.Context, program *network.Network, o Options) error {
 		return errors.Join(err, s.Close())
 	}
 	o.Log.Info("serving", "url", "http://"+listener.Addr().String(), "state", o.Folder)
-	front := &http.Server{Handler: api.Handler(s)}
+	handler := api.New()
+	handler.Open(s)
+	front := &http.Server{Handler: handler}
 	go func() { _ = front.Serve(listener) }()
 	return cmp.Or(s.Run(ctx), front.Shutdown(context.Background()), s.Close())
 }

@@ -1,42 +1,53 @@
-// Package api is a server's routes.
+// Package api is a server's routes. openapi.json describes them, and a test holds the two together.
 package api
 
 import (
-	"fmt"
-	"io"
 	"net/http"
+	"sync/atomic"
 
 	"cep/runtime/internal/live/server"
 )
 
-// Handler serves the routes.
-func Handler(s *server.Server) http.Handler {
-	mux := http.NewServeMux()
-	post := func(w http.ResponseWriter, r *http.Request) {
-		body, err := io.ReadAll(r.Body)
-		if err != nil {
-			return
-		}
-		receipts, err := s.Post(r.Context(), r.PathValue("channel"), body)
-		if err != nil {
-			http.Error(w, err.Error(), http.StatusBadRequest)
-			return
-		}
-		accepted := 0
-		for _, receipt := range receipts {
-			accepted += receipt.Rows - len(receipt.Problems)
-		}
-		fmt.Fprintf(w, "{\"accepted\":%d,\"rejected\":[]}\n", accepted)
-	}
-	mux.HandleFunc("POST /v1/events", post)
-	mux.HandleFunc("POST /v1/events/{channel}", post)
-	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ready") })
-	mux.HandleFunc("GET /v1/results", func(w http.ResponseWriter, _ *http.Request) {
-		for results, _ := s.Journal().Results(0); len(results) > 0; results, _ = s.Journal().Results(results[len(results)-1].Seq) {
-			for _, r := range results {
-				fmt.Fprintf(w, `{"seq":%d,%s`, r.Seq, r.Line[1:])
+// An API answers for a server, and until that has opened says that it is not ready.
+type API struct {
+	mux    *http.ServeMux
+	opened atomic.Pointer[opened]
+}
+
+// opened is what the routes have once the state folder is open.
+type opened struct {
+	server  *server.Server
+	console http.Handler
+}
+
+// A call is one request that may be served.
+type call struct {
+	*opened // nil only for a route that is for anyone
+	w       http.ResponseWriter
+	r       *http.Request
+}
+
+// New returns the routes of a server that has yet to open.
+func New() *API {
+	a := &API{mux: http.NewServeMux()}
+	for _, route := range routes {
+		a.mux.HandleFunc(route.method+" "+route.pattern, func(w http.ResponseWriter, r *http.Request) {
+			if err := a.serve(route, &call{a.opened.Load(), w, r}); err != nil {
+				writeError(w, err)
 			}
-		}
-	})
-	return mux
+		})
+	}
+	return a
+}
+
+// Open gives the routes their server.
+func (a *API) Open(s *server.Server) { a.opened.Store(&opened{s, consoleOf(s)}) }
+
+func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) { a.mux.ServeHTTP(w, r) }
+
+func (a *API) serve(route route, c *call) error {
+	if c.opened == nil && route.access != anyone {
+		return errRecovering
+	}
+	return route.serve(c)
 }

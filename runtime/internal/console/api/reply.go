@@ -1,0 +1,55 @@
+package api
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+
+	"cep/runtime/internal/live"
+	"cep/runtime/internal/live/driver"
+)
+
+var errRecovering = failf(http.StatusServiceUnavailable, "the server is still reading its journal; try again shortly")
+
+// A failure is an error with the status that it is sent with.
+type failure struct {
+	status int
+	error
+}
+
+func (f failure) Unwrap() error { return f.error }
+
+func failf(status int, format string, args ...any) error {
+	return failure{status, fmt.Errorf(format, args...)}
+}
+
+func statusOf(err error) int {
+	if f, ok := errors.AsType[failure](err); ok {
+		return f.status
+	}
+	if _, ok := errors.AsType[live.UsageError](err); ok {
+		return http.StatusBadRequest
+	}
+	if errors.Is(err, driver.ErrStopped) || errors.Is(err, context.Canceled) {
+		return http.StatusServiceUnavailable
+	}
+	return http.StatusInternalServerError
+}
+
+func writeError(w http.ResponseWriter, err error) {
+	writeJSON(w, statusOf(err), map[string]string{"error": err.Error()})
+}
+
+// writeJSON sends a whole reply. Writing fails only once the client has gone, and there is then nobody to tell.
+func writeJSON(w http.ResponseWriter, status int, reply any) {
+	if status == http.StatusTooManyRequests || status == http.StatusServiceUnavailable {
+		w.Header().Set("Retry-After", "1")
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(reply)
+}
