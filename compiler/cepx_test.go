@@ -134,6 +134,7 @@ func TestUnsoundPartsOfVersion2AreRefused(t *testing.T) {
 	}
 	expectRefusals(t, 2, map[string]func(*network.Program){
 		"an unknown format":          func(p *network.Program) { p.Channels[0].Format = "xml" },
+		"a passive output":           func(p *network.Program) { p.Channels[3].Passive = true },
 		"a cell with no pattern":     func(p *network.Program) { p.Types[0].Pattern = "" },
 		"a required lenient field":   func(p *network.Program) { p.Types[1].Fields[0].Lenient = true },
 		"a json as a key":            func(p *network.Program) { p.Types[1].Key = []int{5} },

@@ -28,8 +28,8 @@ import (
 // release to release, and the nodes of an application that is being upgraded agree on it.
 //
 // Version 2 adds the kind json, the operators after OpNegate, and the parts that coder.go puts under since(2, …):
-// `each`, @lenient, @pattern, @meta, @was, a channel's format and a table of networks. It is also written for a program
-// that asks for it by [Program.Version]: one that calls a later function of the library, reads $row, $received or a path
+// `each`, @lenient, @pattern, @meta, @was, a channel's format, `passive` and a table of networks. It is also written for a
+// program that asks for it by [Program.Version]: one that calls a later function of the library, reads $row, $received or a path
 // with [*] or [-1], or has a time's layout with no year.
 const (
 	magic         = "CEPX"

@@ -97,6 +97,9 @@ func (c *coder) channel(ch *Channel) {
 	if c.since(2, ch.Format != "") {
 		c.text(&ch.Format)
 	}
+	if c.since(2, ch.Passive) {
+		c.flag(&ch.Passive)
+	}
 }
 
 func (c *coder) function(f *Func) {

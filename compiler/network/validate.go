@@ -126,6 +126,7 @@ func (v *validator) channel(ch *Channel) {
 	}
 	require(len(ch.Types) == 1 || len(ch.Types) > 1 && (ch.TagField != "" || patterned), "the list of types")
 	require(ch.From == "" || ch.To == "", "the direction")
+	require(ch.From != "" || !ch.Passive, "the word `passive`")
 	require(slices.Contains([]string{"", "syslog", "access", "logfmt", "lines"}, ch.Format), "the format")
 	require(isDuration(ch.Lateness, -1), "the lateness")
 }

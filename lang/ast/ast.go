@@ -100,6 +100,7 @@ type Channel struct {
 	Format     *Text
 	Lateness   Expr
 	Replicated *Name // the word itself
+	Passive    *Name // the word itself
 }
 
 // A State is `state NAME [WAS]: TYPE [= INIT] [KEY] [TTL]`, where WAS is `@was("OLD")`.

@@ -25,7 +25,8 @@ event Login {
 		Explanation: `
 A channel is read "from" a topic, written "to" one, or local. Only input has a
 lateness or a format. A type may come in by several channels but goes out by one. The
-types of one channel have different tags, or else patterns, which one of them may lack.`,
+types of one channel have different tags, or else patterns, which one of them may lack.
+A passive channel is input that no rule reads, except through a table.`,
 		Example: `
 event Login {
   user: string @key

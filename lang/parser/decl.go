@@ -17,7 +17,7 @@ var declForms = map[string]form[ast.Decl]{
 	"const":   {read[ast.Decl, constDecl], "const NAME = EXPR"},
 	"func":    {read[ast.Decl, funcDecl], "func NAME(NAME: TYPE, …): TYPE = EXPR"},
 	"event":   {read[ast.Decl, eventDecl], "event Name { NAME: TYPE … }"},
-	"channel": {read[ast.Decl, channelDecl], `channel NAME: Type | … [from "TOPIC" | to "TOPIC"] [format "NAME"] [tag "FIELD"] [lateness DURATION] [replicated]`},
+	"channel": {read[ast.Decl, channelDecl], `channel NAME: Type | … [from "TOPIC" | to "TOPIC"] [format "NAME"] [tag "FIELD"] [lateness DURATION] [replicated] [passive]`},
 	"state":   {read[ast.Decl, stateDecl], "state NAME: TYPE = EXPR [by FIELD, … | global] ttl DURATION"},
 	"table":   {read[ast.Decl, tableDecl], `table NAME: Type by FIELD, … [ttl DURATION] [delete when EXPR] [from "PATH"]`},
 	"rule":    {read[ast.Decl, ruleDecl], "rule NAME [by FIELD, … | global] [@meta({ NAME: EXPR, … })] { on … emit … }"},
@@ -155,6 +155,7 @@ type channelOption struct {
 	Format     text        `parser:"| 'format' @@"`
 	Lateness   ast.Expr    `parser:"| 'lateness' @@"`
 	Replicated lexer.Token `parser:"| @'replicated'"`
+	Passive    lexer.Token `parser:"| @'passive'"`
 }
 
 func (g channelDecl) node(p *parser, at diag.Span) ast.Decl {
@@ -166,6 +167,7 @@ func (g channelDecl) node(p *parser, at diag.Span) ast.Decl {
 		once(p, o.Tokens, &c.Format, asText(o.Format))
 		once(p, o.Tokens, &c.Lateness, o.Lateness)
 		once(p, o.Tokens, &c.Replicated, p.name(o.Replicated))
+		once(p, o.Tokens, &c.Passive, p.name(o.Passive))
 	}
 	return c
 }

@@ -82,6 +82,7 @@ func TestDeclarations(t *testing.T) {
 			"(Field Name=then Type=(OptionalType Elem=(ListType Elem=int)) Attrs=[(Attr Name=key)]) " +
 			"(Field Name=next Type=int Value=on) (Field Name=in Type=int)])",
 		`channel c: A | B lateness 1s from "t" replicated`: `(Channel Name=c Types=[A B] From="t" Lateness=(Duration Value=1s) Replicated=replicated)`,
+		`channel passive: A lateness passive passive`:      `(Channel Name=passive Types=[A] Lateness=passive Passive=passive)`,
 		"state s: int = 0 global ttl never":                "(State Name=s Type=int Init=0 Key=(Key) TTL=(TTL))",
 		`table t: T by a, b delete when x from "f"`:        `(Table Name=t Type=T Key=(Key Fields=[a b]) DeleteWhen=x From="f")`,
 		"func f(a: int, b: map[T],): T = a":                "(Func Name=f Params=[(Param Name=a Type=int) (Param Name=b Type=(MapType Elem=T))] Result=T Body=a)",

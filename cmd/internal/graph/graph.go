@@ -96,6 +96,9 @@ func (p *picture) channels() {
 		if c.Replicated {
 			where += ", replicated"
 		}
+		if c.Passive {
+			where += ", passive"
+		}
 		p.add(id("channel", i), channelShape, noStage, "channel "+c.Name, where)
 		for _, t := range c.Types {
 			if c.From != "" {

@@ -24,7 +24,7 @@ var itemKinds = map[string]int{
 
 // The words that the parser takes for names, by where they may stand.
 var (
-	optionWords   = strings.Fields("by global from to tag format lateness replicated ttl never delete when")
+	optionWords   = strings.Fields("by global from to tag format lateness replicated passive ttl never delete when")
 	ruleWords     = strings.Fields("now started prev by over gap while until offset never")
 	operatorWords = strings.Fields("and or not in for if else true false null")
 )

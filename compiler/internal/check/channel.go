@@ -73,6 +73,9 @@ func (c *checker) checkChannels() {
 		}
 	}
 	for i, decl := range c.channels.all {
+		if decl.Passive != nil {
+			c.checkPassive(decl.Passive, c.program.Channels[i])
+		}
 		if !c.failed() {
 			c.warnOfHiddenTags(decl, c.program.Channels[i])
 		}
@@ -93,7 +96,7 @@ func (c *checker) warnOfUnfed(homes map[*event][]*network.Channel) {
 }
 
 func (c *checker) channel(decl *ast.Channel) *network.Channel {
-	ch := &network.Channel{Name: decl.Name.Text, Lateness: -1, Replicated: decl.Replicated != nil}
+	ch := &network.Channel{Name: decl.Name.Text, Lateness: -1, Replicated: decl.Replicated != nil, Passive: decl.Passive != nil}
 	ch.From, ch.To = c.nonEmpty(decl.From, "a topic"), c.nonEmpty(decl.To, "a topic")
 	ch.TagField = c.nonEmpty(decl.Tag, "the tag's field")
 	ch.Format = c.format(decl)
@@ -110,6 +113,22 @@ func (c *checker) channel(decl *ast.Channel) *network.Channel {
 			Helpf("add `from %q`, or remove the lateness: events that rules emit are never late", ch.Name)
 	}
 	return ch
+}
+
+// checkPassive refuses the word where a rule would see events out of their order.
+func (c *checker) checkPassive(word *ast.Name, ch *network.Channel) {
+	if ch.From == "" {
+		c.report(diag.BadChannel, word, "`passive` is for input, but `%s` is read from no topic", ch.Name).
+			Helpf("remove the word: only input can hold the clock")
+		return
+	}
+	for _, index := range ch.Types {
+		if e := c.events.all[index]; e.reader != nil {
+			c.report(diag.BadChannel, word, "only tables may read a passive channel, but the rule `%s` reads %s", e.reader.name.Text, e.name.Text).
+				Helpf("remove `passive`, or let the rule look %s up in a table", e.name.Text)
+			return
+		}
+	}
 }
 
 func (c *checker) nonEmpty(text *ast.Text, what string) string {

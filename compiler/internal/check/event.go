@@ -18,6 +18,7 @@ type event struct {
 	out      *network.EventType
 	fields   []*ast.Field // the declaration of each field of the record
 	groups   []string     // the names of its pattern's groups
+	reader   *rule        // one that has it as a source
 	emitters []*rule
 	emitted  []emission // if it is inferred: those of the emitters that have been checked
 

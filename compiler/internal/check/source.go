@@ -105,7 +105,7 @@ func (r *rule) addSource(role role, decl *ast.Source, taker *step) *source {
 	if e == nil {
 		return src
 	}
-	e.read = true
+	e.read, e.reader = true, r
 	e.feed(&r.entity, diag.Span{})
 	src.out.Shared = e.replicated && role == windowRole && taker == nil && decl.Key == nil
 	if r.resolve(e, decl.Type.Span) {
