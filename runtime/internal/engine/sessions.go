@@ -105,6 +105,9 @@ func (k *sessions) count(s session, sign int) {
 
 // markChanged notes that a session has changed, when the clock may next make its rule fire, and until when it matters.
 func (k *sessions) markChanged(s session, due, expires int64) {
+	if k.stage.notesSetOffs {
+		k.noteSetOff(s, due)
+	}
 	k.setTimes(s, due, expires)
 	if k.shard.options.Checkpoints && !s.is(flagChanged) {
 		*s.flags |= flagChanged

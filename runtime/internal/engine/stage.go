@@ -23,6 +23,9 @@ type stage struct {
 	incoming  []Derived // from earlier stages, whose turn has not come
 	ordinals  ordinals
 
+	notesSetOffs bool
+	setOffs      []SetOff
+
 	draft   []value.Value // the fields of the emit at hand
 	emitted []emitted     // by this stage, whose turn has not come or is not over
 	hits    []Hit         // of those

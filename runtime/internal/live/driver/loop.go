@@ -3,9 +3,12 @@ package driver
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync/atomic"
 	"time"
 
+	"cep/internal/codec"
+	"cep/runtime/internal/engine/order"
 	"cep/runtime/internal/live/watermark"
 )
 
@@ -35,6 +38,8 @@ type Keeper interface {
 // An Offer is some pieces that go into one entry.
 type Offer struct {
 	Pieces []Piece
+	// Taking, if set, is told the number of the first, on the loop's goroutine and just before the entry is kept.
+	Taking func(first uint64)
 	// Taken, if set, is told what became of them, on the loop's goroutine and before the turn ends.
 	Taken func([]Receipt)
 
@@ -51,17 +56,55 @@ type Loop struct {
 	clock   func() int64
 	now     int64 // the last real time that has been used
 	limit   watermark.Limit
+	halted  error // why it takes no more input
+	failed  error // why it must end
 
-	queue chan Offer
-	ahead atomic.Pointer[map[partID]bool]
-	ended chan struct{}
+	queue   chan Offer
+	ahead   atomic.Pointer[map[partID]bool]
+	inbound atomic.Pointer[[]Inbound]
+	ended   chan struct{}
+}
+
+// An Inbound is a channel that the program reads.
+type Inbound struct {
+	Name   string
+	Schema *codec.Schema
 }
 
 // NewLoop returns a loop that has yet to run. The clock tells the real time, in nanoseconds since 1970.
 func NewLoop(d *Driver, k Keeper, silence watermark.Silence, clock func() int64) *Loop {
 	l := &Loop{Driver: d, keeper: k, silence: silence, clock: clock, queue: make(chan Offer, queueLength), ended: make(chan struct{})}
 	l.ahead.Store(new(map[partID]bool))
+	l.noteInbound()
 	return l
+}
+
+// Inbound returns the channels of the program that had the last start. It serves any goroutine, and never waits.
+func (l *Loop) Inbound() []Inbound { return *l.inbound.Load() }
+
+func (l *Loop) noteInbound() {
+	var all []Inbound
+	for i, schema := range l.Driver.schemas {
+		if schema != nil {
+			all = append(all, Inbound{l.Driver.Program.Net.Channels[i].Name, schema})
+		}
+	}
+	l.inbound.Store(&all)
+}
+
+// Fail ends the loop as soon as the function that Do is calling returns. It is for the loop's goroutine.
+func (l *Loop) Fail(err error) { l.failed = err }
+
+// Halt stops the clock, and has all further pieces refused. It is for the loop's goroutine, or for before Run.
+func (l *Loop) Halt(why error) { l.halted = why }
+
+// Reached returns a place before which nothing is left to happen. The clock may be short of it, as it only goes to what
+// is due. It is for [Keeper.Rest].
+func (l *Loop) Reached() order.Mark {
+	if clock := l.Driver.clock; l.halted != nil || l.limit.Before(clock) {
+		return clock
+	}
+	return l.limit.Mark
 }
 
 // Offer queues some pieces. It waits while the queue is full.
@@ -131,6 +174,9 @@ func (l *Loop) turn(first Offer) error {
 	if do != nil {
 		do()
 	}
+	if l.failed != nil {
+		return l.failed
+	}
 	l.wakeIfSlow(began)
 	if err := l.runOn(); err != nil {
 		return err
@@ -170,11 +216,7 @@ func (l *Loop) take(offers []Offer) error {
 	if len(offers) == 0 {
 		return nil
 	}
-	e := &Entry{Kind: Input}
-	for _, o := range offers {
-		e.Pieces = append(e.Pieces, o.Pieces...)
-	}
-	receipts, err := l.apply(e)
+	receipts, err := l.enter(offers)
 	if err != nil {
 		return err
 	}
@@ -187,8 +229,26 @@ func (l *Loop) take(offers []Offer) error {
 	return nil
 }
 
+// enter makes one entry of some offers, and returns a receipt for each of their pieces.
+func (l *Loop) enter(offers []Offer) ([]Receipt, error) {
+	e := &Entry{Kind: Input}
+	for _, o := range offers {
+		if o.Taking != nil && l.halted == nil {
+			o.Taking(l.Driver.pieces + uint64(len(e.Pieces)) + 1)
+		}
+		e.Pieces = append(e.Pieces, o.Pieces...)
+	}
+	if l.halted != nil {
+		return slices.Repeat([]Receipt{{Err: l.halted}}, len(e.Pieces)), nil
+	}
+	return l.apply(e)
+}
+
 // runOn steps the clock through all that is due, as far as silence allows.
 func (l *Loop) runOn() error {
+	if l.halted != nil {
+		return nil
+	}
 	l.limit = l.Driver.inputs.Limit(l.Now(), l.silence)
 	for {
 		to, isDue := l.Driver.NextStep(l.limit.Mark)
@@ -221,6 +281,9 @@ func (l *Loop) apply(e *Entry) ([]Receipt, error) {
 	receipts, err := l.Driver.Apply(e)
 	if err != nil {
 		return nil, err
+	}
+	if e.Kind == Start {
+		l.noteInbound()
 	}
 	return receipts, l.keeper.Applied(e, receipts)
 }
