@@ -103,6 +103,7 @@ func (s *Shard) RunBatch(stage int, batch Batch, derived []Derived, until int64,
 }
 
 // NextFiring returns a time before which the clock makes no rule fire, unless no rule waits for the clock at all.
+// It costs nothing, and may be too early: FirstFiring is exact.
 func (s *Shard) NextFiring() (int64, bool) {
 	next := timer.Never
 	for _, st := range s.stages {
