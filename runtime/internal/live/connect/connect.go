@@ -18,6 +18,12 @@ import (
 type Options struct {
 	From   string    // where a source starts that has no place: earliest, now or a time
 	Stdout io.Writer // for the destination `-`
+
+	KafkaTLS                                 bool // any of the three files implies it
+	KafkaCAFile, KafkaCertFile, KafkaKeyFile string
+	KafkaSASL, KafkaUser                     string
+	KafkaPassword, KafkaPasswordFile         string
+	KafkaProgress                            string // the topic in which a destination proves its commits
 }
 
 // Sources takes each SOURCE or CHANNEL=SOURCE. It opens nothing.
