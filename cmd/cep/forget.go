@@ -15,12 +15,13 @@ import (
 type forgetCmd struct {
 	applicationArg
 	Key     []string `required:"" env:"-" sep:"none" placeholder:"KEY" help:"The key, as results print it. May be repeated."`
-	Restore string   `env:"-" placeholder:"FILE" help:"Erase it from a state file, and not a cluster."`
-	pulsarFlags
+	Restore string   `env:"-" placeholder:"FILE" help:"Erase it from a state file, and not a server or a cluster."`
+	targetFlags
 }
 
 func (forgetCmd) Example() string {
-	return `cep forget --key ann --name logins --pulsar pulsar://localhost:6650
+	return `cep forget --key ann --server 127.0.0.1:7070
+cep forget --key ann --name logins --pulsar pulsar://localhost:6650
 cep forget --key ann --restore logins.state`
 }
 
@@ -33,6 +34,11 @@ func (c *forgetCmd) Run(ctx context.Context, streams cli.Streams) error {
 	program, err := c.programName(streams)
 	if err != nil {
 		return err
+	}
+	if server, err := c.server(streams); err != nil {
+		return err
+	} else if server != nil {
+		return server.Forget(ctx, c.Key)
 	}
 	return blameFlags(node.Forget(ctx, program, c.target(), c.Key, streams.Err))
 }

@@ -22,7 +22,7 @@ type historyCmd struct {
 	JSON   bool          `help:"Print JSON, with every change."`
 	Output string        `short:"o" env:"-" placeholder:"FILE" help:"Write the latest version's program to a .cepx file, in place of the list."`
 	Get    versionNumber `env:"-" placeholder:"VERSION" help:"With -o, write this version."`
-	pulsarFlags
+	clusterFlags
 }
 
 // A versionNumber is that of a deployed program, or 0 if none is given.
@@ -43,6 +43,9 @@ cep history --name logins --get 3 -o logins.cepx --pulsar pulsar://localhost:665
 }
 
 func (c *historyCmd) Run(ctx context.Context, streams cli.Streams) error {
+	if err := c.refuseServer("history"); err != nil {
+		return err
+	}
 	name, err := c.programName(streams)
 	switch {
 	case err != nil:

@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"os"
+	"strings"
 
 	"cep/cmd/internal/cli"
 	"cep/runtime/node"
@@ -42,17 +43,19 @@ func (f *pulsarFlags) target() node.Target {
 	}
 }
 
-// choosesFile reports whether a command is to work on a state file, and not a cluster. One that is named counts for more than CEP_PULSAR.
-func (f *pulsarFlags) choosesFile(restore, program string) (bool, error) {
-	switch {
-	case restore == "" && f.Pulsar == "":
-		return false, cli.Usagef("expected --pulsar URL for a cluster, or --restore FILE for a state file")
-	case restore != "" && f.Pulsar != "" && f.Pulsar != os.Getenv("CEP_PULSAR"):
-		return false, cli.Usagef("give --pulsar or --restore, and not both")
-	case restore != "" && program != "":
-		return false, cli.Usagef("a state file has its own program, so leave out %s", program)
+// onlyForPulsar returns a flag that is given and means nothing to a server, if there is one.
+func (f *pulsarFlags) onlyForPulsar() string {
+	for _, flag := range [][2]string{
+		{"admin", f.Admin}, {"listener", f.Listener}, {"name", f.Name}, {"namespace", f.Namespace},
+		{"user", f.User}, {"password-file", f.PasswordFile}, {"tls-cert", f.TLSCert}, {"tls-key", f.TLSKey},
+		{"oauth-token-url", f.OAuthTokenURL}, {"oauth-client", f.OAuthClient}, {"oauth-secret-file", f.OAuthSecretFile},
+		{"oauth-audience", f.OAuthAudience}, {"oauth-scope", f.OAuthScope},
+	} {
+		if name, value := flag[0], flag[1]; isGiven(value, "CEP_"+strings.ToUpper(strings.ReplaceAll(name, "-", "_"))) {
+			return "--" + name
+		}
 	}
-	return restore != "", nil
+	return ""
 }
 
 func blameFlags(err error) error {

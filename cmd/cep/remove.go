@@ -14,7 +14,7 @@ type removeCmd struct {
 	Yes               bool `env:"-" help:"Delete without asking."`
 	DryRun            bool `help:"Only list what would be deleted."`
 	KeepSubscriptions bool `help:"Leave its subscriptions on the inputs, so that a new application of that name goes on where this one stood."`
-	pulsarFlags
+	clusterFlags
 }
 
 func (removeCmd) Example() string {
@@ -23,6 +23,9 @@ cep remove logins.cep --yes --pulsar pulsar://localhost:6650`
 }
 
 func (c *removeCmd) Run(ctx context.Context, streams cli.Streams) error {
+	if err := c.refuseServer("remove"); err != nil {
+		return err
+	}
 	var program *network.Network
 	if c.Program != "" {
 		p, err := c.Open(streams.Err, c.Program)

@@ -11,7 +11,7 @@ import (
 type rollbackCmd struct {
 	Args []string `arg:"" optional:"" name:"version" help:"A number that cep history shows (default: the one before the latest). A program may stand before it, as one way to name the application."`
 	deployFlags
-	pulsarFlags
+	clusterFlags
 }
 
 func (rollbackCmd) Example() string {
@@ -20,6 +20,9 @@ cep rollback logins.cep 3 --dry-run --pulsar pulsar://localhost:6650`
 }
 
 func (c *rollbackCmd) Run(ctx context.Context, streams cli.Streams) error {
+	if err := c.refuseServer("rollback"); err != nil {
+		return err
+	}
 	var version versionNumber
 	var app applicationArg
 	args := c.Args

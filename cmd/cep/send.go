@@ -4,23 +4,36 @@ import (
 	"context"
 
 	"cep/cmd/internal/cli"
+	"cep/cmd/internal/program"
 	"cep/runtime/node"
 	"cep/runtime/replay"
 )
 
 type sendCmd struct {
-	programArg
+	Program string `arg:"" optional:"" help:"A .cep file, a folder of them, FOLDER/... with all beneath it, or a .cepx file. A server can supply its own."`
+	program.Flags
 	fileFlags
-	pulsarFlags
+	targetFlags
 }
 
 func (sendCmd) Example() string {
-	return `cep send logins.cep logins.jsonl --pulsar pulsar://localhost:6650
+	return `cep send logins.jsonl --server 127.0.0.1:7070
+cep send logins.cep logins.jsonl --pulsar pulsar://localhost:6650
 cep send shop.cep orders=orders.csv payments=payments.jsonl --until 1h --pulsar pulsar://localhost:6650`
 }
 
 func (c *sendCmd) Run(ctx context.Context, streams cli.Streams) error {
-	program, err := c.open(streams)
+	server, err := c.server(streams)
+	if err != nil {
+		return err
+	}
+	switch {
+	case server != nil:
+		return c.toServer(ctx, server, streams)
+	case c.Program == "":
+		return cli.Usagef("expected the program, which says how the files are read and where they go")
+	}
+	program, err := c.Open(streams.Err, c.Program)
 	if err != nil {
 		return err
 	}

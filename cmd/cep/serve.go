@@ -18,6 +18,7 @@ type serveCmd struct {
 	listenerFlags
 	connectorFlags
 	liveFlags
+	serveStateFlags
 	machineFlags
 	logFlag
 }
@@ -48,12 +49,16 @@ func (c *serveCmd) Run(ctx context.Context, streams cli.Streams) error {
 	if err := c.listener(&o); err != nil {
 		return err
 	}
+	c.state(ctx, &o, streams)
 	return blameServe(serve.Run(ctx, program.Network, o))
 }
 
 func blameServe(err error) error {
 	if _, ok := errors.AsType[serve.UsageError](err); ok {
 		return cli.Usagef("%w", err)
+	}
+	if _, ok := errors.AsType[serve.Refusal](err); ok {
+		return cli.Refusef("%w", err)
 	}
 	return err
 }

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -86,14 +85,10 @@ func (c *runCmd) runWithState(ctx context.Context, streams cli.Streams, net *net
 	})
 }
 
-// openStateFile opens the file of a --restore. It looks first, since opening a pipe would wait for its writer.
 func openStateFile(path string) (*os.File, error) {
-	if info, err := os.Stat(path); path == "-" || err == nil && !info.Mode().IsRegular() {
-		return nil, cli.Usagef("--restore %s is not a file; a state file is checked whole before it is used, so it cannot come through a pipe", path)
+	file, err := state.OpenFile(path)
+	if _, blamed := errors.AsType[state.UsageError](err); blamed {
+		return nil, cli.Usagef("%w", err)
 	}
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, fmt.Errorf("cannot read the state file %s: %w", path, errors.Unwrap(err))
-	}
-	return file, nil
+	return file, err
 }

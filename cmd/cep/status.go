@@ -11,11 +11,12 @@ type statusCmd struct {
 	applicationArg
 	JSON  bool `help:"Print JSON."`
 	Check bool `help:"Exit with 1 if there is a problem, or no node."`
-	pulsarFlags
+	targetFlags
 }
 
 func (statusCmd) Example() string {
-	return `cep status --pulsar pulsar://localhost:6650
+	return `cep status --server 127.0.0.1:7070
+cep status --pulsar pulsar://localhost:6650
 cep status --name logins --json --check --pulsar pulsar://localhost:6650`
 }
 
@@ -24,7 +25,16 @@ func (c *statusCmd) Run(ctx context.Context, streams cli.Streams) error {
 	if err != nil {
 		return err
 	}
-	healthy, err := node.Check(ctx, programName, c.target(), c.JSON, streams.Out)
+	server, err := c.server(streams)
+	if err != nil {
+		return err
+	}
+	var healthy bool
+	if server != nil {
+		healthy, err = server.Status(ctx, c.JSON, streams.Out)
+	} else {
+		healthy, err = node.Check(ctx, programName, c.target(), c.JSON, streams.Out)
+	}
 	if err == nil && c.Check && !healthy {
 		return cli.ErrFindings
 	}

@@ -9,14 +9,17 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"os"
 	"time"
 
 	"cep/compiler/network"
 	"cep/runtime/internal/console/api"
+	"cep/runtime/internal/engine/statefile"
 	"cep/runtime/internal/live"
 	"cep/runtime/internal/live/connect"
 	"cep/runtime/internal/live/server"
 	"cep/runtime/internal/live/watermark"
+	"cep/runtime/state"
 )
 
 // Options are the flags of `cep serve`. Folder and HTTP must be set.
@@ -32,6 +35,13 @@ type Options struct {
 	Stalls   bool           // a steady input that stops holds the clock for longer
 	Lateness *time.Duration // of the channels that declare none
 	MaxAhead time.Duration  // 0 is an hour
+
+	Restore string      // the state file that a new server starts from
+	Edits   state.Edits // say what may be lost of it. Reset and List also serve a program that has been edited since the last start
+	Lose    bool        // such a program takes over whatever it loses, where Run would return a [Refusal]
+	// At each signal on Reload, the server switches to the program that Recompile returns, unless that loses state.
+	Reload    <-chan os.Signal
+	Recompile func() (*network.Network, error)
 
 	Threads int   // 0 is one for each core
 	Memory  int64 // 0 is 1 GiB
@@ -62,6 +72,9 @@ func Run(ctx context.Context, program *network.Network, o Options) error {
 	if usage, ok := errors.AsType[live.UsageError](err); ok {
 		return UsageError(usage)
 	}
+	if refusal, ok := errors.AsType[server.Refusal](err); ok {
+		return Refusal(refusal)
+	}
 	return err
 }
 
@@ -74,6 +87,7 @@ func run(ctx context.Context, program *network.Network, o Options) error {
 	s, err := server.Open(ctx, program, server.Options{
 		Folder: o.Folder, Sources: sources, Routes: routes,
 		Silence: watermark.Silence{Idle: int64(o.Idle), Stalls: o.Stalls}, Lateness: o.Lateness, MaxAhead: o.MaxAhead,
+		Restore: o.Restore, Edits: statefile.Edits(o.Edits), Lose: o.Lose, Reload: o.Reload, Recompile: o.Recompile,
 		Threads: o.Threads, Memory: o.Memory, Log: o.Log,
 	})
 	if err != nil {

@@ -3,13 +3,24 @@
 package state
 
 import (
+	"errors"
 	"io"
+	"os"
 
 	"cep/runtime/internal/engine/statefile"
 )
 
 // Magic is how every state file starts.
 const Magic = statefile.Magic
+
+// OpenFile opens a state file. A path that is a pipe, or is `-`, gets a [UsageError] and is not waited for.
+func OpenFile(path string) (*os.File, error) {
+	file, err := statefile.OpenPath(path)
+	if _, blamed := errors.AsType[statefile.PathError](err); blamed {
+		return nil, UsageError{err}
+	}
+	return file, err
+}
 
 // Edits say what may be lost when state goes to an edited program. With the zero value, all that cannot be kept goes.
 type Edits struct {

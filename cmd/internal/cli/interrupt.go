@@ -54,6 +54,14 @@ func (i interrupt) listen() (context.Context, error) {
 	return ctx, nil
 }
 
+// Hangups has SIGHUP sent to a channel from now on, where it would have ended the command's context.
+func Hangups() <-chan os.Signal {
+	signal.Ignore(syscall.SIGHUP) // which undoes what listen has asked for
+	hangups := make(chan os.Signal, 1)
+	signal.Notify(hangups, syscall.SIGHUP)
+	return hangups
+}
+
 // guard returns a writer that an interrupted command cannot be stuck in.
 func (i interrupt) guard(file *os.File) io.Writer {
 	if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {

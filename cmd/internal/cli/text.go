@@ -2,11 +2,9 @@ package cli
 
 import (
 	"bytes"
-	"fmt"
 	"io"
-	"strconv"
-	"strings"
-	"unicode/utf16"
+
+	"cep/internal/escape"
 )
 
 // FilterLines returns a writer that passes on the lines for which keep returns true, however writes cut them.
@@ -42,16 +40,4 @@ func (f *lineFilter) Write(text []byte) (int, error) {
 }
 
 // Printable escapes whatever in JSON text could steer a terminal.
-func Printable(text string) string {
-	var b strings.Builder
-	for _, r := range text {
-		if strconv.IsGraphic(r) {
-			b.WriteRune(r)
-			continue
-		}
-		for _, unit := range utf16.AppendRune(nil, r) {
-			fmt.Fprintf(&b, `\u%04x`, unit)
-		}
-	}
-	return b.String()
-}
+func Printable(text string) string { return escape.Line(text) }

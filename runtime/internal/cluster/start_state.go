@@ -33,14 +33,11 @@ type stateFile struct {
 
 // openState refuses a file that the application cannot start from, and changes nothing.
 func (s *starter) openState(ctx context.Context) (*stateFile, error) {
-	path := s.options.Restore
-	// Opening a pipe would wait for its writer.
-	if info, err := os.Stat(path); path == "-" || err == nil && !info.Mode().IsRegular() {
-		return nil, client.Usagef("--restore %s is not a file; a state file is checked whole before it is used, so it cannot come through a pipe", path)
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, fmt.Errorf("cannot read the state file %s: %w", path, errors.Unwrap(err))
+	file, err := statefile.OpenPath(s.options.Restore)
+	if _, blamed := errors.AsType[statefile.PathError](err); blamed {
+		return nil, client.Usage(err)
+	} else if err != nil {
+		return nil, err
 	}
 	f := &stateFile{file: file, client: s.client, orFrom: s.from.given}
 	if err := s.checkState(ctx, f); err != nil {
@@ -54,12 +51,11 @@ func (f *stateFile) close() { _ = f.file.Close() }
 
 func (s *starter) checkState(ctx context.Context, f *stateFile) error {
 	opened, err := statefile.Open(&slowFile{ReadSeeker: f.file, ctx: ctx, log: s.log, noted: time.Now()})
+	if err == nil {
+		err = opened.CheckClock(time.Now().Add(cmp.Or(s.options.MaxAhead, time.Hour)).UnixNano())
+	}
 	if err != nil {
 		return fmt.Errorf("restoring %s: %w", f.file.Name(), err)
-	}
-	if opened.Clock > time.Now().Add(cmp.Or(s.options.MaxAhead, time.Hour)).UnixNano() {
-		return fmt.Errorf("restoring %s: its clock is further ahead of the real time than --max-ahead, so all input would be late; "+
-			"save it with an earlier --until, or with none", f.file.Name())
 	}
 	f.Carried = &statefile.Carried{File: opened}
 	for _, topic := range s.name.Inputs(s.given.Program.Net.Program) {

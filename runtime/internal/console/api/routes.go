@@ -21,6 +21,13 @@ var routes = []route{
 	{"POST", "/v1/events/{channel}", poster, postEvents},
 	{"GET", "/v1/results", owner, getResults},
 
+	{"GET", "/v1/state", owner, getState},
+	{"GET", "/v1/program", owner, getProgram},
+	{"POST", "/v1/deploy", owner, postDeploy},
+	{"POST", "/v1/forget", owner, postForget},
+	{"GET", "/v1/export", owner, getExport},
+	{"POST", "/v1/stop", owner, postStop},
+
 	{"GET", "/healthz", anyone, getHealth},
 	{"GET", "/readyz", anyone, getReadiness},
 

@@ -4,16 +4,15 @@ import (
 	"bufio"
 	"fmt"
 	"io"
-	"strconv"
 	"strings"
 	"time"
-	"unicode/utf16"
-	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"cep/lang/value"
+
+	"cep/internal/escape"
 )
 
 // maxShown is how many characters of a value a terminal gets.
@@ -34,16 +33,7 @@ func (r *Report) writeJSON(out io.Writer) error {
 type harmless struct{ out *bufio.Writer }
 
 func (h harmless) Write(text []byte) (int, error) {
-	for rest := text; len(rest) > 0; {
-		r, size := utf8.DecodeRune(rest)
-		if rest = rest[size:]; r == '\n' || strconv.IsGraphic(r) {
-			_, _ = h.out.WriteRune(r)
-			continue
-		}
-		for _, unit := range utf16.AppendRune(nil, r) {
-			fmt.Fprintf(h.out, `\u%04x`, unit)
-		}
-	}
+	_, _ = h.out.WriteString(escape.Lines(string(text)))
 	return len(text), nil
 }
 

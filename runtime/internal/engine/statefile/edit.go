@@ -2,7 +2,6 @@ package statefile
 
 import (
 	"io"
-	"slices"
 
 	"cep/runtime/internal/engine"
 )
@@ -32,12 +31,8 @@ func (e Edits) Review(changes []engine.Change, held engine.Holdings) error {
 // A Carried is a file's state as another program, or its own, goes on from it.
 type Carried struct {
 	*File
-	Edit     *engine.Edit
+	Forecast
 	IsEdited bool // some rule, state or table means something else than in the file's program
-	// Changes are the edit's, and one for each type of which events that wait are lost. Held has what each loss holds.
-	Changes []engine.Change
-	Held    engine.Holdings
-	Waiting int64 // how many events wait, and are not lost
 }
 
 // A NameError blames a name in [Edits.Reset].
@@ -50,28 +45,12 @@ func (f *File) For(next *engine.Program, edits Edits) (*Carried, error) {
 		return nil, NameError{err}
 	}
 	census := f.Old.NewCensus(edit.Losers(), f.Clock)
-	c := &Carried{File: f, Edit: edit, Changes: slices.Clone(edit.Changes), Held: census.Holdings}
+	c := &Carried{File: f, Forecast: NewForecast(edit, census.Holdings)}
 	c.IsEdited = engine.PlanDigest(next.Net) != f.plan
-	if err := f.Read(Visitor{Sessions: census.Add, Event: c.count}); err != nil {
+	if err := f.Read(Visitor{Sessions: census.Add, Event: c.Count}); err != nil {
 		return nil, err
 	}
 	return c, edits.Review(c.Changes, c.Held)
-}
-
-func (c *Carried) count(e Event) error {
-	_, taken, cause := c.Edit.Event(e.Event)
-	if taken && !e.Ran {
-		c.Waiting++
-	}
-	if cause == nil || e.Ran {
-		return nil
-	}
-	part := engine.PartName{Owner: engine.Owner{Kind: "event", Name: c.Old.Net.Types[e.Type].Name}, Part: "those that wait"}
-	if _, listed := c.Held[part]; !listed {
-		c.Changes = append(c.Changes, engine.Change{Owner: part.Owner, Losses: []engine.Loss{{PartName: part, Dropped: true, Cause: cause.Error()}}})
-	}
-	c.Held.Add(part, engine.Holding{Rows: 1})
-	return nil
 }
 
 // Read gives a visitor the state as the next program has it: records for [engine.Shard.Adopt], and its events.

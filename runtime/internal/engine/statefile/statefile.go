@@ -94,7 +94,7 @@ func (h *Header) write(w *wire.Writer, plan string) {
 func (h *Header) read(r *wire.Reader) (plan string) {
 	h.Program, plan, h.Clock = []byte(r.Text()), r.Text(), r.Int()
 	for range r.Len() {
-		h.Places = append(h.Places, Place{r.Text(), r.Index(1 << 16), r.Text(), r.Int()})
+		h.Places = append(h.Places, Place{r.Text(), r.Index(math.MaxInt32), r.Text(), r.Int()})
 	}
 	return plan
 }

@@ -8,23 +8,62 @@ import (
 	"cep/runtime/internal/engine"
 	"cep/runtime/internal/engine/order"
 	"cep/runtime/internal/engine/statefile"
+	"cep/runtime/internal/live"
 )
+
+// Saved says what a state file holds.
+type Saved struct {
+	Clock            int64
+	Sessions, Events int64 // the events are those that have yet to run
+}
 
 // Save writes all that the driver has as a state file.
 func (d *Driver) Save(to io.Writer) error {
+	_, err := d.Export(to)
+	return err
+}
+
+// Export is Save, and also counts.
+func (d *Driver) Export(to io.Writer) (Saved, error) {
+	w, saved := statefile.NewWriter(to, d.Program.Net, d.clock.Time, d.savedPlaces()), Saved{Clock: d.clock.Time}
+	err := d.engine.Save(func(record []byte) error {
+		saved.Sessions += int64(engine.SessionsIn(record))
+		return w.Sessions(record)
+	})
+	if err != nil {
+		return saved, err
+	}
+	var next renumbering
+	err = d.eachEvent(func(e statefile.Event) error {
+		if !e.Ran {
+			saved.Events++
+		}
+		return w.Event(next.of(e))
+	})
+	return saved, cmp.Or(err, w.Close())
+}
+
+// savedPlaces has the parts counted from 0, which stands for a source as a whole.
+func (d *Driver) savedPlaces() []statefile.Place {
 	places := statefile.Unplaced(d.last)
 	for _, s := range d.sources {
 		for _, part := range s.sortedParts() {
 			if in := s.parts[part]; in.place != "" {
-				places = append(places, statefile.Place{Source: s.id.String(), Partition: part, Position: in.place, Newest: in.Newest})
+				places = append(places, statefile.Place{Source: s.id.String(), Partition: part - live.Whole, Position: in.place, Newest: in.Newest})
 			}
 		}
 	}
-	w := statefile.NewWriter(to, d.Program.Net, d.clock.Time, places)
-	if err := d.engine.Save(w.Sessions); err != nil {
-		return err
-	}
-	return cmp.Or(d.eachEvent(w.Event), w.Close())
+	return places
+}
+
+// A renumbering gives events positions that keep their order, and go before those of any input to come.
+// Their own mean nothing to another reader of other inputs.
+type renumbering struct{ count uint64 }
+
+func (r *renumbering) of(e statefile.Event) statefile.Event {
+	r.count++
+	e.Pos = engine.Position{Channel: e.Pos.Channel, Order: e.Pos.Order, Entry: r.count}
+	return e
 }
 
 // eachEvent visits those that a state file keeps, in order: the last instant's that have an `@id`, and those that wait.
@@ -53,20 +92,16 @@ func (d *Driver) Restore(file *statefile.Carried, now int64) error {
 		d.inputs.Newest, d.inputs.Heard = min(max(d.last, file.Clock), now), now
 	}
 	for _, place := range file.Places {
-		if channel, name, isOurs := strings.Cut(place.Source, "="); isOurs {
-			in, err := d.part(d.ensure(SourceID{channel, name}), place.Partition, now)
+		if channel, name, isOurs := strings.Cut(place.Source, "="); isOurs && !strings.Contains(channel, "/") { // which a topic has
+			in, err := d.part(d.ensure(SourceID{channel, name}), place.Partition+live.Whole, now)
 			if err != nil {
 				return err
 			}
 			in.place, in.Newest = place.Position, place.Newest
 		}
 	}
-	router, count := d.Program.NewRouter(), uint64(0)
-	err := file.Read(statefile.Visitor{Sessions: d.engine.Adopt, Event: func(e statefile.Event) error {
-		count++
-		e.Pos = engine.Position{Channel: e.Pos.Channel, Order: e.Pos.Order, Entry: count}
-		return d.restoreEvent(router, e)
-	}})
+	router, next := d.Program.NewRouter(), renumbering{}
+	err := file.Read(statefile.Visitor{Sessions: d.engine.Adopt, Event: func(e statefile.Event) error { return d.restoreEvent(router, next.of(e)) }})
 	if d.engine.HasBegun() {
 		d.engine.Begin(file.Clock) // for the rules that are new
 	}
@@ -118,10 +153,17 @@ func (d *Driver) Switch(edit *engine.Edit) (*Driver, error) {
 	return next, nil
 }
 
-// forget erases a key's sessions, and its events that wait.
+// forget erases a key's sessions, its events that wait, and those that are remembered for their `@id`.
 func (d *Driver) forget(key string) error {
 	isOfKey := d.Program.EventsOfKey(key)
 	var e engine.Event
+	ran := d.repeats.Remembered(d.clock.Time)
+	d.repeats = order.NewRepeats(d.Program.Net.Program)
+	for i := range ran.Len() {
+		if ran.At(i).Unpack(&e); !isOfKey(&e) {
+			d.repeats.Restore(&e)
+		}
+	}
 	return cmp.Or(
 		d.engine.Each(func(shard *engine.Shard) error { return shard.Forget(key) }),
 		d.hold.Filter(func(p engine.Packed) bool {

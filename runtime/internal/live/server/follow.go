@@ -26,14 +26,17 @@ func (s *Server) follow(ctx context.Context) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.ctx = ctx
+	go s.reloadOnRequest(ctx) // which needs nothing but the loop, and so is not waited for
 	s.resume()
 }
 
-// resume follows each source from its place.
+// resume follows each source from its place, unless the server is stopped for good.
 func (s *Server) resume() {
 	r := &s.reading
 	ctx, stop := context.WithCancel(r.ctx)
-	r.stop = stop
+	if r.stop = stop; s.IsStopped() {
+		return
+	}
 	for _, f := range s.followers {
 		r.tasks.Go(func() {
 			live.Persist(ctx, f.Report, func() error {
@@ -53,4 +56,15 @@ func (s *Server) unfollow() {
 	defer r.mu.Unlock()
 	r.stop()
 	r.tasks.Wait()
+}
+
+// withoutSources calls a function while none is followed. Only one such runs at a time, and only once the loop does.
+func (s *Server) withoutSources(do func() error) error {
+	r := &s.reading
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.stop()
+	r.tasks.Wait()
+	defer s.resume()
+	return do()
 }

@@ -14,12 +14,14 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"os"
 	"path/filepath"
 	"runtime"
 	"sync"
 	"time"
 
 	"cep/compiler/network"
+	"cep/runtime/internal/engine/statefile"
 	"cep/runtime/internal/engine/store"
 	"cep/runtime/internal/engine/workers"
 	"cep/runtime/internal/live"
@@ -39,6 +41,12 @@ type Options struct {
 	Silence  watermark.Silence
 	Lateness *time.Duration // of the channels that declare none
 	MaxAhead time.Duration  // 0 is an hour
+
+	Restore   string          // the state file that a new server starts from
+	Edits     statefile.Edits // say what may be lost of it. Reset and List also serve an edited program
+	Lose      bool            // an edited program takes over at the start whatever it loses
+	Reload    <-chan os.Signal
+	Recompile func() (*network.Network, error) // for each reload
 
 	Threads int   // 0 is one for each core
 	Memory  int64 // 0 is 1 GiB
@@ -65,6 +73,7 @@ type Server struct {
 	outboxes  []*deliver.Outbox
 
 	reading reading
+	admin   admin
 }
 
 // Open opens a state folder and brings it up to its last entry, or makes one for the program.

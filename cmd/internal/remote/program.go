@@ -1,0 +1,28 @@
+package remote
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+
+	"cep/compiler"
+	"cep/compiler/network"
+)
+
+// ProgramFile returns the program that the server runs, as a .cepx file.
+func (c *Client) ProgramFile(ctx context.Context) ([]byte, error) {
+	return c.Read(ctx, Request{Method: http.MethodGet, Path: "/v1/program"})
+}
+
+// Program returns the program that the server runs.
+func (c *Client) Program(ctx context.Context) (*network.Network, error) {
+	file, err := c.ProgramFile(ctx)
+	if err != nil {
+		return nil, err
+	}
+	net, err := compiler.Load(file)
+	if err != nil {
+		return nil, fmt.Errorf("the program of %s: %w", c, err)
+	}
+	return net, nil
+}
