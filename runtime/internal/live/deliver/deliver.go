@@ -3,7 +3,6 @@ package deliver
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"log/slog"
 	"slices"
@@ -43,18 +42,30 @@ type Outbox struct {
 
 // Open finds how far a route has come. One that is new gets the results from now on.
 func Open(j *journal.Journal, route Route, log *slog.Logger) (*Outbox, error) {
+	ends, _ := j.Ends()
+	return OpenAt(j, route, ends.Result, log)
+}
+
+// OpenAt is Open, but a route that is new gets the results after a number.
+func OpenAt(j *journal.Journal, route Route, after uint64, log *slog.Logger) (*Outbox, error) {
 	o := &Outbox{Condition: live.Condition{Name: route.String(), Log: log}, route: route, journal: j}
 	stored, err := j.Note(o.noteName())
 	if err != nil {
 		return nil, err
 	}
 	if stored == nil {
-		ends, _ := j.Ends()
-		return o, o.Done(ends.Result, "")
+		return o, o.Done(after, "")
 	}
 	r := wire.NewReader(stored)
 	o.seq, o.note = r.Uint(), r.Text()
-	return o, r.Err()
+	if r.Err() != nil {
+		return nil, j.Damaged(r.Err())
+	}
+	if gone := j.Trimmed().Result; o.seq < gone {
+		log.Warn("some results were trimmed while this destination was not named, and it goes on after them", "of", o.Name, "from", o.seq+1, "through", gone)
+		return o, o.Done(gone, o.note)
+	}
+	return o, nil
 }
 
 func (o *Outbox) noteName() string { return "to " + o.Name }
@@ -76,8 +87,8 @@ func (o *Outbox) Progress() (seq uint64, note string) {
 
 // Read implements live.Outbox.
 func (o *Outbox) Read(ctx context.Context, after uint64) (results []live.Result, through uint64, err error) {
-	if results, err = o.journal.AwaitResults(ctx, after); err != nil || len(results) == 0 {
-		return nil, after, cmp.Or(err, journal.ErrDamaged)
+	if results, err = o.journal.AwaitResults(ctx, after); err != nil {
+		return nil, after, err
 	}
 	through = results[len(results)-1].Seq
 	return slices.DeleteFunc(results, func(r live.Result) bool { return o.route.Channel != "" && r.Channel != o.route.Channel }), through, nil

@@ -11,8 +11,13 @@ import (
 	"cep/runtime/internal/live"
 )
 
-// blockBytes is about the most results or rejected rows that are stored under one key.
-const blockBytes = 64 << 10
+const (
+	// blockBytes is about the most results that are stored under one key, and blockRows the most rejected rows.
+	blockBytes = 64 << 10
+	blockRows  = 256
+	// keyBytes is about what pebble needs for a value beside its bytes.
+	keyBytes = 32
+)
 
 // A Batch is what is stored together or not at all.
 type Batch struct {
@@ -21,7 +26,8 @@ type Batch struct {
 	Checkpoints []Checkpoint // whose records are in this batch or in earlier ones
 	Results     []live.Result
 	Rejected    [][]byte          // lines, which are numbered as they are stored
-	Notes       map[string][]byte // nil deletes one
+	Notes       map[string][]byte // kept for good; nil deletes one
+	Replies     map[string][]byte // kept for a day
 }
 
 // An Entry is one thing that happened.
@@ -38,62 +44,113 @@ type Record struct {
 
 // Commit stores some batches, and returns once they outlast a crash.
 func (j *Journal) Commit(batches ...*Batch) error {
-	j.committing.Lock()
-	defer j.committing.Unlock()
-	before, _ := j.Ends()
-	w := writer{batch: j.db.NewBatch(), ends: before}
-	defer w.batch.Close()
-	for _, b := range batches {
-		w.add(b)
-	}
-	if err := w.batch.Commit(pebble.Sync); err != nil {
+	return j.commit(func(w *writer) {
+		for _, b := range batches {
+			w.add(b)
+		}
+	})
+}
+
+// A writer fills a batch of pebble's, and makes the index that will hold once that is stored.
+// Only a batch with an index of its own can fail before it is committed.
+type writer struct {
+	index
+	journal *Journal
+	batch   *pebble.Batch
+	now     int64
+	dropped []span
+}
+
+func (j *Journal) commit(fill func(*writer)) error {
+	if err := j.use(); err != nil {
 		return err
 	}
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	if j.ends = w.ends; before.Result != w.ends.Result || before.Rejected != w.ends.Rejected {
-		close(j.grown)
-		j.grown = make(chan struct{})
+	defer j.users.Done()
+	j.committing.Lock()
+	defer j.committing.Unlock()
+	w := writer{index: j.index, journal: j, batch: j.db.NewBatch(), now: j.now(&j.index)}
+	defer w.batch.Close()
+	w.commits++
+	fill(&w)
+	w.finish()
+	if len(w.dropped) > 0 {
+		dropped := slices.Concat(*j.dropped.Load(), w.dropped)
+		j.dropped.Store(&dropped)
 	}
+	defer j.disk.await(patience)()
+	if err := j.explain(w.batch.Commit(pebble.Sync)); err != nil {
+		return err
+	}
+	j.folder.note(w.commits)
+	j.publish(w.index)
 	return nil
 }
 
-// A writer fills a batch of pebble's. Only one with an index can fail before it is committed.
-type writer struct {
-	batch  *pebble.Batch
-	ends   Ends
-	packed []byte
+// now is the real time, but not before any that an index has.
+func (j *Journal) now(x *index) int64 {
+	return max(j.options.Now().UnixNano(), x.head.at, x.lastMark().At)
+}
+
+func (j *Journal) publish(next index) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.index.head.Result != next.head.Result || j.index.head.Rejected != next.head.Rejected {
+		close(j.grown)
+		j.grown = make(chan struct{})
+	}
+	if len(next.stamps) > len(j.index.stamps) || next.full != j.index.full {
+		select {
+		case j.trimDue <- struct{}{}:
+		default:
+		}
+	}
+	j.index = next
 }
 
 func (w *writer) add(b *Batch) {
-	for _, e := range b.Entries {
-		w.put(key(entryKey, e.Number), e.Data)
-		w.ends.Number = max(w.ends.Number, e.Number)
-	}
-	for _, r := range b.Records {
-		w.put(key(recordKey, r.Number, r.Ordinal), r.Data)
-	}
+	// Entries go before a checkpoint if their numbers do, since its mark counts their bytes.
+	entries, records := b.Entries, b.Records
 	for _, c := range b.Checkpoints {
-		_ = w.batch.Set(key(markKey, c.Number), []byte{byte(c.Kind)}, nil)
-		w.ends.Number = max(w.ends.Number, c.Number)
+		entries, records = w.addThrough(c.Number, entries, records)
+		w.addCheckpoint(c)
 	}
+	w.addThrough(^uint64(0), entries, records)
 	w.addResults(b.Results)
-	for lines := range slices.Chunk(b.Rejected, 256) {
-		w.ends.Rejected += uint64(len(lines))
-		w.put(key(rejectedKey, w.ends.Rejected), bytes.Join(lines, nil))
+	for lines := range slices.Chunk(b.Rejected, blockRows) {
+		w.head.Rejected, w.head.at = w.head.Rejected+uint64(len(lines)), w.now
+		w.head.rejectedBytes += w.put(key(rejectedKey, w.head.Rejected), bytes.Join(lines, nil))
 	}
 	for name, note := range b.Notes {
 		if note == nil {
 			_ = w.batch.Delete(append([]byte{noteKey}, name...), nil)
 		} else {
-			_ = w.batch.Set(append([]byte{noteKey}, name...), note, nil)
+			w.set(append([]byte{noteKey}, name...), note)
 		}
+	}
+	for name, reply := range b.Replies {
+		w.put(keyOfReply(periodOf(w.now), name), reply)
 	}
 }
 
-func (w *writer) put(key, data []byte) {
-	w.packed = s2.Encode(w.packed[:cap(w.packed)], data)
-	_ = w.batch.Set(key, w.packed, nil)
+// addThrough adds the entries and records up to a number, and returns the rest.
+func (w *writer) addThrough(number uint64, entries []Entry, records []Record) ([]Entry, []Record) {
+	for ; len(entries) > 0 && entries[0].Number <= number; entries = entries[1:] {
+		w.head.entryBytes += w.put(key(entryKey, entries[0].Number), entries[0].Data)
+		w.head.Number = max(w.head.Number, entries[0].Number)
+	}
+	for ; len(records) > 0 && records[0].Number <= number; records = records[1:] {
+		w.recordBytes += w.put(key(recordKey, records[0].Number, records[0].Ordinal), records[0].Data)
+	}
+	return entries, records
+}
+
+func (w *writer) addCheckpoint(c Checkpoint) {
+	c.At = w.now
+	m := mark{Checkpoint: c, bytes: w.recordBytes, entryBytes: w.head.entryBytes}
+	m.isMilestone = c.Kind == Switch || c.Kind == Full && w.journal.isMilestoneDue(&w.index, w.now)
+	w.set(key(markKey, c.Number), m.encode())
+	w.addMark(m)
+	w.head.Number, w.recordBytes = max(w.head.Number, c.Number), 0
 }
 
 func (w *writer) addResults(results []live.Result) {
@@ -105,11 +162,36 @@ func (w *writer) addResults(results []live.Result) {
 			block.Text(text)
 		}
 		if block.Bytes(r.Line); len(block.Buf) >= blockBytes || i == len(results)-1 {
-			w.put(key(resultKey, r.Seq), block.Buf)
-			w.ends.Result, block.Buf = r.Seq, block.Buf[:0]
+			w.head.resultBytes += w.put(key(resultKey, r.Seq), block.Buf)
+			w.head.Result, w.head.at, block.Buf = r.Seq, w.now, block.Buf[:0]
 		}
 	}
 }
 
-// Note returns one that a batch has stored, or nil.
-func (j *Journal) Note(name string) ([]byte, error) { return j.get(append([]byte{noteKey}, name...)) }
+// finish moves the head on.
+func (w *writer) finish() {
+	if w.journal.isStampDue(&w.index, w.now) {
+		w.stamps = append(w.stamps, stamp{w.commits, w.head})
+		w.set(key(stampKey, w.commits), w.head.encode())
+	}
+	if w.commits > 1 {
+		_ = w.batch.SingleDelete(key(headKey, w.commits-1), nil) // which leaves nothing behind, as it was set only once
+	}
+	w.set(key(headKey, w.commits), w.head.encode())
+}
+
+func (w *writer) set(key, data []byte) { _ = w.batch.Set(key, data, nil) }
+
+// put compresses a value, and returns about how much room it takes.
+func (w *writer) put(key, data []byte) uint64 {
+	packed := s2.Encode(w.journal.packed[:cap(w.journal.packed)], data)
+	if w.set(key, packed); cap(packed) <= mostMemtable {
+		w.journal.packed = packed
+	}
+	return uint64(len(packed) + keyBytes)
+}
+
+func (w *writer) drop(s span) {
+	_ = w.batch.DeleteRange(s.start, s.end, nil)
+	w.dropped = append(w.dropped, s)
+}

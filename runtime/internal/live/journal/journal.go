@@ -2,26 +2,31 @@
 //
 // A key is a letter, and then big-endian numbers or a name:
 //
-//	v                 the format's version
-//	i                 the journal's identity, which is random
-//	e NUMBER          an entry, compressed
 //	c NUMBER ORDINAL  a record of a checkpoint, compressed
-//	m NUMBER          the kind of a checkpoint. It is written last, and without it the checkpoint is none
-//	r SEQ             some results, under the number of the last
-//	x NUMBER          some rejected rows as lines, under the number of the last
-//	n NAME            a note: a destination's progress, or a reply that may be asked for again
+//	e NUMBER          an entry, compressed
+//	f                 the floor: a tally of what has been trimmed
+//	h COMMIT          the head: a tally of all that was ever stored. Each commit deletes that of the one before
+//	i                 the journal's identity, which is random
+//	j                 the format's version
+//	m NUMBER          the mark of a checkpoint. It is written last, and without it the checkpoint is none
+//	n NAME            a note, such as a destination's progress
+//	p COMMIT          a stamp: the tally after that commit, up to which results and rejected rows can be trimmed
+//	q PERIOD HASH     a reply that may be asked for again
+//	r SEQ             some results, compressed, under the number of the last
+//	x NUMBER          some rejected rows as lines, compressed, under the number of the last
 //
 // Entries and checkpoints take their numbers from one count. What they hold is opaque here.
 package journal
 
 import (
-	"bytes"
+	"cmp"
 	"crypto/rand"
-	"encoding/binary"
 	"errors"
 	"fmt"
-	"math"
+	"log/slog"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/vfs"
@@ -30,86 +35,176 @@ import (
 const version = 1
 
 const (
-	versionKey  = 'v'
-	identityKey = 'i'
-	entryKey    = 'e'
 	recordKey   = 'c'
+	entryKey    = 'e'
+	floorKey    = 'f'
+	headKey     = 'h'
+	identityKey = 'i'
+	versionKey  = 'j'
 	markKey     = 'm'
+	noteKey     = 'n'
+	stampKey    = 'p'
+	replyKey    = 'q'
 	resultKey   = 'r'
 	rejectedKey = 'x'
-	noteKey     = 'n'
 )
 
-// ErrDamaged is wrapped by the error for a journal that does not hold what was written.
-var ErrDamaged = errors.New("the journal is damaged")
+var (
+	// ErrDamaged is wrapped by the error for a journal that does not hold what was written.
+	ErrDamaged = errors.New("the journal is damaged")
+
+	errClosed = errors.New("the journal is closed")
+)
 
 // Options say how a journal is kept.
 type Options struct {
-	Files vfs.FS // nil is the machine's
+	Keep     time.Duration // 0 is a week
+	KeepSize int64         // 0 is 10 GiB
+
+	Files vfs.FS           // nil is the machine's
+	Now   func() time.Time // nil is the machine's clock
+	Log   *slog.Logger
 }
 
-// A Journal is an open folder. It serves any number of goroutines.
+// A Journal is an open state folder. It serves any number of goroutines.
 type Journal struct {
+	reader
+	options  Options
+	folder   *folder
+	disk     *disk
 	db       *pebble.DB
 	identity string
 
-	committing sync.Mutex // since rejected rows are numbered as they are stored
+	committing sync.Mutex // held by whoever replaces the index
+	packed     []byte     // for the one who commits
 
-	mu    sync.Mutex
-	ends  Ends
-	grown chan struct{} // closed, and made anew, when there are more results or rejected rows
+	trimming sync.Mutex
+	dropped  atomic.Pointer[[]span] // deleted, but perhaps still in files
+	trimDue  chan struct{}          // has a value after a commit that may let more be trimmed
+
+	mu        sync.Mutex
+	index     index
+	grown     chan struct{} // closed, and made anew, when there are more results or rejected rows
+	snapshots int
+	isClosed  bool
+	users     sync.WaitGroup
 }
 
-// Ends are the last numbers that are on disk.
+// Ends are the last numbers of entries and checkpoints, of results, and of rejected rows.
 type Ends struct{ Number, Result, Rejected uint64 }
 
-// Open opens the journal in a folder, or makes one.
-func Open(folder string, o Options) (*Journal, error) {
-	db, err := pebble.Open(folder, &pebble.Options{FS: o.Files, Logger: quiet{}})
-	if err != nil {
-		return nil, fmt.Errorf("opening the journal in %s: %w", folder, err)
+// Open opens the journal in a state folder, or makes both.
+func Open(path string, o Options) (*Journal, error) {
+	o.Keep, o.KeepSize = cmp.Or(o.Keep, 7*24*time.Hour), cmp.Or(o.KeepSize, 10<<30)
+	o.Files, o.Log = cmp.Or(o.Files, vfs.Default), cmp.Or(o.Log, slog.New(slog.DiscardHandler))
+	if o.Now == nil {
+		o.Now = time.Now
 	}
-	j := &Journal{db: db, grown: make(chan struct{})}
-	if err := j.load(); err != nil {
-		_ = db.Close() // the first error tells the cause
-		return nil, fmt.Errorf("opening the journal in %s: %w", folder, err)
+	f, err := openFolder(o.Files, path)
+	if err != nil {
+		return nil, err
+	}
+	j := &Journal{options: o, folder: f, disk: newDisk(o, path), grown: make(chan struct{}), trimDue: make(chan struct{}, 1)}
+	j.dropped.Store(new([]span))
+	if err := j.open(); err != nil {
+		err = j.explain(err)
+		_ = j.Close() // the first error tells the cause
+		return nil, err
 	}
 	return j, nil
 }
 
-type quiet struct{}
-
-func (quiet) Infof(string, ...any)              {}
-func (quiet) Errorf(string, ...any)             {}
-func (quiet) Fatalf(format string, args ...any) { panic(fmt.Sprintf(format, args...)) }
-
-func (j *Journal) load() error {
-	stored, err := j.get([]byte{versionKey})
-	switch {
-	case err != nil:
-		return err
-	case stored == nil:
-		j.identity = rand.Text()
-		b := j.db.NewBatch()
-		return errors.Join(b.Set([]byte{versionKey}, []byte{version}, nil), b.Set([]byte{identityKey}, []byte(j.identity), nil), b.Commit(pebble.Sync))
-	case !bytes.Equal(stored, []byte{version}):
-		return fmt.Errorf("it has format %d, and this release reads format %d: use a later release", stored[0], version)
+func (j *Journal) open() error {
+	defer j.disk.await(0)()
+	// Pebble deletes the files that it takes for leftovers. So a journal is judged before anything is written to it.
+	if j.folder.exists {
+		if err := j.load(true); err != nil {
+			return err
+		}
+		err := j.db.Close()
+		if j.db = nil; err != nil {
+			return err
+		}
 	}
-	identity, err := j.get([]byte{identityKey})
-	entry, errEntry := j.last(entryKey)
-	mark, errMark := j.last(markKey)
-	result, errResult := j.last(resultKey)
-	rejected, errRejected := j.last(rejectedKey)
-	j.identity, j.ends = string(identity), Ends{max(entry, mark), result, rejected}
-	if err := errors.Join(err, errEntry, errMark, errResult, errRejected); err != nil {
+	if err := j.load(false); err != nil {
 		return err
 	}
-	// A checkpoint that a crash cut short must not mix with the next of its number.
-	return j.db.DeleteRange(key(recordKey, mark+1), []byte{recordKey + 1}, pebble.NoSync)
+	if err := j.commit(j.tidy); err != nil {
+		return err
+	}
+	return j.folder.complete(j.index.commits)
 }
 
-// Close closes the folder. Nothing else may be under way.
-func (j *Journal) Close() error { return j.db.Close() }
+func (j *Journal) load(readOnly bool) (err error) {
+	if j.db, err = pebble.Open(j.folder.journal, j.pebbleOptions(readOnly)); err != nil {
+		return j.unreadable(err)
+	}
+	j.reader = reader{j, j.db}
+	stored, err := j.get([]byte{versionKey})
+	if err != nil {
+		return err
+	}
+	if len(stored) > 0 && stored[0] != version {
+		return laterFormat(j.folder.path, int(stored[0]))
+	}
+	identity, err := j.get([]byte{identityKey})
+	if err != nil {
+		return err
+	}
+	j.identity = string(identity)
+	if j.index, err = j.readIndex(); err != nil {
+		return err
+	}
+	if j.index.commits > 0 && (stored == nil || identity == nil) {
+		return j.Damaged(errors.New("its beginning is missing"))
+	}
+	return j.folder.check(j.index.commits)
+}
+
+// tidy begins a journal that is new, and finishes what a crash has cut short in one that is not.
+func (j *Journal) tidy(w *writer) {
+	if w.commits == 1 {
+		j.identity = rand.Text()
+		w.set([]byte{versionKey}, []byte{version})
+		w.set([]byte{identityKey}, []byte(j.identity))
+		return
+	}
+	if w.hasLeftovers { // which must not mix with the next checkpoint of their number
+		w.drop(span{key(recordKey, w.lastMark().Number+1), []byte{recordKey + 1}})
+	}
+	w.dropped = append(w.dropped, w.beneathFloor()...)
+}
+
+// Close frees the folder, once every snapshot is closed. Whatever is asked of the journal from now on fails.
+func (j *Journal) Close() (err error) {
+	j.mu.Lock()
+	wasClosed := j.isClosed
+	j.isClosed = true
+	j.mu.Unlock()
+	if wasClosed {
+		return nil
+	}
+	j.disk.close()
+	j.users.Wait()
+	if j.db != nil {
+		err = j.db.Close()
+	}
+	return cmp.Or(j.disk.err(), err, j.folder.close())
+}
+
+// use keeps pebble open until users.Done is called.
+func (j *Journal) use() error {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if err := j.disk.err(); err != nil {
+		return err
+	}
+	if j.isClosed {
+		return errClosed
+	}
+	j.users.Add(1)
+	return nil
+}
 
 // Identity tells the journal from all others.
 func (j *Journal) Identity() string { return j.identity }
@@ -118,60 +213,30 @@ func (j *Journal) Identity() string { return j.identity }
 func (j *Journal) Ends() (Ends, <-chan struct{}) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	return j.ends, j.grown
+	return j.index.head.Ends, j.grown
 }
 
-func key(kind byte, numbers ...uint64) []byte {
-	key := []byte{kind}
-	for _, n := range numbers {
-		key = binary.BigEndian.AppendUint64(key, n)
-	}
-	return key
+func (j *Journal) current() index {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.index
 }
 
-// get returns nil for a key that is not there.
-func (j *Journal) get(key []byte) ([]byte, error) {
-	data, closer, err := j.db.Get(key)
-	if errors.Is(err, pebble.ErrNotFound) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
-	}
-	return bytes.Clone(data), closer.Close()
+// Damaged returns the error for something that is not as it was stored, with the cure.
+func (j *Journal) Damaged(cause error) error { return damaged(j.folder.path, cause) }
+
+func damaged(path string, cause error) error {
+	return fmt.Errorf("%w in %s: %w; check that disk, and put back a copy of the folder, or move it aside and start with --restore FILE",
+		ErrDamaged, path, cause)
 }
 
-// last returns the greatest number under a letter, or 0.
-func (j *Journal) last(kind byte) (number uint64, err error) {
-	it, err := j.db.NewIter(&pebble.IterOptions{LowerBound: []byte{kind}, UpperBound: []byte{kind + 1}})
-	if err != nil {
-		return 0, err
+// explain returns the error to show for one of pebble's. After the disk has failed, all others only follow from that.
+func (j *Journal) explain(err error) error {
+	switch failure := j.disk.err(); {
+	case err == nil || failure != nil:
+		return failure
+	case pebble.IsCorruptionError(err) && !errors.Is(err, ErrDamaged):
+		return j.Damaged(err)
 	}
-	if it.Last() {
-		number = binary.BigEndian.Uint64(it.Key()[1:])
-	}
-	return number, it.Close()
-}
-
-// errEnough ends a scan early.
-var errEnough = errors.New("enough")
-
-// scan visits the values under a letter whose first numbers lie between two, inclusive. Each is good during the call.
-func (j *Journal) scan(kind byte, from, through uint64, visit func(number uint64, data []byte) error) error {
-	if from > through {
-		return nil
-	}
-	it, err := j.db.NewIter(&pebble.IterOptions{LowerBound: key(kind, from), UpperBound: key(kind, through, math.MaxUint64)})
-	if err != nil {
-		return err
-	}
-	for it.First(); it.Valid() && err == nil; it.Next() {
-		var data []byte
-		if data, err = it.ValueAndErr(); err == nil {
-			err = visit(binary.BigEndian.Uint64(it.Key()[1:]), data)
-		}
-	}
-	if errors.Is(err, errEnough) {
-		err = nil
-	}
-	return errors.Join(err, it.Close())
+	return err
 }

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"time"
 
 	"cep/runtime/internal/live/journal"
@@ -16,9 +17,10 @@ const (
 // A checkpointPace says when a checkpoint is worth what it costs.
 type checkpointPace struct {
 	last                   time.Time
-	entryBytes             int // since the last
-	lastBytes              int // of the last that was not full
-	fullBytes, changeBytes int // of the last full one, and of all since
+	entryBytes             int    // since the last
+	lastBytes              int    // of the last that was not full
+	fullBytes, changeBytes int    // of the last full one, and of all since
+	fullNumber             uint64 // of the last full one that this process wrote
 }
 
 func (p *checkpointPace) due(now time.Time) (journal.Kind, bool) {
@@ -32,13 +34,29 @@ func (p *checkpointPace) due(now time.Time) (journal.Kind, bool) {
 	return journal.Changes, true
 }
 
-func (p *checkpointPace) note(kind journal.Kind, bytes int, now time.Time) {
+func (p *checkpointPace) note(kind journal.Kind, number uint64, bytes int, now time.Time) {
 	p.last, p.entryBytes = now, 0
 	if kind == journal.Changes {
 		p.lastBytes, p.changeBytes = bytes, p.changeBytes+bytes
 	} else {
-		p.fullBytes, p.changeBytes = bytes, 0
+		p.fullNumber, p.fullBytes, p.changeBytes = number, bytes, 0
 	}
+}
+
+// upkeep ends a turn: it writes a checkpoint if one is due, and holds the clock while intake is stopped.
+func (r *recorder) upkeep() error {
+	s := r.server
+	if s.noteStopped() {
+		s.loop.Wake()
+	}
+	kind, isDue := r.pace.due(s.options.Now())
+	if s.journal.WantsFull(r.pace.fullNumber) {
+		kind, isDue = journal.Full, true
+	}
+	if !isDue || !s.journal.HasRoomToTidy() {
+		return nil
+	}
+	return cmp.Or(r.checkpoint(kind), r.flush())
 }
 
 // checkpoint adds one to the journal's order. A large one goes in several batches, and counts once the last is stored.
@@ -56,6 +74,6 @@ func (r *recorder) checkpoint(kind journal.Kind) error {
 	}
 	r.open.Checkpoints = append(r.open.Checkpoints, journal.Checkpoint{Number: r.number, Kind: kind})
 	r.open.bytes++
-	r.pace.note(kind, bytes, r.server.options.Now())
+	r.pace.note(kind, r.number, bytes, r.server.options.Now())
 	return nil
 }

@@ -1,7 +1,6 @@
 package server
 
 import (
-	"cmp"
 	"time"
 
 	"cep/internal/codec"
@@ -102,10 +101,7 @@ func (r *recorder) Rest() error {
 	if err := r.flush(); err != nil {
 		return err
 	}
-	if kind, isDue := r.pace.due(r.server.options.Now()); isDue {
-		return cmp.Or(r.checkpoint(kind), r.flush())
-	}
-	return nil
+	return r.upkeep()
 }
 
 // whenStored has a function called once all so far is on disk.

@@ -3,10 +3,12 @@ package server
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
 	"cep/compiler/network"
+	"cep/internal/wire"
 	"cep/runtime/internal/engine"
 	"cep/runtime/internal/live/driver"
 	"cep/runtime/internal/live/journal"
@@ -19,6 +21,19 @@ func (s *Server) driverOptions() driver.Options {
 
 func (s *Server) drive(d *driver.Driver) {
 	s.loop = driver.NewLoop(d, s.recorder, s.options.Silence, func() int64 { return s.options.Now().UnixNano() })
+}
+
+// load gives the server its driver.
+func (s *Server) load(ctx context.Context, net *network.Network) error {
+	checkpoints := s.journal.Checkpoints()
+	if len(checkpoints) == 0 {
+		return s.create(net)
+	}
+	err := s.recover(ctx, checkpoints)
+	if errors.Is(err, wire.ErrDamaged) && !errors.Is(err, journal.ErrDamaged) {
+		return s.journal.Damaged(err)
+	}
+	return err
 }
 
 // create makes the state of a new server. The server exists once that is on disk.
@@ -42,24 +57,44 @@ func (s *Server) recover(ctx context.Context, checkpoints []journal.Checkpoint) 
 		base--
 	}
 	last := checkpoints[len(checkpoints)-1].Number
+	full, pace := checkpoints[base].Number, &s.recorder.pace
 	d, err := driver.Recover(func(visit func([]byte) error) error {
-		return s.journal.Records(checkpoints[base].Number, last, func(record []byte) error { return cmp.Or(ctx.Err(), visit(record)) })
+		read := func(from, through uint64, bytes *int) error {
+			return s.journal.Records(from, through, func(record []byte) error {
+				*bytes += len(record)
+				return cmp.Or(ctx.Err(), visit(record))
+			})
+		}
+		if err := read(full, full, &pace.fullBytes); err != nil {
+			return err
+		}
+		return read(full+1, last, &pace.changeBytes)
 	}, s.driverOptions())
 	if err != nil {
 		return err
 	}
 	s.drive(d)
+	return s.replay(ctx, last)
+}
+
+// replay applies the entries after a number.
+func (s *Server) replay(ctx context.Context, last uint64) error {
 	ends, _ := s.journal.Ends()
 	s.recorder.isReplaying = true
 	defer func() { s.recorder.isReplaying = false }()
-	return s.journal.Entries(last+1, ends.Number, func(stored journal.Entry) error {
+	err := s.journal.Entries(last+1, ends.Number, func(stored journal.Entry) error {
 		e, err := driver.DecodeEntry(stored.Data)
-		if last++; err != nil || stored.Number != last {
-			return fmt.Errorf("%w: entry %d cannot be read", journal.ErrDamaged, last)
+		if err != nil || stored.Number != last+1 {
+			return s.journal.Damaged(fmt.Errorf("entry %d cannot be read", last+1))
 		}
-		_, err = d.Apply(e)
+		last, s.recorder.pace.entryBytes = last+1, s.recorder.pace.entryBytes+len(stored.Data)
+		_, err = s.loop.Driver.Apply(e)
 		return cmp.Or(err, ctx.Err())
 	})
+	if err == nil && (last != ends.Number || s.loop.Driver.Results() < ends.Result) {
+		return s.journal.Damaged(errors.New("its entries do not give the results that it has"))
+	}
+	return err
 }
 
 // start opens the sources of the program that runs. It is for the loop's goroutine, while no source is followed.

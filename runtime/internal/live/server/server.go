@@ -11,11 +11,8 @@ package server
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"log/slog"
 	"os"
-	"path/filepath"
 	"runtime"
 	"sync"
 	"time"
@@ -74,6 +71,7 @@ type Server struct {
 
 	reading reading
 	admin   admin
+	intake  live.Condition // why it is stopped
 }
 
 // Open opens a state folder and brings it up to its last entry, or makes one for the program.
@@ -83,42 +81,39 @@ func Open(ctx context.Context, net *network.Network, o Options) (*Server, error)
 	if o.Now == nil {
 		o.Now = time.Now
 	}
-	j, err := journal.Open(filepath.Join(o.Folder, "journal"), o.Journal)
+	o.Journal.Now, o.Journal.Log = o.Now, o.Log
+	j, err := journal.Open(o.Folder, o.Journal)
 	if err != nil {
 		return nil, err
 	}
 	s := &Server{options: o, journal: j, disk: store.New(o.Folder), pool: workers.New(o.Threads, 0), committer: newCommitter(j)}
-	s.recorder = newRecorder(s)
+	s.recorder, s.intake = newRecorder(s), live.Condition{Name: "intake", Log: o.Log}
 	if err := s.open(ctx, net); err != nil {
-		return nil, errors.Join(err, s.Close())
+		_ = s.Close() // the first error tells the cause
+		return nil, err
 	}
 	return s, nil
 }
 
 func (s *Server) open(ctx context.Context, net *network.Network) error {
+	for _, source := range s.options.Sources {
+		source.Source = pausedSource{source.Source, s}
+		s.followers = append(s.followers, &follower{Source: source, Condition: live.Condition{Name: source.String(), Log: s.options.Log}})
+	}
+	if err := s.load(ctx, net); err != nil {
+		return err
+	}
+	if err := s.start(); err != nil {
+		return err
+	}
 	for _, route := range s.options.Routes {
-		outbox, err := deliver.Open(s.journal, route, s.options.Log)
+		outbox, err := deliver.OpenAt(s.journal, route, s.recorder.stored, s.options.Log)
 		if err != nil {
 			return err
 		}
 		s.outboxes = append(s.outboxes, outbox)
 	}
-	for _, source := range s.options.Sources {
-		s.followers = append(s.followers, &follower{Source: source, Condition: live.Condition{Name: source.String(), Log: s.options.Log}})
-	}
-	checkpoints, err := s.journal.Checkpoints()
-	if err != nil {
-		return err
-	}
-	if len(checkpoints) == 0 {
-		err = s.create(net)
-	} else {
-		err = s.recover(ctx, checkpoints)
-	}
-	if err != nil {
-		return fmt.Errorf("%s: %w", s.options.Folder, err)
-	}
-	return cmp.Or(s.start(), s.recorder.flush())
+	return s.recorder.flush()
 }
 
 // Journal is for reading results and rejected rows.
@@ -129,17 +124,22 @@ func (s *Server) Run(ctx context.Context) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	var tasks sync.WaitGroup
+	var errTrim error
+	tasks.Go(func() {
+		errTrim = s.journal.KeepTrimmed(ctx, s.taken)
+		stop()
+	})
 	for _, outbox := range s.outboxes {
 		tasks.Go(func() { outbox.Run(ctx) })
 	}
 	s.follow(ctx)
 	err := s.loop.Run(ctx)
-	if stop(); err == nil {
+	if stop(); err == nil && s.journal.HasRoomToTidy() {
 		err = cmp.Or(s.recorder.checkpoint(journal.Changes), s.recorder.flush()) // so that the next start replays nothing
 	}
 	s.unfollow()
 	tasks.Wait()
-	return cmp.Or(s.committer.close(), err)
+	return cmp.Or(s.committer.close(), errTrim, err)
 }
 
 // Close frees the folder. Nothing else may be under way.

@@ -1,0 +1,240 @@
+package journal
+
+import (
+	"context"
+	"slices"
+	"time"
+)
+
+// The journal is trimmed at its old end, in steps. Entries can go only up to a full checkpoint, from which the rest can be
+// replayed, so one is kept as a milestone after each eighth of the time or the size. Results and rejected rows go up to a stamp.
+//
+//	trimmed | M e e e e e e M e e e S e e e e e M e e e F e C e e C e
+//
+// Of the checkpoints before the last full one (F), only milestones (M) and switches (S) stay. F and its changes (C) are the
+// state, and do not count towards the size.
+const (
+	milestones = 8
+	stamps     = 64
+	trimEvery  = time.Second
+	// fullPace spaces the milestones of a large state under a short time: this long for each byte of it.
+	fullPace = 500 * time.Nanosecond
+)
+
+// A span is the keys from one up to another.
+type span struct{ start, end []byte }
+
+func spanOf(kind byte, from, until uint64) span { return span{key(kind, from), key(kind, until)} }
+
+// budget is what trimming leaves. The rest of the size is for the next milestone's entries, and for pebble's logs.
+func (j *Journal) budget() uint64 { return uint64(j.options.KeepSize) / 4 * 3 }
+
+func (j *Journal) isMilestoneDue(x *index, now int64) bool {
+	bytes := x.head.entryBytes - x.milestone.entryBytes
+	span := max(j.options.Keep/milestones, time.Duration(x.full.bytes)*fullPace)
+	return bytes >= max(uint64(j.options.KeepSize)/milestones, x.full.bytes) || bytes > 0 && now-x.milestone.At >= int64(span)
+}
+
+func (j *Journal) isStampDue(x *index, now int64) bool {
+	last := x.lastStamp()
+	bytes := x.head.resultBytes - last.resultBytes + x.head.rejectedBytes - last.rejectedBytes
+	return bytes > uint64(j.options.KeepSize)/stamps || bytes > 0 && now-last.at >= int64(j.options.Keep/stamps)
+}
+
+// WantsFull reports whether trimming needs a full checkpoint. It does not while the last one, of some number, is on its way.
+func (j *Journal) WantsFull(last uint64) bool {
+	x := j.current()
+	return x.full.Number >= last && j.isMilestoneDue(&x, j.now(&x))
+}
+
+// KeepTrimmed trims whenever time or a commit may have let it, until the context ends or the journal fails.
+func (j *Journal) KeepTrimmed(ctx context.Context, taken func() uint64) error {
+	ticker := time.NewTicker(trimEvery)
+	defer ticker.Stop()
+	for {
+		if err := j.Trim(ctx, taken()); err != nil && ctx.Err() == nil {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-j.disk.alive.Done():
+			return j.disk.err()
+		case <-ticker.C:
+		case <-j.trimDue:
+		}
+	}
+}
+
+// Trimmed returns the last numbers that are gone.
+func (j *Journal) Trimmed() Ends { return j.current().floor.Ends }
+
+// IsFull reports whether the results after a number leave no room within the size.
+func (j *Journal) IsFull(after uint64) bool {
+	x := j.current()
+	floor := x.floorAt(x.head.at, after)
+	return after < x.head.Result && x.head.resultBytes-floor.resultBytes >= j.budget()
+}
+
+// Trim drops what is beyond the time or the size, but no result after a number, and frees its room on the disk.
+func (j *Journal) Trim(ctx context.Context, taken uint64) error {
+	j.trimming.Lock()
+	defer j.trimming.Unlock()
+	if !j.HasRoomToTidy() {
+		return j.disk.err()
+	}
+	x := j.current()
+	now := j.now(&x)
+	expired := false
+	err := j.scan(replyKey, 0, oldestPeriod(now)-1, func(uint64, []byte) error {
+		expired = true
+		return errEnough
+	})
+	if err != nil {
+		return err
+	}
+	floor := j.nextFloor(&x, now, taken)
+	if expired || floor != x.floor || slices.ContainsFunc(x.marks, x.isSpare) || j.isStampDue(&x, now) {
+		err := j.commit(func(w *writer) {
+			if w.raiseFloor(floor); expired {
+				w.drop(spanOf(replyKey, 0, oldestPeriod(now)))
+			}
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return j.purge(ctx)
+}
+
+// nextFloor returns the lowest that leaves nothing too old, nor too much.
+func (j *Journal) nextFloor(x *index, now int64, taken uint64) tally {
+	var times []int64
+	for _, s := range x.stamps {
+		times = append(times, s.at)
+	}
+	for _, m := range x.marks {
+		if m.Kind != Changes {
+			times = append(times, m.At)
+		}
+	}
+	slices.Sort(times)
+	horizon := now - int64(j.options.Keep)
+	floor := x.floorAt(horizon, taken)
+	for _, at := range times {
+		if at > horizon && x.bytesAbove(floor) > j.budget() {
+			floor = x.floorAt(at, taken)
+		}
+	}
+	return floor
+}
+
+// floorAt returns the floor that drops all it can of what was stored by some time.
+func (x *index) floorAt(horizon int64, taken uint64) tally {
+	floor := x.floor
+	for _, m := range x.marks {
+		if m.Kind != Changes && m.At <= horizon && m.Number > x.marks[0].Number && !x.isSpare(m) {
+			floor.Number, floor.entryBytes = m.Number-1, m.entryBytes
+		}
+	}
+	for _, s := range x.stamps {
+		if s.at <= horizon && s.Rejected > floor.Rejected {
+			floor.Rejected, floor.rejectedBytes = s.Rejected, s.rejectedBytes
+		}
+		if s.at <= horizon && s.Result > floor.Result && s.Result <= taken {
+			floor.Result, floor.resultBytes, floor.at = s.Result, s.resultBytes, s.at
+		}
+	}
+	return floor
+}
+
+// isSpare reports whether neither a recovery nor trimming needs a checkpoint any more.
+func (x *index) isSpare(m mark) bool {
+	return m.Number < x.full.Number && !m.isMilestone && m.Number != x.marks[0].Number
+}
+
+func (x *index) bytesAbove(floor tally) uint64 {
+	bytes := x.head.entryBytes - floor.entryBytes + x.head.resultBytes - floor.resultBytes + x.head.rejectedBytes - floor.rejectedBytes
+	for _, m := range x.marks {
+		if m.Number > floor.Number && m.Number < x.full.Number && !x.isSpare(m) {
+			bytes += m.bytes
+		}
+	}
+	return bytes
+}
+
+// beneathFloor returns the spans of the entries, records, results and rejected rows that have been trimmed.
+func (x *index) beneathFloor() (spans []span) {
+	for _, s := range []struct {
+		kind byte
+		last uint64
+	}{{recordKey, x.floor.Number}, {entryKey, x.floor.Number}, {resultKey, x.floor.Result}, {rejectedKey, x.floor.Rejected}} {
+		if s.last > 0 {
+			spans = append(spans, spanOf(s.kind, 0, s.last+1))
+		}
+	}
+	return spans
+}
+
+// raiseFloor drops all beneath a floor, and the checkpoints above it that are spare.
+func (w *writer) raiseFloor(floor tally) {
+	before := w.beneathFloor()
+	w.floor = floor
+	w.set([]byte{floorKey}, floor.encode())
+	for _, s := range w.beneathFloor() {
+		if !slices.ContainsFunc(before, func(old span) bool { return slices.Equal(old.end, s.end) }) {
+			w.drop(s)
+		}
+	}
+	w.thinMarks()
+	w.stamps = slices.DeleteFunc(slices.Clone(w.stamps), func(s stamp) bool {
+		isUsed := s.Result <= floor.Result && s.Rejected <= floor.Rejected
+		if isUsed {
+			_ = w.batch.Delete(key(stampKey, s.commit), nil)
+		}
+		return isUsed
+	})
+}
+
+func (w *writer) thinMarks() {
+	var kept []mark
+	from := uint64(0) // the first of a run that goes
+	for _, m := range w.marks {
+		if m.Number <= w.floor.Number || w.isSpare(m) && m.Number != w.floor.Number+1 {
+			if from == 0 {
+				from = m.Number
+			}
+			continue
+		}
+		if from != 0 {
+			w.drop(spanOf(recordKey, from, m.Number))
+			_ = w.batch.DeleteRange(key(markKey, from), key(markKey, m.Number), nil)
+		}
+		kept, from = append(kept, m), 0
+	}
+	w.marks = kept
+}
+
+// purge has pebble rewrite or delete the files that hold what has been dropped, unless a snapshot would keep that there.
+func (j *Journal) purge(ctx context.Context) error {
+	if err := j.use(); err != nil {
+		return err
+	}
+	defer j.users.Done()
+	j.mu.Lock()
+	isRead := j.snapshots > 0
+	j.mu.Unlock()
+	if isRead {
+		return nil
+	}
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	defer context.AfterFunc(j.disk.alive, stop)()
+	for _, s := range *j.dropped.Load() {
+		if err := j.explain(j.db.Compact(ctx, s.start, s.end, false)); err != nil {
+			return err
+		}
+	}
+	j.dropped.Store(new([]span)) // only the caller adds to them
+	return nil
+}
