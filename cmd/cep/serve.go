@@ -17,6 +17,7 @@ type serveCmd struct {
 	To      []string `env:"CEP_DELIVER_TO" sep:"none" placeholder:"[CHANNEL=]DESTINATION" help:"Deliver results to a file, -, an http(s) URL or kafka://HOST:PORT/TOPIC. May be repeated."`
 	listenerFlags
 	connectorFlags
+	keepFlags
 	liveFlags
 	serveStateFlags
 	machineFlags
@@ -44,6 +45,9 @@ func (c *serveCmd) Run(ctx context.Context, streams cli.Streams) error {
 		Threads: c.Threads, Memory: int64(c.Memory), Release: cli.Version(), Log: c.logger(streams),
 	}
 	if o.Connectors, err = c.connectors(streams); err != nil {
+		return err
+	}
+	if err := c.keep(&o); err != nil {
 		return err
 	}
 	if err := c.listener(&o); err != nil {

@@ -17,6 +17,7 @@ import (
 	"cep/runtime/internal/engine/statefile"
 	"cep/runtime/internal/live"
 	"cep/runtime/internal/live/connect"
+	"cep/runtime/internal/live/journal"
 	"cep/runtime/internal/live/server"
 	"cep/runtime/internal/live/watermark"
 	"cep/runtime/state"
@@ -42,6 +43,9 @@ type Options struct {
 	// At each signal on Reload, the server switches to the program that Recompile returns, unless that loses state.
 	Reload    <-chan os.Signal
 	Recompile func() (*network.Network, error)
+
+	Keep     time.Duration // of the past; 0 is a week
+	KeepSize int64         // 0 is 10 GiB
 
 	Threads int   // 0 is one for each core
 	Memory  int64 // 0 is 1 GiB
@@ -88,6 +92,7 @@ func run(ctx context.Context, program *network.Network, o Options) error {
 		Folder: o.Folder, Sources: sources, Routes: routes,
 		Silence: watermark.Silence{Idle: int64(o.Idle), Stalls: o.Stalls}, Lateness: o.Lateness, MaxAhead: o.MaxAhead,
 		Restore: o.Restore, Edits: statefile.Edits(o.Edits), Lose: o.Lose, Reload: o.Reload, Recompile: o.Recompile,
+		Journal: journal.Options{Keep: o.Keep, KeepSize: o.KeepSize},
 		Threads: o.Threads, Memory: o.Memory, Log: o.Log,
 	})
 	if err != nil {

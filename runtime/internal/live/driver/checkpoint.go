@@ -137,7 +137,7 @@ func (p *progress) numbers() []*int64 {
 func (s *source) numbers() []*int64 { return []*int64{&s.Newest, &s.Pulse.Heard, &s.Pulse.Since} }
 func (in *input) numbers() []*int64 { return []*int64{&in.Newest, &in.Marked, &in.Quiet} }
 
-// encodeProgress writes the clock, the count of pieces, the numbers, the settings, and each source with its parts.
+// encodeProgress writes the clock, the count of pieces, the numbers, the settings, the firings of each rule, and each source with its parts.
 func (d *Driver) encodeProgress() []byte {
 	p, w := d.progress, new(wire.Writer)
 	p.counts = d.Counts()
@@ -145,6 +145,11 @@ func (d *Driver) encodeProgress() []byte {
 	w.Uint(p.pieces)
 	writeNumbers(w, p.numbers())
 	p.settings.write(w)
+	w.Len(len(d.Program.Net.Rules))
+	for rule, usage := range d.Usage() {
+		w.Text(d.Program.Net.Rules[rule].Name)
+		w.Int(usage.Firings)
+	}
 	w.Len(len(p.sources))
 	for _, s := range p.sources {
 		s.id.write(w)
@@ -163,7 +168,11 @@ func (d *Driver) readProgress(contents []byte) error {
 	r := wire.NewReader(contents)
 	d.progress = progress{clock: readMark(r), pieces: r.Uint()}
 	readNumbers(r, d.numbers())
-	d.settings = readSettings(r)
+	d.settings, d.firings = readSettings(r), map[string]int64{}
+	for range r.Len() {
+		rule := r.Text()
+		d.firings[rule] = r.Int()
+	}
 	for range r.Len() {
 		s := d.ensure(readSourceID(r))
 		readNumbers(r, s.numbers())

@@ -66,11 +66,12 @@ type Driver struct {
 
 // progress is what a checkpoint keeps of a driver, beside its sessions and its events.
 type progress struct {
-	clock       order.Mark // everything before it has happened
-	at          int64      // the real time of the last entry's end
-	pieces      uint64     // how many there have been
-	first, last int64      // the earliest and the latest time of the events that were admitted
-	counts      Counts     // but for those of the engine's shards
+	clock       order.Mark       // everything before it has happened
+	at          int64            // the real time of the last entry's end
+	pieces      uint64           // how many there have been
+	first, last int64            // the earliest and the latest time of the events that were admitted
+	counts      Counts           // but for those of the engine's shards
+	firings     map[string]int64 // of each rule, likewise
 
 	settings Settings
 	sources  []*source
@@ -145,7 +146,13 @@ func (d *Driver) Clock() order.Mark { return d.clock }
 func (d *Driver) Waiting() int { return d.hold.Len() }
 
 // Usage returns what each rule holds and has done.
-func (d *Driver) Usage() []engine.Usage { return d.engine.Usage() }
+func (d *Driver) Usage() []engine.Usage {
+	usage := d.engine.Usage()
+	for i := range usage {
+		usage[i].Firings += d.firings[d.Program.Net.Rules[i].Name]
+	}
+	return usage
+}
 
 // Results returns how many there have been.
 func (d *Driver) Results() uint64 { return uint64(d.counts.Results) }
