@@ -9,10 +9,8 @@ import (
 
 	"cep/compiler/network"
 	"cep/internal/wire"
-	"cep/runtime/internal/engine"
 	"cep/runtime/internal/live/driver"
 	"cep/runtime/internal/live/journal"
-	"cep/stdlib"
 )
 
 func (s *Server) driverOptions() driver.Options {
@@ -27,7 +25,7 @@ func (s *Server) drive(d *driver.Driver) {
 func (s *Server) load(ctx context.Context, net *network.Network) error {
 	checkpoints := s.journal.Checkpoints()
 	if len(checkpoints) == 0 {
-		return s.create(net)
+		return s.create(ctx, net)
 	}
 	err := s.recover(ctx, checkpoints)
 	if errors.Is(err, wire.ErrDamaged) && !errors.Is(err, journal.ErrDamaged) {
@@ -37,12 +35,8 @@ func (s *Server) load(ctx context.Context, net *network.Network) error {
 }
 
 // create makes the state of a new server. The server exists once that is on disk.
-func (s *Server) create(net *network.Network) error {
-	program, err := engine.Load(net, stdlib.Standard())
-	if err != nil {
-		return err
-	}
-	d, err := driver.New(program, s.driverOptions())
+func (s *Server) create(ctx context.Context, net *network.Network) error {
+	d, err := s.firstDriver(ctx, net)
 	if err != nil {
 		return err
 	}

@@ -103,7 +103,7 @@ func (s *Server) open(ctx context.Context, net *network.Network) error {
 	if err := s.load(ctx, net); err != nil {
 		return err
 	}
-	if err := s.start(); err != nil {
+	if err := s.begin(ctx, net); err != nil {
 		return err
 	}
 	for _, route := range s.options.Routes {
