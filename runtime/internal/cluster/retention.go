@@ -10,6 +10,7 @@ import (
 	"cep/lang/value"
 	"cep/runtime/internal/cluster/broker"
 	"cep/runtime/internal/cluster/task"
+	"cep/runtime/internal/engine"
 )
 
 // retentionInterval is how often the inputs are looked at again, and so how long a warning outlasts its cure.
@@ -51,8 +52,7 @@ func (a *auditor) tableWarnings(ctx context.Context, version int) (warnings []st
 	net := v.Program.Net
 	for _, c := range net.Channels {
 		for i, table := range net.Tables {
-			isRead := slices.ContainsFunc(net.Plans, func(p *network.RulePlan) bool { return slices.Contains(p.Tables, i) })
-			if c.From == "" || table.Fixed || !isRead || !slices.Contains(c.Types, table.Type) {
+			if c.From == "" || !engine.IsLiveTable(net, i) || !slices.Contains(c.Types, table.Type) {
 				continue
 			}
 			keeping, err := a.client.Keeping(ctx, c.From)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"cep/runtime/internal/engine/inspect"
 	"cep/runtime/internal/engine/internal/row"
 	"cep/runtime/internal/engine/internal/timer"
 )
@@ -16,14 +17,7 @@ func (h Holding) String() string {
 	if h == (Holding{}) {
 		return "nothing"
 	}
-	return fmt.Sprintf("%s, %s and %s", counted(h.Keys, "key"), counted(h.Rows, "row"), counted(h.Timers, "timer"))
-}
-
-func counted(n int64, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
+	return fmt.Sprintf("%s, %s and %s", inspect.Counted(h.Keys, "key"), inspect.Counted(h.Rows, "row"), inspect.Counted(h.Timers, "timer"))
 }
 
 // Holdings are those of some parts. One that is absent holds nothing.

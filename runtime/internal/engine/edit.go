@@ -95,7 +95,7 @@ func NewEdit(old, next *Program, o EditOptions) (*Edit, error) {
 		}
 	}
 	for _, name := range o.Reset {
-		if isRemoved := giveUp(removed, name); !isRemoved && !next.Owns(name) {
+		if isRemoved := giveUp(removed, name); !isRemoved && !next.owns(name) {
 			return nil, fmt.Errorf("--reset %s: the new program has no rule, state or live table of that name, and removes none", name)
 		}
 	}
@@ -116,10 +116,14 @@ func giveUp(removed []Change, name string) (found bool) {
 	return found
 }
 
-// Owns reports whether the program has a rule, a state or a live table of that name.
-func (p *Program) Owns(name string) bool {
-	all := slices.Concat(namesOfRules(p.Net), namesOfStates(p.Net), namesOfTables(p.Net))
-	return name != "" && slices.ContainsFunc(all, func(n names) bool { return n.name == name })
+// owns reports whether the program has a rule, a state or a live table of that name.
+func (p *Program) owns(name string) bool {
+	return slices.ContainsFunc(p.Owners(), func(o Owner) bool { return o.Name == name })
+}
+
+// Owned returns those of some names that the program's rules, states and live tables have.
+func (p *Program) Owned(names []string) []string {
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !p.owns(name) })
 }
 
 // Losers returns the old program's owners that lose any part.

@@ -29,10 +29,15 @@ func namesOfStates(net *network.Network) []names {
 	return namesOf(net.States, func(_ int, s *network.State) names { return names{s.Name, s.Was} })
 }
 
-// namesOfTables leaves out those that are fixed, and those that no rule reads, which are never filled.
+// IsLiveTable reports whether events fill one of a program's tables. They do not if it is fixed, or if no rule reads it.
+func IsLiveTable(net *network.Network, table int) bool {
+	return !net.Tables[table].Fixed && slices.ContainsFunc(net.Plans, func(p *network.RulePlan) bool { return slices.Contains(p.Tables, table) })
+}
+
+// namesOfTables leaves out those that are not live.
 func namesOfTables(net *network.Network) []names {
 	return namesOf(net.Tables, func(i int, t *network.Table) names {
-		if t.Fixed || !slices.ContainsFunc(net.Plans, func(p *network.RulePlan) bool { return slices.Contains(p.Tables, i) }) {
+		if !IsLiveTable(net, i) {
 			return names{}
 		}
 		return names{t.Name, t.Was}

@@ -144,7 +144,7 @@ func (a *Application) Deploy(ctx context.Context, v *Version) (int, error) {
 	if err := e.checkSize(); err != nil {
 		return 0, err
 	}
-	if err := ensure(ctx, a.client, slices.Concat(a.Name.ofSlots(added), a.Name.shared(v, a.Redirects))); err != nil {
+	if err := Ensure(ctx, a.client, slices.Concat(a.Name.ofSlots(added), a.Name.shared(v, a.Redirects))); err != nil {
 		return 0, err
 	}
 	err := a.append(ctx, &e)

@@ -89,7 +89,7 @@ func (a *Application) setUp(ctx context.Context, c *Creation) error {
 		return err
 	}
 	seats := a.Name.OfSeats(record.SlotsOf(c.Slots, c.First.Program))
-	return ensure(ctx, a.client, slices.Concat(seats, a.Name.shared(c.First, c.Redirects)))
+	return Ensure(ctx, a.client, slices.Concat(seats, a.Name.shared(c.First, c.Redirects)))
 }
 
 // refuseReplication keeps a new application out of a namespace that is geo-replicated. Another cluster's replicator

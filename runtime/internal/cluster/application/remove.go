@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
 	"cep/runtime/internal/cluster/broker"
 )
 
@@ -76,7 +74,7 @@ func (n Name) Subscriptions(ctx context.Context, client *broker.Client, inputs [
 	for _, topic := range slices.Compact(slices.Sorted(slices.Values(topics))) {
 		found = append(found, Subscribed{Name: n.Subscription(), Topic: topic}, Subscribed{Name: n.Hold(), Topic: topic})
 	}
-	err := eachAtOnce(ctx, found, func(ctx context.Context, s *Subscribed) error { return s.find(ctx, client) })
+	err := EachAtOnce(ctx, len(found), func(ctx context.Context, i int) error { return found[i].find(ctx, client) })
 	return slices.DeleteFunc(found, func(s Subscribed) bool { return len(s.partitions) == 0 }), err
 }
 
@@ -120,12 +118,12 @@ func (s *Subscribed) find(ctx context.Context, client *broker.Client) error {
 func (f Footprint) Remove(ctx context.Context, client *broker.Client) error {
 	programs := f.Name.Programs().Name
 	others := slices.DeleteFunc(slices.Clone(f.Topics), func(topic string) bool { return topic == programs })
-	if err := eachAtOnce(ctx, others, func(ctx context.Context, topic *string) error { return client.Delete(ctx, *topic) }); err != nil {
+	if err := EachAtOnce(ctx, len(others), func(ctx context.Context, i int) error { return client.Delete(ctx, others[i]) }); err != nil {
 		return err
 	}
 	for _, s := range f.Subscriptions {
-		err := eachAtOnce(ctx, s.partitions, func(ctx context.Context, partition *string) error {
-			return client.Unsubscribe(ctx, *partition, s.Name)
+		err := EachAtOnce(ctx, len(s.partitions), func(ctx context.Context, i int) error {
+			return client.Unsubscribe(ctx, s.partitions[i], s.Name)
 		})
 		if err != nil {
 			return err
@@ -135,13 +133,4 @@ func (f Footprint) Remove(ctx context.Context, client *broker.Client) error {
 	_ = client.DeleteTransient(ctx, f.Name.Questions())
 	_ = client.DeleteTransient(ctx, f.Name.Answers())
 	return client.Delete(ctx, programs)
-}
-
-func eachAtOnce[T any](ctx context.Context, items []T, do func(context.Context, *T) error) error {
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(ensureAtOnce)
-	for i := range items {
-		group.Go(func() error { return do(ctx, &items[i]) })
-	}
-	return group.Wait()
 }

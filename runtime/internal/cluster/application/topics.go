@@ -25,8 +25,8 @@ const (
 	// keepResults is the retention given to an output topic that has none, so that `cep tail` finds its results.
 	keepResults = 7 * 24 * time.Hour
 
-	// ensureAtOnce is how many topics are set up at the same time.
-	ensureAtOnce = 8
+	// topicsAtOnce is how many are worked on at the same time.
+	topicsAtOnce = 8
 )
 
 // A Name is an application's name. It has no dots, which separate the parts of its topics' names.
@@ -178,14 +178,20 @@ func (n Name) ofSlots(slots []record.SlotID) (topics []broker.Topic) {
 	return topics
 }
 
-func ensure(ctx context.Context, client *broker.Client, topics []broker.Topic) error {
+// Ensure sets up some topics.
+func Ensure(ctx context.Context, client *broker.Client, topics []broker.Topic) error {
+	return EachAtOnce(ctx, len(topics), func(ctx context.Context, i int) error {
+		_, err := client.Ensure(ctx, topics[i])
+		return err
+	})
+}
+
+// EachAtOnce works on n topics, a few at a time. The first failure ends the context of the others.
+func EachAtOnce(ctx context.Context, n int, do func(ctx context.Context, i int) error) error {
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(ensureAtOnce)
-	for _, t := range topics {
-		group.Go(func() error {
-			_, err := client.Ensure(ctx, t)
-			return err
-		})
+	group.SetLimit(topicsAtOnce)
+	for i := range n {
+		group.Go(func() error { return do(ctx, i) })
 	}
 	return group.Wait()
 }

@@ -13,6 +13,7 @@ import (
 	"cep/runtime/internal/cluster/broker"
 	"cep/runtime/internal/cluster/record"
 	"cep/runtime/internal/cluster/status"
+	"cep/runtime/internal/cluster/task"
 )
 
 // A clockWatch follows the clock's commits, and listens to the nodes meanwhile. It serves one goroutine.
@@ -59,7 +60,7 @@ func (w *clockWatch) close() {
 
 // hear listens to the nodes, through any outage.
 func (w *clockWatch) hear(ctx context.Context) {
-	for reports := (Reports{}); ctx.Err() == nil; pause(ctx, status.ReportGap) {
+	for reports := (Reports{}); ctx.Err() == nil; task.Sleep(ctx, task.System, status.ReportGap) {
 		_ = Hear(ctx, w.client, w.name, func(r status.Report) bool {
 			reports.Add(r)
 			merged := reports.Merge(w.name)
@@ -84,7 +85,7 @@ func (w *clockWatch) running() int {
 func (w *clockWatch) await(ctx context.Context, what string, done func() bool) error {
 	for start, led := time.Now(), (time.Time{}); !done(); {
 		if err := w.readCommit(ctx); isOutage(err) && ctx.Err() == nil {
-			pause(ctx, status.ReportGap) // if it lasts, no leader is heard either
+			task.Sleep(ctx, task.System, status.ReportGap) // if it lasts, no leader is heard either
 		} else if err != nil {
 			return err
 		}

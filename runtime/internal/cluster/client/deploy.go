@@ -7,12 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"time"
 
 	"cep/runtime/internal/cluster/application"
 	"cep/runtime/internal/cluster/broker"
 	"cep/runtime/internal/cluster/status"
+	"cep/runtime/internal/cluster/task"
 )
 
 const (
@@ -144,13 +144,13 @@ func (d *deployment) store(ctx context.Context, next *application.Version) (int,
 		return app.Latest(), err
 	}
 	// A name that the program lacks has only excused a removal.
-	next.Reset = slices.DeleteFunc(slices.Clone(d.Reset), func(name string) bool { return !next.Program.Owns(name) })
+	next.Reset = next.Program.Owned(d.Reset)
 	return app.Deploy(ctx, next)
 }
 
 // lock keeps other deploys out. It is never held while a question is open, or while the nodes are waited for.
 func (d *deployment) lock(ctx context.Context) (*broker.Lock, error) {
-	for start, progress := time.Now(), newProgress(d.Notes); ; pause(ctx, status.ReportGap) {
+	for start, progress := time.Now(), newProgress(d.Notes); ; task.Sleep(ctx, task.System, status.ReportGap) {
 		lock, err := d.client.Lock(ctx, d.app.Name.Programs().Name, application.Owner)
 		if !errors.Is(err, broker.ErrBusy) || time.Since(start) > lockTimeout {
 			return lock, err

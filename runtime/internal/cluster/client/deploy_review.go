@@ -64,7 +64,7 @@ func (d *deployment) review(ctx context.Context, next *application.Version) erro
 		return err
 	}
 	// Slots also empty what a version that is replaced has asked for.
-	reset := slices.DeleteFunc(d.app.Resets(d.base(), d.app.Latest()), func(name string) bool { return !next.Program.Owns(name) })
+	reset := next.Program.Owned(d.app.Resets(d.base(), d.app.Latest()))
 	edit, err := engine.NewEdit(base.Program, next.Program, engine.EditOptions{Reset: append(reset, d.Reset...), InPlace: true})
 	if err != nil {
 		return Usage(err)

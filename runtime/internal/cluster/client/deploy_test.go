@@ -5,6 +5,8 @@ import (
 	"io"
 	"testing"
 	"time"
+
+	"cep/runtime/internal/cluster/task"
 )
 
 func TestADeployDoesNotWaitForAnApplicationThatHasBeenStopped(t *testing.T) {
@@ -14,7 +16,7 @@ func TestADeployDoesNotWaitForAnApplicationThatHasBeenStopped(t *testing.T) {
 		_, err := awaitActive(a.ctx, a.client, "a", 2, io.Discard)
 		ended <- err
 	}()
-	for ; len(ended) == 0; pause(a.ctx, 50*time.Millisecond) {
+	for ; len(ended) == 0; task.Sleep(a.ctx, task.System, 50*time.Millisecond) {
 		a.put("cep.a.status", `{"name":"leader","clock":{"version":1,"stopped":true}}`)
 	}
 	if err := <-ended; !errors.Is(err, errStopped) {

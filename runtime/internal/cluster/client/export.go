@@ -174,7 +174,7 @@ func (x *export) hold(ctx context.Context) error {
 	tick := &x.clock.state.Step.Tick
 	inputs, err := x.clock.inputs(ctx, x.app)
 	if err == nil {
-		err = eachAtOnce(ctx, len(inputs), func(ctx context.Context, i int) error {
+		err = application.EachAtOnce(ctx, len(inputs), func(ctx context.Context, i int) error {
 			return x.client.Hold(ctx, inputs[i].name, x.app.Name.Hold(), tick.CoveredOf(inputs[i].Partition))
 		})
 	}
@@ -189,7 +189,7 @@ func (x *export) release(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return eachAtOnce(ctx, len(inputs), func(ctx context.Context, i int) error {
+	return application.EachAtOnce(ctx, len(inputs), func(ctx context.Context, i int) error {
 		return x.client.Unsubscribe(ctx, inputs[i].name, x.app.Name.Hold())
 	})
 }

@@ -9,10 +9,12 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"cep/runtime/internal/cluster/application"
 	"cep/runtime/internal/cluster/broker"
 	"cep/runtime/internal/cluster/record"
 	"cep/runtime/internal/cluster/slot"
 	"cep/runtime/internal/cluster/status"
+	"cep/runtime/internal/cluster/task"
 	"cep/runtime/internal/engine/store"
 )
 
@@ -98,7 +100,7 @@ func (x *export) copyPresent(ctx context.Context, slots []record.SlotID) error {
 			x.copies[id] = &topicCopy{topic: x.app.Name.Slot(id).State, position: broker.Earliest, spool: x.disk.NewSpool()}
 		}
 	}
-	return eachAtOnce(ctx, len(slots), func(ctx context.Context, i int) error {
+	return application.EachAtOnce(ctx, len(slots), func(ctx context.Context, i int) error {
 		c := x.copies[slots[i]]
 		cursor, err := x.app.StateCursor(ctx, c.topic)
 		if err != nil {
@@ -118,7 +120,7 @@ func (x *export) copyThrough(ctx context.Context, slots []record.SlotID, step *r
 			return err
 		}
 	}
-	return eachAtOnce(ctx, len(slots), func(ctx context.Context, i int) error {
+	return application.EachAtOnce(ctx, len(slots), func(ctx context.Context, i int) error {
 		c := x.copies[slots[i]]
 		if err := x.copyUntil(ctx, c, func() bool { return c.tick >= tick }); err != nil || c.tick == tick {
 			return err
@@ -137,7 +139,7 @@ func (x *export) copyUntil(ctx context.Context, c *topicCopy, enough func() bool
 		}
 		if isOutage(err) && time.Since(moved) < copyPatience {
 			x.clock.note("waiting for the broker: %v", err)
-			pause(ctx, status.ReportGap)
+			task.Sleep(ctx, task.System, status.ReportGap)
 		} else if err != nil {
 			return fmt.Errorf("cannot copy %s: %w", c.topic.Name, err)
 		}

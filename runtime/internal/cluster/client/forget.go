@@ -21,16 +21,12 @@ func Forget(ctx context.Context, program string, t Target, keys []string, notes 
 	if slices.ContainsFunc(keys, func(key string) bool { return len(key) > record.MaxKey }) {
 		return Usagef("--key takes up to %d bytes", record.MaxKey)
 	}
-	client, name, err := t.Connect(ctx, program, nil)
+	client, app, err := t.open(ctx, program)
 	if err != nil {
 		return err
 	}
 	defer client.Close()
-	app, err := openApplication(ctx, client, name)
-	if err != nil {
-		return err
-	}
-	w, err := watchClock(ctx, client, name, notes)
+	w, err := watchClock(ctx, client, app.Name, notes)
 	if err != nil {
 		return err
 	}
@@ -40,12 +36,12 @@ func Forget(ctx context.Context, program string, t Target, keys []string, notes 
 	} else if err != nil {
 		return err
 	}
-	fmt.Fprintf(notes, "cep: erased from the state of %s\n", name)
+	fmt.Fprintf(notes, "cep: erased from the state of %s\n", app.Name)
 	if err := w.purge(ctx, app); err != nil {
 		return fmt.Errorf("the state is erased, but its old bytes may still be stored, so run this again: %w", err)
 	}
 	fmt.Fprintln(notes, "cep: erased from its logs and checkpoints")
-	if rejected := name.Rejected().Name; !client.IsEmpty(ctx, rejected) {
+	if rejected := app.Name.Rejected().Name; !client.IsEmpty(ctx, rejected) {
 		fmt.Fprintf(notes, "cep: its dead letters are left as they are until their retention ends; `pulsar-admin topics truncate %s` deletes them all\n",
 			client.Qualify(rejected))
 	}

@@ -18,17 +18,13 @@ func Inspect(ctx context.Context, program string, t Target, q inspect.Question, 
 	if err := q.Check(); err != nil {
 		return Usage(err)
 	}
-	client, name, err := t.Connect(ctx, program, nil)
+	// This comes first, so that a mistyped name makes no topics.
+	client, app, err := t.open(ctx, program)
 	if err != nil {
 		return err
 	}
 	defer client.Close()
-	// This comes first, so that a mistyped name makes no topics.
-	app, err := openApplication(ctx, client, name)
-	if err != nil {
-		return err
-	}
-	line, err := client.OpenLine(ctx, name.Answers(), name.Questions())
+	line, err := client.OpenLine(ctx, app.Name.Answers(), app.Name.Questions())
 	if err != nil {
 		return err
 	}

@@ -1,7 +1,6 @@
 package client
 
 import (
-	"context"
 	"fmt"
 	"io"
 	"sync"
@@ -28,12 +27,5 @@ func (p *progress) note(format string, args ...any) {
 	if time.Since(p.noted) >= noteInterval {
 		fmt.Fprintf(p.notes, "cep: "+format+"\n", args...)
 		p.noted = time.Now()
-	}
-}
-
-func pause(ctx context.Context, d time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
 	}
 }

@@ -6,10 +6,9 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"cep/runtime/internal/cluster/application"
 	"cep/runtime/internal/cluster/record"
+	"cep/runtime/internal/cluster/task"
 )
 
 // What has been erased from the state is still in old frames and checkpoints. A purge has the broker delete all of those:
@@ -24,8 +23,6 @@ const (
 	// purgePatience is above the four minutes for which deduplication holds a ledger, where it cannot be turned off.
 	purgePatience = 5 * time.Minute
 	purgeRetry    = 250 * time.Millisecond
-	// topicsAtOnce is how many are worked on at the same time.
-	topicsAtOnce = 8
 )
 
 // A closedLedger is the last of a topic that is to be deleted.
@@ -44,7 +41,7 @@ func (w *clockWatch) purge(ctx context.Context, app *application.Application) er
 	}
 	topics := w.name.OfSeats(slots)
 	closed := make([]closedLedger, len(topics))
-	err = eachAtOnce(ctx, len(topics), func(ctx context.Context, i int) (err error) {
+	err = application.EachAtOnce(ctx, len(topics), func(ctx context.Context, i int) (err error) {
 		closed[i].topic = topics[i].Name
 		closed[i].ledger, err = w.client.CloseLedger(ctx, topics[i].Name)
 		return err
@@ -77,7 +74,7 @@ func (w *clockWatch) slotsInUse(ctx context.Context, app *application.Applicatio
 
 func (w *clockWatch) writeBarrier(ctx context.Context, slots []record.SlotID) error {
 	ends := make(record.Logs, len(slots))
-	err := eachAtOnce(ctx, len(slots), func(ctx context.Context, i int) (err error) {
+	err := application.EachAtOnce(ctx, len(slots), func(ctx context.Context, i int) (err error) {
 		ends[i].Slot = slots[i]
 		ends[i].Position, err = w.append(ctx, w.name.Slot(slots[i]).Log, &record.Barrier{})
 		return err
@@ -89,8 +86,8 @@ func (w *clockWatch) writeBarrier(ctx context.Context, slots []record.SlotID) er
 }
 
 func (w *clockWatch) awaitDeletion(ctx context.Context, left []closedLedger) error {
-	for start := time.Now(); ; pause(ctx, purgeRetry) {
-		err := eachAtOnce(ctx, len(left), func(ctx context.Context, i int) error {
+	for start := time.Now(); ; task.Sleep(ctx, task.System, purgeRetry) {
+		err := application.EachAtOnce(ctx, len(left), func(ctx context.Context, i int) error {
 			gone, err := w.client.DeleteLedgers(ctx, left[i].topic, left[i].ledger)
 			if gone && err == nil {
 				left[i].topic = ""
@@ -110,13 +107,4 @@ func (w *clockWatch) awaitDeletion(ctx context.Context, left []closedLedger) err
 		}
 		w.note("waiting for the broker to delete old ledgers, such as those of %s", held)
 	}
-}
-
-func eachAtOnce(ctx context.Context, n int, do func(ctx context.Context, i int) error) error {
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(topicsAtOnce)
-	for i := range n {
-		group.Go(func() error { return do(ctx, i) })
-	}
-	return group.Wait()
 }

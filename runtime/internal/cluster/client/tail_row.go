@@ -21,9 +21,7 @@ func (in *inputTail) take(ctx context.Context, p *inputPartition, m *broker.Mess
 	if _, malformed := errors.AsType[*schema.Malformed](err); err != nil && !malformed {
 		return false, err
 	} else if err == nil {
-		p.next, err = p.transcriber.Transcribe(codec.Message{
-			Payload: payload, Key: m.Key, HasKey: m.Key != "", Properties: m.Properties, EventTime: nanos(m.EventTime), PublishTime: nanos(m.PublishTime),
-		})
+		p.next, err = p.transcriber.Transcribe(m.Row(payload))
 	}
 	if err == nil && p.next.Kind != codec.Clock {
 		err = p.settleLayout(p.next.Header)
@@ -53,13 +51,6 @@ func (in *inputTail) translate(ctx context.Context, p *inputPartition, m *broker
 		}
 		in.note("%v; trying again", err)
 	}
-}
-
-func nanos(t time.Time) int64 {
-	if t.IsZero() {
-		return 0
-	}
-	return t.UnixNano()
 }
 
 // settleLayout lets a channel's first row decide between JSON and CSV with its header, since a file has one layout.

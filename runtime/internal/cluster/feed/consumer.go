@@ -4,9 +4,7 @@ import (
 	"context"
 	"slices"
 	"sync"
-	"time"
 
-	"cep/internal/codec"
 	"cep/runtime/internal/cluster/broker"
 	"cep/runtime/internal/cluster/health"
 	"cep/runtime/internal/cluster/intake"
@@ -71,27 +69,13 @@ func (c *consumer) take(ctx context.Context, tick *record.Tick, p record.Partiti
 		if !m.Position.After(covered) {
 			continue
 		}
-		in = intake.Message{
-			Partition: p, Position: m.Position, Index: m.Index, Slot: slot,
-			Message: codec.Message{
-				Payload: m.Payload, Key: m.Key, HasKey: m.Key != "", Properties: m.Properties,
-				EventTime: nanos(m.EventTime), PublishTime: nanos(m.PublishTime),
-			},
-		}
+		in = intake.Message{Partition: p, Position: m.Position, Index: m.Index, Slot: slot, Message: m.Row(m.Payload)}
 		if err := c.broker.Translate(ctx, tick, m, &in); err != nil {
 			return err
 		}
 		c.core.Take(&in, now)
 	}
 	return nil
-}
-
-// nanos returns 0 for no time.
-func nanos(t time.Time) int64 {
-	if t.IsZero() {
-		return 0
-	}
-	return t.UnixNano()
 }
 
 // empty moves all that it has taken to a flush.

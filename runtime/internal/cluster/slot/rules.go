@@ -73,7 +73,7 @@ func (s *Slot) edit(from, to int) (*engine.Edit, error) {
 	o := engine.EditOptions{InPlace: true}
 	if s.options.Resets != nil {
 		// A version that was passed over may name what this one lacks.
-		o.Reset = slices.DeleteFunc(s.options.Resets(from, to), func(name string) bool { return !next.Owns(name) })
+		o.Reset = next.Owned(s.options.Resets(from, to))
 	}
 	return engine.NewEdit(old, next, o)
 }

@@ -7,8 +7,7 @@ import (
 
 // A View is a slot's state between two steps. It must not be changed, and is good until the next step.
 type View struct {
-	Version int // 0 before the first tick
-	Program *engine.Program
+	Version int           // 0 before the first tick
 	Shard   *engine.Shard // nil if the version does not use the slot
 	Clock   int64         // up to which all stages have run
 	MidTick bool          // some have run further
@@ -21,7 +20,7 @@ func (s *Slot) View() View {
 	}
 	v := View{Version: s.tick.Versions[0].Number, Clock: s.tick.Until}
 	if s.rules != nil {
-		v.Program, v.Shard = s.rules.program, s.rules.shard
+		v.Shard = s.rules.shard
 	}
 	if s.round != nil {
 		v.Clock, v.MidTick = s.round.from, true

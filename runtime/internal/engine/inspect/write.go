@@ -66,7 +66,7 @@ func (r *Report) writeText(out io.Writer, name string) error {
 		p.expiry(t.Session)
 	}
 	if waiting := r.Waiting; waiting != nil {
-		p.line(0, "\nyet to take effect: %s, %s", counted(waiting.Count, "event"), span(waiting.First, waiting.Last))
+		p.line(0, "\nyet to take effect: %s, %s", Counted(waiting.Count, "event"), span(waiting.First, waiting.Last))
 	}
 	return w.Flush()
 }
@@ -85,7 +85,7 @@ func (p page) heading(r *Report, name string) {
 		p.line(0, "clock %s", r.Clock)
 	}
 	if len(r.Unanswered) > 0 {
-		p.line(0, "incomplete: %s gave no answer", counted(len(r.Unanswered), "slot"))
+		p.line(0, "incomplete: %s gave no answer", Counted(len(r.Unanswered), "slot"))
 	}
 	if len(r.Rules)+len(r.States)+len(r.Tables) > 0 {
 		return
@@ -141,7 +141,7 @@ func list[T any](p page, depth int, items []T, omitted int, noun string, show fu
 		show(item)
 	}
 	if omitted > 0 {
-		p.line(depth, "… %s not shown; see --limit", counted(omitted, noun))
+		p.line(depth, "… %s not shown; see --limit", Counted(omitted, noun))
 	}
 	for _, item := range items[oldest(len(items)):] {
 		show(item)
@@ -184,7 +184,7 @@ func (p page) when(w *When) {
 }
 
 func (p page) window(w *Window) {
-	p.line(1, "window %s over %s: %s", w.Source, w.Over, counted(w.Count, "event"))
+	p.line(1, "window %s over %s: %s", w.Source, w.Over, Counted(w.Count, "event"))
 	if !w.Fires.isNone() {
 		p.line(2, "fires at %s", p.ahead(w.Fires))
 	}
@@ -193,7 +193,7 @@ func (p page) window(w *Window) {
 	}
 	if w.Panes != nil {
 		list(p, 2, w.Panes, w.Omitted, "pane", func(pane Pane) {
-			p.line(2, "pane of %s, %s%s%s", counted(int(pane.Count), "event"), span(pane.First, pane.Last), apart(pane.Totals), leaving(pane.Leaves))
+			p.line(2, "pane of %s, %s%s%s", Counted(int(pane.Count), "event"), span(pane.First, pane.Last), apart(pane.Totals), leaving(pane.Leaves))
 		})
 		return
 	}
@@ -240,13 +240,6 @@ func span(first, last Time) string {
 		return "at " + first.String()
 	}
 	return fmt.Sprintf("from %s to %s", first, last)
-}
-
-func counted(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprint(n, " ", noun, "s")
 }
 
 // shortened also keeps to one line a text from the program, where a raw string may have several.

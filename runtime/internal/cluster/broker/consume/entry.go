@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"cep/internal/codec"
 	"cep/runtime/internal/cluster/record"
 )
 
@@ -44,6 +45,21 @@ type Message struct {
 
 // EndsEntry reports whether it came alone, or is the last of its batch.
 func (m *Message) EndsEntry() bool { return m.Index+1 >= m.Batch }
+
+// Row returns the message as a decoder takes it, with a payload that may have been translated.
+func (m *Message) Row(payload []byte) codec.Message {
+	return codec.Message{
+		Payload: payload, Key: m.Key, HasKey: m.Key != "", Properties: m.Properties, EventTime: nanos(m.EventTime), PublishTime: nanos(m.PublishTime),
+	}
+}
+
+// nanos returns 0 for no time.
+func nanos(t time.Time) int64 {
+	if t.IsZero() {
+		return 0
+	}
+	return t.UnixNano()
+}
 
 // An entry is what a producer stored at once: a message, a batch or a chunk.
 //

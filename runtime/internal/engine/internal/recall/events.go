@@ -75,13 +75,6 @@ func (e *Events) Packed(fields []int, c *row.Column) {
 	}
 }
 
-func unpack(bytes value.Value, place int) (v value.Value) {
-	for rest := []byte(bytes.Str()); place > 0 && len(rest) > 0; place-- {
-		v, rest, _ = value.Decode(rest) // a value that is damaged is missing
-	}
-	return v
-}
-
 // Merged says that some fields of the old type went into something that the rows hold, such as a sum.
 func (e *Events) Merged(fields ...int) {
 	for _, field := range fields {
@@ -149,7 +142,7 @@ func (e *Events) Event(heap *row.Heap, r row.Row, time int64, key []value.Value)
 	for _, n := range e.needed {
 		switch {
 		case n.from.packed > 0:
-			fields[n.field] = unpack(heap.Get(r, n.from.column), n.from.packed)
+			fields[n.field] = row.NthValue([]byte(heap.Get(r, n.from.column).Str()), n.from.packed-1)
 		case n.from.column != nil:
 			fields[n.field] = n.convert(heap.Get(r, n.from.column))
 		case n.from.isTime:

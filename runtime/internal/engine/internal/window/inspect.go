@@ -92,22 +92,11 @@ func (p *Part) fieldsIn(r row.Row, cells []cell) (fields inspect.Object) {
 	for _, c := range cells {
 		v := p.heap.Get(r, c.column)
 		if c.nth >= 0 && !v.IsMissing() {
-			v = nthValue(bytesOf(v), c.nth)
+			v = row.NthValue(bytesOf(v), c.nth)
 		}
 		fields.Add(c.name, v, c.typ)
 	}
 	return fields
-}
-
-// nthValue is missing if there are too few.
-func nthValue(data []byte, nth int) (v value.Value) {
-	for range nth + 1 {
-		var err error
-		if v, data, err = value.Decode(data); err != nil {
-			return value.Value{}
-		}
-	}
-	return v
 }
 
 func (p *Part) totalsIn(pane row.Row, spell func(*Aggregate) string) (totals inspect.Object) {
