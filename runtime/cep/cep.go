@@ -6,11 +6,13 @@ package cep
 
 import (
 	"io/fs"
+	"sync"
 
 	"cep/compiler"
 	"cep/compiler/network"
 	"cep/internal/codec"
 	"cep/runtime/internal/engine"
+	"cep/runtime/internal/engine/statefile"
 	"cep/stdlib"
 )
 
@@ -22,6 +24,8 @@ type Program struct {
 	names    []string          // of the inbound channels, as declared
 	turns    map[string]uint16 // for the first of those with an `@order` and all after it, their places from 1
 	lateness int64             // the largest that any declares
+
+	outline func() statefile.Program // as its snapshots have it
 }
 
 // Compile compiles a program's text. The error lists its mistakes, each with its line and column.
@@ -67,6 +71,7 @@ func newProgram(net *network.Network, library *stdlib.Library) (*Program, error)
 		return nil, err
 	}
 	p := &Program{loaded: loaded, encoder: codec.NewEncoder(net.Program), inbound: map[string]*codec.Schema{}, turns: map[string]uint16{}}
+	p.outline = sync.OnceValue(func() statefile.Program { return statefile.ProgramOf(withoutRows(loaded.Net)) })
 	for i, channel := range net.Channels {
 		if channel.From == "" {
 			continue

@@ -44,7 +44,7 @@ func (e *Engine) Snapshot() ([]byte, error) {
 		}
 	}
 	out := bytes.NewBuffer(w.Buf)
-	if err := e.save(out, withoutRows(e.program.loaded.Net)); err != nil {
+	if err := e.save(out, e.program.outline()); err != nil {
 		return nil, err
 	}
 	return binary.BigEndian.AppendUint32(out.Bytes(), crc32.ChecksumIEEE(out.Bytes())), nil

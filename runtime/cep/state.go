@@ -16,10 +16,12 @@ import (
 
 // Save writes all that the engine remembers as a state file, from which [Program.Resume], a run on files or a cluster
 // can go on. It makes no copy of the state, and the engine can go on too.
-func (e *Engine) Save(to io.Writer) error { return e.save(to, e.program.loaded.Net) }
+func (e *Engine) Save(to io.Writer) error {
+	return e.save(to, statefile.ProgramOf(e.program.loaded.Net))
+}
 
-func (e *Engine) save(to io.Writer, net *network.Network) error {
-	w := statefile.NewWriter(to, net, e.clock, statefile.Unplaced(e.newest))
+func (e *Engine) save(to io.Writer, program statefile.Program) error {
+	w := program.NewWriter(to, e.clock, statefile.Unplaced(e.newest))
 	if err := e.group.Save(w.Sessions); err != nil {
 		return err
 	}
@@ -30,7 +32,7 @@ func (e *Engine) save(to io.Writer, net *network.Network) error {
 		if stored.Time < e.clock { // it has run, and a repeat would be late
 			continue
 		}
-		stored.Pos.Channel = uint16(slices.IndexFunc(net.Channels, func(c *network.Channel) bool { return c.Name == in.channel }))
+		stored.Pos.Channel = uint16(slices.IndexFunc(e.program.loaded.Net.Channels, func(c *network.Channel) bool { return c.Name == in.channel }))
 		if err := w.Event(stored); err != nil {
 			return err
 		}

@@ -22,12 +22,28 @@ type Writer struct {
 	err    error
 }
 
+// A Program is one as a file has it. Whoever writes many files of one program keeps it, since it is slow to make.
+type Program struct {
+	file []byte
+	plan string
+}
+
+// ProgramOf encodes a program, and digests its plan.
+func ProgramOf(net *network.Network) Program {
+	return Program{network.Encode(net.Program), engine.PlanDigest(net)}
+}
+
 // NewWriter starts the file of a program's state.
 func NewWriter(out io.Writer, net *network.Network, clock int64, places []Place) *Writer {
+	return ProgramOf(net).NewWriter(out, clock, places)
+}
+
+// NewWriter starts the file of its state.
+func (p Program) NewWriter(out io.Writer, clock int64, places []Place) *Writer {
 	w := &Writer{out: bufio.NewWriter(out)}
 	w.put(binary.AppendUvarint([]byte(Magic), version))
 	var header wire.Writer
-	(&Header{network.Encode(net.Program), clock, places}).write(&header, engine.PlanDigest(net))
+	(&Header{p.file, clock, places}).write(&header, p.plan)
 	w.piece(kindHeader, header.Buf)
 	return w
 }
