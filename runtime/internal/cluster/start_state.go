@@ -7,14 +7,11 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"maps"
 	"os"
 	"slices"
-	"strings"
 	"time"
 
 	"cep/lang/value"
-	"cep/runtime/internal/cluster/application"
 	"cep/runtime/internal/cluster/broker"
 	"cep/runtime/internal/cluster/client"
 	"cep/runtime/internal/cluster/clock"
@@ -116,7 +113,7 @@ func (f *stateFile) placesIn(ctx context.Context, topic string, log *slog.Logger
 		if err := start.After.UnmarshalText([]byte(place.Position)); err != nil {
 			return nil, fmt.Errorf("%w: its place in %s is %.40q", statefile.ErrDamaged, topic, place.Position)
 		}
-		switch err := f.checkPlace(ctx, partitions[place.Partition], start.After, log); {
+		switch err := f.checkPlace(ctx, partitions[place.Partition], start.After, place.Hold, log); {
 		case err == nil:
 			starts[place.Partition] = start
 		case errors.Is(err, broker.ErrTrimmed), errors.Is(err, broker.ErrOtherTopic):
@@ -134,24 +131,19 @@ func (f *stateFile) placesIn(ctx context.Context, topic string, log *slog.Logger
 	return starts, nil
 }
 
-func (f *stateFile) checkPlace(ctx context.Context, partition string, place record.Position, log *slog.Logger) error {
+func (f *stateFile) checkPlace(ctx context.Context, partition string, place record.Position, hold string, log *slog.Logger) error {
 	stored, err := f.client.Stored(ctx, partition)
 	if err != nil && !errors.Is(err, broker.ErrNotFound) {
 		return err
 	}
 	err = stored.Follows(place)
 	// The ledger of a quiet partition's place may have gone before the export, which then held all that followed.
-	if errors.Is(err, broker.ErrTrimmed) && slices.ContainsFunc(slices.Collect(maps.Keys(stored.Cursors)), isHold) {
-		log.Warn("the state file's place has been deleted; going on with what `cep export --stop` has kept, which is all that followed if that wrote the file",
+	if _, isHeld := stored.Cursors[hold]; isHeld && errors.Is(err, broker.ErrTrimmed) {
+		log.Warn("the state file's place has been deleted; going on with what `cep export --stop` has kept, which is all that followed",
 			"partition", partition, "place", place.String())
 		return nil
 	}
 	return err
-}
-
-func isHold(subscription string) bool {
-	parts := strings.Split(subscription, ".")
-	return len(parts) == 3 && application.Name(parts[1]).Hold() == subscription
 }
 
 // restore writes each slot's first checkpoint, and returns the clock's state that goes with them.

@@ -171,8 +171,8 @@ func (c *cluster) holds(s saved) {
 	c.t.Helper()
 	client := c.connect()
 	for _, place := range s.Places {
-		cursor, err := client.Cursor(c.t.Context(), fmt.Sprintf("%s-partition-%d", place.Source, place.Partition), "cep.shop.stopped")
-		if cursor.Acked.Entry++; err != nil || cursor.Acked.String() != place.Position {
+		cursor, err := client.Cursor(c.t.Context(), fmt.Sprintf("%s-partition-%d", place.Source, place.Partition), place.Hold)
+		if cursor.Acked.Entry++; err != nil || place.Hold != "cep.shop.stopped" || cursor.Acked.String() != place.Position {
 			c.t.Errorf("the place is %v, and the input is kept from %v (%v)", place, cursor.Acked, err)
 		}
 	}

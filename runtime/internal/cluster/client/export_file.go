@@ -29,7 +29,13 @@ func (x *export) writeFile(ctx context.Context, cut *record.ClockState, slots []
 		return Exported{}, err
 	}
 	file := &countedFile{ctx: ctx, out: out, progress: x.clock.progress}
-	all, err := slot.NewExport(o, version, statefile.NewWriter(file, program.Net, tick.Until, places(cut, program, x.client.Qualify)))
+	reached := places(cut, program, x.client.Qualify)
+	if tick.Asks(record.Stop) {
+		for i := range reached {
+			reached[i].Hold = x.app.Name.Hold()
+		}
+	}
+	all, err := slot.NewExport(o, version, statefile.NewWriter(file, program.Net, tick.Until, reached))
 	if err != nil {
 		return Exported{}, err
 	}

@@ -9,7 +9,7 @@
 // so pieces cannot go missing or change places unseen. The contents are written by package wire:
 //
 //	header    first, and once. The .cepx file, the digest of its plan, the clock, and a count of places,
-//	          each its source, partition, position and newest time
+//	          each its source, partition, position and newest time. If any has a hold, then the hold of each
 //	sessions  one of the engine's records
 //	events    some that wait, each its time, whether it has run, its channel, part, ledger, entry and index,
 //	          its type, and its fields. They follow all sessions, in the order in which they take effect, and so
@@ -22,6 +22,7 @@ package statefile
 import (
 	"hash/crc32"
 	"math"
+	"slices"
 
 	"cep/internal/wire"
 	"cep/runtime/internal/engine"
@@ -64,6 +65,7 @@ type Place struct {
 	Partition int
 	Position  string // as the source spells it, such as LEDGER:ENTRY
 	Newest    int64  // the time up to which the input has come, before its lateness
+	Hold      string // the subscription by which an export that stopped has the broker keep what follows, if there is one
 }
 
 // Unplaced returns the places of a run whose input cannot be gone on from, such as files. It has one, with no source.
@@ -89,12 +91,22 @@ func (h *Header) write(w *wire.Writer, plan string) {
 		w.Text(p.Position)
 		w.Int(p.Newest)
 	}
+	if slices.ContainsFunc(h.Places, func(p Place) bool { return p.Hold != "" }) {
+		for _, p := range h.Places {
+			w.Text(p.Hold)
+		}
+	}
 }
 
 func (h *Header) read(r *wire.Reader) (plan string) {
 	h.Program, plan, h.Clock = []byte(r.Text()), r.Text(), r.Int()
 	for range r.Len() {
-		h.Places = append(h.Places, Place{r.Text(), r.Index(math.MaxInt32), r.Text(), r.Int()})
+		h.Places = append(h.Places, Place{Source: r.Text(), Partition: r.Index(math.MaxInt32), Position: r.Text(), Newest: r.Int()})
+	}
+	if r.More() {
+		for i := range h.Places {
+			h.Places[i].Hold = r.Text()
+		}
 	}
 	return plan
 }

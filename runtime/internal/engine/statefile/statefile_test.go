@@ -19,7 +19,7 @@ import (
 const source = `event E { k: string @key, at: time @time, n: int, m: int }
 rule r { on w: E over sliding(1h) emit R { total: sum(w.n) } }`
 
-var places = []Place{{"persistent://public/default/e", 3, "17:4", 9}}
+var places = []Place{{"persistent://public/default/e", 3, "17:4", 9, ""}}
 
 func load(t *testing.T, text string) *engine.Program {
 	t.Helper()
