@@ -41,6 +41,7 @@ type Piece struct {
 	Place   string // from which to go on after it, as the source spells that; empty leaves it as it was
 	State   State  // after it
 	Backlog int64  // how much more there is to read, in the source's own unit
+	Lost    string // what the source could not read before these rows, and why. It is kept among the rejected
 }
 
 // A State says whether a part's silence means anything.

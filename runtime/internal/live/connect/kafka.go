@@ -1,11 +1,53 @@
 package connect
 
-import "cep/runtime/internal/live"
+import (
+	"cmp"
+	"time"
 
-func kafkaSource(string, Options) (string, live.Source, error) {
-	return "", nil, usagef("Kafka cannot be read")
+	"cep/internal/timefmt"
+	"cep/runtime/internal/live"
+	"cep/runtime/internal/live/kafka"
+)
+
+func kafkaSource(address string, o Options) (string, live.Source, error) {
+	at, errAddress := kafka.ParseAddress(address)
+	from, errFrom := kafkaFrom(o.From)
+	source, err := kafka.NewSource(at, kafkaAccess(o), from)
+	if err := cmp.Or(errAddress, errFrom, err); err != nil {
+		return "", nil, usagef("%v", err)
+	}
+	return at.Name(), source, nil
 }
 
-func kafkaDestination(string, Options) (string, live.Destination, error) {
-	return "", nil, usagef("Kafka cannot be written")
+func kafkaDestination(address string, o Options) (string, live.Destination, error) {
+	at, errAddress := kafka.ParseAddress(address)
+	destination, err := kafka.NewDestination(at, kafkaAccess(o), o.KafkaProgress)
+	if err := cmp.Or(errAddress, err); err != nil {
+		return "", nil, usagef("%v", err)
+	}
+	return at.Name(), destination, nil
+}
+
+func kafkaAccess(o Options) kafka.Access {
+	return kafka.Access{
+		TLS: o.KafkaTLS, CAFile: o.KafkaCAFile, CertFile: o.KafkaCertFile, KeyFile: o.KafkaKeyFile,
+		Mechanism: o.KafkaSASL, User: o.KafkaUser, Password: o.KafkaPassword, PasswordFile: o.KafkaPasswordFile,
+	}
+}
+
+func kafkaFrom(text string) (kafka.From, error) {
+	switch text {
+	case "", "earliest":
+		return kafka.From{}, nil
+	case "now":
+		return kafka.From{Time: time.Now(), IsNow: true}, nil
+	}
+	nanos, err := timefmt.Parse(text)
+	if err != nil {
+		return kafka.From{}, usagef("--from: %q is not `earliest`, `now`, or a time such as 2026-03-01T09:00:00Z", text)
+	}
+	if time.Until(time.Unix(0, nanos)) > time.Minute {
+		return kafka.From{}, usagef("--from is in the future: give `now`, or a time that has passed; one with no zone is in UTC")
+	}
+	return kafka.From{Time: time.Unix(0, nanos)}, nil
 }

@@ -73,6 +73,7 @@ var homes = map[string]string{
 	"github.com/twmb/avro":               cluster + "/schema",
 	"google.golang.org/protobuf/reflect": cluster + "/schema",
 	"github.com/gaissmai/bart":           "internal/cidr",
+	"github.com/twmb/franz-go":           live + "/kafka runtime/internal/testing/kafkatest",
 	"github.com/alecthomas/participle":   "lang/parser",
 }
 
