@@ -26,27 +26,42 @@ type input struct {
 	release func()
 }
 
-// open undoes a stream's compression, and its encoding if that has a byte-order mark.
-func open(r io.Reader) (*input, error) {
-	in := &input{release: func() {}}
+// How compressed streams start.
+const gzipMagic, zstdMagic = "\x1f\x8b", "\x28\xb5"
+
+// IsCompressed reports whether a stream that starts so is one that [Decompress] undoes.
+func IsCompressed(start []byte) bool {
+	return bytes.HasPrefix(start, []byte(gzipMagic)) || bytes.HasPrefix(start, []byte(zstdMagic))
+}
+
+// Decompress undoes a stream's compression, if it has any. Release frees what that has taken.
+func Decompress(r io.Reader) (text *bufio.Reader, release func(), err error) {
 	raw := bufio.NewReader(r)
-	text := raw
 	switch magic, _ := raw.Peek(2); string(magic) {
-	case "\x1f\x8b":
+	case gzipMagic:
 		z, err := gzip.NewReader(raw)
 		if err != nil {
-			return nil, damaged("gzip", err)
+			return nil, nil, damaged("gzip", err)
 		}
-		text = bufio.NewReader(decompressor{z, "gzip"})
-	case "\x28\xb5":
+		return bufio.NewReader(decompressor{z, "gzip"}), func() {}, nil
+	case zstdMagic:
 		z, err := zstd.NewReader(raw, zstd.WithDecoderMaxWindow(maxZstdWindow), zstd.WithDecoderConcurrency(1))
 		if err != nil {
-			return nil, damaged("zstd", err)
+			return nil, nil, damaged("zstd", err)
 		}
-		text, in.release = bufio.NewReader(decompressor{z, "zstd"}), z.Close
+		return bufio.NewReader(decompressor{z, "zstd"}), z.Close, nil
+	}
+	return raw, func() {}, nil
+}
+
+// open undoes a stream's compression, and its encoding if that has a byte-order mark.
+func open(r io.Reader) (*input, error) {
+	text, release, err := Decompress(r)
+	if err != nil {
+		return nil, err
 	}
 	first, err := text.Peek(1)
-	in.r, in.err = text, err
+	in := &input{r: text, err: err, release: release}
 	if err == nil && first[0] >= utf8.RuneSelf { // no mark starts in ASCII, and plain files are spared a copy
 		in.r = transform.NewReader(text, unicode.BOMOverride(transform.Nop))
 	}

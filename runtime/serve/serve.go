@@ -7,8 +7,6 @@ import (
 	"errors"
 	"io"
 	"log/slog"
-	"net"
-	"net/http"
 	"os"
 	"time"
 
@@ -27,6 +25,11 @@ import (
 type Options struct {
 	Folder string // holds all that it keeps
 	HTTP   string // HOST:PORT
+
+	TokenFile       string // must be set beyond loopback, unless Insecure is
+	PostTokenFile   string // a second token, which may only post events
+	Insecure        bool
+	TLSCert, TLSKey string // files, in PEM
 
 	Sources []string // each SOURCE or CHANNEL=SOURCE
 	To      []string // each DESTINATION or CHANNEL=DESTINATION
@@ -72,6 +75,7 @@ func (e UsageError) Error() string { return string(e) }
 
 // Run serves until the context ends, or the disk fails.
 func Run(ctx context.Context, program *network.Network, o Options) error {
+	o.Log = cmp.Or(o.Log, slog.New(slog.DiscardHandler))
 	err := run(ctx, program, o)
 	if usage, ok := errors.AsType[live.UsageError](err); ok {
 		return UsageError(usage)
@@ -88,6 +92,13 @@ func run(ctx context.Context, program *network.Network, o Options) error {
 	if err := cmp.Or(errSources, errRoutes); err != nil {
 		return err
 	}
+	// It listens first, so that a port in use leaves no folder behind, and a long recovery answers its health checks.
+	listener, err := api.Listen(api.Options{
+		Address: o.HTTP, TokenFile: o.TokenFile, PostTokenFile: o.PostTokenFile, Insecure: o.Insecure, CertFile: o.TLSCert, KeyFile: o.TLSKey, Log: o.Log,
+	})
+	if err != nil {
+		return err
+	}
 	s, err := server.Open(ctx, program, server.Options{
 		Folder: o.Folder, Sources: sources, Routes: routes,
 		Silence: watermark.Silence{Idle: int64(o.Idle), Stalls: o.Stalls}, Lateness: o.Lateness, MaxAhead: o.MaxAhead,
@@ -96,16 +107,12 @@ func run(ctx context.Context, program *network.Network, o Options) error {
 		Threads: o.Threads, Memory: o.Memory, Log: o.Log,
 	})
 	if err != nil {
+		listener.Close()
 		return err
 	}
-	listener, err := net.Listen("tcp", o.HTTP)
-	if err != nil {
-		return errors.Join(err, s.Close())
-	}
-	o.Log.Info("serving", "url", "http://"+listener.Addr().String(), "state", o.Folder)
-	handler := api.New()
-	handler.Open(s)
-	front := &http.Server{Handler: handler}
-	go func() { _ = front.Serve(listener) }()
-	return cmp.Or(s.Run(ctx), front.Shutdown(context.Background()), s.Close())
+	listener.Open(s)
+	o.Log.Info("serving", "url", listener.URL, "state", o.Folder)
+	err = s.Run(ctx)
+	listener.Close()
+	return cmp.Or(err, s.Close())
 }

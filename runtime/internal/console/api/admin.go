@@ -73,7 +73,7 @@ func readDeployment(c *call) (d server.Deployment, err error) {
 	if err := q.check("reset", "lose", "from", "warm", "dry_run"); err != nil {
 		return d, err
 	}
-	file, err := commandBody(c)
+	file, err := c.body(maxCommand)
 	if err != nil {
 		return d, err
 	}
@@ -105,7 +105,7 @@ func getState(c *call) error {
 
 // postForget takes its keys in the body, as a form does, since proxies keep URLs in their logs.
 func postForget(c *call) error {
-	body, err := commandBody(c)
+	body, err := c.body(maxCommand)
 	if err != nil {
 		return err
 	}
@@ -183,8 +183,4 @@ func (o *commandOptions) check(known ...string) error {
 		}
 	}
 	return o.err
-}
-
-func commandBody(c *call) ([]byte, error) {
-	return io.ReadAll(http.MaxBytesReader(c.w, c.r.Body, maxCommand))
 }

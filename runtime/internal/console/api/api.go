@@ -3,15 +3,24 @@ package api
 
 import (
 	"net/http"
+	"strings"
 	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/semaphore"
 
 	"cep/runtime/internal/live/server"
 )
 
 // An API answers for a server, and until that has opened says that it is not ready.
 type API struct {
+	guard  guard
 	mux    *http.ServeMux
 	opened atomic.Pointer[opened]
+
+	patience  time.Duration       // with a client that sends nothing
+	room      *semaphore.Weighted // for the bytes of bodies
+	unpacking *semaphore.Weighted // for decompressors, whose windows are large
 }
 
 // opened is what the routes have once the state folder is open.
@@ -23,31 +32,59 @@ type opened struct {
 // A call is one request that may be served.
 type call struct {
 	*opened // nil only for a route that is for anyone
+	api     *API
 	w       http.ResponseWriter
 	r       *http.Request
+	held    int64 // of the room
 }
 
-// New returns the routes of a server that has yet to open.
-func New() *API {
-	a := &API{mux: http.NewServeMux()}
+func newAPI(g guard) *API {
+	a := &API{guard: g, mux: http.NewServeMux(), patience: bodyPatience, room: semaphore.NewWeighted(bodyRoom), unpacking: semaphore.NewWeighted(maxUnpacking)}
 	for _, route := range routes {
-		a.mux.HandleFunc(route.method+" "+route.pattern, func(w http.ResponseWriter, r *http.Request) {
-			if err := a.serve(route, &call{a.opened.Load(), w, r}); err != nil {
-				writeError(w, err)
-			}
-		})
+		a.mux.Handle(route.method+" "+route.pattern, a.handler(route))
 	}
+	a.mux.Handle("/", a.handler(route{access: anyone, serve: explainNoRoute}))
 	return a
 }
 
 // Open gives the routes their server.
 func (a *API) Open(s *server.Server) { a.opened.Store(&opened{s, consoleOf(s)}) }
 
-func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) { a.mux.ServeHTTP(w, r) }
-
-func (a *API) serve(route route, c *call) error {
-	if c.opened == nil && route.access != anyone {
-		return errRecovering
+func (a *API) handler(route route) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		w.Header().Set("Cache-Control", "no-store")
+		if r.ContentLength != 0 { // even a body that no route reads is waited for
+			_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(a.patience))
+		}
+		if err := a.guard.admit(r, route.access); err != nil {
+			writeError(w, err)
+			return
+		}
+		c := &call{opened: a.opened.Load(), api: a, w: w, r: r}
+		defer c.release()
+		err := errRecovering
+		if c.opened != nil || route.access == anyone {
+			err = route.serve(c)
+		}
+		if err != nil {
+			c.release()
+			c.skipBody()
+			writeError(w, err)
+		}
 	}
-	return route.serve(c)
+}
+
+func explainNoRoute(c *call) error {
+	var allowed []string
+	for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodDelete} {
+		if _, pattern := c.api.mux.Handler(&http.Request{Method: method, URL: c.r.URL}); pattern != "/" {
+			allowed = append(allowed, method)
+		}
+	}
+	if len(allowed) == 0 {
+		return failf(http.StatusNotFound, "there is no route %.80q; post events to /v1/events, and see /openapi.json for the rest", c.r.URL.Path)
+	}
+	c.w.Header().Set("Allow", strings.Join(allowed, ", "))
+	return failf(http.StatusMethodNotAllowed, "this route takes %s", strings.Join(allowed, " or "))
 }

@@ -29,7 +29,7 @@ func statusOf(err error) int {
 	if f, ok := errors.AsType[failure](err); ok {
 		return f.status
 	}
-	if _, ok := errors.AsType[live.UsageError](err); ok {
+	if is[live.UsageError](err) {
 		return http.StatusBadRequest
 	}
 	if errors.Is(err, driver.ErrStopped) || errors.Is(err, context.Canceled) {
@@ -39,6 +39,9 @@ func statusOf(err error) int {
 }
 
 func writeError(w http.ResponseWriter, err error) {
+	if statusOf(err) == http.StatusUnauthorized {
+		w.Header()["Www-Authenticate"] = []string{`Basic realm="cep"`, `Bearer realm="cep"`}
+	}
 	writeJSON(w, statusOf(err), map[string]string{"error": err.Error()})
 }
 

@@ -20,6 +20,7 @@ var routes = []route{
 	{"POST", "/v1/events", poster, postEvents},
 	{"POST", "/v1/events/{channel}", poster, postEvents},
 	{"GET", "/v1/results", owner, getResults},
+	{"GET", "/v1/rejected", owner, getRejected},
 
 	{"GET", "/v1/state", owner, getState},
 	{"GET", "/v1/program", owner, getProgram},
@@ -30,6 +31,7 @@ var routes = []route{
 
 	{"GET", "/healthz", anyone, getHealth},
 	{"GET", "/readyz", anyone, getReadiness},
+	{"GET", "/openapi.json", anyone, getDescription},
 
 	{"GET", "/{$}", owner, getConsole},
 	{"GET", "/page.css", owner, getConsole},

@@ -1,68 +1,130 @@
 package server
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"io"
+	"time"
 
-	"cep/internal/codec"
-	"cep/runtime/internal/live"
+	"cep/lang/value"
 	"cep/runtime/internal/live/driver"
 )
 
-// posted is the name of the source that each inbound channel has for what is posted to it.
-const posted = "http"
+const (
+	// queuePatience is how long a post may wait for room in the loop's queue. Shippers give up after 30 s or so.
+	queuePatience = 5 * time.Second
+	// maxWaiting is how many posts may wait for the clock at once.
+	maxWaiting = 10_000
+)
 
-// postedPiece holds the clock as a pipe does, unless the channel is followed: posts to that may never come.
-func (s *Server) postedPiece(channel string, rows codec.Rows) driver.Piece {
-	p := driver.Piece{Source: driver.SourceID{Channel: channel, Name: posted}, Piece: live.Piece{Part: live.Whole, Rows: rows, State: live.CaughtUp}}
-	if s.isFollowed(channel) {
-		p.State = live.Ended
-	}
-	return p
+// ErrKeyReused is returned for a post that has the key of another.
+var ErrKeyReused = errors.New("this Idempotency-Key came before with another body, channel or ?wait; give each request a key of its own")
+
+// A BusyError says that a post was not taken, and may be if it is sent again.
+type BusyError string
+
+func (e BusyError) Error() string { return string(e) }
+
+// A Post is some rows that are taken together or not at all.
+type Post struct {
+	Channel string        // may be empty if the program reads only one
+	Body    []byte        // in any layout, and not compressed
+	Key     string        // if it is set, a repeat is not taken, and has the same outcome
+	Wait    time.Duration // how long to wait for its results; 0 if they are not wanted
 }
 
-// Post takes a body in any layout, and returns once it is on disk. An empty channel is the program's first.
-func (s *Server) Post(ctx context.Context, channel string, body []byte) ([]driver.Receipt, error) {
-	var schema *codec.Schema
-	err := s.loop.Do(ctx, func() error {
-		for _, c := range s.loop.Driver.Program.Net.Channels {
-			if channel == "" && c.From != "" {
-				channel = c.Name
+// Post returns once some rows are on disk, and then perhaps waits for them to take effect.
+// After an error that does not blame the post, they may have been taken all the same.
+func (s *Server) Post(ctx context.Context, request Post) (Outcome, error) {
+	posts := &s.recorder.posts
+	p, isNew, err := posts.claim(s.journal, request)
+	if err != nil {
+		return Outcome{}, err
+	}
+	if isNew {
+		if err := s.offer(ctx, p, request); err != nil {
+			posts.refuse(p, err)
+		}
+	}
+	if p.key == "" {
+		defer p.isAbandoned.Store(true)
+	}
+	return s.await(ctx, p, request.Wait)
+}
+
+func (s *Server) offer(ctx context.Context, p *post, request Post) (err error) {
+	posts := &s.recorder.posts
+	if err := s.Stopped(); err != nil {
+		return err
+	}
+	if p.waits && posts.waiting.Load() >= maxWaiting {
+		return BusyError(fmt.Sprintf("%d posts wait for the clock, which is the most that may; try again shortly", maxWaiting))
+	}
+	body, err := s.readPost(request)
+	if err != nil {
+		return err
+	}
+	p.pieces, p.brokenOff = uint64(len(body.pieces)), body.brokenOff
+	ctx, cancel := context.WithTimeout(ctx, queuePatience)
+	defer cancel()
+	err = s.loop.Offer(ctx, driver.Offer{
+		Pieces: body.pieces,
+		Taking: func(first uint64) { s.recorder.taking(p, first) },
+		Taken: func(receipts []driver.Receipt) {
+			if !p.isTaken { // the loop has halted
+				posts.refuse(p, receipts[0].Err)
 			}
-		}
-		if schema = s.loop.Driver.Schema(channel); schema == nil {
-			return fmt.Errorf("the program reads no channel %q", channel)
-		}
-		return nil
+		},
 	})
-	if err != nil {
-		return nil, err
+	if errors.Is(err, context.DeadlineExceeded) {
+		return BusyError("the server has more input than it can take; try again shortly")
 	}
-	splitter, err := codec.NewSplitter(bytes.NewReader(body), schema, codec.Source{Name: "body", Live: true, Pipe: true, Now: func() int64 { return s.options.Now().UnixNano() }})
-	if err != nil {
-		return nil, err
-	}
-	defer splitter.Close()
-	var offer driver.Offer
-	var chunk codec.Chunk
-	for err = splitter.Next(&chunk); err == nil; err = splitter.Next(&chunk) {
-		offer.Pieces = append(offer.Pieces, s.postedPiece(channel, chunk.Rows()))
-	}
-	if !errors.Is(err, io.EOF) || len(offer.Pieces) == 0 {
-		return nil, err
-	}
-	stored := make(chan []driver.Receipt, 1)
-	offer.Taken = func(receipts []driver.Receipt) { s.recorder.whenStored(func() { stored <- receipts }) }
-	if err := s.loop.Offer(ctx, offer); err != nil {
-		return nil, err
+	return err
+}
+
+// await returns a post's outcome once that is complete, or else as much as is on disk when patience or the server ends.
+func (s *Server) await(ctx context.Context, p *post, patience time.Duration) (Outcome, error) {
+	var impatient <-chan time.Time
+	if p.waits {
+		impatient = time.After(patience)
 	}
 	select {
-	case receipts := <-stored:
-		return receipts, nil
+	case <-p.stored:
 	case <-s.committer.ended:
-		return nil, driver.ErrStopped
+	case <-ctx.Done():
 	}
+	select {
+	case <-p.settled:
+	case <-impatient:
+	case <-s.committer.ended:
+	case <-ctx.Done():
+	}
+	switch shown := p.shown.Load(); {
+	case shown == nil:
+		return Outcome{}, driver.ErrStopped
+	case shown.err == nil && p.waits && !shown.isSettled:
+		outcome := shown.outcome
+		outcome.Waiting = s.explainWait(shown.last.Time)
+		return outcome, nil
+	default:
+		return shown.outcome, shown.err
+	}
+}
+
+func (s *Server) explainWait(last int64) string {
+	text := "the events are stored, and wait for the clock to pass " + value.Text(value.OfTime(last))
+	select {
+	case <-s.loop.Ended():
+		return text + "; the server is stopping, and will go on with them when it starts"
+	default:
+	}
+	switch stopped := s.Stopped(); {
+	case stopped != nil:
+		return text + "; " + stopped.Error()
+	case last > s.options.Now().UnixNano():
+		return text + ", which is ahead of the real time; mend the sender's clock, or leave out @time"
+	case s.options.Silence.Idle == 0:
+		return text + "; with --idle never it is moved only by later events or a $clock row, on every channel that is not passive"
+	}
+	return text + "; it is held by the lateness, or by an input that is behind or is not yet idle, which `cep status` names"
 }

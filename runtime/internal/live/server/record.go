@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"time"
 
 	"cep/internal/codec"
@@ -16,17 +17,18 @@ const commitBytes = 4 << 20
 
 // A recorder puts what the loop does into batches. It is for the loop's goroutine, and implements [driver.Keeper].
 type recorder struct {
-	server      *Server
-	open        *commit
-	number      uint64 // of the last entry or checkpoint
-	stored      uint64 // the last result that the journal had when it was opened
-	stepIsLast  bool   // the open batch ends with a step, which a next one can replace
-	isReplaying bool
+	server     *Server
+	open       *commit
+	number     uint64 // of the last entry or checkpoint
+	stored     uint64 // the last result that the journal had when it was opened
+	stepIsLast bool   // the open batch ends with a step, which a next one can replace
 
 	program *engine.Program // that the encoder is for
 	encoder *codec.Encoder
 
-	pace checkpointPace
+	pace  checkpointPace
+	posts posts
+	cut   cut
 }
 
 func newRecorder(s *Server) *recorder {
@@ -34,13 +36,42 @@ func newRecorder(s *Server) *recorder {
 	return &recorder{server: s, open: new(commit), number: ends.Number, stored: ends.Result}
 }
 
+// taking is told of a post whose pieces are in the next entry. No batch is closed between the two.
+func (r *recorder) taking(p *post, first uint64) {
+	p.first = first
+	r.posts.add(p)
+	if p.brokenOff != "" {
+		r.reject(codec.Rejection{Reason: decode.Malformed, Cause: p.brokenOff, File: posted})
+	}
+}
+
+// load takes up what the last process left unfinished. It comes before the replay.
+func (r *recorder) load() error {
+	return cmp.Or(r.posts.load(r.server.journal), r.cut.load(r.server.journal))
+}
+
+// replay applies an entry that is in the journal. Only the last can have been cut.
+func (r *recorder) replay(e *driver.Entry, isLast bool) error {
+	d := r.server.loop.Driver
+	d.NoteSetOffs(r.posts.anyWaits())
+	r.cut.replaying(isLast)
+	receipts, err := d.Apply(e)
+	if err != nil {
+		return err
+	}
+	return r.Applied(e, receipts)
+}
+
 // Applying implements driver.Keeper.
 func (r *recorder) Applying(e *driver.Entry) error {
+	r.server.loop.Driver.NoteSetOffs(r.posts.anyWaits())
 	data := e.Encode()
 	if entries := r.open.Entries; e.Kind == driver.Step && r.stepIsLast {
 		entries[len(entries)-1].Data = data
+		r.cut.isInEntry = true
 		return nil
 	}
+	r.cut.begin()
 	r.number++
 	r.open.Entries = append(r.open.Entries, journal.Entry{Number: r.number, Data: data})
 	r.open.bytes += len(data)
@@ -51,15 +82,23 @@ func (r *recorder) Applying(e *driver.Entry) error {
 
 // Applied implements driver.Keeper.
 func (r *recorder) Applied(_ *driver.Entry, receipts []driver.Receipt) error {
+	r.posts.took(receipts)
 	for _, receipt := range receipts {
 		for _, p := range receipt.Problems {
 			r.reject(codec.Rejection{Reason: p.Reason, Cause: p.Cause, File: receipt.Name, Line: p.Pos.Entry, Payload: p.Text})
 		}
+		if err := r.flushIfFull(); err != nil {
+			return err
+		}
 	}
+	r.cut.end()
 	return nil
 }
 
 func (r *recorder) reject(row codec.Rejection) {
+	if !r.cut.isNew() {
+		return
+	}
 	row.Rejected = r.server.options.Now().UTC().Truncate(time.Millisecond)
 	line := row.AppendLine(nil)
 	r.open.Rejected = append(r.open.Rejected, line)
@@ -68,16 +107,20 @@ func (r *recorder) reject(row codec.Rejection) {
 
 // output numbers the results of a run. A replay gives again those that are stored, and perhaps some that a crash cut off.
 func (r *recorder) output(d *driver.Driver, _ engine.Batch, out *engine.Output) error {
-	for i := 0; i < len(out.Faults) && !r.isReplaying; i++ {
+	for i := range out.Faults {
 		f := &out.Faults[i]
 		r.reject(codec.Rejection{Reason: decode.Fault, Cause: d.Program.PlaceOf(f) + ": " + f.Cause, Key: engine.KeyText(f.Key)})
 	}
+	r.posts.setOff(d.TakeSetOffs())
 	seq := d.Results() - uint64(len(out.Results))
 	for i := range out.Results {
 		if seq++; seq > r.stored {
-			r.open.Results = append(r.open.Results, r.encode(d.Program, &out.Results[i], seq))
+			result := r.encode(d.Program, &out.Results[i], seq)
+			r.open.Results = append(r.open.Results, result)
+			r.posts.gave(out.Results[i].Stamp, seq, result.Line)
 		}
 	}
+	r.posts.passTo(d.Clock().Time)
 	return r.flushIfFull()
 }
 
@@ -98,6 +141,7 @@ func (r *recorder) encode(p *engine.Program, result *engine.Result, seq uint64) 
 
 // Rest implements driver.Keeper.
 func (r *recorder) Rest() error {
+	r.posts.settle(r.server.loop.Reached())
 	if err := r.flush(); err != nil {
 		return err
 	}
@@ -116,6 +160,8 @@ func (r *recorder) flushIfFull() error {
 
 // flush hands the open batch to the committer.
 func (r *recorder) flush() error {
+	r.posts.record(r.open)
+	r.cut.record(r.open)
 	if r.open.bytes == 0 && len(r.open.after) == 0 {
 		return r.server.committer.failure()
 	}

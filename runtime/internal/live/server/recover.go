@@ -74,16 +74,16 @@ func (s *Server) recover(ctx context.Context, checkpoints []journal.Checkpoint) 
 // replay applies the entries after a number.
 func (s *Server) replay(ctx context.Context, last uint64) error {
 	ends, _ := s.journal.Ends()
-	s.recorder.isReplaying = true
-	defer func() { s.recorder.isReplaying = false }()
+	if err := s.recorder.load(); err != nil {
+		return err
+	}
 	err := s.journal.Entries(last+1, ends.Number, func(stored journal.Entry) error {
 		e, err := driver.DecodeEntry(stored.Data)
 		if err != nil || stored.Number != last+1 {
 			return s.journal.Damaged(fmt.Errorf("entry %d cannot be read", last+1))
 		}
 		last, s.recorder.pace.entryBytes = last+1, s.recorder.pace.entryBytes+len(stored.Data)
-		_, err = s.loop.Driver.Apply(e)
-		return cmp.Or(err, ctx.Err())
+		return cmp.Or(s.recorder.replay(e, last == ends.Number), ctx.Err())
 	})
 	if err == nil && (last != ends.Number || s.loop.Driver.Results() < ends.Result) {
 		return s.journal.Damaged(errors.New("its entries do not give the results that it has"))

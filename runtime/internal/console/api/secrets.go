@@ -1,0 +1,107 @@
+package api
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"sync"
+	"time"
+
+	"cep/runtime/internal/live"
+)
+
+const (
+	// renewEvery is how often, at most, a token or a certificate is read again.
+	renewEvery = time.Second
+	// maxSecretFile is far more than any token, key or chain of certificates.
+	maxSecretFile = 1 << 20
+)
+
+// A renewed is something from files that may be replaced. While they cannot be read it stays as it was, and that is logged.
+type renewed[T any] struct {
+	load      func() (T, error)
+	condition live.Condition
+
+	mu     sync.Mutex
+	value  T
+	loaded time.Time
+}
+
+func newRenewed[T any](name string, log *slog.Logger, load func() (T, error)) (*renewed[T], error) {
+	value, err := load()
+	if err != nil {
+		return nil, live.UsageError(err.Error())
+	}
+	return &renewed[T]{load: load, condition: live.Condition{Name: name, Log: log}, value: value, loaded: time.Now()}, nil
+}
+
+func (r *renewed[T]) get() T {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if time.Since(r.loaded) < renewEvery {
+		return r.value
+	}
+	value, err := r.load()
+	if r.loaded = time.Now(); err == nil {
+		r.value = value
+	} else {
+		err = fmt.Errorf("%w; the last that could be read stays in use", err)
+	}
+	r.condition.Report(err)
+	return r.value
+}
+
+// readSecret leaves the file's name out of its errors: it may be the secret itself, put there by mistake.
+func readSecret(flag, path string) (text []byte, err error) {
+	file, err := os.Open(path)
+	if err == nil {
+		defer file.Close()
+		text, err = io.ReadAll(io.LimitReader(file, maxSecretFile))
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s cannot be read: %w", flag, errors.Unwrap(err))
+	}
+	return text, nil
+}
+
+// loadToken returns nil if there is no file.
+func loadToken(flag, path string, log *slog.Logger) (*renewed[digest], error) {
+	if path == "" {
+		return nil, nil
+	}
+	return newRenewed(flag, log, func() (digest, error) {
+		text, err := readSecret(flag, path)
+		switch text = bytes.TrimSpace(text); {
+		case err != nil:
+			return digest{}, err
+		case len(text) == 0:
+			return digest{}, fmt.Errorf("%s is empty", flag)
+		case bytes.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' }):
+			return digest{}, fmt.Errorf("%s must hold one line of ASCII, such as `openssl rand -hex 32` prints", flag)
+		}
+		return sha256.Sum256(text), nil
+	})
+}
+
+func loadCertificate(certFile, keyFile string, log *slog.Logger) (*renewed[*tls.Certificate], error) {
+	return newRenewed("--http-tls-cert", log, func() (*tls.Certificate, error) {
+		chain, err := readSecret("--http-tls-cert", certFile)
+		if err != nil {
+			return nil, err
+		}
+		key, err := readSecret("--http-tls-key", keyFile)
+		if err != nil {
+			return nil, err
+		}
+		pair, err := tls.X509KeyPair(chain, key)
+		if err != nil {
+			return nil, fmt.Errorf("--http-tls-cert and --http-tls-key are not a certificate and its key, in PEM: %w", err)
+		}
+		return &pair, nil
+	})
+}
