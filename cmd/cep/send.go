@@ -14,15 +14,20 @@ type sendCmd struct {
 	program.Flags
 	fileFlags
 	targetFlags
+	followFlags
 }
 
 func (sendCmd) Example() string {
 	return `cep send logins.jsonl --server 127.0.0.1:7070
 cep send logins.cep logins.jsonl --pulsar pulsar://localhost:6650
-cep send shop.cep orders=orders.csv payments=payments.jsonl --until 1h --pulsar pulsar://localhost:6650`
+cep send shop.cep orders=orders.csv payments=payments.jsonl --until 1h --pulsar pulsar://localhost:6650
+cep send auth.cep '/var/log/auth.log*' --follow --pulsar pulsar://localhost:6650`
 }
 
 func (c *sendCmd) Run(ctx context.Context, streams cli.Streams) error {
+	if c.follows() {
+		return c.follow(ctx, streams)
+	}
 	server, err := c.server(streams)
 	if err != nil {
 		return err

@@ -20,17 +20,21 @@ type tailCmd struct {
 	Channel  string `env:"-" placeholder:"NAME" help:"With --input, print only this channel."`
 	Follow   bool   `default:"true" negatable:"" help:"Wait for more (the default), or stop at what has been published by now."`
 	targetFlags
+	deliverFlags
 }
 
 func (tailCmd) Example() string {
 	return `cep tail --server 127.0.0.1:7070
 cep tail logins.cep --pulsar pulsar://localhost:6650
 cep tail logins.cep --rejected --no-follow --pulsar pulsar://localhost:6650
-cep tail logins.cep --input --no-follow --pulsar pulsar://localhost:6650 > input.jsonl`
+cep tail logins.cep --input --no-follow --pulsar pulsar://localhost:6650 > input.jsonl
+cep tail logins.cep --to https://hooks.example.com/x --pulsar pulsar://localhost:6650`
 }
 
 func (c *tailCmd) Run(ctx context.Context, streams cli.Streams) error {
 	switch {
+	case c.delivers():
+		return c.deliver(ctx, streams)
 	case c.Input && c.Rejected:
 		return cli.Usagef("give either --input or --rejected")
 	case c.Channel != "" && !c.Input:

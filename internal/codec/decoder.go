@@ -22,6 +22,7 @@ type Decoder struct {
 
 	// The row in hand.
 	row     Row
+	message Message // of a chunk of messages
 	cells   []cell
 	columns []string       // of CSV, as written
 	line    logline.Line   // of a log

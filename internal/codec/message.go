@@ -3,6 +3,7 @@ package codec
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"cep/internal/timefmt"
@@ -28,6 +29,9 @@ const (
 const (
 	nearProperty   = "cep-near"   // a time: those that lack a year fall nearest to it
 	headerProperty = "cep-header" // the payload is a row of CSV, and this is its separator and then its header
+
+	// A message that was carried over from another broker has the time at which it was published there, in nanoseconds.
+	publishedProperty = "cep-published"
 )
 
 func isMetadata(from string) bool {
@@ -152,6 +156,9 @@ func (d *Decoder) metadataCell(m *Message, received int64, f *field) cell {
 	case "$event_time":
 		return d.timeCell(m.EventTime, f)
 	case "$publish_time":
+		if nanos, err := strconv.ParseInt(m.Properties[publishedProperty], 10, 64); err == nil {
+			return d.timeCell(nanos, f)
+		}
 		return d.timeCell(m.PublishTime, f)
 	case receivedName:
 		return d.timeCell(received, f)

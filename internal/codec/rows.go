@@ -94,7 +94,8 @@ func (d *Decoder) Load(c *Chunk, rows Rows, arrival int64) error {
 func (d *Decoder) decodeMessages(c *Chunk, yield func(*Row) bool) {
 	var properties map[string]string
 	for r := wire.NewReader(c.messages); r.More(); clear(properties) {
-		var m Message
+		m := &d.message
+		*m = Message{}
 		number := r.Int()
 		if m.HasKey = r.Bool(); m.HasKey {
 			m.Key = borrow(r.Bytes())
@@ -109,7 +110,7 @@ func (d *Decoder) decodeMessages(c *Chunk, yield func(*Row) bool) {
 		}
 		m.Properties, m.Payload = properties, r.Bytes()
 		d.row = Row{Line: number, Offset: number, Time: c.Arrival}
-		if d.decodeInto(&d.row, &m, c.Arrival); !yield(&d.row) {
+		if d.decodeInto(&d.row, m, c.Arrival); !yield(&d.row) {
 			return
 		}
 	}

@@ -57,6 +57,12 @@ func (c *Client) Stored(ctx context.Context, partition string) (s Stored, err er
 	return s, err
 }
 
+// HasAfter reports whether it stores any entry after a position.
+func (s *Stored) HasAfter(p Position) bool {
+	return s.Last.Entry >= 0 && s.Last.After(p) ||
+		slices.ContainsFunc(s.Ledgers, func(l Ledger) bool { return l.Entries > 0 && Position{Ledger: l.ID, Entry: l.Entries - 1}.After(p) })
+}
+
 // The reasons why a partition cannot be read on from a position.
 var (
 	ErrTrimmed    = errors.New("the broker has deleted that entry, and may have deleted later ones")

@@ -40,30 +40,20 @@ func Tail(ctx context.Context, net *network.Network, target Target, o TailOption
 		return err
 	}
 	defer client.Close()
-	t := &tail{
-		TailOptions: o, client: client, name: name, topics: application.NewCatalog(client), encoder: codec.NewEncoder(net.Program),
-		messages: make(chan broker.Message, tailQueue), reading: map[string]bool{},
-	}
+	t := newTail(client, name, net.Program, o)
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	if o.Input {
 		return t.printInput(ctx, net)
 	}
-	if err := t.discover(ctx, net.Program); err != nil {
+	ended, err := t.start(ctx, net.Program)
+	if err != nil {
 		return err
 	}
-	failed := make(chan error, 1)
-	go func() {
-		for o.Follow && task.Sleep(ctx, task.System, application.RecountInterval) {
-			_ = t.discover(ctx, net.Program) // The readers tell of an outage.
-		}
-		failed <- t.readers.Wait()
-		close(t.messages)
-	}()
 	if err := t.print(); err != nil {
 		return err
 	}
-	return <-failed
+	return <-ended
 }
 
 type tail struct {
@@ -76,8 +66,39 @@ type tail struct {
 
 	reading  map[string]bool // by partition
 	readers  errgroup.Group
-	messages chan broker.Message
+	messages chan tailed
 	noted    sync.Map // of the notes that have been written
+
+	prepare func(*tailReader) error // if set, it sees each reader before that opens
+}
+
+// tailed is a message, and where it is from.
+type tailed struct {
+	broker.Message
+	partition string
+}
+
+func newTail(client *broker.Client, name application.Name, program *network.Program, o TailOptions) *tail {
+	return &tail{
+		TailOptions: o, client: client, name: name, topics: application.NewCatalog(client), encoder: codec.NewEncoder(program),
+		messages: make(chan tailed, tailQueue), reading: map[string]bool{},
+	}
+}
+
+// start reads a program's outputs into the messages. Once it has closed those, the channel tells why.
+func (t *tail) start(ctx context.Context, program *network.Program) (<-chan error, error) {
+	if err := t.discover(ctx, program); err != nil {
+		return nil, err
+	}
+	ended := make(chan error, 1)
+	go func() {
+		for t.Follow && task.Sleep(ctx, task.System, application.RecountInterval) {
+			_ = t.discover(ctx, program) // The readers tell of an outage.
+		}
+		ended <- t.readers.Wait()
+		close(t.messages)
+	}()
+	return ended, nil
 }
 
 // note writes a text once.
@@ -124,7 +145,12 @@ func (t *tail) discover(ctx context.Context, program *network.Program) error {
 				continue
 			}
 			r := newTailReader(t, partition)
-			r.endless, r.deliver = t.Follow, func(ctx context.Context, m broker.Message) error { return put(ctx, t.messages, m) }
+			r.endless, r.deliver = t.Follow, func(ctx context.Context, m broker.Message) error { return put(ctx, t.messages, tailed{m, partition}) }
+			if t.prepare != nil {
+				if err := t.prepare(r); err != nil {
+					return err
+				}
+			}
 			if err := r.open(ctx); err != nil {
 				return err
 			}
@@ -138,7 +164,7 @@ func (t *tail) discover(ctx context.Context, program *network.Program) error {
 func (t *tail) print() error {
 	out := bufio.NewWriter(t.Out)
 	for m := range t.messages {
-		if _, err := out.Write(t.appendLine(out.AvailableBuffer(), &m)); err != nil {
+		if _, err := out.Write(t.appendLine(out.AvailableBuffer(), &m.Message)); err != nil {
 			return err
 		}
 		if len(t.messages) > 0 {

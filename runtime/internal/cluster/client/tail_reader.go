@@ -35,6 +35,9 @@ type tailReader struct {
 	batchRead int
 
 	failingSince time.Time // zero if nothing has failed since the last message
+
+	// checkGap, if set, is called wherever the broker may pass over what it has deleted: at each opening, and at a new ledger.
+	checkGap func(context.Context) error
 }
 
 func newTailReader(t *tail, partition string) *tailReader {
@@ -54,6 +57,11 @@ func put[T any](ctx context.Context, to chan<- T, item T) error {
 func (r *tailReader) open(ctx context.Context) error {
 	if !r.endless {
 		if err := r.findEnd(ctx); err != nil {
+			return err
+		}
+	}
+	if r.checkGap != nil {
+		if err := r.checkGap(ctx); err != nil {
 			return err
 		}
 	}
@@ -116,6 +124,11 @@ func (r *tailReader) read(ctx context.Context) error {
 		}
 		if m.Position == r.batch && m.Index < r.batchRead {
 			continue
+		}
+		if r.checkGap != nil && m.Position.Ledger != r.whole.Ledger && m.Position != r.batch {
+			if err := r.checkGap(ctx); err != nil {
+				return err
+			}
 		}
 		if err := r.deliver(ctx, m); err != nil {
 			return err

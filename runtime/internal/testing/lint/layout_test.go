@@ -21,7 +21,8 @@ var layers = [][]string{
 	{"runtime/internal/testing"},
 	{"cmd"},
 
-	{"runtime/node", "runtime/serve"},
+	{"runtime/node"},
+	{"runtime/serve"},
 	{"runtime/replay", "runtime/cep"},
 	{"runtime/state"},
 
@@ -32,7 +33,7 @@ var layers = [][]string{
 	{cluster + "/owner", cluster + "/leader"},
 	{cluster + "/feed"},
 	{cluster + "/seat", cluster + "/relay"},
-	{cluster + "/link", cluster + "/client"},
+	{cluster + "/link", cluster + "/client", cluster + "/carry"},
 	{cluster + "/application", cluster + "/schema", cluster + "/health"},
 	{cluster + "/broker", cluster + "/member", cluster + "/status"},
 	{cluster + "/slot", cluster + "/clock", cluster + "/intake"},

@@ -1,0 +1,170 @@
+package carry
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"cep/runtime/internal/cluster/application"
+	"cep/runtime/internal/live"
+)
+
+const (
+	// lookInterval is how often a sender looks again while rows wait for their turn, or a log is in doubt.
+	lookInterval = 100 * time.Millisecond
+	// patience is how long it waits for the broker or for a part before it says so, and for the broker once it is to stop.
+	patience = 5 * time.Second
+)
+
+// A refusal is an error that trying again will not cure.
+type refusal struct{ error }
+
+// A session is the time for which a process holds its sources' logs. It ends at the first failure of the broker's.
+// The next one knows only what is in the logs, just as after a crash.
+type session struct {
+	*carrier
+	sources   []*source
+	merger    *merger
+	catalog   *application.Catalog
+	publisher *publisher
+
+	serial, number int64 // of the last batch, and of its last row
+}
+
+// runSession calls began once it has taken over.
+func (c *carrier) runSession(ctx context.Context, began func()) error {
+	s := &session{carrier: c, catalog: application.NewCatalog(c.client)}
+	for i, r := range c.routes {
+		s.sources = append(s.sources, &source{route: r, index: i, parts: map[int]*part{}})
+	}
+	s.merger, s.publisher = newMerger(s.sources), s.newPublisher("cep-send."+rand.Text())
+	ctx, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
+
+	// Two senders take the locks in one order, so that one gets them all.
+	for _, source := range slices.SortedFunc(slices.Values(s.sources), func(a, b *source) int { return strings.Compare(a.logTopic.Name, b.logTopic.Name) }) {
+		log, err := lockLog(ctx, c.client, source.route)
+		if err != nil {
+			return err
+		}
+		defer log.close()
+		source.log = log
+		log.fence.OnEnd(fail)
+		log.lock.OnEnd(fail)
+	}
+	defer s.publisher.close()
+	if err := s.takeOver(ctx); err != nil {
+		return err
+	}
+	began()
+
+	var followers sync.WaitGroup
+	defer followers.Wait()
+	defer fail(nil)
+	for _, source := range s.sources {
+		c.log.Info("following", "source", source.Name, "into", source.input, "deduplication", "on", "log", source.logTopic.Name)
+		followers.Go(func() { s.follow(ctx, source) })
+	}
+	return s.run(ctx)
+}
+
+// takeOver ends with a whole record in every log, under the new producer's name.
+func (s *session) takeOver(ctx context.Context) error {
+	if _, err := s.partitions(ctx); err != nil { // which sees to it that deduplication is on
+		return err
+	}
+	if err := s.recover(ctx); err != nil {
+		return err
+	}
+	return s.send(ctx, s.merger.cut(time.Now()))
+}
+
+func (s *session) partitions(ctx context.Context) (all map[string][]string, err error) {
+	all = map[string][]string{}
+	for _, input := range s.inputs {
+		if all[input.Name], err = s.catalog.Partitions(ctx, input); err != nil {
+			return nil, err
+		}
+	}
+	return all, nil
+}
+
+func (s *session) follow(ctx context.Context, source *source) {
+	condition := &live.Condition{Name: source.Name, Log: s.log}
+	live.Persist(ctx, condition.Report, func() error {
+		return source.Follow(ctx, &intake{Condition: condition, session: s, source: source, places: s.merger.begin(source)})
+	})
+}
+
+// run sends one batch after another. When the context ends it finishes the one in hand, and leaves no log in doubt.
+func (s *session) run(ctx context.Context) error {
+	lasting, abandon := context.WithCancel(context.WithoutCancel(ctx))
+	defer abandon()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(patience, abandon) })()
+	holdUp := live.Condition{Name: "the order of the sources", Log: s.log}
+	for moved := time.Now(); ctx.Err() == nil; {
+		d := s.merger.cut(time.Now())
+		if err := s.send(lasting, d); err != nil {
+			return err
+		}
+		if len(d.ready) > 0 || d.awaited == "" {
+			moved = time.Now()
+			holdUp.Report(nil)
+		} else if time.Since(moved) > patience {
+			holdUp.Report(fmt.Errorf("rows wait for %s, which may have earlier ones", d.awaited))
+		}
+		var again <-chan time.Time
+		if len(d.ready) > 0 || d.awaited != "" {
+			again = time.After(lookInterval)
+		}
+		select {
+		case <-s.merger.news:
+		case <-again:
+		case <-ctx.Done():
+		}
+	}
+	if err := s.send(lasting, s.merger.close()); err != nil {
+		return err
+	}
+	return context.Cause(ctx)
+}
+
+// send logs a draft, and then publishes its rows.
+func (s *session) send(ctx context.Context, d draft) (err error) {
+	if len(d.records) == 0 {
+		return nil
+	}
+	slow := time.AfterFunc(patience, func() { s.log.Warn(fmt.Sprintf("Pulsar has taken over %v to store rows; still waiting", patience)) })
+	defer slow.Stop()
+	s.serial++
+	b := batch{producer: s.publisher.producer, serial: s.serial, sources: map[string]string{}}
+	if len(d.ready) > 0 {
+		if b.partitions, err = s.partitions(ctx); err != nil {
+			return err
+		}
+	}
+	for _, m := range d.ready {
+		s.number++
+		m.Number = s.number
+	}
+	for source, r := range d.records {
+		if len(r.sent) > 0 {
+			b.sources[source.logTopic.Name] = source.Name
+		}
+	}
+	sources := slices.Collect(maps.Keys(d.records))
+	err = application.EachAtOnce(ctx, len(sources), func(ctx context.Context, i int) error {
+		r := d.records[sources[i]]
+		r.batch = b
+		return sources[i].log.write(ctx, r)
+	})
+	if err != nil {
+		return err
+	}
+	return s.publisher.publish(ctx, b.partitions, d.ready)
+}
