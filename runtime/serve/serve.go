@@ -66,6 +66,8 @@ type Connectors struct {
 	KafkaSASL, KafkaUser                     string
 	KafkaPassword, KafkaPasswordFile         string
 	KafkaProgress                            string // the topic in which a destination proves its commits
+
+	WebhookSecret, WebhookSecretFile string // to sign with, as Standard Webhooks says
 }
 
 // A UsageError blames the options.
@@ -89,7 +91,7 @@ func Run(ctx context.Context, program *network.Network, o Options) error {
 func run(ctx context.Context, program *network.Network, o Options) error {
 	sources, errSources := connect.Sources(program, o.Sources, connect.Options(o.Connectors))
 	routes, errRoutes := connect.Routes(program, o.To, connect.Options(o.Connectors))
-	if err := cmp.Or(errSources, errRoutes); err != nil {
+	if err := cmp.Or(errSources, errRoutes, connect.CheckApart(sources, routes, o.Folder)); err != nil {
 		return err
 	}
 	// It listens first, so that a port in use leaves no folder behind, and a long recovery answers its health checks.

@@ -24,11 +24,13 @@ type Options struct {
 	KafkaSASL, KafkaUser                     string
 	KafkaPassword, KafkaPasswordFile         string
 	KafkaProgress                            string // the topic in which a destination proves its commits
+
+	WebhookSecret, WebhookSecretFile string // to sign with, as Standard Webhooks says
 }
 
-// Sources takes each SOURCE or CHANNEL=SOURCE. It opens nothing.
+// Sources takes each SOURCE or CHANNEL=SOURCE. All files of a channel are one source. It opens none.
 func Sources(net *network.Network, args []string, o Options) (sources []server.Source, err error) {
-	inbound := channels(net, func(c *network.Channel) bool { return c.From != "" })
+	inbound, files := channels(net, func(c *network.Channel) bool { return c.From != "" }), map[string][]string{}
 	for _, arg := range args {
 		channel, address, err := split(arg, inbound, "reads")
 		switch {
@@ -39,20 +41,37 @@ func Sources(net *network.Network, args []string, o Options) (sources []server.S
 		case channel == "":
 			channel = inbound[0]
 		}
-		name, source, err := sourceAt(address, o)
+		source := server.Source{SourceID: driver.SourceID{Channel: channel, Name: filesName}}
+		switch scheme := schemeOf(address); scheme {
+		case "":
+			if files[channel] = append(files[channel], address); len(files[channel]) > 1 {
+				continue
+			}
+		case "kafka":
+			source.Name, source.Source, err = kafkaSource(address, o)
+		default:
+			err = usagef("a source is a file, a glob or kafka://HOST:PORT/TOPIC, and not %s://; events may also be posted, with `cep send`", scheme)
+		}
 		if err != nil {
 			return nil, err
 		}
-		id := driver.SourceID{Channel: channel, Name: name}
-		if slices.ContainsFunc(sources, func(s server.Source) bool { return s.SourceID == id }) {
-			return nil, usagef("%s is named twice", id)
+		if slices.ContainsFunc(sources, func(s server.Source) bool { return s.SourceID == source.SourceID }) {
+			return nil, usagef("%s is named twice", source.SourceID)
 		}
-		sources = append(sources, server.Source{SourceID: id, Source: source})
+		sources = append(sources, source)
+	}
+	for i, s := range sources {
+		if s.Source == nil {
+			if sources[i].Source, err = fileSource(files[s.Channel], o); err != nil {
+				return nil, err
+			}
+		}
 	}
 	return sources, nil
 }
 
-// Routes takes each DESTINATION or CHANNEL=DESTINATION. It opens nothing.
+// Routes takes each DESTINATION or CHANNEL=DESTINATION. All that lead to one file are one route. It opens none.
+// A route's name holds no secret, and stays the same from one start to the next.
 func Routes(net *network.Network, args []string, o Options) (routes []deliver.Route, err error) {
 	outbound := channels(net, func(c *network.Channel) bool { return c.To != "" })
 	for _, arg := range args {
@@ -61,7 +80,20 @@ func Routes(net *network.Network, args []string, o Options) (routes []deliver.Ro
 			return nil, err
 		}
 		route := deliver.Route{Channel: channel}
-		if route.Name, route.Destination, err = destinationAt(address, o); err != nil {
+		switch scheme := schemeOf(address); scheme {
+		case "":
+			if routes, err = withFile(routes, channel, address, o); err != nil {
+				return nil, err
+			}
+			continue
+		case "kafka":
+			route.Name, route.Destination, err = kafkaDestination(address, o)
+		case "http", "https":
+			route.Name, route.Destination, err = webhookDestination(address, o)
+		default:
+			err = usagef("--to takes a file, -, an http:// or https:// URL or kafka://HOST:PORT/TOPIC, and not %s://", scheme)
+		}
+		if err != nil {
 			return nil, err
 		}
 		if slices.ContainsFunc(routes, func(r deliver.Route) bool { return r.String() == route.String() }) {
@@ -72,23 +104,13 @@ func Routes(net *network.Network, args []string, o Options) (routes []deliver.Ro
 	return routes, nil
 }
 
-// sourceAt returns a source with its name, which holds no secret and stays the same from one start to the next.
-func sourceAt(address string, o Options) (name string, _ live.Source, _ error) {
-	if strings.HasPrefix(address, "kafka://") {
-		return kafkaSource(address, o)
+// schemeOf returns nothing for a path.
+func schemeOf(address string) string {
+	scheme, _, isURL := strings.Cut(address, "://")
+	if !isURL || strings.Contains(scheme, "/") {
+		return ""
 	}
-	return fileSource(address, o)
-}
-
-// destinationAt returns a destination with such a name.
-func destinationAt(address string, o Options) (name string, _ live.Destination, _ error) {
-	switch scheme, _, _ := strings.Cut(address, "://"); strings.ToLower(scheme) {
-	case "kafka":
-		return kafkaDestination(address, o)
-	case "http", "https":
-		return webhookDestination(address, o)
-	}
-	return fileDestination(address, o)
+	return strings.ToLower(scheme)
 }
 
 func channels(net *network.Network, wanted func(*network.Channel) bool) (names []string) {
