@@ -75,7 +75,8 @@ func (c *runCmd) runNode(ctx context.Context, streams cli.Streams) error {
 		Target: c.target(), Slots: c.Slots, Zone: c.Zone,
 		Gossip: c.Gossip, Advertise: c.Advertise, Join: c.Join, GossipKey: key, GossipInsecure: c.GossipInsecure,
 		Consumers: cmp.Or(c.Consumers, (runtime.GOMAXPROCS(0)+1)/2),
-		Idle:      c.Idle.length(), MaxAhead: time.Duration(c.MaxAhead), Memory: int64(c.Memory), Data: c.Data,
+		Idle:      c.Idle.length(), Stalls: !c.Idle.isGiven, Lateness: (*time.Duration)(c.Lateness),
+		MaxAhead: time.Duration(c.MaxAhead), Memory: int64(c.Memory), Data: c.Data,
 		Restore: c.Restore, Edits: c.edits(ctx, streams), From: c.From, To: redirects,
 		HTTP: c.HTTP, Release: cli.Version(), Log: c.logger(streams),
 	}))

@@ -90,11 +90,13 @@ type Options struct {
 	GossipKey      Secret
 	GossipInsecure bool // allows gossip beyond loopback without a key
 
-	Consumers int           // how many goroutines decode input; 0 is one
-	Idle      time.Duration // the silence after which the clock runs on; 0 is never
-	MaxAhead  time.Duration // how far ahead of its arrival an event may be
-	Memory    int64         // bytes for sessions, beyond which they go to disk; 0 is 1 GiB
-	Data      string        // the folder for those; empty is the system's temporary one
+	Consumers int            // how many goroutines decode input; 0 is one
+	Idle      time.Duration  // the silence after which the clock runs on; 0 is never
+	Stalls    bool           // a steady topic that stops holds the clock for 30 s, whatever Idle is
+	Lateness  *time.Duration // of the channels that declare none; nil is a second
+	MaxAhead  time.Duration  // how far ahead of its arrival an event may be
+	Memory    int64          // bytes for sessions, beyond which they go to disk; 0 is 1 GiB
+	Data      string         // the folder for those; empty is the system's temporary one
 
 	HTTP    string // HOST:PORT for the status page and metrics; empty for none
 	Release string // of cep, to show in the status
@@ -112,7 +114,7 @@ func Run(ctx context.Context, program []byte, o Options) error {
 			Zone: o.Zone, Bind: o.Gossip, Advertise: o.Advertise, Seeds: o.Join,
 			Key: string(o.GossipKey), Insecure: o.GossipInsecure,
 		},
-		Consumers: o.Consumers, Idle: o.Idle, MaxAhead: o.MaxAhead, Memory: o.Memory, Data: o.Data,
+		Consumers: o.Consumers, Idle: o.Idle, Stalls: o.Stalls, Lateness: o.Lateness, MaxAhead: o.MaxAhead, Memory: o.Memory, Data: o.Data,
 		Restore: o.Restore, Edits: statefile.Edits(o.Edits), From: o.From, To: o.To,
 		HTTP: o.HTTP, Console: console.Handler, Release: o.Release, Log: o.Log,
 	}))

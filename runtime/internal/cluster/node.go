@@ -53,6 +53,8 @@ type Options struct {
 	Gossip    member.Options // its zone, addresses and key
 	Consumers int
 	Idle      time.Duration
+	Stalls    bool
+	Lateness  *time.Duration
 	MaxAhead  time.Duration
 	Memory    int64
 	Data      string
@@ -72,6 +74,8 @@ func (o *Options) check() error {
 	switch {
 	case o.Slots < 0 || o.Slots > application.MaxSlots:
 		return client.Usagef("--slots must be from 1 to %d", application.MaxSlots)
+	case o.Lateness != nil && *o.Lateness < 0:
+		return client.Usagef("--lateness must not be negative")
 	case o.Consumers < 0 || o.Consumers > maxConsumers:
 		return client.Usagef("--consumers must be from 1 to %d", maxConsumers)
 	}

@@ -140,6 +140,10 @@ func (r *reporter) describeClock(view *health.ClockView) *status.Clock {
 	if view.Until != record.LongAgo {
 		c.Time = time.Unix(0, view.Until).UTC()
 	}
+	if view.Closed != record.LongAgo {
+		c.LateBefore = time.Unix(0, view.Closed).UTC()
+	}
+	c.Channels = view.Channels
 	for _, id := range view.Slots {
 		c.Slots = append(c.Slots, status.SlotID(id))
 	}

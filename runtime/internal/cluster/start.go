@@ -126,7 +126,7 @@ func (s *starter) fill(ctx context.Context, slots int, to *application.Fences) e
 		return err
 	}
 	firstState := func(past *clock.Past) (*record.ClockState, error) {
-		o := clock.Options{Slots: slots, Version: 1, Idle: record.Never, Programs: func(int) (*engine.Program, error) { return s.given.Program, nil }}
+		o := clock.Options{Slots: slots, Version: 1, Timing: s.options.timing(), Programs: func(int) (*engine.Program, error) { return s.given.Program, nil }}
 		return clock.Seed(o, starts, past, time.Now().UnixNano())
 	}
 	var state *record.ClockState

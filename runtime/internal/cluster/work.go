@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"cep/runtime/internal/cluster/clock"
 	"cep/runtime/internal/cluster/feed"
 	"cep/runtime/internal/cluster/health"
 	"cep/runtime/internal/cluster/record"
@@ -12,6 +13,7 @@ import (
 	"cep/runtime/internal/cluster/task"
 	"cep/runtime/internal/cluster/worker"
 	"cep/runtime/internal/engine/store"
+	"cep/runtime/internal/live/watermark"
 )
 
 const (
@@ -21,15 +23,23 @@ const (
 	diskRest = 30 * time.Second
 )
 
-func (n *node) startWorker(ctx context.Context) *worker.Worker {
-	o, idle := &n.options, record.Never
+func (o *Options) timing() clock.Timing {
+	t := clock.Timing{Idle: record.Never, Stalls: o.Stalls, Lateness: watermark.DefaultLateness}
 	if o.Idle > 0 {
-		idle = int64(o.Idle)
+		t.Idle = int64(o.Idle)
 	}
+	if o.Lateness != nil {
+		t.Lateness = int64(*o.Lateness)
+	}
+	return t
+}
+
+func (n *node) startWorker(ctx context.Context) *worker.Worker {
+	o := &n.options
 	return worker.Start(ctx, worker.Options{
 		Name: n.name, Runner: task.System, Health: n.registry, Log: n.log,
 		Broker: &pulsar{client: n.client, app: n.app, topics: n.topics, log: n.log},
-		Slots:  n.app.Slots, Programs: n.app.Programs, Resets: n.app.Resets, Latest: n.app.Latest, Idle: idle,
+		Slots:  n.app.Slots, Programs: n.app.Programs, Resets: n.app.Resets, Latest: n.app.Latest, Timing: o.timing(),
 		Intake: feed.Options{
 			Consumers: o.Consumers, MaxAhead: int64(o.MaxAhead), FlushBytes: o.flushBytes(), Carry: n.carryBytes(), Window: o.windowBytes(),
 		},

@@ -88,7 +88,7 @@ func newestOf(cut *record.ClockState, covered record.Covered, program *engine.Pr
 	var lateness int64
 	for _, c := range program.Net.Channels {
 		if c.From == covered.Partition.Topic {
-			lateness = max(lateness, record.Lateness(c))
+			lateness = max(lateness, record.Lateness(c, cut.Step.Tick.Lateness))
 		}
 	}
 	return max(in.Newest, order.Add(in.Mark, lateness))

@@ -8,9 +8,10 @@
 // Slots run a tick in steps, one for each stage. A step is part of the commit, which every node follows, so all slots
 // get the same one, and no leader can contradict the one before. It says how far each log must be read first.
 //
-// The files take one matter each: input.go and cover.go a partition, time.go the clock's time and idleness, step.go
-// ticks and steps, progress.go the slots' notices, poll.go what is asked of the broker, deploy.go changes of program,
-// order.go what operators ask for, and status.go and waiting.go what holds it up.
+// The files take one matter each: input.go and cover.go a partition, time.go how far the clock may go, stall.go
+// steady input that stops, due.go how far it has to go, step.go ticks and steps,
+// progress.go the slots' notices, poll.go what is asked of the broker, deploy.go changes of program,
+// order.go what operators ask for, and status.go, channels.go and waiting.go what they are shown.
 package clock
 
 import (
@@ -26,8 +27,15 @@ import (
 type Options struct {
 	Slots    int
 	Programs record.Programs
-	Version  int   // the first, if the application is new
+	Version  int // the first, if the application is new
+	Timing
+}
+
+// Timing says how the clock follows its input.
+type Timing struct {
 	Idle     int64 // how long input is silent before it is idle, or record.Never
+	Stalls   bool  // whether a steady topic that stops holds the clock for longer
+	Lateness int64 // of the channels that declare none
 }
 
 // A Clock is one leader's term. After any error it must be dropped.
@@ -42,6 +50,7 @@ type Clock struct {
 	now          int64
 	history      history
 	runningOn    bool
+	stalled      []stalledTopic
 	lastActivity int64 // when a report last came or a poll last covered more
 	readyAt      int64 // when a slot last said that it was ready
 
@@ -68,7 +77,7 @@ func New(o Options, committed *record.ClockState) (*Clock, error) {
 	const never = record.LongAgo
 	c := &Clock{options: o, now: never, lastActivity: never, readyAt: never, committed: never, counted: never, askedAcked: never, stoodAt: record.Never, seenSlowest: math.MaxUint64}
 	c.state = record.ClockState{
-		Log: record.Origin, Watermark: never, Newest: never, Polled: never, GraceUntil: never, IdleSince: never, IdleFrom: never,
+		Log: record.Origin, Watermark: never, Limit: never, Step: record.Step{Limit: never}, Newest: never, Polled: never, GraceUntil: never, IdleSince: never, IdleFrom: never,
 		Versions: []record.Version{{Number: o.Version, From: record.LongAgo, Started: record.Never}}, Wanted: o.Version,
 	}
 	if committed != nil {

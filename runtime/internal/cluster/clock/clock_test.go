@@ -55,8 +55,8 @@ func TestSilenceCostsNoTicks(t *testing.T) {
 	}
 	r.event(0, past+30*second)
 	r.pass(50 * ms)
-	if tick := r.tick(); tick.Watermark < past+60*second || tick.Cause != record.Idling {
-		t.Errorf("the event is not late by idling: %+v", tick)
+	if tick := r.tick(); tick.Watermark != past+1 || tick.Cause != record.Idling {
+		t.Errorf("the clock had gone beyond the last event: %+v", tick)
 	}
 }
 
@@ -87,7 +87,7 @@ func TestOtherTagsDoNotHoldTheClock(t *testing.T) {
 		r.cursors[0].Last.Entry++ // there is always one more
 		r.pass(10 * ms)
 	}
-	if got := r.tick().Until; got < past+second {
+	if got := r.clock.Status(r.now).Until; got < past+second {
 		t.Errorf("the clock has run on by only %v", time.Duration(got-past))
 	}
 }
@@ -179,7 +179,7 @@ func TestNewPartitionHoldsTheClockUntilItIsIdle(t *testing.T) {
 			r.wantTime(past - second)
 		}
 	}
-	if got := r.tick().Until; got < past+300*second || got > past+500*second {
+	if got := r.clock.Status(r.now).Until; got < past+300*second || got > past+500*second {
 		t.Errorf("the clock is at %v, and not at the newest time of a second ago", time.Duration(got-past))
 	}
 }

@@ -54,7 +54,7 @@ func TestFlowingPartitionsAreNotAskedAbout(t *testing.T) {
 	if i := slices.IndexFunc(r.asked, func(q Question) bool { return q.Acked || q.Partition.Index != 7 }); i >= 0 {
 		t.Errorf("it asked %+v", r.asked[i])
 	}
-	if behind := r.now - r.tick().Until; behind > 2200*ms {
+	if behind := r.now - r.clock.Status(r.now).Until; behind > 2200*ms {
 		t.Errorf("the quiet partition keeps the clock %d ms behind", behind/ms)
 	}
 }

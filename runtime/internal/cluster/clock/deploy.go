@@ -7,6 +7,7 @@ import (
 	"cep/runtime/internal/cluster/record"
 	"cep/runtime/internal/engine"
 	"cep/runtime/internal/engine/order"
+	"cep/runtime/internal/live/watermark"
 )
 
 // A deploy goes in steps, because an intake drops what its program does not need, and a new rule that waits for
@@ -38,7 +39,7 @@ func (c *Clock) loadPrograms() error {
 		inputs, _ := record.TopicsOf(p)
 		for _, name := range inputs {
 			if !slices.ContainsFunc(s.Topics, func(t record.Topic) bool { return t.Name == name }) {
-				s.Topics = append(s.Topics, record.Topic{Name: name, First: v.Number})
+				s.Topics = append(s.Topics, record.Topic{Name: name, First: v.Number, Pulse: watermark.NewPulse()})
 			}
 		}
 	}
@@ -215,10 +216,10 @@ func (c *Clock) switchVersion() {
 // lagging returns a partition that only the next version reads, and whose past would be late if it began now.
 func (c *Clock) lagging() *input {
 	for _, in := range c.inputs {
-		if in.running || !record.Reads(c.programs[1], in.Seen.Partition.Topic) || c.runningOn && c.idle(in) {
+		if in.running || !record.Reads(c.programs[1], in.Seen.Partition.Topic) || in.isLetGo() || c.runningOn && c.idle(in) {
 			continue
 		}
-		if t, _ := c.timeOf(in); t < c.nextSwitch() {
+		if c.timeOf(in) < c.nextSwitch() {
 			return in
 		}
 	}

@@ -81,7 +81,7 @@ rule far { on Visit emit Far { id } zone "east" }`)
 	r.event(0, past)
 	r.pass(3 * second)
 	r.absent = func(id record.SlotID) bool { return id.Zone == "east" }
-	r.cursors = append(r.cursors, Cursor{record.Partition{Topic: "visits"}, record.Position{Entry: -1}, record.Position{Entry: -1}})
+	r.addTopic("visits")
 	r.append(&record.Deploy{Version: 2})
 	r.pass(10 * second)
 	r.absent = func(record.SlotID) bool { return false }
@@ -91,5 +91,5 @@ rule far { on Visit emit Far { id } zone "east" }`)
 	if got := r.clock.Status(r.now).Deployed; got != 2 {
 		t.Fatalf("version %d is deployed", got)
 	}
-	r.wantBetween(time.Duration(r.clock.state.Watermark-past), 14*time.Second, 17*time.Second)
+	r.wantBetween(time.Duration(r.clock.state.Limit-past), 14*time.Second, 17*time.Second)
 }

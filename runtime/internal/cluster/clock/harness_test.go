@@ -57,7 +57,7 @@ func newRig(t *testing.T, partitions int, idle int64, sources ...string) *rig {
 		programs = append(programs, p)
 	}
 	r := &rig{T: t, now: epoch, due: record.Never, absent: func(record.SlotID) bool { return false }}
-	r.options = Options{Slots: 2, Version: 1, Idle: idle, Programs: func(v int) (*engine.Program, error) { return programs[v-1], nil }}
+	r.options = Options{Slots: 2, Version: 1, Timing: Timing{Idle: idle, Lateness: second}, Programs: func(v int) (*engine.Program, error) { return programs[v-1], nil }}
 	for range partitions {
 		r.addPartition()
 	}
@@ -169,10 +169,14 @@ func (r *rig) answer() {
 	}
 	versions := r.step.Tick.Versions
 	var notice record.Notice
+	last := r.due
+	if r.step.Limit == record.LongAgo {
+		last = record.LongAgo
+	}
 	for _, id := range slices.DeleteFunc(r.clock.Slots(), r.absent) {
-		notice.Slots = append(notice.Slots, record.Progress{Slot: id, Step: r.step.Number, Saved: r.step.Number, Due: r.due})
-		if last := versions[len(versions)-1]; last.From == record.Never {
-			r.append(&record.Ready{Slot: id, Version: last.Number})
+		notice.Slots = append(notice.Slots, record.Progress{Slot: id, Step: r.step.Number, Saved: r.step.Number, Due: r.due, Last: last})
+		if next := versions[len(versions)-1]; next.From == record.Never {
+			r.append(&record.Ready{Slot: id, Version: next.Number})
 		}
 	}
 	r.append(&notice)

@@ -3,7 +3,9 @@ package clock
 import (
 	"slices"
 
+	"cep/compiler/network"
 	"cep/runtime/internal/cluster/record"
+	"cep/runtime/internal/engine"
 )
 
 // maxQueue bounds each list that is kept for a partition. Beyond it, an entry takes in the next,
@@ -16,6 +18,8 @@ type input struct {
 	polled   bool  // some version reads it; if none does, it is kept in case a later one will
 	running  bool  // the version that runs reads it
 	lateness int64 // the greatest of the channels that read it, in the first version that does
+	passive  bool  // all of those are, and that version has a topic that is not
+	behind   int64 // see noteDisorder
 
 	last     []sighting // the last positions that polls saw, and that are not covered
 	caughtUp int64      // all that was published before this real time is covered
@@ -47,7 +51,7 @@ func (c *Clock) find(p record.Partition) *input {
 	}
 	in := newInput(record.Input{
 		Seen: record.EmptySpan(p), Covered: record.Origin, Drain: record.Origin,
-		Newest: record.LongAgo, Mark: record.LongAgo, Rose: c.now, Heard: c.now,
+		Newest: record.LongAgo, Mark: record.LongAgo, Rose: c.now, Heard: record.LongAgo,
 	})
 	c.describe(in)
 	c.inputs = slices.Insert(c.inputs, i, in)
@@ -56,18 +60,21 @@ func (c *Clock) find(p record.Partition) *input {
 
 // describe notes how the programs read an input.
 func (c *Clock) describe(in *input) {
-	in.polled, in.running, in.lateness = false, false, 0
-	for i, p := range c.programs {
-		if topic := in.Seen.Partition.Topic; record.Reads(p, topic) && !in.gone {
-			in.polled, in.running = true, i == 0
-			for _, channel := range p.Net.Channels {
-				if channel.From == topic {
-					in.lateness = max(in.lateness, record.Lateness(channel))
-				}
-			}
-			return
+	in.polled, in.running, in.passive, in.lateness = false, false, false, 0
+	topic := in.Seen.Partition.Topic
+	i := slices.IndexFunc(c.programs, func(p *engine.Program) bool { return record.Reads(p, topic) })
+	if i < 0 || in.gone {
+		return
+	}
+	in.polled, in.running = true, i == 0
+	for _, channel := range c.programs[i].Net.Channels {
+		if channel.From == topic {
+			in.lateness = max(in.lateness, record.Lateness(channel, c.options.Lateness))
+		} else if channel.From != "" && !channel.Passive {
+			in.passive = true
 		}
 	}
+	in.passive = in.passive && !slices.ContainsFunc(c.programs[i].Net.Channels, func(c *network.Channel) bool { return c.From == topic && !c.Passive })
 }
 
 func (c *Clock) report(r *record.Report) {
@@ -75,6 +82,7 @@ func (c *Clock) report(r *record.Report) {
 	c.lastActivity = c.now
 	c.state.Logs.Add(r.Logs...)
 	c.state.Frames = append(c.state.Frames, r.Frames...)
+	c.noteDisorder(r)
 	for i := range r.Spans {
 		c.noteSpan(&r.Spans[i])
 	}
@@ -87,8 +95,8 @@ func (c *Clock) report(r *record.Report) {
 func (c *Clock) noteSpan(span *record.Span) {
 	in := c.find(span.Partition)
 	c.exists(in)
-	if span.Oldest <= span.Furthest && span.Furthest >= c.state.Watermark {
-		in.Heard = c.now
+	if span.Oldest <= span.Furthest && span.Furthest >= c.state.Watermark || span.Mark > c.state.Watermark {
+		c.hearOnTime(in, span)
 	}
 	for i := range c.state.Versions {
 		c.noteFirst(i, span)
@@ -96,6 +104,16 @@ func (c *Clock) noteSpan(span *record.Span) {
 	in.Seen.Add(span)
 	in.await(span)
 	in.cover(in.Covered, c.now)
+}
+
+// hearOnTime notes a span that has an event or a `$clock` row which is not late.
+func (c *Clock) hearOnTime(in *input, span *record.Span) {
+	s := &c.state
+	in.Heard = c.now
+	c.feelPulse(in)
+	if in.running && !in.passive {
+		s.Limit = max(s.Watermark, min(s.Limit, max(span.Furthest, span.Mark)))
+	}
 }
 
 // await keeps a span until it is covered. Ranges report in any order, so spans are sorted, and where there are too

@@ -203,8 +203,11 @@ func (c *Clock) pollInterval() int64 {
 	case s.GraceUntil > s.Polled || slices.ContainsFunc(c.inputs, func(in *input) bool { return in.polled && len(in.last) > 0 }):
 		interval = pollStalled
 	}
-	if due := min(c.due(), c.nextSwitch()); c.runningOn && due < order.Add(s.Watermark, interval) {
-		interval = max(pollTimers, max(due, s.Watermark)-s.Watermark+int64(time.Millisecond))
+	for _, topic := range c.stalled {
+		interval = min(interval, max(pollTimers, topic.until-c.askedAt))
+	}
+	if due := c.due(); c.runningOn && len(c.stalled) == 0 && due < order.Add(s.Limit, interval) {
+		interval = max(pollTimers, max(due, s.Limit)-s.Limit+int64(time.Millisecond))
 	}
 	if idle := c.options.Idle; c.runningOn && c.slowest() < s.Step.Number {
 		interval = pollTimers // the notices have yet to say what is due

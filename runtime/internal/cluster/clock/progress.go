@@ -24,7 +24,7 @@ func (c *Clock) notice(n *record.Notice) error {
 		// A successor that replays is behind what the last owner has given notice of, which stays true.
 		known := &s.Slots[i]
 		if known.Saved = max(known.Saved, p.Saved); p.Step > known.Step {
-			known.Step, known.Due = p.Step, p.Due
+			known.Step, known.Due, known.Last = p.Step, p.Due, p.Last
 		}
 	}
 	return nil
@@ -38,7 +38,7 @@ func (c *Clock) progressOf(id record.SlotID) record.Progress {
 	if i, found := c.findProgress(id); found {
 		return c.state.Slots[i]
 	}
-	return record.Progress{Slot: id}
+	return record.Progress{Slot: id, Last: record.LongAgo}
 }
 
 // slowest returns the last step that every running slot has given notice of.
@@ -56,19 +56,6 @@ func (c *Clock) behind() []record.SlotID {
 	return slices.DeleteFunc(slices.Clone(c.running), func(id record.SlotID) bool {
 		return slowest == c.state.Step.Number || c.progressOf(id).Step > slowest
 	})
-}
-
-// due returns the earliest time at which a slot has something to run, as of their notices. They know nothing of the
-// timers that begin with the first event until a tick has passed it, and no slot need be holding that event.
-func (c *Clock) due() int64 {
-	due := record.Never
-	if started := c.state.Versions[0].Started; started >= c.state.Step.Tick.Until {
-		due = started
-	}
-	for _, id := range c.running {
-		due = min(due, c.progressOf(id).Due)
-	}
-	return due
 }
 
 // saved returns the last step that no slot will need again. The slots of a zone that is only announced may start from

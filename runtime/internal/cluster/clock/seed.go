@@ -44,7 +44,7 @@ func Seed(o Options, starts []Start, past *Past, now int64) (*record.ClockState,
 		}
 	}
 	if past != nil {
-		s.Watermark, s.Polled, s.Versions[0].Started = past.Time, now, past.Started
+		s.Watermark, s.Limit, s.Polled, s.Versions[0].Started = past.Time, past.Time, now, past.Started
 		s.Newest, _ = c.newest()
 		c.tick(false)
 		// It is a tick that has been run. The next waits for every slot to say when it has something due.

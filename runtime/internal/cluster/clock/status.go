@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"cep/runtime/internal/cluster/record"
+	"cep/runtime/internal/cluster/status"
 )
 
 // StallAfter is how long the clock may stand while input waits, before that is a problem.
@@ -13,7 +14,9 @@ const StallAfter = 10 * time.Second
 // Status is what an operator is shown of the clock.
 type Status struct {
 	Tick     uint64
-	Until    int64 // the clock's time, or record.LongAgo
+	Until    int64 // the time up to which all that is due has run, or record.LongAgo
+	Closed   int64 // the clock's own time, below which an event is late
+	Channels []status.Channel
 	Versions []record.Version
 	Deployed int             // the highest version whose From is fixed and known to all slots
 	Waiting  string          // what the clock waits for, in words; empty if nothing holds it
@@ -37,34 +40,34 @@ type Stall struct {
 func (c *Clock) Status(now int64) Status {
 	s := &c.state
 	wait := c.waitsFor(now, c.behind())
-	status := Status{
-		Tick: s.Step.Tick.Number, Until: s.Watermark, Versions: slices.Clone(s.Versions), Deployed: s.Deployed,
+	shown := Status{
+		Tick: s.Step.Tick.Number, Until: s.Limit, Closed: s.Watermark, Channels: c.channels(now), Versions: slices.Clone(s.Versions), Deployed: s.Deployed,
 		Waiting: wait.Cause, Deploy: c.deployWaitsFor().Cause, Slots: c.behind(), Stopped: c.stopped(),
 	}
-	horizon, waits := c.horizon(), len(status.Slots) > 0 || !c.polled()
+	horizon, waits := c.horizon(), len(shown.Slots) > 0 || !c.polled()
 	for _, in := range c.inputs {
 		if !in.polled {
 			continue
 		}
 		stuck := in.blocked < now-patience
-		status.Covered = append(status.Covered, record.Covered{Partition: in.Seen.Partition, Through: in.Covered})
+		shown.Covered = append(shown.Covered, record.Covered{Partition: in.Seen.Partition, Through: in.Covered})
 		if stuck && in.Newest > horizon {
-			status.Paused = append(status.Paused, in.Seen.Partition)
+			shown.Paused = append(shown.Paused, in.Seen.Partition)
 		}
-		waits = waits || stuck || in.Seen.Newest > record.LongAgo && in.Seen.Newest >= s.Watermark
+		waits = waits || !in.isLetGo() && (stuck || in.Seen.Newest > record.LongAgo && in.Seen.Newest >= s.Watermark)
 	}
-	if !waits || s.Watermark != c.stoodAt {
-		c.stoodAt, c.stoodSince = s.Watermark, now
+	if !waits || s.Limit != c.stoodAt {
+		c.stoodAt, c.stoodSince = s.Limit, now
 	}
 	// Slots that are a moment behind, as they are whenever input is taken in, are not why the clock stands.
-	if slowest := c.slowest(); slowest != c.seenSlowest || len(status.Slots) == 0 {
+	if slowest := c.slowest(); slowest != c.seenSlowest || len(shown.Slots) == 0 {
 		c.seenSlowest, c.slowestMoved = slowest, now
 	}
 	if now-c.slowestMoved < minGap {
 		wait = c.waitsFor(now, nil)
 	}
 	if wait.For = time.Duration(now - c.stoodSince); wait.For >= StallAfter && wait.Cause != "" {
-		status.Stall = &wait
+		shown.Stall = &wait
 	}
-	return status
+	return shown
 }

@@ -67,23 +67,30 @@ func (c *Clock) upgrading() bool { return c.state.Step.Number == 0 && c.state.St
 
 func (c *Clock) stages() int { return max(1, c.programs[0].Net.Stages) }
 
-// tick moves the clock's time, with a tick if slots need one.
+// tick makes the next tick, if the clock has to move or slots have more to learn.
 func (c *Clock) tick(switched bool) {
 	s := &c.state
 	last := &s.Step.Tick
-	to, cause := c.inputWatermark()
+	firm, cause := c.firm()
+	limit, to := c.limit(), firm
+	if target := c.target(limit); target > firm {
+		to, cause = target, record.Idling
+	}
+	s.Limit = max(s.Limit, limit, to)
 	switch {
-	case last.Number == 0 || switched || c.changed():
-	case to <= s.Watermark:
+	case last.Number == 0 || switched || c.changed() || to > s.Watermark:
+	case limit <= s.Watermark:
 		return
-	case c.runningOn && last.RunningOn && to <= c.due() && to < c.nextSwitch():
-		// No slot has anything to run. The next tick's Watermark will tell them that this time has passed.
-		c.raise(to, cause)
+	case c.runningOn && !last.RunningOn: // so that it is known what is due, before any of that is
+	case !c.mustAsk(limit):
 		return
+	}
+	if s.Step.Limit = limit; limit <= firm && !c.runningOn {
+		s.Step.Limit = record.LongAgo
 	}
 	*last = record.Tick{
 		Number: last.Number + 1, Real: s.Polled, Watermark: s.Watermark, Until: max(to, s.Watermark), Cause: s.Cause, Newest: s.Newest,
-		RunningOn: c.runningOn, Versions: slices.Clone(s.Versions), Outputs: slices.Clone(s.Outputs),
+		RunningOn: c.runningOn, Versions: slices.Clone(s.Versions), Outputs: slices.Clone(s.Outputs), Lateness: c.options.Lateness,
 	}
 	for _, in := range c.inputs {
 		last.Covered = append(last.Covered, record.Covered{Partition: in.Seen.Partition, Through: in.Covered})
@@ -130,5 +137,5 @@ func (c *Clock) horizon() int64 {
 	for _, in := range c.inputs {
 		widest = max(widest, in.lateness)
 	}
-	return order.Add(c.state.Watermark, widest)
+	return order.Add(c.state.Limit, widest)
 }

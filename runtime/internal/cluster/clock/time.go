@@ -8,60 +8,79 @@ import (
 	"cep/runtime/internal/engine/order"
 )
 
-// inputWatermark returns the time that the input allows the clock, and what allows it.
-func (c *Clock) inputWatermark() (int64, record.Cause) {
-	s := &c.state
+// firm returns the time that follows from the events and `$clock` rows alone, and which it is. The clock goes there at once.
+func (c *Clock) firm() (int64, record.Cause) {
 	least, cause := record.Never, record.NewerEvents
-	allIdle, caughtUp, heard := true, record.Never, record.LongAgo
-	for _, in := range c.inputs {
-		if !in.running {
-			continue
-		}
-		if t, why := c.timeOf(in); t < least {
+	for in := range c.holders {
+		if t, why := c.timeAt(in, in.Newest, in.Mark); t < least {
 			least, cause = t, why
 		}
-		allIdle = allIdle && c.idle(in)
-		caughtUp, heard = min(caughtUp, in.caughtUp), max(heard, in.Rose, in.Heard)
 	}
-	if least == record.Never {
-		return record.LongAgo, cause
+	return c.bounded(least), cause
+}
+
+// limit returns the time that silence allows the clock too. That is only a guess, so it goes there as things fall due.
+func (c *Clock) limit() int64 {
+	least, allIdle, caughtUp, stirred := record.Never, true, record.Never, record.LongAgo
+	for in := range c.holders {
+		least, allIdle = min(least, c.timeOf(in)), allIdle && c.idle(in)
+		caughtUp, stirred = min(caughtUp, in.caughtUp), max(stirred, in.Rose, in.Heard)
 	}
 	// Events that share one time leave their partition idle, but the clock runs on only in silence.
-	since := order.Add(heard, c.options.Idle)
-	c.runningOn = allIdle && caughtUp >= since && max(least, s.Watermark) > record.LongAgo
+	since := order.Add(stirred, c.options.Idle)
+	c.runningOn = least != record.Never && allIdle && caughtUp >= since && max(least, c.state.Watermark) > record.LongAgo
 	if c.runningOn {
-		if since > s.IdleSince {
-			s.IdleSince, s.IdleFrom = since, max(least, order.Add(s.Watermark, -c.ranOnAfter(since, caughtUp)))
-		}
-		if t := order.Add(s.IdleFrom, max(0, caughtUp-s.IdleSince)); t > least {
-			least, cause = t, record.Idling
-		}
+		least = max(least, c.runOn(least, since, caughtUp))
 	}
-	return min(least, s.Polled, c.nextSwitch()), cause
+	return c.holdForStalls(c.bounded(least))
 }
 
-// ranOnAfter returns how much of the real time between since and now the clock has already run on for. There is some
-// when a deploy adds an input that has been silent for less long than the others, and it must not count twice.
-func (c *Clock) ranOnAfter(since, now int64) int64 {
-	s := &c.state
-	if s.IdleSince == record.LongAgo {
-		return 0
+// bounded keeps the least of the partitions' times within the real time and the running version. Never is that of none.
+func (c *Clock) bounded(least int64) int64 {
+	if least == record.Never {
+		return record.LongAgo
 	}
-	ranOnUntil := order.Add(s.IdleSince, order.Add(s.Watermark, -s.IdleFrom))
-	return min(max(ranOnUntil, since), now) - since
+	return min(least, c.state.Polled, c.nextSwitch())
 }
+
+// runOn returns how far a time has run on by now, in a silence that has lasted for the idle time at since.
+//
+// It starts again after each event. A partition or a topic that is added also moves since, but the silence before
+// that still counts.
+func (c *Clock) runOn(from, since, now int64) int64 {
+	s := &c.state
+	heard := slices.ContainsFunc(c.inputs, func(in *input) bool { return !in.passive && in.Heard >= s.IdleSince })
+	switch {
+	case since <= s.IdleSince:
+	case s.IdleSince == record.LongAgo || heard && from == record.LongAgo:
+		s.IdleSince, s.IdleFrom = since, max(from, s.Watermark)
+	case heard || from > order.Add(s.IdleFrom, since-s.IdleSince):
+		s.IdleSince, s.IdleFrom = since, from
+	}
+	return order.Add(s.IdleFrom, max(0, now-s.IdleSince))
+}
+
+// holders yields the inputs that the clock waits for. A passive one is among them until this leader has seen it caught up.
+func (c *Clock) holders(yield func(*input) bool) {
+	for _, in := range c.inputs {
+		if in.running && !in.isLetGo() && !yield(in) {
+			return
+		}
+	}
+}
+
+func (in *input) isLetGo() bool { return in.passive && in.caughtUp != record.LongAgo }
 
 // timeOf returns the time below which a partition will have no more events, unless they are late.
-func (c *Clock) timeOf(in *input) (int64, record.Cause) {
-	own, cause := c.timeAt(in, in.Newest, in.Mark)
+func (c *Clock) timeOf(in *input) int64 {
+	own, _ := c.timeAt(in, in.Newest, in.Mark)
 	if c.idle(in) {
 		// What was sent to it along with the others' events of that moment has had the idle time to arrive.
 		then := c.history.at(in.caughtUp - c.options.Idle)
-		if borrowed, _ := c.timeAt(in, then.newest, then.mark); borrowed > own {
-			return borrowed, record.Idling
-		}
+		borrowed, _ := c.timeAt(in, then.newest, then.mark)
+		return max(own, borrowed)
 	}
-	return own, cause
+	return own
 }
 
 // transitTime is how long a live event may take to reach the broker, while a `$clock` row runs the clock.
@@ -86,11 +105,11 @@ func (c *Clock) idle(in *input) bool {
 		in.caughtUp >= order.Add(in.Rose, c.options.Idle) && in.Seen.Newest == in.Newest && in.Seen.Mark == in.Mark
 }
 
-// newest returns the greatest covered time and mark of the inputs that are in use.
+// newest returns the greatest covered time and mark of the inputs that are in use, and not passive.
 func (c *Clock) newest() (newest, mark int64) {
 	newest, mark = record.LongAgo, record.LongAgo
 	for _, in := range c.inputs {
-		if in.running {
+		if in.running && !in.passive {
 			newest, mark = max(newest, in.Newest), max(mark, in.Mark)
 		}
 	}
@@ -114,7 +133,7 @@ func (c *Clock) remember() {
 	next := moment{real: record.LongAgo}
 	next.newest, next.mark = c.newest()
 	for _, in := range c.inputs {
-		if in.running {
+		if in.running && !in.passive {
 			next.real = max(next.real, in.Rose)
 		}
 	}

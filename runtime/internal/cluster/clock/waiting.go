@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"cep/runtime/internal/cluster/record"
+	"cep/runtime/internal/cluster/status"
 )
 
 // The kinds of [Stall].
@@ -35,6 +36,9 @@ func (c *Clock) waitsFor(now int64, behind []record.SlotID) Stall {
 		return c.slotsToRun(behind)
 	case s.Watermark >= c.nextSwitch():
 		return c.deployWaitsFor()
+	case len(c.stalled) > 0:
+		topic := c.stalled[0]
+		return waitFor(kindSilence, "see to its producers, or give --idle", "%s", status.StalledWait("the topic "+topic.name, time.Duration(topic.until-now)))
 	case !c.runningOn:
 		return c.inputWaitedFor()
 	}
@@ -66,11 +70,8 @@ func (c *Clock) waitForSlots(slots []record.SlotID, to string) Stall {
 func (c *Clock) inputWaitedFor() Stall {
 	var slowest, behind *input
 	least := record.Never
-	for _, in := range c.inputs {
-		if !in.running {
-			continue
-		}
-		if t, _ := c.timeOf(in); t < least {
+	for in := range c.holders {
+		if t := c.timeOf(in); t < least {
 			slowest, least = in, t
 		}
 		if in.blocked != record.Never && (behind == nil || in.caughtUp < behind.caughtUp) {

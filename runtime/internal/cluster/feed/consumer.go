@@ -86,6 +86,7 @@ func (c *consumer) empty(f *flush) {
 	f.frames, f.report.Spans = append(f.frames, out.Frames...), append(f.report.Spans, out.Spans...)
 	f.debts, c.debts = append(f.debts, c.debts...), nil
 
+	c.node.Health.AddTally(c.core.TakeDisorder())
 	counts := c.core.Counts()
 	c.node.Health.SetGauge(c, health.Gauge{Counts: status.Counts{
 		Messages: counts.Messages, Needed: counts.Needed, Direct: counts.Direct, OtherTags: counts.OtherTags, Lenient: counts.Excused,

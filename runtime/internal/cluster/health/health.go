@@ -30,6 +30,7 @@ type Registry struct {
 	owns     map[record.SlotID]bool
 	clock    *ClockView
 	gauges   map[any]Gauge
+	channels map[string]*channel
 	retired  Gauge // what those that are gone have counted
 }
 
@@ -49,7 +50,10 @@ type ClockView struct {
 
 // NewRegistry returns one that logs problems as they come.
 func NewRegistry(log *slog.Logger) *Registry {
-	return &Registry{log: log, problems: map[any]string{}, logged: map[string]time.Time{}, owns: map[record.SlotID]bool{}, gauges: map[any]Gauge{}}
+	return &Registry{
+		log: log, problems: map[any]string{}, logged: map[string]time.Time{}, owns: map[record.SlotID]bool{}, gauges: map[any]Gauge{},
+		channels: map[string]*channel{},
+	}
 }
 
 // Trouble puts up a problem, until its key is resolved. What comes of the context's end is no problem.
@@ -171,5 +175,6 @@ func (r *Registry) Read(n *status.Node) {
 			n.StandsBy = append(n.StandsBy, status.SlotID(id))
 		}
 	}
+	n.Lateness = r.readChannels()
 	r.addUpGauges(n)
 }

@@ -14,9 +14,11 @@ import (
 	"slices"
 	"time"
 
+	"cep/compiler/network"
 	"cep/internal/codec"
 	"cep/runtime/internal/cluster/record"
 	"cep/runtime/internal/engine"
+	"cep/runtime/internal/live/watermark"
 	"cep/stdlib"
 )
 
@@ -76,14 +78,14 @@ type reader struct {
 	version  int
 	program  *engine.Program
 	router   *engine.Router
-	channels []channel
+	channels []*channel
 	keep     [][]bool // for each type, the fields that frames carry
 }
 
 type channel struct {
-	topic    string
-	lateness int64
-	decoder  *codec.Decoder
+	*network.Channel
+	decoder *codec.Decoder
+	behind  int64 // the most that an event has been behind its partition's newest, since TakeDisorder
 }
 
 // New returns an intake, which must follow a tick before it takes a message.
@@ -135,7 +137,7 @@ func (in *Intake) newReader(version int) (*reader, error) {
 		if err != nil {
 			return nil, err
 		}
-		r.channels = append(r.channels, channel{c.From, record.Lateness(c), schema.NewDecoder()})
+		r.channels = append(r.channels, &channel{Channel: c, decoder: schema.NewDecoder()})
 	}
 	for i, t := range net.Types {
 		keep := slices.Clone(net.Read[i])
@@ -154,6 +156,19 @@ func (in *Intake) Counts() Counts {
 		counts.Add(in.readers[0].counts())
 	}
 	return counts
+}
+
+// TakeDisorder returns the disorder among the events since its last call.
+func (in *Intake) TakeDisorder() (tally watermark.Tally) {
+	for _, r := range in.readers {
+		for _, c := range r.channels {
+			if c.behind > 0 {
+				tally.Note(c.Name, c.behind, 0)
+				c.behind = 0
+			}
+		}
+	}
+	return tally
 }
 
 func (r *reader) counts() engine.Counts {

@@ -44,7 +44,7 @@ func newRig(t testing.TB, sources ...string) *rig {
 		}
 		return engine.Load(compiled.Network, stdlib.Standard())
 	}})}
-	r.follow(record.Tick{Number: 1, Until: record.LongAgo, Versions: []record.Version{{Number: 1, From: record.LongAgo}}})
+	r.follow(record.Tick{Number: 1, Lateness: second, Until: record.LongAgo, Versions: []record.Version{{Number: 1, From: record.LongAgo}}})
 	return r
 }
 

@@ -66,7 +66,7 @@ func (in *Intake) readAll(t *taking) {
 	var last *reader // of those that read its topic
 	for _, r := range in.readers {
 		for _, c := range r.channels {
-			if c.topic != t.Partition.Topic {
+			if c.From != t.Partition.Topic {
 				continue
 			}
 			last = r
@@ -111,7 +111,7 @@ func (in *Intake) streamOf(p record.Partition) *stream {
 }
 
 // read decodes a message as one channel's, and returns why it is to be rejected, if it is.
-func (in *Intake) read(t *taking, r *reader, c channel) (record.Reason, string) {
+func (in *Intake) read(t *taking, r *reader, c *channel) (record.Reason, string) {
 	row := c.decoder.DecodeMessage(t.Message.Message)
 	t.read = true
 	s, horizon := t.stream, order.Add(t.arrival, in.options.MaxAhead)
@@ -140,26 +140,29 @@ func (in *Intake) read(t *taking, r *reader, c channel) (record.Reason, string) 
 		if r == in.readers[0] {
 			in.counts.Excused += int64(row.Excused)
 		}
-		return in.pass(t, r, &row, in.mayBeLate(t, row.Time, c.lateness))
+		return in.pass(t, r, c, &row)
 	}
 	return 0, ""
 }
 
 // mayBeLate guesses from the clock and from this intake's share of the partition. It misses only an event
-// that a message of another intake makes late in the moment before the next tick.
-func (in *Intake) mayBeLate(t *taking, time, lateness int64) bool {
+// that a message of another intake makes late in the moment before the next tick. It notes the disorder too.
+func (in *Intake) mayBeLate(t *taking, c *channel, time int64) bool {
 	watermark, s := in.tick.Until, t.stream
 	if in.tick.RunningOn {
 		watermark = order.Add(watermark, max(0, t.now-in.tick.Real))
 	}
 	if !s.risenAt.After(t.Position) {
-		watermark = max(watermark, s.mark, order.Add(s.newest, -lateness))
+		watermark = max(watermark, s.mark, order.Add(s.newest, -record.Lateness(c.Channel, in.tick.Lateness)))
+		if time < s.newest && !c.Passive {
+			c.behind = max(c.behind, order.Add(s.newest, -time))
+		}
 	}
 	return time < watermark
 }
 
 // pass writes an event for the slots that need it.
-func (in *Intake) pass(t *taking, r *reader, row *codec.Row, mayBeLate bool) (record.Reason, string) {
+func (in *Intake) pass(t *taking, r *reader, c *channel, row *codec.Row) (record.Reason, string) {
 	item := record.Item{Position: t.Position, Index: uint32(t.Index), Time: row.Time, Type: int32(row.Type)}
 	item.Flags = in.route(t, r, row)
 	if in.body = in.body[:0]; len(in.readers) > 1 && t.time != record.LongAgo && t.time != row.Time {
@@ -170,9 +173,13 @@ func (in *Intake) pass(t *taking, r *reader, row *codec.Row, mayBeLate bool) (re
 			return record.TooLarge, fmt.Sprintf("the fields that rules read take %d bytes, and the limit is %d", len(in.body), record.MaxItem)
 		}
 	}
+	var mayBeLate bool
+	if item.Flags&record.ForTables == 0 { // which take it however late it is
+		mayBeLate = in.mayBeLate(t, c, row.Time)
+	}
 	in.note(t, row.Time)
 	// A deploy does not wait for an event that is far ahead, so that may become a dead letter too.
-	suspect := mayBeLate && item.Flags&record.ForTables == 0 || row.Time > t.arrival+record.FarAhead
+	suspect := mayBeLate || row.Time > t.arrival+record.FarAhead
 	if len(in.owners) == 0 {
 		if !suspect {
 			return 0, ""

@@ -70,6 +70,7 @@ func (c *chores) show() {
 	var view health.ClockView
 	c.withClock(func(k *clock.Clock) {
 		view.Status, view.Slots = k.Status(c.Node.Now()), k.Slots()
+		c.Node.Health.AddTally(k.TakeDisorder())
 	})
 	c.Node.Health.SetClock(&view)
 	was, now := c.shown, view.Status

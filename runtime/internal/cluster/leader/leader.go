@@ -44,7 +44,7 @@ type Parts struct {
 	Broker    Broker
 	Steps     *relay.Steps
 	Intake    *feed.Intake
-	Idle      int64      // as in [clock.Options]
+	Timing    clock.Timing
 	FillBytes int        // how much of a partition it reads at a time
 	Latest    func() int // the newest version that has been deployed
 	Log       *slog.Logger
@@ -76,7 +76,7 @@ func (*replica) Close() {}
 func (r *replica) Serve(held *seat.Lease) (err error) {
 	l := &leader{Parts: r.Parts, lease: held, pollSooner: task.NewWakeup(), filler: r.Intake.NewFiller(held.Ctx)}
 	l.unreadCopies = map[record.Partition]record.Position{}
-	o := clock.Options{Slots: r.Node.Slots, Programs: r.Node.Programs(held.Ctx), Version: 1, Idle: r.Idle}
+	o := clock.Options{Slots: r.Node.Slots, Programs: r.Node.Programs(held.Ctx), Version: 1, Timing: r.Timing}
 	if l.clock, err = clock.New(o, r.committed); err != nil {
 		return err
 	}

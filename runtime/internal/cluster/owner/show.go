@@ -5,6 +5,7 @@ import "cep/runtime/internal/cluster/health"
 // show puts up the slot's figures.
 func (o *owner) show() {
 	o.countRefused()
+	o.Node.Health.AddTally(o.slot.TakeLate())
 	o.Node.Health.SetGauge(o, health.SlotGauge(o.slot))
 }
 

@@ -1,6 +1,9 @@
 package record
 
-import "cep/internal/wire"
+import (
+	"cep/internal/wire"
+	"cep/runtime/internal/live/watermark"
+)
 
 // A ClockState is all that a new leader needs, and the last step that slots are to run.
 type ClockState struct {
@@ -19,10 +22,11 @@ type ClockState struct {
 	Watermark int64 // the clock's time
 	Cause     Cause // what raised it
 	Newest    int64 // the newest time when it was raised
+	Limit     int64 // how far it would have gone, had anything been due
 
 	Polled     int64 // the real time at which the broker was last heard
 	GraceUntil int64 // the real time before which nothing is idle
-	IdleSince  int64 // the real time from which the clock last ran on
+	IdleSince  int64 // the real time from which the limit last ran on
 	IdleFrom   int64 // its time then
 
 	Versions []Version // as the next tick will give them
@@ -46,6 +50,7 @@ type ClockState struct {
 type Topic struct {
 	Name  string
 	First int
+	Pulse watermark.Pulse
 }
 
 // An Input is what the clock knows of a partition.
@@ -55,7 +60,7 @@ type Input struct {
 	Covered Position
 	// Newest and Mark are the greatest of the reports that are covered.
 	Newest, Mark int64
-	// Rose is the real time at which either last rose, and Heard that of the last event that was not late.
+	// Rose is the real time at which either last rose, and Heard that of the last event or `$clock` row that was not late.
 	Rose, Heard int64
 	Taken       Extents  // the entries beyond Covered that reports have named
 	Drain       Position // the last that an intake may have read without the announced version
@@ -92,6 +97,12 @@ func (s *ClockState) write(w *wire.Writer) {
 	for _, topic := range s.Backfills {
 		w.Text(topic)
 	}
+	w.Int(s.Limit)
+	for _, t := range s.Topics {
+		w.Int(t.Pulse.Heard)
+		w.Int(t.Pulse.Since)
+		w.Bool(t.Pulse.Steady)
+	}
 }
 
 func (s *ClockState) read(r *wire.Reader) {
@@ -108,6 +119,10 @@ func (s *ClockState) read(r *wire.Reader) {
 	s.Orders = readList[Order](r)
 	for range r.Len() {
 		s.Backfills = append(s.Backfills, r.Text())
+	}
+	s.Limit = r.Int()
+	for i := range s.Topics {
+		s.Topics[i].Pulse = watermark.Pulse{Heard: r.Int(), Since: r.Int(), Steady: r.Bool()}
 	}
 }
 
@@ -127,7 +142,7 @@ func (s *ClockState) readTopics(r *wire.Reader) {
 }
 
 func (t *Topic) write(w *wire.Writer) { w.Text(t.Name); w.Len(t.First) }
-func (t *Topic) read(r *wire.Reader)  { *t = Topic{r.Text(), readNumber(r)} }
+func (t *Topic) read(r *wire.Reader)  { *t = Topic{r.Text(), readNumber(r), watermark.NewPulse()} }
 
 func (in *Input) write(w *wire.Writer) {
 	in.Seen.write(w)

@@ -60,5 +60,5 @@ func (s *ClockState) readFormat1(r *wire.Reader) {
 	s.readTimes(r)
 	s.Versions, _, s.Wanted, s.Deployed = readList[Version](r), readNumber(r), readNumber(r), readNumber(r)
 	s.readTopics(r)
-	s.Horizon = s.Watermark
+	s.Horizon, s.Limit, s.Step.Limit = s.Watermark, s.Watermark, LongAgo
 }

@@ -2,14 +2,10 @@ package record
 
 import (
 	"slices"
-	"time"
 
 	"cep/compiler/network"
 	"cep/runtime/internal/engine"
 )
-
-// defaultLateness is that of live input whose channel declares none.
-const defaultLateness = int64(time.Second)
 
 // Programs returns the program of a version that has been deployed. It may block while it fetches one.
 type Programs func(version int) (*engine.Program, error)
@@ -29,10 +25,10 @@ func (load Programs) Of(tick *Tick) (programs []*engine.Program, err error) {
 // Resets returns the names that deploys have asked to empty, after one version and up to another.
 type Resets func(from, to int) []string
 
-// Lateness returns how far behind a channel's events may be.
-func Lateness(c *network.Channel) int64 {
+// Lateness returns how far behind a channel's events may be, given that of those which declare none.
+func Lateness(c *network.Channel, undeclared int64) int64 {
 	if c.Lateness < 0 {
-		return defaultLateness
+		return undeclared
 	}
 	return c.Lateness
 }

@@ -12,6 +12,7 @@ import (
 
 	"cep/internal/wire"
 	"cep/lang/value"
+	"cep/runtime/internal/live/watermark"
 	"cep/runtime/internal/testing/project"
 )
 
@@ -43,13 +44,13 @@ func samples() []Record {
 		Number: 9, Real: noon + 9, Watermark: noon - 2, Until: noon + 1, Cause: Idling, Newest: noon, RunningOn: true,
 		Versions: []Version{{1, LongAgo, noon - 100}, {3, Never, Never}},
 		Covered:  []Covered{{shop, Position{41, -1}}}, Outputs: []Output{{"results", 4}},
-		Orders: []Order{{77, Forget, "ann", noon + 1}},
+		Orders: []Order{{77, Forget, "ann", noon + 1}}, Lateness: 5,
 	}
 	span := Span{shop, Position{41, 0}, noon - 5, noon + 7, noon, noon + 1, noon + 2, 300}
 	logs := Logs{{SlotID{}, Position{7, 3}}, {east, Position{9, 0}}}
 	entries := Extents{{Position{40, 5}, 8}, {Position{41, 0}, 1}}
 	frames := []Addressed{{east, []byte("frame")}}
-	progress := []Progress{{east, 17, 12, noon + 50}}
+	progress := []Progress{{east, 17, 12, noon + 50, noon + 60}}
 	return []Record{
 		&Frame{[]Run{{1, shop, run.Buf}}},
 		&tick,
@@ -65,10 +66,10 @@ func samples() []Record {
 		&Part{1, []byte("piece")},
 		&Commit{5, true, 2, Position{8, 77}, tick, []Sequence{{Partition{"results", 1}, 12}}, 17, []Total{{"late", 2}}},
 		&ClockState{
-			Log: Position{6, 30}, Step: Step{18, 1, true, logs, frames, tick}, Logs: logs, Frames: frames, Slots: progress, Saved: 12, Horizon: noon + 6,
+			Log: Position{6, 30}, Step: Step{18, 1, true, logs, frames, tick, noon + 8}, Limit: noon + 8, Logs: logs, Frames: frames, Slots: progress, Saved: 12, Horizon: noon + 6,
 			Watermark: noon + 1, Cause: ClockRow, Newest: noon, Polled: noon + 9, GraceUntil: noon + 10, IdleSince: noon + 3, IdleFrom: noon - 3,
 			Versions: tick.Versions, Wanted: 4, Deployed: 1, Ready: []SlotID{east}, Draining: true,
-			Topics: []Topic{{"shop", 1}}, Outputs: tick.Outputs, Orders: tick.Orders, Backfills: []string{"blocks"},
+			Topics: []Topic{{"shop", 1, watermark.Pulse{Heard: noon + 5, Since: noon - 9, Steady: true}}}, Outputs: tick.Outputs, Orders: tick.Orders, Backfills: []string{"blocks"},
 			Inputs: []Input{{span, []Span{span}, Position{40, 3}, noon, noon + 1, noon + 4, noon + 5, entries, Position{41, 0}}},
 		},
 		&Order{77, Forget, "ann", noon + 1},
@@ -79,7 +80,7 @@ func samples() []Record {
 func asInFormat1(r Record) Record {
 	switch r := r.(type) {
 	case *Tick:
-		r.Orders = nil
+		r.Orders, r.Lateness = nil, watermark.DefaultLateness
 	case *Report:
 		r.Taken, r.Logs, r.Frames = nil, nil, nil
 	case *Notice:
@@ -87,10 +88,12 @@ func asInFormat1(r Record) Record {
 	case *Barrier:
 		r.Logs = nil
 	case *Commit:
-		r.Step, r.Totals, r.Tick.Orders = 0, nil, nil
+		r.Step, r.Totals = 0, nil
+		asInFormat1(&r.Tick)
 	case *ClockState:
-		r.Step = Step{Stage: r.Step.Stage, Tick: r.Step.Tick}
-		r.Frames, r.Orders, r.Step.Tick.Orders, r.Backfills = nil, nil, nil, nil
+		r.Step = Step{Stage: r.Step.Stage, Tick: r.Step.Tick, Limit: LongAgo}
+		asInFormat1(&r.Step.Tick)
+		r.Frames, r.Orders, r.Backfills, r.Limit, r.Topics[0].Pulse = nil, nil, nil, r.Watermark, watermark.NewPulse()
 		r.Logs, r.Slots, r.Saved, r.Horizon, r.Inputs[0].Taken = nil, nil, 0, r.Watermark, nil
 	}
 	return r

@@ -14,6 +14,8 @@ type Step struct {
 	Logs    Logs        // a slot first reads its log to exactly here
 	Frames  []Addressed // and then those of these that are its own. Only the step's first commit has them
 	Tick    Tick        // with number 0, none has been made and none of it is stored
+	// Limit is how far silence would let the clock go, and asks the slots what is due. It is LongAgo if no input is idle.
+	Limit int64
 }
 
 func (s *Step) write(w *wire.Writer) {
@@ -22,6 +24,7 @@ func (s *Step) write(w *wire.Writer) {
 	w.Bool(s.Awaited)
 	writeList(w, s.Logs)
 	writeList(w, s.Frames)
+	w.Int(s.Limit)
 	w.Bool(s.Tick.Number > 0)
 	if s.Tick.Number > 0 {
 		s.Tick.write(w)
@@ -30,7 +33,7 @@ func (s *Step) write(w *wire.Writer) {
 
 func (s *Step) read(r *wire.Reader) {
 	s.Number, s.Stage, s.Awaited, s.Logs = r.Uint(), readNumber(r), r.Bool(), readList[LogEnd](r)
-	s.Frames = readList[Addressed](r)
+	s.Frames, s.Limit = readList[Addressed](r), r.Int()
 	s.Tick.readIfMade(r, s.Tick.read)
 }
 
@@ -98,6 +101,9 @@ type Progress struct {
 	Step  uint64 // the last that it has run
 	Saved uint64 // the last that a stored checkpoint includes
 	Due   int64  // its earliest held event or timer: it needs no tick until that is passed
+	// Last is LongAgo unless the step has a Limit. Then Due is exact, and Last is the last thing that is due
+	// up to a moment beyond both.
+	Last int64
 }
 
 func (*Notice) kind() kind             { return kindNotice }
@@ -109,9 +115,10 @@ func (p *Progress) write(w *wire.Writer) {
 	w.Uint(p.Step)
 	w.Uint(p.Saved)
 	w.Int(p.Due)
+	w.Int(p.Last)
 }
 
 func (p *Progress) read(r *wire.Reader) {
 	p.Slot.read(r)
-	p.Step, p.Saved, p.Due = r.Uint(), r.Uint(), r.Int()
+	p.Step, p.Saved, p.Due, p.Last = r.Uint(), r.Uint(), r.Int(), r.Int()
 }

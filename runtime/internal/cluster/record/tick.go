@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"cep/internal/wire"
+	"cep/runtime/internal/live/watermark"
 )
 
 // A Tick tells every slot how far the input is complete.
@@ -11,17 +12,18 @@ type Tick struct {
 	Number uint64 // from 1
 	Real   int64  // the real time at which it was made
 	// A newly covered event below Watermark is late. Watermark is the Until of the tick before,
-	// or more if the clock has since run on with nothing to fire.
+	// or more if a leader of the first release had since run the clock on.
 	Watermark int64
 	Until     int64 // events and timers strictly below it are run
 	// Cause is what raised the clock to Watermark, and Newest the newest time that had then been seen.
 	Cause     Cause
 	Newest    int64
-	RunningOn bool      // the input is silent, so the clock goes on from Until at the real rate
+	RunningOn bool      // the input is silent, so the clock may go on as things fall due
 	Versions  []Version // the one that runs this tick, and then those that are to follow it
 	Covered   []Covered // in the order of their partitions
 	Outputs   []Output
 	Orders    Orders // to be carried out at its end
+	Lateness  int64  // of the channels that declare none
 }
 
 // A Cause is what moved the clock.
@@ -68,17 +70,18 @@ func (t *Tick) write(w *wire.Writer) {
 	writeList(w, t.Covered)
 	writeList(w, t.Outputs)
 	writeList(w, t.Orders)
+	w.Int(t.Lateness)
 }
 
 func (t *Tick) read(r *wire.Reader) {
 	t.readFormat1(r)
-	t.Orders = readList[Order](r)
+	t.Orders, t.Lateness = readList[Order](r), r.Int()
 }
 
 func (t *Tick) readFormat1(r *wire.Reader) {
 	*t = Tick{
 		r.Uint(), r.Int(), r.Int(), r.Int(), Cause(r.Index(int(causes))), r.Int(), r.Bool(),
-		readList[Version](r), readList[Covered](r), readList[Output](r), nil,
+		readList[Version](r), readList[Covered](r), readList[Output](r), nil, watermark.DefaultLateness,
 	}
 	if len(t.Versions) == 0 {
 		r.Fail()

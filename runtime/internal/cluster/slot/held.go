@@ -180,14 +180,14 @@ func inOrder(rejections []rejection) []rejection {
 	return slices.CompactFunc(rejections, func(a, b rejection) bool { return compare(a, b) == 0 })
 }
 
-// earliest returns the time of the first event that waits for the clock.
-func (h *held) earliest(version int) int64 {
+// waiting returns a version's events that wait for the clock.
+func (h *held) waiting(version int) *pile {
 	for _, q := range h.queues {
 		if q.version == version {
-			return q.waiting.earliest()
+			return &q.waiting
 		}
 	}
-	return record.Never
+	return new(pile)
 }
 
 // shelved returns how many events are in blocks.

@@ -151,6 +151,18 @@ func (p *pile) earliest() int64 {
 	return earliest
 }
 
+// lastBefore returns the time of the last entry below a time, of those that it can see without loading a block.
+func (p *pile) lastBefore(time int64) int64 {
+	last := record.LongAgo
+	if n := countBefore(p.front, time); n > 0 {
+		last = p.front[n-1].Time
+	}
+	if n := sort.Search(len(p.blocks), func(i int) bool { return p.blocks[i].first.Time >= time }); n > 0 {
+		last = max(last, p.blocks[n-1].first.Time)
+	}
+	return last
+}
+
 // save has a checkpoint visit the front, and each block that may have something new for it.
 func (p *pile) save(full bool, visit func([]entry) error) error {
 	var entries []entry

@@ -68,7 +68,12 @@ func (t *ticking) rejected(rejections []rejection) error {
 
 func (t *ticking) due(q *queue, entries []entry) error {
 	for i := range countBefore(entries, t.tick.Watermark) {
-		if e := &entries[i]; e.has(record.Reporter) && !e.has(record.ForTables) {
+		switch e := &entries[i]; {
+		case !e.has(record.Reporter):
+		case q.net.Channels[e.channel].Passive:
+			t.status.Late++
+			t.late.Note(q.net.Channels[e.channel].Name, 0, 1)
+		case !e.has(record.ForTables):
 			if err := t.reportLate(q, e); err != nil {
 				return err
 			}
@@ -92,6 +97,11 @@ func (t *ticking) reportLate(q *queue, e *entry) error {
 				timeText(e.Time), q.version, timeText(t.tick.Watermark), t.before))
 		}
 	}
+	channel, behind := q.net.Channels[e.channel], int64(0)
+	if t.tick.Cause != record.ClockRow { // against which no lateness helps
+		behind = order.Add(order.Add(t.tick.Watermark, -e.Time), record.Lateness(channel, t.tick.Lateness))
+	}
+	t.late.Note(channel.Name, behind, 1)
 	cause := explainLate(e.Time, t.tick)
 	if q.net.IsOrdered(int(e.channel)) {
 		cause += order.ClosedInstant

@@ -18,6 +18,7 @@ import (
 
 	"cep/runtime/internal/cluster/record"
 	"cep/runtime/internal/engine"
+	"cep/runtime/internal/live/watermark"
 )
 
 // Options say which slot of which application this is.
@@ -73,6 +74,7 @@ type Slot struct {
 	options Options
 	tick    *record.Tick
 	step    uint64 // the last that it has run
+	limit   int64  // of that step; LongAgo if it is from a checkpoint
 	rules   *rules // nil while the running version has none for the slot's zone
 	held    held
 	inbox   inbox
@@ -80,6 +82,7 @@ type Slot struct {
 	round   *round                     // nil between ticks
 	saved   saved
 	status  Status
+	late    watermark.Tally
 
 	inherited   []record.Total   // from its checkpoint
 	firedBefore map[string]int64 // by the rules of earlier versions
@@ -87,7 +90,7 @@ type Slot struct {
 
 func newSlot(o Options) *Slot {
 	return &Slot{
-		options: o, held: held{programs: o.Programs, shelf: newShelf(&o)},
+		options: o, limit: record.LongAgo, held: held{programs: o.Programs, shelf: newShelf(&o)},
 		inbox: inbox{newShelf(&o), map[record.Mark][]shelved{}}, numbers: map[record.Partition]int64{},
 	}
 }
@@ -126,7 +129,7 @@ func (s *Slot) apply(data []byte, out Sink) error {
 
 // Step runs the clock's next step. The log must have been applied to exactly where the step says.
 func (s *Slot) Step(step *record.Step, out Sink) error {
-	s.step, s.saved.stale = step.Number, true
+	s.step, s.limit, s.saved.stale = step.Number, step.Limit, true
 	if err := s.run(&step.Tick, step.Stage, out); err != nil {
 		return fmt.Errorf("%v: %w", s.options.ID, err)
 	}
@@ -190,18 +193,6 @@ func (s *Slot) begin(tick *record.Tick, out Sink) error {
 // Tick returns the last tick, or nil. It is never changed.
 func (s *Slot) Tick() *record.Tick { return s.tick }
 
-// Progress returns how far it has come. Saved is the caller's to fill in, who knows what is stored.
-func (s *Slot) Progress() record.Progress {
-	p := record.Progress{Slot: s.options.ID, Step: s.step, Due: record.Never}
-	if s.rules != nil && s.round == nil {
-		p.Due = s.held.earliest(s.rules.version)
-		if next, ok := s.rules.shard.NextFiring(); ok {
-			p.Due = min(p.Due, next)
-		}
-	}
-	return p
-}
-
 // Program returns the program that the slot runs, or nil.
 func (s *Slot) Program() *engine.Program {
 	if s.rules == nil {
@@ -229,6 +220,13 @@ func (s *Slot) Status() Status {
 		status.Add(s.rules.shard.Counts())
 	}
 	return status
+}
+
+// TakeLate returns the late events that it has reported since the last call.
+func (s *Slot) TakeLate() watermark.Tally {
+	late := s.late
+	s.late = nil
+	return late
 }
 
 // Close frees the slot's room on disk.

@@ -2,6 +2,7 @@ package status
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"cep/lang/value"
@@ -16,6 +17,30 @@ type Channel struct {
 	Passive  bool    `json:"passive,omitempty"` // its late events are no problem
 	// Stalled is set if its steady input has stopped: it is for how much longer the clock waits for that to return.
 	Stalled float64 `json:"stalled_wait_seconds,omitempty"`
+}
+
+// A Lateness is one node's share of a [Channel]'s figures.
+type Lateness struct {
+	Channel string  `json:"channel"`
+	Needed  float64 `json:"needed_lateness_seconds"`
+	Late    int64   `json:"late_last_minute"`
+}
+
+// addUpLateness gives the cluster a clock of its own, whose channels have the figures of all nodes.
+func (c *Cluster) addUpLateness() {
+	if c.Clock == nil {
+		return
+	}
+	c.Clock = new(*c.Clock)
+	channels := slices.Clone(c.Clock.Channels)
+	for _, n := range c.Nodes {
+		for _, seen := range n.Lateness {
+			if i := slices.IndexFunc(channels, func(c Channel) bool { return c.Name == seen.Channel }); i >= 0 {
+				channels[i].Needed, channels[i].Late = max(channels[i].Needed, seen.Needed), channels[i].Late+seen.Late
+			}
+		}
+	}
+	c.Clock.Channels = channels
 }
 
 // Problem returns what an operator is to be told of a channel, or "".

@@ -82,6 +82,7 @@ func Merge(application string, said []Node, now time.Time) Cluster {
 		slices.SortFunc(nodes, func(a, b Node) int { return cmp.Compare(a.Name, b.Name) })
 	}
 	c.addUp()
+	c.addUpLateness()
 	c.findProblems()
 	return c
 }

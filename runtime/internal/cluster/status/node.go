@@ -36,6 +36,8 @@ type Node struct {
 	StandsBy []SlotID `json:"stands_by,omitempty"`
 	Clock    *Clock   `json:"clock,omitempty"` // only the leader has it
 
+	Lateness []Lateness `json:"lateness,omitempty"` // of the channels on which it has seen disorder
+
 	Counts    Counts           `json:"counts"`           // of this process
 	Totals    *Totals          `json:"totals,omitempty"` // the first release has none
 	Fired     map[string]int64 `json:"-"`                // firings in this process, by rule

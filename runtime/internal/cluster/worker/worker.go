@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"time"
 
+	"cep/runtime/internal/cluster/clock"
 	"cep/runtime/internal/cluster/feed"
 	"cep/runtime/internal/cluster/health"
 	"cep/runtime/internal/cluster/leader"
@@ -40,7 +41,7 @@ type Options struct {
 	Programs func(context.Context) record.Programs
 	Resets   record.Resets
 	Latest   func() int // the newest version that has been deployed
-	Idle     int64      // or record.Never
+	Timing   clock.Timing
 	Intake   feed.Options
 	Storage  func() slot.Options // those of a slot's options that are about memory and disk
 
@@ -76,7 +77,7 @@ func Start(ctx context.Context, o Options) *Worker {
 		},
 		leaders: leader.Parts{
 			Node: node, Broker: o.Broker, Steps: steps, Intake: intake,
-			Idle: o.Idle, FillBytes: o.Intake.FlushBytes, Latest: o.Latest, Log: o.Log, Changed: o.Changed,
+			Timing: o.Timing, FillBytes: o.Intake.FlushBytes, Latest: o.Latest, Log: o.Log, Changed: o.Changed,
 		},
 	}
 	w.tasks.Go(func() { steps.Run(ctx) })

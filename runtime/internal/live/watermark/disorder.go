@@ -64,3 +64,16 @@ func (r *Recent) Count(now int64) (count int64) {
 	}
 	return count
 }
+
+// A Tally gathers for each channel, by its name, how far events were behind and how many were late. The zero Tally is empty.
+type Tally map[string]struct{ Behind, Late int64 }
+
+// Note adds to a channel's.
+func (t *Tally) Note(channel string, behind, late int64) {
+	if *t == nil {
+		*t = Tally{}
+	}
+	seen := (*t)[channel]
+	seen.Behind, seen.Late = max(seen.Behind, behind), seen.Late+late
+	(*t)[channel] = seen
+}

@@ -37,5 +37,26 @@ func (p *Pulse) Hear(now int64) {
 	p.Steady = p.Steady || p.Heard >= order.Add(p.Since, steadyAfter)
 }
 
+// Overlook leaves out the time since the last event, unless it is known to have been a pause: the source was silent
+// until then, but after that nobody may have been listening.
+func (p *Pulse) Overlook(silentUntil, now int64) {
+	if pause := order.Add(p.Heard, steadyGap); p.Heard != order.Start && silentUntil <= pause && now > pause {
+		p.Since, p.Heard = p.Since+now-p.Heard, now
+	}
+}
+
 // IsSteady reports whether a silence from Heard on is more likely a stall than the end.
 func (p *Pulse) IsSteady() bool { return p.Steady && p.Heard >= order.Add(p.Since, steadyAgain) }
+
+// StalledUntil returns when a silence from Heard on no longer counts as a stall.
+func (p *Pulse) StalledUntil() int64 { return order.Add(p.Heard, Stall) }
+
+// Stop returns the time at which a source that has stalled holds the clock, given its own newest time, that of all
+// sources, and when any was last heard. The events that had come may take effect: those of the others too, if they fell
+// silent with it.
+func (p *Pulse) Stop(own, all, heard, idle int64) int64 {
+	if heard < order.Add(p.Heard, idle) {
+		return order.Add(all, 1)
+	}
+	return order.Add(own, 1)
+}

@@ -35,9 +35,9 @@ var layers = [][]string{
 	{cluster + "/seat", cluster + "/relay"},
 	{cluster + "/link", cluster + "/client", cluster + "/carry"},
 	{cluster + "/application", cluster + "/schema", cluster + "/health"},
-	{cluster + "/broker", cluster + "/member", cluster + "/status"},
+	{cluster + "/broker", cluster + "/member"},
 	{cluster + "/slot", cluster + "/clock", cluster + "/intake"},
-	{cluster + "/record", cluster + "/task", "runtime/internal/broker"},
+	{cluster + "/record", cluster + "/status", cluster + "/task", "runtime/internal/broker"},
 
 	{live + "/connect"},
 	{live + "/server", live + "/files", live + "/follow", live + "/kafka", live + "/webhook", live + "/output"},

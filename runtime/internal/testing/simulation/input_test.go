@@ -23,8 +23,12 @@ const (
 	live        style = iota // at the events' own times, with pauses in which the clock runs on
 	bulk                     // old events, quickly, with partitions apart by less than the idle time
 	inPieces                 // old events with any pauses, under --idle never, and closed by $clock rows
+	withPauses               // as bulk, but with silences that are longer than the gaps in the events' times, in which nothing is due
+	stalling                 // as live, but steady at first, and then held up for some seconds
 	totalStyles = iota
 )
+
+func (s style) isLive() bool { return s == live || s == stalling }
 
 type message struct {
 	payload   []byte
@@ -47,7 +51,7 @@ type sender struct {
 // planInput makes the input, and returns a time by which all its timers have fired.
 func (w *world) planInput() (horizon int64) {
 	s := sender{world: w, real: epoch, base: epoch, first: record.Never, ahead: w.chance(3)}
-	if w.style != live {
+	if !w.style.isLive() {
 		s.base -= 1000 * second
 	}
 	for range 1 + w.rng.IntN(3) {
@@ -55,8 +59,14 @@ func (w *world) planInput() (horizon int64) {
 	}
 	w.addPartition("blocks", record.LongAgo)
 	stragglers := w.chance(4)
+	if w.style == stalling {
+		s.beSteady()
+	}
+	stallAt := w.rng.IntN(5)
 	for serial, count := 0, 5+w.rng.IntN(35); serial < count || !s.started; serial++ {
-		s.pause()
+		if s.pause(); w.style == stalling && serial == stallAt {
+			s.stall()
+		}
 		if w.chance(60) {
 			w.addPartition("shop", s.real-2*second) // which is how long the clock may take to notice
 		}
@@ -79,15 +89,21 @@ func (w *world) planInput() (horizon int64) {
 // pause moves on by multiples of 50ms, so that times are often equal and deadlines often met exactly.
 func (s *sender) pause() {
 	step := 50 * ms * int64(s.rng.IntN(4))
-	if s.chance(25) {
+	if s.style != stalling && s.chance(25) {
 		step = 500 * ms * int64(1+s.rng.IntN(6))
 	}
 	s.base += step
 	switch s.style {
 	case live:
 		s.real += step
+	case stalling:
+		s.real = max(s.real, s.base)
 	case bulk:
 		s.real += s.upTo(40 * ms)
+	case withPauses:
+		if s.real += s.upTo(40 * ms); s.chance(15) {
+			s.real, s.base = s.real+5*second+s.upTo(3*second), s.base+2*second
+		}
 	case inPieces:
 		if s.real += s.upTo(40 * ms); s.chance(25) {
 			s.real += s.upTo(3 * second)
@@ -149,7 +165,7 @@ func (s *sender) sendTo(p *partition, m message) {
 		return
 	}
 	delay := 40 * ms // with the disorder, still within the lateness
-	if s.style != live {
+	if !s.style.isLive() {
 		delay = 400 * ms
 	}
 	e := &entry{partition: p, published: s.real + s.upTo(delay), slot: s.rng.IntN(s.slots), messages: []message{m}}

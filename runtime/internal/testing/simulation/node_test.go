@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"cep/runtime/internal/cluster/broker"
+	"cep/runtime/internal/cluster/clock"
 	"cep/runtime/internal/cluster/feed"
 	"cep/runtime/internal/cluster/health"
 	"cep/runtime/internal/cluster/link"
@@ -41,12 +42,12 @@ func (w *world) addNode() {
 	o := worker.Options{
 		Name: n.name, Runner: n, Broker: n, Health: health.NewRegistry(log), Log: log,
 		Slots: w.slots, Programs: func(context.Context) record.Programs { return w.program }, Latest: func() int { return w.latest },
-		Idle: second, CheckpointInterval: w.checkpointInterval,
+		Timing: clock.Timing{Idle: second, Stalls: !w.flaw.noStalls, Lateness: second}, CheckpointInterval: w.checkpointInterval,
 		Intake:  feed.Options{Carry: w.carry, FlushBytes: int(w.window), Window: w.window},
 		Storage: w.storage, Changed: func() { w.replan = true }, Failed: n.failed,
 	}
 	if w.style == inPieces {
-		o.Idle = record.Never
+		o.Timing.Idle = record.Never
 	}
 	ctx, stop := context.WithCancel(context.Background())
 	n.worker, n.health, n.stop = worker.Start(ctx, o), o.Health, stop

@@ -215,7 +215,11 @@ event Visit { user: string @key ` + at + " page: int" + order + " }\n"
 	head += "channel shop: " + shop + ` from "shop" lateness 100ms` + "\n"
 	if needs&needsBlock != 0 {
 		head += `event Block { user: string @key ` + at + ` lifted: bool }
-channel blocks: Block from "blocks" lateness 200ms` + "\n"
+channel blocks: Block from "blocks" lateness 200ms`
+		if m&passiveBlocks != 0 {
+			head += " passive"
+		}
+		head += "\n"
 	}
 	if m&blockTable != 0 {
 		head += "table blocked: Block by user ttl 1s delete when lifted\n"

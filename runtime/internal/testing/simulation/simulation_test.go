@@ -102,6 +102,7 @@ func TestLeavingOutASafeguardIsCaught(t *testing.T) {
 		"a batch has its first number": {firstNumber: true},
 		"a barrier finds no frames":    {noBarrier: true},
 		"the leader fills no gaps":     {noFill: true},
+		"a stall counts as silence":    {noStalls: true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			for seed := range uint64(1000) {

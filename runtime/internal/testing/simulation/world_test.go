@@ -21,7 +21,7 @@ const patience = 3 * 60 * second
 const seedsPerProgram = 4
 
 // A flaw is a safeguard that is left out, to show that the simulation would miss it.
-type flaw struct{ noFence, noDeduplication, firstNumber, noBarrier, noFill bool }
+type flaw struct{ noFence, noDeduplication, firstNumber, noBarrier, noFill, noStalls bool }
 
 // seen counts what runs have exercised.
 type seen struct{ results, late, malformed, crossings, carried, pauses, fills, switches, zombies, midTick, orders, erasures, stops int }
@@ -46,6 +46,7 @@ type world struct {
 	oldReports         bool // some name no entries and no frames, as those of format 1
 
 	now, lastSent, horizon int64
+	calmUntil              int64 // before which there are no faults
 	threads                []*thread
 	current                *thread
 	events                 []event
@@ -84,6 +85,9 @@ func newWorld(seed uint64, f flaw, s *seen) *world {
 		homes: map[link.Seat]*home{}, series: map[seriesKey]*series{}, state: new(record.ClockState), ran: map[int]record.Version{},
 	}
 	w.style, w.slots = style(w.rng.IntN(totalStyles)), 1+w.rng.IntN(3)
+	if w.style == stalling && !w.chance(3) { // it takes several times as long as the others
+		w.style = live
+	}
 	w.checkpointInterval, w.faultEvery = 30*time.Millisecond<<w.rng.IntN(6), 60<<w.rng.IntN(4)
 	w.spills, w.repeats, w.oldReports = w.chance(4), w.chance(2), w.chance(6)
 	if w.chance(4) {
@@ -98,8 +102,13 @@ func newWorld(seed uint64, f flaw, s *seen) *world {
 		w.deploys = append(w.deploys, epoch+w.upTo(w.lastSent-epoch+1))
 	}
 	slices.Sort(w.deploys)
+	for i, m := range w.versions {
+		if w.style == withPauses && m&endless != 0 {
+			w.versions[i] = m&^endless | 1
+		}
+	}
 	w.keepTablesCertain()
-	if w.chance(4) { // some of the input is sent before the first run
+	if w.style != stalling && w.chance(4) { // some of the input is sent before the first run
 		w.start += w.upTo(w.lastSent - epoch + second)
 	}
 	return w
@@ -129,7 +138,7 @@ func (w *world) chance(oneIn int) bool { return w.rng.IntN(oneIn) == 0 }
 func (w *world) upTo(n int64) int64    { return w.rng.Int64N(n) }
 
 // stormy reports whether faults still happen.
-func (w *world) stormy() bool { return w.now < w.lastSent+2*second }
+func (w *world) stormy() bool { return w.now >= w.calmUntil && w.now < w.lastSent+2*second }
 
 func (w *world) tell(format string, args ...any) {
 	if w.story != nil {
@@ -198,11 +207,20 @@ func (w *world) stuck() error {
 	return errors.New("the cluster has no leader")
 }
 
+// isPastHorizon reports whether the clock has gone past the horizon, or would have if anything were due before it.
+func (w *world) isPastHorizon() bool {
+	s := w.state
+	program := w.versions[s.Step.Tick.Versions[0].Number-1].program()
+	return s.Watermark > w.horizon || s.Limit > w.horizon && !slices.ContainsFunc(record.SlotsOf(w.slots, program), func(id record.SlotID) bool {
+		return !slices.ContainsFunc(s.Slots, func(p record.Progress) bool { return p.Slot == id && p.Step == s.Step.Number && p.Due > w.horizon })
+	})
+}
+
 // finished reports whether every slot has saved a step that leaves nothing to do, or a stop, and so has published all.
 func (w *world) finished() bool {
 	step := &w.state.Step
 	stopped := step.Tick.Asks(record.Stop)
-	if step.Number == 0 || stopped && w.stormy() || !stopped && w.state.Watermark <= w.horizon {
+	if step.Number == 0 || stopped && w.now < w.lastSent+2*second || !stopped && !w.isPastHorizon() {
 		return false
 	}
 	program := w.versions[step.Tick.Versions[0].Number-1].program()
