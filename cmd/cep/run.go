@@ -102,7 +102,8 @@ func (c *runCmd) runFiles(ctx context.Context, streams cli.Streams) error {
 	if err != nil {
 		return err
 	}
-	o.Idle, o.MaxAhead = c.Idle.length(), time.Duration(c.MaxAhead)
+	o.Idle, o.Stalls = c.Idle.length(), !c.Idle.isGiven
+	o.Lateness, o.MaxAhead = (*time.Duration)(c.Lateness), time.Duration(c.MaxAhead)
 	o.Threads, o.Memory, o.Folder = c.Threads, int64(c.Memory), c.Data
 	o.Results = picked.Filter(o.Results)
 	return c.runWithState(ctx, streams, net, o)

@@ -22,6 +22,10 @@ type Options struct {
 
 	Idle     time.Duration // the silence after which the clock of live input runs on; 0 is never
 	MaxAhead time.Duration // how far ahead of its arrival a live event may be; 0 is an hour
+	// Stalls has live input that was steady and has stopped hold the clock for 30 s, however short Idle is.
+	Stalls bool
+	// Lateness, if set, is that of live input whose channel declares none, in place of 1 s.
+	Lateness *time.Duration
 
 	Threads int    // 0 is one for each core
 	Memory  int64  // bytes for sessions, and for sorting, beyond which they go to disk; 0 is 1 GiB
@@ -51,7 +55,8 @@ func (o Options) internal() files.Options {
 		inputs[i] = in.input
 	}
 	return files.Options{
-		Inputs: inputs, Sort: o.Sort, Until: files.Until(o.Until), Year: o.Year, Idle: o.Idle, MaxAhead: o.MaxAhead,
+		Inputs: inputs, Sort: o.Sort, Until: files.Until(o.Until), Year: o.Year,
+		Idle: o.Idle, Stalls: o.Stalls, Lateness: o.Lateness, MaxAhead: o.MaxAhead,
 		Threads: o.Threads, Memory: o.Memory, Folder: o.Folder,
 		Results: o.Results, OmitIDs: o.OmitIDs, Reports: o.Reports, Rejected: o.Rejected, Progress: o.Progress,
 		Restore: o.Restore, Edits: statefile.Edits(o.Edits), Accepted: o.Accepted, Save: o.Save,

@@ -233,3 +233,14 @@ func (b Batch) All() iter.Seq[Packed] {
 		}
 	}
 }
+
+// Unpack returns the events that shards take, or would if a rule wanted them. Their texts borrow the batch.
+func (b Batch) Unpack() (events []Event) {
+	for p := range b.All() {
+		if p.Type() >= 0 && !p.IsDropped() { // a `$clock` row has no type
+			events = append(events, Event{})
+			p.Unpack(&events[len(events)-1])
+		}
+	}
+	return events
+}

@@ -42,6 +42,17 @@ type Piece struct {
 	State   State  // after it
 	Backlog int64  // how much more there is to read, in the source's own unit
 	Lost    string // what the source could not read before these rows, and why. It is kept among the rejected
+
+	// Text stands for Rows where no piece is stored, which spares a copy. It is lent until the driver has taken it.
+	Text *codec.Chunk
+}
+
+// Size returns about how many bytes its rows have.
+func (p *Piece) Size() int {
+	if p.Text != nil {
+		return p.Text.Size()
+	}
+	return len(p.Rows)
 }
 
 // A State says whether a part's silence means anything.

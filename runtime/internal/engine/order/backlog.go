@@ -2,7 +2,6 @@ package order
 
 import (
 	"slices"
-	"strings"
 
 	"cep/runtime/internal/engine"
 )
@@ -21,17 +20,17 @@ func NewBacklog(p *engine.Program, memory int64, spill Spill) *Backlog {
 	return &Backlog{router: p.NewRouter(), held: buffer{limit: memory, spill: spill, out: new(engine.Buffer)}}
 }
 
-// Add routes and copies an event, and returns the cause if a filter could not test it.
-func (b *Backlog) Add(e engine.Event) (fault string, err error) {
-	// This is ahead of every row of a file, whose ledger is its line, from 1.
+// Add routes and copies an event.
+func (b *Backlog) Add(e engine.Event) error {
+	// This is ahead of every row of a file, whose ledger counts its chunks from 1.
 	e.Pos = engine.Position{Channel: e.Pos.Channel, Order: e.Pos.Order, Entry: b.added}
 	b.added++
 	b.router.Match(&e)
 	b.chunk.Add(&e)
 	if b.chunk.Since(0).Bytes() >= batchBytes {
-		err = b.holdChunk()
+		return b.holdChunk()
 	}
-	return strings.Clone(b.router.Fault()), err
+	return nil
 }
 
 func (b *Backlog) holdChunk() error {

@@ -138,17 +138,24 @@ func (h *Hold) LastBefore(mark Mark) (time int64, found bool) {
 	if !h.HasBefore(mark) {
 		return 0, false
 	}
-	time = Start
-	for _, head := range h.held.runs {
-		for rest := head.of.block; len(rest) > 0; {
-			e := engine.FirstPacked(rest)
-			if !MarkOf(e).Before(mark) {
-				break
-			}
-			time, rest = max(time, e.Time()), rest[len(e):]
-		}
+	return h.lastInRuns(0, mark), true
+}
+
+// lastInRuns looks at one run of the heap and those beneath it, which begin no earlier.
+func (h *Hold) lastInRuns(at int, mark Mark) int64 {
+	runs := h.held.runs
+	if at >= len(runs) || runs[at].time > mark.Time {
+		return Start
 	}
-	return time, true
+	time := max(h.lastInRuns(2*at+1, mark), h.lastInRuns(2*at+2, mark))
+	for rest := runs[at].of.block; len(rest) > 0; {
+		e := engine.FirstPacked(rest)
+		if !MarkOf(e).Before(mark) {
+			break
+		}
+		time, rest = max(time, e.Time()), rest[len(e):]
+	}
+	return time
 }
 
 // Filter shows a test all events in order, and drops those that fail it.

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"cep/lang/value"
+	"cep/runtime/internal/engine"
 )
 
 // longestAdvice is the most lateness that is advised. Every result waits that long, so beyond it the cure is worse than the loss.
@@ -15,5 +16,79 @@ func AdviseLateness(behind int64) (advice string, admits bool) {
 	if behind > longestAdvice {
 		return "that is too long for results to wait, so check its time", false
 	}
-	return fmt.Sprintf("`lateness %s` would admit it", value.Text(value.OfDuration(behind))), true
+	return fmt.Sprintf("`lateness %s` would admit it", durationText(behind)), true
 }
+
+// ClosedInstant ends the report of a late event whose channel has an `@order`.
+const ClosedInstant = "; its instant is closed, so @order cannot place it"
+
+// A Cause is what has made an event late.
+type Cause uint8
+
+// Only the first can be cured by a larger lateness alone.
+const (
+	NewerEvent Cause = iota
+	ClockRow
+	Restored  // the clock of a state file
+	Silence   // the clock ran on
+	Unmatched // likewise, in a log whose other lines may have kept coming
+	Others    // the clock had gone on without its input
+)
+
+// Late says why an event is late.
+type Late struct {
+	Timing
+	Cause     Cause
+	Time      int64 // of the event
+	Watermark int64 // to which the cause had brought that, or the clock
+	Newest    int64 // of its input
+}
+
+// Explain words the report. It offers --sort if the command has that.
+func (l Late) Explain(canSort bool) string {
+	text := "late: its time, " + timeText(l.Time) + ", " + l.reason(canSort)
+	if l.Ordered {
+		text += ClosedInstant
+	}
+	return text
+}
+
+func (l Late) reason(canSort bool) string {
+	const ranOn = "is behind the clock, which ran on to %s while %s; for history sent in pieces, use --idle never"
+	orSort, likeSort := "", ""
+	if canSort {
+		orSort, likeSort = ", or use --sort", ", as would --sort"
+	}
+	switch {
+	case l.Cause == ClockRow:
+		return fmt.Sprintf("is not after the $clock row that ran the clock to %s; move that row down%s", timeText(l.Watermark-1), orSort)
+	case l.Cause == Restored && l.Watermark == End:
+		return "is behind the clock of the restored state, which `--until done` ran to the end of time"
+	case l.Cause == Restored:
+		return "is behind the clock of the restored state, which takes events from " + timeText(l.Watermark) + " on; give only the input that follows it"
+	case l.Cause == Silence:
+		return fmt.Sprintf(ranOn, timeText(l.Watermark), "the input was silent")
+	case l.Cause == Unmatched:
+		return fmt.Sprintf(ranOn, timeText(l.Watermark), "no row matched a pattern")
+	case l.Cause == Others:
+		return "is behind the clock, which had reached " + timeText(l.Watermark) + " before its input held it; older events need a run of their own"
+	}
+	behind := Add(l.Newest, -l.Time)
+	advice, admits := AdviseLateness(behind)
+	if admits {
+		orSort = likeSort
+	}
+	return fmt.Sprintf("is %s behind the newest, and the lateness is %s; %s", durationText(behind), durationText(l.Lateness), advice+orSort)
+}
+
+// UseOfLate tells whether tables or replicated windows want an event that is late, and whether anything else has missed it.
+// One that nothing wants counts as missed, so that a report never depends on a rule's filter.
+func UseOfLate(p *engine.Program, e engine.Packed) (isWanted, isMissed bool) {
+	for hit := range e.Hits() {
+		isWanted, isMissed = isWanted || p.IsEverywhere(hit), isMissed || !p.FeedsTable(hit)
+	}
+	return isWanted, isMissed || !isWanted
+}
+
+func timeText(nanos int64) string     { return value.Text(value.OfTime(nanos)) }
+func durationText(nanos int64) string { return value.Text(value.OfDuration(nanos)) }

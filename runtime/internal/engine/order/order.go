@@ -1,7 +1,7 @@
 // Package order puts input into the order in which it takes effect: by time, channel, `@order` and then position.
 //
-// A [Sorter] orders one file or pipe. It keeps a watermark, below which no event is admitted: the newest time seen
-// less the lateness, raised further by `$clock` rows and by idling. Events up to the watermark are released and the
+// A [Sorter] orders one file. It keeps a watermark, below which no event is admitted: the newest time seen
+// less the lateness, raised further by `$clock` rows. Events up to the watermark are released and the
 // others are held. Sorting a whole file is the case of an endless lateness, so one mechanism serves both.
 // With an `@order`, events at the watermark are held too, since one that is still to come may go before them.
 //
@@ -11,6 +11,8 @@
 // When they outgrow their memory they are merged into one run on disk.
 //
 // [Merge] joins ordered streams, such as those and a [Backlog], and [Repeats] then finds the events that `@id` drops.
+//
+// Live input cannot be asked for its next rows, so it is pushed into a [Hold], which has the same runs.
 //
 // For n events in r runs or streams, the work is O(n log r) beside the sorting of each chunk.
 package order

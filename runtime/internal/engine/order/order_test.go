@@ -113,9 +113,9 @@ func chunkOf(rows []engine.Event, from int, lateness int64) Chunk {
 	_, late := model(rows, lateness)
 	rows = rows[from:]
 	if late > lateBefore || slices.ContainsFunc(rows, func(e engine.Event) bool { return e.Type == Clock }) {
-		return Chunk{Rows: pack(rows), Now: End}
+		return Chunk{Rows: pack(rows)}
 	}
-	c := Chunk{OnTime: true, Sorted: true, First: End, Last: Start, Now: End}
+	c := Chunk{OnTime: true, Sorted: true, First: End, Last: Start}
 	for _, e := range rows {
 		c.Sorted = c.Sorted && e.Time >= c.Last
 		c.First, c.Last = min(c.First, e.Time), max(c.Last, e.Time)
@@ -218,29 +218,6 @@ func at(times ...int64) []engine.Event {
 		rows = append(rows, engine.Event{Time: time, Fields: []value.Value{value.OfTime(time)}})
 	}
 	return rows
-}
-
-func TestLiveInputNeverPassesTheRealTime(t *testing.T) {
-	source := &script{chunks: []Chunk{
-		{Rows: pack(at(100, 900, 95)), Now: 100},
-		{Rows: pack(append([]engine.Event{{Time: 5000, Type: Clock}}, at(150, 250)...)), Now: 200},
-		{Now: 950},
-	}}
-	sorter := NewSorter(source, Timing{Lateness: 10}, 1<<20, new(storetest.Spool), new(engine.Buffer))
-	var got []string
-	for range source.chunks {
-		batch, err := sorter.Next()
-		if err != nil {
-			t.Fatal(err)
-		}
-		got = append(got, fmt.Sprintf("%d until %d", batch.Events.Len(), batch.Until))
-	}
-	if want := []string{"0 until 90", "2 until 200", "2 until 950"}; !slices.Equal(got, want) {
-		t.Errorf("got %q, want %q", got, want)
-	}
-	if want := []Late{{Cause: ClockRow, Watermark: 200, Newest: 100}}; !slices.Equal(source.late, want) {
-		t.Errorf("late: got %v, want %v", source.late, want)
-	}
 }
 
 func TestSortedChunksArePassedOnAsTheyAre(t *testing.T) {

@@ -17,13 +17,11 @@ type Chunk struct {
 	OnTime      bool
 	Sorted      bool // they are also in order
 	First, Last int64
-	// Now is the real time at which live input arrived, which the clock may not pass. For a file it is End.
-	Now int64
 }
 
 // A Source is an input as its sorter sees it.
 type Source interface {
-	// Read returns the next chunk, which may be empty, or io.EOF. The sorter may change its rows.
+	// Read returns the next chunk, or io.EOF. The sorter may change its rows.
 	Read() (Chunk, error)
 	// Release gives back the chunks that have been read, or all but the last.
 	Release(butLast bool)
@@ -31,33 +29,13 @@ type Source interface {
 	Late(e engine.Packed, l Late) (keep bool, err error)
 }
 
-// Late says why an event is late.
-type Late struct {
-	Cause     Cause
-	Watermark int64 // the earliest time that would have been admitted
-	Newest    int64 // the newest time seen
-}
-
-// ClosedInstant ends the report of a late event whose channel has an `@order`.
-const ClosedInstant = "; its instant is closed, so @order cannot place it"
-
-// A Cause is what raised the watermark above an event.
-type Cause uint8
-
-// The causes of lateness. Only the first can be cured by a larger lateness alone.
-const (
-	NewerEvent Cause = iota
-	ClockRow
-	Idling
-)
-
 // Timing says how long a sorter waits for events.
 type Timing struct {
 	Lateness int64 // how far behind the newest an event may be; End admits all
 	Ordered  bool  // the channel has an `@order`, so the instant of the watermark is held too
 }
 
-// A Sorter is the stream of one input.
+// A Sorter is the stream of one file.
 type Sorter struct {
 	source Source
 	timing Timing
@@ -65,7 +43,7 @@ type Sorter struct {
 
 	chunk     Chunk // what is left of the current one
 	admitted  []engine.Packed
-	newest    int64 // of the events, each counted at no later than its arrival
+	start     int64 // the clock at first
 	marked    int64 // just past the newest `$clock` row
 	watermark int64
 	cause     Cause
@@ -81,12 +59,12 @@ type Sorter struct {
 func NewSorter(source Source, timing Timing, memory int64, spill Spill, out *engine.Buffer) *Sorter {
 	return &Sorter{
 		source: source, timing: timing, held: buffer{limit: memory, spill: spill, out: out},
-		newest: Start, marked: Start, watermark: Start, First: End, Last: Start,
+		start: Start, marked: Start, watermark: Start, First: End, Last: Start,
 	}
 }
 
 // StartAt makes the events before a time late, as a clock that has reached it does. It must come before all else.
-func (s *Sorter) StartAt(clock int64) { s.watermark = min(clock, End-1) }
+func (s *Sorter) StartAt(clock int64) { s.start, s.watermark = clock, min(clock, End-1) }
 
 // Next returns the next batch. It reads at most one chunk, so the batch may be empty.
 func (s *Sorter) Next() (Batch, error) {
@@ -135,7 +113,6 @@ func (s *Sorter) read() error {
 	if s.chunk = c; err != nil {
 		return err
 	}
-	s.raise(min(s.marked, c.Now), ClockRow)
 	if c.OnTime && c.First <= c.Last {
 		s.noteTime(c.First)
 		s.noteTime(c.Last)
@@ -165,18 +142,11 @@ func (s *Sorter) passLate() Batch {
 // Marked returns the time just past the newest `$clock` row, or Start.
 func (s *Sorter) Marked() int64 { return s.marked }
 
-// Newest returns the time of the newest event, counted at no later than its arrival, or Start.
-func (s *Sorter) Newest() int64 { return s.newest }
-
 // HasReadAll reports whether the source has ended.
 func (s *Sorter) HasReadAll() bool { return s.watermark == End }
 
-// Watermark returns a time from which the first row of a chunk that arrives now is surely not late.
-func (s *Sorter) Watermark(now int64) int64 { return max(s.watermark, min(s.marked, now)) }
-
-// RunOn moves the clock of an idle input as if it had seen an event of that time.
-// The source calls it from Read.
-func (s *Sorter) RunOn(to int64) { s.raise(Add(to, -s.timing.Lateness), Idling) }
+// Watermark returns the time below which the next row is late.
+func (s *Sorter) Watermark() int64 { return s.watermark }
 
 func (s *Sorter) raise(watermark int64, cause Cause) {
 	if watermark > s.watermark && s.timing.Lateness != End {
@@ -208,7 +178,7 @@ func (s *Sorter) admit() error {
 func (s *Sorter) note(e engine.Packed) bool {
 	if e.Type() == Clock {
 		s.marked = max(s.marked, Add(e.Time(), 1))
-		s.raise(min(s.marked, s.chunk.Now), ClockRow)
+		s.raise(s.marked, ClockRow)
 		return true
 	}
 	s.noteTime(e.Time())
@@ -217,8 +187,7 @@ func (s *Sorter) note(e engine.Packed) bool {
 
 func (s *Sorter) noteTime(time int64) {
 	s.First, s.Last = min(s.First, time), max(s.Last, time)
-	s.newest = max(s.newest, min(time, s.chunk.Now))
-	s.raise(Add(s.newest, -s.timing.Lateness), NewerEvent)
+	s.raise(Add(s.Last, -s.timing.Lateness), NewerEvent)
 }
 
 // reject reports a row that is below the watermark, and keeps it if it is to be passed on.
@@ -226,7 +195,11 @@ func (s *Sorter) reject(e engine.Packed) error {
 	if e.Type() == Clock {
 		return nil // the clock is past it already, so it asks for nothing
 	}
-	keep, err := s.source.Late(e, Late{Cause: s.cause, Watermark: s.watermark, Newest: s.newest})
+	l := Late{Timing: s.timing, Cause: s.cause, Time: e.Time(), Watermark: s.watermark, Newest: s.Last}
+	if l.Time < s.start {
+		l.Cause, l.Watermark = Restored, s.start
+	}
+	keep, err := s.source.Late(e, l)
 	if keep {
 		e.MarkLate()
 		s.late = e

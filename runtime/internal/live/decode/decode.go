@@ -1,97 +1,119 @@
 // Package decode turns a piece of input into events that have been through the alpha tests and are packed for the shards,
-// and into problems to report. It is the part of taking input that any thread can do.
+// and into problems to report. It is the part of taking input that any thread can do, for files and live input alike.
 package decode
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
+	"cep/compiler/network"
 	"cep/internal/codec"
 	"cep/lang/value"
 	"cep/runtime/internal/engine"
 	"cep/runtime/internal/engine/order"
 )
 
-// Why a row is rejected, in the words of a cluster's dead letters.
-const (
-	Malformed = "malformed"
-	Late      = "late"
-	Ahead     = "ahead"
-	Fault     = "fault" // the row is used, but a rule could not test it
-)
+// A Projection returns the fields that are to be passed on of an event, or nil if it is not needed.
+type Projection func(d *Decoder, row *codec.Row, e *engine.Event) []value.Value
 
-// A Problem is something to report about a row.
-type Problem struct {
-	Pos    engine.Position
-	Reason string
-	Cause  string
-	Text   []byte
+// AllFields keeps every event whole, since an edited program may want any that waits, and any of its fields.
+func AllFields(_ *Decoder, row *codec.Row, _ *engine.Event) []value.Value { return row.Fields }
+
+// Options say what a decoder keeps.
+type Options struct {
+	Keep      Projection // nil keeps only the events and the fields that the program needs
+	KeepsText bool       // of every row, in case it turns out to be late
+	// ForCommand says that the input is a command's, which has a summary, --sort and --year. It also ends,
+	// so a `$clock` row may be any time ahead.
+	ForCommand bool
+	HasYear    bool // --year was given
 }
-
-// A Chunk is what a piece of input has become. Its events' positions have the line as their entry,
-// and as their index the row's place in the piece.
-type Chunk struct {
-	Events *engine.Buffer // and `$clock` rows
-	Rows   int
-	Others int // rows of none of the channel's types
-
-	First, Last int64 // the earliest and the latest time of its events
-	Disorder    int64 // the most that any is behind one above it
-	Sorted      bool  // none goes before the one above it
-	HasClock    bool
-
-	Problems []Problem
-	Counts   engine.Counts
-	Lenient  int64 // values that did not fit, and are missing
-
-	texts []string // of the rows, which borrow the piece
-}
-
-// Text returns the text of the row at a position.
-func (c *Chunk) Text(pos engine.Position) []byte { return []byte(c.texts[pos.Index]) }
 
 // A Decoder is one thread's means of decoding one channel.
 type Decoder struct {
+	Options
 	program *engine.Program
+	types   []*network.EventType
+	wanted  [][]int // for each type, the fields that the program needs
+	schema  *codec.Schema
 	codec   *codec.Decoder
 	router  *engine.Router
-	text    codec.Chunk
+
+	text    *codec.Chunk // the one in hand
+	loaded  codec.Chunk
 	event   engine.Event // the one in hand
 	divided int64        // the codec's divisions by zero that have been counted
 }
 
 // New returns a decoder.
-func New(program *engine.Program, schema *codec.Schema) *Decoder {
-	return &Decoder{program: program, codec: schema.NewDecoder(), router: program.NewRouter()}
+func New(program *engine.Program, schema *codec.Schema, o Options) *Decoder {
+	return &Decoder{
+		Options: o, program: program, types: program.Net.Types, wanted: wantedFields(program.Net),
+		schema: schema, codec: schema.NewDecoder(), router: program.NewRouter(),
+	}
 }
 
-// Decode fills a chunk with some rows. Their positions start as the one given.
-func (d *Decoder) Decode(c *Chunk, rows codec.Rows, at engine.Position, arrival, maxAhead int64) {
-	c.Events.Reset()
-	clear(c.texts)
-	*c = Chunk{Events: c.Events, First: order.End, Last: order.Start, Sorted: true, texts: c.texts[:0]}
+// wantedFields returns, for each type, which fields a rule reads or a repeat is known by.
+func wantedFields(net *network.Network) [][]int {
+	wanted := make([][]int, len(net.Types))
+	for i, typ := range net.Types {
+		for field, isRead := range net.Read[i] {
+			if isRead || len(typ.ID) > 0 && (slices.Contains(typ.ID, field) || slices.Contains(typ.Key, field)) {
+				wanted[i] = append(wanted[i], field)
+			}
+		}
+	}
+	return wanted
+}
+
+// DecodeRows is Decode for rows that have waited, and arrive now.
+func (d *Decoder) DecodeRows(c *Chunk, rows codec.Rows, at engine.Position, arrival, maxAhead int64) {
 	if len(rows) == 0 {
-		return
-	}
-	if err := d.codec.Load(&d.text, rows, arrival); err != nil {
+		c.reset()
+	} else if err := d.codec.Load(&d.loaded, rows, arrival); err != nil {
+		c.reset()
 		c.Rows, c.Problems = 1, []Problem{{Pos: at, Reason: Malformed, Cause: err.Error()}}
+	} else {
+		d.Decode(c, &d.loaded, at, maxAhead)
+	}
+}
+
+// Decode fills a chunk from a text, whose rows may be so far ahead of its arrival. Their positions start as the one given.
+func (d *Decoder) Decode(c *Chunk, text *codec.Chunk, at engine.Position, maxAhead int64) {
+	d.text, d.event.Pos = text, at
+	for again := true; again; again = d.codec.Misdated(text) {
+		d.fill(c, maxAhead)
+	}
+	if !d.ForCommand {
 		return
 	}
-	e, horizon := &d.event, order.Add(arrival, maxAhead)
-	e.Pos = at
-	for row := range d.codec.Decode(&d.text) {
+	c.Assumed, c.IsYearAssumed = d.codec.AssumedTime()
+	if c.tallied != d.schema {
+		c.Tally, c.tallied = codec.Tally{}, d.schema
+	}
+	c.Tally.Take(d.codec.Tally())
+}
+
+func (d *Decoder) fill(c *Chunk, maxAhead int64) {
+	c.reset()
+	e, horizon := &d.event, order.Add(d.text.Arrival, maxAhead)
+	for row := range d.codec.Decode(d.text) {
 		e.Pos.Entry, e.Pos.Index = uint64(row.Line), uint32(c.Rows)
-		c.Rows, c.texts = c.Rows+1, append(c.texts, row.Raw)
+		if c.Rows++; d.KeepsText {
+			c.texts = append(c.texts, row.Raw)
+		}
 		switch {
 		case row.Kind == codec.Bad:
-			c.report(e.Pos, Malformed, row.Problem.Error())
+			d.report(c, row, Malformed, row.Problem.Error(), row.Problem.Kind())
 		case row.Kind == codec.Other:
-			c.Others++
+			if c.Others++; row.Fields != nil && d.ForCommand {
+				c.Tags = WithTag(c.Tags, row.Fields[0].Str())
+			}
 		case row.Kind == codec.Clock:
-			c.HasClock = true
-			c.Events.Add(&engine.Event{Time: row.Time, Pos: e.Pos, Type: order.Clock})
+			d.addClock(c, row.Time, horizon)
 		case row.Time > horizon:
-			c.report(e.Pos, Ahead, tooFarAhead(row.Time, arrival, maxAhead))
+			d.report(c, row, Ahead, d.tooFarAhead(row.Time, maxAhead), Ahead)
 		default:
 			d.add(c, row)
 		}
@@ -101,11 +123,24 @@ func (d *Decoder) Decode(c *Chunk, rows codec.Rows, at engine.Position, arrival,
 	d.divided = d.codec.DivisionsByZero()
 }
 
+// addClock takes a row from beyond the horizon to mean now, as a cluster does. Else the clock of a server would
+// follow the real time for years, with no lateness.
+func (d *Decoder) addClock(c *Chunk, time, horizon int64) {
+	if time > horizon && !d.ForCommand {
+		time = d.text.Arrival - 1
+	}
+	e := engine.Event{Time: time, Pos: d.event.Pos, Type: order.Clock}
+	e.Pos.Order, c.HasClock = engine.Order{}, true
+	c.Events.Add(&e)
+}
+
+// add runs the alpha tests, and keeps what is needed of an event.
 func (d *Decoder) add(c *Chunk, row *codec.Row) {
-	e, turn := &d.event, engine.OrderOf(d.program.Net.Types[row.Type], row.Fields)
+	e, typ := &d.event, d.types[row.Type]
+	turn := engine.OrderOf(typ, row.Fields)
 	if row.Time < c.Last {
 		c.Sorted, c.Disorder = false, max(c.Disorder, order.Add(c.Last, -row.Time))
-	} else if row.Time == c.Last && turn.Before(e.Pos.Order) {
+	} else if turn.Before(e.Pos.Order) && row.Time == c.Last {
 		c.Sorted = false
 	}
 	c.First, c.Last = min(c.First, row.Time), max(c.Last, row.Time)
@@ -113,16 +148,38 @@ func (d *Decoder) add(c *Chunk, row *codec.Row) {
 	e.Time, e.Pos.Order, e.Type, e.Fields = row.Time, turn, row.Type, row.Fields
 	d.router.Match(e)
 	if cause := d.router.Fault(); cause != "" {
-		c.report(e.Pos, Fault, strings.Clone(cause))
+		cause = strings.Clone(cause)
+		d.report(c, row, Fault, cause, cause)
 	}
-	c.Events.Add(e)
+	if d.Keep != nil {
+		e.Fields = d.Keep(d, row, e)
+	}
+	switch {
+	case d.Keep != nil && len(e.Fields) > 0:
+		c.Events.Add(e)
+	case d.Keep == nil && (len(e.Hits) > 0 || len(typ.ID) > 0):
+		c.Events.AddFields(e, d.wanted[e.Type])
+	default:
+		c.needless = append(c.needless, needless{row.Time, e.Pos.Entry, e.Pos.Index})
+	}
 }
 
-func (c *Chunk) report(pos engine.Position, reason, cause string) {
-	c.Problems = append(c.Problems, Problem{pos, reason, cause, c.Text(pos)})
+// AsMessage returns the row in hand as a broker's message.
+func (d *Decoder) AsMessage(row *codec.Row) codec.Message { return d.codec.AsMessage(d.text, row) }
+
+func (d *Decoder) report(c *Chunk, row *codec.Row, reason, cause, kind string) {
+	c.Problems = append(c.Problems, Problem{Pos: d.event.Pos, Reason: reason, Cause: cause, Kind: kind, Text: []byte(row.Raw)})
 }
 
-func tooFarAhead(time, arrival, maxAhead int64) string {
-	return fmt.Sprintf("its time, %s, is more than %s ahead of its arrival at %s; mend the sender's clock, or raise --max-ahead",
-		value.Text(value.OfTime(time)), value.Text(value.OfDuration(maxAhead)), value.Text(value.OfTime(arrival-arrival%1e6)))
+func (d *Decoder) tooFarAhead(time, maxAhead int64) string {
+	cure := "mend the sender's clock, or raise --max-ahead"
+	switch {
+	case d.ForCommand && d.codec.LackedYear() && !d.HasYear:
+		cure = "live input takes the nearest year, so give --year for an old log, or name its file"
+	case d.ForCommand:
+		cure = "mend the sender's clock, raise --max-ahead, or read it with --sort"
+	}
+	arrival := d.text.Arrival
+	return fmt.Sprintf("its time, %s, is more than %s ahead of its arrival at %s; %s",
+		value.Text(value.OfTime(time)), value.Text(value.OfDuration(maxAhead)), value.Text(value.OfTime(arrival-arrival%1e6)), cure)
 }

@@ -14,18 +14,31 @@ func (d *Driver) NextStep(limit order.Mark) (to order.Mark, isDue bool) {
 		}
 		return to, true
 	}
-	if firing, waits := d.engine.NextFiring(); waits && max(firing, d.clock.Time) < limit.Time {
-		return order.Mark{Time: max(firing, d.clock.Time) + 1}, true
+	clock := d.clock.Time
+	switch {
+	case clock < d.marked && d.marked <= limit.Time:
+		return order.Mark{Time: d.marked}, true
+	case clock < d.first && d.first < limit.Time: // it starts `every`, even if nothing needs it
+		return order.Mark{Time: d.first, Turn: order.AllTurns}, true
+	}
+	if firing, waits := d.engine.FirstFiring(limit.Time); waits && max(firing, clock) < limit.Time {
+		return order.Mark{Time: max(firing, clock) + 1}, true
 	}
 	return to, false
 }
 
 // runTo moves the clock, unless it is further on already, and runs the events that are before it.
-func (d *Driver) runTo(to order.Mark) error {
-	if to.Before(d.clock) {
+// The cause is for the reports of events that it leaves behind.
+func (d *Driver) runTo(to order.Mark, cause order.Cause) error {
+	if d.Ceiling.Before(to) {
+		to = d.Ceiling
+	}
+	if d.clock.Before(to) {
+		d.movedBy = cause
+	} else {
 		to = d.clock
 	}
-	if d.first <= min(d.last, to.Time) && !d.engine.HasBegun() {
+	if d.first <= min(d.last, to.Time) && d.command.Relay == nil && !d.engine.HasBegun() {
 		d.engine.Begin(d.first)
 	}
 	for {
@@ -33,18 +46,14 @@ func (d *Driver) runTo(to order.Mark) error {
 		if err != nil {
 			return err
 		}
-		for _, some := range events {
-			d.counts.Repeats += d.repeats.Drop(some)
-			d.repeats.Remember(some)
-		}
-		until := to.Time
-		if d.hold.HasBefore(to) {
+		until, isLast := to.Time, !d.hold.HasBefore(to)
+		if !isLast {
 			until = events.At(events.Len() - 1).Time()
 		}
 		if err := d.advance(events, until); err != nil {
 			return err
 		}
-		if !d.hold.HasBefore(to) {
+		if isLast {
 			d.clock = to
 			return nil
 		}
@@ -53,6 +62,13 @@ func (d *Driver) runTo(to order.Mark) error {
 
 // advance runs some events, and the engine's clock up to a time.
 func (d *Driver) advance(events engine.Batch, until int64) error {
+	if relay := d.command.Relay; relay != nil {
+		return relay(events, until)
+	}
+	for _, some := range events {
+		d.counts.Repeats += d.repeats.Drop(some)
+		d.repeats.Remember(some)
+	}
 	return d.engine.Advance(events, d.clock.Time, until, func(ran engine.Batch, clock int64, out *engine.Output) error {
 		if clock > d.clock.Time {
 			d.clock = order.Mark{Time: clock}

@@ -9,6 +9,7 @@
 package driver
 
 import (
+	"cmp"
 	"fmt"
 
 	"cep/internal/codec"
@@ -22,7 +23,7 @@ import (
 	"cep/stdlib"
 )
 
-// Options say what a driver runs on, and whom it tells. None of them affects results.
+// Options say what a driver runs on, and whom it tells. None of them but Command affects results.
 type Options struct {
 	Pool        *workers.Pool
 	Disk        *store.Store
@@ -32,6 +33,8 @@ type Options struct {
 	// Output is given what each run of the engine took and gave. [Driver.Results] then counts those too.
 	Output func(d *Driver, ran engine.Batch, out *engine.Output) error
 	Trace  func(engine.Note) // if set, it is told what the rules do, and the pool must be of one thread
+
+	Command *Command // nil for a server
 }
 
 // holdShare is the part of the memory that events which wait may fill.
@@ -48,7 +51,10 @@ type Counts struct {
 type Driver struct {
 	Program *engine.Program
 	Version int // of the program: 1 at first, and one more after each switch
+	// Ceiling is as far as the clock goes, whatever the entries say. It is the end of time but for a look at the past.
+	Ceiling order.Mark
 	options Options
+	command *Command
 
 	engine  *stages.Group
 	spaces  []*store.Space
@@ -59,7 +65,13 @@ type Driver struct {
 	schemas  []*codec.Schema     // for each channel; nil unless it is inbound
 	decoders [][]*decode.Decoder // for each thread and channel; made when first needed
 	chunks   []*decode.Chunk
-	spare    *engine.Buffer
+	spare    *engine.Buffer // events that are put aside for the hold
+	merged   engine.Buffer  // a chunk's events, with those that nothing needs
+
+	// These bear on no entry's results, so no checkpoint keeps them.
+	marked   int64       // just past the latest `$clock` row
+	restored int64       // the clock of the state file that it began with
+	movedBy  order.Cause // what last moved the clock
 
 	progress
 }
@@ -83,7 +95,8 @@ func New(program *engine.Program, o Options) (*Driver, error) {
 	threads, net := o.Pool.Size(), program.Net
 	d := &Driver{
 		Program: program, Version: 1, options: o, spill: o.Disk.NewSpool(), spare: program.NewBuffer(threads),
-		schemas: make([]*codec.Schema, len(net.Channels)),
+		Ceiling: order.Mark{Time: order.End, Turn: order.AllTurns}, command: cmp.Or(o.Command, &serverCommand),
+		marked: order.Start, restored: order.Start, schemas: make([]*codec.Schema, len(net.Channels)),
 		progress: progress{
 			clock: order.Mark{Time: order.Start}, first: order.End, last: order.Start,
 			inputs: watermark.Set{Newest: order.Start, Heard: order.Start},
@@ -132,7 +145,7 @@ func (d *Driver) Apply(e *Entry) (receipts []Receipt, err error) {
 	case Input:
 		return d.take(e)
 	case Step:
-		return nil, d.runTo(e.To)
+		return nil, d.runTo(e.To, order.Silence)
 	case Forget:
 		return nil, d.forget(e.Key)
 	}

@@ -26,7 +26,7 @@ func (l *Loop) noteAhead() {
 	ahead := map[partID]bool{}
 	for _, s := range d.sources {
 		for part, in := range s.parts {
-			if isFull && in.Watermark(l.now) > l.limit.Time {
+			if isFull && in.Watermark(l.now) > max(l.limit.Time, d.clock.Time) {
 				ahead[partID{s.id, part}] = true
 			}
 		}

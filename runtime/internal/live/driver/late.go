@@ -2,69 +2,82 @@ package driver
 
 import (
 	"cmp"
-	"fmt"
 
-	"cep/lang/value"
 	"cep/runtime/internal/engine"
 	"cep/runtime/internal/engine/order"
-	"cep/runtime/internal/live/decode"
+	"cep/runtime/internal/live"
 )
 
 // isLate reports whether an event of a piece is behind its own part's watermark, or behind the clock.
-// The clock's own instant is open, unless events that go by an `@order` may have run in it.
 func (d *Driver) isLate(a *arrival, time int64) bool {
-	if a.source.Ordered && (order.Mark{Time: time, Turn: order.TurnOf(a.source.Channel, 0)}).Before(d.clock) {
-		return true
+	return time < a.input.Watermark(a.at) || d.isBehindClock(a, time)
+}
+
+// isBehindClock takes the clock's own instant to be open, unless events that go by an `@order` may have run in it.
+func (d *Driver) isBehindClock(a *arrival, time int64) bool {
+	if a.source.Ordered {
+		return order.Mark{Time: time, Turn: order.TurnOf(a.source.Channel, 0)}.Before(d.clock)
 	}
-	return time < d.clock.Time || time < a.input.Watermark(a.at)
+	return time < d.clock.Time
 }
 
 // takeLate reports an event, and gives it to the tables that want it.
 func (d *Driver) takeLate(a *arrival, e engine.Packed) error {
-	isWanted, onlyTables := false, true
-	for hit := range e.Hits() {
-		isWanted = isWanted || d.Program.IsEverywhere(hit)
-		onlyTables = onlyTables && d.Program.FeedsTable(hit)
+	isWanted, isMissed := order.UseOfLate(d.Program, e)
+	if isWanted {
+		if err := d.catchUp(a); err != nil {
+			return err
+		}
 	}
-	switch {
-	case a.source.Passive:
+	if !isMissed && !d.isBehindClock(a, e.Time()) { // another part holds the clock, so it can still have its place
+		d.first = min(d.first, e.Time())
+		d.spare.AddPacked(e)
+		return nil
+	}
+	if s := a.source; isMissed || s.Passive {
 		d.counts.Late++
-	case !isWanted || !onlyTables: // else nothing has missed it
-		d.counts.Late++
-		a.source.lastLate = a.at
-		a.source.disorder.Note(order.Add(max(a.input.Newest, order.Add(d.clock.Time, a.source.Lateness)), -e.Time()), a.at)
-		a.Problems = append(a.Problems, decode.Problem{Pos: e.Pos(), Reason: decode.Late, Cause: d.explainLate(a, e.Time()), Text: a.chunk.Text(e.Pos())})
+		s.late.Add(1, a.at)
+		s.disorder.Note(order.Add(max(a.input.Newest, order.Add(d.clock.Time, s.Lateness)), -e.Time()), a.at)
+	}
+	if isMissed && !a.source.Passive {
+		a.Problems = append(a.Problems, a.chunk.Late(e, d.whyLate(a, e.Time()).Explain(d.command.Decoding.ForCommand)))
 	}
 	if !isWanted {
 		return nil
 	}
-	// It takes effect where the rows above it have brought the clock, however the input was cut into pieces.
-	if err := cmp.Or(d.holdSpare(), d.runTo(d.inputs.Firm(a.at))); err != nil {
-		return err
-	}
+	return d.giveToTables(e)
+}
+
+// catchUp brings the clock to where the rows so far allow. So what follows does not depend on how input was cut into pieces.
+func (d *Driver) catchUp(a *arrival) error {
+	return cmp.Or(d.holdSpare(), d.runTo(d.inputs.Firm(a.at), order.Others))
+}
+
+// giveToTables has an event take effect where the clock is, whatever its time. No others may have been put aside.
+func (d *Driver) giveToTables(e engine.Packed) error {
 	defer d.spare.Reset()
 	e.MarkLate()
 	d.spare.AddPacked(e)
 	return d.advance(engine.Batch{d.spare.Since(0)}, d.clock.Time)
 }
 
-func (d *Driver) explainLate(a *arrival, time int64) string {
-	in, lateness := a.input, a.source.Lateness
-	text := "late: its time, " + timeText(time) + ", "
-	switch behind := order.Add(in.Newest, -time); {
-	case time < min(in.Marked, a.at):
-		text += "is not after the $clock row that ran the clock to " + timeText(min(in.Marked-1, a.at))
-	case behind > lateness:
-		advice, _ := order.AdviseLateness(behind)
-		text += fmt.Sprintf("is %s behind the newest, and the lateness is %s; %s", durationText(behind), durationText(lateness), advice)
+// whyLate blames the event's own input before the clock, since no cure for that would admit it by itself.
+func (d *Driver) whyLate(a *arrival, time int64) order.Late {
+	in, s := a.input, a.source
+	l := order.Late{Timing: order.Timing{Lateness: s.Lateness, Ordered: s.Ordered}, Time: time, Watermark: d.clock.Time, Newest: in.Newest}
+	switch own := in.Watermark(a.at); {
+	case time < d.restored:
+		l.Cause, l.Watermark = order.Restored, d.restored
+	case time < own && own == order.Add(in.Newest, -s.Lateness):
+		l.Cause = order.NewerEvent
+	case time < own:
+		l.Cause, l.Watermark = order.ClockRow, own
+	case d.movedBy != order.Silence || in.State == live.Ended:
+		l.Cause = order.Others
+	case d.schemas[s.Channel].HasPatterns():
+		l.Cause = order.Unmatched
 	default:
-		text += fmt.Sprintf("is behind the clock, which ran on to %s while the input was silent; for history sent in pieces, use --idle never", timeText(d.clock.Time))
+		l.Cause = order.Silence
 	}
-	if a.source.Ordered {
-		text += order.ClosedInstant
-	}
-	return text
+	return l
 }
-
-func timeText(nanos int64) string     { return value.Text(value.OfTime(nanos)) }
-func durationText(nanos int64) string { return value.Text(value.OfDuration(nanos)) }

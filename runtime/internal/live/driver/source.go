@@ -23,7 +23,7 @@ type source struct {
 	parts  map[int]*input
 
 	disorder watermark.Disorder
-	lastLate int64 // when an event last was
+	late     watermark.Recent
 }
 
 // An input is one part of a source.
@@ -78,7 +78,9 @@ func (d *Driver) ensure(id SourceID) *source {
 
 // start holds the clock until each source has said how its parts stand.
 func (d *Driver) start(settings Settings, at int64) {
-	d.settings = settings
+	if d.settings = settings; d.pieces == 0 {
+		d.restored = d.clock.Time
+	}
 	for _, in := range d.inputs.Inputs {
 		in.State, in.WasCaughtUp = live.Ended, false
 	}
@@ -102,19 +104,9 @@ func (d *Driver) describe(s *source) {
 	if s.isOpen = index >= 0 && slices.Contains(d.settings.Sources, s.id); !s.isOpen {
 		return
 	}
-	channel := net.Channels[index]
-	s.Channel, s.Ordered, s.Passive = uint16(index), net.IsOrdered(index), channel.Passive
-	s.Untimed = !slices.ContainsFunc(channel.Types, func(typ int) bool { return !net.Types[typ].Untimed })
-	switch {
-	case channel.Lateness >= 0:
-		s.Lateness = channel.Lateness
-	case s.Untimed:
-		s.Lateness = 0 // times of arrival are in order
-	case d.settings.Lateness >= 0:
-		s.Lateness = d.settings.Lateness
-	default:
-		s.Lateness = watermark.DefaultLateness
-	}
+	s.Channel, s.Ordered, s.Passive = uint16(index), net.IsOrdered(index), net.Channels[index].Passive
+	s.Untimed, s.Lateness = watermark.IsUntimed(net, index), watermark.LatenessOf(net, index, d.settings.Lateness)
+	d.command.Adjust(s.id, &s.Source)
 }
 
 // part returns one of a source's, which it adds if it is new.

@@ -2,35 +2,26 @@ package files
 
 import (
 	"context"
-	"slices"
 	"sync"
-	"time"
 
 	"cep/internal/codec"
 	"cep/runtime/internal/engine"
 	"cep/runtime/internal/engine/order"
 	"cep/runtime/internal/engine/store"
-	"cep/runtime/internal/engine/workers"
 )
 
-// A feed is one reading of all the inputs, as one ordered stream.
+// A feed is one reading of inputs that are not live, as one ordered stream.
 type feed struct {
-	job     *job
-	pool    *workers.Pool
+	*pass
 	sources []*source
 	backlog *order.Backlog // the events that waited in a state file, if any did
 	stream  order.Stream
-	pulse   *pulse
-	disk    *store.Store
 	spill   *store.Spool
-	live    bool
 	stop    context.CancelFunc
 
 	first, last   int64 // as span gives them, for the events of a state file
 	chunks, bytes int   // what has been read, and what has been given, since the last release
 
-	reports *reporter
-	summary *Summary
 	// beforeReport is called before a row is reported. How many batches wait to be run depends on the threads,
 	// so the faults of those must be reported first.
 	beforeReport func()
@@ -43,12 +34,9 @@ const sortShare = 3
 const roundShare = 16
 
 func (j *job) openFeed(ctx context.Context) (*feed, error) {
-	ctx, stop := context.WithCancel(ctx)
-	f := &feed{job: j, stop: stop, reports: newReporter(j), summary: newSummary(j.program.Net, j.Inputs), beforeReport: func() {}}
-	f.first, f.last, f.pulse = order.End, order.Start, &pulse{newest: order.Start}
-	f.disk = store.New(j.Folder)
+	f := &feed{pass: j.newPass(ctx, len(j.Inputs)*j.chunksPerInput()), first: order.End, last: order.Start, beforeReport: func() {}}
+	ctx, f.stop = context.WithCancel(ctx)
 	f.spill = f.disk.NewSpool()
-	f.pool = workers.New(j.Threads, len(j.Inputs)*j.chunksPerInput())
 	schemas := map[int]*codec.Schema{}
 	texts := &sync.Pool{New: func() any { return new(codec.Chunk) }}
 	var streams []order.Input
@@ -64,12 +52,13 @@ func (j *job) openFeed(ctx context.Context) (*feed, error) {
 				f.close()
 				return nil, err
 			}
-			if j.keep == nil {
-				schema.KeepParts(j.program.Net.Program)
-			}
+			j.narrow(schema)
 			schemas[in.channel] = schema
 		}
-		s := &source{reader: reader{job: j, input: in, part: part, schema: schemas[in.channel], pool: f.pool, texts: texts}, ctx: ctx, feed: f}
+		s := &source{ctx: ctx, feed: f, reader: reader{
+			stream: stream{job: j, input: in, schema: schemas[in.channel]}, pool: f.pool, texts: texts,
+			next: engine.Position{Channel: uint16(in.channel), Part: uint16(part + 1), Ledger: 1},
+		}}
 		out := partitioned
 		if j.merges() {
 			out = new(engine.Buffer)
@@ -81,11 +70,6 @@ func (j *job) openFeed(ctx context.Context) (*feed, error) {
 		}
 		s.sorter = order.NewSorter(s, timing, j.Memory/sortShare/int64(len(j.Inputs)), f.spill, out)
 		s.sorter.StartAt(j.start)
-		if j.isLive(in) {
-			// A file is opened when its turn comes, but the writer of a pipe may be waiting for that.
-			f.live, s.pulse, s.heard = true, f.pulse, time.Now()
-			s.start(ctx)
-		}
 		f.sources, streams = append(f.sources, s), append(streams, order.Input{Stream: s.sorter, Channel: uint16(turn)})
 	}
 	f.stream = order.Merge(streams, partitioned)
@@ -94,30 +78,6 @@ func (j *job) openFeed(ctx context.Context) (*feed, error) {
 
 // merges reports whether events come from several streams, and so are copied on their way to the shards.
 func (j *job) merges() bool { return len(j.Inputs) > 1 || j.hasBacklog() }
-
-// lateness returns how far an event of the input may be behind the newest.
-func (j *job) lateness(in Input) int64 {
-	if j.open != nil {
-		return max(j.ownLateness(in), j.open.lateness)
-	}
-	return j.ownLateness(in)
-}
-
-func (j *job) ownLateness(in Input) int64 {
-	net := j.program.Net
-	channel := net.Channels[in.channel]
-	switch {
-	case j.sortsWhole(in) && j.presumeOrder:
-		return 0
-	case j.sortsWhole(in):
-		return order.End
-	case channel.Lateness >= 0:
-		return channel.Lateness
-	case slices.ContainsFunc(channel.Types, func(typ int) bool { return !net.Types[typ].Untimed }):
-		return liveLateness
-	}
-	return 0 // times of arrival are in order
-}
 
 func (f *feed) next() (order.Batch, error) {
 	batch, err := f.stream.Next()
@@ -139,7 +99,7 @@ const chunkBytes = 512 << 10
 // They may hold half the chunks. Decoding the other half then keeps busy any thread that would wait for another.
 func (f *feed) hasLentEnough() bool {
 	half := f.job.chunksPerRound()
-	return f.live || f.chunks >= half || int64(f.bytes) >= min(int64(half)*chunkBytes, f.job.Memory/roundShare)
+	return f.chunks >= half || int64(f.bytes) >= min(int64(half)*chunkBytes, f.job.Memory/roundShare)
 }
 
 // release says that the batches so far are no longer needed.
@@ -159,7 +119,6 @@ func (f *feed) span() (first, last int64) {
 
 func (f *feed) close() {
 	f.stop()
-	f.pool.Close()
-	f.reports.close()
-	_, _ = f.spill.Drop(), f.disk.Close() // nothing in them is needed any more
+	_ = f.spill.Drop() // nothing in it is needed any more
+	f.pass.close()
 }

@@ -9,6 +9,8 @@
 // reading presumes that they are, and holds back what it would print. At the first event that is out of order,
 // all that is dropped and a second reading sorts.
 //
+// If any input is live, all of them go through the live driver instead, as a server's do: see live.go and pipe.go.
+//
 // A run may go on from a state file, and end with one: see restore.go and save.go.
 package files
 
@@ -23,10 +25,13 @@ import (
 	"time"
 
 	"cep/compiler/network"
+	"cep/internal/codec"
 	"cep/runtime/internal/engine"
 	"cep/runtime/internal/engine/order"
 	"cep/runtime/internal/engine/scratch"
 	"cep/runtime/internal/engine/statefile"
+	"cep/runtime/internal/live/decode"
+	"cep/runtime/internal/live/watermark"
 	"cep/stdlib"
 )
 
@@ -37,8 +42,10 @@ type Options struct {
 	Until  Until // how far the clock runs after the input
 	Year   int   // of each input's first time that has none; 0 is the latest that is not ahead
 
-	Idle     time.Duration // the silence after which the clock of live input runs on; 0 is never
-	MaxAhead time.Duration // how far ahead of its arrival a live event may be; 0 is an hour
+	Idle     time.Duration  // the silence after which the clock of live input runs on; 0 is never
+	Stalls   bool           // live input that was steady and has stopped holds the clock for longer
+	Lateness *time.Duration // of live input whose channel declares none
+	MaxAhead time.Duration  // how far ahead of its arrival a live event may be; 0 is an hour
 
 	Threads int    // 0 is one for each core
 	Memory  int64  // bytes for sessions, and for sorting, beyond which they go to disk; 0 is 1 GiB
@@ -75,12 +82,11 @@ type job struct {
 	Options
 	library  *stdlib.Library
 	program  *engine.Program
-	wanted   [][]int // for each type, the fields that are passed on
 	progress *progress
 
 	presumeOrder bool // fail with errDisorder in place of sorting
 	// keep, if set, makes the fields of each event, which is then passed on whether or not a rule needs it.
-	keep   projection
+	keep   decode.Projection
 	tracer Tracer // if set, it is told what the rules do
 
 	restored *statefile.Carried // nil unless the run goes on from a state file
@@ -91,7 +97,7 @@ type job struct {
 var errDisorder = errors.New("the input is not in order")
 
 func newJob(net *network.Network, o Options) (job, error) {
-	j := job{Options: o.withDefaults(), library: stdlib.Standard(), wanted: wantedFields(net), progress: newProgress(o.Progress, o.Inputs)}
+	j := job{Options: o.withDefaults(), library: stdlib.Standard(), progress: newProgress(o.Progress, o.Inputs)}
 	j.start = order.Start
 	j.Results, j.Reports = j.progress.around(j.Results), j.progress.around(j.Reports)
 	var err error
@@ -130,6 +136,39 @@ func (j job) sortsWhole(in Input) bool {
 }
 
 func (j job) isLive(in Input) bool { return !in.regular && !j.Sort }
+
+func (j job) hasLiveInput() bool { return slices.ContainsFunc(j.Inputs, j.isLive) }
+
+// lateness returns how far an event of the input may be behind the newest.
+func (j *job) lateness(in Input) int64 {
+	if j.open != nil {
+		return max(j.ownLateness(in), j.open.lateness)
+	}
+	return j.ownLateness(in)
+}
+
+func (j *job) ownLateness(in Input) int64 {
+	switch {
+	case j.sortsWhole(in) && j.presumeOrder:
+		return 0
+	case j.sortsWhole(in):
+		return order.End
+	case j.Lateness != nil:
+		return watermark.LatenessOf(j.program.Net, in.channel, int64(*j.Lateness))
+	}
+	return watermark.LatenessOf(j.program.Net, in.channel, -1)
+}
+
+func (j *job) decoding(keepsText bool) decode.Options {
+	return decode.Options{Keep: j.keep, KeepsText: keepsText, ForCommand: true, HasYear: j.Year != 0}
+}
+
+// narrow has only those parts of a json read that the rules need, unless more may be wanted.
+func (j *job) narrow(schema *codec.Schema) {
+	if j.keep == nil {
+		schema.KeepParts(j.program.Net.Program)
+	}
+}
 
 func (j job) runPresumingOrder(ctx context.Context) (*Summary, error) {
 	var results, reports, rejected scratch.Buffer

@@ -19,6 +19,9 @@ import (
 	"cep/compiler/network"
 )
 
+// tick is about how often the clock of silent input is looked at.
+const tick = 50 * time.Millisecond
+
 const payment = `event Payment { card: string @key  at: time @time @format("unix_ms")  amount: int  note: string }`
 
 const payments = payment + `

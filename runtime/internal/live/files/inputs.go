@@ -31,7 +31,10 @@ type Input struct {
 }
 
 // place names a row of the input.
-func (in Input) place(pos engine.Position) string { return fmt.Sprintf("%s:%d", in.name, pos.Ledger) }
+func (in Input) place(pos engine.Position) string { return fmt.Sprintf("%s:%d", in.name, pos.Entry) }
+
+// inputAt returns the input of a row. Parts count from 1, since 0 is a state file's.
+func (o Options) inputAt(pos engine.Position) Input { return o.Inputs[pos.Part-1] }
 
 // A UsageError blames the way in which the inputs were named.
 type UsageError string

@@ -1,95 +1,172 @@
 package files
 
 import (
-	"io"
-	"sync"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
 	"time"
 
+	"cep/runtime/internal/engine"
 	"cep/runtime/internal/engine/order"
+	"cep/runtime/internal/engine/statefile"
+	"cep/runtime/internal/live"
+	"cep/runtime/internal/live/decode"
+	"cep/runtime/internal/live/driver"
+	"cep/runtime/internal/live/watermark"
 )
 
-const (
-	// liveLateness is the lateness of live input whose channel declares none.
-	liveLateness = int64(time.Second)
-	// tick is how often the clock of silent input is looked at.
-	tick = 50 * time.Millisecond
-	// outage is a wait so far beyond a tick that the process must have been stopped. That is no silence of the input's.
-	outage = time.Second
-)
-
-// A pulse is what the live inputs of a run know together, so that a silent one does not hold up the others.
-type pulse struct {
-	mu     sync.Mutex
-	newest int64     // of their rows, each counted at no later than its arrival
-	heard  time.Time // when any last gave something
+// A liveRun takes inputs of which some are live through the driver, which a server has too. It is the keeper of the loop.
+type liveRun struct {
+	*pass
+	driver *driver.Driver
+	loop   *driver.Loop
+	pipes  map[driver.SourceID]*pipe
+	open   int   // how many have not ended
+	told   int64 // the end of the last stall that the terminal was told of
 }
 
-// note takes in a chunk, or only that something was heard if that is nil.
-func (p *pulse) note(c *chunk) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.heard = time.Now(); c == nil {
-		return
+// errEnded stops the loop before it can take the end of all input for silence.
+var errEnded = errors.New("the input has ended")
+
+// runLive reads the inputs once. With a relay, that gets their events in place of the engine.
+func (j *job) runLive(ctx context.Context, relay func(engine.Batch, int64) error) (*Summary, error) {
+	r := &liveRun{pass: j.newPass(ctx, 0), pipes: map[driver.SourceID]*pipe{}, open: len(j.Inputs)}
+	defer r.close()
+	var err error
+	r.driver, err = driver.New(j.program, driver.Options{
+		Pool: r.pool, Disk: r.disk, Memory: j.Memory, Trace: r.trace(),
+		Output:  func(_ *driver.Driver, ran engine.Batch, out *engine.Output) error { return r.output(ran, out) },
+		Command: &driver.Command{Decoding: j.decoding(j.Rejected != nil), Adjust: r.adjust, Took: r.took, Relay: relay},
+	})
+	if err != nil {
+		return nil, err
 	}
-	p.newest = max(p.newest, min(max(c.last, c.marked), c.now))
-}
-
-// raise takes in a time that earlier input had reached.
-func (p *pulse) raise(newest int64) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.newest = max(p.newest, newest)
-}
-
-// reading returns the time that a silent input takes: the newest, and once all are idle, the real time since.
-func (p *pulse) reading(idle time.Duration) int64 {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.newest == order.Start {
-		return order.Start
+	defer r.driver.Close()
+	if err = r.restore(); err == nil {
+		err = r.follow()
 	}
-	return order.Add(p.newest, int64(max(0, time.Since(p.heard)-idle)))
+	if errors.Is(err, errEnded) {
+		err = r.finish()
+	}
+	if err := cmp.Or(err, r.flush()); err != nil {
+		return nil, err
+	}
+	counts := r.driver.Counts()
+	r.summary.counts, r.summary.repeats, r.summary.usage = counts.Engine, counts.Repeats, r.driver.Usage()
+	r.summary.passiveLate = counts.Late - r.summary.late
+	return r.summary, nil
 }
 
-// receiveLive waits a tick for a chunk. If none comes and the input is idle, it runs the clock on.
-func (s *source) receiveLive() (*chunk, error) {
-	began := time.Now()
-	select {
-	case c := <-s.queued:
-		return c, nil
-	case <-s.ctx.Done():
-		return nil, io.EOF
-	case <-time.After(tick):
+func (r *liveRun) restore() error {
+	file := r.job.restored
+	if file == nil {
+		return nil
 	}
-	if time.Since(began) > outage {
-		s.hear()
-	}
-	s.runOnIfIdle()
-	return nil, nil
+	file.Places = statefile.Unplaced(file.Newest()) // those of a server's sources are no longer true after this input
+	return r.restoreWith(func() error { return r.driver.Restore(file, now()) })
 }
 
-// listen takes a chunk as the end of a silence, unless it is mere chatter.
-func (s *source) listen(c *chunk) {
-	if s.isChatter(c) {
-		s.runOnIfIdle()
+// follow runs the loop until all inputs have ended, or something fails.
+func (r *liveRun) follow() error {
+	j, turns := r.job, make(chan struct{}, manyInputs)
+	settings := driver.Settings{Lateness: -1, MaxAhead: int64(j.MaxAhead)}
+	for i, in := range j.Inputs {
+		id := driver.SourceID{Channel: j.program.Net.Channels[in.channel].Name, Name: strconv.Itoa(i)}
+		settings.Sources, r.pipes[id] = append(settings.Sources, id), j.newPipe(in, turns)
+		if i == 0 || in.channel != j.Inputs[i-1].channel {
+			j.narrow(r.driver.Schema(id.Channel))
+		}
+	}
+	r.loop = driver.NewLoop(r.driver, r, watermark.Silence{Idle: int64(j.Idle), Stalls: j.Stalls}, now)
+	if err := r.loop.Apply(&driver.Entry{Kind: driver.Start, Settings: settings}); err != nil {
+		return err
+	}
+	reading, stop := context.WithCancel(r.ctx)
+	defer stop()
+	for id, p := range r.pipes {
+		go r.followPipe(reading, id, p)
+	}
+	return r.loop.Run(context.WithoutCancel(r.ctx))
+}
+
+// followPipe has a failure end the run, after all that came before it.
+func (r *liveRun) followPipe(ctx context.Context, id driver.SourceID, p *pipe) {
+	to, err := r.loop.Intake(context.WithoutCancel(ctx), id, func(error) {})
+	if err == nil {
+		err = p.Follow(ctx, to)
+	}
+	if err != nil {
+		_ = r.loop.Do(context.WithoutCancel(ctx), func() error { // it fails only if the run has ended already
+			r.loop.Fail(err)
+			return nil
+		})
+	}
+}
+
+func (r *liveRun) adjust(id driver.SourceID, s *watermark.Source) {
+	in, open := r.pipes[id].input, r.job.open
+	s.Lateness, s.Recorded, s.Yields = r.job.lateness(in), in.regular, open != nil && in.channel != open.runs
+	s.Passive = s.Passive && !in.regular
+}
+
+func (r *liveRun) took(piece *driver.Piece, c *decode.Chunk) {
+	if p := r.pipes[piece.Source]; piece.Text != nil {
+		r.summary.count(p.input, c)
+		p.free <- piece.Text
+	} else if piece.State == live.Ended {
+		r.open--
+	}
+}
+
+// Applying implements driver.Keeper.
+func (*liveRun) Applying(*driver.Entry) error { return nil }
+
+// Applied implements driver.Keeper.
+func (r *liveRun) Applied(_ *driver.Entry, receipts []driver.Receipt) error {
+	for _, receipt := range receipts {
+		for _, problem := range receipt.Problems {
+			r.report(problem)
+		}
+	}
+	if r.open == 0 {
+		return errEnded
+	}
+	return nil
+}
+
+// Rest implements driver.Keeper.
+func (r *liveRun) Rest() error {
+	err := r.flush()
+	if id, until := r.loop.Stall(); until > r.told && r.job.Progress != nil {
+		r.told = until
+		fmt.Fprintf(r.job.Progress, "cep: %s was steady and has stopped, so the clock waits for it for up to %s; --idle sets the wait\n",
+			r.pipes[id].input.name, time.Duration(until-now()).Round(time.Second))
+	}
+	return err
+}
+
+func (r *liveRun) flush() error { return cmp.Or(r.printer.flush(), r.reports.flush()) }
+
+// finish runs the clock to the end of the run, and writes the state file if one is wanted.
+func (r *liveRun) finish() error {
+	if err := r.flush(); err != nil {
+		return err
+	}
+	d := r.driver
+	reach, clock := d.Reach(), d.Clock().Time
+	var to order.Mark
+	if open := r.job.open; open == nil {
+		to.Time = r.end(reach.Last, max(clock, reach.Marked), d.StopEvery)
 	} else {
-		s.hear()
+		to = order.Mark{Time: max(clock, order.Add(reach.Newest, -open.lateness), reach.Marked), Turn: order.TurnOf(uint16(open.runs+1), 0)}
 	}
-}
-
-// isChatter reports whether a chunk has only lines that no pattern wants. A log is never without those,
-// and if they counted, an event would wait for the next of its kind before rules saw it.
-func (r *reader) isChatter(c *chunk) bool { return r.schema.HasPatterns() && c.isEventless() }
-
-func (s *source) runOnIfIdle() {
-	if idle := s.job.Idle; idle > 0 && len(s.queued) == 0 && time.Since(s.heard) >= idle {
-		s.sorter.RunOn(s.pulse.reading(idle))
+	if _, err := d.Apply(&driver.Entry{Kind: driver.Step, To: to}); err != nil {
+		return err
 	}
+	r.summary.savedEvents = int64(d.Waiting())
+	return r.saveWith(to.Time, func() error { return d.Save(r.job.Save) })
 }
 
-// hear starts the silence afresh. It counts from when a chunk is taken, not from when it came,
-// so that a backlog is never taken for silence.
-func (s *source) hear() {
-	s.heard = time.Now()
-	s.pulse.note(nil)
-}
+func now() int64 { return time.Now().UnixNano() }

@@ -35,7 +35,7 @@ type part struct {
 	left []engine.Result
 }
 
-func newPrinter(j job, pool *workers.Pool) *printer {
+func newPrinter(j *job, pool *workers.Pool) *printer {
 	return &printer{
 		out: j.Results, encoder: codec.NewEncoder(j.program.Net.Program), omitIDs: j.OmitIDs,
 		pool: pool, parts: make([]part, pool.Size()),

@@ -20,7 +20,7 @@ func TestThreadsPrintResultsInOrder(t *testing.T) {
 	pool := workers.New(3, 0)
 	defer pool.Close()
 	var got, want strings.Builder
-	p := newPrinter(job{Options: Options{Results: &got}, program: program}, pool)
+	p := newPrinter(&job{Options: Options{Results: &got}, program: program}, pool)
 	for _, step := range []struct{ results, length int }{
 		{1, 1}, {partResults + 1, 1}, {partResults - 1, 100}, {2 * partResults, 2 * partBuffer / partResults},
 		{0, 0}, {7 * partResults, 1}, {2, 1},

@@ -2,15 +2,13 @@ package files
 
 import (
 	"context"
-	"io"
 	"sync"
-	"sync/atomic"
-	"time"
 
 	"cep/internal/codec"
 	"cep/runtime/internal/engine"
 	"cep/runtime/internal/engine/order"
 	"cep/runtime/internal/engine/workers"
+	"cep/runtime/internal/live/decode"
 )
 
 // manyInputs is the number of inputs beyond which memory counts for more than speed, and none is read ahead.
@@ -21,25 +19,26 @@ const manyInputs = 32
 // The goroutines take turns to cut a piece of text and queue a chunk for it, and then each decodes its own while it is
 // still in that core's cache. A chunk is used again once it has run, which bounds both memory and reading ahead.
 //
-// Filling a file's chunk is a task for the pool. A pipe may keep its readers waiting, so it has its own.
+// Filling a file's chunk is a task for the pool. A pipe that is sorted may keep its readers waiting, so it has its own.
 type reader struct {
-	job    *job
-	input  Input
-	part   int
-	schema *codec.Schema
-	pulse  *pulse // nil unless the input is live
-
+	stream
 	pool     *workers.Pool
-	texts    *sync.Pool // of *codec.Chunk, which all files share: a core then mostly has one, however many threads there are
-	decoders []*decoder // one for each thread; made when first needed
+	texts    *sync.Pool        // of *codec.Chunk, which all files share: a core then mostly has one, however many threads there are
+	decoders []*decode.Decoder // one for each thread; made when first needed
 
 	free, queued chan *chunk
-	bytes        atomic.Int64 // read so far
 
-	turn     sync.Mutex
-	file     io.Closer
-	splitter *codec.Splitter
-	ended    bool
+	turn  sync.Mutex
+	next  engine.Position // of the next chunk, whose number is the ledger
+	ended bool
+}
+
+// A chunk is one of an input's, or its end.
+type chunk struct {
+	err     error // why there is no such piece; io.EOF after the last
+	at      engine.Position
+	decoded chan struct{} // says that the rest is ready, which until then belongs to the core that decodes it
+	decode.Chunk
 }
 
 // chunksPerInput returns how many chunks each input has.
@@ -59,9 +58,9 @@ func (j *job) chunksPerRound() int { return min(2*j.Threads, 16) }
 // start reads until the input or the context ends.
 func (r *reader) start(ctx context.Context) {
 	chunks := r.job.chunksPerInput()
-	r.free, r.queued, r.decoders = make(chan *chunk, chunks), make(chan *chunk, chunks), make([]*decoder, r.pool.Size())
+	r.free, r.queued, r.decoders = make(chan *chunk, chunks), make(chan *chunk, chunks), make([]*decode.Decoder, r.pool.Size())
 	for range chunks {
-		r.refill(&chunk{decoded: make(chan struct{}, 1), events: r.newBuffer()})
+		r.refill(&chunk{decoded: make(chan struct{}, 1), Chunk: decode.Chunk{Events: r.newBuffer()}})
 	}
 	for i := 0; !r.input.regular && i < min(chunks, r.job.Threads); i++ {
 		go r.readPipe(ctx)
@@ -91,15 +90,15 @@ func (r *reader) refill(c *chunk) {
 		defer r.texts.Put(text)
 		if r.cut(c, text) {
 			if r.decoders[thread] == nil {
-				r.decoders[thread] = newDecoder(r)
+				r.decoders[thread] = r.newDecoder()
 			}
-			r.decoders[thread].decode(c, text)
+			c.fill(r.decoders[thread], text)
 		}
 	})
 }
 
 func (r *reader) readPipe(ctx context.Context) {
-	for d, text := newDecoder(r), new(codec.Chunk); ; {
+	for d, text := r.newDecoder(), new(codec.Chunk); ; {
 		select {
 		case <-ctx.Done():
 			return
@@ -107,7 +106,7 @@ func (r *reader) readPipe(ctx context.Context) {
 			if !r.cut(c, text) {
 				return
 			}
-			d.decode(c, text)
+			c.fill(d, text)
 		}
 	}
 }
@@ -119,50 +118,28 @@ func (r *reader) cut(c *chunk, text *codec.Chunk) bool {
 	if r.ended {
 		return false
 	}
-	if c.err, c.now = r.read(text), order.End; c.err != nil {
+	if c.err, c.at = r.stream.next(text), r.next; c.err != nil {
 		r.end()
 	}
-	if r.pulse != nil {
-		c.now = text.Arrival
-	}
+	r.next.Ledger++
 	r.queued <- c
 	return !r.ended
 }
 
-func (r *reader) read(text *codec.Chunk) error {
-	if r.file == nil {
-		file, err := r.input.open()
-		if err != nil {
-			return err
-		}
-		r.file = file
-		source := codec.Source{Name: r.input.name, Live: r.pulse != nil, Pipe: !r.input.regular, Year: r.job.Year, After: r.job.lastRestored(), Now: now}
-		if r.splitter, err = codec.NewSplitter(countingReader{file, &r.bytes}, r.schema, source); err != nil {
-			return err
-		}
-	}
-	return r.splitter.Next(text)
-}
-
-func now() int64 { return time.Now().UnixNano() }
-
 func (r *reader) end() {
-	if r.splitter != nil {
-		r.splitter.Close()
-	}
-	if r.file != nil {
-		_ = r.file.Close() // it was only read
-	}
-	r.ended, r.file, r.splitter = true, nil, nil
+	r.close()
+	r.ended = true
 }
 
-type countingReader struct {
-	io.Reader
-	count *atomic.Int64
+// newDecoder keeps the text of rows if one may turn out to be late, and is then to be kept.
+func (r *reader) newDecoder() *decode.Decoder {
+	j := r.job
+	return decode.New(j.program, r.schema, j.decoding(j.Rejected != nil && (!j.sortsWhole(r.input) || j.restored != nil)))
 }
 
-func (r countingReader) Read(p []byte) (int, error) {
-	n, err := r.Reader.Read(p)
-	r.count.Add(int64(n))
-	return n, err
+// fill decodes a text, and says so.
+func (c *chunk) fill(d *decode.Decoder, text *codec.Chunk) {
+	d.Decode(&c.Chunk, text, c.at, order.End)
+	c.CopyTexts()
+	c.decoded <- struct{}{}
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"cep/internal/codec"
+	"cep/runtime/internal/live/decode"
 )
 
 const (
@@ -14,13 +15,6 @@ const (
 	timesShown = 10
 	// maxCauses is how many are told apart there. All further ones count as one.
 	maxCauses = 100
-)
-
-// Why a row is rejected, in the words of a cluster's dead letters.
-const (
-	reasonMalformed = "malformed"
-	reasonLate      = "late"
-	reasonAhead     = "ahead"
 )
 
 // A reporter prints a line for each finding. If that fails there is nowhere to say so, and the exit code still tells.
@@ -75,12 +69,12 @@ func (r *reporter) isShown(place, cause, kind string) bool {
 }
 
 // reject reports a row that is not used, and keeps it if that was asked for.
-func (r *reporter) reject(in Input, p problem) {
-	r.add(in.place(p.pos), p.cause, p.kind)
+func (r *reporter) reject(in Input, p decode.Problem) {
+	r.add(in.place(p.Pos), p.Cause, p.Kind)
 	if r.rejected != nil {
 		row := codec.Rejection{
-			Rejected: time.Now().UTC().Truncate(time.Millisecond), Reason: p.reason, Cause: p.cause,
-			File: in.name, Line: p.pos.Ledger, Payload: p.row,
+			Rejected: time.Now().UTC().Truncate(time.Millisecond), Reason: p.Reason, Cause: p.Cause,
+			File: in.name, Line: p.Pos.Entry, Payload: p.Text,
 		}
 		_, _ = r.rejected.Write(row.AppendLine(r.rejected.AvailableBuffer())) // flush tells
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 
 	"cep/runtime/internal/engine/order"
 	"cep/runtime/internal/engine/statefile"
@@ -69,21 +70,12 @@ func (r *runner) restore() error {
 	if file == nil {
 		return nil
 	}
-	r.summary.restored, r.last = true, file.Newest()
-	if err := file.Read(statefile.Visitor{Sessions: r.engine.Adopt, Event: r.restoreEvent}); err != nil {
-		return r.job.restoreError(err)
-	}
+	r.last = file.Newest()
+	err := r.restoreWith(func() error { return file.Read(statefile.Visitor{Sessions: r.engine.Adopt, Event: r.restoreEvent}) })
 	if r.begun = r.engine.HasBegun(); r.begun {
 		r.engine.Begin(file.Clock) // for the rules that are new
 	}
-	// The clock of a silent pipe runs on from here, but the time that all this took was no silence.
-	r.pulse.raise(min(max(r.last, file.Clock), now()))
-	for _, s := range r.sources {
-		if s.pulse != nil {
-			s.hear()
-		}
-	}
-	return nil
+	return err
 }
 
 func (r *runner) restoreEvent(e statefile.Event) error {
@@ -92,18 +84,24 @@ func (r *runner) restoreEvent(e statefile.Event) error {
 		return nil
 	}
 	r.first = min(r.first, e.Time)
-	fault, err := r.backlog.Add(e.Event)
-	if fault != "" && r.job.restored.IsEdited { // else it was reported when the event first came
-		r.summary.faults++
-		r.reports.add("the saved event of "+timeText(e.Time), fault, fault)
-	}
-	return err
+	return r.backlog.Add(e.Event)
 }
 
-// explainRestored returns why an event is late that is behind the clock of the state file.
-func (j *job) explainRestored() string {
-	if j.start == order.End {
-		return "is behind the clock of the restored state, which `--until done` ran to the end of time"
+// restoreWith has the state file read, and reports the waiting events that an edited filter cannot test.
+// Under the same program those were reported when they first came.
+func (p *pass) restoreWith(read func() error) error {
+	file, err := p.job.restored, read()
+	if p.summary.restored = true; err == nil && file.IsEdited && file.Waiting > 0 {
+		router := p.job.program.NewRouter()
+		err = file.Read(statefile.Visitor{Event: func(e statefile.Event) error {
+			if router.Match(&e.Event); router.Fault() != "" && !e.Ran {
+				p.reportFault("the saved event of "+timeText(e.Time), strings.Clone(router.Fault()))
+			}
+			return nil
+		}})
 	}
-	return "is behind the clock of the restored state, which takes events from " + timeText(j.start) + " on; give only the input that follows it"
+	if err != nil {
+		return p.job.restoreError(err)
+	}
+	return nil
 }

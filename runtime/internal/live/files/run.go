@@ -12,10 +12,8 @@ import (
 // A runner takes a feed through the engine, and prints the results.
 type runner struct {
 	*feed
-	ctx     context.Context
 	engine  *stages.Group
 	repeats *order.Repeats
-	printer *printer
 
 	begun bool
 	clock int64 // everything before it has happened
@@ -27,22 +25,18 @@ type runner struct {
 
 // run reads the inputs once.
 func (j job) run(ctx context.Context) (*Summary, error) {
+	if j.hasLiveInput() {
+		return j.runLive(ctx, nil)
+	}
 	f, err := j.openFeed(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer f.close()
-	r := &runner{
-		feed: f, ctx: ctx, clock: j.start, until: j.start,
-		repeats: order.NewRepeats(j.program.Net.Program), printer: newPrinter(j, f.pool),
-	}
+	r := &runner{feed: f, clock: j.start, until: j.start, repeats: order.NewRepeats(j.program.Net.Program)}
 	f.beforeReport = r.runRound
 	r.engine = stages.New(j.program, f.pool, func(int) engine.Options {
-		o := engine.Options{Store: f.disk.NewSpace(), Memory: j.Memory / int64(j.Threads)}
-		if j.tracer != nil {
-			o.Trace = j.tracer.Hear
-		}
-		return o
+		return engine.Options{Store: f.disk.NewSpace(), Memory: j.Memory / int64(j.Threads), Trace: f.trace()}
 	})
 	if err = r.restore(); err == nil {
 		err = r.run()
@@ -72,12 +66,14 @@ func (r *runner) run() error {
 			return r.runAndSave(due.Until, waiting)
 		}
 		if r.take(batch); batch.Until == order.End {
-			return r.runAndSave(r.end(), order.Batch{Until: order.End})
+			_, last := r.span()
+			return r.runAndSave(r.end(last, max(r.clock, r.marked()), r.engine.StopEvery), order.Batch{Until: order.End})
 		}
 		if r.hasLentEnough() {
-			if err := r.finish(); err != nil {
-				return err
+			if r.runRound(); r.err != nil {
+				return r.err
 			}
+			r.release()
 		}
 	}
 }
@@ -99,17 +95,6 @@ func (r *runner) runRound() {
 	}
 }
 
-// finish runs the round, and gives back its memory.
-func (r *runner) finish() error {
-	if r.runRound(); r.err != nil {
-		return r.err
-	}
-	if r.release(); r.live {
-		return r.printer.flush()
-	}
-	return nil
-}
-
 // begin tells the engine the time of the first event, once no earlier one can come.
 func (r *runner) begin(until int64) {
 	if r.begun || until == order.Start {
@@ -121,50 +106,26 @@ func (r *runner) begin(until int64) {
 	}
 }
 
-// end returns the first instant that the run does not include. If that is never, it stops `every` with the input.
-func (r *runner) end() int64 {
-	_, last := r.span()
-	until := r.job.Until
-	if r.ctx.Err() != nil {
-		until = Until{}
-	}
-	if until.isTime && until.time < last {
-		r.summary.untilPassed = true
-	}
-	afterInput := max(order.Add(last, 1), r.clock)
+// marked returns the time just past the latest `$clock` row.
+func (r *runner) marked() int64 {
+	marked := order.Start
 	for _, s := range r.sources {
-		afterInput = max(afterInput, s.sorter.Marked())
+		marked = max(marked, s.sorter.Marked())
 	}
-	if until.Done() {
-		r.engine.StopEvery(afterInput - 1)
-	}
-	end := max(order.Add(until.Instant(last), 1), afterInput)
-	r.summary.last, r.summary.stopped = last, end-1
-	return end
+	return marked
 }
 
 // advance runs the events, and the clock up to until.
 func (r *runner) advance(events engine.Batch, until int64) error {
 	return r.engine.Advance(events, r.clock, until, func(ran engine.Batch, clock int64, out *engine.Output) error {
-		if r.clock = clock; r.job.tracer != nil {
-			r.job.tracer.Ran(unpack(ran))
-		}
-		for i := range out.Faults {
-			r.reportFault(&out.Faults[i])
-		}
-		return cmp.Or(r.printer.print(out.Results), r.interruption())
+		r.clock = clock
+		return cmp.Or(r.output(ran, out), r.interruption())
 	})
 }
 
-// interruption returns an error once the context has ended, unless the input is live: that only ends with it.
 func (r *runner) interruption() error {
-	if !r.live && r.ctx.Err() != nil {
+	if r.ctx.Err() != nil {
 		return errInterrupted
 	}
 	return nil
-}
-
-func (r *runner) reportFault(f *engine.Fault) {
-	r.summary.faults++
-	r.reports.add(r.job.program.PlaceOf(f), f.Cause, f.Cause)
 }

@@ -7,11 +7,10 @@ import (
 	"sort"
 
 	"cep/compiler/network"
-	"cep/internal/codec"
-	"cep/lang/value"
 	"cep/runtime/internal/engine"
 	"cep/runtime/internal/engine/order"
 	"cep/runtime/internal/engine/statefile"
+	"cep/runtime/internal/live/decode"
 )
 
 // An openEnd is how a run stops whose input another run is to go on with, as if there had been no cut.
@@ -34,7 +33,7 @@ func (j *job) prepareSave() {
 		return
 	}
 	// An edited program may want any event that waits, any of its fields, and any member of a json that is stored.
-	j.keep = func(_ *decoder, row *codec.Row, _ *engine.Event) []value.Value { return row.Fields }
+	j.keep = decode.AllFields
 	if j.Until.Given() {
 		return
 	}
@@ -59,9 +58,9 @@ func (r *runner) cutAtOpenEnd(batch order.Batch) (due, waiting order.Batch, reac
 	if open == nil || slices.ContainsFunc(r.sources, func(s *source) bool { return !s.sorter.HasReadAll() }) {
 		return due, waiting, false
 	}
-	due.Until, waiting.Until = r.until, batch.Until
+	due.Until, waiting.Until = max(r.until, r.marked()), batch.Until
 	for _, s := range r.sources {
-		due.Until = max(due.Until, order.Add(s.sorter.Newest(), -open.lateness), s.sorter.Marked())
+		due.Until = max(due.Until, order.Add(s.sorter.Last, -open.lateness))
 	}
 	due.Events, waiting.Events = batch.Events.Cut(sort.Search(batch.Events.Len(), func(i int) bool {
 		e := batch.Events.At(i)
@@ -73,15 +72,23 @@ func (r *runner) cutAtOpenEnd(batch order.Batch) (due, waiting order.Batch, reac
 // runAndSave runs the last round, and writes the state file if one is wanted.
 // The events that wait in that are those of a batch, and all that follow.
 func (r *runner) runAndSave(clock int64, waiting order.Batch) error {
-	if err := r.advance(r.round, clock); err != nil || r.job.Save == nil {
+	if err := r.advance(r.round, clock); err != nil {
 		return err
+	}
+	return r.saveWith(clock, func() error { return r.save(waiting) })
+}
+
+// saveWith has the state file written, if one is wanted.
+func (p *pass) saveWith(clock int64, write func() error) error {
+	if p.job.Save == nil {
+		return nil
 	}
 	// No state may get ahead of the results, which the next run would not give again.
-	if err := r.printer.flush(); err != nil {
+	if err := p.printer.flush(); err != nil {
 		return err
 	}
-	r.summary.saved, r.summary.stopped = true, order.Add(clock, -1)
-	if err := r.save(waiting); err != nil {
+	p.summary.saved, p.summary.stopped = true, order.Add(clock, -1)
+	if err := write(); err != nil {
 		return fmt.Errorf("saving the state: %w", err)
 	}
 	return nil

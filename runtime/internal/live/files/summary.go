@@ -8,17 +8,20 @@ import (
 
 	"cep/compiler/network"
 	"cep/internal/codec"
+	"cep/lang/value"
 	"cep/runtime/internal/engine"
 	"cep/runtime/internal/engine/order"
+	"cep/runtime/internal/live/decode"
 )
 
 // listed is how many tags or rules a line of the summary names.
-const listed = 5
+const listed = decode.MaxTags - 1
 
 // A Summary is what a run has to say beside its results and reports.
 type Summary struct {
 	net                                   *network.Network
 	rows, rejected, late, faults, repeats int64
+	passiveLate                           int64 // which are no findings
 	counts                                engine.Counts
 	channels                              []channelTally
 	usage                                 []engine.Usage
@@ -47,27 +50,18 @@ func newSummary(net *network.Network, inputs []Input) *Summary {
 	return s
 }
 
-func (s *Summary) count(in Input, c *chunk) {
+func (s *Summary) count(in Input, c *decode.Chunk) {
 	tally := &s.channels[in.channel]
-	tally.fields.Take(&c.tally)
-	for _, first := range c.assumed {
-		s.assumed = append(s.assumed, in.name+" begins at "+timeText(first))
+	tally.fields.Take(&c.Tally)
+	if c.IsYearAssumed {
+		s.assumed = append(s.assumed, in.name+" begins at "+timeText(c.Assumed))
 	}
-	s.rows += int64(c.rows)
-	s.counts.Add(c.counts)
-	tally.others += int64(c.others)
-	tally.used = tally.used || c.first <= c.last
-	for _, tag := range c.tags {
-		tally.tags = withTag(tally.tags, tag)
+	s.rows += int64(c.Rows)
+	tally.others += int64(c.Others)
+	tally.used = tally.used || c.HasEvents()
+	for _, tag := range c.Tags {
+		tally.tags = decode.WithTag(tally.tags, tag)
 	}
-}
-
-// withTag adds a copy of a tag to a list, unless that has it or is longer than a summary shows.
-func withTag(tags []string, tag string) []string {
-	if len(tags) > listed || slices.Contains(tags, tag) {
-		return tags
-	}
-	return append(tags, strings.Clone(tag))
 }
 
 func (t channelTally) wasted() bool { return t.others > 0 && !t.used }
@@ -102,6 +96,7 @@ func (s *Summary) Lines() []string {
 	}
 	say(s.rejected, "rejected: %s of "+grouped(s.rows), "row")
 	say(s.late, "late: %s", "event")
+	say(s.passiveLate, "passive: %s came behind the clock, and applied from then on", "row")
 	say(s.faults, "%s in rules", "fault")
 	for i, tally := range s.channels {
 		if tally.others > 0 {
@@ -185,6 +180,8 @@ func (s *Summary) waiting() (rules []string) {
 	}
 	return rules
 }
+
+func timeText(nanos int64) string { return value.Text(value.OfTime(nanos)) }
 
 func someOf(items []string) string {
 	if len(items) > listed {

@@ -7,7 +7,7 @@ import (
 	"cep/internal/codec"
 	"cep/lang/value"
 	"cep/runtime/internal/engine"
-	"cep/runtime/internal/engine/order"
+	"cep/runtime/internal/live/decode"
 )
 
 // A Tracer is told what the rules do.
@@ -28,7 +28,7 @@ func Trace(ctx context.Context, net *network.Network, o Options, t Tracer) (*Sum
 	}
 	defer j.progress.erase()
 	j.tracer = t
-	j.keep = func(_ *decoder, _ *codec.Row, e *engine.Event) []value.Value {
+	j.keep = func(_ *decode.Decoder, _ *codec.Row, e *engine.Event) []value.Value {
 		if len(e.Hits) == 0 && len(net.Types[e.Type].ID) == 0 && !t.Reads(e.Type) {
 			return nil
 		}
@@ -42,19 +42,8 @@ func Trace(ctx context.Context, net *network.Network, o Options, t Tracer) (*Sum
 	return summary, nil
 }
 
-// unpack returns the events that shards took, or would have if a rule wanted them.
-func unpack(batch engine.Batch) (events []engine.Event) {
-	for p := range batch.All() {
-		if p.Type() != order.Clock && !p.IsDropped() {
-			events = append(events, engine.Event{})
-			p.Unpack(&events[len(events)-1])
-		}
-	}
-	return events
-}
-
 // Place names the file and line of an event.
-func (o Options) Place(pos engine.Position) string { return o.Inputs[pos.Part].place(pos) }
+func (o Options) Place(pos engine.Position) string { return o.inputAt(pos).place(pos) }
 
 // FindRule returns the place in the program of the rule that a user has named.
 func FindRule(net *network.Network, name string) (int, error) {

@@ -11,6 +11,8 @@ type Silence struct {
 	Stalls bool  // whether a steady source that stops holds it for longer
 	// Awake is since when the process has been listening. What was sent before then gets the time to arrive.
 	Awake int64
+	// Lag is for how long pieces have been waiting to be taken. Nothing is known of silence in that time.
+	Lag int64
 }
 
 // A Limit is how far the clock may go, and why no further.
@@ -24,7 +26,11 @@ type Limit struct {
 func (s *Set) Limit(now int64, silence Silence) Limit {
 	limit, isHeld := Limit{Mark: order.Mark{Time: now + 1}}, false
 	borrowed := order.Add(s.Newest, s.runOn(now, silence))
+	reached := borrowed
 	for _, in := range s.Inputs {
+		if in.Source.Recorded {
+			reached = max(reached, in.Newest)
+		}
 		if !in.holdsClock() {
 			continue
 		}
@@ -33,8 +39,8 @@ func (s *Set) Limit(now int64, silence Silence) Limit {
 			limit = own
 		}
 	}
-	if !isHeld && s.Newest != order.Start {
-		limit.Time = min(limit.Time, order.Add(borrowed, 1))
+	if !isHeld && reached != order.Start {
+		limit.Time = min(limit.Time, order.Add(reached, 1))
 	}
 	return limit
 }
@@ -44,28 +50,30 @@ func (s *Set) runOn(now int64, silence Silence) int64 {
 	if s.Newest == order.Start || !silence.hasLasted(s.Heard, silence.Idle, now) {
 		return 0
 	}
-	return now - s.Heard - silence.Idle
+	return now - silence.Lag - s.Heard - silence.Idle
 }
 
 func (s Silence) hasLasted(since, length, now int64) bool {
-	return s.Idle > 0 && now >= order.Add(max(since, s.Awake), length)
+	return s.Idle > 0 && now-s.Lag >= order.Add(max(since, s.Awake), length)
 }
 
 func (s *Set) limitOf(in *Input, borrowed, now int64, silence Silence) Limit {
 	source := in.Source
-	if source.Untimed {
-		return Limit{Mark: order.Mark{Time: now + 1}, Holder: in}
-	}
 	limit := Limit{Mark: in.markAt(in.Watermark(now)), Holder: in}
-	if in.State != live.CaughtUp || !silence.hasLasted(in.Quiet, silence.Idle, now) {
-		return limit
+	further := limit.Mark
+	switch isUntimed := source.Untimed && !source.Passive; { // whatever it gives next is later than now
+	case isUntimed && silence.Idle > 0:
+		further = order.Mark{Time: now + 1}
+	case isUntimed:
+		further = order.Mark{Time: s.Newest, Turn: order.AllTurns}
+	case in.State == live.CaughtUp && silence.hasLasted(in.Quiet, silence.Idle, now):
+		further = in.markAt(order.Add(borrowed, -source.Lateness))
+		if stop, until := s.stall(in, now, silence); until != 0 && stop.Before(further) {
+			further, limit.StalledUntil = stop, until
+		}
 	}
-	idle := in.markAt(order.Add(borrowed, -source.Lateness))
-	if stop, until := s.stall(in, now, silence); until != 0 && stop.Before(idle) {
-		idle, limit.StalledUntil = stop, until
-	}
-	if limit.Before(idle) {
-		limit.Mark = idle
+	if limit.Before(further) {
+		limit.Mark = further
 	}
 	return limit
 }
@@ -75,7 +83,7 @@ func (s *Set) limitOf(in *Input, borrowed, now int64, silence Silence) Limit {
 func (s *Set) stall(in *Input, now int64, silence Silence) (stop order.Mark, until int64) {
 	pulse := &in.Source.Pulse
 	until = order.Add(max(pulse.Heard, in.Quiet, silence.Awake), Stall)
-	if !silence.Stalls || !pulse.IsSteady() || now >= until || !silence.hasLasted(pulse.Heard, silence.Idle, now) {
+	if !silence.Stalls || !pulse.IsSteady() || now-silence.Lag >= until || !silence.hasLasted(pulse.Heard, silence.Idle, now) {
 		return stop, 0
 	}
 	if s.Heard < order.Add(pulse.Heard, silence.Idle) {

@@ -9,14 +9,34 @@
 package watermark
 
 import (
+	"slices"
 	"time"
 
+	"cep/compiler/network"
 	"cep/runtime/internal/engine/order"
 	"cep/runtime/internal/live"
 )
 
 // DefaultLateness is that of a channel which declares none.
 const DefaultLateness = int64(time.Second)
+
+// LatenessOf returns that of a channel, given what --lateness says, or -1.
+func LatenessOf(net *network.Network, channel int, given int64) int64 {
+	switch declared := net.Channels[channel].Lateness; {
+	case declared >= 0:
+		return declared
+	case IsUntimed(net, channel):
+		return 0 // times of arrival are in order
+	case given >= 0:
+		return given
+	}
+	return DefaultLateness
+}
+
+// IsUntimed reports whether all of a channel's events take the time of their arrival.
+func IsUntimed(net *network.Network, channel int) bool {
+	return !slices.ContainsFunc(net.Channels[channel].Types, func(typ int) bool { return !net.Types[typ].Untimed })
+}
 
 // A Source is what the inputs of one source have in common.
 type Source struct {
@@ -25,9 +45,19 @@ type Source struct {
 	Ordered  bool // the channel has an `@order`, so none of an instant may run while more of it can come
 	Untimed  bool // all its events take the time of their arrival
 	Passive  bool
+	Recorded bool // it is a file beside pipes, to which the real time means nothing
+	Yields   bool // no channel runs the instant of its watermark, since a later run's input may go first
 
 	Pulse  Pulse
 	Newest int64 // of its inputs
+}
+
+// Bound returns the latest time that the source's rows can vouch for, if they arrive now.
+func (s *Source) Bound(now int64) int64 {
+	if s.Recorded {
+		return order.End - 1
+	}
+	return now
 }
 
 // An Input is one part of a source.
@@ -40,29 +70,36 @@ type Input struct {
 
 	WasCaughtUp bool
 	Quiet       int64 // since when it has been caught up, and has given no event
+	Coming      int   // how many of its pieces have arrived, and are yet to be taken
 }
 
 // Watermark returns the time below which an event that arrives now is late.
 func (in *Input) Watermark(now int64) int64 {
-	return max(order.Add(in.Newest, -in.Source.Lateness), min(in.Marked, now))
+	if in.Source.Lateness == order.End { // it is sorted whole
+		return order.Start
+	}
+	return max(order.Add(in.Newest, -in.Source.Lateness), min(in.Marked, in.Source.Bound(now)))
 }
 
 // markAt returns the place before which the input has no more events, if its watermark is that time.
 func (in *Input) markAt(time int64) order.Mark {
-	if in.Source.Ordered {
+	switch {
+	case in.Source.Yields:
+		return order.Mark{Time: time}
+	case in.Source.Ordered:
 		return order.Mark{Time: time, Turn: order.TurnOf(in.Source.Channel, 0)}
 	}
 	return order.Mark{Time: time, Turn: order.TurnOf(in.Source.Channel, in.Number) + 1}
 }
 
 func (in *Input) holdsClock() bool {
-	return in.State < live.Ended && (!in.Source.Passive || !in.WasCaughtUp)
+	return (in.State < live.Ended || in.Coming > 0) && (!in.Source.Passive || !in.WasCaughtUp)
 }
 
 // A Set is the inputs of one clock.
 type Set struct {
 	Inputs []*Input
-	Newest int64 // of all that are not passive, with their `$clock` rows
+	Newest int64 // of all that are neither passive nor recorded, with their `$clock` rows
 	Heard  int64 // when any of those last gave an event
 }
 
@@ -72,7 +109,7 @@ func (s *Set) Note(in *Input, state live.State, hadEvents bool, now int64) {
 		in.Quiet = now
 	}
 	in.State, in.WasCaughtUp = state, in.WasCaughtUp || state != live.Behind
-	if source := in.Source; hadEvents && !source.Passive {
+	if source := in.Source; hadEvents && !source.Passive && !source.Recorded {
 		source.Pulse.Hear(now)
 		source.Newest = max(source.Newest, in.Newest, min(in.Marked, now))
 		s.Newest, s.Heard = max(s.Newest, source.Newest), now
