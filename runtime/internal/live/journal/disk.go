@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"math"
+	"strings"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -107,7 +108,16 @@ func unwritable(path string, cause error) error {
 	return fmt.Errorf("cannot write to %s: %w; check that disk and who may write there, or name another folder with --state", path, cause)
 }
 
+// orderMarker syncs the folder before a marker comes or goes. Pebble counts on a folder's changes reaching the disk
+// in order, and else a marker could outlast a power cut without the manifest that it names.
+func (d *disk) orderMarker(name string) {
+	if strings.HasPrefix(d.PathBase(name), "marker.") {
+		_ = d.once(func() error { return syncFolder(d.FS, d.PathDir(name)) })
+	}
+}
+
 func (d *disk) Create(name string, category vfs.DiskWriteCategory) (vfs.File, error) {
+	d.orderMarker(name)
 	created := vfs.NewMemFile(nil) // in case the disk has ended
 	d.write(func() error {
 		f, err := d.FS.Create(name, category)
@@ -133,7 +143,7 @@ func (d *disk) Rename(from, to string) error {
 }
 
 func (d *disk) Remove(name string) error {
-	if d.err() != nil {
+	if d.orderMarker(name); d.err() != nil {
 		return nil
 	}
 	return d.FS.Remove(name)

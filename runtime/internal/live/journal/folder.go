@@ -145,15 +145,15 @@ func (f *folder) check(commits uint64) error {
 // syncFolders makes a new folder outlast a power cut, with those above it that may be new too.
 func (f *folder) syncFolders() error {
 	for path, below := f.journal, ""; !f.exists && path != below; path, below = f.files.PathDir(path), path {
-		if err := f.sync(path); err != nil && (path == f.journal || path == f.path) { // one further up may be another's
+		if err := syncFolder(f.files, path); err != nil && (path == f.journal || path == f.path) { // one further up may be another's
 			return unwritable(f.path, err)
 		}
 	}
 	return nil
 }
 
-func (f *folder) sync(path string) error {
-	dir, err := f.files.OpenDir(path)
+func syncFolder(files vfs.FS, path string) error {
+	dir, err := files.OpenDir(path)
 	if err != nil {
 		return err
 	}
@@ -189,7 +189,7 @@ func (f *folder) install(newLabel string) error {
 	if err := f.files.Rename(newLabel, f.labelPath()); err != nil {
 		return err
 	}
-	return f.sync(f.path)
+	return syncFolder(f.files, f.path)
 }
 
 // note says how many commits have been synced.

@@ -24,6 +24,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -226,8 +227,9 @@ func (j *Journal) current() index {
 func (j *Journal) Damaged(cause error) error { return damaged(j.folder.path, cause) }
 
 func damaged(path string, cause error) error {
-	return fmt.Errorf("%w in %s: %w; check that disk, and put back a copy of the folder, or move it aside and start with --restore FILE",
-		ErrDamaged, path, cause)
+	first, _, _ := strings.Cut(cause.Error(), "\n") // pebble may have a line for each file
+	return fmt.Errorf("%w in %s: %s; check that disk, and put back a copy of the folder, or move it aside and start with --restore FILE",
+		ErrDamaged, path, first)
 }
 
 // explain returns the error to show for one of pebble's. After the disk has failed, all others only follow from that.

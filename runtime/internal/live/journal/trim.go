@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -224,14 +225,25 @@ func (j *Journal) purge(ctx context.Context) error {
 	j.mu.Lock()
 	isRead := j.snapshots > 0
 	j.mu.Unlock()
-	if isRead {
+	dropped := *j.dropped.Load()
+	if isRead || len(dropped) == 0 {
 		return nil
 	}
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	defer context.AfterFunc(j.disk.alive, stop)()
-	for _, s := range *j.dropped.Load() {
-		if err := j.explain(j.db.Compact(ctx, s.start, s.end, false)); err != nil {
+	flushed, err := j.db.AsyncFlush()
+	if err != nil {
+		return j.explain(err)
+	}
+	select {
+	case <-flushed:
+	case <-j.disk.alive.Done():
+	case <-ctx.Done():
+	}
+	for _, s := range dropped {
+		if err := cmp.Or(j.disk.err(), ctx.Err()); err != nil {
+			return err
+		}
+		// Pebble may panic if a compaction is cancelled after it has been picked and before it has begun.
+		if err := j.explain(j.db.Compact(context.WithoutCancel(ctx), s.start, s.end, false)); err != nil {
 			return err
 		}
 	}
