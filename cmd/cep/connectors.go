@@ -9,7 +9,8 @@ import (
 
 // connectorFlags are what sources and destinations need beside their addresses.
 type connectorFlags struct {
-	From string `group:"Connectors" placeholder:"earliest|now|TIME" help:"Where a source starts that is new (default earliest)."`
+	From              string `group:"Connectors" placeholder:"earliest|now|TIME" help:"Where a source starts that is new (default earliest)."`
+	WebhookSecretFile string `group:"Connectors" placeholder:"FILE" help:"Holds the secret with which webhooks are signed. Or set CEP_WEBHOOK_SECRET to the secret."`
 
 	KafkaTLS          bool   `group:"Kafka" name:"kafka-tls" help:"Connect with TLS. The next three flags imply it."`
 	KafkaTLSCA        string `group:"Kafka" name:"kafka-tls-ca" placeholder:"FILE" help:"Authorities to trust in place of the system's."`
@@ -24,6 +25,7 @@ type connectorFlags struct {
 func (f *connectorFlags) connectors(streams cli.Streams) (serve.Connectors, error) {
 	return serve.Connectors{
 		From: f.From, Stdout: streams.Out,
+		WebhookSecret: os.Getenv("CEP_WEBHOOK_SECRET"), WebhookSecretFile: f.WebhookSecretFile,
 		KafkaTLS: f.KafkaTLS, KafkaCAFile: f.KafkaTLSCA, KafkaCertFile: f.KafkaTLSCert, KafkaKeyFile: f.KafkaTLSKey,
 		KafkaSASL: f.KafkaSASL, KafkaUser: f.KafkaUser, KafkaPassword: os.Getenv("CEP_KAFKA_PASSWORD"), KafkaPasswordFile: f.KafkaPasswordFile,
 		KafkaProgress: f.KafkaProgress,

@@ -13,7 +13,8 @@ import (
 //
 //	text      rowsOfText, the time near which years fall, the separator and the header if it is CSV, the offset,
 //	          a count of spans, each its start, end, line, element and two flags; and then the text, with its padding
-//	messages  rowsOfMessages; and to the end, for each its number, key, time, properties and payload
+//	messages  rowsOfMessages; and to the end, for each its number, key, event time, publish time less that,
+//	          properties and payload
 type Rows []byte
 
 const (
@@ -52,7 +53,7 @@ func (r Rows) WithMessage(number int64, m Message) Rows {
 		w.Text(m.Key)
 	}
 	w.Int(m.EventTime)
-	w.Int(m.PublishTime)
+	w.Int(m.PublishTime - m.EventTime)
 	if w.Len(len(m.Properties)); len(m.Properties) > 0 {
 		for _, name := range slices.Sorted(maps.Keys(m.Properties)) {
 			w.Text(name)
@@ -100,7 +101,8 @@ func (d *Decoder) decodeMessages(c *Chunk, yield func(*Row) bool) {
 		if m.HasKey = r.Bool(); m.HasKey {
 			m.Key = borrow(r.Bytes())
 		}
-		m.EventTime, m.PublishTime = r.Int(), r.Int()
+		m.EventTime = r.Int()
+		m.PublishTime = m.EventTime + r.Int()
 		for range r.Len() {
 			if properties == nil {
 				properties = map[string]string{}
@@ -110,7 +112,10 @@ func (d *Decoder) decodeMessages(c *Chunk, yield func(*Row) bool) {
 		}
 		m.Properties, m.Payload = properties, r.Bytes()
 		d.row = Row{Line: number, Offset: number, Time: c.Arrival}
-		if d.decodeInto(&d.row, m, c.Arrival); !yield(&d.row) {
+		if d.decodeInto(&d.row, m, c.Arrival); m.PublishTime != 0 { // it is a broker's, and no line of a file
+			blameBinary(&d.row, m.Payload)
+		}
+		if !yield(&d.row) {
 			return
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"time"
 
-	"cep/internal/timefmt"
 	"cep/runtime/internal/live"
 	"cep/runtime/internal/live/kafka"
 )
@@ -36,18 +35,9 @@ func kafkaAccess(o Options) kafka.Access {
 }
 
 func kafkaFrom(text string) (kafka.From, error) {
-	switch text {
-	case "", "earliest":
-		return kafka.From{}, nil
-	case "now":
+	start, err := parseFrom(text)
+	if start.Now {
 		return kafka.From{Time: time.Now(), IsNow: true}, nil
 	}
-	nanos, err := timefmt.Parse(text)
-	if err != nil {
-		return kafka.From{}, usagef("--from: %q is not `earliest`, `now`, or a time such as 2026-03-01T09:00:00Z", text)
-	}
-	if time.Until(time.Unix(0, nanos)) > time.Minute {
-		return kafka.From{}, usagef("--from is in the future: give `now`, or a time that has passed; one with no zone is in UTC")
-	}
-	return kafka.From{Time: time.Unix(0, nanos)}, nil
+	return kafka.From{Time: time.Unix(0, start.Time)}, err
 }

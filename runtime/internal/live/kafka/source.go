@@ -137,6 +137,7 @@ func (r *reader) run(ctx context.Context) error {
 			return ctx.Err()
 		case <-ticker.C:
 			r.noteSlow()
+			r.unpacker.rest()
 		case e := <-r.done:
 			delete(r.errands, e.broker)
 			if err := r.take(ctx, e); err != nil {

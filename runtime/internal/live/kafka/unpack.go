@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"time"
+	"unsafe"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -19,24 +20,58 @@ const (
 	enoughBytes   = 16 << 20
 	// pieceBytes is the size at which a piece ends.
 	pieceBytes = 128 << 10
-	// keptRecords is the most for which room is kept from one fetch to the next.
+	// The most for which room is kept from one fetch to the next.
 	keptRecords = 1 << 16
+	keptBytes   = 8 << 20
 )
 
 var errEnough = errors.New("enough has been unpacked")
 
-// An unpacker turns the batches of one partition at a time into rows. It is the client's pool of records,
-// which are copied into rows before the next are unpacked, and it limits the client's decompressor.
+// An unpacker turns the batches of one partition at a time into rows. Those are copies, so it uses its room again.
 type unpacker struct {
-	bounded  kgo.Decompressor
-	unpacked int
-	records  []kgo.Record
-	wanted   int // records, since the last reset
-	headers  map[string]string
+	bounded kgo.Decompressor
+	text    textRoom
+	records recordRoom
+	headers map[string]string
+	isBusy  bool // it has had batches since it last rested
+}
+
+// A room is memory that is handed out from its start, and grows to what was wanted of it the last time.
+type room[T any] struct {
+	all    []T
+	wanted int
+}
+
+func (r *room[T]) free() []T { return r.all[min(r.wanted, len(r.all)):] }
+
+func (r *room[T]) reset(most int) {
+	if len(r.all) < min(r.wanted, most) {
+		r.all = make([]T, min(2*r.wanted, most))
+	}
+	r.wanted = 0
+}
+
+// A textRoom is a [kgo.PoolDecompressBytes].
+type textRoom struct{ room[byte] }
+
+func (r *textRoom) GetDecompressBytes([]byte, kgo.CompressionCodecType) []byte { return r.free() }
+func (r *textRoom) PutDecompressBytes([]byte)                                  {}
+
+// A recordRoom is a [kgo.PoolRecords]. The client sets every field of a record that it uses.
+type recordRoom struct{ room[kgo.Record] }
+
+func (r *recordRoom) PutRecords([]kgo.Record) {}
+
+func (r *recordRoom) GetRecords(n int) []kgo.Record {
+	free := r.free()
+	if r.wanted += n; n > len(free) {
+		return make([]kgo.Record, n)
+	}
+	return free[:n:n]
 }
 
 func (u *unpacker) newClient(options []kgo.Opt) (*kgo.Client, error) {
-	client, err := kgo.NewClient(append(slices.Clip(options), kgo.MaxDecompressBatchBytes(maxBatchBytes))...)
+	client, err := kgo.NewClient(append(slices.Clip(options), kgo.MaxDecompressBatchBytes(maxBatchBytes), kgo.WithPools(&u.text))...)
 	if err != nil {
 		return nil, err
 	}
@@ -44,37 +79,31 @@ func (u *unpacker) newClient(options []kgo.Opt) (*kgo.Client, error) {
 	return client, nil
 }
 
+// rest gives up its room, if it has had nothing to do since the last call.
+func (u *unpacker) rest() {
+	if !u.isBusy {
+		u.text, u.records = textRoom{}, recordRoom{}
+	}
+	u.isBusy = false
+}
+
 // Decompress implements kgo.Decompressor.
 func (u *unpacker) Decompress(packed []byte, codec kgo.CompressionCodecType) ([]byte, error) {
-	if u.unpacked >= enoughBytes {
+	if u.text.wanted >= enoughBytes {
 		return nil, errEnough
 	}
 	plain, err := u.bounded.Decompress(packed, codec)
-	u.unpacked += len(plain)
+	u.text.wanted += len(plain)
 	return plain, err
 }
-
-// GetRecords implements kgo.PoolRecords.
-func (u *unpacker) GetRecords(n int) []kgo.Record {
-	from := u.wanted
-	if u.wanted += n; u.wanted > len(u.records) {
-		return make([]kgo.Record, n)
-	}
-	return u.records[from:u.wanted:u.wanted]
-}
-
-// PutRecords implements kgo.PoolRecords.
-func (*unpacker) PutRecords([]kgo.Record) {}
 
 // unpack returns the committed records from a position on, but for tombstones, and the position after them.
 // An error is about what lies there. The records are good until the next call.
 func (u *unpacker) unpack(fetched *kmsg.FetchResponseTopicPartition, from position) ([]*kgo.Record, position, error) {
-	if u.wanted > len(u.records) {
-		u.records = make([]kgo.Record, min(2*u.wanted, keptRecords))
-	}
-	clear(u.records[:min(u.wanted, len(u.records))])
-	u.wanted, u.unpacked = 0, 0
-	options := kgo.ProcessFetchPartitionOpts{Offset: from.offset, IsolationLevel: kgo.ReadCommitted(), Pools: []kgo.Pool{u}}
+	u.text.reset(keptBytes)
+	u.records.reset(keptRecords)
+	u.isBusy = u.isBusy || len(fetched.RecordBatches) > 0
+	options := kgo.ProcessFetchPartitionOpts{Offset: from.offset, IsolationLevel: kgo.ReadCommitted(), Pools: []kgo.Pool{&u.records}}
 	result, next := kgo.ProcessFetchPartition(options, fetched, u, nil)
 	if errors.Is(result.Err, errEnough) {
 		result.Err = nil
@@ -117,7 +146,7 @@ func (u *unpacker) rows(records []*kgo.Record) (codec.Rows, []*kgo.Record) {
 
 // message gives the record's one time as both of a message's. Of headers with one name, the last counts.
 func (u *unpacker) message(r *kgo.Record) codec.Message {
-	m := codec.Message{Payload: r.Value, Key: string(r.Key), HasKey: r.Key != nil}
+	m := codec.Message{Payload: r.Value, Key: borrow(r.Key), HasKey: r.Key != nil}
 	if millis := r.Timestamp.UnixMilli(); millis > 0 && millis <= math.MaxInt64/int64(time.Millisecond) {
 		m.EventTime = millis * int64(time.Millisecond)
 		m.PublishTime = m.EventTime
@@ -126,10 +155,13 @@ func (u *unpacker) message(r *kgo.Record) codec.Message {
 		clear(u.headers)
 		for _, h := range r.Headers {
 			if h.Value != nil {
-				u.headers[h.Key] = string(h.Value)
+				u.headers[h.Key] = borrow(h.Value)
 			}
 		}
 		m.Properties = u.headers
 	}
 	return m
 }
+
+// borrow saves a copy of what is only about to be copied into rows.
+func borrow(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
