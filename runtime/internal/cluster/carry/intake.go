@@ -17,6 +17,12 @@ import (
 	"cep/runtime/internal/live/decode"
 )
 
+// Why a row is left out, beside being malformed.
+const (
+	lost     = "lost"      // its source no longer had it
+	tooLarge = "too-large" // for the broker
+)
+
 // A message is a row on its way. It has its Number once it is in a batch.
 type message struct {
 	broker.Outgoing
@@ -69,23 +75,26 @@ func (in *intake) Put(ctx context.Context, pieces ...live.Piece) error {
 
 // decode leaves out what `cep send` does. Whether a row is late is for the cluster to say.
 func (in *intake) decode(d *codec.Decoder, p *live.Piece) (messages []*message) {
+	reject := func(reason, cause string, line int64, text string) {
+		name := cmp.Or(p.Name, in.session.merger.nameOf(in.source, p.Part))
+		in.session.reports.reject(codec.Rejection{Reason: reason, Cause: cause, File: name, Line: uint64(line), Payload: []byte(text)})
+	}
+	if p.Lost != "" {
+		reject(lost, p.Lost, 0, "")
+	}
 	if len(p.Rows) == 0 {
 		return nil
-	}
-	reject := func(line int64, cause, text string) {
-		name := cmp.Or(p.Name, in.session.merger.nameOf(in.source, p.Part))
-		in.session.reports.reject(codec.Rejection{Reason: decode.Malformed, Cause: cause, File: name, Line: uint64(line), Payload: []byte(text)})
 	}
 	var chunk codec.Chunk
 	now := time.Now().UnixNano()
 	if err := d.Load(&chunk, p.Rows, now); err != nil {
-		reject(0, err.Error(), "")
+		reject(decode.Malformed, err.Error(), 0, "")
 		return nil
 	}
 	for row := range d.Decode(&chunk) {
 		switch row.Kind {
 		case codec.Bad:
-			reject(row.Line, row.Problem.Error(), row.Raw)
+			reject(decode.Malformed, row.Problem.Error(), row.Line, row.Raw)
 			continue
 		case codec.Other:
 			continue
@@ -122,7 +131,11 @@ type reporter struct {
 func (r *reporter) reject(row codec.Rejection) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	fmt.Fprintf(r.lines, "%s:%d: %s\n", row.File, row.Line, row.Cause)
+	if row.Reason == lost {
+		fmt.Fprintf(r.lines, "%s: %s\n", row.File, row.Cause)
+	} else {
+		fmt.Fprintf(r.lines, "%s:%d: %s\n", row.File, row.Line, row.Cause)
+	}
 	if r.rows == nil {
 		return
 	}

@@ -8,9 +8,6 @@ import (
 	"cep/runtime/internal/cluster/broker"
 )
 
-// tooLarge is the reason for a row that the broker refuses, in the words of a cluster's dead letters.
-const tooLarge = "too-large"
-
 // A publisher writes to the inputs under one producer's name.
 type publisher struct {
 	session  *session
