@@ -1,0 +1,74 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
+
+	"cep/compiler"
+	"cep/runtime/internal/live/journal"
+)
+
+// postOnce opens a folder, takes one post, and returns what the journal then has.
+func postOnce(t *testing.T, folder string, files vfs.FS, post Post) (Outcome, journal.Ends) {
+	t.Helper()
+	program, err := compiler.CompileText("echo.cep", `event Note { text: string }  rule echo { on n: Note  emit Echo { a: n.text, b: n.text, c: n.text } }`, compiler.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	s, err := Open(t.Context(), program.Network, Options{Folder: folder, Journal: journal.Options{Files: files}, Threads: 1})
+	if err != nil {
+		t.Fatal(err)
+	}
+	ctx, stop := context.WithCancel(t.Context())
+	ended := make(chan error)
+	go func() { ended <- s.Run(ctx) }()
+	outcome, err := s.Post(ctx, post)
+	ends, _ := s.journal.Ends()
+	stop()
+	if err := errors.Join(err, <-ended, s.Close()); err != nil {
+		t.Fatal(err)
+	}
+	return outcome, ends
+}
+
+// The post is so large that its entry is stored before its rejected rows, its last results and its reply.
+func TestAPostThatACrashCutsInTwoIsTakenOnce(t *testing.T) {
+	t.Parallel()
+	const rows = 1100
+	body := strings.Repeat(fmt.Sprintf(`{"text":%q}`+"\n{oops\n", strings.Repeat("x", commitBytes/1000)), rows)
+	post := Post{Body: []byte(body), Key: "k", Wait: time.Minute}
+
+	var mu sync.Mutex
+	var crashes []*vfs.MemFS
+	folder, disk := t.TempDir(), vfs.NewCrashableMem()
+	crash := func() {
+		mu.Lock()
+		defer mu.Unlock()
+		crashes = append(crashes, disk.CrashClone(vfs.CrashCloneCfg{}))
+	}
+	postOnce(t, folder, disk, Post{Body: []byte("[]")})
+	postOnce(t, folder, errorfs.Wrap(disk, errorfs.InjectorFunc(func(op errorfs.Op) error {
+		if op.Kind == errorfs.OpFileSyncData && strings.HasSuffix(op.Path, ".log") {
+			crash()
+		}
+		return nil
+	})), post)
+	crash()
+
+	for i, disk := range crashes {
+		got, ends := postOnce(t, folder, disk, post)
+		counts := []int{got.Accepted, len(got.Rejected) + got.Omitted, len(got.Results), int(ends.Result), int(ends.Rejected)}
+		if !reflect.DeepEqual(counts, []int{rows, rows, rows, rows, rows}) {
+			t.Errorf("after crash %d of %d, the reply and the journal have %v, want all %d", i, len(crashes), counts, rows)
+		}
+	}
+}
