@@ -20,7 +20,7 @@ import (
 // postOnce opens a folder, takes one post, and returns what the journal then has.
 func postOnce(t *testing.T, folder string, files vfs.FS, post Post) (Outcome, journal.Ends) {
 	t.Helper()
-	program, err := compiler.CompileText("echo.cep", `event Note { text: string }  rule echo { on n: Note  emit Echo { a: n.text, b: n.text, c: n.text } }`, compiler.Options{})
+	program, err := compiler.CompileText("echo.cep", `event Note { text: string }  rule echo { on n: Note  emit Echo { text: n.text } }`, compiler.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
