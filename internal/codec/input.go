@@ -104,7 +104,7 @@ func (in *input) Read(p []byte) (n int, err error) {
 func (in *input) has(i int) bool {
 	for i >= len(in.ahead) && len(in.ahead) < maxRow && in.err == nil {
 		size := len(in.ahead)
-		in.ahead = slices.Grow(in.ahead, 4096)
+		in.ahead = slices.Grow(in.ahead, max(1, 4096-size)) // a short input needs no more to find its end
 		var n int
 		n, in.err = in.r.Read(in.ahead[size:cap(in.ahead)])
 		in.ahead = in.ahead[:size+n]

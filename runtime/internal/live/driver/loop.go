@@ -43,7 +43,8 @@ type Offer struct {
 	// Taken, if set, is told what became of them, on the loop's goroutine and before the turn ends.
 	Taken func([]Receipt)
 
-	do func() // in place of all that
+	do     func() // in place of all that
+	queued time.Time
 }
 
 // A Loop feeds a driver in real time.
@@ -51,13 +52,14 @@ type Loop struct {
 	// Driver is for the loop's goroutine alone, which may replace it.
 	Driver *Driver
 
-	keeper  Keeper
-	silence watermark.Silence
-	clock   func() int64
-	now     int64 // the last real time that has been used
-	limit   watermark.Limit
-	halted  error // why it takes no more input
-	failed  error // why it must end
+	keeper     Keeper
+	silence    watermark.Silence
+	clock      func() int64
+	now        int64 // the last real time that has been used
+	limit      watermark.Limit
+	lastQueued time.Time // of the offers that have been taken
+	halted     error     // why it takes no more input
+	failed     error     // why it must end
 
 	queue   chan Offer
 	ahead   atomic.Pointer[map[partID]bool]
@@ -112,6 +114,7 @@ func (l *Loop) Offer(ctx context.Context, o Offer) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
+	o.queued = time.Now()
 	select {
 	case l.queue <- o:
 		return nil
@@ -198,18 +201,20 @@ func (l *Loop) wakeIfSlow(since time.Time) {
 
 // gather returns the offers for one entry, and the function that came after them, if any did.
 func (l *Loop) gather(o Offer) (offers []Offer, do func()) {
-	for size := 0; o.do == nil; o = <-l.queue {
+	for size := 0; ; o = <-l.queue {
+		if !o.queued.IsZero() {
+			l.lastQueued = o.queued
+		}
 		if len(o.Pieces) > 0 {
 			offers = append(offers, o)
 		}
 		for _, p := range o.Pieces {
-			size += len(p.Rows)
+			size += p.Size()
 		}
-		if len(l.queue) == 0 || size >= entryBytes || len(offers) >= queueLength {
-			break
+		if o.do != nil || len(l.queue) == 0 || size >= entryBytes || len(offers) >= queueLength {
+			return offers, o.do
 		}
 	}
-	return offers, o.do
 }
 
 func (l *Loop) take(offers []Offer) error {
@@ -248,6 +253,9 @@ func (l *Loop) enter(offers []Offer) ([]Receipt, error) {
 func (l *Loop) runOn() error {
 	if l.halted != nil {
 		return nil
+	}
+	if l.silence.Lag = 0; len(l.queue) > 0 { // what waits there is no silence
+		l.silence.Lag = int64(time.Since(l.lastQueued))
 	}
 	l.limit = l.Driver.inputs.Limit(l.Now(), l.silence)
 	for {
