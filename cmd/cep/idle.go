@@ -19,13 +19,18 @@ func shrinkWhenIdle(ctx context.Context) {
 	heap := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}, {Name: "/gc/heap/live:bytes"}}
 	ticker := time.NewTicker(idleAfter)
 	defer ticker.Stop()
-	for before, shrunk := uint64(0), uint64(0); ; {
+	var before, freed, unmapped uint64 // how much had been allocated by then
+	for {
 		metrics.Read(heap)
 		allocated, live := heap[0].Value.Uint64(), heap[1].Value.Uint64()
-		if allocated-before < idleBytes && (shrunk == 0 || allocated-shrunk > max(live, leastGrowth)) {
+		isIdle := allocated-before < idleBytes
+		if isIdle && (freed == 0 || allocated-freed > max(live, leastGrowth)) {
 			debug.FreeOSMemory()
+			freed = allocated
+		}
+		if isIdle && allocated-unmapped > max(live/4, idleBytes) {
 			unmapCode()
-			shrunk = allocated
+			unmapped = allocated
 		}
 		before = allocated
 		select {

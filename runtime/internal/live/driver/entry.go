@@ -126,10 +126,11 @@ func (p *Piece) write(w *wire.Writer) {
 	w.Bytes(p.Rows)
 	w.Text(p.Place)
 	w.Len(int(p.State))
+	w.Text(p.Lost)
 }
 
 func readPiece(r *wire.Reader) Piece {
-	return Piece{readSourceID(r), live.Piece{Part: int(r.Int()), Name: r.Text(), Rows: r.Bytes(), Place: r.Text(), State: readState(r)}}
+	return Piece{readSourceID(r), live.Piece{Part: int(r.Int()), Name: r.Text(), Rows: r.Bytes(), Place: r.Text(), State: readState(r), Lost: r.Text()}}
 }
 
 func readState(r *wire.Reader) live.State { return live.State(r.Index(int(live.Gone) + 1)) }

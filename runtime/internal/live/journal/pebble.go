@@ -16,10 +16,16 @@ const (
 	leastMemtable = 32 << 10
 	mostMemtable  = 16 << 20
 	memtableShare = 32
+	// reserveMemtables fit in the room that is kept free on a disk, since each log takes its whole size at once.
+	reserveMemtables = 16
 )
 
 func (j *Journal) pebbleOptions(readOnly bool) *pebble.Options {
-	memtable := min(max(j.options.KeepSize/memtableShare, leastMemtable), mostMemtable)
+	memtable := j.options.KeepSize / memtableShare
+	if usage, err := j.options.Files.GetDiskUsage(j.folder.path); err == nil && usage.TotalBytes > 0 {
+		memtable = min(memtable, int64(usage.TotalBytes/reserveShare/reserveMemtables))
+	}
+	memtable = min(max(memtable, leastMemtable), mostMemtable)
 	o := &pebble.Options{
 		FS: j.disk, Lock: j.folder.lock, ReadOnly: readOnly, Logger: failureLogger{j.disk},
 		// From WALSyncChunks on, a log's records say how far it was synced, which tells damage from a torn end.

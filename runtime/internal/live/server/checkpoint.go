@@ -10,6 +10,8 @@ import (
 const (
 	// checkpointEvery keeps what has changed small, and so the pause in which it is written.
 	checkpointEvery = time.Second
+	// manyChanges mean a backlog, for which the rate matters more than the pause.
+	manyChanges = 2 << 20
 	// leastChanges is how much those may add up to, however small the whole state is.
 	leastChanges = 1 << 20
 )
@@ -25,13 +27,18 @@ type checkpointPace struct {
 
 func (p *checkpointPace) due(now time.Time) (journal.Kind, bool) {
 	const worth = 4 // so that writing the events that wait again and again costs a bounded multiple of the input
-	if now.Sub(p.last) < checkpointEvery || p.entryBytes == 0 || p.entryBytes*worth < p.lastBytes {
+	every := checkpointEvery
+	if p.lastBytes > manyChanges {
+		every *= 2
+	}
+	if now.Sub(p.last) < every {
 		return 0, false
 	}
+	// This does not wait for more input, so that its pause comes in the quiet after a backlog, if there is any.
 	if p.changeBytes > max(p.fullBytes, leastChanges) {
 		return journal.Full, true
 	}
-	return journal.Changes, true
+	return journal.Changes, p.entryBytes > 0 && p.entryBytes*worth >= p.lastBytes
 }
 
 func (p *checkpointPace) note(kind journal.Kind, number uint64, bytes int, now time.Time) {
