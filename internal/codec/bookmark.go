@@ -45,22 +45,20 @@ func SplitFile(read func(offset int64) io.Reader, s *Schema, source Source, at B
 	if !ended {
 		in.dropHalfLine()
 	}
-	seen := in.ahead
+	if !ended && at.Offset == 0 && in.isHalfObject() {
+		return nil, ErrPaused
+	}
 	if err := sp.findLayout(s); err != nil {
 		return nil, sp.placed(err)
 	}
-	if at.Offset == 0 && sp.offset > int64(len(seen)) {
-		// The header ends beyond what was seen at first, so the text above the rows is read again.
-		seen = make([]byte, sp.offset)
-		again := bufio.NewReader(read(0))
-		if _, err := io.ReadFull(text.decoded(again), seen); err != nil {
+	if at.Offset > 0 {
+		sp.resume(at)
+	} else {
+		aboveRows := make([]byte, sp.offset)
+		if _, err := io.ReadFull(text.decoded(bufio.NewReader(read(0))), aboveRows); err != nil {
 			return nil, sp.placed(err)
 		}
-	}
-	if at.Offset == 0 {
-		at.Offset = text.mark + text.sizeOf(seen[:sp.offset])
-	} else {
-		sp.resume(at)
+		at.Offset = text.mark + text.sizeOf(aboveRows)
 	}
 	text.from(read(at.Offset), at.Offset)
 	sp.input, sp.offset = &input{r: text, release: in.release}, at.Offset
@@ -73,6 +71,14 @@ func (in *input) dropHalfLine() {
 	if errors.Is(in.err, io.EOF) && !jsontext.Value(in.ahead).IsValid() {
 		in.ahead = in.ahead[:bytes.LastIndexAny(in.ahead, "\r\n")+1]
 	}
+}
+
+// isHalfObject reports whether all that there is so far is the beginning of an object, which may turn out a row or a wrapper.
+func (in *input) isHalfObject() bool {
+	if first, _ := in.nonSpace(0); first != '{' || !errors.Is(in.err, io.EOF) {
+		return false
+	}
+	return errors.Is(newTokenizer(bytes.NewReader(in.ahead)).SkipValue(), io.ErrUnexpectedEOF)
 }
 
 func (sp *Splitter) resume(at Bookmark) {

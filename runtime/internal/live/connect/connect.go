@@ -56,7 +56,7 @@ func Sources(net *network.Network, args []string, o Options) (sources []server.S
 			return nil, err
 		}
 		if slices.ContainsFunc(sources, func(s server.Source) bool { return s.SourceID == source.SourceID }) {
-			return nil, usagef("%s is named twice", source.SourceID)
+			return nil, namedTwice(source.SourceID.String(), source.Name)
 		}
 		sources = append(sources, source)
 	}
@@ -97,11 +97,18 @@ func Routes(net *network.Network, args []string, o Options) (routes []deliver.Ro
 			return nil, err
 		}
 		if slices.ContainsFunc(routes, func(r deliver.Route) bool { return r.String() == route.String() }) {
-			return nil, usagef("--to %s is named twice", route)
+			return nil, namedTwice("--to "+route.String(), route.Name)
 		}
 		routes = append(routes, route)
 	}
 	return routes, nil
+}
+
+func namedTwice(what, name string) error {
+	if strings.HasPrefix(name, "kafka:") {
+		return usagef("%s is named twice; for topics of one name in two clusters, end each address with a #LABEL", what)
+	}
+	return usagef("%s is named twice", what)
 }
 
 // schemeOf returns nothing for a path.

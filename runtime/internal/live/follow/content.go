@@ -189,6 +189,8 @@ func headOf(beginning []byte) (h head) {
 	return h
 }
 
+func (h head) agrees(other head) bool { return h.extends(other) || other.extends(h) }
+
 // extends reports whether a file could have grown from one with the other head.
 func (h head) extends(other head) bool {
 	return len(h) >= len(other) && slices.Equal(h[:len(other)], other)

@@ -1,6 +1,7 @@
 package follow
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -52,7 +53,7 @@ type file struct {
 	*content       // nil while no file has what was read
 	found    entry // where it was last seen
 	isListed bool  // the last scan saw it there
-	isCopy   bool  // it may have less than was read
+	isCopy   bool  // it was found under a rotated name, so it may have less than was seen of the original
 
 	part int // known to the intake once something has been told
 	told told
@@ -105,9 +106,10 @@ func spell(place any) string {
 func (f *follower) attach(to *file, c *candidate) {
 	wasDrained := to.content == nil && to.Settled && to.Inode != c.id.inode
 	to.detach()
+	c.family = cmp.Or(c.family, to.found.family)
 	to.content, to.found, to.isListed, to.isMourned = c.content, c.entry, true, false
 	to.Path, to.Inode, c.isTaken = absolute(c.path), c.id.inode, true
-	if c.head.extends(to.Head) {
+	if to.isCopy = !c.isBase; c.head.extends(to.Head) {
 		to.Head = c.head
 	}
 	if to.stirred = f.now(); to.stirred.Sub(c.content.changed) > lingerLong {
@@ -136,7 +138,9 @@ func (f *follower) refresh(file *file, isDoubted bool) bool {
 	if file.stamp != before {
 		file.stirred = f.now()
 	}
-	if err != nil || file.size < before.size || !file.isIntact() {
+	// A file of which nothing has been read may turn out, as it grows, to be a copy of another.
+	mayBeCopy := file.isCopy && file.isFresh() && file.stamp != before
+	if err != nil || mayBeCopy || file.size < before.size || !file.isIntact() {
 		f.miss(file)
 		return false
 	}
@@ -154,19 +158,17 @@ func (f *file) isIntact() bool {
 		f.sniff()
 	}
 	now := headOf(f.beginning())
-	if !now.extends(f.Head) {
-		return f.isShort() && len(now) > 0 && f.Head.extends(now)
+	if now.extends(f.Head) {
+		f.Head = now
+	} else if !f.isCopy || len(now) == 0 || !f.Head.extends(now) {
+		return false
 	}
-	f.Head = now
-	if f.packing != "" || f.isShort() {
+	if f.packing != "" {
 		return true
 	}
-	found, _ := f.tailAt(f.Tail.End)
-	return found == f.Tail
+	found, isLongEnough := f.tailAt(f.Tail.End)
+	return found == f.Tail || !isLongEnough && f.isCopy
 }
-
-// isShort reports whether it is a copy that was made before the last lines that were read had been written.
-func (f *file) isShort() bool { return f.isCopy && (f.packing != "" || f.length() < f.Tail.End) }
 
 func (f *follower) isQuiet(file *file, length time.Duration) bool {
 	return f.now().Sub(file.stirred) >= length

@@ -215,7 +215,7 @@ func (f *follower) problem() error {
 	}
 	problems := []error{f.loss, f.unseen}
 	for _, file := range f.files {
-		if file.problem != nil {
+		if file.problem != nil && file.isListed {
 			problems = append(problems, file.problem)
 		}
 	}

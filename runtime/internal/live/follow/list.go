@@ -154,7 +154,8 @@ func (l *listing) addNamed(p pattern) {
 		// What a link leads to is rotated in its own folder.
 		if target, err := linkTarget(path); err == nil {
 			l.watch(filepath.Dir(target))
-			l.families[nameOf(target).family] = n.family
+			own := nameOf(target).family
+			l.families[own] = cmp.Or(l.families[own], n.family)
 		}
 	}
 	if !found {

@@ -173,7 +173,7 @@ func (f *follower) match(candidates []*candidate, deleted []*file) {
 			}
 		}
 	}
-	for turn, fits := range []func(*candidate, *file) bool{
+	for _, fits := range []func(*candidate, *file) bool{
 		func(c *candidate, p *file) bool { return c.id.inode == p.Inode && c.continues(&p.place) },
 		func(c *candidate, p *file) bool { return c.family == p.found.family && c.continues(&p.place) },
 		func(c *candidate, p *file) bool { return p.Offset > 0 && c.continues(&p.place) },
@@ -183,9 +183,15 @@ func (f *follower) match(candidates []*candidate, deleted []*file) {
 			if sought.content != nil || sought.isFresh() {
 				continue
 			}
-			if i := slices.IndexFunc(candidates, func(c *candidate) bool { return !c.isTaken && fits(c, sought) }); i >= 0 {
-				f.attach(sought, candidates[i])
-				sought.isCopy = turn > 0
+			var best *candidate
+			for _, c := range candidates {
+				// One that has only a header fits any file with that header.
+				if !c.isTaken && (best == nil || len(best.head) < min(len(c.head), len(sought.Head))) && fits(c, sought) {
+					best = c
+				}
+			}
+			if best != nil {
+				f.attach(sought, best)
 			}
 		}
 	}
@@ -195,7 +201,7 @@ func (f *follower) match(candidates []*candidate, deleted []*file) {
 func (c *candidate) continues(p *place) bool {
 	isSame := c.id.inode == p.Inode
 	switch {
-	case !c.head.extends(p.Head), c.family == "" && !isSame:
+	case c.isBase && !c.head.extends(p.Head), !c.head.agrees(p.Head), len(c.head) == 0 && len(p.Head) > 0, c.family == "" && !isSame:
 		return false
 	case p.Skip == skipAll: // of which no more than the head is known
 		return isSame || !c.isBase && len(c.head) == len(p.Head)
@@ -224,7 +230,7 @@ func (f *follower) isCopyOfFollowed(c *candidate) bool {
 		return false
 	}
 	return slices.ContainsFunc(f.files, func(file *file) bool {
-		if file.content == nil || file.found.family != c.family || len(c.head) == 0 || !file.Head.extends(c.head) {
+		if file.content == nil || file.found.family != c.family || !file.Head.extends(c.head) {
 			return false
 		}
 		copied, original := c.content.beginning(), file.beginning()
@@ -244,8 +250,6 @@ func (f *follower) adopt(c *candidate) {
 		size = skipAll
 	case isFirst && f.isNew && f.start.Now:
 		size -= c.content.padding
-	case !c.isBase && len(c.head) == 0 && (c.content.size == 0 || f.now().Sub(c.content.changed) < linger):
-		return // It may be a copy that has only just been begun.
 	default:
 		size = 0
 	}
@@ -294,10 +298,11 @@ func (f *follower) forget(found *listing) {
 func (f *follower) hasFollowed(file *file) bool { return !file.stirred.IsZero() || f.Covers(file.Path) }
 
 func (f *follower) mourn(file *file) {
-	if !file.isMourned && !file.Settled && file.Skip != skipAll {
+	if !file.isMourned && file.part != noPart && !file.Settled && file.Skip != skipAll {
 		f.lostAt = f.now()
 		f.loss = fmt.Errorf("%s was truncated, removed or moved away after %d lines of it had been read, and there is no copy beside it; "+
 			"whatever it held after those is lost", file.found.path, max(0, file.Line-1))
+		f.pending = append(f.pending, live.Piece{Part: file.part, State: live.Ended, Lost: f.loss.Error()})
 	}
 	file.isMourned = true
 }

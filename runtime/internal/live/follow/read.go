@@ -136,7 +136,7 @@ func (f *follower) begin(file *file) (err error) {
 
 // end notes why a file gives no more rows for now.
 func (f *follower) end(file *file, err error) {
-	file.isHalf = file.reading != nil && errors.Is(err, codec.ErrPaused) && file.reading.HasHalfRow()
+	file.isHalf = errors.Is(err, codec.ErrPaused) && (file.reading == nil || file.reading.HasHalfRow())
 	file.reading, file.problem = nil, nil
 	switch {
 	case file.Skip > 0:
