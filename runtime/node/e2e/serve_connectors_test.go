@@ -147,7 +147,9 @@ func TestServeCarriesARotatingLogToAWebhookThroughKills(t *testing.T) {
 			for _, line := range want {
 				connectorAddByKey(wantByKey, line)
 			}
-			await(t, "all results", func() bool { return receiver.count() >= len(want) && strings.Count(connectorRead(out), "\n") >= len(want) })
+			await(t, "all results", func() bool {
+				return receiver.count() >= len(want) && strings.Count(connectorRead(out), "\n") >= len(want)
+			})
 			await(t, "the problem", func() bool { return strings.Contains(s.ask(http.MethodGet, "/status.json", ""), "connection refused") })
 			status := s.ask(http.MethodGet, "/status.json", "")
 			s.stop()

@@ -44,7 +44,7 @@ func (p *place) isFresh() bool { return p.Offset == 0 && p.Skip == 0 }
 // An origin is the place of the source itself.
 type origin struct {
 	Time     int64    `json:"time,omitempty"` // as in Start
-	Families []string `json:"families"`       // that were named
+	Families []string `json:"families"`       // that have ever been named
 }
 
 // A file is one that is followed, or has been and is being looked for.
@@ -138,8 +138,8 @@ func (f *follower) refresh(file *file, isDoubted bool) bool {
 	if file.stamp != before {
 		file.stirred = f.now()
 	}
-	// A file of which nothing has been read may turn out, as it grows, to be a copy of another.
-	mayBeCopy := file.isCopy && file.isFresh() && file.stamp != before
+	// A file with no line yet may turn out, as it grows, to be a copy of another.
+	mayBeCopy := file.isCopy && file.isFresh() && len(file.Head) == 0 && file.stamp != before
 	if err != nil || mayBeCopy || file.size < before.size || !file.isIntact() {
 		f.miss(file)
 		return false

@@ -24,8 +24,8 @@ import (
 )
 
 const (
-	// MaxFiles is how many files one channel follows. Each is kept open.
-	MaxFiles = 4096
+	// maxFiles is how many files one channel follows. Each is kept open.
+	maxFiles = 4096
 	// poll is the pause between two looks at a few files, and pollEach what each file or folder adds to it.
 	poll, pollEach = 50 * time.Millisecond, time.Millisecond / 4
 	// pollsPerScan is how often all is looked at, even if no folder has changed.
@@ -60,7 +60,7 @@ func New(names []string, start Start) (*Files, error) {
 		s.patterns = append(s.patterns, p)
 	}
 	found := list(s.patterns)
-	if len(found.entries) > MaxFiles {
+	if len(found.entries) > maxFiles {
 		return nil, live.UsageError(s.tooMany().Error())
 	}
 	for _, e := range found.entries {
@@ -70,7 +70,7 @@ func New(names []string, start Start) (*Files, error) {
 }
 
 func (s *Files) tooMany() error {
-	return fmt.Errorf("%s: these are more than the %d files that a channel follows; remove old ones, or name fewer", s, MaxFiles)
+	return fmt.Errorf("%s: these are more than the %d files that a channel follows; remove old ones, or name fewer", s, maxFiles)
 }
 
 // String names them as the user did.
@@ -173,7 +173,7 @@ func (f *follower) turn(ctx context.Context) (pause time.Duration, _ error) {
 	if err != nil {
 		return 0, err
 	}
-	if hasRead {
+	if hasRead && f.scanIn > 0 { // Else a file has gone missing, and holds the clock until it has been looked for.
 		f.tellStates()
 	}
 	err = f.flush(ctx)
@@ -187,7 +187,7 @@ func (f *follower) turn(ctx context.Context) (pause time.Duration, _ error) {
 	return 0, err
 }
 
-// look notes which files have grown, and whether a scan is due. It returns how many files and folders it looked at.
+// look notes which files have grown, and whether a scan is due. It returns what that cost, as a count of files.
 func (f *follower) look() (watched int) {
 	f.scanIn--
 	for folder, changed := range f.folders {
@@ -206,7 +206,8 @@ func (f *follower) look() (watched int) {
 			f.scanIn = 0
 		}
 	}
-	return watched + len(f.folders)
+	const oldPerLive = 4 // in what they cost
+	return watched + len(f.folders) + len(f.files)/oldPerLive
 }
 
 func (f *follower) problem() error {

@@ -255,7 +255,7 @@ func TestWhatCannotBeFollowed(t *testing.T) {
 	if err := syscall.Mkfifo(pipe, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	for i := range MaxFiles + 1 {
+	for i := range maxFiles + 1 {
 		if err := os.WriteFile(filepath.Join(folder, fmt.Sprint("f", i)), nil, 0o600); err != nil {
 			t.Fatal(err)
 		}

@@ -7,8 +7,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"cep/internal/codec"
 )
@@ -93,7 +95,7 @@ type entry struct {
 type listing struct {
 	entries []entry // one for each file, however many names it has
 	folders map[string]time.Time
-	moved   bool              // a name was gone before it could be looked at
+	moved   bool              // files were renamed while they were listed
 	barred  error             // why something could not be looked at
 	empty   map[pattern]error // those that name no file, and why
 
@@ -106,11 +108,18 @@ func list(patterns []pattern) *listing {
 	for _, p := range patterns {
 		l.addNamed(p)
 	}
+	stems := map[string]bool{}
+	for family := range l.families {
+		stems[stemOf(filepath.Base(family))] = true
+	}
 	for folder := range l.folders {
-		l.addRotated(folder, patterns)
+		l.addRotated(folder, patterns, stems)
 	}
 	for folder, changed := range l.folders {
-		l.moved = l.moved || !changeOf(folder).Equal(changed) && l.hasMoved()
+		if !changeOf(folder).Equal(changed) {
+			l.moved = l.hasMoved()
+			break
+		}
 	}
 	return l
 }
@@ -171,15 +180,16 @@ func linkTarget(path string) (string, error) {
 }
 
 // addRotated adds the files in a folder that rotation has made of those that are named.
-func (l *listing) addRotated(folder string, patterns []pattern) {
+func (l *listing) addRotated(folder string, patterns []pattern, stems map[string]bool) {
 	all, err := os.ReadDir(folder)
 	if errors.Is(err, fs.ErrPermission) {
 		l.barred = err
 	}
 	whole := absolute(folder)
 	for _, in := range all {
-		if !mayBeRotated(in.Name()) {
-			continue
+		mayMatch := func(p pattern) bool { return p.isGlob && strings.HasPrefix(in.Name(), stemOf(filepath.Base(p.name))) }
+		if !stems[stemOf(in.Name())] && !slices.ContainsFunc(patterns, mayMatch) {
+			continue // which spares most names the regular expressions
 		}
 		n := nameOf(filepath.Join(whole, in.Name()))
 		family, isKnown := l.families[n.family]
@@ -194,9 +204,9 @@ func (l *listing) addRotated(folder string, patterns []pattern) {
 	}
 }
 
-// mayBeRotated spares most names in a folder the regular expressions.
-func mayBeRotated(name string) bool {
-	return strings.ContainsAny(name, "0123456789") || strings.Contains(".gz .zst .zstd .old .bak", filepath.Ext(name))
+// stemOf returns the letters with which a name starts. No rotation changes them.
+func stemOf(name string) string {
+	return strings.TrimSuffix(name, strings.TrimLeftFunc(name, unicode.IsLetter))
 }
 
 // add reports whether the name is that of a file.

@@ -58,7 +58,7 @@ func (f *follower) scan() bool {
 		f.scanIn = pollsPerScan / 8
 	}
 	if !f.hasBegun {
-		f.hasBegun, f.origin.Families = true, f.families()
+		f.hasBegun, f.origin.Families = true, slices.Compact(slices.Sorted(slices.Values(append(f.families(), f.origin.Families...))))
 	}
 	return true
 }
@@ -98,7 +98,7 @@ func (f *follower) openCandidates(found *listing) (candidates []*candidate, isSt
 	entries := slices.DeleteFunc(slices.Clone(found.entries), func(e entry) bool { return open[e.id] })
 	slices.SortStableFunc(entries, func(a, b entry) int { return preference(b.name) - preference(a.name) })
 	for _, e := range entries {
-		if len(open)+len(candidates) >= MaxFiles {
+		if len(open)+len(candidates) >= maxFiles {
 			found.barred = f.tooMany()
 			break
 		}

@@ -11,7 +11,10 @@ import (
 
 // atOnce is how many requests are under way together. Those that are slow do not count, so that keys for which the
 // receiver hangs hold up no others, up to maxOpen in all.
-const atOnce, maxOpen = 16, 256
+const (
+	atOnce  = 16
+	maxOpen = 256
+)
 
 // A throttle spares a receiver, the more so while it fails.
 type throttle struct {
