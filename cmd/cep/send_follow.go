@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -74,6 +75,13 @@ func (c *sendCmd) appendRejected(streams cli.Streams) (*os.File, error) {
 	}
 	if err := c.checkOutside(rejectedFile, c.Rejected); err != nil {
 		return nil, err
+	}
+	rejected, _ := filepath.Abs(c.Rejected)
+	for _, path := range c.paths() {
+		glob, _ := filepath.Abs(path)
+		if isFollowed, _ := filepath.Match(glob, rejected); isFollowed {
+			return nil, cli.Usagef("--rejected %s is among the files that are followed (%s), so its rows would come back; name a file elsewhere", c.Rejected, path)
+		}
 	}
 	file, err := os.OpenFile(c.Rejected, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
 	if err != nil {

@@ -67,6 +67,9 @@ type DeliverOptions struct {
 // Deliver takes an application's results to destinations, with the promises of a server's.
 func Deliver(ctx context.Context, net *network.Network, t Target, o DeliverOptions) error {
 	routes, err := connect.Routes(net, o.To, connect.Options(o.Connectors))
+	if err == nil && o.Folder != "" {
+		err = connect.CheckApart(nil, routes, o.Folder)
+	}
 	if err == nil {
 		err = client.Deliver(ctx, net, t.internal(), client.DeliverOptions{
 			Routes: routes, Folder: o.Folder, Follow: o.Follow, Since: o.Since, Notes: cmp.Or(o.Notes, io.Discard),

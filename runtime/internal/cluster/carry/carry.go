@@ -60,6 +60,7 @@ type carrier struct {
 // A route is a source, and where it goes.
 type route struct {
 	Source
+	title    string // for people
 	schema   *codec.Schema
 	isTimed  bool   // some of its types have a `@time`
 	input    string // the topic's full name
@@ -108,13 +109,17 @@ func (c *carrier) addRoute(source Source) error {
 	if err != nil {
 		return err
 	}
-	r := &route{Source: source, schema: schema, input: c.client.Qualify(channel.From)}
+	r := &route{Source: source, schema: schema, title: source.Name, input: c.client.Qualify(channel.From)}
+	if named, ok := source.Source.(fmt.Stringer); ok {
+		r.title = named.String()
+	}
 	r.isTimed = slices.ContainsFunc(channel.Types, func(typ int) bool { return !net.Types[typ].Untimed })
 	// The application is no part of the name, since what is in an input is there for its successors too.
+	// Nor are the paths of files, or one more of them would have all the others sent again.
 	digest := sha256.Sum256(fmt.Appendf(nil, "%q %q %q", r.input, source.Name, source.Sender))
 	r.logTopic = broker.Topic{Name: fmt.Sprintf("cep-send.%x", digest[:12]), Subscription: application.Owner, KeepUnread: true}
 	if slices.ContainsFunc(c.routes, func(other *route) bool { return other.logTopic == r.logTopic }) {
-		return live.UsageError(fmt.Sprintf("%s is named for two channels of the topic %s: name it for one", source.Name, channel.From))
+		return live.UsageError(fmt.Sprintf("%s is named for two channels of the topic %s: name it for one", r.title, channel.From))
 	}
 	c.routes = append(c.routes, r)
 	return nil

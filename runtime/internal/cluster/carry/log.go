@@ -50,7 +50,8 @@ func lockLog(ctx context.Context, client *broker.Client, r *route) (l *sourceLog
 		}
 	}
 	if errors.Is(err, broker.ErrBusy) {
-		return nil, fmt.Errorf("another `cep send --follow` carries %s; waiting to take over from it", r.Name)
+		return nil, fmt.Errorf("another `cep send --follow` carries %s into %s; waiting to take over from it. "+
+			"If it has other rows than those of %s, name them all to one command, or give this one a --sender of its own", r.Name, r.input, r.title)
 	}
 	return l, err
 }
@@ -90,7 +91,7 @@ func (l *sourceLog) read(ctx context.Context, h *history) error {
 		}
 	}
 	if problem := reader.problem(); problem != "" {
-		return refusal{fmt.Errorf("the topic %s, which has the place of %s, %s", l.client.Qualify(l.topic.Name), h.source.Name, problem)}
+		return refusal{fmt.Errorf("the topic %s, which has the place of %s, %s", l.client.Qualify(l.topic.Name), h.source.title, problem)}
 	}
 	return nil
 }

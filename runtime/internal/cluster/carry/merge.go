@@ -77,6 +77,8 @@ type merger struct {
 	size    int        // of those
 	room    chan struct{}
 	awaited *part // that holds up the others, or nil
+
+	isOutOfTurn bool // some of the rows that are ready did not wait for it
 }
 
 func newMerger(sources []*source) *merger {
@@ -92,7 +94,7 @@ func (m *merger) part(s *source, number int) *part {
 	if s.parts[number] == nil {
 		m.ranks++
 		// Rows with no time have the turn order.Start, and so wait for no part.
-		s.parts[number] = &part{source: s, rank: m.ranks, name: s.Name, state: live.Ended, newest: order.Start + 1}
+		s.parts[number] = &part{source: s, rank: m.ranks, name: s.title, state: live.Ended, newest: order.Start + 1}
 	}
 	return s.parts[number]
 }
@@ -119,7 +121,7 @@ func (m *merger) nameOf(s *source, number int) string {
 	if p := s.parts[number]; p != nil {
 		return p.name
 	}
-	return s.Name
+	return s.title
 }
 
 func (m *merger) isAhead(s *source, number int) bool {
@@ -185,7 +187,7 @@ func (m *merger) merge(now time.Time) {
 				m.awaited = p
 				return
 			}
-			line = line[1:]
+			line, m.isOutOfTurn = line[1:], m.isOutOfTurn || p.isAwaited(now)
 			continue
 		}
 		next := p.queue[0]
@@ -218,6 +220,8 @@ type draft struct {
 	ready   []*message
 	records map[*source]*record // which lack their batch
 	awaited string              // the name of the part that others wait for
+
+	isOutOfTurn bool
 }
 
 // cut returns a draft. A source has a record in it if it has news, or if its log asks for one.
@@ -225,7 +229,7 @@ func (m *merger) cut(now time.Time) draft {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.merge(now)
-	d := draft{ready: m.ready, records: map[*source]*record{}}
+	d := draft{ready: m.ready, records: map[*source]*record{}, isOutOfTurn: m.isOutOfTurn}
 	if m.awaited != nil {
 		d.awaited = m.awaited.name
 	}
@@ -239,7 +243,7 @@ func (m *merger) cut(now time.Time) draft {
 		}
 	}
 	close(m.room)
-	m.ready, m.size, m.room = nil, 0, make(chan struct{})
+	m.ready, m.size, m.isOutOfTurn, m.room = nil, 0, false, make(chan struct{})
 	return d
 }
 

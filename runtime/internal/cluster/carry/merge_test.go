@@ -22,7 +22,7 @@ type bench struct {
 func newBench(t *testing.T, names ...string) *bench {
 	var sources []*source
 	for i, name := range names {
-		r := &route{Source: Source{SourceID: driver.SourceID{Name: name}}, isTimed: true, input: "in", logTopic: broker.Topic{Name: "log-" + name}}
+		r := &route{Source: Source{SourceID: driver.SourceID{Name: name}}, title: name, isTimed: true, input: "in", logTopic: broker.Topic{Name: "log-" + name}}
 		sources = append(sources, &source{route: r, index: i, log: new(sourceLog), parts: map[int]*part{}, places: map[int]string{}})
 	}
 	return &bench{newMerger(sources), t, time.Unix(1000, 0)}

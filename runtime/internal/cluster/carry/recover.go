@@ -62,7 +62,7 @@ func (h *history) wasBegun(histories map[string]*history) (bool, error) {
 		other := histories[log]
 		if other == nil {
 			return false, refusal{fmt.Errorf("the last `cep send --follow` of %s was cut short while it sent rows of %s too: "+
-				"name both once more, and stop it with Ctrl-C or SIGTERM", h.source.Name, name)}
+				"name both once more, and stop it with Ctrl-C or SIGTERM", h.source.title, name)}
 		}
 		wasBegun = wasBegun && (other.producer != h.producer || other.serial >= h.serial)
 	}

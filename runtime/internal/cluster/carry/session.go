@@ -3,6 +3,7 @@ package carry
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -67,7 +68,7 @@ func (c *carrier) runSession(ctx context.Context, began func()) error {
 	defer followers.Wait()
 	defer fail(nil)
 	for _, source := range s.sources {
-		c.log.Info("following", "source", source.Name, "into", source.input, "deduplication", "on", "log", source.logTopic.Name)
+		c.log.Info("following", "source", source.title, "into", source.input, "deduplication", "on", "log", source.logTopic.Name)
 		followers.Go(func() { s.follow(ctx, source) })
 	}
 	return s.run(ctx)
@@ -95,7 +96,7 @@ func (s *session) partitions(ctx context.Context) (all map[string][]string, err 
 }
 
 func (s *session) follow(ctx context.Context, source *source) {
-	condition := &live.Condition{Name: source.Name, Log: s.log}
+	condition := &live.Condition{Name: source.title, Log: s.log}
 	live.Persist(ctx, condition.Report, func() error {
 		return source.Follow(ctx, &intake{Condition: condition, session: s, source: source, places: s.merger.begin(source)})
 	})
@@ -112,7 +113,9 @@ func (s *session) run(ctx context.Context) error {
 		if err := s.send(lasting, d); err != nil {
 			return err
 		}
-		if len(d.ready) > 0 || d.awaited == "" {
+		if d.isOutOfTurn {
+			holdUp.Report(errors.New("more rows wait for their turn than are kept, so some go before earlier ones, which may then be late: follow fewer files at once"))
+		} else if len(d.ready) > 0 || d.awaited == "" {
 			moved = time.Now()
 			holdUp.Report(nil)
 		} else if time.Since(moved) > patience {
@@ -154,7 +157,7 @@ func (s *session) send(ctx context.Context, d draft) (err error) {
 	}
 	for source, r := range d.records {
 		if len(r.sent) > 0 {
-			b.sources[source.logTopic.Name] = source.Name
+			b.sources[source.logTopic.Name] = source.title
 		}
 	}
 	sources := slices.Collect(maps.Keys(d.records))

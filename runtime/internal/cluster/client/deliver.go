@@ -175,10 +175,9 @@ func (c *courier) gather(m tailed) *journal.Batch {
 	batch, places := &journal.Batch{Notes: map[string][]byte{}}, map[string]place{}
 	for size := 0; ; m = <-c.messages {
 		if line := c.appendLine(nil, &m.Message); len(line) > 0 && !m.PublishTime.Before(c.since) {
-			// A type that a deploy has added is known by its topic alone.
 			r, known := c.types[m.Properties["type"]]
 			if !known {
-				r.Channel = c.route.Channel
+				r.Channel = c.channelOf(m.partition)
 			}
 			r.Seq, r.Rule, r.Key, r.Line = ends.Result+uint64(len(batch.Results))+1, m.Properties["rule"], m.Key, line
 			batch.Results, size = append(batch.Results, r), size+len(line)
@@ -191,6 +190,16 @@ func (c *courier) gather(m tailed) *journal.Batch {
 		batch.Notes[placeNote+partition] = p.encode()
 	}
 	return batch
+}
+
+// channelOf is for a type that a deploy has added, which is known by its topic alone.
+func (c *courier) channelOf(partition string) string {
+	for _, channel := range c.program.Channels {
+		if c.route.Channel == "" && channel.To != "" && c.client.Qualify(channel.To) == broker.TopicOf(partition) {
+			return channel.Name
+		}
+	}
+	return c.route.Channel
 }
 
 func (c *courier) delivered() uint64 {
