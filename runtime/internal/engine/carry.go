@@ -20,6 +20,7 @@ type Switch struct {
 	edit      *Edit
 	at        int64
 	old, next *Shard
+	past      *Shard // of the next program too, for Warm
 }
 
 // At returns the switch at a time, before which everything has happened.

@@ -4,7 +4,9 @@ import (
 	"cep/compiler/eval"
 	"cep/compiler/network"
 	"cep/lang/value"
+	"cep/runtime/internal/engine/internal/keys"
 	"cep/runtime/internal/engine/internal/sequence"
+	"cep/runtime/internal/engine/internal/timer"
 )
 
 // A Note tells one thing that a rule did. What it points at is good only during the call.
@@ -22,6 +24,9 @@ type Note struct {
 	Clause   int       // Refused: the `where` that failed
 	Windows  []Span    // Refused, Throttled, Acted, BecameTrue, BecameFalse: what the windows hold
 	Result   *Result   // Emitted; it has a stamp, key and id only if its channel is outbound
+
+	Start int64 // Held: since when
+	Taken []int // Held: how many events each source has
 
 	Detail Detail // for an attempt of a pattern that is not plain
 
@@ -88,7 +93,42 @@ const (
 	Throttled
 	Acted // Emitted follows for each emit
 	Emitted
+	Held // by [Shard.TellHeld]: an attempt, or with no Taken, a `when` that is true
 )
+
+// TellHeld tells the trace what is under way in a shard that has just been restored, and stands at a time.
+// It also has each attempt wake at its deadline, as those of a shard with a trace do.
+func (s *Shard) TellHeld(now int64) error {
+	for _, k := range s.sets {
+		if k.rule == nil {
+			continue
+		}
+		k.stage.cause = cause{time: now}
+		for _, one := range k.from(0) {
+			if one.is(flagSpilled) {
+				k.load(one)
+			}
+			k.rule.tellHeld(one)
+		}
+	}
+	return s.err
+}
+
+func (r *rule) tellHeld(s session) {
+	r.turnTo(s)
+	if r.When != nil && r.truth.In(s.Row).holds {
+		r.tell(Note{Kind: Held, Start: r.truth.In(s.Row).since})
+	}
+	if !r.hasAttempts() {
+		return
+	}
+	for a := range r.matcher.Held(s.Row) {
+		r.tell(Note{Kind: Held, Attempt: a.Attempt, Deadline: a.Deadline, Detail: a.Detail, Start: a.Start, Taken: a.Taken})
+	}
+	if due, _ := r.operator.next(); due != timer.Never {
+		r.sessions.setTimes(s, max(due, r.env.Now), s.times().expires)
+	}
+}
 
 func (r *rule) trace(n Note) {
 	if r.traced {
@@ -111,4 +151,13 @@ func (r *rule) tell(n Note) {
 
 func (r *rule) traceStep(s sequence.Step) {
 	r.tell(Note{Kind: NoteKind(s.Change), Attempt: s.Attempt, From: s.From, Source: s.Source, Deadline: s.Deadline, Detail: s.Detail})
+}
+
+// KeyNamed returns the parts of the key that an operator's text names among a rule's, as for [Shard.Forget].
+func KeyNamed(text string, rule *network.Rule) ([]value.Value, bool) {
+	key, ok := keys.Parse(text, rule.Key)
+	if !ok {
+		return nil, false
+	}
+	return keys.Parts(nil, key, rule.Key)
 }

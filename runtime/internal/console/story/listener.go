@@ -22,15 +22,17 @@ type Question struct {
 // A Listener makes a story of the notes of an engine that runs on one thread.
 type Listener struct {
 	Question
-	net   *network.Network
-	rule  *network.Rule
-	place func(engine.Position) string
-	tests [][]test // for each source, the parts of its filter that look at the event alone
-	env   eval.Env
+	net     *network.Network
+	rule    *network.Rule
+	library *stdlib.Library
+	place   func(engine.Position) string
+	tests   [][]test // for each source, the parts of its filter that look at the event alone
+	env     eval.Env
 
 	sessions map[string]*session
 	firing   *Episode // to which the notes of a firing belong
 	made     int
+	resumed  []string // what is to be said of each time that it went on from a stored state
 
 	// These hold the events of one run of the engine.
 	noted   map[eventID]*Event
@@ -54,24 +56,31 @@ type session struct {
 	fired     int64                     // when its trigger's window last did
 	condition *Episode                  // while it is true
 	unknown   bool                      // the condition's last test could not tell
+	carried   []*Episode                // those that were under way before a deploy, until the engine has said which still are
 }
 
 // NewListener returns a listener that has heard nothing. Place names the row at a position.
 func NewListener(net *network.Network, library *stdlib.Library, q Question, place func(engine.Position) string) *Listener {
 	l := &Listener{
-		Question: q, net: net, rule: net.Rules[q.Rule], place: place,
+		Question: q, library: library, place: place,
 		sessions: map[string]*session{}, noted: map[eventID]*Event{}, emitted: map[*value.Value]string{},
 	}
-	l.selection = selection{at: q.At, offered: map[int]int{}, taken: map[int]int{}}
-	compiler := eval.NewCompiler(net.Program, library)
-	for _, source := range net.Plans[q.Rule].Sources {
+	l.selection = selection{at: q.At, offered: map[string]int{}, taken: map[string]int{}}
+	l.turnTo(net, q.Rule)
+	return l
+}
+
+// turnTo makes a rule of a program the one that is listened to.
+func (l *Listener) turnTo(net *network.Network, rule int) {
+	l.net, l.Rule, l.rule, l.tests = net, rule, net.Rules[rule], nil
+	compiler := eval.NewCompiler(net.Program, l.library)
+	for _, source := range net.Plans[rule].Sources {
 		var tests []test
 		for _, expr := range net.Alphas[source.Alpha].Tests {
 			tests = append(tests, test{expr, compiler.Test(expr)})
 		}
 		l.tests = append(l.tests, tests)
 	}
-	return l
 }
 
 // Reads reports whether the rule names a type, so that the listener wants all events of it, whole.
@@ -98,6 +107,8 @@ func (l *Listener) Hear(n engine.Note) {
 	switch s := l.session(n.Key); n.Kind {
 	case engine.Entered:
 		l.enter(s, n)
+	case engine.Held:
+		l.hearHeld(s, n)
 	case engine.BecameTrue, engine.BecameFalse, engine.Unknown:
 		l.hearCondition(s, n)
 	case engine.Refused, engine.Throttled, engine.Acted:

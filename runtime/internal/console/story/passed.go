@@ -42,7 +42,7 @@ func (l *Listener) account(e *engine.Event) {
 		}
 		if reasons == nil {
 			key = own
-			l.offered[e.Type]++
+			l.offered[l.net.Types[e.Type].Name]++
 		}
 		if reasons = append(reasons, ""); !wanted && l.hasRoom(Passed) {
 			reasons[len(reasons)-1] = l.whyNot(i, e, own)
@@ -51,7 +51,7 @@ func (l *Listener) account(e *engine.Event) {
 	switch {
 	case reasons == nil:
 	case wanted:
-		l.taken[e.Type]++
+		l.taken[l.net.Types[e.Type].Name]++
 	case !l.hasRoom(Passed):
 		l.outcomes[Passed]++
 	default:

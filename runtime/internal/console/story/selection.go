@@ -19,7 +19,7 @@ type selection struct {
 	outcomes, shown   [Passed + 1]int
 	leftOut           int
 	results, unknowns int
-	offered, taken    map[int]int // events, by type
+	offered, taken    map[string]int // events, by their type's name
 	otherKeys         []string
 }
 
@@ -66,7 +66,7 @@ func (l *Listener) Story(stopped int64) *Story {
 	for _, key := range slices.Sorted(maps.Keys(l.sessions)) {
 		l.finish(l.sessions[key], stopped)
 	}
-	story := &Story{Rule: l.rule.Name, Summary: l.summary()}
+	story := &Story{Rule: l.rule.Name, Summary: append(l.summary(), l.resumed...)}
 	if l.at != nil && len(l.kept) == 0 && (l.before != nil || l.after != nil) {
 		story.Summary = append(story.Summary, "nothing was under way at "+timeText(*l.at)+", so the nearest is shown")
 		l.kept = slices.DeleteFunc([]*Episode{l.before, l.after}, func(e *Episode) bool { return e == nil })
@@ -105,7 +105,11 @@ func (l *Listener) finish(s *session, stopped int64) {
 	if len(events) > 0 {
 		e := l.begin(s, "window", events[0].Time)
 		e.addEvents(l.label(0), events)
-		e.say(stopped, "the clock stopped before %s closed; --until done runs it on", spell.Over(l.net.Program, l.rule.Sources[0]))
+		cure := "; --until done runs it on"
+		if l.resumed != nil {
+			cure = ""
+		}
+		e.say(stopped, "the clock stopped before %s closed%s", spell.Over(l.net.Program, l.rule.Sources[0]), cure)
 		l.keep(e)
 	}
 }
@@ -116,8 +120,8 @@ func (l *Listener) summary() []string {
 	for _, source := range l.rule.Sources {
 		if !slices.Contains(types, source.Type) {
 			types = append(types, source.Type)
-			lines = append(lines, fmt.Sprintf("%s: %s, of which the rule had a use for %d",
-				l.net.Types[source.Type].Name, plural(l.offered[source.Type], "event"), l.taken[source.Type]))
+			name := l.net.Types[source.Type].Name
+			lines = append(lines, fmt.Sprintf("%s: %s, of which the rule had a use for %d", name, plural(l.offered[name], "event"), l.taken[name]))
 		}
 	}
 	var outcomes []string

@@ -90,6 +90,7 @@ const (
 	Spent
 	Capped
 	Brief
+	Reset
 	Waiting
 	Passed
 )
@@ -98,7 +99,7 @@ var outcomeWords = [...]string{
 	Fired: "fired", TimedOut: "ran `timeout`", Refused: "refused by `where`", Throttled: "throttled",
 	Guarded: "ended by `no` or `unless`", Broken: "broken off by the next event", Expired: "ran out of time",
 	Unmet: "ended by `while` or `until`", Spent: "lost an event to another match", Capped: "stopped by the cap on attempts", Brief: "did not last",
-	Waiting: "still waiting", Passed: "passed over",
+	Reset: "reset by a deploy", Waiting: "still waiting", Passed: "passed over",
 }
 
 func (o Outcome) String() string { return outcomeWords[o] }

@@ -1,6 +1,7 @@
 package story
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"sort"
@@ -72,7 +73,7 @@ func (l *Listener) tellWindows(e *Episode, s *session, n engine.Note, full bool)
 			events = l.session(nil).windows[span.Source]
 		}
 		end := after(events, span.To)
-		events = events[max(0, end-span.Count):end]
+		events, unheard := events[max(0, end-span.Count):end], max(0, span.Count-end)
 		if source.Window.Kind == network.Prior {
 			events = slices.DeleteFunc(slices.Clone(events), func(event *Event) bool { return l.inTrigger(e, s, n, event) })
 		}
@@ -82,7 +83,10 @@ func (l *Listener) tellWindows(e *Episode, s *session, n engine.Note, full bool)
 		if full {
 			e.addEvents(l.label(span.Source), events)
 		}
-		text := l.sourceName(span.Source) + " over " + spell.Over(l.net.Program, source) + " holds " + plural(len(events), "event")
+		text := l.sourceName(span.Source) + " over " + spell.Over(l.net.Program, source) + " holds " + plural(len(events)+unheard, "event")
+		if unheard > 0 {
+			text += fmt.Sprintf(" (%d from before this story)", unheard)
+		}
 		if tests := l.spellOuter(l.net.Plans[l.Rule].Sources[span.Source]); len(tests) > 0 && len(events) > 0 {
 			text += ", of which only those count for which " + strings.Join(tests, " and ")
 		}

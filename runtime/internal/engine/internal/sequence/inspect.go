@@ -10,18 +10,23 @@ import (
 
 // Inspect describes a session's attempts, oldest first. The session is then good only for clearing.
 func (m *Matcher) Inspect(session row.Row, budget *inspect.Budget) (attempts []inspect.Attempt, omitted int) {
+	live := m.liveByAge(session)
+	for i := range inspect.Ends(len(live), budget.Take(len(live))) {
+		attempts = append(attempts, m.inspect(live[i], budget))
+	}
+	return attempts, len(live) - len(attempts)
+}
+
+// liveByAge opens a session, and returns its attempts that have not ended, oldest first.
+func (m *Matcher) liveByAge(session row.Row) (live []attempt) {
 	m.open(session)
-	var live []attempt
 	for a := range m.count() {
 		if !m.ended(a) {
 			live = append(live, a)
 		}
 	}
 	slices.SortFunc(live, m.byAge)
-	for i := range inspect.Ends(len(live), budget.Take(len(live))) {
-		attempts = append(attempts, m.inspect(live[i], budget))
-	}
-	return attempts, len(live) - len(attempts)
+	return live
 }
 
 func (m *Matcher) inspect(a attempt, budget *inspect.Budget) inspect.Attempt {

@@ -1,5 +1,11 @@
 package sequence
 
+import (
+	"iter"
+
+	"cep/runtime/internal/engine/internal/row"
+)
+
 // A Step is one thing that happened to an attempt.
 type Step struct {
 	Change   Change
@@ -69,4 +75,27 @@ func (m *Matcher) observeInstant(source int) {
 	id := ID{Serial: m.input.Serial}
 	m.Observe(Step{Change: Took, Attempt: id, Source: source, Deadline: m.env.Now})
 	m.Observe(Step{Change: Matched, Attempt: id, Source: -1, Deadline: m.env.Now})
+}
+
+// A Held is an attempt that is under way.
+type Held struct {
+	Step
+	Start int64
+	Taken []int // how many events each source has
+}
+
+// Held yields a session's attempts, oldest first.
+func (m *Matcher) Held(session row.Row) iter.Seq[Held] {
+	return func(yield func(Held) bool) {
+		for _, a := range m.liveByAge(session) {
+			held := Held{Step: m.describe(a, Step{}), Start: m.start(a).time, Taken: make([]int, len(m.rule.Sources))}
+			held.Awaits, _ = m.nextSources(a)
+			for _, s := range m.places {
+				held.Taken[s.index] = m.taken(a, s).all
+			}
+			if !yield(held) {
+				return
+			}
+		}
+	}
 }

@@ -1,0 +1,129 @@
+package story
+
+import (
+	"fmt"
+	"slices"
+
+	"cep/compiler/network"
+	"cep/runtime/internal/engine"
+	"cep/runtime/internal/engine/order"
+)
+
+// A server's story runs over stored states: that with which its journal starts, and that of each deploy.
+// The engine then tells what it holds. An episode goes on if something that began at its time is among that.
+
+// Resume has the story go on under a version of the program, from a time. Restore has the engine tell what it holds then.
+func (l *Listener) Resume(net *network.Network, rule, version int, at int64, restore func() error) error {
+	oldNet, before, isFirst := l.net, l.rule, l.resumed == nil
+	l.turnTo(net, rule)
+	for _, s := range l.sessions {
+		l.setAside(s, oldNet, before)
+	}
+	if err := restore(); err != nil {
+		return err
+	}
+	for _, s := range l.sessions {
+		l.endCarried(s, version, at)
+		for _, e := range s.underWay() {
+			if !isFirst {
+				e.say(at, "version %d was deployed, and it went on", version)
+			}
+		}
+	}
+	switch {
+	case at == order.Start:
+		l.resumed = append(l.resumed, fmt.Sprintf("version %d ran from the start", version))
+	case isFirst:
+		l.resumed = append(l.resumed, fmt.Sprintf("the story starts at %s, with version %d", timeText(at), version))
+	default:
+		l.resumed = append(l.resumed, fmt.Sprintf("version %d ran from %s", version, timeText(at)))
+	}
+	return nil
+}
+
+// Suspend ends all that is under way, for a version that does not have the rule.
+func (l *Listener) Suspend(version int, at int64) {
+	for _, s := range l.sessions {
+		s.carried = s.underWay()
+		l.endCarried(s, version, at)
+	}
+	clear(l.sessions)
+	l.resumed = append(l.resumed, fmt.Sprintf("version %d, from %s, did not have the rule", version, timeText(at)))
+}
+
+func (s *session) underWay() (episodes []*Episode) {
+	for _, id := range s.live() {
+		episodes = append(episodes, s.attempts[id])
+	}
+	if s.condition != nil {
+		episodes = append(episodes, s.condition)
+	}
+	return episodes
+}
+
+// setAside takes a session's episodes out, and gives its windows the numbers that they now have.
+func (l *Listener) setAside(s *session, oldNet *network.Network, before *network.Rule) {
+	s.carried, s.condition = s.underWay(), nil
+	clear(s.attempts)
+	windows, latest := s.windows, s.latest
+	s.windows, s.latest = map[int][]*Event{}, map[int]map[string]*Event{}
+	for old, events := range windows {
+		was := before.Sources[old]
+		next := slices.IndexFunc(l.rule.Sources, func(source *network.Source) bool {
+			return source.Window != nil && source.Name == was.Name && l.net.Types[source.Type].Name == oldNet.Types[was.Type].Name
+		})
+		if next >= 0 {
+			s.windows[next], s.latest[next] = events, latest[old]
+		}
+	}
+}
+
+func (l *Listener) hearHeld(s *session, n engine.Note) {
+	subject, words := "attempt", "it had begun before this story"
+	if n.Taken == nil {
+		subject, words = "condition", "it had become true before this story"
+	}
+	var e *Episode
+	if i := slices.IndexFunc(s.carried, func(e *Episode) bool { return e.Subject == subject && e.Start == n.Start }); i >= 0 {
+		e, s.carried = s.carried[i], slices.Delete(s.carried, i, i+1)
+	} else {
+		e = l.begin(s, subject, n.Start)
+		e.say(n.Start, "%s", words)
+	}
+	if n.Taken == nil {
+		s.condition = e
+	} else {
+		e.Deadline, e.counts, e.awaits, s.attempts[n.Attempt] = n.Deadline, n.Taken, n.Detail.Awaits, e
+	}
+}
+
+func (l *Listener) endCarried(s *session, version int, at int64) {
+	for _, e := range s.carried {
+		if e.say(at, "version %d was deployed, which did not keep it", version); e.Outcome == Waiting {
+			e.Outcome = Reset
+		}
+		l.keep(e)
+	}
+	s.carried = nil
+}
+
+// Forget takes a key out of the story, since it has been erased. It is still counted.
+func (l *Listener) Forget(key string, at int64) {
+	parts, isNamed := engine.KeyNamed(key, l.rule)
+	if !isNamed {
+		return
+	}
+	text := keyJSON(parts)
+	isTold := func(e *Episode) bool { return e != nil && e.key == text }
+	delete(l.sessions, text)
+	l.kept = slices.DeleteFunc(l.kept, isTold)
+	for _, nearest := range []**Episode{&l.before, &l.after} {
+		if isTold(*nearest) {
+			*nearest = nil
+		}
+	}
+	if l.Key != nil && l.asked(parts) {
+		l.resumed = append(l.resumed, "the key was forgotten at "+timeText(at)+", and nothing before that is told")
+	}
+	l.otherKeys = slices.DeleteFunc(l.otherKeys, func(other string) bool { return other == text })
+}
