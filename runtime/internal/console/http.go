@@ -1,4 +1,4 @@
-// Package console shows a cluster to its operators: as text, as a live page, and as Prometheus metrics.
+// Package console shows a cluster or a server to its operators: as text, as a live page, and as Prometheus metrics.
 package console
 
 import (
@@ -45,6 +45,10 @@ func Handler(self func() status.Node, cluster func() status.Cluster) http.Handle
 	mux.HandleFunc("GET /status.json", func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
 		_ = json.NewEncoder(w).Encode(cluster())
+	})
+	mux.HandleFunc("GET /status.txt", func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+		_ = WriteText(w, cluster())
 	})
 	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "text/html; charset=utf-8")

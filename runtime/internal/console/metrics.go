@@ -35,6 +35,9 @@ func (c collector) Collect(metrics chan<- prometheus.Metric) {
 	if n.Clock != nil {
 		out.clock(n)
 	}
+	if n.Server != nil {
+		out.server(n.Server)
+	}
 }
 
 type exporter chan<- prometheus.Metric
@@ -58,9 +61,24 @@ func (out exporter) clock(leader status.Node) {
 	if stall := clock.Stall; stall != nil {
 		out.put("clock_stalled_seconds", "How long the clock has stood while input waits.", stall.Seconds, "cause", stall.Kind)
 	}
+	for _, c := range clock.Channels {
+		out.put("channel_lateness_seconds", "How far behind the newest an event may be.", c.Lateness, "channel", c.Name)
+		out.put("channel_needed_lateness_seconds", "The lateness that would have admitted the last hour's events.", c.Needed, "channel", c.Name)
+		out.put("channel_stalled", "Whether the clock waits for steady input that has stopped.", oneIf(c.Stalled > 0), "channel", c.Name)
+	}
 	for _, input := range clock.Inputs {
 		out.put("input_backlog_entries", "Entries not yet taken in; a batch is one.", float64(input.Backlog), "partition", input.Name)
 		out.put("input_paused", "Whether intake of the partition is paused.", oneIf(input.Paused), "partition", input.Name)
+	}
+}
+
+func (out exporter) server(s *status.Server) {
+	out.put("journal_bytes", "The journal's size on disk, with the results.", float64(s.JournalBytes))
+	out.put("held_events", "Events that wait for the clock.", float64(s.HeldEvents))
+	out.put("intake_stopped", "Whether the server refuses input.", oneIf(s.Refusing != ""))
+	for _, d := range s.Destinations {
+		out.put("destination_backlog_results", "Results that the destination has yet to take or pass over.", float64(d.Backlog), "destination", d.Name)
+		out.put("destination_failing", "Whether the last try to deliver failed.", oneIf(d.Problem != ""), "destination", d.Name)
 	}
 }
 

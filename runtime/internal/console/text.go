@@ -29,7 +29,7 @@ func WriteText(w io.Writer, c status.Cluster) error {
 		figures = append(figures, []string{f.Name, f.Value})
 	}
 	writeColumns(&text, figures, 2)
-	for _, t := range []table{v.Nodes, v.Rules, v.Inputs, v.Slots} {
+	for _, t := range v.Tables {
 		if len(t.Rows) == 0 {
 			continue
 		}

@@ -1,8 +1,8 @@
 package console
 
 import (
-	"cmp"
 	"fmt"
+	"strings"
 	"time"
 
 	"cep/runtime/internal/cluster/status"
@@ -15,41 +15,22 @@ type view struct {
 	Problems    []string
 	Warnings    []string
 	Figures     []figure
-	Nodes       table
-	Slots       table
-	Inputs      table
-	Rules       table
+	Tables      []table // those that bear on it
 }
 
 // A figure is one headline.
 type figure struct{ Name, Value, Note string }
 
-type table struct {
-	Title   string
-	Columns []string
-	Words   int // how many of the columns, from the left, are not numbers
-	Rows    [][]string
-}
-
-func (t *table) add(cells ...string) {
-	for i := range cells {
-		cells[i] = cmp.Or(cells[i], none)
-	}
-	t.Rows = append(t.Rows, cells)
-}
-
 func viewOf(c status.Cluster) view {
-	return view{
-		Application: c.Application,
-		Time:        c.Time.UTC().Format(time.RFC3339),
-		Problems:    c.Problems,
-		Warnings:    c.Warnings,
-		Figures:     headlines(c),
-		Nodes:       nodeTable(c),
-		Slots:       slotTable(c),
-		Inputs:      inputTable(c),
-		Rules:       ruleTable(c),
+	v := view{Application: c.Application, Time: c.Time.UTC().Format(time.RFC3339), Problems: c.Problems, Warnings: c.Warnings}
+	if len(c.Nodes) == 1 && c.Nodes[0].Server != nil {
+		v.Figures = serverHeadlines(c, c.Nodes[0])
+		v.Tables = []table{ruleTable(c), channelTable(c), sourceTable(c), destinationTable(c.Nodes[0].Server)}
+	} else {
+		v.Figures = headlines(c)
+		v.Tables = []table{nodeTable(c), ruleTable(c), channelTable(c), inputTable(c), slotTable(c)}
 	}
+	return v
 }
 
 func headlines(c status.Cluster) []figure {
@@ -60,13 +41,19 @@ func headlines(c status.Cluster) []figure {
 	if c.Unsettled {
 		scope = " by a rough count, until each slot has one owner"
 	}
-	figures := []figure{
+	return append([]figure{
 		clockFigure(c),
 		leaderFigure(c),
 		{"Input", rate(c.Rates.Messages), count(n.Messages) + " messages in all, since these nodes started"},
 		{"Results", rate(c.Rates.Results), count(n.Results) + scope},
 		backlogFigure(c),
 		{"Direct delivery", share(n.Direct, n.Needed), "of the events that rules need"},
+	}, oddities(n)...)
+}
+
+// oddities are the counts of what did not simply take effect.
+func oddities(n status.Counts) []figure {
+	figures := []figure{
 		rejectedFigure(n),
 		{"Faults", count(n.Faults), "overflows and limits met by rules"},
 		{"Passed over", count(n.OtherTags + n.Repeats + n.MissingKeys), fmt.Sprintf("%s other tags, %s repeats, %s missing keys",
@@ -99,17 +86,21 @@ func clockFigure(c status.Cluster) figure {
 	if c.Clock == nil {
 		return figure{"Clock", "unknown", "waiting for a leader"}
 	}
-	f := figure{"Clock", "not started", "tick " + count(c.Clock.Tick)}
+	f, notes := figure{Name: "Clock", Value: "not started"}, []string(nil)
 	if t := c.Clock.Time; !t.IsZero() {
 		f.Value = t.UTC().Format(time.RFC3339)
-		f.Note = span(c.Time.Sub(t)) + " behind real time, " + f.Note
+		notes = append(notes, span(c.Time.Sub(t))+" behind real time")
+	}
+	if len(c.Slots) > 0 || c.Clock.Tick > 0 { // a server has no ticks
+		notes = append(notes, "tick "+count(c.Clock.Tick))
 	}
 	if stall := c.Clock.Stall; stall != nil {
-		f.Note += ", stalled for " + span(time.Duration(stall.Seconds*float64(time.Second)))
+		notes = append(notes, "stalled for "+span(time.Duration(stall.Seconds*float64(time.Second))))
 	}
 	if c.Clock.Waiting != "" {
-		f.Note += ", waiting for " + c.Clock.Waiting
+		notes = append(notes, "waiting for "+c.Clock.Waiting)
 	}
+	f.Note = strings.Join(notes, ", ")
 	return f
 }
 
@@ -129,59 +120,4 @@ func backlogFigure(c status.Cluster) figure {
 		entries += input.Backlog
 	}
 	return figure{"Backlog", count(entries), "entries not yet taken in"}
-}
-
-func nodeTable(c status.Cluster) table {
-	t := table{Title: "Nodes", Words: 5, Columns: []string{
-		"Node", "State", "Zone", "Address", "Release", "Up", "Slots", "Standby", "Input", "Results", "Memory",
-	}}
-	for _, n := range c.Nodes {
-		state, bytes := "ready", n.HeldBytes
-		if n.NotReady != "" {
-			state = "not ready"
-		}
-		if n.Name == c.Leader {
-			state += ", leader"
-		}
-		for _, rule := range n.Rules {
-			bytes += rule.Bytes
-		}
-		t.add(n.Name, state, n.Zone, n.Address, n.Release, span(n.Time.Sub(n.Started)),
-			count(int64(len(n.Owns))), count(int64(len(n.StandsBy))), rate(n.Rates.Messages), rate(n.Rates.Results), size(bytes))
-	}
-	for _, n := range c.Silent {
-		t.add(n.Name, "silent for "+span(c.Time.Sub(n.Time)), n.Zone, n.Address, n.Release, "", "", "", "", "", "")
-	}
-	return t
-}
-
-func slotTable(c status.Cluster) table {
-	t := table{Title: "Slots", Words: 3, Columns: []string{"Slot", "Owner", "Standby"}}
-	for _, slot := range c.Slots {
-		t.add(slot.String(), slot.Owner, slot.Standby)
-	}
-	return t
-}
-
-func inputTable(c status.Cluster) table {
-	t := table{Title: "Input", Words: 2, Columns: []string{"Partition", "Intake", "Backlog"}}
-	if c.Clock == nil {
-		return t
-	}
-	for _, input := range c.Clock.Inputs {
-		intake := "open"
-		if input.Paused {
-			intake = "paused"
-		}
-		t.add(input.Name, intake, count(input.Backlog))
-	}
-	return t
-}
-
-func ruleTable(c status.Cluster) table {
-	t := table{Title: "Rules", Words: 1, Columns: []string{"Rule", "Firings", "Sessions", "Waiting", "On disk", "Memory"}}
-	for _, r := range c.Rules {
-		t.add(r.Name, count(r.Firings), count(r.Sessions), count(r.Waiting), count(r.Spilled), size(r.Bytes))
-	}
-	return t
 }

@@ -34,7 +34,8 @@ type Node struct {
 
 	Owns     []SlotID `json:"owns,omitempty"`
 	StandsBy []SlotID `json:"stands_by,omitempty"`
-	Clock    *Clock   `json:"clock,omitempty"` // only the leader has it
+	Clock    *Clock   `json:"clock,omitempty"`  // only the leader has it
+	Server   *Server  `json:"server,omitempty"` // only `cep serve` has it
 
 	Lateness []Lateness `json:"lateness,omitempty"` // of the channels on which it has seen disorder
 

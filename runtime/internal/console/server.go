@@ -1,0 +1,42 @@
+package console
+
+import (
+	"fmt"
+	"time"
+
+	"cep/runtime/internal/cluster/status"
+)
+
+func serverHeadlines(c status.Cluster, n status.Node) []figure {
+	journal := figure{Name: "Journal", Value: size(n.Server.JournalBytes)}
+	if from := n.Server.JournalFrom; !from.IsZero() {
+		journal.Note = "with the input since " + from.UTC().Format(time.RFC3339)
+	}
+	return append([]figure{
+		clockFigure(c),
+		{"Rules", fmt.Sprint("version ", c.Clock.Version), fmt.Sprintf("cep %s, up for %s", n.Release, span(n.Time.Sub(n.Started)))},
+		{"Input", rate(c.Rates.Messages), count(c.Counts.Messages) + " rows in all"},
+		{"Results", rate(c.Rates.Results), count(c.Counts.Results) + " in all"},
+		{"Waiting", count(n.Server.HeldEvents), "events that the clock has not reached"},
+		journal,
+	}, oddities(c.Counts)...)
+}
+
+// sourceTable is the table of inputs, whose backlog is in the unit of each source.
+func sourceTable(c status.Cluster) table {
+	t := inputTable(c)
+	t.Title, t.Columns[0] = "Sources", "Source"
+	return t
+}
+
+func destinationTable(s *status.Server) table {
+	t := table{Title: "Destinations", Words: 2, Columns: []string{"Destination", "State", "Delivered", "Backlog"}}
+	for _, d := range s.Destinations {
+		state := "ok"
+		if d.Problem != "" {
+			state = "failing"
+		}
+		t.add(d.Name, state, count(int64(d.Delivered)), count(d.Backlog))
+	}
+	return t
+}
