@@ -1,0 +1,144 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"cep/runtime/internal/engine"
+	"cep/runtime/internal/engine/order"
+	"cep/runtime/internal/engine/workers"
+	"cep/runtime/internal/live/driver"
+	"cep/runtime/internal/live/journal"
+)
+
+// The journal is the past, and a second driver can go through it again while the server runs: under the programs that
+// really ran, to tell why (why.go), or under another, to try that out (backtest.go) or to warm it up (warm.go).
+
+// A moment is where the loop once stood. All that it had done by then is on disk.
+type moment struct {
+	number  uint64
+	clock   order.Mark
+	program *engine.Program
+}
+
+// settle returns the present. It is for the loop's goroutine.
+func (s *Server) settle() (moment, error) {
+	d, stored := s.loop.Driver, make(chan struct{})
+	s.recorder.whenStored(func() { close(stored) })
+	if err := s.recorder.flush(); err != nil {
+		return moment{}, err
+	}
+	select {
+	case <-stored:
+		return moment{s.recorder.number, d.Clock(), d.Program}, nil
+	case <-s.committer.ended:
+		return moment{}, driver.ErrStopped
+	}
+}
+
+// present is settle for any other goroutine.
+func (s *Server) present(ctx context.Context) (now moment, err error) {
+	err = s.loop.Do(ctx, func() (err error) {
+		now, err = s.settle()
+		return err
+	})
+	return now, err
+}
+
+// withPast calls a function with the journal up to the present. One runs at a time, since each may take as much memory
+// as the server itself.
+func (s *Server) withPast(ctx context.Context, do func(past *journal.Snapshot, now moment) error) error {
+	select {
+	case s.replaying <- struct{}{}:
+		defer func() { <-s.replaying }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	now, err := s.present(ctx)
+	if err != nil {
+		return err
+	}
+	return s.withSnapshot(func(past *journal.Snapshot) error { return do(past, now) })
+}
+
+func (s *Server) withSnapshot(do func(*journal.Snapshot) error) error {
+	past, err := s.journal.Snapshot()
+	if err != nil {
+		return err
+	}
+	defer past.Close()
+	return do(past)
+}
+
+// A replay is a driver that goes through the journal on one thread.
+type replay struct {
+	*driver.Driver
+	number  uint64 // of the last entry or checkpoint that it has had
+	skipped int64  // pieces of channels that its program does not read
+}
+
+// replayFrom returns a replay that stands at a full checkpoint. The options need only say whom to tell.
+func (s *Server) replayFrom(ctx context.Context, past *journal.Snapshot, base journal.Checkpoint, o driver.Options) (*replay, error) {
+	o.Pool, o.Disk, o.Memory = workers.New(1, 0), s.disk, s.options.Memory
+	d, err := driver.Recover(func(visit func([]byte) error) error {
+		return past.Records(base.Number, base.Number, func(record []byte) error { return cmp.Or(ctx.Err(), visit(record)) })
+	}, o)
+	return &replay{Driver: d, number: base.Number}, err
+}
+
+// replayAs returns a replay that stands where the journal starts, with what a program keeps of the state of that time.
+func (s *Server) replayAs(ctx context.Context, past *journal.Snapshot, program *engine.Program, reset []string, o driver.Options) (*replay, error) {
+	checkpoints, err := past.Checkpoints()
+	if err != nil {
+		return nil, err
+	}
+	r, err := s.replayFrom(ctx, past, checkpoints[0], o)
+	if err != nil {
+		return nil, err
+	}
+	first := r.Driver
+	defer first.Close()
+	reset = slices.DeleteFunc(slices.Clone(reset), func(name string) bool { return !program.Owns(name) })
+	edit, err := engine.NewEdit(first.Program, program, engine.EditOptions{Reset: reset})
+	if err != nil {
+		return nil, err
+	}
+	r.Driver, err = first.Switch(edit)
+	return r, err
+}
+
+// run applies the entries up to a number. If seen is set, it is told of each afterwards.
+func (r *replay) run(ctx context.Context, past *journal.Snapshot, through uint64, seen func(*driver.Entry)) error {
+	from := r.number + 1
+	r.number = through
+	return past.Entries(from, through, func(stored journal.Entry) error {
+		e, err := driver.DecodeEntry(stored.Data)
+		if err != nil {
+			return errors.Join(journal.ErrDamaged, err)
+		}
+		receipts, err := r.Apply(e)
+		for i, receipt := range receipts {
+			if receipt.Err != nil && len(e.Pieces[i].Rows) > 0 {
+				r.skipped++
+			}
+		}
+		if seen != nil {
+			seen(e)
+		}
+		return cmp.Or(err, ctx.Err())
+	})
+}
+
+// runTo applies the entries up to a moment. Its clock does not pass the server's of then, whatever its own lateness.
+func (r *replay) runTo(ctx context.Context, past *journal.Snapshot, m moment) error {
+	r.Ceiling = m.clock
+	return r.run(ctx, past, m.number, nil)
+}
+
+// stopAt brings the clock of a replay that has run to a moment to just where the server's was.
+func (r *replay) stopAt(m moment) error {
+	_, err := r.Apply(&driver.Entry{Kind: driver.Step, To: m.clock})
+	return err
+}

@@ -1,0 +1,66 @@
+package server
+
+import (
+	"context"
+	"slices"
+
+	"cep/runtime/internal/engine"
+	"cep/runtime/internal/live/driver"
+	"cep/runtime/internal/live/journal"
+)
+
+// A Witness is told what the rules really did, as far back as the journal goes.
+type Witness interface {
+	// Resume is given the driver of each version in turn, before that runs. It may have it tell what it holds.
+	Resume(*driver.Driver) error
+	Hear(engine.Note)
+	// Ran is given the events whose notes it has just heard.
+	Ran(engine.Batch)
+	Forgot(key string, at int64)
+}
+
+// Retell goes through the journal again for a witness, and returns the clock at its end.
+// Each version starts from the state that its deploy stored, so what was reset or warmed is as it really was.
+func (s *Server) Retell(ctx context.Context, w Witness) (clock int64, err error) {
+	err = s.withPast(ctx, func(past *journal.Snapshot, now moment) error {
+		checkpoints, err := past.Checkpoints()
+		if err != nil {
+			return err
+		}
+		first := checkpoints[0]
+		bases := slices.DeleteFunc(checkpoints, func(c journal.Checkpoint) bool {
+			return c != first && (c.Kind != journal.Switch || c.Number > now.number)
+		})
+		for i, base := range bases {
+			through := now.number
+			if i+1 < len(bases) {
+				through = bases[i+1].Number
+			}
+			if clock, err = s.retellVersion(ctx, past, base, through, w); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	return clock, err
+}
+
+func (s *Server) retellVersion(ctx context.Context, past *journal.Snapshot, base journal.Checkpoint, through uint64, w Witness) (clock int64, err error) {
+	r, err := s.replayFrom(ctx, past, base, driver.Options{Trace: w.Hear, Output: func(_ *driver.Driver, ran engine.Batch, _ *engine.Output) error {
+		w.Ran(ran)
+		return nil
+	}})
+	if err != nil {
+		return 0, err
+	}
+	defer r.Close()
+	if err := w.Resume(r.Driver); err != nil {
+		return 0, err
+	}
+	err = r.run(ctx, past, through, func(e *driver.Entry) {
+		if e.Kind == driver.Forget {
+			w.Forgot(e.Key, r.Clock().Time)
+		}
+	})
+	return r.Clock().Time, err
+}
