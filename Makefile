@@ -2,7 +2,7 @@ PKG ?= ./...
 BENCH ?= .
 GOLANGCI_LINT ?= golangci-lint
 
-.PHONY: test race compat lint pulsar demo bench bench-files bench-cluster dist
+.PHONY: test race compat lint pulsar kafka demo bench bench-files bench-cluster dist
 
 # Tests and the linter leave out cmd/cep/default.pgo, with which every package is compiled a second time.
 
@@ -33,6 +33,10 @@ lint:
 # Runs a broker on pulsar://localhost:6650 until Ctrl-C. Its data stays in .pulsar.
 pulsar:
 	pulsar/start .pulsar
+
+# Runs a broker on kafka://localhost:9092 until Ctrl-C. Its data stays in .kafka.
+kafka:
+	kafka/start .kafka
 
 # Runs three nodes and a broker on loopback, with made-up traffic, until Ctrl-C.
 demo:

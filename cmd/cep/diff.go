@@ -23,19 +23,21 @@ import (
 const maxCompared = 1_000_000
 
 type diffCmd struct {
-	Old string `arg:"" help:"The program as it was: a .cep file, a folder, FOLDER/... or a .cepx file."`
-	New string `arg:"" help:"The program as it is to be."`
+	Old string `arg:"" help:"The program as it was: a .cep file, a folder, FOLDER/... or a .cepx file. With --server, the new one."`
+	New string `arg:"" optional:"" help:"The program as it is to be."`
 	program.Flags
 	SetNew []string `sep:"none" placeholder:"NAME=VALUE" help:"Like --set, which is for both programs, but for the new one alone."`
 	ruleFlag
 	fileFlags
 	JSON bool `help:"Print a line of JSON for each result that differs, in place of the counts."`
+	serverFlags
 }
 
 func (diffCmd) Example() string {
 	return `cep diff logins.cep stricter.cep logins.jsonl
 cep diff deployed.cepx rules/... auth.log --rule 'ssh_*' --json
-cep diff logins.cep logins.cep logins.jsonl --set-new limit=3`
+cep diff logins.cep logins.cep logins.jsonl --set-new limit=3
+cep diff stricter.cep --server 127.0.0.1:7070`
 }
 
 // A side is one of the two programs, and its run.
@@ -43,10 +45,17 @@ type side struct {
 	net     *network.Network
 	options replay.Options
 	results cli.Spool
-	summary *replay.Summary
+
+	lines    []string // of its summary
+	findings bool
 }
 
 func (c *diffCmd) Run(ctx context.Context, streams cli.Streams) error {
+	if c.Server != "" || c.New == "" && c.serverAddress() != "" {
+		return c.backtest(ctx, streams)
+	} else if c.New == "" {
+		return cli.Usagef("expected the new program too, or --server URL")
+	}
 	var before, after side
 	picked, err := c.compile(&before, &after, streams)
 	if err != nil {
@@ -157,14 +166,21 @@ func (c *diffCmd) runBoth(ctx context.Context, before, after *side, streams cli.
 		}
 		return false
 	})
-	after.summary, err = replay.Run(ctx, after.net, after.options)
-	if err := cmp.Or(err, closeRejected()); err != nil {
+	if err := cmp.Or(after.run(ctx), closeRejected()); err != nil {
 		return err
 	}
-	if before.summary, err = replay.Run(ctx, before.net, before.options); err != nil {
+	if err := before.run(ctx); err != nil {
 		return fmt.Errorf("the old program: %w", err)
 	}
 	return nil
+}
+
+func (s *side) run(ctx context.Context) error {
+	summary, err := replay.Run(ctx, s.net, s.options)
+	if err == nil {
+		s.lines, s.findings = summary.Lines(), summary.Findings()
+	}
+	return err
 }
 
 func (c *diffCmd) conclude(ctx context.Context, before, after *side, picked program.Picked, streams cli.Streams) error {
@@ -181,8 +197,8 @@ func (c *diffCmd) conclude(ctx context.Context, before, after *side, picked prog
 	if err != nil {
 		return blameRun(err)
 	}
-	fmt.Fprint(streams.Err, summaries(before.summary.Lines(), after.summary.Lines()))
-	if comparison.Differs() || before.summary.Findings() || after.summary.Findings() {
+	fmt.Fprint(streams.Err, summaries(before.lines, after.lines))
+	if comparison.Differs() || before.findings || after.findings {
 		return cli.ErrFindings
 	}
 	return nil

@@ -91,3 +91,11 @@ func (f *clusterFlags) refuseServer(command string) error {
 
 // isGiven reports whether a flag has its value from the command line, and not from its variable.
 func isGiven(value, variable string) bool { return value != "" && value != os.Getenv(variable) }
+
+// refuseForServer is for a command that is to read a server's journal in place of files.
+func (f *fileFlags) refuseForServer() error {
+	if len(f.Files) > 0 || f.Sort || f.Until.Given() || f.Year != 0 || f.Rejected != "" {
+		return cli.Usagef("a server's journal is the input, so leave out files, --sort, --until, --year and --rejected")
+	}
+	return nil
+}

@@ -106,7 +106,7 @@ func run(ctx context.Context, program *network.Network, o Options) error {
 		Silence: watermark.Silence{Idle: int64(o.Idle), Stalls: o.Stalls}, Lateness: o.Lateness, MaxAhead: o.MaxAhead,
 		Restore: o.Restore, Edits: statefile.Edits(o.Edits), Lose: o.Lose, Reload: o.Reload, Recompile: o.Recompile,
 		Journal: journal.Options{Keep: o.Keep, KeepSize: o.KeepSize},
-		Threads: o.Threads, Memory: o.Memory, Log: o.Log,
+		Threads: o.Threads, Memory: o.Memory, Release: o.Release, Log: o.Log,
 	})
 	if err != nil {
 		listener.Close()

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
+	"cep/internal/escape"
 	"cep/runtime/internal/cluster/status"
 )
 
@@ -14,12 +14,12 @@ import (
 func WriteText(w io.Writer, c status.Cluster) error {
 	v := viewOf(c)
 	var text strings.Builder
-	fmt.Fprintf(&text, "Application %s at %s\n", printable(v.Application), v.Time)
+	fmt.Fprintf(&text, "Application %s at %s\n", escape.Line(v.Application), v.Time)
 	for _, problem := range v.Problems {
-		fmt.Fprintf(&text, "problem: %s\n", printable(problem))
+		fmt.Fprintf(&text, "problem: %s\n", escape.Line(problem))
 	}
 	for _, warning := range v.Warnings {
-		fmt.Fprintf(&text, "warning: %s\n", printable(warning))
+		fmt.Fprintf(&text, "warning: %s\n", escape.Line(warning))
 	}
 	var figures [][]string
 	for _, f := range v.Figures {
@@ -62,18 +62,8 @@ func writeColumns(text *strings.Builder, rows [][]string, words int) {
 			if i < words {
 				width = -width
 			}
-			line += fmt.Sprintf("%*s  ", width, printable(cell))
+			line += fmt.Sprintf("%*s  ", width, escape.Line(cell))
 		}
 		text.WriteString(strings.TrimRight(line, " ") + "\n")
 	}
-}
-
-// printable keeps text that came from elsewhere from moving the cursor or forging a line.
-func printable(s string) string {
-	return strings.Map(func(r rune) rune {
-		if !unicode.IsPrint(r) {
-			return unicode.ReplacementChar
-		}
-		return r
-	}, s)
 }

@@ -73,14 +73,21 @@ func readDeployment(c *call) (d server.Deployment, err error) {
 	if err := q.check("reset", "lose", "from", "warm", "dry_run"); err != nil {
 		return d, err
 	}
+	d.Program, err = c.program()
+	return d, err
+}
+
+// program returns the one that is the request's body.
+func (c *call) program() (*network.Network, error) {
 	file, err := c.body(maxCommand)
 	if err != nil {
-		return d, err
+		return nil, err
 	}
-	if d.Program, err = compiler.Load(file); err != nil {
-		return d, failf(http.StatusBadRequest, "the body must be a .cepx file, as `cepc build` writes: %w", err)
+	net, err := compiler.Load(file)
+	if err != nil {
+		return nil, failf(http.StatusBadRequest, "the body must be a .cepx file, as `cepc compile` writes: %w", err)
 	}
-	return d, nil
+	return net, nil
 }
 
 func getState(c *call) error {

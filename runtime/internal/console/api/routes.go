@@ -23,6 +23,8 @@ var routes = []route{
 	{"GET", "/v1/rejected", owner, getRejected},
 
 	{"GET", "/v1/state", owner, getState},
+	{"GET", "/v1/why", owner, getWhy},
+	{"POST", "/v1/diff", owner, postDiff},
 	{"GET", "/v1/program", owner, getProgram},
 	{"POST", "/v1/deploy", owner, postDeploy},
 	{"POST", "/v1/forget", owner, postForget},
@@ -38,4 +40,5 @@ var routes = []route{
 	{"GET", "/page.js", owner, getConsole},
 	{"GET", "/metrics", owner, getConsole},
 	{"GET", "/status.json", owner, getConsole},
+	{"GET", "/status.txt", owner, getConsole},
 }

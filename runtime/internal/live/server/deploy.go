@@ -67,14 +67,23 @@ func (s *Server) Deploy(ctx context.Context, d Deployment) (done Deployed, err e
 	if err != nil || d.DryRun || done.Version == done.From {
 		return done, err
 	}
-	err = s.withoutSources(func() error {
-		return s.settle(ctx, func() error {
-			if err := review(); err != nil || done.Version == done.From {
-				return err
-			}
-			return s.switchTo(ctx, d, &done)
+	deploy := func(past *replay) error {
+		return s.withoutSources(func() error {
+			return s.settle(ctx, func() error {
+				if err := review(); err != nil || done.Version == done.From {
+					return err
+				}
+				return s.switchTo(ctx, d, done.Edit, past)
+			})
 		})
-	})
+	}
+	if d.Warm {
+		var notes []string
+		notes, err = s.warmUp(ctx, next, d.Reset, deploy)
+		done.Notes = notes
+	} else {
+		err = deploy(nil)
+	}
 	if err == nil && done.Version != done.From {
 		s.admin.reload.Store(nil)
 		s.logDeploy(d, done)
@@ -140,15 +149,15 @@ func (s *Server) checkChannels(net *network.Network) error {
 }
 
 // switchTo puts the next driver in place of the one that runs. It is for the loop's goroutine, while no source is followed.
-// The checkpoint counts only once it is whole, so a crash leaves the old program or the new.
-func (s *Server) switchTo(ctx context.Context, d Deployment, done *Deployed) error {
+// If there is a past, it is warmed from that. The checkpoint counts only once it is whole, so a crash leaves the old program or the new.
+func (s *Server) switchTo(ctx context.Context, d Deployment, edit *engine.Edit, past *replay) error {
 	old := s.loop.Driver
-	next, err := old.Switch(done.Edit)
+	next, err := old.Switch(edit)
 	if err != nil {
 		return err
 	}
-	if d.Warm {
-		if done.Notes, err = s.warm(ctx, next, done.Edit); err != nil {
+	if past != nil {
+		if err := s.warm(ctx, past, edit, next); err != nil {
 			next.Close()
 			return err
 		}

@@ -16,35 +16,25 @@ import (
 // The journal is the past, and a second driver can go through it again while the server runs: under the programs that
 // really ran, to tell why (why.go), or under another, to try that out (backtest.go) or to warm it up (warm.go).
 
-// A moment is where the loop once stood. All that it had done by then is on disk.
+// A moment is where the loop once stood.
 type moment struct {
 	number  uint64
 	clock   order.Mark
 	program *engine.Program
 }
 
-// settle returns the present. It is for the loop's goroutine.
-func (s *Server) settle() (moment, error) {
-	d, stored := s.loop.Driver, make(chan struct{})
-	s.recorder.whenStored(func() { close(stored) })
-	if err := s.recorder.flush(); err != nil {
-		return moment{}, err
-	}
-	select {
-	case <-stored:
-		return moment{s.recorder.number, d.Clock(), d.Program}, nil
-	case <-s.committer.ended:
-		return moment{}, driver.ErrStopped
-	}
-}
-
-// present is settle for any other goroutine.
+// present returns where the loop stands, once that is on disk.
 func (s *Server) present(ctx context.Context) (now moment, err error) {
-	err = s.loop.Do(ctx, func() (err error) {
-		now, err = s.settle()
-		return err
+	err = s.settle(ctx, func() error {
+		now = s.moment()
+		return nil
 	})
 	return now, err
+}
+
+// moment is for the loop's goroutine.
+func (s *Server) moment() moment {
+	return moment{s.recorder.number, s.loop.Driver.Clock(), s.loop.Driver.Program}
 }
 
 // withPast calls a function with the journal up to the present. One runs at a time, since each may take as much memory
@@ -90,11 +80,7 @@ func (s *Server) replayFrom(ctx context.Context, past *journal.Snapshot, base jo
 
 // replayAs returns a replay that stands where the journal starts, with what a program keeps of the state of that time.
 func (s *Server) replayAs(ctx context.Context, past *journal.Snapshot, program *engine.Program, reset []string, o driver.Options) (*replay, error) {
-	checkpoints, err := past.Checkpoints()
-	if err != nil {
-		return nil, err
-	}
-	r, err := s.replayFrom(ctx, past, checkpoints[0], o)
+	r, err := s.replayFrom(ctx, past, past.Checkpoints()[0], o)
 	if err != nil {
 		return nil, err
 	}

@@ -15,6 +15,7 @@ import (
 	"os"
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"cep/compiler/network"
@@ -45,8 +46,9 @@ type Options struct {
 	Reload    <-chan os.Signal
 	Recompile func() (*network.Network, error) // for each reload
 
-	Threads int   // 0 is one for each core
-	Memory  int64 // 0 is 1 GiB
+	Threads int    // 0 is one for each core
+	Memory  int64  // 0 is 1 GiB
+	Release string // of cep, for the status
 	Log     *slog.Logger
 	Now     func() time.Time // nil is the machine's clock
 }
@@ -69,9 +71,11 @@ type Server struct {
 	followers []*follower
 	outboxes  []*deliver.Outbox
 
-	reading reading
-	admin   admin
-	intake  live.Condition // why it is stopped
+	reading   reading
+	admin     admin
+	replaying chan struct{}                 // holds a token while a driver goes through the past
+	seen      atomic.Pointer[driver.Status] // the last that the loop has told
+	intake    live.Condition                // why it is stopped
 }
 
 // Open opens a state folder and brings it up to its last entry, or makes one for the program.
@@ -87,6 +91,7 @@ func Open(ctx context.Context, net *network.Network, o Options) (*Server, error)
 		return nil, err
 	}
 	s := &Server{options: o, journal: j, disk: store.New(o.Folder), pool: workers.New(o.Threads, 0), committer: newCommitter(j)}
+	s.replaying = make(chan struct{}, 1)
 	s.recorder, s.intake = newRecorder(s), live.Condition{Name: "intake", Log: o.Log}
 	if err := s.open(ctx, net); err != nil {
 		_ = s.Close() // the first error tells the cause
@@ -113,6 +118,7 @@ func (s *Server) open(ctx context.Context, net *network.Network) error {
 		}
 		s.outboxes = append(s.outboxes, outbox)
 	}
+	s.look()
 	return s.recorder.flush()
 }
 

@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"errors"
+	"time"
 
 	"cep/runtime/internal/engine"
 	"cep/runtime/internal/live/driver"
@@ -16,14 +17,14 @@ const (
 	maxLaps  = 20
 )
 
-var errOvertaken = errors.New("the journal was trimmed faster than --warm could read it; raise --keep-size, or deploy when there is less input")
+var errTrimmed = errors.New("the journal was trimmed faster than --warm could read it; raise --keep-size, or deploy when there is less input")
 
-// A warmer fills the parts that an edit leaves empty, in the driver that is about to take over. It is for the loop's goroutine.
-type warmer func(*engine.Edit, *driver.Driver) error
-
-// warmUp has a program go through the journal, and then calls a function that may switch to it.
-func (s *Server) warmUp(ctx context.Context, program *engine.Program, reset []string, deploy func(warmer) error) error {
-	return s.withPast(ctx, func(past *journal.Snapshot, now moment) error {
+// warmUp has a program go through the journal, and then calls a function that may switch to it. It returns what there
+// is to say of that.
+func (s *Server) warmUp(ctx context.Context, program *engine.Program, reset []string, deploy func(*replay) error) (notes []string, err error) {
+	err = s.withPast(ctx, func(past *journal.Snapshot, now moment) error {
+		from := time.Unix(0, past.Checkpoints()[0].At).UTC().Format(time.RFC3339)
+		notes = []string{"what would have started empty is filled from the input since " + from}
 		r, err := s.replayAs(ctx, past, program, reset, driver.Options{Output: func(*driver.Driver, engine.Batch, *engine.Output) error { return nil }})
 		if err != nil {
 			return err
@@ -32,7 +33,7 @@ func (s *Server) warmUp(ctx context.Context, program *engine.Program, reset []st
 		if err := r.runTo(ctx, past, now); err != nil {
 			return err
 		}
-		for lap := 0; lap < maxLaps; lap++ {
+		for range maxLaps {
 			if now, err = s.present(ctx); err != nil {
 				return err
 			}
@@ -43,27 +44,32 @@ func (s *Server) warmUp(ctx context.Context, program *engine.Program, reset []st
 				return err
 			}
 		}
-		return deploy(func(edit *engine.Edit, next *driver.Driver) error { return s.warm(ctx, r, edit, next) })
+		return deploy(r)
 	})
+	return notes, err
 }
 
 func (s *Server) catchUp(ctx context.Context, r *replay, to moment) error {
 	return s.withSnapshot(func(past *journal.Snapshot) error {
-		checkpoints, err := past.Checkpoints()
-		if err != nil {
-			return err
-		}
-		if checkpoints[0].Number > r.number+1 {
-			return errOvertaken
+		if past.Checkpoints()[0].Number > r.number+1 {
+			return errTrimmed
 		}
 		return r.runTo(ctx, past, to)
 	})
 }
 
+// warm runs the last lap, and fills the parts that an edit leaves empty in the driver that is about to take over.
+// It is for the loop's goroutine.
 func (s *Server) warm(ctx context.Context, r *replay, edit *engine.Edit, next *driver.Driver) error {
-	now, err := s.settle()
-	if err != nil {
+	now, stored := s.moment(), make(chan struct{})
+	s.recorder.whenStored(func() { close(stored) })
+	if err := s.recorder.flush(); err != nil {
 		return err
+	}
+	select {
+	case <-stored:
+	case <-s.committer.ended:
+		return driver.ErrStopped
 	}
 	if err := s.catchUp(ctx, r, now); err != nil {
 		return err

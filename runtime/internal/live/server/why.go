@@ -22,13 +22,9 @@ type Witness interface {
 // Retell goes through the journal again for a witness, and returns the clock at its end.
 // Each version starts from the state that its deploy stored, so what was reset or warmed is as it really was.
 func (s *Server) Retell(ctx context.Context, w Witness) (clock int64, err error) {
-	err = s.withPast(ctx, func(past *journal.Snapshot, now moment) error {
-		checkpoints, err := past.Checkpoints()
-		if err != nil {
-			return err
-		}
-		first := checkpoints[0]
-		bases := slices.DeleteFunc(checkpoints, func(c journal.Checkpoint) bool {
+	err = s.withPast(ctx, func(past *journal.Snapshot, now moment) (err error) {
+		first := past.Checkpoints()[0]
+		bases := slices.DeleteFunc(slices.Clone(past.Checkpoints()), func(c journal.Checkpoint) bool {
 			return c != first && (c.Kind != journal.Switch || c.Number > now.number)
 		})
 		for i, base := range bases {
