@@ -96,7 +96,7 @@ func (w *witness) Hear(n engine.Note) {
 
 func (w *witness) Ran(events engine.Batch) {
 	if w.hasRule {
-		w.listener.Ran(driver.Unpack(events))
+		w.listener.Ran(events.Unpack())
 	}
 }
 
