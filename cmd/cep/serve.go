@@ -35,6 +35,7 @@ func (c *serveCmd) Run(ctx context.Context, streams cli.Streams) error {
 		return err
 	}
 	paceCollector(int64(c.Memory), nodeGrowth)
+	go shrinkWhenIdle(ctx)
 	program, err := c.open(streams)
 	if err != nil {
 		return err

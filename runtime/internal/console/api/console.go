@@ -47,7 +47,8 @@ func (r *reporter) cluster() status.Cluster {
 			Name: name, Firings: usage.Firings, Sessions: int64(usage.Sessions), Spilled: int64(usage.Spilled), Waiting: int64(usage.Waiting), Bytes: usage.Bytes,
 		})
 	}
-	n.Problems, n.Clock.Stopped = append(n.Problems, problemsOf(&n)...), r.server.IsStopped()
+	n.Clock.Stopped = r.server.IsStopped()
+	n.Problems = append(n.Problems, problemsOf(&n)...)
 	r.measure(&n)
 	c := status.Merge(s.Program.Name, []status.Node{n}, n.Time)
 	c.Problems, c.Slots = n.Problems, []status.Slot{} // with no node's name before them
@@ -68,8 +69,11 @@ func (r *reporter) measure(n *status.Node) {
 }
 
 func problemsOf(n *status.Node) (problems []string) {
+	if n.Clock.Stopped {
+		problems = append(problems, "`cep export --stop` has stopped the server for good: start its successor with --restore, and end this one once its destinations have no backlog")
+	}
 	if n.Server.Refusing != "" {
-		problems = append(problems, "no input is taken: "+n.Server.Refusing)
+		problems = append(problems, n.Server.Refusing)
 	}
 	for _, d := range n.Server.Destinations {
 		if d.Problem != "" {

@@ -133,7 +133,7 @@ func (s *Server) beginEdited(ctx context.Context, net *network.Network) error {
 	} else if err != nil {
 		return err
 	}
-	if err := s.switchTo(ctx, d, &done); err != nil {
+	if err := s.switchTo(ctx, d, done.Edit, nil); err != nil {
 		return err
 	}
 	s.logDeploy(d, done)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 
 	"cep/runtime/internal/engine"
 	"cep/runtime/internal/engine/order"
@@ -86,8 +85,7 @@ func (s *Server) replayAs(ctx context.Context, past *journal.Snapshot, program *
 	}
 	first := r.Driver
 	defer first.Close()
-	reset = slices.DeleteFunc(slices.Clone(reset), func(name string) bool { return !program.Owns(name) })
-	edit, err := engine.NewEdit(first.Program, program, engine.EditOptions{Reset: reset})
+	edit, err := engine.NewEdit(first.Program, program, engine.EditOptions{Reset: program.Owned(reset)})
 	if err != nil {
 		return nil, err
 	}
