@@ -200,6 +200,7 @@ func (d *Driver) count(c *decode.Chunk) {
 func (d *Driver) noteTimes(a *arrival, first, last, disorder int64) {
 	in := a.input
 	a.source.disorder.Note(max(disorder, order.Add(in.Newest, -first)), a.at)
+	a.source.NoteLead(last, a.at)
 	in.Newest = max(in.Newest, min(last, a.source.Bound(a.at)))
 	d.first, d.last = min(d.first, first), max(d.last, last)
 	a.reach(order.Mark{Time: last, Turn: order.TurnOf(a.source.Channel, in.Number)})

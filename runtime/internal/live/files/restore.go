@@ -94,8 +94,9 @@ func (p *pass) restoreWith(read func() error) error {
 	if p.summary.restored = true; err == nil && file.IsEdited && file.Waiting > 0 {
 		router := p.job.program.NewRouter()
 		err = file.Read(statefile.Visitor{Event: func(e statefile.Event) error {
-			if router.Match(&e.Event); router.Fault() != "" && !e.Ran {
-				p.reportFault("the saved event of "+timeText(e.Time), strings.Clone(router.Fault()))
+			router.Match(&e.Event)
+			if cause := router.Fault(); cause != "" && !e.Ran {
+				p.reportFault("the saved event of "+timeText(e.Time), strings.Clone(cause))
 			}
 			return nil
 		}})

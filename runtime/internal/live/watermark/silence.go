@@ -66,7 +66,7 @@ func (s *Set) limitOf(in *Input, borrowed, now int64, silence Silence) Limit {
 		further = order.Mark{Time: now + 1}
 	case isUntimed:
 		further = order.Mark{Time: s.Newest, Turn: order.AllTurns}
-	case in.State == live.CaughtUp && silence.hasLasted(in.Quiet, silence.Idle, now):
+	case in.State == live.CaughtUp && silence.hasLasted(in.quietSince(silence), silence.Idle, now):
 		further = in.markAt(order.Add(borrowed, -source.Lateness))
 		if stop, until := s.stall(in, now, silence); until != 0 && stop.Before(further) {
 			further, limit.StalledUntil = stop, until
@@ -78,16 +78,21 @@ func (s *Set) limitOf(in *Input, borrowed, now int64, silence Silence) Limit {
 	return limit
 }
 
+// quietSince starts afresh when a source is back from a stall, since the backlogs of its parts do not come all at once.
+func (in *Input) quietSince(silence Silence) int64 {
+	if pulse := &in.Source.Pulse; silence.Stalls && pulse.Steady {
+		return max(in.Quiet, pulse.Since)
+	}
+	return in.Quiet
+}
+
 // stall returns where the clock stops and until when, if an idle input's source is taken to have stalled.
-// The events that had come by then may take effect: those of the other sources too, if they fell silent with it.
 func (s *Set) stall(in *Input, now int64, silence Silence) (stop order.Mark, until int64) {
 	pulse := &in.Source.Pulse
 	until = order.Add(max(pulse.Heard, in.Quiet, silence.Awake), Stall)
 	if !silence.Stalls || !pulse.IsSteady() || now-silence.Lag >= until || !silence.hasLasted(pulse.Heard, silence.Idle, now) {
 		return stop, 0
 	}
-	if s.Heard < order.Add(pulse.Heard, silence.Idle) {
-		return order.Mark{Time: order.Add(s.Newest, 1)}, until
-	}
-	return order.Mark{Time: order.Add(in.Source.Newest, 1)}, until
+	newest := order.Add(in.Source.Newest, in.Source.lead)
+	return order.Mark{Time: pulse.Stop(newest, max(newest, s.Newest), s.Heard, silence.Idle)}, until
 }

@@ -50,6 +50,17 @@ type Source struct {
 
 	Pulse  Pulse
 	Newest int64 // of its inputs
+	lead   int64 // how far its last event was ahead of its arrival, if only a little
+}
+
+// maxLead is as far ahead as a sender's clock is taken to be by mere drift.
+const maxLead = int64(time.Second)
+
+// NoteLead takes the time of the event that has just arrived, so that a stall does not keep it waiting.
+func (s *Source) NoteLead(time, now int64) {
+	if s.lead = max(0, order.Add(time, -now)); s.lead > maxLead {
+		s.lead = 0
+	}
 }
 
 // Bound returns the latest time that the source's rows can vouch for, if they arrive now.

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/iotest"
 
 	"cep/lang/value"
 	"cep/runtime/internal/testing/generate"
@@ -79,7 +80,8 @@ func (t *trial) untilText() string {
 
 // runPiece deals some rows into files, and runs them. Those of one instant and channel stay together, and so in their order.
 func (t *trial) runPiece(o replay.Options, rows []generate.Row, random *rand.Rand) (outcome, error) {
-	if t.Lateness < 0 && random.IntN(2) == 0 {
+	isPiped := random.IntN(3) == 0 // the first file is, so that all go through the live driver unless they are sorted
+	if t.Lateness < 0 && !isPiped && random.IntN(2) == 0 {
 		rows = delayed(rows, 1<<50, random) // such files are sorted whole
 	}
 	perChannel := 1 + random.IntN(2)
@@ -104,9 +106,12 @@ func (t *trial) runPiece(o replay.Options, rows []generate.Row, random *rand.Ran
 		}
 		args = append(args, generate.Channels[i/perChannel]+"="+path)
 	}
+	if isPiped {
+		args[0], o.MaxAhead = generate.Channels[0]+"=-", math.MaxInt64
+	}
 	var lines, reports strings.Builder
 	var err error
-	if o.Inputs, err = replay.Inputs(t.net, args, nil); err != nil {
+	if o.Inputs, err = replay.Inputs(t.net, args, iotest.HalfReader(strings.NewReader(texts[0]))); err != nil {
 		return outcome{}, err
 	}
 	o.Results, o.Reports = &lines, &reports

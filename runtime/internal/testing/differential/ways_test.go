@@ -160,7 +160,7 @@ var summaryCounts = regexp.MustCompile(`([0-9,]+) (fault|repeat|time|division|at
 func (t *trial) read(lines, reports string, summary *replay.Summary) (outcome, error) {
 	o, counted := outcome{lines: lines}, map[string]int64{}
 	for line := range strings.Lines(reports) {
-		if place, cause, _ := strings.Cut(line, ": "); strings.HasPrefix(place, t.folder) {
+		if place, cause, _ := strings.Cut(line, ": "); strings.HasPrefix(place, t.folder) || strings.HasPrefix(place, "stdin:") {
 			o.inputFaults++
 		} else {
 			o.addFault(place, cause)
