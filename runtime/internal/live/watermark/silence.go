@@ -65,7 +65,7 @@ func (s *Set) limitOf(in *Input, borrowed, now int64, silence Silence) Limit {
 	case isUntimed && silence.Idle > 0:
 		further = order.Mark{Time: now + 1}
 	case isUntimed:
-		further = order.Mark{Time: s.Newest, Turn: order.AllTurns}
+		further = order.Mark{Time: order.Add(s.Newest, 1)}
 	case in.State == live.CaughtUp && silence.hasLasted(in.quietSince(silence), silence.Idle, now):
 		further = in.markAt(order.Add(borrowed, -source.Lateness))
 		if stop, until := s.stall(in, now, silence); until != 0 && stop.Before(further) {
