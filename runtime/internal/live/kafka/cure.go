@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"strings"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -44,6 +45,8 @@ func explain(err error) error {
 		return fmt.Errorf("the broker refuses the connection (%w); check --kafka-tls-cert and --kafka-tls-key", op.Err)
 	}
 	switch {
+	case strings.Contains(err.Error(), "tls alert record"): // the client has no type for it
+		return errors.New("the broker speaks TLS; add --kafka-tls")
 	case errors.Is(err, kerr.SaslAuthenticationFailed):
 		return errors.New("Kafka refuses the user or the password; check --kafka-user, --kafka-password-file and --kafka-sasl")
 	case errors.Is(err, kerr.UnsupportedSaslMechanism), errors.Is(err, kerr.IllegalSaslState):

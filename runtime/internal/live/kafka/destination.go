@@ -76,7 +76,6 @@ func (d *Destination) Deliver(ctx context.Context, from live.Outbox) (err error)
 	}
 	defer w.client.Close()
 	for err = w.attempt(ctx, w.open); err == nil; {
-		from.Report(nil)
 		err = w.deliverSome(ctx)
 	}
 	if errors.Is(err, kerr.TransactionalIDAuthorizationFailed) {
@@ -127,8 +126,10 @@ func (w *writer) open(ctx context.Context) error {
 // deliverSome waits for results, and delivers them up to one that is too large, or else rejects that.
 func (w *writer) deliverSome(ctx context.Context) error {
 	after, _ := w.from.Progress()
+	// A problem has passed once a commit succeeds, or there is nothing to deliver. Opening alone proves too little.
+	idle := time.AfterFunc(tick, func() { w.from.Report(nil) })
 	results, through, err := w.from.Read(ctx, after)
-	if err != nil {
+	if idle.Stop(); err != nil {
 		return err
 	}
 	var records []*kgo.Record
@@ -151,6 +152,7 @@ func (w *writer) deliverSome(ctx context.Context) error {
 			return err
 		}
 	}
+	w.from.Report(nil)
 	return w.from.Done(through, "")
 }
 

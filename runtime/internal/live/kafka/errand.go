@@ -86,7 +86,7 @@ func (r *reader) plan(broker int32, partitions []*partition) *errand {
 	wait := longWait
 	for _, p := range partitions {
 		if r.to.IsAhead(int(p.number)) {
-			p.isCaughtUp = false
+			p.isCaughtUp, p.trouble = false, trouble{}
 		} else {
 			numbers, e.asked[p.number] = append(numbers, p.number), p.position
 		}

@@ -131,6 +131,5 @@ func (r *reader) adopt(ctx context.Context, t *topic) error {
 		piece.Name = fmt.Sprintf("%s-%d", t.name, p.number) // as Kafka's own tools have it
 		pieces = append(pieces, piece)
 	}
-	hold := live.Piece{Part: live.Whole, State: live.Behind} // the clock may move between the pieces of one call
-	return r.to.Put(ctx, append(append([]live.Piece{hold}, pieces...), whole)...)
+	return r.to.Put(ctx, append(pieces, whole)...)
 }

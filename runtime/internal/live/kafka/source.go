@@ -118,12 +118,14 @@ func (s *Source) Follow(ctx context.Context, to live.Intake) error {
 	if r.client, err = r.unpacker.newClient(s.options); err != nil {
 		return err
 	}
+	ctx, stop := context.WithCancel(ctx)
 	defer r.tasks.Wait()
 	defer r.client.Close()
+	defer stop()
 	return r.run(ctx)
 }
 
-// run fails only once the context has ended.
+// run outlasts whatever Kafka does, and fails only with the context or the intake.
 func (r *reader) run(ctx context.Context) error {
 	ticker := time.NewTicker(tick)
 	defer ticker.Stop()
