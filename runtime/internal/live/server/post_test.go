@@ -64,6 +64,9 @@ func TestAPostThatACrashCutsInTwoIsTakenOnce(t *testing.T) {
 	})), post)
 	crash()
 
+	if len(crashes) < 2 {
+		t.Fatal("no sync was seen")
+	}
 	for i, disk := range crashes {
 		got, ends := postOnce(t, folder, disk, post)
 		counts := []int{got.Accepted, len(got.Rejected) + got.Omitted, len(got.Results), int(ends.Result), int(ends.Rejected)}
