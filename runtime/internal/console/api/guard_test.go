@@ -62,7 +62,9 @@ func TestTokens(t *testing.T) {
 		return strings.Contains(string(text), "--http-token-file is empty")
 	})
 	written(t, o.TokenFile, "secret-next")
-	eventually(t, "the new token", func() bool { return r.get("/v1/results", "Authorization", "Bearer secret-next").status == http.StatusOK })
+	eventually(t, "the new token", func() bool {
+		return r.get("/v1/results", "Authorization", "Bearer secret-next").status == http.StatusOK
+	})
 	r.get("/v1/results", "Authorization", "Bearer secret-main").is(401)
 }
 
