@@ -73,8 +73,11 @@ func (j *Journal) Trimmed() Ends { return j.current().floor.Ends }
 // IsFull reports whether the results after a number leave no room within the size.
 func (j *Journal) IsFull(after uint64) bool {
 	x := j.current()
-	floor := x.floorAt(x.head.at, after)
-	return after < x.head.Result && x.head.resultBytes-floor.resultBytes >= j.budget()
+	taken := x.floor.resultBytes
+	for i := 0; i < len(x.stamps) && x.stamps[i].Result <= after; i++ {
+		taken = max(taken, x.stamps[i].resultBytes)
+	}
+	return after < x.head.Result && x.head.resultBytes-taken >= j.budget()
 }
 
 // Trim drops what is beyond the time or the size, but no result after a number, and frees its room on the disk.

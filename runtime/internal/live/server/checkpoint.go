@@ -10,6 +10,8 @@ import (
 const (
 	// checkpointEvery keeps what has changed small, and so the pause in which it is written.
 	checkpointEvery = time.Second
+	// overhead is added to the bytes of each, so that a start never has to read very many small ones.
+	overhead = 4 << 10
 	// manyChanges mean a backlog, for which the rate matters more than the pause.
 	manyChanges = 2 << 20
 	// leastChanges is how much those may add up to, however small the whole state is.
@@ -44,7 +46,7 @@ func (p *checkpointPace) due(now time.Time) (journal.Kind, bool) {
 func (p *checkpointPace) note(kind journal.Kind, number uint64, bytes int, now time.Time) {
 	p.last, p.entryBytes = now, 0
 	if kind == journal.Changes {
-		p.lastBytes, p.changeBytes = bytes, p.changeBytes+bytes
+		p.lastBytes, p.changeBytes = bytes, p.changeBytes+bytes+overhead
 	} else {
 		p.fullNumber, p.fullBytes, p.changeBytes = number, bytes, 0
 	}

@@ -52,6 +52,7 @@ func (s *Server) recover(ctx context.Context, checkpoints []journal.Checkpoint) 
 	}
 	last := checkpoints[len(checkpoints)-1].Number
 	full, pace := checkpoints[base].Number, &s.recorder.pace
+	pace.changeBytes = overhead * (len(checkpoints) - 1 - base)
 	d, err := driver.Recover(func(visit func([]byte) error) error {
 		read := func(from, through uint64, bytes *int) error {
 			return s.journal.Records(from, through, func(record []byte) error {
