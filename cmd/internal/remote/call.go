@@ -20,8 +20,8 @@ const (
 	patience = 5 * time.Second
 	// answerTimeout is how long it waits for what a server does at once.
 	answerTimeout = 20 * time.Second
-	// maxReply bounds one that is read whole.
-	maxReply = 256 << 20
+	// maxReply bounds one that is read whole, the largest of which is a program.
+	maxReply = 512 << 20
 )
 
 // A Request is one call of a route.
@@ -30,7 +30,7 @@ type Request struct {
 	Query        url.Values
 	Header       http.Header
 	Body         []byte
-	// Long says that the answer may take as long as the server's state or journal is large, so it is waited for without end.
+	// Long says that the answer may take as long as the server's state or journal is large, so it is waited for while the server lives.
 	Long bool
 }
 
@@ -48,7 +48,8 @@ func (c *Client) Do(ctx context.Context, r Request) (*http.Response, error) {
 	if maps.Copy(request.Header, r.Header); c.token != "" {
 		request.Header.Set("Authorization", "Bearer "+c.token)
 	}
-	defer c.watch(r.Long, cancel)()
+	go c.watch(call, cancel)
+	defer c.await(r.Long, cancel)()
 	response, err := c.http.Do(request)
 	if err != nil {
 		cancel(nil)
@@ -62,12 +63,38 @@ func (c *Client) Do(ctx context.Context, r Request) (*http.Response, error) {
 	return response, nil
 }
 
-// watch says that an answer is waited for, and gives up on one that should have come. It returns what ends that.
-func (c *Client) watch(isLong bool, cancel context.CancelCauseFunc) func() {
+// watch ends a call once the server is frozen or cut off, since it may be silent in the call for good reasons.
+func (c *Client) watch(call context.Context, cancel context.CancelCauseFunc) {
+	for sleep(call, patience) {
+		probe, stop := context.WithTimeout(call, answerTimeout)
+		request, _ := http.NewRequestWithContext(probe, http.MethodGet, c.base.JoinPath("/healthz").String(), nil) // the call's own was as good
+		if response, err := c.http.Do(request); err == nil {
+			response.Body.Close()
+		} else if errors.Is(probe.Err(), context.DeadlineExceeded) {
+			cancel(errSilent)
+		}
+		stop()
+	}
+}
+
+var errSilent = fmt.Errorf("it has not answered for %v", answerTimeout)
+
+// sleep reports false if the context ends first.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
+	}
+}
+
+// await says that an answer is waited for, and gives up on one that should have come. It returns what ends that.
+func (c *Client) await(isLong bool, cancel context.CancelCauseFunc) func() {
 	note := time.AfterFunc(patience, func() { fmt.Fprintf(c.notes, "cep: waiting for %s to answer\n", c) })
 	limit := time.AfterFunc(answerTimeout, func() {
 		if !isLong {
-			cancel(fmt.Errorf("it has not answered for %v", answerTimeout))
+			cancel(errSilent)
 		}
 	})
 	return func() {

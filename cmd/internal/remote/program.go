@@ -11,7 +11,7 @@ import (
 
 // ProgramFile returns the program that the server runs, as a .cepx file.
 func (c *Client) ProgramFile(ctx context.Context) ([]byte, error) {
-	return c.Read(ctx, Request{Method: http.MethodGet, Path: "/v1/program"})
+	return c.Read(ctx, Request{Method: http.MethodGet, Path: "/v1/program", Long: true})
 }
 
 // Program returns the program that the server runs.

@@ -109,7 +109,7 @@ type postReply struct {
 }
 
 func (s *sender) post(ctx context.Context, b *bundle) error {
-	request := Request{Method: http.MethodPost, Path: "/v1/events", Body: b.encode(), Header: http.Header{"Idempotency-Key": {rand.Text()}}}
+	request := Request{Method: http.MethodPost, Path: "/v1/events", Body: b.encode(), Header: http.Header{"Idempotency-Key": {rand.Text()}}, Long: true}
 	var reply postReply
 	err := s.persist(ctx, func(ctx context.Context) error { return s.JSON(ctx, request, &reply) })
 	if none, ok := answered(err, http.StatusBadRequest); ok && json.Unmarshal(none.Body, &reply) == nil && len(reply.Rejected) > 0 {
@@ -138,7 +138,7 @@ func (s *sender) persist(ctx context.Context, call func(context.Context) error) 
 		if isFirst {
 			fmt.Fprintf(s.notes, "cep: %v; trying again for %v\n", err, outagePatience)
 		}
-		if pause(ctx) != nil {
+		if !sleep(ctx, retryPause) {
 			return err
 		}
 	}

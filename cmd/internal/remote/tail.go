@@ -12,8 +12,6 @@ import (
 	"net/url"
 	"strconv"
 	"time"
-
-	"cep/cmd/internal/cli"
 )
 
 // retryPause is how long a call that has met an outage waits before it is made again.
@@ -53,16 +51,7 @@ func (c *Client) Tail(ctx context.Context, rejected, follow bool, out io.Writer)
 			t.isCutOff = true
 			fmt.Fprintf(c.notes, "cep: %s has gone; waiting for it to come back\n", c)
 		}
-		_ = pause(ctx) // the next read finds that the context has ended
-	}
-}
-
-func pause(ctx context.Context) error {
-	select {
-	case <-ctx.Done():
-		return cli.ErrInterrupted
-	case <-time.After(retryPause):
-		return nil
+		sleep(ctx, retryPause) // the next read finds that the context has ended
 	}
 }
 
