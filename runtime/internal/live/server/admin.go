@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"fmt"
 	"sync/atomic"
 
 	"cep/compiler/network"
@@ -53,6 +54,14 @@ func (s *Server) fatal(err error) error {
 	return err
 }
 
+// checkRoom refuses what needs a full checkpoint, if the disk may not take one.
+func (s *Server) checkRoom() error {
+	if err := s.journal.NoRoom(); err != nil && !s.journal.HasRoomToTidy() {
+		return fmt.Errorf("nothing was changed, since %w", err)
+	}
+	return nil
+}
+
 // note has one stored with the open batch.
 func (s *Server) note(name string, contents []byte) {
 	open := s.recorder.open
@@ -92,6 +101,9 @@ func (s *Server) Forget(ctx context.Context, keys []string) (unknown []string, e
 	err = s.settle(ctx, func() error {
 		if s.IsStopped() {
 			return halt("erase the key in its successor and in the state file, and delete this one's folder")
+		}
+		if err := s.checkRoom(); err != nil {
+			return err
 		}
 		for _, key := range keys {
 			report, err := s.loop.Driver.Inspect(inspect.Question{Key: &key, Limit: 1})

@@ -151,6 +151,9 @@ func (s *Server) checkChannels(net *network.Network) error {
 // switchTo puts the next driver in place of the one that runs. It is for the loop's goroutine, while no source is followed.
 // If there is a past, it is warmed from that. The checkpoint counts only once it is whole, so a crash leaves the old program or the new.
 func (s *Server) switchTo(ctx context.Context, d Deployment, edit *engine.Edit, past *replay) error {
+	if err := s.checkRoom(); err != nil {
+		return err
+	}
 	old := s.loop.Driver
 	next, err := old.Switch(edit)
 	if err != nil {

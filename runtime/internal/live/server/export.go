@@ -32,7 +32,11 @@ func (s *Server) Export(ctx context.Context, send func(Exported, io.Reader) erro
 	if s.admin.exports.Add(1) > maxExports {
 		return ErrBusy
 	}
-	file, err := os.CreateTemp(s.options.Folder, "export-*")
+	folder := s.options.Folder
+	if s.journal.NoRoom() != nil { // an export is one way off a full disk
+		folder = os.TempDir()
+	}
+	file, err := os.CreateTemp(folder, "export-*")
 	if err != nil {
 		return noRoom(err)
 	}
@@ -58,5 +62,5 @@ func (s *Server) Export(ctx context.Context, send func(Exported, io.Reader) erro
 }
 
 func noRoom(err error) error {
-	return fmt.Errorf("an export needs room for the state file in the server's folder: %w", err)
+	return fmt.Errorf("an export needs room for the state file on the server's disk: %w", err)
 }
