@@ -105,9 +105,6 @@ func (t *tail) read(ctx context.Context) error {
 
 // print takes a line's number off.
 func (t *tail) print(line []byte) error {
-	if len(line) == 1 { // it only keeps the connection open
-		return nil
-	}
 	number, rest, _ := bytes.Cut(bytes.TrimPrefix(line, []byte(`{"seq":`)), []byte(","))
 	seq, err := strconv.ParseUint(string(number), 10, 64)
 	if err != nil {

@@ -23,7 +23,7 @@ channel payments: Paid from "payments" lateness 5s
 state seen: int = 0 by user ttl never
 rule unpaid { on o: Order then no Paid within 30s emit Unpaid { amount: o.amount } }
 rule paid { on o: Order then p: Paid within 30s emit Done { took: p.at - o.at } }
-rule spend { on w: Order over sliding(2m) by user  set seen = seen + 1  emit Spent { total: sum(w.amount), seen } }
+rule spend { on w: Order by user over sliding(2m)  set seen = seen + 1  emit Spent { total: sum(w.amount), seen } }
 `
 
 // opRows returns the arguments that name the shop's input of some seconds. Its orders are CSV, and share their instants.
@@ -103,7 +103,7 @@ func TestOperatingSendAndTailOutlastAKill(t *testing.T) {
 func TestOperatingSendKeepsTheYear(t *testing.T) {
 	t.Parallel()
 	program := write(t, "log.cep", `
-event Line { at: time @time @format("Jan _2 15:04:05")  user: string @key }
+event Line { at: time @time @format("%b %e %H:%M:%S")  user: string @key }
 rule each { on Line emit Seen {} }`)
 	rows := write(t, "log.jsonl", `{"at":"Dec 31 23:59:59","user":"a"}`+"\n"+`{"at":"Jan  1 00:00:01","user":"a"}`)
 	s := serve(t, program)
@@ -201,7 +201,7 @@ func (s *server) opCounts(n int, label string) {
 func TestOperatingDeploysListAndRefuse(t *testing.T) {
 	t.Parallel()
 	s := serve(t, write(t, "hits.cep", opCounter("one", "sliding(1h)")))
-	kept, lossy := write(t, "hits.cep", opCounter("two", "sliding(2h)")), write(t, "hits.cep", opCounter("three", "last(50)"))
+	kept, lossy := write(t, "hits.cep", opCounter("two", "sliding(2h)")), write(t, "hits.cep", opCounter("three", "last(50) ttl 1h"))
 	s.opCounts(1, "one")
 	opContains(t, opPrinted(s.op("deploy", lossy, "--no-reset"), 1), "window w reset", "it holds 1 key, 1 row", "nothing was changed")
 	s.op("deploy", lossy, "--dry-run").wait(0)
@@ -278,7 +278,7 @@ func TestOperatingEditsOfTheServersOwnFile(t *testing.T) {
 	}
 	s := serve(t, program)
 	s.opCounts(1, "one")
-	for text, cause := range map[string]string{opCounter("lossy", "last(50)"): "state would be lost", "rule {": "error[E"} {
+	for text, cause := range map[string]string{opCounter("lossy", "last(50) ttl 1h"): "state would be lost", "rule {": "error[E"} {
 		edit(text)
 		s.signal(syscall.SIGHUP)
 		await(t, "the problem", func() bool { return strings.Contains(s.ask(http.MethodGet, "/status.json", ""), cause) })
@@ -292,14 +292,14 @@ func TestOperatingEditsOfTheServersOwnFile(t *testing.T) {
 	s.op("status", "--check", "--json").wait(0)
 
 	s.kill()
-	edit(opCounter("lossy", "last(50)"))
+	edit(opCounter("lossy", "last(50) ttl 1h"))
 	opContains(t, opPrinted(start(t, s.args...), 1), "window w reset", "it holds 1 key, 3 rows", "--yes")
 	edit(opCounter("three", "sliding(1h)"))
 	s.launch(t)
 	s.opCounts(4, "three")
 
 	// The flag acts on an edit, and not on each restart.
-	edit(opCounter("lossy", "last(50)"))
+	edit(opCounter("lossy", "last(50) ttl 1h"))
 	s.args = append(s.args, "--reset", "count")
 	for n := range 2 {
 		s.restart()

@@ -151,13 +151,23 @@ func getExport(c *call) error {
 		if x.Clock != order.Start {
 			h.Set("Cep-Clock", time.Unix(0, x.Clock).UTC().Format(time.RFC3339Nano))
 		}
-		_, _ = io.Copy(c.w, file) // the length tells the client if it is cut short
+		_, _ = io.Copy(impatient{c.w}, file) // the length tells the client if it is cut short
 		return nil
 	})
 	if errors.Is(err, server.ErrBusy) {
 		return failure{http.StatusTooManyRequests, err}
 	}
 	return err
+}
+
+// impatient gives up on a client that has stopped reading, which would keep its export on the disk.
+type impatient struct{ w http.ResponseWriter }
+
+func (i impatient) Write(data []byte) (int, error) {
+	control := http.NewResponseController(i.w)
+	errBefore := control.SetWriteDeadline(time.Now().Add(readerPatience))
+	n, err := i.w.Write(data)
+	return n, cmp.Or(errBefore, err, control.Flush(), control.SetWriteDeadline(time.Time{}))
 }
 
 // commandOptions are a command's parameters. One that is misspelt is refused, since a `dry_run` that is passed over does harm.
