@@ -2,7 +2,7 @@ PKG ?= ./...
 BENCH ?= .
 GOLANGCI_LINT ?= golangci-lint
 
-.PHONY: test race compat lint pulsar kafka demo bench bench-files bench-cluster dist
+.PHONY: test race compat lint pulsar kafka demo bench bench-files bench-server bench-cluster dist
 
 # Tests and the linter leave out cmd/cep/default.pgo, with which every package is compiled a second time.
 
@@ -42,9 +42,10 @@ kafka:
 demo:
 	@pulsar/with deploy/demo
 
-# Runs both sets of benchmarks, one after the other even with -j.
+# Runs all sets of benchmarks, one after the other even with -j.
 bench:
 	$(MAKE) bench-files
+	$(MAKE) bench-server
 	$(MAKE) bench-cluster
 
 # Compares cep with Esper, Flink, Drools and DuckDB, and then with itself. BENCHFLAGS go to bench/run.
@@ -58,9 +59,15 @@ bench-files:
 	bench/reading --cep bin/cep
 	go test -run '^$$' -bench . -benchtime 1x ./runtime/internal/engine
 
+# Measures cep serve. Give it a Kafka whose optimising compiler is on: `make kafka`, and CEP_TEST_KAFKA=localhost:9092.
+bench-server:
+	go build -o bin/cep ./cmd/cep
+	bench/serving --cep bin/cep
+	go test -run '^$$' -bench 'Decision|Kafka' -benchtime 1x -timeout 0 ./runtime/node/e2e
+
 # Measures nodes on a broker with its optimising compiler on. BENCH=Pause picks some, and TESTFLAGS=-short shrinks them.
 bench-cluster:
-	@PULSAR_JAVA_FLAGS= pulsar/with go test -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 0 $(TESTFLAGS) ./runtime/node/e2e
+	@PULSAR_JAVA_FLAGS= pulsar/with go test -run '^$$' -bench '$(BENCH)' -skip 'Decision|Kafka' -benchtime 1x -timeout 0 $(TESTFLAGS) ./runtime/node/e2e
 
 # Builds the release archives into dist/. TARGETS=linux/amd64 builds only that one.
 dist:

@@ -1,6 +1,7 @@
 package manual
 
 import (
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -17,14 +18,17 @@ import (
 // onPulsar is how a page's commands find the broker. The test gives them a namespace on its own.
 const onPulsar = "export CEP_PULSAR=pulsar://localhost:6650"
 
-// clusterPatience is how long a cluster may take to come to what a page shows.
+// onServer is where a page's server listens. The test gives it a port of its own.
+const onServer = "127.0.0.1:7070"
+
+// clusterPatience is how long a cluster or a server may take to come to what a page shows.
 const clusterPatience = time.Minute
 
 var (
 	// savedAs finds the redirection with which a block's info ends, if the block is a file's text.
 	savedAs = regexp.MustCompile(` (>>? \S+)$`)
 	// looks matches a command that changes nothing, which a reader would repeat if it came too soon.
-	looks = regexp.MustCompile(`^cep (tail|status|inspect|history)\b`)
+	looks = regexp.MustCompile(`^(cep (tail|status|inspect|history)|cat)\b`)
 )
 
 func TestConsoles(t *testing.T) {
@@ -47,7 +51,9 @@ func followPage(t *testing.T, blocks []block) {
 	if slices.ContainsFunc(blocks, func(b block) bool { return slices.Contains(commandsOf(b), onPulsar) }) {
 		pulsar = new(pulsartest.New(t))
 	}
-	sh := startShell(t)
+	sh, server := startShell(t), freeAddress(t)
+	sh.run("export CEP_LISTEN=" + server + "\n")
+	isLive := pulsar != nil || slices.ContainsFunc(blocks, func(b block) bool { return strings.Contains(b.text, "$ cep serve") })
 	for _, b := range blocks {
 		if file := savedAs.FindStringSubmatch(b.info); file != nil {
 			sh.run("cat " + file[1] + " <<'END'\n" + b.text + "END\n")
@@ -56,16 +62,25 @@ func followPage(t *testing.T, blocks []block) {
 		if len(commands) == 0 {
 			continue
 		}
-		mayRepeat := pulsar != nil && !slices.ContainsFunc(commands, func(c string) bool { return !looks.MatchString(c) })
-		printed := sh.run(script(commands, pulsar))
+		mayRepeat := isLive && !slices.ContainsFunc(commands, func(c string) bool { return !looks.MatchString(c) })
+		printed := sh.run(script(commands, pulsar, server))
 		for start := time.Now(); mayRepeat && !fits(printed, b.text) && time.Since(start) < clusterPatience; {
 			time.Sleep(100 * time.Millisecond)
-			printed = sh.run(script(commands, pulsar))
+			printed = sh.run(script(commands, pulsar, server))
 		}
 		if !fits(printed, b.text) {
 			t.Fatalf("line %d: got\n%swant\n%s", b.line, printed, b.text)
 		}
 	}
+}
+
+func freeAddress(t *testing.T) string {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer listener.Close()
+	return listener.Addr().String()
 }
 
 func commandsOf(b block) (commands []string) {
@@ -78,14 +93,14 @@ func commandsOf(b block) (commands []string) {
 }
 
 // script prints each command before that runs, as a terminal shows it.
-func script(commands []string, pulsar *pulsartest.Pulsar) string {
+func script(commands []string, pulsar *pulsartest.Pulsar, server string) string {
 	var s strings.Builder
 	for _, command := range commands {
 		s.WriteString("cat <<'END'\n$ " + command + "\nEND\n")
 		if command == onPulsar {
 			command = "export CEP_PULSAR=" + pulsar.URL + " CEP_ADMIN=" + pulsar.AdminURL + " CEP_NAMESPACE=" + pulsar.Namespace
 		}
-		s.WriteString(command + "\n")
+		s.WriteString(strings.ReplaceAll(command, onServer, server) + "\n")
 	}
 	return s.String()
 }

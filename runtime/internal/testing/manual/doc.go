@@ -8,5 +8,5 @@
 // In a block marked `console`, each line that starts with `$ ` is run, and must print the lines below it, in which …
 // stands for anything. A page's commands share one shell, whose folder has only a copy of examples/ at first.
 // A block whose mark ends in `> FILE` or `>> FILE` is written to that file when its turn comes.
-// A page that exports CEP_PULSAR runs on a real broker. There a block that only looks is repeated until it fits.
+// A page that exports CEP_PULSAR runs on a real broker. There, and on one that starts a server, a block that only looks is repeated until it fits.
 package manual
