@@ -41,7 +41,7 @@ func (c *Clock) Status(now int64) Status {
 	s := &c.state
 	wait := c.waitsFor(now, c.behind())
 	shown := Status{
-		Tick: s.Step.Tick.Number, Until: s.Limit, Closed: s.Watermark, Channels: c.channels(now), Versions: slices.Clone(s.Versions), Deployed: s.Deployed,
+		Tick: s.Step.Tick.Number, Until: max(s.Watermark, min(s.Limit, c.due())), Closed: s.Watermark, Channels: c.channels(now), Versions: slices.Clone(s.Versions), Deployed: s.Deployed,
 		Waiting: wait.Cause, Deploy: c.deployWaitsFor().Cause, Slots: c.behind(), Stopped: c.stopped(),
 	}
 	horizon, waits := c.horizon(), len(shown.Slots) > 0 || !c.polled()
