@@ -34,11 +34,13 @@ func (c *Clock) target(limit int64) int64 {
 }
 
 // ownDues yields what the clock knows to be due without the slots, none of which need hold it: each partition's latest
-// event, a version's last instant, and the first event, with which timers may begin.
+// event and `$clock` row, a version's last instant, and the first event, with which timers may begin.
 func (c *Clock) ownDues(yield func(int64) bool) {
 	for _, in := range c.inputs {
-		if in.running && !in.passive && in.Seen.Furthest != record.LongAgo && !yield(in.Seen.Furthest) {
-			return
+		for _, due := range [...]int64{in.Seen.Furthest, order.Add(in.Mark, -1)} {
+			if in.running && !in.passive && due != record.LongAgo && !yield(due) {
+				return
+			}
 		}
 	}
 	if from := c.nextSwitch(); from != record.Never && from != record.LongAgo && !yield(from-1) {

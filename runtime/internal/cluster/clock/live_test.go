@@ -105,6 +105,7 @@ func TestAfterAStallTheClockJumps(t *testing.T) {
 		t.Errorf("after %d polls the status is %+v", r.polls-polls, s)
 	}
 	r.wantBetween(r.timeToPass(r.due), 9800*time.Millisecond, 10*time.Second)
+	r.pass(10 * ms)
 	r.wantClosed(last + 10*second + 1)
 	r.wantBetween(time.Duration(r.now-r.clock.Status(r.now).Until), 2*time.Second, 2100*time.Millisecond)
 }

@@ -178,6 +178,9 @@ func (in *Intake) pass(t *taking, r *reader, c *channel, row *codec.Row) (record
 		mayBeLate = in.mayBeLate(t, c, row.Time)
 	}
 	in.note(t, row.Time)
+	if !record.IsPrompt(c.Channel, r.program.Net.Types[row.Type]) {
+		in.load.Newest = max(in.load.Newest, min(row.Time, t.arrival))
+	}
 	// A deploy does not wait for an event that is far ahead, so that may become a dead letter too.
 	suspect := mayBeLate || row.Time > t.arrival+record.FarAhead
 	if len(in.owners) == 0 {
@@ -227,7 +230,6 @@ func (in *Intake) note(t *taking, time int64) {
 	s := t.stream
 	s.span.Oldest, s.span.Furthest = min(s.span.Oldest, time), max(s.span.Furthest, time)
 	s.span.Newest = max(s.span.Newest, min(time, t.arrival))
-	in.load.Newest = max(in.load.Newest, min(time, t.arrival))
 	if s.span.Newest > s.newest {
 		s.newest, s.risenAt = s.span.Newest, t.Position
 	}

@@ -33,6 +33,10 @@ func Lateness(c *network.Channel, undeclared int64) int64 {
 	return c.Lateness
 }
 
+// IsPrompt reports whether a channel's events of a type go to their tables as they come, wherever the clock stands.
+// Those of a passive channel do that have no time of their own, since that of their arrival may be far ahead of it.
+func IsPrompt(c *network.Channel, typ *network.EventType) bool { return c.Passive && typ.Untimed }
+
 // Reads reports whether a program has a channel from the topic.
 func Reads(p *engine.Program, topic string) bool {
 	return slices.ContainsFunc(p.Net.Channels, func(c *network.Channel) bool { return c.From == topic })

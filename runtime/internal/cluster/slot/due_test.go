@@ -58,3 +58,25 @@ func TestTheLateEventsOfAPassiveChannelAreOnlyCounted(t *testing.T) {
 		t.Errorf("%d are late and %d rejected, %d of them rows, by up to %v", late, len(r.rejects), rows, time.Duration(behind))
 	}
 }
+
+func TestAPassiveRowWithNoTimeAppliesAsItArrives(t *testing.T) {
+	r := newRig(t, 1, `
+event Order { id: int @key at: time @time @format("unix_ms") }
+event Block { id: int @key }
+channel shop: Order from "events"
+channel blocks: Block from "others" passive
+table blocked: Block by id ttl 1h
+rule barred { on Order where id in blocked emit Barred { id } }`)
+	r.takeFrom(others, `{"id":1}`)
+	r.advance(record.LongAgo)
+	r.take(`{"id":1,"at":1000}`)
+	r.take(`{"id":2,"at":1000}`)
+	r.advance(2 * second)
+	r.take(`{"id":2,"at":3000}`)
+	r.takeFrom(others, `{"id":2}`)
+	r.advance(4 * second)
+	r.wantResults(`{"id":1}`, `{"id":2}`)
+	if status := r.slots[0].Status(); status.Late > 0 || status.HeldEvents > 0 {
+		t.Errorf("got %+v", status)
+	}
+}

@@ -13,6 +13,9 @@ import (
 // isSaved marks an item that is in a checkpoint, and is never written to one.
 const isSaved record.Flags = 1 << 15
 
+// isPrompt marks an entry that is run in the tick that covers it, as a late one is. See [record.IsPrompt].
+const isPrompt record.Flags = 1 << 14
+
 // An entry is an event that has yet to be decoded, with all that orders it.
 type entry struct {
 	record.Item

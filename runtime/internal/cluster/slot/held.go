@@ -33,6 +33,8 @@ type rejection struct {
 // A taker is given all that a tick decides on, in an order that follows from the log alone.
 type taker interface {
 	rejected([]rejection) error
+	// prompt gets the running version's entries that wait for nothing. It comes before due.
+	prompt([]entry) error
 	// due gets the running version's entries below the tick's time, the late ones first.
 	due(*queue, []entry) error
 	// stranded gets the entries that a version still has when it ends.
@@ -43,6 +45,7 @@ type taker interface {
 type nobody struct{}
 
 func (nobody) rejected([]rejection) error     { return nil }
+func (nobody) prompt([]entry) error           { return nil }
 func (nobody) due(*queue, []entry) error      { return nil }
 func (nobody) stranded(*queue, []entry) error { return nil }
 
@@ -144,7 +147,7 @@ func (h *held) admit(in *input, batches [][]record.Item, tick *record.Tick, reje
 	var way *inlet
 	for _, batch := range batches {
 		for i := range batch {
-			switch item := &batch[i]; {
+			switch item, hasWaited := &batch[i], batch[i].Flags&record.Owned != 0; {
 			case !term.owns(item):
 			case item.Flags&record.Rejected != 0:
 				rejections = append(rejections, rejection{in.partition, *item})
@@ -154,7 +157,7 @@ func (h *held) admit(in *input, batches [][]record.Item, tick *record.Tick, reje
 						return nil, err
 					}
 				}
-				if err := way.add(item); err != nil {
+				if err := way.add(item, hasWaited); err != nil {
 					return nil, err
 				}
 			}

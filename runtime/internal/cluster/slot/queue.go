@@ -25,6 +25,7 @@ type queue struct {
 	history pile
 
 	fresh, freshHistory []entry // what the tick at hand adds to each
+	prompt              []entry // and what it runs at once
 	fields              []value.Value
 }
 
@@ -92,19 +93,21 @@ type inlet struct {
 	*queue
 	channelOf []uint16 // each type
 	part      uint16
+	isPending bool // its version has yet to run
 	isHistory bool
 }
 
 // inlet makes room for so many items.
 func (q *queue) inlet(p record.Partition, items int, pending bool) (in *inlet, err error) {
-	in = &inlet{queue: q, channelOf: q.channels[p.Topic], part: uint16(p.Index)}
+	in = &inlet{queue: q, channelOf: q.channels[p.Topic], part: uint16(p.Index), isPending: pending}
 	if q.fresh = slices.Grow(q.fresh, items); pending {
 		in.isHistory, err = q.readsFirst(p.Topic)
 	}
 	return in, err
 }
 
-func (in *inlet) add(item *record.Item) error {
+// add takes an item. One that is from a checkpoint or a state file, where it waited, goes on waiting.
+func (in *inlet) add(item *record.Item, hasWaited bool) error {
 	if int(item.Type) >= len(in.channelOf) {
 		return wire.ErrDamaged
 	}
@@ -116,9 +119,13 @@ func (in *inlet) add(item *record.Item) error {
 		}
 		e.order = engine.OrderOf(typ, fields)
 	}
-	if in.isHistory && !e.has(record.Shared) {
+	switch {
+	case record.IsPrompt(in.net.Channels[e.channel], in.net.Types[item.Type]) && !in.isPending && !hasWaited:
+		e.Flags |= isPrompt
+		in.prompt = append(in.prompt, e)
+	case in.isHistory && !e.has(record.Shared):
 		in.freshHistory = append(in.freshHistory, e)
-	} else {
+	default:
 		in.fresh = append(in.fresh, e)
 	}
 	return nil
@@ -149,6 +156,13 @@ func (q *queue) takeDue(tick *record.Tick, to taker) error {
 			return err
 		}
 		return q.history.take(tick.Until, func([]entry) error { return nil })
+	}
+	if prompt := q.prompt; len(prompt) > 0 {
+		q.prompt = nil
+		sortEntries(prompt)
+		if err := to.prompt(withoutCopies(prompt, nil)); err != nil {
+			return err
+		}
 	}
 	q.waiting.absorb(&q.history)
 	if place == 0 {

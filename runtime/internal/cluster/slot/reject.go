@@ -66,6 +66,8 @@ func (t *ticking) rejected(rejections []rejection) error {
 	return nil
 }
 
+func (t *ticking) prompt(entries []entry) error { return t.events.add(entries) }
+
 func (t *ticking) due(q *queue, entries []entry) error {
 	for i := range countBefore(entries, t.tick.Watermark) {
 		switch e := &entries[i]; {

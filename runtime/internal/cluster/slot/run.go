@@ -99,7 +99,7 @@ func (b *batcher) fill(from, until int64) (int64, error) {
 		if err != nil {
 			return 0, err
 		}
-		full, late := count >= batchEvents || bytes >= batchBytes, e != nil && e.Time < b.tick.Watermark
+		full, late := count >= batchEvents || bytes >= batchBytes, e != nil && (e.Time < b.tick.Watermark || e.has(isPrompt))
 		d := b.derived.peek()
 		isDerived := d != nil && !late && (e == nil || d.Precedes(&engine.Event{Time: e.Time, Pos: e.pos()}))
 		switch {
