@@ -73,8 +73,9 @@ func (r *reader) start(ctx context.Context) {
 }
 
 // newBuffer returns a chunk's buffer. That has queues only if its events can reach the shards without being copied.
+// Of an input that is sorted whole, only those at the very clock of a state file can.
 func (r *reader) newBuffer() *engine.Buffer {
-	if r.job.merges() || r.job.lateness(r.input) == order.End {
+	if r.job.merges() || r.job.lateness(r.input) == order.End && r.job.restored == nil {
 		return new(engine.Buffer)
 	}
 	return r.job.program.NewBuffer(r.job.Threads)

@@ -8,5 +8,5 @@ var faultsInOrder = []struct{ Name, File, Old, New string }{
 		"|| fields[typ.Order[0]].IsMissing() {", "|| fields[typ.Order[0]].IsMissing() && !FAULT {"},
 	{"a stamp lacks the @order", engineFolder + "stamp.go", "if p.Order.Given {", "if p.Order.Given && !FAULT {"},
 	{"a chunk is not sorted by @order", orderFolder + "buffer.go", "if ordered {", "if ordered && !FAULT {"},
-	{"a chunk whose times rise counts as sorted", "runtime/internal/live/files/decoder.go", "&& row.Time == c.last {", "&& row.Time == c.last && !FAULT {"},
+	{"a chunk whose times rise counts as sorted", "runtime/internal/live/decode/decode.go", "&& row.Time == c.Last {", "&& row.Time == c.Last && !FAULT {"},
 }
