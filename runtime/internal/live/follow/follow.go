@@ -86,9 +86,6 @@ func (s *Files) String() string {
 	return strings.Join(names, " ")
 }
 
-// Identity tells these files from others on the machine. It does not depend on which rotated copies were named too.
-func (s *Files) Identity() string { return strings.Join(s.families(), " ") }
-
 func (s *Files) families() (families []string) {
 	for _, p := range s.patterns {
 		families = append(families, p.family())
