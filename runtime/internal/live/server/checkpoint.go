@@ -55,7 +55,7 @@ func (p *checkpointPace) note(kind journal.Kind, number uint64, bytes int, now t
 // upkeep ends a turn: it writes a checkpoint if one is due, and holds the clock while intake is stopped.
 func (r *recorder) upkeep() error {
 	s := r.server
-	if s.noteStopped() {
+	if s.noteRefusing() {
 		s.loop.Wake()
 	}
 	kind, isDue := r.pace.due(s.options.Now())

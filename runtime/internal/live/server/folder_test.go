@@ -133,7 +133,7 @@ func TestIntakeAndTheClockStopWhileADestinationHoldsTheSize(t *testing.T) {
 	gate := make(keptGate)
 	k := startKept(t, 0, Options{Folder: t.TempDir(), Journal: journal.Options{KeepSize: 64 << 10}, Routes: []deliver.Route{{Name: "hook", Destination: gate}}})
 	orders := int64(0)
-	for ; k.Stopped() == nil; orders++ {
+	for ; k.Refusing() == nil; orders++ {
 		var noise strings.Builder
 		for range 200 {
 			noise.WriteString(rand.Text())
@@ -157,7 +157,7 @@ func TestIntakeAndTheClockStopWhileADestinationHoldsTheSize(t *testing.T) {
 		t.Fatalf("of %d orders, the results were %v and are %v", orders, held, k.keys())
 	}
 	close(gate)
-	k.until("intake goes on", func() bool { return k.Stopped() == nil })
+	k.until("intake goes on", func() bool { return k.Refusing() == nil })
 	k.post(k.order("taken", ""))
 	if ends, _ := k.journal.Ends(); ends.Result != uint64(orders) {
 		t.Errorf("%d orders have %d results", orders, ends.Result)

@@ -54,7 +54,7 @@ func (s *Server) Post(ctx context.Context, request Post) (Outcome, error) {
 
 func (s *Server) offer(ctx context.Context, p *post, request Post) (err error) {
 	posts := &s.recorder.posts
-	if err := s.Stopped(); err != nil {
+	if err := s.Refusing(); err != nil {
 		return err
 	}
 	if p.waits && posts.waiting.Load() >= maxWaiting {
@@ -118,7 +118,7 @@ func (s *Server) explainWait(last int64) string {
 		return text + "; the server is stopping, and will go on with them when it starts"
 	default:
 	}
-	switch stopped := s.Stopped(); {
+	switch stopped := s.Refusing(); {
 	case stopped != nil:
 		return text + "; " + stopped.Error()
 	case last > s.options.Now().UnixNano():

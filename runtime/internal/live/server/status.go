@@ -40,7 +40,7 @@ func (s *Server) Status() Status {
 	ends, _ := s.journal.Ends()
 	status := Status{
 		Status: s.seen.Load(), Release: s.options.Release, Journal: s.journal.Usage(), Cache: s.disk.Stats(),
-		Stored: ends.Result, Outboxes: s.outboxes, Refusing: s.Stopped(),
+		Stored: ends.Result, Outboxes: s.outboxes, Refusing: s.Refusing(),
 	}
 	if problem := s.ReloadProblem(); problem != "" {
 		status.Problems = append(status.Problems, problem)

@@ -12,8 +12,8 @@ import (
 // resumeEvery is how often a paused source looks whether it may go on.
 const resumeEvery = 50 * time.Millisecond
 
-// Stopped returns why nothing is taken in just now, or nil.
-func (s *Server) Stopped() error {
+// Refusing returns why nothing is taken in just now, or nil.
+func (s *Server) Refusing() error {
 	if err := s.journal.NoRoom(); err != nil {
 		return fmt.Errorf("intake is stopped, since %w", err)
 	}
@@ -26,9 +26,9 @@ func (s *Server) Stopped() error {
 	return nil
 }
 
-// noteStopped reports whether intake is stopped, and logs that if it is news.
-func (s *Server) noteStopped() bool {
-	why := s.Stopped()
+// noteRefusing reports whether intake is stopped, and logs that if it is news.
+func (s *Server) noteRefusing() bool {
+	why := s.Refusing()
 	s.intake.Report(why)
 	return why != nil
 }
@@ -59,7 +59,7 @@ type pausedIntake struct {
 }
 
 func (p pausedIntake) Put(ctx context.Context, pieces ...live.Piece) error {
-	for p.server.Stopped() != nil {
+	for p.server.Refusing() != nil {
 		if !live.Sleep(ctx, resumeEvery) {
 			return ctx.Err()
 		}
