@@ -245,11 +245,30 @@ func (j *Journal) purge(ctx context.Context) error {
 		if err := cmp.Or(j.disk.err(), ctx.Err()); err != nil {
 			return err
 		}
-		// Pebble may panic if a compaction is cancelled after it has been picked and before it has begun.
-		if err := j.explain(j.db.Compact(context.WithoutCancel(ctx), s.start, s.end, false)); err != nil {
+		if err := j.compact(s); err != nil {
 			return err
 		}
 	}
 	j.dropped.Store(new([]span)) // only the caller adds to them
 	return nil
+}
+
+// compact cannot be cancelled, since pebble may panic if that comes after it has picked the files and before it has begun.
+// Once the disk has ended, pebble may repeat other work that fails and never come to this, so it is then left behind.
+func (j *Journal) compact(s span) error {
+	done := make(chan error, 1)
+	go func() {
+		defer func() {
+			if j.disk.err() != nil {
+				_ = recover() // pebble may have been closed meanwhile
+			}
+		}()
+		done <- j.db.Compact(context.Background(), s.start, s.end, false)
+	}()
+	select {
+	case err := <-done:
+		return j.explain(err)
+	case <-j.disk.alive.Done():
+		return j.disk.err()
+	}
 }

@@ -59,8 +59,11 @@ func newStory(seed uint64) (*story, error) {
 	random := rand.New(rand.NewPCG(seed, 1))
 	c, edited := generate.New(seed), (*network.Network)(nil)
 	if seed%3 == 1 {
-		c = generate.Edited(seed, generate.Mixed)
-		edited, _ = compile(c.Next()) // an edit need not compile
+		withEdit := generate.Edited(seed, generate.Mixed)
+		if _, err := compile(withEdit); err == nil { // either side of an edit may lack what a rule reads
+			c = withEdit
+			edited, _ = compile(c.Next())
+		}
 	}
 	program, err := compile(c)
 	if err != nil {
