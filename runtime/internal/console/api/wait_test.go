@@ -123,3 +123,12 @@ func TestARepeatGoesOnWaitingAfterARestart(t *testing.T) {
 	r.post("/v1/events", anOrder("b", 200, 1)).is(200)
 	r.post("/v1/events?wait", anOrder("a", 100, 500), "Idempotency-Key", "k").is(200).gives("Placed:a", "Large:a", "Busy:shop a")
 }
+
+func TestWhatAPostSetOffGoesOnAfterItsClientHasGone(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, orders, server.Options{})
+	r.post("/v1/events?wait=10ms", anOrder("a", 100, 500)).is(202).gives("Placed:a")
+	r.get("/v1/state?key=a").is(200) // a turn of the loop, which gives the post up
+	r.post("/v1/events?wait=yes", anOrder("b", 200, 1)).is(200).gives("Placed:b")
+	r.get("/v1/results?key=shop+a").gives("Busy:shop a")
+}

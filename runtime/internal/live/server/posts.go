@@ -134,7 +134,7 @@ func (p *post) waitFor(mark order.Mark) {
 	}
 }
 
-// causesOf returns the posts that wait, and to which a happening belongs.
+// causesOf returns the posts that still wait, and to which a happening belongs.
 func (ps *posts) causesOf(stamp engine.Stamp) []*post {
 	if pos, isEvent := stamp.Cause(); isEvent {
 		if later := ps.from(pos.Ledger); len(later) > 0 && later[0].first <= pos.Ledger && later[0].waits {
@@ -143,7 +143,7 @@ func (ps *posts) causesOf(stamp engine.Stamp) []*post {
 		return nil
 	}
 	turn, _ := stamp.Turn()
-	return ps.turns[turn]
+	return slices.DeleteFunc(slices.Clone(ps.turns[turn]), func(p *post) bool { return p.isSettled }) // as one that was abandoned is
 }
 
 // setOff has posts wait for the turns of the clock that they have set off.
@@ -169,10 +169,8 @@ func (ps *posts) addTurn(turn engine.Turn, p *post) {
 // gave adds a result to the posts that caused it.
 func (ps *posts) gave(stamp engine.Stamp, seq uint64, line []byte) {
 	for _, p := range ps.causesOf(stamp) {
-		if !p.isSettled {
-			p.outcome.addResult(seq, line)
-			ps.change(p)
-		}
+		p.outcome.addResult(seq, line)
+		ps.change(p)
 	}
 }
 
