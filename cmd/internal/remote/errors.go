@@ -23,7 +23,9 @@ const maxFailure = 1 << 20
 type Error struct {
 	Status int
 	Body   []byte
-	text   string
+
+	text      string
+	isStopped bool
 }
 
 func (e *Error) Error() string { return e.text }
@@ -45,7 +47,7 @@ func isOutage(err error) bool {
 }
 
 func (c *Client) failure(response *http.Response) error {
-	e := &Error{Status: response.StatusCode}
+	e := &Error{Status: response.StatusCode, isStopped: response.Header.Get("Cep-Stopped") == "true"}
 	e.Body, _ = io.ReadAll(io.LimitReader(response.Body, maxFailure)) // the status tells enough
 	var reply struct{ Error string }
 	isOurs := json.Unmarshal(e.Body, &reply) == nil && reply.Error != ""
@@ -105,5 +107,5 @@ func isUnreached(err error) bool {
 // Shippers should try again, and so reach its successor. Whoever runs a command had better be told.
 func isHalted(err error) bool {
 	e, ok := answered(err, http.StatusServiceUnavailable)
-	return ok && strings.Contains(e.text, "stopped for good")
+	return ok && e.isStopped
 }

@@ -1,7 +1,6 @@
 package api
 
 import (
-	"cmp"
 	"errors"
 	"io"
 	"net/http"
@@ -68,7 +67,7 @@ func postDeploy(c *call) error {
 }
 
 func readDeployment(c *call) (d server.Deployment, err error) {
-	q := commandOptions{Values: c.r.URL.Query()}
+	q := c.query()
 	d = server.Deployment{Reset: q.Values["reset"], Lose: q.flag("lose"), From: q.number("from"), Warm: q.flag("warm"), DryRun: q.flag("dry_run")}
 	if err := q.check("reset", "lose", "from", "warm", "dry_run"); err != nil {
 		return d, err
@@ -91,7 +90,7 @@ func (c *call) program() (*network.Network, error) {
 }
 
 func getState(c *call) error {
-	q := commandOptions{Values: c.r.URL.Query()}
+	q := c.query()
 	question := inspect.Question{Rule: q.Get("rule"), Limit: q.number("limit"), JSON: !q.flag("text")}
 	if q.Has("key") {
 		question.Key = new(q.Get("key"))
@@ -158,46 +157,4 @@ func getExport(c *call) error {
 		return failure{http.StatusTooManyRequests, err}
 	}
 	return err
-}
-
-// impatient gives up on a client that has stopped reading, which would keep its export on the disk.
-type impatient struct{ w http.ResponseWriter }
-
-func (i impatient) Write(data []byte) (int, error) {
-	control := http.NewResponseController(i.w)
-	errBefore := control.SetWriteDeadline(time.Now().Add(readerPatience))
-	n, err := i.w.Write(data)
-	return n, cmp.Or(errBefore, err, control.Flush(), control.SetWriteDeadline(time.Time{}))
-}
-
-// commandOptions are a command's parameters. One that is misspelt is refused, since a `dry_run` that is passed over does harm.
-type commandOptions struct {
-	url.Values
-	err error // the first mistake
-}
-
-// flag is true if it is there with no value.
-func (o *commandOptions) flag(name string) bool {
-	is, err := strconv.ParseBool(cmp.Or(o.Get(name), strconv.FormatBool(o.Has(name))))
-	if err != nil {
-		o.err = cmp.Or(o.err, failf(http.StatusBadRequest, "%s takes true, false or no value", name))
-	}
-	return is
-}
-
-func (o *commandOptions) number(name string) int {
-	n, err := strconv.Atoi(cmp.Or(o.Get(name), "0"))
-	if err != nil || n < 0 {
-		o.err = cmp.Or(o.err, failf(http.StatusBadRequest, "%s takes a whole number", name))
-	}
-	return n
-}
-
-func (o *commandOptions) check(known ...string) error {
-	for name := range o.Values {
-		if !slices.Contains(known, name) {
-			return failf(http.StatusBadRequest, "there is no parameter %.80q; the route takes %s", name, strings.Join(known, ", "))
-		}
-	}
-	return o.err
 }

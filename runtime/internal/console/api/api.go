@@ -18,9 +18,10 @@ type API struct {
 	mux    *http.ServeMux
 	opened atomic.Pointer[opened]
 
-	patience  time.Duration       // with a client that sends nothing
-	room      *semaphore.Weighted // for the bytes of bodies
-	unpacking *semaphore.Weighted // for decompressors, whose windows are large
+	connections connections
+	patience    time.Duration       // with a client that sends nothing
+	room        *semaphore.Weighted // for the bytes of bodies
+	unpacking   *semaphore.Weighted // for decompressors, whose windows are large
 }
 
 // opened is what the routes have once the state folder is open.
@@ -40,6 +41,7 @@ type call struct {
 
 func newAPI(g guard) *API {
 	a := &API{guard: g, mux: http.NewServeMux(), patience: bodyPatience, room: semaphore.NewWeighted(bodyRoom), unpacking: semaphore.NewWeighted(maxUnpacking)}
+	a.connections.most.Store(maxConnections)
 	for _, route := range routes {
 		a.mux.Handle(route.method+" "+route.pattern, a.handler(route))
 	}
@@ -57,22 +59,39 @@ func (a *API) handler(route route) http.HandlerFunc {
 		if r.ContentLength != 0 { // even a body that no route reads is waited for
 			_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(a.patience))
 		}
+		if a.connections.areTooMany() {
+			w.Header().Set("Connection", "close")
+		}
 		if err := a.guard.admit(r, route.access); err != nil {
 			writeError(w, err)
 			return
 		}
 		c := &call{opened: a.opened.Load(), api: a, w: w, r: r}
 		defer c.release()
-		err := errRecovering
-		if c.opened != nil || route.access == anyone {
-			err = route.serve(c)
-		}
-		if err != nil {
-			c.release()
-			c.skipBody()
-			writeError(w, err)
+		if err := c.serve(route); err != nil {
+			c.fail(err)
 		}
 	}
+}
+
+func (c *call) serve(route route) error {
+	switch {
+	case route.access == anyone: // a busy server is still healthy
+	case c.opened == nil:
+		return errRecovering
+	case c.api.connections.areTooMany():
+		return errTooManyConnections
+	}
+	return route.serve(c)
+}
+
+func (c *call) fail(err error) {
+	c.release()
+	c.skipBody()
+	if c.opened != nil && c.server.IsStopped() {
+		c.w.Header().Set("Cep-Stopped", "true") // so that a command does not try again
+	}
+	writeError(c.w, err)
 }
 
 func explainNoRoute(c *call) error {

@@ -78,7 +78,7 @@ func is[E error](err error) bool {
 
 // wait returns for how long the request waits for its results, or 0.
 func (c *call) wait() (time.Duration, error) {
-	query := commandOptions{Values: c.r.URL.Query()}
+	query := c.query()
 	switch isOn := query.flag("wait"); {
 	case isOn:
 		return usualWait, nil

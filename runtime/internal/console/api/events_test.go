@@ -105,7 +105,7 @@ func TestRejectedRowsAreCountedThroughTheBody(t *testing.T) {
 	}
 }
 
-func TestSeveralChannelsMustBeNamed(t *testing.T) {
+func TestOneOfSeveralChannelsIsNamedByThePathOrByEachRow(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, payments+`event Ban { card: string @key }
 		channel pays: Pay from "pays"  channel bans: Ban from "bans"
@@ -113,6 +113,25 @@ func TestSeveralChannelsMustBeNamed(t *testing.T) {
 	r.post("/v1/events", twoPayments).is(400, "pays, bans", "/v1/events/pays")
 	r.post("/v1/events/bans?wait", twoPayments).is(200).gives("Banned:a", "Banned:b")
 	r.post("/v1/events/pays?wait", twoPayments).is(200).gives("Big:a", "Big:b")
+
+	pay, ban := `{"type":"Pay","card":"c","amount":500}`, `{"type":"Ban","card":"d"}`
+	r.post("/v1/events?wait", ban+"\n"+pay+"\n"+`{"type":"Pay","card":"e"}`+"\n"+ban).
+		is(200, `"accepted":3,`, `"row":3,"reason":"malformed"`).gives("Banned:d", "Big:c", "Banned:d")
+	r.post("/v1/events?wait", "["+pay+","+clockAt(time.Now().Unix()+60)+"]").is(200, `"accepted":2,`).gives("Big:c")
+	r.post("/v1/events", pay+"\n"+`{"card":"e"}`).is(400, "line 2", "none was taken")
+	r.post("/v1/events", "card\ne").is(400, "/v1/events/pays")
+	r.get("/v1/results?key=e").gives()
+}
+
+func TestAConnectionTooManyIsToldSo(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, payments, server.Options{})
+	r.connections.most.Store(1)
+	r.follow("/v1/results?follow")
+	r.post("/v1/events", twoPayments).is(429, "connections")
+	r.get("/v1/results").is(429)
+	r.get("/healthz").is(200)
+	eventually(t, "those to be closed", func() bool { return r.connections.open.Load() == 1 })
 }
 
 // halfSend starts a post whose body never ends, and returns a function that waits for the answer.

@@ -14,8 +14,6 @@ import (
 )
 
 const (
-	// readerPatience is how long a reader may take over one write, of about a megabyte at most.
-	readerPatience = time.Minute
 	// heartbeat is how often a silent stream of server-sent events has a comment, so that proxies keep it open.
 	heartbeat = 15 * time.Second
 
@@ -44,7 +42,7 @@ type reader struct {
 	*call
 	list
 	after, last       uint64
-	fromOldest        bool // it named no place, and has been sent nothing
+	fromOldest        bool // it has no line yet
 	follows, asEvents bool
 	page              []byte
 }
@@ -73,7 +71,7 @@ func (c *call) sendList(l list) error {
 }
 
 func (c *call) newReader(l list) (r *reader, err error) {
-	query := commandOptions{Values: c.r.URL.Query()}
+	query := c.query()
 	ends, _ := c.server.Journal().Ends()
 	r = &reader{call: c, list: l, last: l.number(ends), asEvents: strings.Contains(c.r.Header.Get("Accept"), eventStream)}
 	r.follows = query.flag("follow") || r.asEvents && !query.Has("follow")
@@ -81,7 +79,7 @@ func (c *call) newReader(l list) (r *reader, err error) {
 		return nil, err
 	}
 	switch after := cmp.Or(c.r.Header.Get("Last-Event-ID"), query.Get("after")); after {
-	case "":
+	case "", "0": // it has no line yet, so it can miss none between two
 		r.fromOldest = true
 	case "now":
 		r.after = r.last
@@ -126,7 +124,7 @@ func (r *reader) add(seq uint64, line []byte) {
 // stream sends the page in hand and those after it.
 func (r *reader) stream() error {
 	for {
-		if err := r.send(r.page); err != nil {
+		if _, err := (impatient{r.w}).Write(r.page); err != nil {
 			return err
 		}
 		if r.after >= r.last && !r.follows {
@@ -158,16 +156,9 @@ func (r *reader) awaitMore() error {
 		case <-ctx.Done():
 		case <-time.After(heartbeat):
 			if r.asEvents {
-				_ = r.send([]byte(":\n\n")) // a failure ends the context
+				_, _ = impatient{r.w}.Write([]byte(":\n\n")) // a failure ends the context
 			}
 		}
 	}
 	return r.r.Context().Err()
-}
-
-func (r *reader) send(text []byte) error {
-	control := http.NewResponseController(r.w)
-	errBefore := control.SetWriteDeadline(time.Now().Add(readerPatience))
-	_, err := r.w.Write(text)
-	return cmp.Or(errBefore, err, control.Flush(), control.SetWriteDeadline(time.Time{}))
 }

@@ -26,6 +26,9 @@ func (r *rig) follow(path string, headers ...string) stream {
 		r.t.Fatal(err)
 	}
 	r.t.Cleanup(func() { response.Body.Close() })
+	if err := fitsDescription(response.Request, response, nil); err != nil { // its lines are those of a list that ends
+		r.t.Errorf("%s: %.2000v", path, err)
+	}
 	return stream{bufio.NewReader(response.Body), r.t}
 }
 
@@ -99,8 +102,8 @@ func TestTrimmedResultsAreNotSkippedInSilence(t *testing.T) {
 		return r.get("/v1/results?after=1").status == http.StatusGone
 	})
 	r.post("/v1/events", twoPayments).is(200)
-	r.get("/v1/results?after=0").is(410, `"oldest":3`, "after=2")
-	r.get("/v1/rejected?after=0&follow").is(410, `"oldest":2`)
+	r.get("/v1/results?after=1&follow").is(410, `"oldest":3`, "after=2")
+	r.get("/v1/results?after=0").is(200, `{"seq":3,`).gives("Big:a", "Big:b")
 	r.get("/v1/results?after=2").gives("Big:a", "Big:b")
 	r.get("/v1/results").gives("Big:a", "Big:b")
 	r.get("/v1/rejected").gives()

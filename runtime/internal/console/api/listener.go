@@ -108,7 +108,7 @@ func (l *Listener) serve(connections net.Listener, log *slog.Logger) {
 	ctx, stop := context.WithCancelCause(context.Background())
 	l.stop, l.server = stop, &http.Server{
 		Handler: http.HandlerFunc(l.call), BaseContext: func(net.Listener) context.Context { return ctx },
-		ReadHeaderTimeout: headerPatience, IdleTimeout: idlePatience, MaxHeaderBytes: maxHeaders,
+		ReadHeaderTimeout: headerPatience, IdleTimeout: idlePatience, MaxHeaderBytes: maxHeaders, ConnState: l.connections.note,
 		ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelWarn),
 	}
 	go func() {

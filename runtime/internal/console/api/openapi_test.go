@@ -35,7 +35,7 @@ var described = sync.OnceValues(func() (*openapi3.T, error) {
 	return file, file.Validate(context.Background())
 })
 
-// fitsDescription checks the status, the headers and the body of a reply, unless its route is not described at all.
+// fitsDescription checks the status, the headers and any body of a reply, unless its route is not described at all.
 func fitsDescription(request *http.Request, response *http.Response, body []byte) error {
 	file, err := described()
 	if err != nil {
@@ -52,7 +52,7 @@ func fitsDescription(request *http.Request, response *http.Response, body []byte
 	route := &routers.Route{Spec: file, Path: path, PathItem: item, Method: request.Method, Operation: item.GetOperation(request.Method)}
 	input := &openapi3filter.ResponseValidationInput{
 		RequestValidationInput: &openapi3filter.RequestValidationInput{Request: request, Route: route},
-		Status:                 response.StatusCode, Header: response.Header, Options: &openapi3filter.Options{IncludeResponseStatus: true},
+		Status:                 response.StatusCode, Header: response.Header, Options: &openapi3filter.Options{IncludeResponseStatus: true, ExcludeResponseBody: body == nil},
 	}
 	return openapi3filter.ValidateResponse(context.Background(), input.SetBodyBytes(body))
 }
@@ -104,7 +104,9 @@ func TestOtherRepliesFitTheDescription(t *testing.T) {
 	r.post("/v1/forget", "key=a&key=b").is(200)
 	r.post("/v1/forget", "a").is(400)
 	r.post("/v1/stop", "").is(200)
-	r.post("/v1/events", `{"card":"a","amount":1}`, "Idempotency-Key", "k").is(503, "stopped for good")
+	if a := r.post("/v1/events", `{"card":"a","amount":1}`, "Idempotency-Key", "k").is(503, "stopped for good"); a.header.Get("Cep-Stopped") != "true" {
+		t.Errorf("the headers are %v", a.header)
+	}
 }
 
 func TestARequestForNoRouteSaysWhatThereIs(t *testing.T) {

@@ -1,15 +1,20 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
+	"time"
 
 	"cep/runtime/internal/live"
 	"cep/runtime/internal/live/driver"
 )
+
+// readerPatience is how long a reader may take over one write, of about a megabyte at most.
+const readerPatience = time.Minute
 
 var errRecovering = failf(http.StatusServiceUnavailable, "the server is still reading its journal; try again shortly")
 
@@ -55,4 +60,14 @@ func writeJSON(w http.ResponseWriter, status int, reply any) {
 	encoder := json.NewEncoder(w)
 	encoder.SetEscapeHTML(false)
 	_ = encoder.Encode(reply)
+}
+
+// impatient sends each write at once, and gives up on a client that has stopped reading.
+type impatient struct{ w http.ResponseWriter }
+
+func (i impatient) Write(data []byte) (int, error) {
+	control := http.NewResponseController(i.w)
+	errBefore := control.SetWriteDeadline(time.Now().Add(readerPatience))
+	n, err := i.w.Write(data)
+	return n, cmp.Or(errBefore, err, control.Flush(), control.SetWriteDeadline(time.Time{}))
 }

@@ -1,7 +1,6 @@
 package api
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -120,7 +119,7 @@ func (r *rig) send(request *http.Request) answer {
 func (r *rig) read(request *http.Request, response *http.Response) answer {
 	r.t.Helper()
 	body, err := io.ReadAll(response.Body)
-	if err := cmp.Or(err, fitsDescription(request, response, bytes.Clone(body))); err != nil {
+	if err := cmp.Or(err, fitsDescription(request, response, append([]byte{}, body...))); err != nil {
 		r.t.Errorf("%s %s: %.2000v", request.Method, request.URL, err)
 	}
 	return answer{r.t, response.StatusCode, response.Header, string(body)}

@@ -27,7 +27,7 @@ func (e BusyError) Error() string { return string(e) }
 
 // A Post is some rows that are taken together or not at all.
 type Post struct {
-	Channel string        // may be empty if the program reads only one
+	Channel string        // may be empty if the program reads only one, or the rows name their types
 	Body    []byte        // in any layout, and not compressed
 	Key     string        // if it is set, a repeat is not taken, and has the same outcome
 	Wait    time.Duration // how long to wait for its results; 0 if they are not wanted
@@ -60,7 +60,7 @@ func (s *Server) offer(ctx context.Context, p *post, request Post) (err error) {
 	if p.waits && posts.waiting.Load() >= maxWaiting {
 		return BusyError(fmt.Sprintf("%d posts wait for the clock, which is the most that may; try again shortly", maxWaiting))
 	}
-	body, err := s.readPost(request)
+	body, err := s.readPost(ctx, request)
 	if err != nil {
 		return err
 	}
@@ -68,7 +68,7 @@ func (s *Server) offer(ctx context.Context, p *post, request Post) (err error) {
 	ctx, cancel := context.WithTimeout(ctx, queuePatience)
 	defer cancel()
 	err = s.loop.Offer(ctx, driver.Offer{
-		Pieces: body.pieces,
+		Pieces: append(body.pieces, body.copies...),
 		Taking: func(first uint64) { s.recorder.taking(p, first) },
 		Taken: func(receipts []driver.Receipt) {
 			if !p.isTaken { // the loop has halted

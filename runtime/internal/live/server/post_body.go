@@ -2,6 +2,7 @@ package server
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -31,6 +32,7 @@ var chunks = sync.Pool{New: func() any { return new(codec.Chunk) }}
 type body struct {
 	pieces    []driver.Piece // at least one
 	brokenOff string         // why no more could be read after those, if there was more
+	copies    []driver.Piece // of its `$clock` rows, for other channels. Its outcome does not count them
 }
 
 // postedPiece holds the clock as a pipe does, unless the channel is followed: posts to that may never come.
@@ -42,9 +44,12 @@ func (s *Server) postedPiece(channel string, rows codec.Rows) driver.Piece {
 	return p
 }
 
-func (s *Server) readPost(request Post) (body, error) {
-	if codec.IsBundle(request.Body) {
+func (s *Server) readPost(ctx context.Context, request Post) (body, error) {
+	switch {
+	case codec.IsBundle(request.Body):
 		return s.readBundle(request.Body)
+	case request.Channel == "" && len(s.loop.Inbound()) > 1:
+		return s.readTagged(ctx, request.Body)
 	}
 	channel, err := s.channel(request.Channel)
 	if err != nil {
@@ -65,24 +70,26 @@ func (s *Server) readPost(request Post) (body, error) {
 	return b, s.checkBadRows(b.pieces)
 }
 
-// channel finds one by its name. As for `cep run`, that may be left out only if the program reads no other.
+// channel finds one by its name, which may be empty if the program reads no other.
 func (s *Server) channel(name string) (driver.Inbound, error) {
 	inbound := s.loop.Inbound()
-	var names []string
 	for _, channel := range inbound {
 		if channel.Name == name || name == "" && len(inbound) == 1 {
 			return channel, nil
 		}
+	}
+	if len(inbound) == 0 {
+		return driver.Inbound{}, ChannelError("the program reads no channel")
+	}
+	return driver.Inbound{}, ChannelError(fmt.Sprintf("the program reads no channel %.80q; it reads %s", name, namesOf(inbound)))
+}
+
+func namesOf(channels []driver.Inbound) string {
+	var names []string
+	for _, channel := range channels {
 		names = append(names, channel.Name)
 	}
-	switch list := strings.Join(names, ", "); {
-	case len(names) == 0:
-		return driver.Inbound{}, ChannelError("the program reads no channel")
-	case name == "":
-		return driver.Inbound{}, live.UsageError(fmt.Sprintf("the program reads several channels (%s), so name one, as in /v1/events/%s", list, names[0]))
-	default:
-		return driver.Inbound{}, ChannelError(fmt.Sprintf("the program reads no channel %.80q; it reads %s", name, list))
-	}
+	return strings.Join(names, ", ")
 }
 
 // split returns the rows of a text, as far as it can be read.
