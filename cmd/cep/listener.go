@@ -13,8 +13,7 @@ type listenerFlags struct {
 	HTTPTLSKey        string `group:"HTTP" name:"http-tls-key" placeholder:"FILE" help:"The certificate's key, in PEM."`
 }
 
-func (f *listenerFlags) listener(o *serve.Options) error {
+func (f *listenerFlags) listener(o *serve.Options) {
 	o.HTTP, o.TokenFile, o.PostTokenFile, o.Insecure = f.HTTP, f.HTTPTokenFile, f.HTTPPostTokenFile, f.HTTPInsecure
 	o.TLSCert, o.TLSKey = f.HTTPTLSCert, f.HTTPTLSKey
-	return nil
 }

@@ -44,9 +44,10 @@ func (f *pulsarFlags) target() node.Target {
 }
 
 // onlyForPulsar returns a flag that is given and means nothing to a server, if there is one.
+// --name is passed over, since a server has only one application that it could mean.
 func (f *pulsarFlags) onlyForPulsar() string {
 	for _, flag := range [][2]string{
-		{"admin", f.Admin}, {"listener", f.Listener}, {"name", f.Name}, {"namespace", f.Namespace},
+		{"admin", f.Admin}, {"listener", f.Listener}, {"namespace", f.Namespace},
 		{"user", f.User}, {"password-file", f.PasswordFile}, {"tls-cert", f.TLSCert}, {"tls-key", f.TLSKey},
 		{"oauth-token-url", f.OAuthTokenURL}, {"oauth-client", f.OAuthClient}, {"oauth-secret-file", f.OAuthSecretFile},
 		{"oauth-audience", f.OAuthAudience}, {"oauth-scope", f.OAuthScope},

@@ -51,9 +51,7 @@ func (c *serveCmd) Run(ctx context.Context, streams cli.Streams) error {
 	if err := c.keep(&o); err != nil {
 		return err
 	}
-	if err := c.listener(&o); err != nil {
-		return err
-	}
+	c.listener(&o)
 	c.state(ctx, &o, streams)
 	return blameServe(serve.Run(ctx, program.Network, o))
 }

@@ -75,6 +75,11 @@ type UsageError string
 
 func (e UsageError) Error() string { return string(e) }
 
+// A Refusal says why a server has not started with a program that is not its folder's. It has changed nothing.
+type Refusal string
+
+func (r Refusal) Error() string { return string(r) }
+
 // Run serves until the context ends, or the disk fails.
 func Run(ctx context.Context, program *network.Network, o Options) error {
 	o.Log = cmp.Or(o.Log, slog.New(slog.DiscardHandler))
