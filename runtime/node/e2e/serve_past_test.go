@@ -99,6 +99,24 @@ func TestDiffOnAJournalIsDiffOnItsInput(t *testing.T) {
 	}
 }
 
+func TestWhyFollowsARuleThatIsRenamed(t *testing.T) {
+	t.Parallel()
+	version := func(name string) string {
+		return pastFile(t, "cards.cep", pastEvents+"rule "+name+" { on p: Pay  then Back  within 1m  emit Refund { amount: p.amount } }")
+	}
+	s := serve(t, version("back"), "--idle", "never")
+	s.ask(http.MethodPost, "/v1/events/flags", `{"$clock":"1970-01-01T01:00:00Z"}`)
+	s.ask(http.MethodPost, "/v1/events/pays", `{"type":"Pay","card":"ann","at":1,"amount":20,"shop":"s"}`)
+	s.pastCommand(0, "deploy", version(`refund @was("back")`))
+	s.ask(http.MethodPost, "/v1/events/pays", `{"type":"Back","card":"ann","at":2}`)
+	for _, name := range []string{"back", "refund"} {
+		story := s.pastCommand(0, "why", "--rule", name)
+		if !strings.Contains(story, "attempts: 1 fired\n") || !strings.Contains(story, "version 2 was deployed, and it went on") {
+			t.Errorf("the story of %s is:\n%s", name, story)
+		}
+	}
+}
+
 func TestWhyTellsWhatHappenedAcrossDeploys(t *testing.T) {
 	t.Parallel()
 	version := func(steps string, limit int) string {

@@ -17,7 +17,7 @@ func postDiff(c *call) error {
 		return err
 	}
 	c.w.Header().Set("Content-Type", "application/x-ndjson")
-	out := bufio.NewWriter(c.w)
+	out := bufio.NewWriterSize(impatient{c.w}, 64<<10)
 	old, next, err := c.server.Backtest(c.r.Context(), net, func(isNew bool, line []byte) error {
 		side := "old"
 		if isNew {

@@ -3,10 +3,8 @@ package api
 import (
 	"fmt"
 	"net/http"
-	"slices"
 	"strings"
 
-	"cep/compiler/network"
 	"cep/internal/timefmt"
 	"cep/runtime/internal/console/story"
 	"cep/runtime/internal/engine"
@@ -18,7 +16,7 @@ import (
 // getWhy tells a rule's story from the journal, as text and as a page.
 func getWhy(c *call) error {
 	query := c.r.URL.Query()
-	w := &witness{name: query.Get("rule")}
+	rule, w := query.Get("rule"), new(witness)
 	if query.Has("key") {
 		w.question.Key = new(query.Get("key"))
 	}
@@ -29,18 +27,15 @@ func getWhy(c *call) error {
 		}
 		w.question.At = &at
 	}
-	if w.name == "" {
+	if rule == "" {
 		return failf(http.StatusBadRequest, "name a rule, as in /v1/why?rule=brute_force&key=ann")
 	}
-	clock, err := c.server.Retell(c.r.Context(), w)
+	clock, err := c.server.Retell(c.r.Context(), rule, w)
 	if err != nil {
 		return err
 	}
-	if w.listener == nil {
-		return failf(http.StatusBadRequest, "there is no rule %q; the program has %s", w.name, strings.Join(ruleNames(w.driver.Program.Net), ", "))
-	}
 	if w.question.Key != nil && !w.wasKeyed {
-		return failf(http.StatusBadRequest, "rule %s has no key, so leave out the key", w.name)
+		return failf(http.StatusBadRequest, "rule %s has no key, so leave out the key", rule)
 	}
 	told := w.listener.Story(order.Add(clock, -1))
 	var text, page strings.Builder
@@ -54,16 +49,8 @@ func getWhy(c *call) error {
 	return nil
 }
 
-func ruleNames(net *network.Network) (names []string) {
-	for _, rule := range net.Rules {
-		names = append(names, rule.Name)
-	}
-	return names
-}
-
 // A witness follows one rule through the versions of a program. It implements server.Witness.
 type witness struct {
-	name     string
 	question story.Question
 	driver   *driver.Driver
 	listener *story.Listener // nil until a version has the rule
@@ -71,9 +58,8 @@ type witness struct {
 	wasKeyed bool
 }
 
-func (w *witness) Resume(d *driver.Driver) error {
+func (w *witness) Resume(d *driver.Driver, rule int) error {
 	net, hadRule := d.Program.Net, w.hasRule
-	rule := slices.IndexFunc(net.Rules, func(r *network.Rule) bool { return r.Name == w.name })
 	if w.driver, w.hasRule = d, rule >= 0; !w.hasRule {
 		if hadRule {
 			w.listener.Suspend(d.Version, d.Clock().Time)

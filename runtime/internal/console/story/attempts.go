@@ -89,6 +89,9 @@ func (l *Listener) end(e *Episode, n engine.Note) {
 		e.add(Line{Time: n.Time, Text: "next", Event: l.event(n.Event)})
 		e.say(n.Time, "the very next event had to be %s", l.awaited(e))
 	case engine.RanOut:
+		if e.isStale {
+			return
+		}
 		e.Outcome = Expired
 		e.say(min(n.Time, e.Deadline), "its deadline came while it waited for %s", l.awaited(e))
 	default:

@@ -79,22 +79,34 @@ func (l *Listener) setAside(s *session, oldNet *network.Network, before *network
 }
 
 func (l *Listener) hearHeld(s *session, n engine.Note) {
-	subject, words := "attempt", "it had begun before this story"
 	if n.Taken == nil {
-		subject, words = "condition", "it had become true before this story"
+		if s.condition = s.takeCarried("condition", n.Start); s.condition == nil {
+			s.condition = l.begin(s, "condition", n.Start)
+			s.condition.say(n.Start, "it had become true before this story")
+			if order.Add(n.Start, l.rule.When.For) < n.Time {
+				s.condition.Outcome = Earlier
+			}
+		}
+		return
 	}
-	var e *Episode
-	if i := slices.IndexFunc(s.carried, func(e *Episode) bool { return e.Subject == subject && e.Start == n.Start }); i >= 0 {
-		e, s.carried = s.carried[i], slices.Delete(s.carried, i, i+1)
-	} else {
-		e = l.begin(s, subject, n.Start)
-		e.say(n.Start, "%s", words)
+	e := s.takeCarried("attempt", n.Start)
+	if e == nil {
+		e = l.begin(s, "attempt", n.Start)
+		e.say(n.Start, "it had begun before this story")
+		e.isStale = n.Deadline < n.Time
 	}
-	if n.Taken == nil {
-		s.condition = e
-	} else {
-		e.Deadline, e.counts, e.awaits, s.attempts[n.Attempt] = n.Deadline, n.Taken, n.Detail.Awaits, e
+	e.Deadline, e.counts, e.awaits, s.attempts[n.Attempt] = n.Deadline, n.Taken, n.Detail.Awaits, e
+}
+
+// takeCarried returns the oldest episode with some start that has been set aside, or nil.
+func (s *session) takeCarried(subject string, start int64) *Episode {
+	i := slices.IndexFunc(s.carried, func(e *Episode) bool { return e.Subject == subject && e.Start == start })
+	if i < 0 {
+		return nil
 	}
+	e := s.carried[i]
+	s.carried = slices.Delete(s.carried, i, i+1)
+	return e
 }
 
 func (l *Listener) endCarried(s *session, version int, at int64) {

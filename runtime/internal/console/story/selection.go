@@ -79,6 +79,9 @@ func (l *Listener) Story(stopped int64) *Story {
 func (l *Listener) finish(s *session, stopped int64) {
 	for _, id := range s.live() {
 		e := s.attempts[id]
+		if e.isStale {
+			continue
+		}
 		e.say(stopped, "the clock stopped while it waited for %s; the deadline is %s", l.awaited(e), timeText(e.Deadline))
 		l.keep(e)
 	}

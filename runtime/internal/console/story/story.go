@@ -51,6 +51,7 @@ type Episode struct {
 	omitted int            // lines, after the first half
 	counts  []int          // of an attempt: how many events each source took
 	awaits  engine.Sources // and, unless its pattern is plain, where it could take one more
+	isStale bool           // a stored state had it although its deadline had passed, as attempts age lazily
 }
 
 // A Line is an event, or something that the rule did.
@@ -90,6 +91,7 @@ const (
 	Spent
 	Capped
 	Brief
+	Earlier
 	Reset
 	Waiting
 	Passed
@@ -99,7 +101,7 @@ var outcomeWords = [...]string{
 	Fired: "fired", TimedOut: "ran `timeout`", Refused: "refused by `where`", Throttled: "throttled",
 	Guarded: "ended by `no` or `unless`", Broken: "broken off by the next event", Expired: "ran out of time",
 	Unmet: "ended by `while` or `until`", Spent: "lost an event to another match", Capped: "stopped by the cap on attempts", Brief: "did not last",
-	Reset: "reset by a deploy", Waiting: "still waiting", Passed: "passed over",
+	Earlier: "decided before this story", Reset: "reset by a deploy", Waiting: "still waiting", Passed: "passed over",
 }
 
 func (o Outcome) String() string { return outcomeWords[o] }

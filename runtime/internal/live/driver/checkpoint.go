@@ -64,11 +64,11 @@ func (d *Driver) Checkpoint(full bool, write func(record []byte) error) error {
 func Recover(records func(visit func(record []byte) error) error, o Options) (d *Driver, err error) {
 	err = records(func(record []byte) (err error) {
 		switch {
-		case len(record) == 0 || (d == nil) != (record[0] == programRecord):
-			return wire.ErrDamaged
 		case d == nil:
-			d, err = recoverProgram(wire.NewReader(record[1:]), o)
+			d, err = recoverProgram(record, o)
 			return err
+		case len(record) == 0:
+			return wire.ErrDamaged
 		}
 		return d.recover(record[0], record[1:])
 	})
@@ -82,16 +82,26 @@ func Recover(records func(visit func(record []byte) error) error, o Options) (d 
 	return d, nil
 }
 
-func recoverProgram(r *wire.Reader, o Options) (*Driver, error) {
+// ProgramIn returns the program of a full checkpoint and its version, given the first record.
+func ProgramIn(record []byte) (program *engine.Program, version int, err error) {
+	if len(record) == 0 || record[0] != programRecord {
+		return nil, 0, wire.ErrDamaged
+	}
+	r := wire.NewReader(record[1:])
 	version, digest, file := int(r.Uint()), r.Text(), r.Bytes()
 	net, err := compiler.Load(file)
 	if err := cmp.Or(r.Err(), err); err != nil {
-		return nil, err
+		return nil, 0, err
 	}
 	if engine.PlanDigest(net) != digest {
-		return nil, fmt.Errorf("the state cannot be read: %w", engine.ErrOtherPlan)
+		return nil, 0, fmt.Errorf("the state cannot be read: %w", engine.ErrOtherPlan)
 	}
-	program, err := engine.Load(net, stdlib.Standard())
+	program, err = engine.Load(net, stdlib.Standard())
+	return program, version, err
+}
+
+func recoverProgram(record []byte, o Options) (*Driver, error) {
+	program, version, err := ProgramIn(record)
 	if err != nil {
 		return nil, err
 	}
@@ -177,10 +187,10 @@ func (d *Driver) readProgress(contents []byte) error {
 		s := d.ensure(readSourceID(r))
 		readNumbers(r, s.numbers())
 		s.Pulse.Steady = r.Bool()
-		d.describe(s)
 		for range r.Len() {
 			d.addPart(s, int(r.Int()), readInput(r))
 		}
+		d.describe(s)
 	}
 	return r.Err()
 }

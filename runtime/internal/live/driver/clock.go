@@ -1,6 +1,7 @@
 package driver
 
 import (
+	"cep/compiler/network"
 	"cep/runtime/internal/engine"
 	"cep/runtime/internal/engine/order"
 )
@@ -25,6 +26,20 @@ func (d *Driver) NextStep(limit order.Mark) (to order.Mark, isDue bool) {
 		return order.Mark{Time: max(firing, clock) + 1}, true
 	}
 	return to, false
+}
+
+// MarkFor returns what a place in the order of an old program's events is for a program that may number its channels otherwise.
+func MarkFor(net *network.Network, m order.Mark, old *network.Network) order.Mark {
+	const parts = 1 << 16
+	if m.Turn == 0 {
+		return m
+	}
+	for channel, part := int(m.Turn/parts), uint16(m.Turn); channel < len(old.Channels); channel, part = channel+1, 0 {
+		if i := InboundChannel(net, old.Channels[channel].Name); i >= 0 {
+			return order.Mark{Time: m.Time, Turn: order.TurnOf(uint16(i), part)}
+		}
+	}
+	return order.Mark{Time: m.Time, Turn: order.AllTurns}
 }
 
 // runTo moves the clock, unless it is further on already, and runs the events that are before it.

@@ -167,6 +167,12 @@ func (d *Driver) Usage() []engine.Usage {
 	return usage
 }
 
+// NoteSetOffs says whether the engine is to keep them. If so, [Options.Output] must take them.
+func (d *Driver) NoteSetOffs(on bool) { d.engine.NoteSetOffs(on) }
+
+// TakeSetOffs returns what the last run has made due within its own instant, and why, in order.
+func (d *Driver) TakeSetOffs() []engine.SetOff { return d.engine.TakeSetOffs() }
+
 // Results returns how many there have been.
 func (d *Driver) Results() uint64 { return uint64(d.counts.Results) }
 

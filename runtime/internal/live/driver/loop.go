@@ -101,7 +101,7 @@ func (l *Loop) Fail(err error) { l.failed = err }
 func (l *Loop) Halt(why error) { l.halted = why }
 
 // Reached returns a place before which nothing is left to happen. The clock may be short of it, as it only goes to what
-// is due. It is for [Keeper.Rest].
+// is due. It is for [Keeper.Rest], or for after [Loop.RunOn].
 func (l *Loop) Reached() order.Mark {
 	if clock := l.Driver.clock; l.halted != nil || l.limit.Before(clock) {
 		return clock
@@ -151,7 +151,7 @@ func (l *Loop) Run(ctx context.Context) error {
 	defer close(l.ended)
 	ticker := time.NewTicker(tick)
 	defer ticker.Stop()
-	for l.silence.Awake = l.Now(); ; {
+	for l.Wake(); ; {
 		var first Offer
 		rested := time.Now()
 		select {
@@ -181,7 +181,7 @@ func (l *Loop) turn(first Offer) error {
 		return l.failed
 	}
 	l.wakeIfSlow(began)
-	if err := l.runOn(); err != nil {
+	if err := l.RunOn(); err != nil {
 		return err
 	}
 	l.noteAhead()
@@ -192,10 +192,13 @@ func (l *Loop) turn(first Offer) error {
 	return nil
 }
 
+// Wake starts silence afresh, for sources that are kept waiting. It is for the loop's goroutine.
+func (l *Loop) Wake() { l.silence.Awake = l.Now() }
+
 // wakeIfSlow starts silence afresh if the loop has not listened for long, since its sources were then kept waiting.
 func (l *Loop) wakeIfSlow(since time.Time) {
 	if time.Since(since) > outage {
-		l.silence.Awake = l.Now()
+		l.Wake()
 	}
 }
 
@@ -249,8 +252,8 @@ func (l *Loop) enter(offers []Offer) ([]Receipt, error) {
 	return l.apply(e)
 }
 
-// runOn steps the clock through all that is due, as far as silence allows.
-func (l *Loop) runOn() error {
+// RunOn steps the clock through all that is due, as far as silence allows. It is for the loop's goroutine.
+func (l *Loop) RunOn() error {
 	if l.halted != nil {
 		return nil
 	}

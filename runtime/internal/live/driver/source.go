@@ -102,6 +102,9 @@ func (d *Driver) describe(s *source) {
 	net := d.Program.Net
 	index := InboundChannel(net, s.id.Channel)
 	if s.isOpen = index >= 0 && slices.Contains(d.settings.Sources, s.id); !s.isOpen {
+		for _, in := range s.parts { // so that they hold no clock
+			in.State = live.Ended
+		}
 		return
 	}
 	s.Channel, s.Ordered, s.Passive = uint16(index), net.IsOrdered(index), net.Channels[index].Passive

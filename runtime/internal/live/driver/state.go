@@ -18,13 +18,7 @@ type Saved struct {
 }
 
 // Save writes all that the driver has as a state file.
-func (d *Driver) Save(to io.Writer) error {
-	_, err := d.Export(to)
-	return err
-}
-
-// Export is Save, and also counts.
-func (d *Driver) Export(to io.Writer) (Saved, error) {
+func (d *Driver) Save(to io.Writer) (Saved, error) {
 	w, saved := statefile.NewWriter(to, d.Program.Net, d.clock.Time, d.savedPlaces()), Saved{Clock: d.clock.Time}
 	err := d.engine.Save(func(record []byte) error {
 		saved.Sessions += int64(engine.SessionsIn(record))
@@ -123,8 +117,7 @@ func (d *Driver) restoreEvent(router *engine.Router, e statefile.Event) error {
 	return nil
 }
 
-// Switch returns a driver that goes on from this one under an edited program, and must be given a start next.
-// Until then this one is as it was.
+// Switch returns a driver that goes on from this one under an edited program. It leaves this one as it was.
 func (d *Driver) Switch(edit *engine.Edit) (*Driver, error) {
 	next, err := New(edit.Next, d.options)
 	if err != nil {
@@ -147,7 +140,7 @@ func (d *Driver) Switch(edit *engine.Edit) (*Driver, error) {
 		next.Close()
 		return nil, err
 	}
-	if d.engine.HasBegun() {
+	if next.clock = MarkFor(edit.Next.Net, d.clock, d.Program.Net); d.engine.HasBegun() {
 		next.engine.Begin(d.clock.Time)
 	}
 	return next, nil

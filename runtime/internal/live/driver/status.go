@@ -51,7 +51,7 @@ func (l *Loop) Status() Status {
 		Clock: d.clock.Time, Reached: d.clock.Time, Held: d.hold.Len(), HeldBytes: d.hold.Bytes(),
 	}
 	if d.clock.Time != order.Start || d.last != order.Start {
-		status.Reached = max(d.clock.Time, l.limit.Time)
+		status.Reached = l.Reached().Time
 	}
 	for _, s := range d.sources {
 		if s.isOpen {

@@ -166,7 +166,10 @@ func (r *liveRun) finish() error {
 		return err
 	}
 	r.summary.savedEvents = int64(d.Waiting())
-	return r.saveWith(to.Time, func() error { return d.Save(r.job.Save) })
+	return r.saveWith(to.Time, func() error {
+		_, err := d.Save(r.job.Save)
+		return err
+	})
 }
 
 func now() int64 { return time.Now().UnixNano() }

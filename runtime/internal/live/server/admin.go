@@ -33,6 +33,11 @@ func (s *Server) settle(ctx context.Context, do func() error) error {
 	if err != nil {
 		return err
 	}
+	return s.awaitStored(stored)
+}
+
+// awaitStored returns once the committer has closed a channel, or fails if it never will.
+func (s *Server) awaitStored(stored <-chan struct{}) error {
 	select {
 	case <-stored:
 		return nil

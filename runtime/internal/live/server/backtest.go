@@ -41,7 +41,7 @@ func (s *Server) Backtest(ctx context.Context, net *network.Network, result func
 func (s *Server) try(ctx context.Context, past *journal.Snapshot, now moment, program *engine.Program, result func(line []byte) error) (Trial, error) {
 	encoder := codec.NewEncoder(program.Net.Program)
 	var line []byte
-	r, err := s.replayAs(ctx, past, program, nil, driver.Options{Output: func(_ *driver.Driver, _ engine.Batch, out *engine.Output) error {
+	r, err := s.replayAs(ctx, past, now, edition{program: program}, driver.Options{Output: func(_ *driver.Driver, _ engine.Batch, out *engine.Output) error {
 		for _, r := range out.Results {
 			line = encoder.AppendLine(line[:0], &codec.Result{Time: r.Stamp.Time, Rule: r.Rule, Type: r.Type, Key: r.Key, Fields: r.Fields, ID: r.ID})
 			if err := result(line); err != nil {
@@ -58,7 +58,7 @@ func (s *Server) try(ctx context.Context, past *journal.Snapshot, now moment, pr
 	if err := r.runTo(ctx, past, now); err != nil {
 		return Trial{}, err
 	}
-	err = r.stopAt(now)
+	err = r.runOn(ctx, now)
 	after := r.Counts()
 	return Trial{after.Rows - before.Rows, after.Malformed - before.Malformed, after.Late - before.Late, after.Faults - before.Faults, r.skipped}, err
 }

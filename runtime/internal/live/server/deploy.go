@@ -79,7 +79,7 @@ func (s *Server) Deploy(ctx context.Context, d Deployment) (done Deployed, err e
 	}
 	if d.Warm {
 		var notes []string
-		notes, err = s.warmUp(ctx, next, d.Reset, deploy)
+		notes, err = s.warmUp(ctx, edition{next, d.Reset}, deploy)
 		done.Notes = notes
 	} else {
 		err = deploy(nil)
@@ -154,13 +154,18 @@ func (s *Server) switchTo(ctx context.Context, d Deployment, edit *engine.Edit, 
 	if err := s.checkRoom(); err != nil {
 		return err
 	}
+	if past != nil {
+		if err := s.lastLap(ctx, past); err != nil {
+			return err
+		}
+	}
 	old := s.loop.Driver
 	next, err := old.Switch(edit)
 	if err != nil {
 		return err
 	}
 	if past != nil {
-		if err := s.warm(ctx, past, edit, next); err != nil {
+		if err := next.Warm(edit, past.Driver); err != nil {
 			next.Close()
 			return err
 		}

@@ -47,7 +47,7 @@ func (s *Server) Export(ctx context.Context, send func(Exported, io.Reader) erro
 	err = s.settle(ctx, func() (err error) {
 		d := s.loop.Driver
 		done = Exported{Name: d.Program.Net.Name, Version: d.Version, Stopped: s.IsStopped()}
-		done.Saved, err = d.Export(file)
+		done.Saved, err = d.Save(file)
 		return err
 	})
 	if _, isFile := errors.AsType[*os.PathError](err); isFile {

@@ -19,21 +19,23 @@ import (
 type moment struct {
 	number  uint64
 	clock   order.Mark
+	reached order.Mark // where silence would have let the clock go, had anything been due
 	program *engine.Program
 }
 
 // present returns where the loop stands, once that is on disk.
 func (s *Server) present(ctx context.Context) (now moment, err error) {
-	err = s.settle(ctx, func() error {
-		now = s.moment()
-		return nil
+	err = s.settle(ctx, func() (err error) {
+		now, err = s.moment()
+		return err
 	})
 	return now, err
 }
 
 // moment is for the loop's goroutine.
-func (s *Server) moment() moment {
-	return moment{s.recorder.number, s.loop.Driver.Clock(), s.loop.Driver.Program}
+func (s *Server) moment() (moment, error) {
+	err := s.fatal(s.loop.RunOn())
+	return moment{s.recorder.number, s.loop.Driver.Clock(), s.loop.Reached(), s.loop.Driver.Program}, err
 }
 
 // withPast calls a function with the journal up to the present. One runs at a time, since each may take as much memory
@@ -78,19 +80,33 @@ func (s *Server) replayFrom(ctx context.Context, past *journal.Snapshot, base jo
 }
 
 // replayAs returns a replay that stands where the journal starts, with what a program keeps of the state of that time.
-func (s *Server) replayAs(ctx context.Context, past *journal.Snapshot, program *engine.Program, reset []string, o driver.Options) (*replay, error) {
+// It gets there by way of the program that runs now, which is the one that a `@was` speaks of.
+func (s *Server) replayAs(ctx context.Context, past *journal.Snapshot, now moment, next edition, o driver.Options) (*replay, error) {
 	r, err := s.replayFrom(ctx, past, past.Checkpoints()[0], o)
-	if err != nil {
-		return nil, err
+	if err == nil && !isSame(r.Program.Net, now.program.Net) {
+		err = r.switchTo(edition{program: now.program})
 	}
-	first := r.Driver
-	defer first.Close()
-	edit, err := engine.NewEdit(first.Program, program, engine.EditOptions{Reset: program.Owned(reset)})
-	if err != nil {
-		return nil, err
+	if err == nil {
+		err = r.switchTo(next)
 	}
-	r.Driver, err = first.Switch(edit)
 	return r, err
+}
+
+// An edition is a program, and what it is to start without.
+type edition struct {
+	program *engine.Program
+	reset   []string
+}
+
+// switchTo closes the replay if it fails.
+func (r *replay) switchTo(next edition) error {
+	old := r.Driver
+	defer old.Close()
+	edit, err := engine.NewEdit(old.Program, next.program, engine.EditOptions{Reset: next.reset})
+	if err == nil {
+		r.Driver, err = old.Switch(edit)
+	}
+	return err
 }
 
 // run applies the entries up to a number. If seen is set, it is told of each afterwards.
@@ -115,14 +131,27 @@ func (r *replay) run(ctx context.Context, past *journal.Snapshot, through uint64
 	})
 }
 
-// runTo applies the entries up to a moment. Its clock does not pass the server's of then, whatever its own lateness.
+// runTo applies the entries up to a moment, and leaves the clock just where the server's was, whatever its own lateness.
 func (r *replay) runTo(ctx context.Context, past *journal.Snapshot, m moment) error {
-	r.Ceiling = m.clock
-	return r.run(ctx, past, m.number, nil)
+	r.Ceiling = driver.MarkFor(r.Program.Net, m.clock, m.program.Net)
+	if err := r.run(ctx, past, m.number, nil); err != nil {
+		return err
+	}
+	return r.step(r.Ceiling)
 }
 
-// stopAt brings the clock of a replay that has run to a moment to just where the server's was.
-func (r *replay) stopAt(m moment) error {
-	_, err := r.Apply(&driver.Entry{Kind: driver.Step, To: m.clock})
+// runOn steps the clock through all that the replay's own program has due in the silence up to a moment.
+func (r *replay) runOn(ctx context.Context, m moment) error {
+	r.Ceiling = driver.MarkFor(r.Program.Net, m.reached, m.program.Net)
+	for to, isDue := r.NextStep(r.Ceiling); isDue; to, isDue = r.NextStep(r.Ceiling) {
+		if err := cmp.Or(r.step(to), ctx.Err()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *replay) step(to order.Mark) error {
+	_, err := r.Apply(&driver.Entry{Kind: driver.Step, To: to})
 	return err
 }

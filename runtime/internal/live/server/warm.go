@@ -21,11 +21,11 @@ var errTrimmed = errors.New("the journal was trimmed faster than --warm could re
 
 // warmUp has a program go through the journal, and then calls a function that may switch to it. It returns what there
 // is to say of that.
-func (s *Server) warmUp(ctx context.Context, program *engine.Program, reset []string, deploy func(*replay) error) (notes []string, err error) {
+func (s *Server) warmUp(ctx context.Context, next edition, deploy func(*replay) error) (notes []string, err error) {
 	err = s.withPast(ctx, func(past *journal.Snapshot, now moment) error {
 		from := time.Unix(0, past.Checkpoints()[0].At).UTC().Format(time.RFC3339)
 		notes = []string{"what would have started empty is filled from the input since " + from}
-		r, err := s.replayAs(ctx, past, program, reset, driver.Options{Output: func(*driver.Driver, engine.Batch, *engine.Output) error { return nil }})
+		r, err := s.replayAs(ctx, past, now, next, driver.Options{Output: func(*driver.Driver, engine.Batch, *engine.Output) error { return nil }})
 		if err != nil {
 			return err
 		}
@@ -58,24 +58,27 @@ func (s *Server) catchUp(ctx context.Context, r *replay, to moment) error {
 	})
 }
 
-// warm runs the last lap, and fills the parts that an edit leaves empty in the driver that is about to take over.
-// It is for the loop's goroutine.
-func (s *Server) warm(ctx context.Context, r *replay, edit *engine.Edit, next *driver.Driver) error {
-	now, stored := s.moment(), make(chan struct{})
+// lastLap brings a replay and the server to one clock. If the replay's program has something due in the silence so far,
+// that is of the past too, and so the server's clock goes there. It is for the loop's goroutine.
+func (s *Server) lastLap(ctx context.Context, r *replay) error {
+	now, err := s.moment()
+	if err != nil {
+		return err
+	}
+	stored := make(chan struct{})
 	s.recorder.whenStored(func() { close(stored) })
 	if err := s.recorder.flush(); err != nil {
 		return err
 	}
-	select {
-	case <-stored:
-	case <-s.committer.ended:
-		return driver.ErrStopped
+	if err := s.awaitStored(stored); err != nil {
+		return err
 	}
 	if err := s.catchUp(ctx, r, now); err != nil {
 		return err
 	}
-	if err := r.stopAt(now); err != nil {
+	before := r.Clock()
+	if err := r.runOn(ctx, now); err != nil || r.Clock() == before {
 		return err
 	}
-	return next.Warm(edit, r.Driver)
+	return s.fatal(s.loop.Apply(&driver.Entry{Kind: driver.Step, To: driver.MarkFor(now.program.Net, r.Clock(), r.Program.Net)}))
 }

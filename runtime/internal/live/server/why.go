@@ -9,10 +9,11 @@ import (
 	"cep/runtime/internal/live/journal"
 )
 
-// A Witness is told what the rules really did, as far back as the journal goes.
+// A Witness is told what a rule really did, as far back as the journal goes.
 type Witness interface {
-	// Resume is given the driver of each version in turn, before that runs. It may have it tell what it holds.
-	Resume(*driver.Driver) error
+	// Resume is given the driver of each version in turn, before that runs, and the rule's place in it, or -1.
+	// It may have the driver tell what it holds.
+	Resume(d *driver.Driver, rule int) error
 	Hear(engine.Note)
 	// Ran is given the events whose notes it has just heard.
 	Ran(engine.Batch)
@@ -21,18 +22,22 @@ type Witness interface {
 
 // Retell goes through the journal again for a witness, and returns the clock at its end.
 // Each version starts from the state that its deploy stored, so what was reset or warmed is as it really was.
-func (s *Server) Retell(ctx context.Context, w Witness) (clock int64, err error) {
+func (s *Server) Retell(ctx context.Context, rule string, w Witness) (clock int64, err error) {
 	err = s.withPast(ctx, func(past *journal.Snapshot, now moment) (err error) {
 		first := past.Checkpoints()[0]
 		bases := slices.DeleteFunc(slices.Clone(past.Checkpoints()), func(c journal.Checkpoint) bool {
 			return c != first && (c.Kind != journal.Switch || c.Number > now.number)
 		})
+		places, err := placesOfRule(past, bases, rule)
+		if err != nil {
+			return err
+		}
 		for i, base := range bases {
 			through := now.number
 			if i+1 < len(bases) {
 				through = bases[i+1].Number
 			}
-			if clock, err = s.retellVersion(ctx, past, base, through, w); err != nil {
+			if clock, err = s.retellVersion(ctx, past, base, through, places[i], w); err != nil {
 				return err
 			}
 		}
@@ -41,7 +46,7 @@ func (s *Server) Retell(ctx context.Context, w Witness) (clock int64, err error)
 	return clock, err
 }
 
-func (s *Server) retellVersion(ctx context.Context, past *journal.Snapshot, base journal.Checkpoint, through uint64, w Witness) (clock int64, err error) {
+func (s *Server) retellVersion(ctx context.Context, past *journal.Snapshot, base journal.Checkpoint, through uint64, rule int, w Witness) (clock int64, err error) {
 	r, err := s.replayFrom(ctx, past, base, driver.Options{Trace: w.Hear, Output: func(_ *driver.Driver, ran engine.Batch, _ *engine.Output) error {
 		w.Ran(ran)
 		return nil
@@ -50,7 +55,7 @@ func (s *Server) retellVersion(ctx context.Context, past *journal.Snapshot, base
 		return 0, err
 	}
 	defer r.Close()
-	if err := w.Resume(r.Driver); err != nil {
+	if err := w.Resume(r.Driver, rule); err != nil {
 		return 0, err
 	}
 	err = r.run(ctx, past, through, func(e *driver.Entry) {

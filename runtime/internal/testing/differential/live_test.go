@@ -25,10 +25,16 @@ import (
 const liveShare = 12
 
 func TestTheLiveDriverAgreesWithReference(t *testing.T) {
-	from, to := seedRange(t, "CEP_TEST_SEEDS", usualSeeds/liveShare)
+	checkLive(t, usualSeeds/liveShare, (*liveTrial).run)
+}
+
+func checkLive(t *testing.T, seeds uint64, run func(*liveTrial) (outcome, error)) {
+	from, to := seedRange(t, "CEP_TEST_SEEDS", seeds)
 	disk, results, late := store.New(t.TempDir()), 0, 0
 	defer disk.Close()
-	driven := way{"live driver", func(t *trial, random *rand.Rand) (outcome, error) { return driveLive(t, random, disk) }, true}
+	driven := way{"live driver", func(t *trial, random *rand.Rand) (outcome, error) {
+		return run(&liveTrial{trial: t, random: random, disk: disk, now: time.Date(2100, 1, 1, 0, 0, 0, 0, time.UTC).UnixNano()})
+	}, true}
 	for seed, c := range casesOf(from, to) {
 		c.Rows = lateOnlyBetweenInstants(c.Rows)
 		trial, err := newTrial(c, seed, "")
@@ -75,6 +81,8 @@ type liveTrial struct {
 	chain   [][]byte // the last full checkpoint, and those since
 	entries [][]byte // since the last of those
 	before  outcome  // as it was then
+
+	applied func(entry []byte) error // if set, it is told of each once
 }
 
 // A queued row is one that a part has yet to give.
@@ -86,8 +94,8 @@ type queued struct {
 // partsPerChannel is how many each source has.
 const partsPerChannel = 2
 
-func driveLive(t *trial, random *rand.Rand, disk *store.Store) (o outcome, err error) {
-	l := &liveTrial{trial: t, random: random, disk: disk, now: time.Date(2100, 1, 1, 0, 0, 0, 0, time.UTC).UnixNano()}
+func (l *liveTrial) run() (o outcome, err error) {
+	t, random := l.trial, l.random
 	if l.driver, err = driver.New(t.program, l.options()); err != nil {
 		return o, err
 	}
@@ -228,8 +236,12 @@ func (l *liveTrial) step(to order.Mark) error {
 
 func (l *liveTrial) apply(e *driver.Entry) error {
 	e.At = l.now
-	l.now, l.entries = e.End()+1, append(l.entries, e.Encode())
-	err := l.replay(l.entries[len(l.entries)-1])
+	stored := e.Encode()
+	l.now, l.entries = e.End()+1, append(l.entries, stored)
+	err := l.replay(stored)
+	if err == nil && l.applied != nil {
+		err = l.applied(stored)
+	}
 	switch chance := l.random.IntN(12); {
 	case err != nil:
 		return err
@@ -273,14 +285,18 @@ func (l *liveTrial) checkpoint() error {
 	})
 }
 
-// crash wants the same results again from the checkpoints and the entries since.
-func (l *liveTrial) crash() error {
-	recovered, err := driver.Recover(func(visit func([]byte) error) (err error) {
-		for _, record := range l.chain {
+func recoverFrom(records [][]byte, o driver.Options) (*driver.Driver, error) {
+	return driver.Recover(func(visit func([]byte) error) (err error) {
+		for _, record := range records {
 			err = cmp.Or(err, visit(record))
 		}
 		return err
-	}, l.options())
+	}, o)
+}
+
+// crash wants the same results again from the checkpoints and the entries since.
+func (l *liveTrial) crash() error {
+	recovered, err := recoverFrom(l.chain, l.options())
 	if err != nil {
 		return err
 	}
