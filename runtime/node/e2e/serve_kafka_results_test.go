@@ -31,7 +31,7 @@ func kafkaLines(records []*kgo.Record) (lines []string) {
 func TestKafkaResultsAreShapedAsOnPulsar(t *testing.T) {
 	t.Parallel()
 	k := kafkatest.New(t)
-	topic, began := kafkatest.Name(), time.Now().Truncate(time.Millisecond)
+	topic, at := k.Topic(7, "max.message.bytes=1500"), time.Date(2020, 3, 1, 9, 0, 0, 0, time.UTC)
 	s := serve(t, write(t, "shape.cep", `
 event Note { user: string @key  at: time @time  text: string }
 event Echo { user: string @key  at: time @time  text: string }
@@ -44,19 +44,45 @@ rule echo { on n: Note  emit Echo { text: n.text } }
 		return fmt.Sprintf(`{"user":%q,"at":"2020-03-01T09:00:00Z","text":%q}`+"\n", user, text)
 	}
 	s.ask("POST", "/v1/events", note("foobar", "a")+note("large", strings.Repeat("x", 2000))+note("21", "b"))
-	s.says("the topic " + topic + " does not exist")
-	k.Create(topic, 7, "max.message.bytes=1500")
 	s.showsAt("/v1/rejected", "the topic's max.message.bytes is 1500")
+	k.Read(topic, 2)
+	kafkaAwaitRetention(t, k, at)
 	records := k.Read(topic, 2)
 	// These hashes are among the cases of Java's client.
 	partitions := map[string]int32{"21": -973932308 & 0x7fffffff % 7, "foobar": -790332482 & 0x7fffffff % 7}
 	for _, r := range records {
 		start := fmt.Sprintf(`{"type":"Echo","user":%q,"at":"2020-03-01T09:00:00Z","text":`, r.Key)
-		if len(records) != 2 || r.Partition != partitions[string(r.Key)] || !strings.HasPrefix(string(r.Value), start) || r.Timestamp.Before(began) {
+		if len(records) != 2 || r.Partition != partitions[string(r.Key)] || !strings.HasPrefix(string(r.Value), start) || !r.Timestamp.Equal(at) {
 			t.Errorf("of %d records, one in partition %d has the key %s, the time %v and the value %s", len(records), r.Partition, r.Key, r.Timestamp, r.Value)
 		}
 	}
 	sameResults(t, kafkaLines(records), slices.Delete(s.results(3), 1, 2))
+}
+
+// kafkaAwaitRetention waits until the broker has deleted a record of an old time, unless it is another's, which may take minutes.
+func kafkaAwaitRetention(t *testing.T, k *kafkatest.Kafka, old time.Time) {
+	if os.Getenv("CEP_TEST_KAFKA") != "" {
+		return
+	}
+	topic := k.Topic(1)
+	k.Produce(&kgo.Record{Topic: topic, Timestamp: old, Value: []byte("{}")})
+	await(t, "retention to delete a record", func() bool {
+		starts, err := k.Admin.ListStartOffsets(k.Context(), topic)
+		return err == nil && starts[topic][0].Offset == 1
+	})
+}
+
+func TestKafkaCreatesADestinationOnDemand(t *testing.T) {
+	t.Parallel()
+	k := kafkatest.Own(t)
+	topic := kafkatest.Name()
+	s := serve(t, write(t, "echo.cep", kafkaEcho), "--to", k.URL(topic))
+	s.ask("POST", "/v1/events", kafkaNotes(1)[0])
+	await(t, "the topic", func() bool {
+		ends, err := k.Admin.ListEndOffsets(k.Context(), topic)
+		return err == nil && ends[topic][0].Offset > 0
+	})
+	sameResults(t, kafkaLines(k.Read(topic, 1)), s.results(1))
 }
 
 // CEP_TEST_KAFKA_KILLS raises the number of kills.

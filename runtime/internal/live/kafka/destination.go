@@ -60,6 +60,7 @@ type writer struct {
 
 	limit      atomic.Int32 // of a batch in the topic
 	progressID topicID
+	anchored   time.Time
 }
 
 // Deliver implements live.Destination.
@@ -108,7 +109,7 @@ func (w *writer) attempt(ctx context.Context, do func(context.Context) error) er
 }
 
 func (w *writer) open(ctx context.Context) error {
-	if _, err := describe(ctx, w.client, w.topic); err != nil {
+	if _, err := demand(ctx, w.client, w.topic); err != nil {
 		return err
 	}
 	w.limit.Store(batchLimit(ctx, w.client, w.topic))
@@ -157,6 +158,9 @@ func (w *writer) deliverSome(ctx context.Context) error {
 }
 
 func (w *writer) commit(ctx context.Context, records []*kgo.Record, after, through uint64) error {
+	if err := w.anchor(ctx, records); err != nil {
+		return err
+	}
 	if err := w.client.BeginTransaction(); err != nil {
 		return err
 	}
@@ -176,6 +180,9 @@ func (w *writer) commit(ctx context.Context, records []*kgo.Record, after, throu
 func (w *writer) refusal(produced kgo.ProduceResult) error {
 	if errors.Is(produced.Err, kerr.MessageTooLarge) {
 		return fmt.Errorf("the topic %s takes less than %d bytes at a time; grant DescribeConfigs on it, so that its limit can be read", produced.Record.Topic, w.limit.Load())
+	}
+	if errors.Is(produced.Err, kerr.InvalidTimestamp) {
+		return fmt.Errorf("the topic %s refuses the time of a result; set its message.timestamp.type to LogAppendTime, or allow older times", produced.Record.Topic)
 	}
 	return aboutTopic(produced.Record.Topic, produced.Err)
 }

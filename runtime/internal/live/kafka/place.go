@@ -59,10 +59,7 @@ func damagedPlace(place string) error { return fmt.Errorf("%q is not a place in 
 
 // begin finds the offsets from which a new source starts.
 func (r *reader) begin(ctx context.Context, t *topic) error {
-	numbers := make([]int32, len(t.leaders))
-	for i := range numbers {
-		numbers[i] = int32(i)
-	}
+	numbers := t.partitions()
 	millis, edge := r.from.Time.UnixMilli(), int64(logStart)
 	if millis > 0 {
 		edge = logEnd // for those with nothing so recent. It is asked first, so that a record which comes between is read

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"strconv"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -20,8 +21,7 @@ const (
 	envelopeBytes = 160
 )
 
-// record shapes a result as on Pulsar, but leaves its time to the header. Kafka's retention goes by a record's own time,
-// so a result of the past would be deleted within minutes. A key that is empty still picks one partition, and so keeps the order.
+// record shapes a result as on Pulsar. A key that is empty still picks one partition, and so keeps the order.
 func (w *writer) record(r live.Result) (*kgo.Record, error) {
 	payload, properties, err := codec.SplitLine(r.Line, r.Tag)
 	if err != nil {
@@ -32,11 +32,23 @@ func (w *writer) record(r live.Result) (*kgo.Record, error) {
 	for i, p := range properties {
 		record.Headers[i] = kgo.RecordHeader{Key: p.Name, Value: p.Text}
 		size += len(p.Name) + len(p.Text)
+		if p.Name == "time" {
+			record.Timestamp = timestamp(string(p.Text))
+		}
 	}
 	if limit := int(w.limit.Load()); size > limit {
 		return nil, fmt.Errorf("its record takes %d bytes, and the topic's max.message.bytes is %d; raise that, or emit less", size, limit)
 	}
 	return record, nil
+}
+
+// timestamp returns a result's time, if that is from 1970 to now, and else now. Brokers refuse others.
+func timestamp(text string) time.Time {
+	now := time.Now()
+	if at, err := time.Parse(time.RFC3339Nano, text); err == nil && at.Unix() >= 0 && at.Before(now) {
+		return at
+	}
+	return now
 }
 
 // batchLimit returns a topic's max.message.bytes.

@@ -3,6 +3,7 @@ package kafka
 import (
 	"context"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -10,6 +11,8 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"cep/runtime/internal/live"
 )
 
 const (
@@ -49,8 +52,23 @@ func (t *topic) leader(partition int32) leader {
 
 // describe asks about a topic, and never creates it.
 func describe(ctx context.Context, from kmsg.Requestor, name string) (*topic, error) {
+	return askAbout(ctx, from, name, false)
+}
+
+// demand is describe as a producer asks, so brokers that create topics on demand do. They take a moment to know of it.
+func demand(ctx context.Context, from kmsg.Requestor, name string) (*topic, error) {
+	for began := time.Now(); ; {
+		t, err := askAbout(ctx, from, name, true)
+		_, isMissing := errors.AsType[missingTopic](err)
+		if !isMissing && !errors.Is(err, kerr.LeaderNotAvailable) || time.Since(began) > troubleDelay || !live.Sleep(ctx, tick) {
+			return t, err
+		}
+	}
+}
+
+func askAbout(ctx context.Context, from kmsg.Requestor, name string, mayCreate bool) (*topic, error) {
 	request := kmsg.NewPtrMetadataRequest()
-	request.Topics = []kmsg.MetadataRequestTopic{{Topic: &name}}
+	request.Topics, request.AllowAutoTopicCreation = []kmsg.MetadataRequestTopic{{Topic: &name}}, mayCreate
 	response, err := request.RequestWith(ctx, from)
 	if err != nil {
 		return nil, err
@@ -69,6 +87,14 @@ func describe(ctx context.Context, from kmsg.Requestor, name string) (*topic, er
 		}
 	}
 	return t, nil
+}
+
+func (t *topic) partitions() []int32 {
+	numbers := make([]int32, len(t.leaders))
+	for i := range numbers {
+		numbers[i] = int32(i)
+	}
+	return numbers
 }
 
 // A position is where to go on in a partition.

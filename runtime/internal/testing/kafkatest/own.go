@@ -114,6 +114,7 @@ func (b *Broker) settings(controller string) []string {
 		"listener.name.sasl.scram-sha-256.sasl.jaas.config=" + login + "scram.ScramLoginModule required;",
 		"listener.name.sasl.scram-sha-512.sasl.jaas.config=" + login + "scram.ScramLoginModule required;",
 		"authorizer.class.name=org.apache.kafka.metadata.authorizer.StandardAuthorizer", "allow.everyone.if.no.acl.found=true", "super.users=User:ANONYMOUS",
+		"log.retention.check.interval.ms=500", "log.initial.task.delay.ms=0",
 		"num.network.threads=1", "log.cleaner.backoff.ms=200", "log.cleaner.dedupe.buffer.size=4000000",
 	}
 }
