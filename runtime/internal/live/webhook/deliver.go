@@ -31,9 +31,10 @@ type delivery struct {
 	mu      sync.Mutex
 	lanes   map[string]*lane
 	bytes   int
-	read    uint64   // all results up to here are delivered, or belong to a lane
-	earlier progress // as it was stored when the delivery began
-	refusal string   // why the last result to end was rejected
+	read    uint64    // all results up to here are delivered, or belong to a lane
+	earlier progress  // as it was stored when the delivery began
+	refusal string    // why the last result to end was rejected
+	welcome time.Time // when the last request that was accepted began
 }
 
 // A lane is the results of one key that have not been delivered.
@@ -210,22 +211,27 @@ func (d *delivery) keepAgain(l *lane, results []live.Result, through uint64) (af
 }
 
 // insist posts a result until it is accepted, or is refused for good.
+// So it is, too, if it is barred both before and after another is let in: then it is the result that the receiver minds.
 func (d *delivery) insist(ctx context.Context, l *lane, r live.Result) error {
+	var barred time.Time // when it first was
 	for pause, isRetry := d.timing.firstPause, false; ; pause, isRetry = min(2*pause, d.timing.longestPause), true {
 		leave, err := d.throttle.enter(ctx, isRetry)
 		if err != nil {
 			return err
 		}
-		d.note(func() { l.began = time.Now() })
+		began, isSingledOut := time.Now(), false
+		d.note(func() { l.began, isSingledOut = began, !barred.IsZero() && d.welcome.After(barred) })
 		f := d.post(d.requests, r)
 		leave(f)
 		switch {
 		case f == nil:
-			d.note(func() { l.began, l.failure, d.refusal = time.Time{}, "", "" })
+			d.note(func() { l.began, l.failure, d.refusal, d.welcome = time.Time{}, "", "", began })
 			return nil
-		case f.isFinal:
+		case f.isFinal, f.isBarred && isSingledOut:
 			d.note(func() { l.began, l.failure, d.refusal = time.Time{}, "", f.cause })
 			return d.from.Reject(r, f.cause)
+		case f.isBarred && barred.IsZero():
+			barred = time.Now()
 		}
 		d.note(func() { l.began, l.failure = time.Time{}, f.cause })
 		if !live.Sleep(ctx, max(jittered(pause), f.wait)) {

@@ -26,10 +26,11 @@ const (
 
 // A failure is a post that was not accepted. Its text holds nothing of the URL but the host, and nothing of the reply's body.
 type failure struct {
-	cause   string
-	isFinal bool          // the receiver will never take this result
-	wait    time.Duration // as the receiver asks
-	isOfAll bool          // and that goes for every key
+	cause    string
+	isFinal  bool          // the receiver will never take this result
+	isBarred bool          // it may be this result that is not let in, or every one until the sender is mended
+	wait     time.Duration // as the receiver asks
+	isOfAll  bool          // and that goes for every key
 }
 
 // post returns nil once the result has been accepted.
@@ -79,9 +80,9 @@ func judge(response *http.Response) *failure {
 	case code/100 == 3:
 		f.cause += ", and redirects are not followed; give the URL that it leads to"
 	case code == http.StatusUnauthorized, code == http.StatusForbidden, code == http.StatusProxyAuthRequired:
-		f.cause += "; check the secret, and the URL's password or token"
+		f.cause, f.isBarred = f.cause+"; check the secret, and the URL's password or token", true
 	case code == http.StatusNotFound:
-		f.cause += "; check the URL's path"
+		f.cause, f.isFinal = f.cause+"; check the URL's path", true
 	case code == http.StatusTooManyRequests:
 		f.isOfAll = true
 	case code == http.StatusRequestTimeout, code == http.StatusMisdirectedRequest, code == http.StatusLocked, code == http.StatusTooEarly:

@@ -118,7 +118,7 @@ func (d *delivery) problem() (problem error, isBusy bool) {
 	case cause != "":
 		problem = fmt.Errorf("%s; the results are kept, and are posted again", cause)
 	case d.refusal != "":
-		problem = fmt.Errorf("%s, so a result has gone to the rejected; `cep tail --rejected` shows it", d.refusal)
+		problem = fmt.Errorf("%s, so a result has gone to the rejected", d.refusal)
 	}
 	return problem, len(d.lanes) > 0
 }

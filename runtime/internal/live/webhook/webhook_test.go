@@ -184,7 +184,7 @@ func TestALaneKeepsLittle(t *testing.T) {
 }
 
 func TestWhichAnswersAreFinal(t *testing.T) {
-	codes := []int{400, 405, 409, 410, 413, 422, 301, 307, 401, 403, 404, 408, 425, 429, 500, 503}
+	codes := []int{400, 404, 405, 409, 410, 413, 422, 301, 307, 401, 403, 408, 425, 429, 500, 503}
 	seen := map[uint64]bool{}
 	s := newScene(t, keysOf(len(codes), 2), func(r live.Result, reply http.Header) int {
 		if seen[r.Seq] {
@@ -195,7 +195,30 @@ func TestWhichAnswersAreFinal(t *testing.T) {
 		return codes[r.Seq-1]
 	})
 	s.finish()
-	if slices.Sort(s.rejected); !slices.Equal(s.rejected, []uint64{1, 2, 3, 4, 5, 6}) {
+	if slices.Sort(s.rejected); !slices.Equal(s.rejected, []uint64{1, 2, 3, 4, 5, 6, 7}) {
+		t.Errorf("rejected %v", s.rejected)
+	}
+}
+
+func TestAResultThatAloneIsBarredIsRejected(t *testing.T) {
+	isMended, tries := false, 0
+	s := newScene(t, keysOf(4, 2), func(r live.Result, _ http.Header) int {
+		if r.Seq == 1 {
+			tries++
+		}
+		if !isMended || r.Seq == 1 {
+			return http.StatusForbidden
+		}
+		return http.StatusOK
+	})
+	s.runUntil("the other key to be let in", func() bool {
+		if !isMended && len(s.rejected) > 0 {
+			t.Errorf("%v was rejected while all were barred", s.rejected)
+		}
+		isMended = tries > 3
+		return s.seq == 4
+	})
+	if !slices.Equal(s.rejected, []uint64{1}) {
 		t.Errorf("rejected %v", s.rejected)
 	}
 }
