@@ -22,12 +22,12 @@ type connectorFlags struct {
 	KafkaProgress     string `group:"Kafka" placeholder:"TOPIC" help:"The compacted topic in which a destination records its commits (default cep-progress)."`
 }
 
-func (f *connectorFlags) connectors(streams cli.Streams) (serve.Connectors, error) {
+func (f *connectorFlags) connectors(streams cli.Streams) serve.Connectors {
 	return serve.Connectors{
 		From: f.From, Stdout: streams.Out,
 		WebhookSecret: os.Getenv("CEP_WEBHOOK_SECRET"), WebhookSecretFile: f.WebhookSecretFile,
 		KafkaTLS: f.KafkaTLS, KafkaCAFile: f.KafkaTLSCA, KafkaCertFile: f.KafkaTLSCert, KafkaKeyFile: f.KafkaTLSKey,
 		KafkaSASL: f.KafkaSASL, KafkaUser: f.KafkaUser, KafkaPassword: os.Getenv("CEP_KAFKA_PASSWORD"), KafkaPasswordFile: f.KafkaPasswordFile,
 		KafkaProgress: f.KafkaProgress,
-	}, nil
+	}
 }

@@ -39,10 +39,7 @@ func (c *sendCmd) follow(ctx context.Context, streams cli.Streams) error {
 	if err != nil {
 		return err
 	}
-	o := node.FollowOptions{Sources: c.Files, Sender: c.Sender, Notes: streams.Err}
-	if o.Connectors, err = c.connectors(streams); err != nil {
-		return err
-	}
+	o := node.FollowOptions{Sources: c.Files, Connectors: c.connectors(streams), Sender: c.Sender, Notes: streams.Err}
 	if c.Rejected != "" {
 		file, err := c.appendRejected(streams)
 		if err != nil {

@@ -45,9 +45,7 @@ func (c *serveCmd) Run(ctx context.Context, streams cli.Streams) error {
 		Idle: c.Idle.length(), Stalls: !c.Idle.isGiven, Lateness: (*time.Duration)(c.Lateness), MaxAhead: time.Duration(c.MaxAhead),
 		Threads: c.Threads, Memory: int64(c.Memory), Release: cli.Version(), Log: c.logger(streams),
 	}
-	if o.Connectors, err = c.connectors(streams); err != nil {
-		return err
-	}
+	o.Connectors = c.connectors(streams)
 	if err := c.keep(&o); err != nil {
 		return err
 	}

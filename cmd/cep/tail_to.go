@@ -2,10 +2,8 @@ package main
 
 import (
 	"context"
-	"time"
 
 	"cep/cmd/internal/cli"
-	"cep/internal/timefmt"
 	"cep/runtime/node"
 )
 
@@ -38,27 +36,9 @@ func (c *tailCmd) deliver(ctx context.Context, streams cli.Streams) error {
 	if err != nil {
 		return err
 	}
-	o := node.DeliverOptions{To: c.To, Folder: c.State, Follow: c.Follow, Notes: streams.Err}
-	if o.Since, err = c.since(); err != nil {
-		return err
-	}
-	if o.Connectors, err = c.connectors(streams); err != nil {
-		return err
+	o := node.DeliverOptions{To: c.To, Connectors: c.connectors(streams), Folder: c.State, Follow: c.Follow, Notes: streams.Err}
+	if !isGiven(c.From, "CEP_FROM") { // which is about input
+		o.From = ""
 	}
 	return blameFlags(node.Deliver(ctx, program.Network, c.target(), o))
-}
-
-// since passes over CEP_FROM, which is about input.
-func (c *tailCmd) since() (time.Time, error) {
-	switch {
-	case !isGiven(c.From, "CEP_FROM") || c.From == "earliest":
-		return time.Time{}, nil
-	case c.From == "now":
-		return time.Now(), nil
-	}
-	nanos, err := timefmt.Parse(c.From)
-	if err != nil {
-		return time.Time{}, cli.Usagef("--from takes earliest, now or a time such as 2026-03-01T09:00:00Z, and not %q", c.From)
-	}
-	return time.Unix(0, nanos), nil
 }

@@ -8,7 +8,6 @@ import (
 	"log/slog"
 	"os"
 	"strings"
-	"time"
 
 	"cep/compiler/network"
 	"cep/runtime/internal/cluster/carry"
@@ -57,22 +56,24 @@ func Follow(ctx context.Context, net *network.Network, t Target, o FollowOptions
 // DeliverOptions say where [Deliver] takes results.
 type DeliverOptions struct {
 	To []string // each DESTINATION or CHANNEL=DESTINATION
+	// Their From is for a destination that is new, which passes over the results that were published before.
 	serve.Connectors
-	Folder string    // holds how far each has come; by default it is named after the application
-	Follow bool      // go on until the context ends, and not only to what has been published by now
-	Since  time.Time // a destination that is new passes over the results that were published before
+	Folder string // holds how far each has come; by default it is named after the application
+	Follow bool   // go on until the context ends, and not only to what has been published by now
 	Notes  io.Writer
 }
 
 // Deliver takes an application's results to destinations, with the promises of a server's.
 func Deliver(ctx context.Context, net *network.Network, t Target, o DeliverOptions) error {
-	routes, err := connect.Routes(net, o.To, connect.Options(o.Connectors))
+	routes, errRoutes := connect.Routes(net, o.To, connect.Options(o.Connectors))
+	since, errFrom := connect.Options(o.Connectors).Since()
+	err := cmp.Or(errRoutes, errFrom)
 	if err == nil && o.Folder != "" {
 		err = connect.CheckApart(nil, routes, o.Folder)
 	}
 	if err == nil {
 		err = client.Deliver(ctx, net, t.internal(), client.DeliverOptions{
-			Routes: routes, Folder: o.Folder, Follow: o.Follow, Since: o.Since, Notes: cmp.Or(o.Notes, io.Discard),
+			Routes: routes, Folder: o.Folder, Follow: o.Follow, Since: since, Notes: cmp.Or(o.Notes, io.Discard),
 		})
 	}
 	return connectorError(err)

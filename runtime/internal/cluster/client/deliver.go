@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"os"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -34,6 +35,8 @@ const (
 	courierPace = 20 * time.Millisecond
 	// courierLimit is how long one that does not follow waits for a destination that takes nothing.
 	courierLimit = 30 * time.Second
+	// rejectedName is the file in the folder for results that a destination will never take, since no route shows a courier's journal.
+	rejectedName = "rejected.jsonl"
 )
 
 // DeliverOptions say where [Deliver] takes results.
@@ -115,14 +118,27 @@ func openCourier(client *broker.Client, name application.Name, p *network.Progra
 	if c.journal, err = journal.Open(c.folder, journal.Options{Keep: courierKeeps, KeepSize: courierBytes, Log: log}); err != nil {
 		return nil, err
 	}
-	route.Destination = keepingRejected{route.Destination, route.String(), filepath.Join(o.Folder, rejectedName), log}
 	if c.outbox, err = deliver.Open(c.journal, route, log); err == nil {
+		c.outbox.KeepRejected = func(line []byte) error {
+			path := filepath.Join(o.Folder, rejectedName)
+			log.Warn("a result cannot be delivered", "to", route.String(), "kept_in", path)
+			return appendSynced(path, line)
+		}
 		err = c.readTimes(o.Since)
 	}
 	if err != nil {
 		return nil, errors.Join(err, c.journal.Close())
 	}
 	return c, nil
+}
+
+func appendSynced(path string, line []byte) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(line)
+	return errors.Join(err, file.Sync(), file.Close())
 }
 
 func (c *courier) run(ctx context.Context) error {

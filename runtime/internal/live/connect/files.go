@@ -39,6 +39,15 @@ func parseFrom(text string) (follow.Start, error) {
 	return follow.Start{Time: nanos}, nil
 }
 
+// Since returns the time that From stands for. The earliest is the start of 1970.
+func (o Options) Since() (time.Time, error) {
+	start, err := parseFrom(o.From)
+	if start.Now {
+		return time.Now(), nil
+	}
+	return time.Unix(0, start.Time), err
+}
+
 // CheckApart refuses a file of results that would be read again as events, or that is in the state folder.
 func CheckApart(sources []server.Source, routes []deliver.Route, folder string) error {
 	for _, route := range routes {

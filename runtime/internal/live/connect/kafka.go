@@ -2,7 +2,6 @@ package connect
 
 import (
 	"cmp"
-	"time"
 
 	"cep/runtime/internal/live"
 	"cep/runtime/internal/live/kafka"
@@ -10,8 +9,8 @@ import (
 
 func kafkaSource(address string, o Options) (string, live.Source, error) {
 	at, errAddress := kafka.ParseAddress(address)
-	from, errFrom := kafkaFrom(o.From)
-	source, err := kafka.NewSource(at, kafkaAccess(o), from)
+	since, errFrom := o.Since()
+	source, err := kafka.NewSource(at, kafkaAccess(o), kafka.From{Time: since, IsNow: o.From == "now"})
 	if err := cmp.Or(errAddress, errFrom, err); err != nil {
 		return "", nil, usagef("%v", err)
 	}
@@ -32,12 +31,4 @@ func kafkaAccess(o Options) kafka.Access {
 		TLS: o.KafkaTLS, CAFile: o.KafkaCAFile, CertFile: o.KafkaCertFile, KeyFile: o.KafkaKeyFile,
 		Mechanism: o.KafkaSASL, User: o.KafkaUser, Password: o.KafkaPassword, PasswordFile: o.KafkaPasswordFile,
 	}
-}
-
-func kafkaFrom(text string) (kafka.From, error) {
-	start, err := parseFrom(text)
-	if start.Now {
-		return kafka.From{Time: time.Now(), IsNow: true}, nil
-	}
-	return kafka.From{Time: time.Unix(0, start.Time)}, err
 }

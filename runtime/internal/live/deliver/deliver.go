@@ -32,6 +32,9 @@ func (r Route) String() string {
 // An Outbox is a route's share of a journal. It implements [live.Outbox].
 type Outbox struct {
 	live.Condition
+	// KeepRejected takes the line of a rejected result in the journal's place, if it is set before Run.
+	KeepRejected func(line []byte) error
+
 	route   Route
 	journal *journal.Journal
 
@@ -113,6 +116,9 @@ func (o *Outbox) Reject(r live.Result, cause string) error {
 	rejection := codec.Rejection{
 		Rejected: time.Now().UTC().Truncate(time.Millisecond), Reason: "undeliverable", Cause: o.Name + ": " + cause,
 		Key: r.Key, Payload: bytes.TrimSuffix(r.Line, []byte("\n")),
+	}
+	if o.KeepRejected != nil {
+		return o.KeepRejected(rejection.AppendLine(nil))
 	}
 	return o.journal.Commit(&journal.Batch{Rejected: [][]byte{rejection.AppendLine(nil)}})
 }
