@@ -17,7 +17,9 @@ func (c *Client) ProgramFile(ctx context.Context) ([]byte, error) {
 // Program returns the program that the server runs.
 func (c *Client) Program(ctx context.Context) (*network.Network, error) {
 	file, err := c.ProgramFile(ctx)
-	if err != nil {
+	if _, isForbidden := answered(err, http.StatusForbidden); isForbidden {
+		return nil, fmt.Errorf("the server does not show its program: %w; with the token that only posts, give `cep send` the program too", err)
+	} else if err != nil {
 		return nil, err
 	}
 	net, err := compiler.Load(file)

@@ -52,7 +52,7 @@ func (s *Server) Post(ctx context.Context, request Post) (Outcome, error) {
 	return s.await(ctx, p, request.Wait)
 }
 
-func (s *Server) offer(ctx context.Context, p *post, request Post) (err error) {
+func (s *Server) offer(ctx context.Context, p *post, request Post) error {
 	posts := &s.recorder.posts
 	if err := s.Refusing(); err != nil {
 		return err
@@ -65,9 +65,7 @@ func (s *Server) offer(ctx context.Context, p *post, request Post) (err error) {
 		return err
 	}
 	p.pieces, p.brokenOff = uint64(len(body.pieces)), body.brokenOff
-	ctx, cancel := context.WithTimeout(ctx, queuePatience)
-	defer cancel()
-	err = s.loop.Offer(ctx, driver.Offer{
+	offer := driver.Offer{
 		Pieces: append(body.pieces, body.copies...),
 		Taking: func(first uint64) { s.recorder.taking(p, first) },
 		Taken: func(receipts []driver.Receipt) {
@@ -75,7 +73,15 @@ func (s *Server) offer(ctx context.Context, p *post, request Post) (err error) {
 				posts.refuse(p, receipts[0].Err)
 			}
 		},
-	})
+	}
+	return queue(ctx, func(ctx context.Context) error { return s.loop.Offer(ctx, offer) })
+}
+
+// queue calls a function that waits for room in the loop's queue, and gives up on that in time.
+func queue(ctx context.Context, enter func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(ctx, queuePatience)
+	defer cancel()
+	err := enter(ctx)
 	if errors.Is(err, context.DeadlineExceeded) {
 		return BusyError("the server has more input than it can take; try again shortly")
 	}

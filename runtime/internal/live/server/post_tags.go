@@ -32,7 +32,11 @@ type sorter struct {
 }
 
 func (s *Server) readTagged(ctx context.Context, text []byte) (body, error) {
-	net, _, err := s.Program(ctx)
+	var net *network.Network
+	err := queue(ctx, func(ctx context.Context) (err error) {
+		net, _, err = s.Program(ctx)
+		return err
+	})
 	if err != nil {
 		return body{}, err
 	}

@@ -14,11 +14,11 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
 
 	"cep/compiler"
+	"cep/runtime/internal/live/driver"
 	"cep/runtime/internal/live/journal"
 )
 
-// postOnce opens a folder, takes one post, and returns what the journal then has.
-func postOnce(t *testing.T, folder string, files vfs.FS, post Post) (Outcome, journal.Ends) {
+func openEcho(t *testing.T, folder string, files vfs.FS) *Server {
 	t.Helper()
 	program, err := compiler.CompileText("echo.cep", `event Note { text: string }  rule echo { on n: Note  emit Echo { text: n.text } }`, compiler.Options{})
 	if err != nil {
@@ -28,6 +28,13 @@ func postOnce(t *testing.T, folder string, files vfs.FS, post Post) (Outcome, jo
 	if err != nil {
 		t.Fatal(err)
 	}
+	return s
+}
+
+// postOnce opens a folder, takes one post, and returns what the journal then has.
+func postOnce(t *testing.T, folder string, files vfs.FS, post Post) (Outcome, journal.Ends) {
+	t.Helper()
+	s := openEcho(t, folder, files)
 	ctx, stop := context.WithCancel(t.Context())
 	ended := make(chan error)
 	go func() { ended <- s.Run(ctx) }()
@@ -72,6 +79,25 @@ func TestAPostThatACrashCutsInTwoIsTakenOnce(t *testing.T) {
 		counts := []int{got.Accepted, len(got.Rejected) + got.Omitted, len(got.Results), int(ends.Result), int(ends.Rejected)}
 		if !reflect.DeepEqual(counts, []int{rows, rows, rows, rows, rows}) {
 			t.Errorf("after crash %d of %d, the reply and the journal have %v, want all %d", i, len(crashes), counts, rows)
+		}
+	}
+}
+
+// The loop does not run, so its queue fills.
+func TestABusyServerRefusesAPostAndKeepsNoKey(t *testing.T) {
+	t.Parallel()
+	s := openEcho(t, t.TempDir(), vfs.NewMem())
+	defer s.Close()
+	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
+	defer cancel()
+	for s.loop.Offer(ctx, driver.Offer{}) == nil {
+		continue
+	}
+	s.recorder.posts.waiting.Store(maxWaiting)
+	for cause, wait := range map[string]time.Duration{"wait for the clock": time.Minute, "more input than it can take": 0} {
+		_, err := s.Post(ctx, Post{Body: []byte(`{"text":"a"}`), Key: "k", Wait: wait})
+		if busy, _ := errors.AsType[BusyError](err); !strings.Contains(string(busy), cause) {
+			t.Errorf("got %v, want %q", err, cause)
 		}
 	}
 }
