@@ -100,6 +100,16 @@ func TestOperatingSendAndTailOutlastAKill(t *testing.T) {
 	}
 }
 
+func TestOperatingSendTakesFilesWithNoTimeInTurn(t *testing.T) {
+	t.Parallel()
+	s := serve(t, write(t, "pay.cep", `event Pay { n: int }  rule each { on p: Pay  emit Seen { n: p.n } }`))
+	const many = 20_000
+	s.op("send", write(t, "a.jsonl", strings.Repeat(`{"n":1}`+"\n", many)), write(t, "b.csv", "n,m\n2,0\n"), "--name", "pay").wait(0)
+	if got := s.op("tail", "--no-follow").wait(0); len(got) != many+1 || !strings.Contains(got[many], `"n":2`) {
+		t.Errorf("there are %d results, or the second file's is not the last", len(got))
+	}
+}
+
 func TestOperatingSendKeepsTheYear(t *testing.T) {
 	t.Parallel()
 	program := write(t, "log.cep", `
@@ -319,7 +329,7 @@ func TestOperatingSaysWhatIsNotForAServer(t *testing.T) {
 		{3, "check that `cep serve` runs there", []string{"tail", "--server", nobody}},
 		{3, "check that `cep serve` runs there", append([]string{"send", program, "--server", nobody}, opRows(t, 0, 1)...)},
 		{2, "not both", []string{"status", "--server", nobody, "--pulsar", "pulsar://" + nobody}},
-		{2, "--name is for a cluster", []string{"status", "--server", nobody, "--name", "shop"}},
+		{2, "--namespace is for a cluster", []string{"status", "--server", nobody, "--namespace", "a/b"}},
 		{2, "--input is for a cluster", []string{"tail", "--server", nobody, "--input"}},
 		{2, "is for a cluster", []string{"rollback", "--server", nobody}},
 		{2, "--warm needs", []string{"deploy", program, "--warm", "--pulsar", "pulsar://" + nobody}},

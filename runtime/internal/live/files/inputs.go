@@ -26,6 +26,7 @@ type Input struct {
 	channel int
 	regular bool     // a file, which has an end and can be read again
 	size    int64    // of a regular file
+	arrival int64    // the time of its rows that have none, if it is a regular file that may have such
 	leftOut []string // what else is in its folder, if it is the first of one
 	open    func() (io.ReadCloser, error)
 }

@@ -27,7 +27,7 @@ type Row struct {
 // Bad and late rows are reported and left out, but for late ones that a table would take.
 // A `$clock` row follows all the events of its instant.
 func Rows(ctx context.Context, net *network.Network, o Options, yield func(Row) error) (*Summary, error) {
-	o.Until, o.Save = Until{}, nil
+	o.Until, o.Save, o.Inputs = Until{}, nil, arriving(net, o.Inputs)
 	j, err := newJob(net, o)
 	if err != nil {
 		return nil, err
@@ -56,6 +56,18 @@ func Rows(ctx context.Context, net *network.Network, o Options, yield func(Row) 
 		}
 	}
 	return f.summary, nil
+}
+
+// arriving gives one time to all files of a type with no `@time`, so that their rows go by file and then by line.
+// Whoever receives them gives them another.
+func arriving(net *network.Network, inputs []Input) []Input {
+	inputs, at := slices.Clone(inputs), now()
+	for i, in := range inputs {
+		if in.regular && slices.ContainsFunc(net.Channels[in.channel].Types, func(t int) bool { return net.Types[t].Untimed }) {
+			inputs[i].arrival = at
+		}
+	}
+	return inputs
 }
 
 // A relay turns events that are in order into rows.

@@ -27,6 +27,9 @@ func (s *stream) next(text *codec.Chunk) (err error) {
 		source := codec.Source{
 			Name: s.input.name, Live: s.job.isLive(s.input), Pipe: !s.input.regular, Year: s.job.Year, After: s.job.lastRestored(), Now: now,
 		}
+		if arrival := s.input.arrival; arrival != 0 {
+			source.Pipe, source.Now = true, func() int64 { return arrival }
+		}
 		if s.splitter, err = codec.NewSplitter(s, s.schema, source); err != nil {
 			return err
 		}
