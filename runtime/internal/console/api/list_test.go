@@ -21,7 +21,7 @@ type stream struct {
 
 func (r *rig) follow(path string, headers ...string) stream {
 	r.t.Helper()
-	response, err := r.client.Do(r.request(http.MethodGet, path, nil, headers...)) //nolint:bodyclose // the cleanup does
+	response, err := r.client.Do(r.request(http.MethodGet, path, nil, headers...))
 	if err != nil {
 		r.t.Fatal(err)
 	}
