@@ -15,7 +15,7 @@ func serverHeadlines(c status.Cluster, n status.Node) []figure {
 	return append([]figure{
 		clockFigure(c),
 		{"Rules", fmt.Sprint("version ", c.Clock.Version), fmt.Sprintf("cep %s, up for %s", n.Release, span(n.Time.Sub(n.Started)))},
-		{"Input", rate(c.Rates.Messages), count(c.Counts.Messages) + " rows in all"},
+		{"Input", rate(c.Rates.Messages), count(c.Counts.Messages) + " in all"},
 		{"Results", rate(c.Rates.Results), count(c.Counts.Results) + " in all"},
 		{"Waiting", count(n.Server.HeldEvents), "events that the clock has not reached"},
 		journal,
