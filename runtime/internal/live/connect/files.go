@@ -72,7 +72,7 @@ func isFollowed(lines *output.Lines, files *follow.Files) bool {
 	if stream, isFile := lines.Stream.(*os.File); isFile {
 		info, err = stream.Stat()
 	}
-	return err == nil && files.Has(info) || lines.Stream == nil && (files.Covers(lines.Path) || files.Covers(resolve(lines.Path)))
+	return err == nil && files.Has(lines.Path, info) || lines.Stream == nil && (files.Covers(lines.Path) || files.Covers(resolve(lines.Path)))
 }
 
 // resolve returns the absolute path with no links in it, as far as it exists.

@@ -15,6 +15,8 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
+
+	"cep/runtime/internal/live/inode"
 )
 
 const (
@@ -23,13 +25,6 @@ const (
 	// maxZstdWindow is the most that the zstd command itself accepts unasked.
 	maxZstdWindow = 128 << 20
 )
-
-type fileID struct{ device, inode uint64 }
-
-func idOf(info fs.FileInfo) fileID {
-	s := info.Sys().(*syscall.Stat_t)
-	return fileID{uint64(s.Dev), s.Ino} //nolint:unconvert // it is narrower on other systems
-}
 
 // A stamp changes when its file does.
 type stamp struct {
@@ -43,7 +38,7 @@ func stampOf(info fs.FileInfo) stamp { return stamp{info.Size(), info.ModTime()}
 // when a file is truncated under a writer that does not append. Offsets count from there.
 type content struct {
 	file *os.File
-	id   fileID
+	id   inode.ID
 	stamp
 	isDeleted bool
 	packing   string // gzip, zstd or nothing
@@ -68,7 +63,7 @@ func (c *content) close() { _ = c.file.Close() }
 func (c *content) stat() error {
 	info, err := c.file.Stat()
 	if err == nil {
-		c.id, c.stamp, c.isDeleted = idOf(info), stampOf(info), info.Sys().(*syscall.Stat_t).Nlink == 0
+		c.id, c.stamp, c.isDeleted = inode.Of(c.file.Name(), info), stampOf(info), inode.IsDeleted(info)
 	}
 	return err
 }

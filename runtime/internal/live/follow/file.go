@@ -104,11 +104,11 @@ func spell(place any) string {
 
 // attach makes a candidate the file that goes on from the place.
 func (f *follower) attach(to *file, c *candidate) {
-	wasDrained := to.content == nil && to.Settled && to.Inode != c.id.inode
+	wasDrained := to.content == nil && to.Settled && to.Inode != c.id.Number
 	to.detach()
 	c.family = cmp.Or(c.family, to.found.family)
 	to.content, to.found, to.isListed, to.isMourned = c.content, c.entry, true, false
-	to.Path, to.Inode, c.isTaken = absolute(c.path), c.id.inode, true
+	to.Path, to.Inode, c.isTaken = absolute(c.path), c.id.Number, true
 	if to.isCopy = !c.isBase; c.head.extends(to.Head) {
 		to.Head = c.head
 	}

@@ -21,6 +21,7 @@ import (
 
 	"cep/internal/codec"
 	"cep/runtime/internal/live"
+	"cep/runtime/internal/live/inode"
 )
 
 const (
@@ -45,13 +46,13 @@ type Start struct {
 type Files struct {
 	patterns []pattern
 	start    Start
-	before   map[fileID]int64 // the sizes of the files that were there when it was made
+	before   map[inode.ID]int64 // the sizes of the files that were there when it was made
 	now      func() time.Time
 }
 
 // New takes files, globs and folders, which need not exist yet.
 func New(names []string, start Start) (*Files, error) {
-	s := &Files{start: start, before: map[fileID]int64{}, now: time.Now}
+	s := &Files{start: start, before: map[inode.ID]int64{}, now: time.Now}
 	for _, name := range names {
 		p, err := newPattern(name)
 		if err != nil {
@@ -99,9 +100,9 @@ func (s *Files) Covers(path string) bool {
 	return slices.ContainsFunc(s.patterns, func(p pattern) bool { return p.covers(path) })
 }
 
-// Has reports whether an open file is one of them.
-func (s *Files) Has(info fs.FileInfo) bool {
-	_, has := s.before[idOf(info)]
+// Has reports whether a file, which was found at a path, is one of them.
+func (s *Files) Has(path string, info fs.FileInfo) bool {
+	_, has := s.before[inode.Of(path, info)]
 	return has
 }
 

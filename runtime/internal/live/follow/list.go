@@ -13,6 +13,7 @@ import (
 	"unicode"
 
 	"cep/internal/codec"
+	"cep/runtime/internal/live/inode"
 )
 
 const wildcards = "*?["
@@ -87,7 +88,7 @@ func changeOf(folder string) time.Time {
 type entry struct {
 	name
 	stamp
-	id      fileID
+	id      inode.ID
 	isNamed bool // by a pattern. Otherwise it is only a rotated copy of such a file
 }
 
@@ -99,12 +100,12 @@ type listing struct {
 	barred  error             // why something could not be looked at
 	empty   map[pattern]error // those that name no file, and why
 
-	index    map[fileID]int
+	index    map[inode.ID]int
 	families map[string]string // for each that is named, the family of the link to it, or its own
 }
 
 func list(patterns []pattern) *listing {
-	l := &listing{folders: map[string]time.Time{}, empty: map[pattern]error{}, index: map[fileID]int{}, families: map[string]string{}}
+	l := &listing{folders: map[string]time.Time{}, empty: map[pattern]error{}, index: map[inode.ID]int{}, families: map[string]string{}}
 	for _, p := range patterns {
 		l.addNamed(p)
 	}
@@ -127,7 +128,7 @@ func list(patterns []pattern) *listing {
 // hasMoved reports whether any name has come to stand for another file.
 func (l *listing) hasMoved() bool {
 	for _, e := range l.entries {
-		if info, err := os.Stat(e.path); err != nil || idOf(info) != e.id {
+		if info, err := os.Stat(e.path); err != nil || inode.Of(e.path, info) != e.id {
 			return true
 		}
 	}
@@ -221,7 +222,7 @@ func (l *listing) add(n name, isNamed bool) bool {
 	case !info.Mode().IsRegular():
 		return false
 	}
-	e := entry{name: n, stamp: stampOf(info), id: idOf(info), isNamed: isNamed}
+	e := entry{name: n, stamp: stampOf(info), id: inode.Of(n.path, info), isNamed: isNamed}
 	if i, isKnown := l.index[e.id]; !isKnown {
 		l.index[e.id], l.entries = len(l.entries), append(l.entries, e)
 	} else if e.isBase && !l.entries[i].isBase {

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"cep/runtime/internal/live"
+	"cep/runtime/internal/live/inode"
 )
 
 // A candidate is a file that no place has yet.
@@ -67,7 +68,7 @@ func (f *follower) scan() bool {
 func (f *follower) findRenamed(found *listing) {
 	listed, sought := map[uint64]bool{}, map[string]map[uint64]*file{}
 	for _, e := range found.entries {
-		listed[e.id.inode] = true
+		listed[e.id.Number] = true
 	}
 	for _, known := range f.files {
 		if folder := filepath.Dir(known.Path); !listed[known.Inode] && !known.Settled && !known.isFresh() && f.Covers(known.Path) {
@@ -80,8 +81,9 @@ func (f *follower) findRenamed(found *listing) {
 	for folder, files := range sought {
 		all, _ := os.ReadDir(folder)
 		for _, in := range all {
-			if info, err := in.Info(); err == nil && files[idOf(info).inode] != nil {
-				found.add(name{path: filepath.Join(folder, in.Name())}, false)
+			path := filepath.Join(folder, in.Name())
+			if info, err := in.Info(); err == nil && files[inode.Of(path, info).Number] != nil {
+				found.add(name{path: path}, false)
 			}
 		}
 	}
@@ -89,7 +91,7 @@ func (f *follower) findRenamed(found *listing) {
 
 // openCandidates returns those that are to be preferred first: with a family's own name, then others, then packed ones.
 func (f *follower) openCandidates(found *listing) (candidates []*candidate, isSteady bool) {
-	open := map[fileID]bool{}
+	open := map[inode.ID]bool{}
 	for _, file := range f.files {
 		if file.content != nil {
 			open[file.id] = true
@@ -174,7 +176,7 @@ func (f *follower) match(candidates []*candidate, deleted []*file) {
 		}
 	}
 	for _, fits := range []func(*candidate, *file) bool{
-		func(c *candidate, p *file) bool { return c.id.inode == p.Inode && c.continues(&p.place) },
+		func(c *candidate, p *file) bool { return c.id.Number == p.Inode && c.continues(&p.place) },
 		func(c *candidate, p *file) bool { return c.family == p.found.family && c.continues(&p.place) },
 		func(c *candidate, p *file) bool { return p.Offset > 0 && c.continues(&p.place) },
 		func(c *candidate, p *file) bool { return c.family == p.found.family && c.isShortCopy(&p.place) },
@@ -199,7 +201,7 @@ func (f *follower) match(candidates []*candidate, deleted []*file) {
 
 // continues reports whether it has all that was read up to a place.
 func (c *candidate) continues(p *place) bool {
-	isSame := c.id.inode == p.Inode
+	isSame := c.id.Number == p.Inode
 	switch {
 	case c.isBase && !c.head.extends(p.Head), !c.head.agrees(p.Head), len(c.head) == 0 && len(p.Head) > 0, c.family == "" && !isSame:
 		return false

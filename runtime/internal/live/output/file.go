@@ -8,13 +8,13 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"syscall"
 	"time"
 
 	"cep/runtime/internal/live"
+	"cep/runtime/internal/live/inode"
 )
 
 // Lines are appended, the file is synced, and then the progress is stored, with a mark of where the file ended.
@@ -28,8 +28,6 @@ type mark struct {
 	Sum    uint32 `json:"sum"` // of the bytes just before that, by which a copy is known and a rewritten file is not
 }
 
-func inodeOf(info fs.FileInfo) uint64 { return info.Sys().(*syscall.Stat_t).Ino }
-
 // markAt returns the mark of an offset, or the zero mark if the file is shorter.
 func markAt(file *os.File, offset int64) mark {
 	const summed = 256
@@ -39,7 +37,7 @@ func markAt(file *os.File, offset int64) mark {
 	if errRead != nil || errStat != nil {
 		return mark{}
 	}
-	return mark{inodeOf(info), offset, crc32.ChecksumIEEE(last)}
+	return mark{inode.Of(file.Name(), info).Number, offset, crc32.ChecksumIEEE(last)}
 }
 
 // isIn reports whether a file has the bytes before the mark.

@@ -9,6 +9,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"cep/runtime/internal/live/inode"
 )
 
 // A surplus is what has been written after a mark. If the file was rotated since, it starts in the rotated one.
@@ -44,10 +46,11 @@ func findRotated(path string, m mark) *os.File {
 		if err != nil || !info.Mode().IsRegular() || entry.Name() == name {
 			continue
 		}
-		if inodeOf(info) != m.Inode && (m.Offset == 0 || !strings.HasPrefix(entry.Name(), strings.TrimSuffix(name, filepath.Ext(name)))) {
+		other := filepath.Join(folder, entry.Name())
+		if inode.Of(other, info).Number != m.Inode && (m.Offset == 0 || !strings.HasPrefix(entry.Name(), strings.TrimSuffix(name, filepath.Ext(name)))) {
 			continue
 		}
-		if file, err := os.Open(filepath.Join(folder, entry.Name())); err == nil {
+		if file, err := os.Open(other); err == nil {
 			if m.isIn(file) {
 				return file
 			}

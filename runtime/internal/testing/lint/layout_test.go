@@ -43,7 +43,7 @@ var layers = [][]string{
 	{live + "/server", live + "/files", live + "/follow", live + "/kafka", live + "/webhook", live + "/output"},
 	{live + "/driver", live + "/deliver"},
 	{live + "/journal", live + "/decode", live + "/watermark"},
-	{live},
+	{live, live + "/inode"},
 
 	{engine + "/stages", engine + "/statefile", engine + "/store"},
 	{engine + "/order"},
