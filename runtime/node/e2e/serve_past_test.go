@@ -99,6 +99,14 @@ func TestDiffOnAJournalIsDiffOnItsInput(t *testing.T) {
 	}
 }
 
+func TestADeployMustWriteTheChannelOfAFile(t *testing.T) {
+	t.Parallel()
+	const rule = "rule big { on p: Pay  emit Big { amount: p.amount } }\n"
+	before := pastFile(t, "cards.cep", pastEvents+rule+`event Big { amount: int }  channel big: Big to "big"`)
+	s := serve(t, before, "--to", "big="+filepath.Join(t.TempDir(), "big.jsonl"))
+	s.pastCommand(1, "deploy", pastFile(t, "cards.cep", pastEvents+rule))
+}
+
 func TestWhyFollowsARuleThatIsRenamed(t *testing.T) {
 	t.Parallel()
 	version := func(name string) string {

@@ -8,7 +8,6 @@ import (
 	"cep/internal/timefmt"
 	"cep/runtime/internal/console/story"
 	"cep/runtime/internal/engine"
-	"cep/runtime/internal/engine/order"
 	"cep/runtime/internal/live/driver"
 	"cep/stdlib"
 )
@@ -30,14 +29,14 @@ func getWhy(c *call) error {
 	if rule == "" {
 		return failf(http.StatusBadRequest, "name a rule, as in /v1/why?rule=brute_force&key=ann")
 	}
-	clock, err := c.server.Retell(c.r.Context(), rule, w)
+	stopped, err := c.server.Retell(c.r.Context(), rule, w)
 	if err != nil {
 		return err
 	}
 	if w.question.Key != nil && !w.wasKeyed {
 		return failf(http.StatusBadRequest, "rule %s has no key, so leave out the key", rule)
 	}
-	told := w.listener.Story(order.Add(clock, -1))
+	told := w.listener.Story(stopped)
 	var text, page strings.Builder
 	if err := told.WriteText(&text); err != nil {
 		return err

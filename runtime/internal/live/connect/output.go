@@ -34,6 +34,7 @@ func withFile(routes []deliver.Route, channel, path string, o Options) ([]delive
 	}
 	shared := routes[i].Destination.(*output.Lines)
 	shared.Channels = append(shared.Channels, channel)
+	routes[i].Picked = shared.Channels
 	return routes, nil
 }
 

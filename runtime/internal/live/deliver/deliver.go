@@ -20,6 +20,7 @@ type Route struct {
 	Channel string // empty for all
 	Name    string // of the destination. It holds no secret, and is what its progress is kept under
 	live.Destination
+	Picked []string // the channels that the destination itself picks from all, as a file of several does
 }
 
 func (r Route) String() string {

@@ -64,6 +64,9 @@ func (s *Server) Deploy(ctx context.Context, d Deployment) (done Deployed, err e
 		}
 		return err
 	})
+	if err == nil && d.Warm && done.Version == done.From {
+		done.Notes = []string{"the program is the one that runs, so --warm has nothing to fill; name a part with --reset NAME to fill it afresh"}
+	}
 	if err != nil || d.DryRun || done.Version == done.From {
 		return done, err
 	}
@@ -140,9 +143,11 @@ func (s *Server) checkChannels(net *network.Network) error {
 		}
 	}
 	for _, route := range s.options.Routes {
-		isWritten := func(c *network.Channel) bool { return c.To != "" && c.Name == route.Channel }
-		if route.Channel != "" && !slices.ContainsFunc(net.Channels, isWritten) {
-			return Refusal(fmt.Sprintf("the server has --to %s, and the program writes no channel %s: %s", route, route.Channel, cure))
+		for _, name := range append([]string{route.Channel}, route.Picked...) {
+			isWritten := func(c *network.Channel) bool { return c.To != "" && c.Name == name }
+			if name != "" && !slices.ContainsFunc(net.Channels, isWritten) {
+				return Refusal(fmt.Sprintf("the server has --to %s=%s, and the program writes no channel %[1]s: %[3]s", name, route.Name, cure))
+			}
 		}
 	}
 	return nil

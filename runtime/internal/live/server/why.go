@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"cep/runtime/internal/engine"
+	"cep/runtime/internal/engine/order"
 	"cep/runtime/internal/live/driver"
 	"cep/runtime/internal/live/journal"
 )
@@ -20,10 +21,10 @@ type Witness interface {
 	Forgot(key string, at int64)
 }
 
-// Retell goes through the journal again for a witness, and returns the clock at its end.
+// Retell goes through the journal again for a witness, and returns the last instant that the clock has come to.
 // Each version starts from the state that its deploy stored, so what was reset or warmed is as it really was.
-func (s *Server) Retell(ctx context.Context, rule string, w Witness) (clock int64, err error) {
-	err = s.withPast(ctx, func(past *journal.Snapshot, now moment) (err error) {
+func (s *Server) Retell(ctx context.Context, rule string, w Witness) (stopped int64, err error) {
+	err = s.withPast(ctx, func(past *journal.Snapshot, now moment) error {
 		first := past.Checkpoints()[0]
 		bases := slices.DeleteFunc(slices.Clone(past.Checkpoints()), func(c journal.Checkpoint) bool {
 			return c != first && (c.Kind != journal.Switch || c.Number > now.number)
@@ -37,31 +38,33 @@ func (s *Server) Retell(ctx context.Context, rule string, w Witness) (clock int6
 			if i+1 < len(bases) {
 				through = bases[i+1].Number
 			}
-			if clock, err = s.retellVersion(ctx, past, base, through, places[i], w); err != nil {
+			if err := s.retellVersion(ctx, past, base, through, places[i], w); err != nil {
 				return err
 			}
 		}
+		if stopped = now.clock.Time; now.clock.Turn == 0 {
+			stopped = order.Add(stopped, -1)
+		}
 		return nil
 	})
-	return clock, err
+	return stopped, err
 }
 
-func (s *Server) retellVersion(ctx context.Context, past *journal.Snapshot, base journal.Checkpoint, through uint64, rule int, w Witness) (clock int64, err error) {
+func (s *Server) retellVersion(ctx context.Context, past *journal.Snapshot, base journal.Checkpoint, through uint64, rule int, w Witness) error {
 	r, err := s.replayFrom(ctx, past, base, driver.Options{Trace: w.Hear, Output: func(_ *driver.Driver, ran engine.Batch, _ *engine.Output) error {
 		w.Ran(ran)
 		return nil
 	}})
 	if err != nil {
-		return 0, err
+		return err
 	}
 	defer r.Close()
 	if err := w.Resume(r.Driver, rule); err != nil {
-		return 0, err
+		return err
 	}
-	err = r.run(ctx, past, through, func(e *driver.Entry) {
+	return r.run(ctx, past, through, func(e *driver.Entry) {
 		if e.Kind == driver.Forget {
 			w.Forgot(e.Key, r.Clock().Time)
 		}
 	})
-	return r.Clock().Time, err
 }

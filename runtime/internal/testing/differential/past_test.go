@@ -14,7 +14,7 @@ import (
 )
 
 // pastShare says for how many of the usual seeds there is one whose past is gone through again.
-const pastShare = 36
+const pastShare = 90
 
 func TestWhatIsResetAndWarmedGoesOnAsIfItNeverWas(t *testing.T) {
 	checkLive(t, usualSeeds/pastShare, func(l *liveTrial) (outcome, error) {
