@@ -41,6 +41,24 @@ func TestANoticeSaysExactlyWhatIsDueWhenAStepAsks(t *testing.T) {
 	want(60*second, 11*second, 13*second)
 }
 
+func TestANoticeInTheMiddleOfATickStillSaysWhatIsDue(t *testing.T) {
+	r := newRig(t, 1, `
+event Order { id: int @key shop: int at: time @time @format("unix_ms") }
+rule first { on o: Order emit Seen { shop: o.shop } }
+rule second by shop { on Seen emit Again { shop } }`)
+	r.take(`{"id":1,"shop":1,"at":3000}`)
+	r.advance(second)
+	s := r.slots[0]
+	s.limit = 2 * second
+	between := s.Progress()
+
+	r.tick.Number, r.tick.Watermark = r.tick.Number+1, second
+	r.must(s.Step(&record.Step{Number: between.Step + 1, Tick: r.tick, Limit: 2 * second}, r))
+	if p := s.Progress(); !s.View().MidTick || p.Due != 3*second || p.Last != 3*second {
+		t.Errorf("got %+v after %+v", p, between)
+	}
+}
+
 func TestTheLateEventsOfAPassiveChannelAreOnlyCounted(t *testing.T) {
 	r := newRig(t, 2, unpaidOrders)
 	r.take(`{"type":"Order","id":1,"at":9000}`)

@@ -75,6 +75,7 @@ type Slot struct {
 	tick    *record.Tick
 	step    uint64 // the last that it has run
 	limit   int64  // of that step; LongAgo if it is from a checkpoint
+	due     due    // as of its last notice between ticks
 	rules   *rules // nil while the running version has none for the slot's zone
 	held    held
 	inbox   inbox
@@ -90,7 +91,7 @@ type Slot struct {
 
 func newSlot(o Options) *Slot {
 	return &Slot{
-		options: o, limit: record.LongAgo, held: held{programs: o.Programs, shelf: newShelf(&o)},
+		options: o, limit: record.LongAgo, due: nothingDue, held: held{programs: o.Programs, shelf: newShelf(&o)},
 		inbox: inbox{newShelf(&o), map[record.Mark][]shelved{}}, numbers: map[record.Partition]int64{},
 	}
 }
