@@ -6,6 +6,7 @@ import (
 	"cep/compiler/network"
 	"cep/runtime/internal/cluster/record"
 	"cep/runtime/internal/engine"
+	"cep/runtime/internal/live/watermark"
 )
 
 // maxQueue bounds each list that is kept for a partition. Beyond it, an entry takes in the next,
@@ -19,6 +20,7 @@ type input struct {
 	running  bool  // the version that runs reads it
 	lateness int64 // the greatest of the channels that read it, in the first version that does
 	passive  bool  // all of those are, and that version has a topic that is not
+	timeless bool  // it is passive, and its rows apply as they come
 	behind   int64 // see noteDisorder
 
 	last     []sighting // the last positions that polls saw, and that are not covered
@@ -60,21 +62,21 @@ func (c *Clock) find(p record.Partition) *input {
 
 // describe notes how the programs read an input.
 func (c *Clock) describe(in *input) {
-	in.polled, in.running, in.passive, in.lateness = false, false, false, 0
+	in.polled, in.running, in.passive, in.timeless, in.lateness = false, false, false, false, 0
 	topic := in.Seen.Partition.Topic
 	i := slices.IndexFunc(c.programs, func(p *engine.Program) bool { return record.Reads(p, topic) })
 	if i < 0 || in.gone {
 		return
 	}
-	in.polled, in.running = true, i == 0
-	for _, channel := range c.programs[i].Net.Channels {
+	net := c.programs[i].Net
+	passive, untimed := slices.ContainsFunc(net.Channels, func(c *network.Channel) bool { return c.From != "" && !c.Passive }), true
+	for index, channel := range net.Channels {
 		if channel.From == topic {
 			in.lateness = max(in.lateness, record.Lateness(channel, c.options.Lateness))
-		} else if channel.From != "" && !channel.Passive {
-			in.passive = true
+			passive, untimed = passive && channel.Passive, untimed && watermark.IsUntimed(net, index)
 		}
 	}
-	in.passive = in.passive && !slices.ContainsFunc(c.programs[i].Net.Channels, func(c *network.Channel) bool { return c.From == topic && !c.Passive })
+	in.polled, in.running, in.passive, in.timeless = true, i == 0, passive, passive && untimed
 }
 
 func (c *Clock) report(r *record.Report) {
@@ -94,7 +96,10 @@ func (c *Clock) report(r *record.Report) {
 
 func (c *Clock) noteSpan(span *record.Span) {
 	in := c.find(span.Partition)
-	c.exists(in)
+	if c.exists(in); in.timeless {
+		// Their arrival says nothing of how far the table has been read, and is no time that the clock has to reach.
+		span.Newest = record.LongAgo
+	}
 	if span.Oldest <= span.Furthest && span.Furthest >= c.state.Watermark || span.Mark > c.state.Watermark {
 		c.hearOnTime(in, span)
 	}

@@ -1,6 +1,7 @@
 package clock
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -146,6 +147,26 @@ func TestAPassiveTopicHoldsTheClockOnlyUntilItIsCaughtUp(t *testing.T) {
 	r.event(0, past+second)
 	r.pass(10 * ms)
 	r.wantTime(past + second)
+}
+
+func TestPassiveRowsWithNoTimeAreAllReadFirstAndDelayNoDeploy(t *testing.T) {
+	source := strings.Replace(withList, "event Block { id: int @key at: time @time }", "event Block { id: int @key }", 1)
+	r := newRig(t, 1, second, source, source)
+	r.addTopic("blocks")
+	r.event(0, past)
+	r.event(1, r.now)
+	r.cursors[1].Last.Entry++
+	r.pass(5 * second)
+	r.wantClosed(record.LongAgo)
+
+	r.event(1, r.now)
+	r.pass(5 * second)
+	r.wantClosed(past + 1)
+	r.append(&record.Deploy{Version: 2})
+	r.pass(5 * second)
+	if versions := r.tick().Versions; versions[0].Number != 2 {
+		t.Errorf("the versions are %+v", versions)
+	}
 }
 
 func TestAPassiveTopicNeitherLendsItsTimeNorEndsASilence(t *testing.T) {
