@@ -89,8 +89,10 @@ func (w *world) checkRejects() (map[place]*slot.Reject, error) {
 	rejected := map[place]*slot.Reject{}
 	for _, r := range w.rejects {
 		p := place{r.Partition, r.Position, r.Index}
-		if rejected[p] != nil || r.Partition.Topic == "" {
-			return nil, fmt.Errorf("a wrong or repeated dead letter for %v: %s", p, r.Cause)
+		if first := rejected[p]; first != nil {
+			return nil, fmt.Errorf("a repeated dead letter for %v: %q after %q", p, r.Cause, first.Cause)
+		} else if r.Partition.Topic == "" {
+			return nil, fmt.Errorf("a dead letter for no message: %s", r.Cause)
 		}
 		rejected[p] = r
 	}
