@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"cep/internal/codec"
 	"cep/lang/value"
@@ -89,7 +90,7 @@ func (w *world) checkRejects() (map[place]*slot.Reject, error) {
 	rejected := map[place]*slot.Reject{}
 	for _, r := range w.rejects {
 		p := place{r.Partition, r.Position, r.Index}
-		if first := rejected[p]; first != nil {
+		if first := rejected[p]; first != nil && !isReportedAgainByADeploy(first, r) {
 			return nil, fmt.Errorf("a repeated dead letter for %v: %q after %q", p, r.Cause, first.Cause)
 		} else if r.Partition.Topic == "" {
 			return nil, fmt.Errorf("a dead letter for no message: %s", r.Cause)
@@ -246,4 +247,11 @@ func (w *world) eventsOf(program, before *engine.Program, from, until int64, rej
 		router.Route(&events[i], nil)
 	}
 	return events
+}
+
+// isReportedAgainByADeploy allows the one repeat that docs/cluster.md admits. A message of a dropped topic was read
+// both before and after a version that brings the topic back was announced, and each reading gave a dead letter.
+func isReportedAgainByADeploy(a, b *slot.Reject) bool {
+	isUnread := func(r *slot.Reject) bool { return strings.Contains(r.Cause, "the program does not read its topic") }
+	return a.Reason == record.Deployed && b.Reason == record.Deployed && isUnread(a) != isUnread(b)
 }
