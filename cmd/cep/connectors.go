@@ -25,9 +25,9 @@ type connectorFlags struct {
 func (f *connectorFlags) connectors(streams cli.Streams) serve.Connectors {
 	return serve.Connectors{
 		From: f.From, Stdout: streams.Out,
-		WebhookSecret: os.Getenv("CEP_WEBHOOK_SECRET"), WebhookSecretFile: f.WebhookSecretFile,
+		WebhookSecret: serve.Secret(os.Getenv("CEP_WEBHOOK_SECRET")), WebhookSecretFile: f.WebhookSecretFile,
 		KafkaTLS: f.KafkaTLS, KafkaCAFile: f.KafkaTLSCA, KafkaCertFile: f.KafkaTLSCert, KafkaKeyFile: f.KafkaTLSKey,
-		KafkaSASL: f.KafkaSASL, KafkaUser: f.KafkaUser, KafkaPassword: os.Getenv("CEP_KAFKA_PASSWORD"), KafkaPasswordFile: f.KafkaPasswordFile,
+		KafkaSASL: f.KafkaSASL, KafkaUser: f.KafkaUser, KafkaPassword: serve.Secret(os.Getenv("CEP_KAFKA_PASSWORD")), KafkaPasswordFile: f.KafkaPasswordFile,
 		KafkaProgress: f.KafkaProgress,
 	}
 }

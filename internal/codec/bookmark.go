@@ -152,7 +152,7 @@ func (t *fileText) from(r io.Reader, offset int64) {
 func (t *fileText) Read(p []byte) (int, error) {
 	n, err := io.ReadFull(t.r, p)
 	t.offset += t.sizeOf(p[:n])
-	if err == io.ErrUnexpectedEOF { //nolint:errorlint // only ReadFull's own is an end
+	if err == io.ErrUnexpectedEOF { // Only ReadFull's own is an end.
 		err = io.EOF
 	}
 	return n, err

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"cep/compiler/network"
+	"cep/runtime/internal/broker"
 	"cep/runtime/internal/console/api"
 	"cep/runtime/internal/engine/statefile"
 	"cep/runtime/internal/live"
@@ -56,6 +57,9 @@ type Options struct {
 	Log     *slog.Logger
 }
 
+// A Secret is text that does not show when it is printed, logged or marshalled.
+type Secret = broker.Secret
+
 // Connectors is what sources and destinations need beside their addresses.
 type Connectors struct {
 	From   string    // where a source starts that has no place: earliest, now or a time
@@ -64,10 +68,12 @@ type Connectors struct {
 	KafkaTLS                                 bool // any of the three files implies it
 	KafkaCAFile, KafkaCertFile, KafkaKeyFile string
 	KafkaSASL, KafkaUser                     string
-	KafkaPassword, KafkaPasswordFile         string
+	KafkaPassword                            Secret
+	KafkaPasswordFile                        string
 	KafkaProgress                            string // the topic in which a destination proves its commits
 
-	WebhookSecret, WebhookSecretFile string // to sign with, as Standard Webhooks says
+	WebhookSecret     Secret // to sign with, as Standard Webhooks says
+	WebhookSecretFile string
 }
 
 // A UsageError blames the options.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"cep/compiler/network"
+	"cep/runtime/internal/broker"
 	"cep/runtime/internal/live"
 	"cep/runtime/internal/live/deliver"
 	"cep/runtime/internal/live/driver"
@@ -22,10 +23,12 @@ type Options struct {
 	KafkaTLS                                 bool // any of the three files implies it
 	KafkaCAFile, KafkaCertFile, KafkaKeyFile string
 	KafkaSASL, KafkaUser                     string
-	KafkaPassword, KafkaPasswordFile         string
+	KafkaPassword                            broker.Secret
+	KafkaPasswordFile                        string
 	KafkaProgress                            string // the topic in which a destination proves its commits
 
-	WebhookSecret, WebhookSecretFile string // to sign with, as Standard Webhooks says
+	WebhookSecret     broker.Secret // to sign with, as Standard Webhooks says
+	WebhookSecretFile string
 }
 
 // Sources takes each SOURCE or CHANNEL=SOURCE. All files of a channel are one source. It opens none.
@@ -56,7 +59,7 @@ func Sources(net *network.Network, args []string, o Options) (sources []server.S
 			return nil, err
 		}
 		if slices.ContainsFunc(sources, func(s server.Source) bool { return s.SourceID == source.SourceID }) {
-			return nil, namedTwice(source.SourceID.String(), source.Name)
+			return nil, namedTwice(source.String(), source.Name)
 		}
 		sources = append(sources, source)
 	}

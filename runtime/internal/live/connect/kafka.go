@@ -29,6 +29,6 @@ func kafkaDestination(address string, o Options) (string, live.Destination, erro
 func kafkaAccess(o Options) kafka.Access {
 	return kafka.Access{
 		TLS: o.KafkaTLS, CAFile: o.KafkaCAFile, CertFile: o.KafkaCertFile, KeyFile: o.KafkaKeyFile,
-		Mechanism: o.KafkaSASL, User: o.KafkaUser, Password: o.KafkaPassword, PasswordFile: o.KafkaPasswordFile,
+		Mechanism: o.KafkaSASL, User: o.KafkaUser, Password: string(o.KafkaPassword), PasswordFile: o.KafkaPasswordFile,
 	}
 }

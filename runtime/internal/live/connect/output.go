@@ -55,7 +55,7 @@ func checkWritable(path string) error {
 }
 
 func webhookDestination(address string, o Options) (string, live.Destination, error) {
-	secret := o.WebhookSecret
+	secret := string(o.WebhookSecret)
 	if o.WebhookSecretFile != "" {
 		var err error
 		if secret, err = webhook.ReadSecret(o.WebhookSecretFile); err != nil {

@@ -123,7 +123,7 @@ func (f *follower) attach(to *file, c *candidate) {
 func (f *file) detach() {
 	if f.content != nil {
 		f.wasDeleted = f.isDeleted
-		f.content.close()
+		f.close()
 	}
 	f.content, f.reading, f.tried, f.isHalf, f.isListed, f.problem = nil, nil, stamp{}, false, false, nil
 }

@@ -26,11 +26,11 @@ func (b *bench) asFile(text string) (rows []string) {
 	sp, err := codec.NewSplitter(strings.NewReader(text), b.schema, codec.Source{Name: "a.log", Now: b.now.UnixNano})
 	b.must(err)
 	for d, c := b.schema.NewDecoder(), new(codec.Chunk); ; d.Misdated(c) {
-		if err := sp.Next(c); errors.Is(err, io.EOF) {
+		err := sp.Next(c)
+		if errors.Is(err, io.EOF) {
 			return rows
-		} else {
-			b.must(err)
 		}
+		b.must(err)
 		for row := range d.Decode(c) {
 			rows = append(rows, wholeRow(row))
 		}

@@ -100,7 +100,7 @@ func (p *partition) news() news {
 // piece returns one with no rows, which must then be put.
 func (p *partition) piece() live.Piece {
 	p.told = p.news()
-	return live.Piece{Part: int(p.number), Place: p.position.String(), State: p.told.state, Backlog: p.told.backlog}
+	return live.Piece{Part: int(p.number), Place: p.String(), State: p.told.state, Backlog: p.told.backlog}
 }
 
 func (p *partition) fail(err error) {

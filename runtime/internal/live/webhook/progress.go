@@ -61,7 +61,7 @@ func (p *progress) hasDelivered(r live.Result) bool {
 // account stores the progress and reports the problem, now and then while anything goes on.
 func (d *delivery) account(ctx context.Context) error {
 	for {
-		problem, isBusy := d.problem()
+		isBusy, problem := d.problem()
 		d.from.Report(problem)
 		if !isBusy {
 			select {
@@ -101,7 +101,7 @@ func (d *delivery) progress() *progress {
 }
 
 // problem is that of the lane which has waited longest.
-func (d *delivery) problem() (problem error, isBusy bool) {
+func (d *delivery) problem() (isBusy bool, problem error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	cause, oldest := "", d.read+1
@@ -120,5 +120,5 @@ func (d *delivery) problem() (problem error, isBusy bool) {
 	case d.refusal != "":
 		problem = fmt.Errorf("%s, so a result has gone to the rejected", d.refusal)
 	}
-	return problem, len(d.lanes) > 0
+	return len(d.lanes) > 0, problem
 }

@@ -37,13 +37,13 @@ var layers = [][]string{
 	{cluster + "/application", cluster + "/schema", cluster + "/health"},
 	{cluster + "/broker", cluster + "/member"},
 	{cluster + "/slot", cluster + "/clock", cluster + "/intake"},
-	{cluster + "/record", cluster + "/status", cluster + "/task", "runtime/internal/broker"},
+	{cluster + "/record", cluster + "/status", cluster + "/task"},
 
 	{live + "/connect"},
 	{live + "/server", live + "/files", live + "/follow", live + "/kafka", live + "/webhook", live + "/output"},
 	{live + "/driver", live + "/deliver"},
 	{live + "/journal", live + "/decode", live + "/watermark"},
-	{live, live + "/inode"},
+	{live, live + "/inode", "runtime/internal/broker"},
 
 	{engine + "/stages", engine + "/statefile", engine + "/store"},
 	{engine + "/order"},
