@@ -51,6 +51,7 @@ type Clock struct {
 	history      history
 	runningOn    bool
 	stalled      []stalledTopic
+	chase        chase
 	lastActivity int64 // when a report last came or a poll last covered more
 	readyAt      int64 // when a slot last said that it was ready
 

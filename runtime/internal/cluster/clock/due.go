@@ -33,6 +33,33 @@ func (c *Clock) target(limit int64) int64 {
 	return to
 }
 
+// A chase is a series of ticks, each of which ran what was overdue only to bring more to light. A session tells of
+// just the next thing that it has due, such as the end of a period, or the leaving of one of its window's rows.
+type chase struct {
+	ticks int
+	from  int64 // where the first ended
+}
+
+// exactTicks is how many ticks of a chase go no further than they have to.
+const exactTicks = 16
+
+// hasten moves a target on if the chase has been long, so that each tick doubles the way that it has come.
+// With a round for each thing that is due, the clock might take hours to reach the limit, or never do so.
+func (c *Clock) hasten(target, firm, limit int64) int64 {
+	switch {
+	case limit <= firm || limit <= c.due():
+		c.chase = chase{}
+	case target <= max(firm, c.state.Watermark):
+	case c.chase.ticks == 0:
+		c.chase = chase{1, target}
+	case c.chase.ticks < exactTicks:
+		c.chase.ticks++
+	default:
+		return min(order.Add(target, order.Add(target, -c.chase.from)), limit)
+	}
+	return target
+}
+
 // ownDues yields what the clock knows to be due without the slots, none of which need hold it: each partition's latest
 // event and `$clock` row, a version's last instant, and the first event, with which timers may begin.
 func (c *Clock) ownDues(yield func(int64) bool) {

@@ -34,6 +34,7 @@ type rig struct {
 	log     [][]byte
 
 	due     int64                    // what slots say that they wait for
+	period  int64                    // if not 0, how long after that the next thing is due
 	absent  func(record.SlotID) bool // these slots do nothing
 	unread  bool                     // the clock's log does not arrive
 	ticks   []*record.Tick
@@ -164,6 +165,9 @@ func (r *rig) work() {
 
 // answer has the slots that are not absent run the last step.
 func (r *rig) answer() {
+	for r.period > 0 && r.step.Tick.Until > r.due {
+		r.due += r.period
+	}
 	if r.step.Tick.Until > r.due {
 		r.due = record.Never
 	}

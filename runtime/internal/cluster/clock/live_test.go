@@ -51,6 +51,20 @@ func TestSilenceRunsTheClockOnlyToWhatIsDue(t *testing.T) {
 	r.wantBetween(r.timeToPass(past+9*second), 5*time.Second, 5150*time.Millisecond)
 }
 
+func TestADayOfOverduePeriodsTakesFewTicks(t *testing.T) {
+	r := newRig(t, 1, second, plain)
+	r.due, r.period = past+second, second
+	r.event(0, past)
+	r.pass(5 * second)
+	r.now += 86400 * second
+	r.succeed()
+	r.pass(maxGrace + 5*second)
+	if r.due < past+86400*second || len(r.ticks) > 100 {
+		t.Errorf("%d ticks have come to %v", len(r.ticks), time.Duration(r.due-past))
+	}
+	r.wantClosed(r.due - second + 1)
+}
+
 func TestAnIdlePartitionMovesTheClockOnlyToWhatIsDue(t *testing.T) {
 	r := newRig(t, 2, second, plain+` channel in: Order from "events" lateness 1h`)
 	r.due = past
