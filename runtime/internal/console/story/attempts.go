@@ -101,16 +101,17 @@ func (l *Listener) end(e *Episode, n engine.Note) {
 	l.keep(e)
 }
 
-// useUp ends the attempts that hold an event of a match. The engine would notice only when it next looks at them.
+// useUp ends the key's attempts that hold an event of a match. The engine would notice only when it next looks at them.
 func (l *Listener) useUp(s *session, match *Episode, time int64) {
+	used := map[*Event]bool{}
 	for _, line := range match.Lines {
 		if line.bound && !line.reusable {
-			line.Event.used = true
+			used[line.Event] = true
 		}
 	}
 	for _, id := range s.live() {
 		e := s.attempts[id]
-		if i := slices.IndexFunc(e.Lines, func(line Line) bool { return line.bound && line.Event.used }); i >= 0 {
+		if i := slices.IndexFunc(e.Lines, func(line Line) bool { return line.bound && used[line.Event] }); i >= 0 {
 			e.Outcome = Spent
 			e.say(time, "another match used its event (%s); an event serves one match, unless the rule says `reuse`", e.Lines[i].Event.Place)
 			delete(s.attempts, id)

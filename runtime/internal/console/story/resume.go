@@ -1,7 +1,9 @@
 package story
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 
 	"cep/compiler/network"
@@ -51,8 +53,10 @@ func (l *Listener) Suspend(version int, at int64) {
 	l.resumed = append(l.resumed, fmt.Sprintf("version %d, from %s, did not have the rule", version, timeText(at)))
 }
 
+// underWay has the attempts in the order of their IDs. A stored state numbers them otherwise, but keeps that order.
 func (s *session) underWay() (episodes []*Episode) {
-	for _, id := range s.live() {
+	byID := func(a, b engine.AttemptID) int { return cmp.Or(cmp.Compare(a.Serial, b.Serial), cmp.Compare(a.Branch, b.Branch)) }
+	for _, id := range slices.SortedFunc(maps.Keys(s.attempts), byID) {
 		episodes = append(episodes, s.attempts[id])
 	}
 	if s.condition != nil {
@@ -80,7 +84,7 @@ func (l *Listener) setAside(s *session, oldNet *network.Network, before *network
 
 func (l *Listener) hearHeld(s *session, n engine.Note) {
 	if n.Taken == nil {
-		if s.condition = s.takeCarried("condition", n.Start); s.condition == nil {
+		if s.condition = s.takeCarried(n); s.condition == nil {
 			s.condition = l.begin(s, "condition", n.Start)
 			s.condition.say(n.Start, "it had become true before this story")
 			if order.Add(n.Start, l.rule.When.For) < n.Time {
@@ -89,7 +93,7 @@ func (l *Listener) hearHeld(s *session, n engine.Note) {
 		}
 		return
 	}
-	e := s.takeCarried("attempt", n.Start)
+	e := s.takeCarried(n)
 	if e == nil {
 		e = l.begin(s, "attempt", n.Start)
 		e.say(n.Start, "it had begun before this story")
@@ -98,9 +102,11 @@ func (l *Listener) hearHeld(s *session, n engine.Note) {
 	e.Deadline, e.counts, e.awaits, s.attempts[n.Attempt] = n.Deadline, n.Taken, n.Detail.Awaits, e
 }
 
-// takeCarried returns the oldest episode with some start that has been set aside, or nil.
-func (s *session) takeCarried(subject string, start int64) *Episode {
-	i := slices.IndexFunc(s.carried, func(e *Episode) bool { return e.Subject == subject && e.Start == start })
+// takeCarried returns the first episode of those set aside that began when something held did, and has as many events. It may be nil.
+func (s *session) takeCarried(n engine.Note) *Episode {
+	i := slices.IndexFunc(s.carried, func(e *Episode) bool {
+		return e.Start == n.Start && (e.counts == nil) == (n.Taken == nil) && sum(e.counts) == sum(n.Taken)
+	})
 	if i < 0 {
 		return nil
 	}
@@ -109,9 +115,20 @@ func (s *session) takeCarried(subject string, start int64) *Episode {
 	return e
 }
 
+func sum(counts []int) (total int) {
+	for _, n := range counts {
+		total += n
+	}
+	return total
+}
+
 func (l *Listener) endCarried(s *session, version int, at int64) {
 	for _, e := range s.carried {
-		if e.say(at, "version %d was deployed, which did not keep it", version); e.Outcome == Waiting {
+		other := ""
+		if e.counts == nil { // nothing tells of the end of a condition whose key is forgotten
+			other = ", unless its `ttl` had passed already"
+		}
+		if e.say(at, "version %d was deployed, which ended it%s", version, other); e.Outcome == Waiting {
 			e.Outcome = Reset
 		}
 		l.keep(e)

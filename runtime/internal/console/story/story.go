@@ -71,8 +71,6 @@ type Event struct {
 	Time  int64
 	Place string // its file and line, or the rule that emitted it
 	Text  string
-
-	used bool // by a match or a timeout
 }
 
 // An Outcome is how an episode ended.

@@ -138,7 +138,8 @@ func (d *Driver) admit(a *arrival) error {
 		return nil
 	}
 	in.name, in.place, in.backlog = cmp.Or(a.Piece.Name, in.name), cmp.Or(a.Place, in.place), a.Backlog
-	a.Receipt.Name, a.Receipt.Rows, a.Problems = in.name, c.Rows, c.Problems
+	receipt := a.Receipt
+	receipt.Name, receipt.Rows, receipt.Problems = in.name, c.Rows, c.Problems
 	d.count(c)
 	heard, err := d.admitEvents(a)
 	if a.Lost != "" {

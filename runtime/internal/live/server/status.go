@@ -47,7 +47,7 @@ func (s *Server) Status() Status {
 	}
 	for _, f := range s.followers {
 		if problem := f.Problem(); problem != "" {
-			status.Problems = append(status.Problems, f.Condition.Name+": "+problem)
+			status.Problems = append(status.Problems, f.Name+": "+problem)
 		}
 	}
 	return status

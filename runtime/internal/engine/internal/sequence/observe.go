@@ -84,10 +84,13 @@ type Held struct {
 	Taken []int // how many events each source has
 }
 
-// Held yields a session's attempts, oldest first.
+// Held yields a session's attempts by their IDs, but for those that a match has spent.
 func (m *Matcher) Held(session row.Row) iter.Seq[Held] {
 	return func(yield func(Held) bool) {
 		for _, a := range m.liveByAge(session) {
+			if m.spent(a) {
+				continue
+			}
 			held := Held{Step: m.describe(a, Step{}), Start: m.start(a).time, Taken: make([]int, len(m.rule.Sources))}
 			held.Awaits, _ = m.nextSources(a)
 			for _, s := range m.places {
