@@ -55,7 +55,9 @@ func (l *Listener) Suspend(version int, at int64) {
 
 // underWay has the attempts in the order of their IDs. A stored state numbers them otherwise, but keeps that order.
 func (s *session) underWay() (episodes []*Episode) {
-	byID := func(a, b engine.AttemptID) int { return cmp.Or(cmp.Compare(a.Serial, b.Serial), cmp.Compare(a.Branch, b.Branch)) }
+	byID := func(a, b engine.AttemptID) int {
+		return cmp.Or(cmp.Compare(a.Serial, b.Serial), cmp.Compare(a.Branch, b.Branch))
+	}
 	for _, id := range slices.SortedFunc(maps.Keys(s.attempts), byID) {
 		episodes = append(episodes, s.attempts[id])
 	}

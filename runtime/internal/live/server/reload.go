@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"cep/runtime/internal/live/driver"
 )
@@ -31,7 +32,8 @@ func (s *Server) reloadOnRequest(ctx context.Context) {
 			s.options.Log.Warn("the program was not reloaded", "cause", err.Error())
 		default:
 			s.options.Log.Error("the program was not reloaded, and the old one runs on", "cause", err.Error())
-			s.admin.reload.Store(new("the program was not reloaded, and the old one runs on: " + err.Error()))
+			cause, _, _ := strings.Cut(err.Error(), "\n") // a problem is one line
+			s.admin.reload.Store(new("the program was not reloaded, and the old one runs on: " + cause))
 		}
 	}
 }
