@@ -49,14 +49,20 @@ type Piece struct {
 // End returns the last real time that the entry takes up.
 func (e *Entry) End() int64 { return e.At + int64(max(0, len(e.Pieces)-1)) }
 
-// Encode returns the entry as a journal keeps it: its kind, its time, and its fields in their order, by package wire.
-func (e *Entry) Encode() []byte {
-	const perPiece = 128
-	size := 0
+// Size returns about how many bytes Append adds.
+func (e *Entry) Size() int {
+	const beside = 32 // for the entry, and for each piece
+	size := beside
 	for i := range e.Pieces {
-		size += perPiece + len(e.Pieces[i].Rows)
+		size += beside + len(e.Pieces[i].Rows)
 	}
-	w := wire.Writer{Buf: make([]byte, 0, size)}
+	return size
+}
+
+// Append appends the entry as a journal keeps it: its kind, its time, and its fields in their order, by package wire.
+// A driver changes nothing in an entry, so another goroutine may do this meanwhile.
+func (e *Entry) Append(to []byte) []byte {
+	w := wire.Writer{Buf: to}
 	w.Len(int(e.Kind))
 	w.Int(e.At)
 	switch e.Kind {

@@ -21,7 +21,7 @@ const (
 
 // A Batch is what is stored together or not at all.
 type Batch struct {
-	Entries     []Entry
+	Entries     []NewEntry
 	Records     []Record
 	Checkpoints []Checkpoint // whose records are in this batch or in earlier ones
 	Results     []live.Result
@@ -34,6 +34,13 @@ type Batch struct {
 type Entry struct {
 	Number uint64
 	Data   []byte
+}
+
+// A NewEntry is one that is yet to be encoded. Input is most of what is stored, and is thus copied by whoever commits,
+// into memory that is used again.
+type NewEntry struct {
+	Number uint64
+	Append func(to []byte) []byte
 }
 
 // A Record is one of a checkpoint's.
@@ -133,9 +140,13 @@ func (w *writer) add(b *Batch) {
 }
 
 // addThrough adds the entries and records up to a number, and returns the rest.
-func (w *writer) addThrough(number uint64, entries []Entry, records []Record) ([]Entry, []Record) {
+func (w *writer) addThrough(number uint64, entries []NewEntry, records []Record) ([]NewEntry, []Record) {
 	for ; len(entries) > 0 && entries[0].Number <= number; entries = entries[1:] {
-		w.head.entryBytes += w.put(key(entryKey, entries[0].Number), entries[0].Data)
+		data := entries[0].Append(w.journal.plain[:0])
+		if cap(data) <= mostMemtable {
+			w.journal.plain = data
+		}
+		w.head.entryBytes += w.put(key(entryKey, entries[0].Number), data)
 		w.head.Number = max(w.head.Number, entries[0].Number)
 	}
 	for ; len(records) > 0 && records[0].Number <= number; records = records[1:] {

@@ -76,8 +76,8 @@ type Journal struct {
 	db       *pebble.DB
 	identity string
 
-	committing sync.Mutex // held by whoever replaces the index
-	packed     []byte     // for the one who commits
+	committing    sync.Mutex // held by whoever replaces the index
+	plain, packed []byte     // for the one who commits
 
 	trimming sync.Mutex
 	dropped  atomic.Pointer[[]span] // deleted, but perhaps still in files

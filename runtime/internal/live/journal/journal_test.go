@@ -78,7 +78,7 @@ func (r *rig) noise(text string, size int) []byte {
 func (r *rig) input(text string, size int) *Batch {
 	ends := r.ends()
 	return &Batch{
-		Entries:  []Entry{{ends.Number + 1, r.noise(text, size)}},
+		Entries:  []NewEntry{{ends.Number + 1, func(to []byte) []byte { return append(to, r.noise(text, size)...) }}},
 		Results:  []live.Result{{Seq: ends.Result + 1, Line: r.noise(text, size)}},
 		Rejected: [][]byte{r.noise(text, size)},
 	}

@@ -65,17 +65,16 @@ func (r *recorder) replay(e *driver.Entry, isLast bool) error {
 // Applying implements driver.Keeper.
 func (r *recorder) Applying(e *driver.Entry) error {
 	r.server.loop.Driver.NoteSetOffs(r.posts.anyWaits())
-	data := e.Encode()
 	if entries := r.open.Entries; e.Kind == driver.Step && r.stepIsLast {
-		entries[len(entries)-1].Data = data
+		entries[len(entries)-1].Append = e.Append
 		r.cut.isInEntry = true
 		return nil
 	}
 	r.cut.begin()
 	r.number++
-	r.open.Entries = append(r.open.Entries, journal.Entry{Number: r.number, Data: data})
-	r.open.bytes += len(data)
-	r.pace.entryBytes += len(data)
+	r.open.Entries = append(r.open.Entries, journal.NewEntry{Number: r.number, Append: e.Append})
+	r.open.bytes += e.Size()
+	r.pace.entryBytes += e.Size()
 	r.stepIsLast = e.Kind == driver.Step
 	return nil
 }

@@ -236,7 +236,7 @@ func (l *liveTrial) step(to order.Mark) error {
 
 func (l *liveTrial) apply(e *driver.Entry) error {
 	e.At = l.now
-	stored := e.Encode()
+	stored := e.Append(nil)
 	l.now, l.entries = e.End()+1, append(l.entries, stored)
 	err := l.replay(stored)
 	if err == nil && l.applied != nil {
