@@ -16,9 +16,10 @@ var errTooManyConnections = failf(http.StatusTooManyRequests, "the server has as
 type connections struct{ open, most atomic.Int64 }
 
 func (c *connections) note(_ net.Conn, state http.ConnState) {
-	if state == http.StateNew {
+	switch state {
+	case http.StateNew:
 		c.open.Add(1)
-	} else if state == http.StateClosed {
+	case http.StateClosed:
 		c.open.Add(-1)
 	}
 }
