@@ -34,7 +34,8 @@ func sample() []status.Node {
 		Owns: common(0, 2), StandsBy: common(1, 3), HeldBytes: 40_000,
 		Clock: &status.Clock{
 			Time: now.Add(-1200 * time.Millisecond), Tick: 18_204, Version: 2, Slots: common(0, 1, 2, 3),
-			Inputs: []status.Input{{Name: "events-partition-0", Backlog: 12}, {Name: "events-partition-1", Backlog: 1830}},
+			Inputs:   []status.Input{{Name: "events-partition-0", Backlog: 12}, {Name: "events-partition-1", Backlog: 1830}},
+			Channels: []status.Channel{{Name: "events", Lateness: 1, Needed: 0.4}},
 		},
 		Counts: status.Counts{Messages: 5_200_000, Needed: 900_000, Direct: 880_000, Results: 410, Late: 3, CacheHits: 700, CacheMisses: 300},
 		Totals: &status.Totals{Slots: 2, Counts: status.Counts{Results: 415, Late: 3}},
@@ -200,6 +201,7 @@ func TestManualListsExactlyTheMetrics(t *testing.T) {
 	}
 	nodes := troubled()
 	nodes[0].Fired = map[string]int64{"brute_force": 1}
+	nodes[0].Server = &status.Server{Destinations: []status.Destination{{Name: "alerts.jsonl"}}}
 	exported, documented := names(request(serving(nodes), "GET", "/metrics").Body.String()), names(readManual(t))
 	if !slices.Equal(exported, documented) {
 		t.Errorf("exported:   %v\ndocumented: %v", exported, documented)

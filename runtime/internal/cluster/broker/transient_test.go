@@ -33,8 +33,14 @@ func TestALineStoresNothing(t *testing.T) {
 			}
 			asker.Close()
 			hearer.Close()
-			if stats := f.server.Admin(t, http.MethodGet, f.transientPath("questions")+"/stats", nil); !strings.Contains(string(stats), `"subscriptions":{}`) {
-				t.Errorf("a subscription is left: %s", stats)
+			for deadline := time.Now().Add(time.Minute); ; time.Sleep(50 * time.Millisecond) { // the broker drops it in its own time
+				stats := f.server.Admin(t, http.MethodGet, f.transientPath("questions")+"/stats", nil)
+				if strings.Contains(string(stats), `"subscriptions":{}`) {
+					break
+				}
+				if time.Now().After(deadline) {
+					t.Fatalf("a subscription is left: %s", stats)
+				}
 			}
 
 			for _, topic := range []string{"questions", "answers", "never-made"} {
