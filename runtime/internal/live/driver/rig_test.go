@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -25,6 +26,8 @@ type rig struct {
 	driver *Driver
 	loop   *Loop
 	zero   time.Time // from which the rows' times count
+	// slept orders what the test did before a sleep, and what the loop does when a timer wakes it. synctest orders only the way back.
+	slept atomic.Bool
 
 	results  []string // each as its rule and key
 	rejected []string // each as its cause
@@ -55,7 +58,10 @@ func (r *rig) check(err error) {
 func (r *rig) start(silence watermark.Silence, lateness time.Duration, behind ...string) *rig {
 	settings := Settings{Lateness: int64(lateness), MaxAhead: int64(time.Hour)}
 	var pieces []Piece
-	r.loop = NewLoop(r.driver, r, silence, func() int64 { return time.Now().UnixNano() })
+	r.loop = NewLoop(r.driver, r, silence, func() int64 {
+		r.slept.Load()
+		return time.Now().UnixNano()
+	})
 	for _, channel := range r.loop.Inbound() {
 		settings.Sources = append(settings.Sources, SourceID{Channel: channel.Name})
 		if !strings.Contains(strings.Join(behind, " "), channel.Name) {
@@ -119,6 +125,7 @@ func (r *rig) send(channel string, rows ...string) {
 }
 
 func (r *rig) waitUntil(at time.Duration) {
+	r.slept.Store(true)
 	time.Sleep(time.Until(r.zero.Add(at)))
 	synctest.Wait()
 }

@@ -27,7 +27,7 @@ func writeFiles(t testing.TB, contents map[string][]byte) vfs.FS {
 		if err := errors.Join(err, errCreate); err != nil {
 			t.Fatal(err)
 		}
-		if _, err := f.Write(data); errors.Join(err, f.Close()) != nil {
+		if _, err := f.Write(bytes.Clone(data)); errors.Join(err, f.Close()) != nil { // with -race, pebble spoils what it is given
 			t.Fatal(err)
 		}
 	}
