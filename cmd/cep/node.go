@@ -3,12 +3,12 @@ package main
 import (
 	"cmp"
 	"context"
-	"errors"
 	"os"
 	"runtime"
 	"time"
 
 	"cep/cmd/internal/cli"
+	"cep/internal/secret"
 	"cep/runtime/node"
 )
 
@@ -86,11 +86,10 @@ func (f *nodeFlags) gossipKey() (node.Secret, error) {
 	if f.GossipKeyFile == "" {
 		return node.Secret(os.Getenv("CEP_GOSSIP_KEY")), nil
 	}
-	key, err := os.ReadFile(f.GossipKeyFile)
+	key, err := secret.ReadFile("--gossip-key-file", f.GossipKeyFile)
 	switch {
 	case err != nil:
-		// The name is left out: it may be the key itself, put there by mistake.
-		return "", cli.Usagef("--gossip-key-file cannot be read: %w", errors.Unwrap(err))
+		return "", cli.Usagef("%w", err)
 	case len(key) == 0:
 		return "", cli.Usagef("--gossip-key-file is empty")
 	}

@@ -5,7 +5,6 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
-	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -16,6 +15,7 @@ import (
 	"unicode"
 
 	"cep/cmd/internal/cli"
+	"cep/internal/secret"
 )
 
 // dialTimeout is how long a connection, and then its handshake, may take.
@@ -89,9 +89,9 @@ func parseAddress(address string, hasCA bool) (*url.URL, error) {
 func (o Options) token() (string, error) {
 	token := o.Token
 	if o.TokenFile != "" {
-		content, err := os.ReadFile(o.TokenFile)
-		if err != nil { // The name is left out: it may be the token itself, put there by mistake.
-			return "", fmt.Errorf("--token-file cannot be read: %w", errors.Unwrap(err))
+		content, err := secret.ReadFile("--token-file", o.TokenFile)
+		if err != nil {
+			return "", err
 		}
 		token = string(content)
 	}

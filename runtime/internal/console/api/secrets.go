@@ -4,23 +4,17 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"crypto/tls"
-	"errors"
 	"fmt"
-	"io"
 	"log/slog"
-	"os"
 	"sync"
 	"time"
 
+	"cep/internal/secret"
 	"cep/runtime/internal/live"
 )
 
-const (
-	// renewEvery is how often, at most, a token or a certificate is read again.
-	renewEvery = time.Second
-	// maxSecretFile is far more than any token, key or chain of certificates.
-	maxSecretFile = 1 << 20
-)
+// renewEvery is how often, at most, a token or a certificate is read again.
+const renewEvery = time.Second
 
 // A renewed is something from files that may be replaced. While they cannot be read it stays as it was, and that is logged.
 type renewed[T any] struct {
@@ -56,26 +50,13 @@ func (r *renewed[T]) get() T {
 	return r.value
 }
 
-// readSecret leaves the file's name out of its errors: it may be the secret itself, put there by mistake.
-func readSecret(flag, path string) (text []byte, err error) {
-	file, err := os.Open(path)
-	if err == nil {
-		defer file.Close()
-		text, err = io.ReadAll(io.LimitReader(file, maxSecretFile))
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%s cannot be read: %w", flag, errors.Unwrap(err))
-	}
-	return text, nil
-}
-
 // loadToken returns nil if there is no file.
 func loadToken(flag, path string, log *slog.Logger) (*renewed[digest], error) {
 	if path == "" {
 		return nil, nil
 	}
 	return newRenewed(flag, log, func() (digest, error) {
-		text, err := readSecret(flag, path)
+		text, err := secret.ReadFile(flag, path)
 		switch text = bytes.TrimSpace(text); {
 		case err != nil:
 			return digest{}, err
@@ -90,11 +71,11 @@ func loadToken(flag, path string, log *slog.Logger) (*renewed[digest], error) {
 
 func loadCertificate(certFile, keyFile string, log *slog.Logger) (*renewed[*tls.Certificate], error) {
 	return newRenewed("--http-tls-cert", log, func() (*tls.Certificate, error) {
-		chain, err := readSecret("--http-tls-cert", certFile)
+		chain, err := secret.ReadFile("--http-tls-cert", certFile)
 		if err != nil {
 			return nil, err
 		}
-		key, err := readSecret("--http-tls-key", keyFile)
+		key, err := secret.ReadFile("--http-tls-key", keyFile)
 		if err != nil {
 			return nil, err
 		}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"cep/internal/secret"
 	"cep/runtime/internal/live"
 	"cep/runtime/internal/live/deliver"
 	"cep/runtime/internal/live/output"
@@ -55,14 +56,17 @@ func checkWritable(path string) error {
 }
 
 func webhookDestination(address string, o Options) (string, live.Destination, error) {
-	secret := string(o.WebhookSecret)
+	keys := string(o.WebhookSecret)
 	if o.WebhookSecretFile != "" {
-		var err error
-		if secret, err = webhook.ReadSecret(o.WebhookSecretFile); err != nil {
-			return "", nil, usagef("--webhook-secret-file: %v", err)
+		content, err := secret.ReadFile("--webhook-secret-file", o.WebhookSecretFile)
+		if err != nil {
+			return "", nil, usagef("%v", err)
+		}
+		if keys = strings.TrimSpace(string(content)); keys == "" {
+			return "", nil, usagef("--webhook-secret-file is empty")
 		}
 	}
-	hook, err := webhook.New(address, secret)
+	hook, err := webhook.New(address, keys)
 	if err != nil {
 		return "", nil, usagef("%v", err)
 	}

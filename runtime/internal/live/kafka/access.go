@@ -7,9 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"os"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -17,6 +15,8 @@ import (
 	"github.com/twmb/franz-go/pkg/sasl"
 	"github.com/twmb/franz-go/pkg/sasl/plain"
 	"github.com/twmb/franz-go/pkg/sasl/scram"
+
+	"cep/internal/secret"
 )
 
 const dialTimeout = 5 * time.Second
@@ -73,7 +73,7 @@ func (a Access) dialTLS(ctx context.Context, network, address string) (net.Conn,
 func (a Access) tlsConfig() (*tls.Config, error) {
 	config := &tls.Config{MinVersion: tls.VersionTLS12}
 	if a.CAFile != "" {
-		authorities, err := readFile("--kafka-tls-ca", a.CAFile)
+		authorities, err := secret.ReadFile("--kafka-tls-ca", a.CAFile)
 		if err != nil {
 			return nil, err
 		}
@@ -82,8 +82,8 @@ func (a Access) tlsConfig() (*tls.Config, error) {
 		}
 	}
 	if a.CertFile != "" {
-		certificate, errCertificate := readFile("--kafka-tls-cert", a.CertFile)
-		key, errKey := readFile("--kafka-tls-key", a.KeyFile)
+		certificate, errCertificate := secret.ReadFile("--kafka-tls-cert", a.CertFile)
+		key, errKey := secret.ReadFile("--kafka-tls-key", a.KeyFile)
 		if err := errors.Join(errCertificate, errKey); err != nil {
 			return nil, err
 		}
@@ -124,7 +124,7 @@ func (a Access) mechanism() (sasl.Mechanism, error) {
 func (a Access) password() (string, error) {
 	text := a.Password
 	if a.PasswordFile != "" {
-		content, err := readFile("--kafka-password-file", a.PasswordFile)
+		content, err := secret.ReadFile("--kafka-password-file", a.PasswordFile)
 		if err != nil {
 			return "", err
 		}
@@ -134,22 +134,4 @@ func (a Access) password() (string, error) {
 		return "", errors.New("--kafka-password-file, or CEP_KAFKA_PASSWORD, must hold the password alone, on one line")
 	}
 	return text, nil
-}
-
-// piped holds by its path what each pipe gave, such as a shell's <(…), which can be read only once.
-var piped sync.Map
-
-// readFile leaves the path out of its error: that may be the secret itself, put there by mistake.
-func readFile(flag, path string) ([]byte, error) {
-	if content, ok := piped.Load(path); ok {
-		return content.([]byte), nil
-	}
-	content, err := os.ReadFile(path)
-	if err != nil {
-		return nil, fmt.Errorf("%s cannot be read: %w", flag, errors.Unwrap(err))
-	}
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		piped.Store(path, content)
-	}
-	return content, nil
 }

@@ -5,32 +5,8 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"errors"
-	"fmt"
-	"io"
-	"os"
 	"strings"
 )
-
-const maxSecretFile = 4 << 10
-
-// ReadSecret returns what a file holds, which must be something.
-func ReadSecret(path string) (string, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(file, maxSecretFile+1))
-	switch {
-	case err != nil:
-		return "", err
-	case len(text) > maxSecretFile:
-		return "", fmt.Errorf("%s is larger than %d KiB, and so is no secret", path, maxSecretFile>>10)
-	case strings.TrimSpace(string(text)) == "":
-		return "", fmt.Errorf("%s is empty", path)
-	}
-	return string(text), nil
-}
 
 // parseSecret takes one secret, or several while one replaces another.
 func parseSecret(text string) (keys [][]byte, _ error) {
