@@ -14,18 +14,18 @@ const password = "hunter2"
 
 func TestAddresses(t *testing.T) {
 	for text, want := range map[string]string{
-		"kafka://a:1,b/logins":                      "[a:1 b:9092] kafka:logins",
-		"kafka://[::1],[::2]:7/a.b-c_d#eu":          "[[::1]:9092 [::2]:7] kafka:a.b-c_d#eu",
+		"kafka://a:1,b/logins":                        "[a:1 b:9092] kafka:logins",
+		"kafka://[::1],[::2]:7/a.b-c_d#eu":            "[[::1]:9092 [::2]:7] kafka:a.b-c_d#eu",
 		"kafka://ann:" + password + "@a:1/logins":     "takes no user, password or options",
 		"kafka://ann:a/" + password + "@a:1/logins":   "takes no user, password or options",
 		"kafka://a:1/logins?password=" + password:     "takes no user, password or options",
 		"kafka://ann:" + password + "/logins":         "starts with its brokers",
-		"kafka:///logins":                           "starts with its brokers",
-		"kafka://a:1,/logins":                       "starts with its brokers",
-		"kafka://a:70000/logins":                    "starts with its brokers",
-		"kafka://a:1":                               "ends with one topic",
-		"kafka://a:1/a,b":                           "ends with one topic",
-		"kafka://a:1/a#":                            "ends with one topic",
+		"kafka:///logins":                             "starts with its brokers",
+		"kafka://a:1,/logins":                         "starts with its brokers",
+		"kafka://a:70000/logins":                      "starts with its brokers",
+		"kafka://a:1":                                 "ends with one topic",
+		"kafka://a:1/a,b":                             "ends with one topic",
+		"kafka://a:1/a#":                              "ends with one topic",
 		"kafka://a:1/" + strings.Repeat(password, 40): "ends with one topic",
 	} {
 		a, err := ParseAddress(text)
