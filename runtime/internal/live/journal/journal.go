@@ -188,9 +188,28 @@ func (j *Journal) Close() (err error) {
 	j.disk.close()
 	j.users.Wait()
 	if j.db != nil {
-		err = j.db.Close()
+		err = j.closePebble()
 	}
 	return cmp.Or(j.disk.err(), err, j.folder.close())
+}
+
+// closePebble waits only a little once the disk has failed. A compaction that was abandoned then may have panicked
+// with pebble's lock held, and nothing that pebble still does reaches the disk.
+func (j *Journal) closePebble() error {
+	const grace = 5 * time.Second
+	closed := make(chan error, 1)
+	go func() { closed <- j.db.Close() }()
+	select {
+	case err := <-closed:
+		return err
+	case <-j.disk.alive.Done():
+	}
+	select {
+	case err := <-closed:
+		return err
+	case <-time.After(grace):
+		return nil
+	}
 }
 
 // use keeps pebble open until users.Done is called.

@@ -36,6 +36,7 @@ func (j *Journal) pebbleOptions(readOnly bool) *pebble.Options {
 		// So that a commit does not wait for a flush, nor for a compaction that only moves files.
 		MemTableStopWritesThreshold: 4,
 		L0StopWritesThreshold:       64,
+		MaxManifestFileSize:         memtable, // it grows with each trimming, by default to 128 MiB whatever the bound
 		MaxOpenFiles:                256,
 		Cleaner:                     deleter{},
 		EventListener: &pebble.EventListener{
