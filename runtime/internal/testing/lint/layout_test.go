@@ -57,7 +57,7 @@ var layers = [][]string{
 	{"stdlib"},
 	{"lang/format"},
 	{"lang/parser", "lang/internal"},
-	{"lang/ast", "internal/wire", "internal/checked"},
+	{"lang/ast", "internal/wire", "internal/checked", "internal/phrase"},
 	{"lang/diag", "lang/value"},
 	{"internal/logline", "internal/capture"},
 	{"internal/timefmt", "internal/loose", "internal/pattern", "internal/cidr"},
