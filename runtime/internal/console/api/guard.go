@@ -4,9 +4,9 @@ import (
 	"crypto/sha256"
 	"crypto/subtle"
 	"net/http"
-	"net/netip"
-	"net/url"
 	"strings"
+
+	"cep/internal/web"
 )
 
 // A guard decides who may make a request.
@@ -21,10 +21,10 @@ type digest [sha256.Size]byte
 
 func (g guard) admit(r *http.Request, needs access) error {
 	switch {
-	case g.onlyLocalNames && !isLocalName(r.Host):
+	case g.onlyLocalNames && !web.IsLocalName(r.Host):
 		return failf(http.StatusForbidden, "a server with no token answers only to localhost and loopback addresses, and not to %.80q; "+
 			"behind a proxy, give it --http-token-file or --http-insecure", r.Host)
-	case isFromOtherSite(r):
+	case web.IsFromOtherSite(r):
 		return failf(http.StatusForbidden, "a page of another origin may not use this server")
 	case g.token == nil || needs == anyone:
 		return nil
@@ -55,22 +55,4 @@ func tokenOf(r *http.Request) string {
 		return strings.TrimSpace(token)
 	}
 	return ""
-}
-
-// isLocalName reports whether a Host can mean only this machine. No browser leaves it out.
-func isLocalName(host string) bool {
-	name := strings.TrimSuffix(strings.ToLower((&url.URL{Host: host}).Hostname()), ".")
-	address, err := netip.ParseAddr(name)
-	return err == nil && address.IsLoopback() || name == "" || name == "localhost" || strings.HasSuffix(name, ".localhost")
-}
-
-// isFromOtherSite reports whether a browser makes the request for a page that is not the server's own, other than by a link.
-func isFromOtherSite(r *http.Request) bool {
-	if origin := r.Header.Get("Origin"); origin != "" {
-		_, host, _ := strings.Cut(origin, "://")
-		return host == "" || !strings.EqualFold(host, r.Host)
-	}
-	site := r.Header.Get("Sec-Fetch-Site")
-	isLink := r.Method == http.MethodGet && r.Header.Get("Sec-Fetch-Dest") == "document"
-	return (site == "cross-site" || site == "same-site") && !isLink
 }

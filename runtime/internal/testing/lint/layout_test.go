@@ -61,7 +61,7 @@ var layers = [][]string{
 	{"lang/diag", "lang/value"},
 	{"internal/logline", "internal/capture"},
 	{"internal/timefmt", "internal/loose", "internal/pattern", "internal/cidr"},
-	{"internal/zone", "internal/swar", "internal/aho", "internal/hashed", "internal/escape", "internal/secret"},
+	{"internal/zone", "internal/swar", "internal/aho", "internal/hashed", "internal/escape", "internal/secret", "internal/web"},
 }
 
 // homes gives the packages that may import each library: one for each use of it.
