@@ -18,7 +18,7 @@ type Subject interface {
 	// Self describes this process, and Cluster all of them.
 	Self() status.Node
 	Cluster() status.Cluster
-	// Program returns the one that runs, or nil if that is not known yet. It is called for each request.
+	// Program returns the one that runs, or nil if that is not known yet. It is the same for as long as that runs.
 	Program() *network.Network
 
 	// Results visits those with a number below before, newest first, until visit returns false.
@@ -35,6 +35,8 @@ type Options struct {
 	// Withheld returns why a request may see no events, results, state or source, and which flag would allow it.
 	// It returns "" if the request may see them. Nil withholds nothing.
 	Withheld func(*http.Request) string
+	// Recompile returns the program as the process's own files now have it, for the texts of its rules. It may be nil.
+	Recompile func() (*network.Network, error)
 }
 
 // New returns what serves the console, its data, metrics, health and readiness. Nothing that it serves changes anything.
