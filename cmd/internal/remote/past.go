@@ -24,14 +24,17 @@ func (c *Client) Why(ctx context.Context, q replay.Question, out io.Writer) erro
 	if q.At != nil {
 		query.Set("at", value.Text(value.OfTime(*q.At)))
 	}
+	request := Request{Method: http.MethodGet, Path: "/v1/why", Query: query, Long: true}
+	if q.Page == nil {
+		return c.Copy(ctx, request, out)
+	}
+	query.Set("with_page", "true")
 	var story struct{ Text, Page string }
-	if err := c.JSON(ctx, Request{Method: http.MethodGet, Path: "/v1/why", Query: query, Long: true}, &story); err != nil {
+	if err := c.JSON(ctx, request, &story); err != nil {
 		return err
 	}
-	if q.Page != nil {
-		if _, err := io.WriteString(q.Page, story.Page); err != nil {
-			return err
-		}
+	if _, err := io.WriteString(q.Page, story.Page); err != nil {
+		return err
 	}
 	_, err := io.WriteString(out, story.Text)
 	return err

@@ -1,7 +1,7 @@
 package api
 
 import (
-	"fmt"
+	"cmp"
 	"net/http"
 	"strings"
 
@@ -12,40 +12,61 @@ import (
 	"cep/stdlib"
 )
 
-// getWhy tells a rule's story from the journal, as text and as a page.
+// getWhy tells a rule's story from the journal: to a browser as a page, and to other clients as text.
 func getWhy(c *call) error {
-	query := c.r.URL.Query()
-	rule, w := query.Get("rule"), new(witness)
-	if query.Has("key") {
-		w.question.Key = new(query.Get("key"))
+	q := c.query()
+	withPage := q.flag("with_page")
+	if err := q.check("rule", "key", "at", "with_page"); err != nil {
+		return err
 	}
-	if query.Has("at") {
-		at, err := timefmt.Parse(query.Get("at"))
-		if err != nil {
-			return failf(http.StatusBadRequest, "at: %q is not a time such as 2026-03-01T09:00:00Z", query.Get("at"))
-		}
-		w.question.At = &at
-	}
-	if rule == "" {
-		return failf(http.StatusBadRequest, "name a rule, as in /v1/why?rule=brute_force&key=ann")
-	}
-	stopped, err := c.server.Retell(c.r.Context(), rule, w)
+	told, err := retell(c, q)
 	if err != nil {
 		return err
 	}
-	if w.question.Key != nil && !w.wasKeyed {
-		return failf(http.StatusBadRequest, "rule %s has no key, so leave out the key", rule)
+	// Writing fails only once the client has gone, and there is then nobody to tell.
+	switch c.w.Header().Set("Vary", "Accept"); {
+	case withPage: // `cep why --html` wants both of one replay, so that they agree
+		var text, page strings.Builder
+		if err := cmp.Or(told.WriteText(&text), told.WriteHTML(&page)); err != nil {
+			return err
+		}
+		writeJSON(c.w, http.StatusOK, map[string]string{"text": text.String(), "page": page.String()})
+	case strings.Contains(c.r.Header.Get("Accept"), "text/html"):
+		c.w.Header().Set("Content-Type", "text/html; charset=utf-8")
+		c.w.Header().Set("Content-Security-Policy", "frame-ancestors 'self'") // the page itself has the rest
+		told.IsServed = true
+		_ = told.WriteHTML(impatient{c.w})
+	default:
+		c.w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+		_ = told.WriteText(impatient{c.w})
 	}
-	told := w.listener.Story(stopped)
-	var text, page strings.Builder
-	if err := told.WriteText(&text); err != nil {
-		return err
-	}
-	if err := told.WriteHTML(&page); err != nil {
-		return fmt.Errorf("drawing the story: %w", err)
-	}
-	writeJSON(c.w, http.StatusOK, map[string]string{"text": text.String(), "page": page.String()})
 	return nil
+}
+
+// retell returns the story that a query asks for.
+func retell(c *call, q query) (*story.Story, error) {
+	rule, w := q.Get("rule"), new(witness)
+	if rule == "" {
+		return nil, failf(http.StatusBadRequest, "name a rule, as in /v1/why?rule=brute_force&key=ann")
+	}
+	if q.Has("key") {
+		w.question.Key = new(q.Get("key"))
+	}
+	if q.Has("at") {
+		at, err := timefmt.Parse(q.Get("at"))
+		if err != nil {
+			return nil, failf(http.StatusBadRequest, "at: %.80q is not a time such as 2026-03-01T09:00:00Z", q.Get("at"))
+		}
+		w.question.At = &at
+	}
+	stopped, err := c.server.Retell(c.r.Context(), rule, w)
+	if err != nil {
+		return nil, err
+	}
+	if w.question.Key != nil && !w.wasKeyed {
+		return nil, failf(http.StatusBadRequest, "rule %s has no key, so leave out the key", rule)
+	}
+	return w.listener.Story(stopped), nil
 }
 
 // A witness follows one rule through the versions of a program. It implements server.Witness.

@@ -31,6 +31,7 @@ type Story struct {
 	Rule     string
 	Summary  []string
 	Chapters []*Chapter
+	IsServed bool // its page is a server's, and links to the console
 }
 
 // A Chapter is the episodes of one key, by their start.
