@@ -14,6 +14,7 @@ import (
 	jsonv1 "github.com/go-json-experiment/json/v1"
 
 	"cep/internal/codec"
+	"cep/internal/spell"
 	"cep/lang/value"
 	"cep/runtime/internal/engine"
 	"cep/runtime/internal/engine/order"
@@ -203,7 +204,7 @@ func (e *Engine) takeLate(event engine.Event) ([]Result, error) {
 		closed = order.ClosedInstant
 	}
 	e.findings = append(e.findings, fmt.Errorf("%w: its time, %s, is %s behind the clock%s", ErrLate,
-		value.Text(value.OfTime(event.Time)), value.Text(value.OfDuration(order.Add(e.clock, -event.Time))), closed))
+		spell.Time(event.Time), spell.Duration(order.Add(e.clock, -event.Time)), closed))
 	return e.run([]engine.Event{event})
 }
 
@@ -261,8 +262,7 @@ func (e *Engine) run(events []engine.Event) ([]Result, error) {
 	var results []Result
 	for _, r := range e.output.Results {
 		var result Result
-		line := codec.Result{Time: r.Stamp.Time, Rule: r.Rule, Type: r.Type, Key: r.Key, Fields: r.Fields, ID: r.ID}
-		if err := json.Unmarshal(e.program.encoder.AppendLine(nil, &line), &result); err != nil {
+		if err := json.Unmarshal(e.program.encoder.AppendLine(nil, r.ForEncoder()), &result); err != nil {
 			return results, err
 		}
 		results = append(results, result)

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"cep/internal/codec"
+	"cep/internal/spell"
 	"cep/lang/value"
 	"cep/runtime/internal/engine/internal/slab"
 )
@@ -36,6 +38,11 @@ type Result struct {
 	ID     string
 }
 
+// ForEncoder returns the result as a [codec.Encoder] takes it.
+func (r *Result) ForEncoder() *codec.Result {
+	return &codec.Result{Time: r.Stamp.Time, Rule: r.Rule, Type: r.Type, Key: r.Key, Fields: r.Fields, ID: r.ID}
+}
+
 // A Derived is an emitted event that a later stage reads. Its hits are set, and are for later stages only.
 type Derived struct {
 	Stamp Stamp
@@ -53,7 +60,7 @@ type Fault struct {
 
 // PlaceOf says where a fault was met: its rule and key, if it has them, and its time.
 func (p *Program) PlaceOf(f *Fault) string {
-	place := "at " + value.Text(value.OfTime(f.Stamp.Time))
+	place := "at " + spell.Time(f.Stamp.Time)
 	if len(f.Key) > 0 {
 		place = fmt.Sprintf("key %.80q, %s", KeyText(f.Key), place)
 	}

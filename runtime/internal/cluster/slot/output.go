@@ -6,7 +6,6 @@ import (
 
 	"github.com/twmb/murmur3"
 
-	"cep/internal/codec"
 	"cep/runtime/internal/cluster/record"
 	"cep/runtime/internal/engine"
 )
@@ -48,10 +47,10 @@ func (s *Slot) publish(o *engine.Output, out Sink) error {
 }
 
 func (s *Slot) publishResult(r *engine.Result, out Sink) error {
-	plain := codec.Result{Time: r.Stamp.Time, Rule: r.Rule, Type: r.Type, Key: r.Key, Fields: r.Fields, ID: r.ID}
+	plain := r.ForEncoder()
 	m := &Result{
 		Key: engine.KeyText(r.Key), Time: r.Stamp.Time,
-		Payload: s.rules.encoder.AppendPayload(make([]byte, 0, usualPayload), &plain), Properties: s.rules.encoder.Properties(&plain),
+		Payload: s.rules.encoder.AppendPayload(make([]byte, 0, usualPayload), plain), Properties: s.rules.encoder.Properties(plain),
 	}
 	size := len(m.Key) + len(m.Payload)
 	for name, text := range m.Properties {

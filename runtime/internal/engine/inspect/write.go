@@ -10,9 +10,9 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"cep/lang/value"
-
 	"cep/internal/escape"
+	"cep/internal/spell"
+	"cep/lang/value"
 )
 
 // maxShown is how many characters of a value a terminal gets.
@@ -218,7 +218,7 @@ func (p page) ahead(t Time) string {
 	if t <= p.clock || wait <= 0 { // it may overflow
 		return t.String()
 	}
-	return fmt.Sprintf("%s (in %s)", t, value.Text(value.OfDuration(int64(wait))))
+	return fmt.Sprintf("%s (in %s)", t, spell.Duration(int64(wait)))
 }
 
 func apart(o Object) string {

@@ -9,6 +9,7 @@ import (
 
 	"cep/compiler/network"
 	"cep/internal/codec"
+	"cep/internal/spell"
 	"cep/lang/value"
 	"cep/runtime/internal/engine"
 	"cep/runtime/internal/engine/order"
@@ -181,5 +182,5 @@ func (d *Decoder) tooFarAhead(time, maxAhead int64) string {
 	}
 	arrival := d.text.Arrival
 	return fmt.Sprintf("its time, %s, is more than %s ahead of its arrival at %s; %s",
-		value.Text(value.OfTime(time)), value.Text(value.OfDuration(maxAhead)), value.Text(value.OfTime(arrival-arrival%1e6)), cure)
+		spell.Time(time), spell.Duration(maxAhead), spell.Time(arrival-arrival%1e6), cure)
 }

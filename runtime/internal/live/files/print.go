@@ -90,12 +90,11 @@ func (p *printer) printAlone(results []engine.Result) error {
 // encode appends lines until the text has reached a size, and returns the results that are left.
 func (p *printer) encode(text []byte, results []engine.Result, size int) ([]byte, []engine.Result) {
 	for ; len(results) > 0 && len(text) < size; results = results[1:] {
-		r := &results[0]
-		line := codec.Result{Time: r.Stamp.Time, Rule: r.Rule, Type: r.Type, Key: r.Key, Fields: r.Fields}
-		if !p.omitIDs {
-			line.ID = r.ID
+		line := results[0].ForEncoder()
+		if p.omitIDs {
+			line.ID = ""
 		}
-		text = p.encoder.AppendLine(text, &line)
+		text = p.encoder.AppendLine(text, line)
 	}
 	return text, results
 }

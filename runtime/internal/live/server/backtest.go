@@ -43,7 +43,7 @@ func (s *Server) try(ctx context.Context, past *journal.Snapshot, now moment, pr
 	var line []byte
 	r, err := s.replayAs(ctx, past, now, edition{program: program}, driver.Options{Output: func(_ *driver.Driver, _ engine.Batch, out *engine.Output) error {
 		for _, r := range out.Results {
-			line = encoder.AppendLine(line[:0], &codec.Result{Time: r.Stamp.Time, Rule: r.Rule, Type: r.Type, Key: r.Key, Fields: r.Fields, ID: r.ID})
+			line = encoder.AppendLine(line[:0], r.ForEncoder())
 			if err := result(line); err != nil {
 				return err
 			}

@@ -128,9 +128,7 @@ func (r *recorder) encode(p *engine.Program, result *engine.Result, seq uint64) 
 	if r.program != p {
 		r.program, r.encoder = p, codec.NewEncoder(p.Net.Program)
 	}
-	line := r.encoder.AppendLine(make([]byte, 0, usualLine), &codec.Result{
-		Time: result.Stamp.Time, Rule: result.Rule, Type: result.Type, Key: result.Key, Fields: result.Fields, ID: result.ID,
-	})
+	line := r.encoder.AppendLine(make([]byte, 0, usualLine), result.ForEncoder())
 	r.open.bytes += len(line)
 	return live.Result{
 		Seq: seq, Channel: p.Net.Channels[p.Outbound(result.Type)].Name, Rule: p.Net.Rules[result.Rule].Name,

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"cep/compiler/network"
-	"cep/internal/codec"
 	"cep/lang/value"
 	"cep/runtime/internal/engine"
 	"cep/runtime/internal/engine/order"
@@ -72,7 +71,7 @@ func (t *trial) drive(r runner, batchSize func() int, replace func() (runner, er
 		}
 		spoil(batch, lent)
 		for _, r := range out.Results {
-			lines = t.encoder.AppendLine(lines, &codec.Result{Time: r.Stamp.Time, Rule: r.Rule, Type: r.Type, Key: r.Key, Fields: r.Fields, ID: r.ID})
+			lines = t.encoder.AppendLine(lines, r.ForEncoder())
 		}
 		for _, f := range out.Faults {
 			o.addFault(t.program.PlaceOf(&f), f.Cause)

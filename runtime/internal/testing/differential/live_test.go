@@ -131,7 +131,7 @@ func (l *liveTrial) options() driver.Options {
 
 func (l *liveTrial) output(d *driver.Driver, _ engine.Batch, out *engine.Output) error {
 	for _, r := range out.Results {
-		l.got.lines += string(l.encoder.AppendLine(nil, &codec.Result{Time: r.Stamp.Time, Rule: r.Rule, Type: r.Type, Key: r.Key, Fields: r.Fields, ID: r.ID}))
+		l.got.lines += string(l.encoder.AppendLine(nil, r.ForEncoder()))
 	}
 	for _, f := range out.Faults {
 		l.got.addFault(d.Program.PlaceOf(&f), f.Cause)
