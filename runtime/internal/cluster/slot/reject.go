@@ -162,7 +162,7 @@ func explainLate(time int64, tick *record.Tick) string {
 	if tick.Cause == record.NewerEvents {
 		return text + "is " + advice
 	}
-	text += "is behind the clock, which ran on to " + timeText(tick.Watermark) + " while input was silent; for history sent in pieces, use --idle never"
+	text += "is behind the clock, which ran on to " + timeText(tick.Watermark) + " while input was silent; " + order.AdviseIdle(time, tick.Real)
 	if time < tick.Newest {
 		text += "; it is also " + advice
 	}

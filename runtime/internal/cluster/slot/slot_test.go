@@ -51,6 +51,13 @@ func TestLongTickLosesNothingAtItsCuts(t *testing.T) {
 	r.wantResults(want...)
 }
 
+func TestALiveSenderIsNotToldNeverToIdle(t *testing.T) {
+	tick := &record.Tick{Real: now, Watermark: now - 2*second, Newest: now - 9*second, Cause: record.Idling}
+	if cause := explainLate(now-5*second, tick); !strings.HasSuffix(cause, "set --idle above its longest pause") {
+		t.Errorf("got %q", cause)
+	}
+}
+
 func TestLateWording(t *testing.T) {
 	for cause, want := range map[record.Cause]string{
 		record.NewerEvents: "its time, 1970-01-01T00:00:10Z, is 1m30s behind the newest; `lateness 1m30s` would admit it",

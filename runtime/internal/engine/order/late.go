@@ -16,7 +16,27 @@ func AdviseLateness(behind int64) (advice string, admits bool) {
 	if behind > longestAdvice {
 		return "that is too long for results to wait, so check its time", false
 	}
-	return fmt.Sprintf("`lateness %s` would admit it", durationText(behind)), true
+	return fmt.Sprintf("`lateness %s` would admit it", durationText(int64(RoundUp(time.Duration(behind))))), true
+}
+
+// RoundUp rounds a lateness to a coarse unit, so that it reads well, stands still and also admits an event that is a little later.
+func RoundUp(d time.Duration) time.Duration {
+	unit := 100 * time.Millisecond
+	for _, step := range []struct{ from, unit time.Duration }{{time.Second, time.Second}, {10 * time.Minute, time.Minute}, {10 * time.Hour, time.Hour}} {
+		if d > step.from {
+			unit = step.unit
+		}
+	}
+	return max(d, (d + unit - 1).Truncate(unit)) // the sum may wrap
+}
+
+// AdviseIdle gives the cure for an event that silence has made late. Only history, which is far older than its arrival,
+// is told to use `--idle never`: with a live sender, that would hold the last results until its next event.
+func AdviseIdle(eventTime, arrived int64) string {
+	if Add(arrived, -eventTime) > longestAdvice {
+		return "for history sent in pieces, use --idle never"
+	}
+	return "if its sender pauses or sends in batches, set --idle above its longest pause"
 }
 
 // ClosedInstant ends the report of a late event whose channel has an `@order`.
@@ -40,6 +60,7 @@ type Late struct {
 	Timing
 	Cause     Cause
 	Time      int64 // of the event
+	Arrived   int64 // the real time at which live input brought it
 	Watermark int64 // to which the cause had brought that, or the clock
 	Newest    int64 // of its input
 }
@@ -54,7 +75,7 @@ func (l Late) Explain(canSort bool) string {
 }
 
 func (l Late) reason(canSort bool) string {
-	const ranOn = "is behind the clock, which ran on to %s while %s; for history sent in pieces, use --idle never"
+	const ranOn = "is behind the clock, which ran on to %s while %s; %s"
 	orSort, likeSort := "", ""
 	if canSort {
 		orSort, likeSort = ", or use --sort", ", as would --sort"
@@ -67,9 +88,9 @@ func (l Late) reason(canSort bool) string {
 	case l.Cause == Restored:
 		return "is behind the clock of the restored state, which takes events from " + timeText(l.Watermark) + " on; give only the input that follows it"
 	case l.Cause == Silence:
-		return fmt.Sprintf(ranOn, timeText(l.Watermark), "the input was silent")
+		return fmt.Sprintf(ranOn, timeText(l.Watermark), "the input was silent", AdviseIdle(l.Time, l.Arrived))
 	case l.Cause == Unmatched:
-		return fmt.Sprintf(ranOn, timeText(l.Watermark), "no row matched a pattern")
+		return fmt.Sprintf(ranOn, timeText(l.Watermark), "no row matched a pattern", AdviseIdle(l.Time, l.Arrived))
 	case l.Cause == Others:
 		return "is behind the clock, which had reached " + timeText(l.Watermark) + " before its input held it; older events need a run of their own"
 	}

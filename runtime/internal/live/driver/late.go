@@ -64,7 +64,8 @@ func (d *Driver) giveToTables(e engine.Packed) error {
 // whyLate blames the event's own input before the clock, since no cure for that would admit it by itself.
 func (d *Driver) whyLate(a *arrival, time int64) order.Late {
 	in, s := a.input, a.source
-	l := order.Late{Timing: order.Timing{Lateness: s.Lateness, Ordered: s.Ordered}, Time: time, Watermark: d.clock.Time, Newest: in.Newest}
+	timing := order.Timing{Lateness: s.Lateness, Ordered: s.Ordered}
+	l := order.Late{Timing: timing, Time: time, Arrived: a.at, Watermark: d.clock.Time, Newest: in.Newest}
 	switch own := in.Watermark(a.at); {
 	case time < d.restored:
 		l.Cause, l.Watermark = order.Restored, d.restored

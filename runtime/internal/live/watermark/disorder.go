@@ -1,6 +1,10 @@
 package watermark
 
-import "time"
+import (
+	"time"
+
+	"cep/runtime/internal/engine/order"
+)
 
 // Disorder keeps how far a channel's events were behind the newest, minute by minute for an hour.
 // The zero Disorder has seen none.
@@ -26,18 +30,7 @@ func (d *Disorder) Needed(now int64) time.Duration {
 			most = max(most, m.behind)
 		}
 	}
-	return roundUp(time.Duration(most))
-}
-
-// roundUp gives a whole number of the largest unit of which there are ten, so that the figure reads well and stands still.
-func roundUp(d time.Duration) time.Duration {
-	unit := 100 * time.Millisecond
-	for _, step := range []struct{ from, unit time.Duration }{{time.Second, time.Second}, {10 * time.Minute, time.Minute}, {10 * time.Hour, time.Hour}} {
-		if d > step.from {
-			unit = step.unit
-		}
-	}
-	return max(d, (d + unit - 1).Truncate(unit)) // the sum may wrap
+	return order.RoundUp(time.Duration(most))
 }
 
 // Recent counts what has happened in the last minute, such as late events. The zero Recent has none.
