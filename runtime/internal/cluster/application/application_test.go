@@ -150,8 +150,8 @@ func TestNames(t *testing.T) {
 		}
 	}
 	a := &Application{Name: "shop", ID: "x"}
-	if name, ok := Publisher(a.Producer(record.SlotID{Zone: "a.b", Index: 3})); name != a.Name || !ok {
-		t.Errorf("the publisher is %q, %v", name, ok)
+	if name := broker.ApplicationOf(a.Producer(record.SlotID{Zone: "a.b", Index: 3})); Name(name) != a.Name {
+		t.Errorf("the publisher is %q", name)
 	}
 	if got := NamesIn([]string{"events", a.Name.Programs().Name, a.Name.Status().Name, "x.y.programs"}); !slices.Equal(got, []Name{"shop"}) {
 		t.Errorf("the applications are %v", got)

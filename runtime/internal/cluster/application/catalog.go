@@ -40,13 +40,13 @@ type count struct {
 func NewCatalog(client *broker.Client) *Catalog { return &Catalog{client: client} }
 
 // Partitions returns the full names of a topic's partitions, as they lately were.
-func (ts *Catalog) Partitions(ctx context.Context, t broker.Topic) ([]string, error) {
-	return ts.atLeast(ctx, t, 0)
+func (cat *Catalog) Partitions(ctx context.Context, t broker.Topic) ([]string, error) {
+	return cat.atLeast(ctx, t, 0)
 }
 
 // Partition returns the full name of a partition, which another node may have been the first to notice.
-func (ts *Catalog) Partition(ctx context.Context, t broker.Topic, index int) (string, error) {
-	partitions, err := ts.atLeast(ctx, t, index+1)
+func (cat *Catalog) Partition(ctx context.Context, t broker.Topic, index int) (string, error) {
+	partitions, err := cat.atLeast(ctx, t, index+1)
 	if err != nil {
 		return "", err
 	}
@@ -56,17 +56,17 @@ func (ts *Catalog) Partition(ctx context.Context, t broker.Topic, index int) (st
 	return partitions[index], nil
 }
 
-func (ts *Catalog) atLeast(ctx context.Context, t broker.Topic, least int) ([]string, error) {
-	c := ts.lock(t)
+func (cat *Catalog) atLeast(ctx context.Context, t broker.Topic, least int) ([]string, error) {
+	c := cat.lock(t)
 	defer c.mu.Unlock()
 	if len(c.partitions) >= max(least, 1) && time.Since(c.taken) < RecountInterval {
 		return c.partitions, nil
 	}
 	var err error
 	if c.partitions == nil {
-		c.partitions, err = ts.client.Ensure(ctx, t)
+		c.partitions, err = cat.client.Ensure(ctx, t)
 	} else {
-		err = ts.recount(ctx, t, c)
+		err = cat.recount(ctx, t, c)
 	}
 	if err != nil {
 		return nil, err
@@ -75,34 +75,34 @@ func (ts *Catalog) atLeast(ctx context.Context, t broker.Topic, least int) ([]st
 	return c.partitions, nil
 }
 
-func (ts *Catalog) recount(ctx context.Context, t broker.Topic, c *count) error {
-	found, err := ts.client.LookUp(ctx, t.Name)
+func (cat *Catalog) recount(ctx context.Context, t broker.Topic, c *count) error {
+	found, err := cat.client.LookUp(ctx, t.Name)
 	if err != nil && !errors.Is(err, broker.ErrNotFound) {
 		return err
 	}
 	if c.stale = c.stale || !slices.Equal(found, c.partitions); !c.stale {
 		return nil
 	}
-	if !ts.adminAnswers(ctx, t, c) {
+	if !cat.adminAnswers(ctx, t, c) {
 		// A new partition has its topic's policies, and its first consumer subscribes at the earliest message.
 		if len(found) > len(c.partitions) {
 			c.partitions = found
 		}
 		return nil
 	}
-	if found, err = ts.client.Ensure(ctx, t); err == nil {
+	if found, err = cat.client.Ensure(ctx, t); err == nil {
 		c.partitions, c.stale = found, false
 	}
 	return err
 }
 
-func (ts *Catalog) adminAnswers(ctx context.Context, t broker.Topic, c *count) bool {
+func (cat *Catalog) adminAnswers(ctx context.Context, t broker.Topic, c *count) bool {
 	if time.Now().Before(c.noAdmin) {
 		return false
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, adminPatience, broker.ErrUnreachable)
 	defer cancel()
-	if _, err := ts.client.Partitions(ctx, t.Name); errors.Is(err, broker.ErrUnreachable) {
+	if _, err := cat.client.Partitions(ctx, t.Name); errors.Is(err, broker.ErrUnreachable) {
 		c.noAdmin = time.Now().Add(adminRest)
 		return false
 	}
@@ -110,14 +110,14 @@ func (ts *Catalog) adminAnswers(ctx context.Context, t broker.Topic, c *count) b
 }
 
 // Forget has a topic set up again when it is next asked about.
-func (ts *Catalog) Forget(t broker.Topic) {
-	c := ts.lock(t)
+func (cat *Catalog) Forget(t broker.Topic) {
+	c := cat.lock(t)
 	defer c.mu.Unlock()
 	c.stale, c.taken = c.partitions != nil, time.Time{}
 }
 
-func (ts *Catalog) lock(t broker.Topic) *count {
-	entry, _ := ts.known.LoadOrStore(t, new(count))
+func (cat *Catalog) lock(t broker.Topic) *count {
+	entry, _ := cat.known.LoadOrStore(t, new(count))
 	c := entry.(*count)
 	c.mu.Lock()
 	return c

@@ -8,6 +8,7 @@ import (
 
 	"cep/compiler"
 	"cep/compiler/network"
+	"cep/internal/phrase"
 	"cep/runtime/internal/engine"
 )
 
@@ -51,10 +52,7 @@ func describe(before, net *network.Network) []string {
 	if before != nil {
 		return engine.Differences(before, net)
 	}
-	if len(net.Rules) == 1 {
-		return []string{"1 rule"}
-	}
-	return []string{fmt.Sprintf("%d rules", len(net.Rules))}
+	return []string{phrase.Count(len(net.Rules), "rule")}
 }
 
 func (a *Application) entry(number int) entry {

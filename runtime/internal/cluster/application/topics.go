@@ -75,13 +75,6 @@ func (a *Application) Producer(id record.SlotID) string {
 	return a.Name.prefix() + a.ID + "." + stem(id)
 }
 
-// Publisher returns the application whose producer has this name, if one's does.
-func Publisher(producer string) (Name, bool) {
-	rest, ours := strings.CutPrefix(producer, "cep.")
-	name, _, ok := strings.Cut(rest, ".")
-	return Name(name), ours && ok
-}
-
 // Subscription is the application's subscription to its input.
 func (n Name) Subscription() string { return "cep." + string(n) }
 

@@ -101,7 +101,7 @@ func notAdminAPI(host string) error {
 	return failf(ErrUnreachable, "%s does not answer as Pulsar's admin API does: check --admin", host)
 }
 
-// refusal words an answer that is not a success.
+// adminRefusal words an answer that is not a success.
 func adminRefusal(host, action string, status int, content []byte) error {
 	var answer struct{ Reason string }
 	_ = json.Unmarshal(content, &answer) // Filters ahead of the API answer in other forms.

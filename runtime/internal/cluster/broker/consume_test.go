@@ -97,7 +97,7 @@ func TestBatchGoesWholeToItsFirstKeyAndIsAcknowledgedWithItsLastMessage(t *testi
 	}
 }
 
-func acksOf(messages []Message) []Ack { return AppendAcks(nil, messages) }
+func acksOf(messages []Message) []Position { return AppendAcks(nil, messages) }
 
 func TestCompressedBatches(t *testing.T) {
 	f := setUp(t)

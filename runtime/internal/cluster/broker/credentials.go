@@ -3,8 +3,9 @@ package broker
 import (
 	"encoding/base64"
 	"errors"
-	"os"
 	"strings"
+
+	"cep/internal/secret"
 
 	"github.com/apache/pulsar-client-go/pulsar/auth"
 )
@@ -15,7 +16,7 @@ type credentials struct {
 	proof  func() (string, error) // a token, or USER:PASSWORD, as it is now
 }
 
-func (o Options) settleCredentials(s *settings) error {
+func (o Options) resolveCredentials(s *settings) error {
 	hasToken, hasPassword := o.Token != "" || o.TokenFile != "", o.Password != "" || o.PasswordFile != ""
 	switch {
 	case o.OAuth != OAuth{} && (hasToken || hasPassword || o.User != ""):
@@ -87,27 +88,18 @@ func (p provider) Init() error  { return nil }
 
 // followSecret checks a secret, and returns a function that gives it as it is then.
 func followSecret(flag, file string, given Secret) (func() (string, error), error) {
-	text, err := readSecret(flag, file, given)
-	if !isRegular(file) {
-		return func() (string, error) { return text, nil }, err
-	}
-	return func() (string, error) { return readSecret(flag, file, given) }, err
-}
-
-// isRegular tells a file from a pipe, such as a shell's <(…), which can be read only once.
-func isRegular(file string) bool {
-	info, err := os.Stat(file)
-	return err == nil && info.Mode().IsRegular()
+	read := func() (string, error) { return readSecret(flag, file, given) }
+	_, err := read()
+	return read, err
 }
 
 // readSecret returns the one line of a file, or else the secret that was given directly.
 func readSecret(flag, file string, given Secret) (string, error) {
 	text := string(given)
 	if file != "" {
-		content, err := os.ReadFile(file)
+		content, err := secret.ReadFile(flag, file)
 		if err != nil {
-			// The name is left out: it may be the secret itself, put there by mistake.
-			return "", failf(ErrCredentials, "%s cannot be read: %v", flag, errors.Unwrap(err))
+			return "", failf(ErrCredentials, "%v", err)
 		}
 		text = string(content)
 	}

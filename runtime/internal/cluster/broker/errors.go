@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"cep/internal/phrase"
 )
 
 // The kinds of failure that callers tell apart, with [errors.Is]. Each error's own
@@ -127,9 +129,5 @@ func containsAny(text string, parts ...string) bool {
 // oneLine makes another program's words fit into a message.
 func oneLine(text string) string {
 	const most = 300
-	text = strings.Join(strings.Fields(text), " ")
-	if len(text) > most {
-		return strings.ToValidUTF8(text[:most], "") + "…"
-	}
-	return text
+	return phrase.Short(strings.Join(strings.Fields(text), " "), most)
 }

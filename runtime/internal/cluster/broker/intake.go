@@ -45,30 +45,20 @@ func (in *Intake) Receive(ctx context.Context, into []Message) ([]Message, error
 	return with, nil
 }
 
-// An Ack is what is needed to acknowledge an entry.
-type Ack struct{ Position Position }
-
-// AppendAcks appends one for each entry that ends among some messages, and for each chunk.
-func AppendAcks(acks []Ack, messages []Message) []Ack {
+// AppendAcks appends what to acknowledge for some messages: each entry that ends among them, and its earlier chunks.
+func AppendAcks(acks []Position, messages []Message) []Position {
 	for i := range messages {
 		if m := &messages[i]; m.EndsEntry() {
-			for _, chunk := range m.Chunks {
-				acks = append(acks, Ack{chunk})
-			}
-			acks = append(acks, Ack{m.Position})
+			acks = append(append(acks, m.Chunks...), m.Position)
 		}
 	}
 	return acks
 }
 
 // Ack acknowledges entries of this intake, and waits for the broker's answer. It may run beside Receive, and beside itself.
-func (in *Intake) Ack(ctx context.Context, acks []Ack) error {
+func (in *Intake) Ack(ctx context.Context, acks []Position) error {
 	if len(acks) == 0 {
 		return in.Err()
 	}
-	entries := make([]Position, len(acks))
-	for i := range acks {
-		entries[i] = acks[i].Position
-	}
-	return in.request(ctx, "acknowledge messages of", func() error { return in.consumer.Ack(in.alive, entries) })
+	return in.request(ctx, "acknowledge messages of", func() error { return in.consumer.Ack(in.alive, acks) })
 }

@@ -56,7 +56,7 @@ type settings struct {
 
 func (o Options) resolve() (settings, error) {
 	var s settings
-	for _, step := range []func(*settings) error{o.settleAddresses, o.settleTLS, o.settleCredentials} {
+	for _, step := range []func(*settings) error{o.resolveAddresses, o.resolveTLS, o.resolveCredentials} {
 		if err := step(&s); err != nil {
 			return settings{}, &failure{ErrOptions, err.Error()}
 		}
@@ -64,7 +64,7 @@ func (o Options) resolve() (settings, error) {
 	return s, nil
 }
 
-func (o Options) settleAddresses(s *settings) error {
+func (o Options) resolveAddresses(s *settings) error {
 	hosts, err := parseHosts("--pulsar", o.URL, "pulsar", "pulsar+ssl", "pulsar://localhost:6650")
 	if err != nil {
 		return err

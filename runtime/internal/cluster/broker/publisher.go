@@ -9,8 +9,8 @@ import (
 // Two applications that run one program on the same events give their results the same ids.
 const applicationProperty = "application"
 
-// applicationOf returns APP for a producer named cep.APP.…, and nothing for any other.
-func applicationOf(producer string) string {
+// ApplicationOf returns APP for a producer named cep.APP.…, and nothing for any other.
+func ApplicationOf(producer string) string {
 	if parts := strings.SplitN(producer, ".", 3); len(parts) == 3 && parts[0] == "cep" {
 		return parts[1]
 	}
@@ -39,7 +39,7 @@ func (r *Results) warnOfOthers() {
 	oldest, err := r.client.oldest(ctx, r.topic)
 	if err != nil {
 		log.searched.Delete(r.topic) // The next writer tries again.
-	} else if other := applicationOf(oldest.Producer); other != "" && other != r.application {
+	} else if other := ApplicationOf(oldest.Producer); other != "" && other != r.application {
 		log.out.Warn("another application has published to this output, and its results may have the same ids",
 			"topic", r.topic, "application", other,
 			"cure", "give each application an output of its own, or have subscribers tell results apart by their property `"+applicationProperty+"`")

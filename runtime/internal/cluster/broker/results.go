@@ -64,7 +64,7 @@ func (c *Client) OpenResults(ctx context.Context, partition, name string) (*Resu
 	none := new(atomic.Int64)
 	none.Store(-1)
 	stored, _ := c.stored.LoadOrStore(resultsKey{partition, name}, none)
-	r := &Results{handle: c.newHandle(partition), name: name, application: applicationOf(name), stored: stored.(*atomic.Int64)}
+	r := &Results{handle: c.newHandle(partition), name: name, application: ApplicationOf(name), stored: stored.(*atomic.Int64)}
 	r.release = r.closeProducer
 	greeting, err := r.open(ctx)
 	if err != nil {

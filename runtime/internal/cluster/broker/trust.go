@@ -21,7 +21,7 @@ type trust struct {
 	config *tls.Config
 }
 
-func (o Options) settleTLS(s *settings) error {
+func (o Options) resolveTLS(s *settings) error {
 	s.trust = &trust{caFile: o.CAFile, config: &tls.Config{MinVersion: tls.VersionTLS12}}
 	if err := s.trust.reload(); err != nil {
 		return fmt.Errorf("--tls-ca: %w", err)
@@ -88,4 +88,10 @@ func (t *trust) andSystem() *x509.CertPool {
 	}
 	pool.AppendCertsFromPEM(t.pem)
 	return pool
+}
+
+// isRegular tells a file from a pipe, such as a shell's <(…), which can be read only once.
+func isRegular(file string) bool {
+	info, err := os.Stat(file)
+	return err == nil && info.Mode().IsRegular()
 }

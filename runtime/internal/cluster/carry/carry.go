@@ -47,7 +47,7 @@ type Options struct {
 	Log      *slog.Logger
 }
 
-// A carrier is what lasts from one session to the next.
+// A carrier is what lasts from one lease to the next.
 type carrier struct {
 	client  *broker.Client
 	program *engine.Program
@@ -91,7 +91,7 @@ func Run(ctx context.Context, client *broker.Client, name application.Name, net 
 	defer stop()
 	var refused error
 	live.Persist(ctx, pulsar.Report, func() error {
-		err := c.runSession(ctx, func() { pulsar.Report(nil) })
+		err := c.runLease(ctx, func() { pulsar.Report(nil) })
 		if _, isFinal := errors.AsType[refusal](err); isFinal {
 			refused = err
 			stop()

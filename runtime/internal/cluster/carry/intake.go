@@ -46,7 +46,7 @@ func (m *message) size() int {
 // An intake makes messages of one source's pieces. It implements [live.Intake].
 type intake struct {
 	*live.Condition
-	session  *session
+	lease    *lease
 	source   *source
 	places   map[int]string
 	decoders sync.Pool
@@ -54,10 +54,10 @@ type intake struct {
 
 func (in *intake) Schema() *codec.Schema  { return in.source.schema }
 func (in *intake) Places() map[int]string { return in.places }
-func (in *intake) IsAhead(part int) bool  { return in.session.merger.isAhead(in.source, part) }
+func (in *intake) IsAhead(part int) bool  { return in.lease.merger.isAhead(in.source, part) }
 
 func (in *intake) Put(ctx context.Context, pieces ...live.Piece) error {
-	if err := in.session.merger.awaitRoom(ctx); err != nil {
+	if err := in.lease.merger.awaitRoom(ctx); err != nil {
 		return err
 	}
 	d, _ := in.decoders.Get().(*codec.Decoder)
@@ -69,15 +69,15 @@ func (in *intake) Put(ctx context.Context, pieces ...live.Piece) error {
 	for i := range pieces {
 		messages[i] = in.decode(d, &pieces[i])
 	}
-	in.session.merger.put(in.source, pieces, messages, time.Now())
+	in.lease.merger.put(in.source, pieces, messages, time.Now())
 	return nil
 }
 
 // decode leaves out what `cep send` does. Whether a row is late is for the cluster to say.
 func (in *intake) decode(d *codec.Decoder, p *live.Piece) (messages []*message) {
 	reject := func(reason, cause string, line int64, text string) {
-		name := cmp.Or(p.Name, in.session.merger.nameOf(in.source, p.Part))
-		in.session.reports.reject(codec.Rejection{Reason: reason, Cause: cause, File: name, Line: uint64(line), Payload: []byte(text)})
+		name := cmp.Or(p.Name, in.lease.merger.nameOf(in.source, p.Part))
+		in.lease.reports.reject(codec.Rejection{Reason: reason, Cause: cause, File: name, Line: uint64(line), Payload: []byte(text)})
 	}
 	if p.Lost != "" {
 		reject(lost, p.Lost, 0, "")
@@ -112,7 +112,7 @@ func (in *intake) decode(d *codec.Decoder, p *live.Piece) (messages []*message) 
 }
 
 func (in *intake) fill(m *message, d *codec.Decoder, chunk *codec.Chunk, row *codec.Row) {
-	program := in.session.program
+	program := in.lease.program
 	key, at := program.MessageKey(&engine.Event{Type: row.Type, Fields: row.Fields}), row.Time
 	if program.Net.Types[row.Type].Untimed {
 		at, m.turn = 0, order.Start // It takes the time at which it is published.

@@ -24,7 +24,7 @@ const (
 	quiet = 300 * time.Millisecond
 )
 
-// A source is a route during one session. But for its route, its index and its log, it is guarded by the merger.
+// A source is a route during one lease. But for its route, its index and its log, it is guarded by the merger.
 type source struct {
 	*route
 	index int // among the command's

@@ -10,13 +10,13 @@ import (
 
 // A publisher writes to the inputs under one producer's name.
 type publisher struct {
-	session  *session
+	lease    *lease
 	producer string
 	writers  map[string]*broker.Results // by partition
 }
 
-func (s *session) newPublisher(producer string) *publisher {
-	return &publisher{session: s, producer: producer, writers: map[string]*broker.Results{}}
+func (l *lease) newPublisher(producer string) *publisher {
+	return &publisher{lease: l, producer: producer, writers: map[string]*broker.Results{}}
 }
 
 func (p *publisher) close() {
@@ -55,14 +55,14 @@ func (p *publisher) publish(ctx context.Context, partitions map[string][]string,
 func (p *publisher) send(ctx context.Context, partition string, m *message) (err error) {
 	w := p.writers[partition]
 	if w == nil {
-		if w, err = p.session.client.OpenResults(ctx, partition, p.producer); err != nil {
+		if w, err = p.lease.client.OpenResults(ctx, partition, p.producer); err != nil {
 			return err
 		}
 		p.writers[partition] = w
 	}
 	if err = w.Send(ctx, m.Outgoing); errors.Is(err, broker.ErrTooLarge) && w.Err() == nil {
-		name := p.session.merger.nameOf(m.source, m.part)
-		p.session.reports.reject(codec.Rejection{Reason: tooLarge, Cause: err.Error(), File: name, Line: uint64(m.line), Payload: m.Payload})
+		name := p.lease.merger.nameOf(m.source, m.part)
+		p.lease.reports.reject(codec.Rejection{Reason: tooLarge, Cause: err.Error(), File: name, Line: uint64(m.line), Payload: m.Payload})
 		return nil
 	}
 	return err

@@ -15,19 +15,19 @@ import (
 const brokerMemory = 6 * time.Hour
 
 // recover reads the logs, finishes the batches that are in doubt, and has the rest of the rows wait again.
-func (s *session) recover(ctx context.Context) error {
+func (l *lease) recover(ctx context.Context) error {
 	histories := map[string]*history{} // by log
-	for _, source := range s.sources {
+	for _, source := range l.sources {
 		histories[source.logTopic.Name] = &history{source: source, places: map[int]string{}}
 	}
-	err := application.EachAtOnce(ctx, len(s.sources), func(ctx context.Context, i int) error {
-		return s.sources[i].log.read(ctx, histories[s.sources[i].logTopic.Name])
+	err := application.EachAtOnce(ctx, len(l.sources), func(ctx context.Context, i int) error {
+		return l.sources[i].log.read(ctx, histories[l.sources[i].logTopic.Name])
 	})
 	if err != nil {
 		return err
 	}
 	doubts := map[string][]*history{} // by producer
-	for _, source := range s.sources {
+	for _, source := range l.sources {
 		h := histories[source.logTopic.Name]
 		switch wasBegun, err := h.wasBegun(histories); {
 		case err != nil:
@@ -35,15 +35,15 @@ func (s *session) recover(ctx context.Context) error {
 		case wasBegun:
 			doubts[h.producer] = append(doubts[h.producer], h)
 		default:
-			s.merger.enqueue(h.sent)
+			l.merger.enqueue(h.sent)
 		}
 		source.places = h.places
 		for _, part := range slices.Sorted(maps.Keys(h.queues)) {
-			s.merger.enqueue(h.queues[part])
+			l.merger.enqueue(h.queues[part])
 		}
 	}
 	for _, group := range doubts {
-		if err := s.republish(ctx, group); err != nil {
+		if err := l.republish(ctx, group); err != nil {
 			return err
 		}
 	}
@@ -70,7 +70,7 @@ func (h *history) wasBegun(histories map[string]*history) (bool, error) {
 }
 
 // republish sends the last rows of one producer again. Any of a batch before its last are all repeats.
-func (s *session) republish(ctx context.Context, group []*history) error {
+func (l *lease) republish(ctx context.Context, group []*history) error {
 	last := slices.MaxFunc(group, func(a, b *history) int { return cmp.Compare(a.serial, b.serial) })
 	var messages []*message
 	for _, h := range group {
@@ -80,10 +80,10 @@ func (s *session) republish(ctx context.Context, group []*history) error {
 	}
 	slices.SortFunc(messages, func(a, b *message) int { return cmp.Compare(a.Number, b.Number) })
 	if time.Since(last.written) > brokerMemory {
-		s.log.Warn("the last sender was cut short so long ago that the broker may have forgotten it, and take its last rows twice",
+		l.log.Warn("the last sender was cut short so long ago that the broker may have forgotten it, and take its last rows twice",
 			"rows", len(messages), "at", last.written)
 	}
-	p := s.newPublisher(last.producer)
+	p := l.newPublisher(last.producer)
 	defer p.close()
 	return p.publish(ctx, last.partitions, messages)
 }

@@ -24,7 +24,7 @@ const (
 	// answerPatience is how long an owner may take. After slowAnswer, the user is told of it.
 	answerPatience = time.Minute
 	slowAnswer     = 2 * time.Second
-	// maxNamed is how many slots a message names, of those with one fault.
+	// maxNamed is how many slots or applications a message names.
 	maxNamed = 16
 )
 
@@ -86,7 +86,7 @@ func (s *survey) run(ctx context.Context) error {
 			return err
 		}
 		if !noted && s.heard && time.Since(s.started) > slowAnswer {
-			fmt.Fprintln(s.notes, "cep: waiting for an answer from", listSlots(awaited))
+			fmt.Fprintln(s.notes, "cep: waiting for an answer from", listSome(awaited))
 			noted = true
 		}
 		if err := s.listen(ctx); err != nil {
@@ -248,18 +248,19 @@ func (f *findings) missing() error {
 		return nil
 	}
 	for i, fault := range faults {
-		faults[i] = fmt.Sprintf("%s (%s)", listSlots(slots[fault]), fault)
+		faults[i] = fmt.Sprintf("%s (%s)", listSome(slots[fault]), fault)
 	}
 	return errors.New("no answer from " + strings.Join(faults, ", nor from "))
 }
 
-func listSlots(slots []record.SlotID) string {
+// listSome names the first few of some things, and counts the rest.
+func listSome[T any](all []T) string {
 	var names []string
-	for _, id := range slots[:min(len(slots), maxNamed)] {
-		names = append(names, id.String())
+	for _, one := range all[:min(len(all), maxNamed)] {
+		names = append(names, fmt.Sprint(one))
 	}
-	if len(slots) > maxNamed {
-		return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), len(slots)-maxNamed)
+	if len(all) > maxNamed {
+		return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), len(all)-maxNamed)
 	}
 	return strings.Join(names, ", ")
 }

@@ -25,17 +25,17 @@ import (
 )
 
 const (
-	// courierBytes bounds a destination's journal. The rest of a backlog stays in Pulsar.
-	courierBytes = 128 << 20
-	// courierKeeps is how long results stay there once they are delivered.
-	courierKeeps = 10 * time.Second
+	// forwarderBytes bounds a destination's journal. The rest of a backlog stays in Pulsar.
+	forwarderBytes = 128 << 20
+	// forwarderKeeps is how long results stay there once they are delivered.
+	forwarderKeeps = 10 * time.Second
 	// commitBytes is about the most results that are stored at once.
 	commitBytes = 1 << 20
-	// courierPace is how often a courier looks whether its destination has come further.
-	courierPace = 20 * time.Millisecond
-	// courierLimit is how long one that does not follow waits for a destination that takes nothing.
-	courierLimit = 30 * time.Second
-	// rejectedName is the file in the folder for results that a destination will never take, since no route shows a courier's journal.
+	// forwarderPace is how often a forwarder looks whether its destination has come further.
+	forwarderPace = 20 * time.Millisecond
+	// forwarderLimit is how long one that does not follow waits for a destination that takes nothing.
+	forwarderLimit = 30 * time.Second
+	// rejectedName is the file in the folder for results that a destination will never take, since no route shows a forwarder's journal.
 	rejectedName = "rejected.jsonl"
 )
 
@@ -60,23 +60,23 @@ func Deliver(ctx context.Context, net *network.Network, target Target, o Deliver
 	}
 	defer client.Close()
 	o.Folder = cmp.Or(o.Folder, string(name)+".tail")
-	var couriers []*courier
+	var forwarders []*forwarder
 	for _, route := range o.Routes {
-		c, err := openCourier(client, name, net.Program, route, o)
+		f, err := openForwarder(client, name, net.Program, route, o)
 		if err != nil {
 			return err
 		}
-		defer c.journal.Close()
-		couriers = append(couriers, c)
+		defer f.journal.Close()
+		forwarders = append(forwarders, f)
 	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	failures := make([]error, len(couriers))
+	failures := make([]error, len(forwarders))
 	var running sync.WaitGroup
-	for i, c := range couriers {
+	for i, f := range forwarders {
 		running.Go(func() {
 			// Only a disk or a wrong folder ends one that follows, and whoever runs it must learn of that.
-			if failures[i] = c.run(ctx); o.Follow {
+			if failures[i] = f.run(ctx); o.Follow {
 				stop()
 			}
 		})
@@ -85,8 +85,8 @@ func Deliver(ctx context.Context, net *network.Network, target Target, o Deliver
 	return errors.Join(failures...)
 }
 
-// A courier serves one destination.
-type courier struct {
+// A forwarder serves one destination.
+type forwarder struct {
 	*tail
 	program *network.Program
 	types   map[string]live.Result // by name, with the channel and the tag
@@ -100,36 +100,36 @@ type courier struct {
 	hadGaps atomic.Bool
 }
 
-func openCourier(client *broker.Client, name application.Name, p *network.Program, route deliver.Route, o DeliverOptions) (c *courier, err error) {
+func openForwarder(client *broker.Client, name application.Name, p *network.Program, route deliver.Route, o DeliverOptions) (f *forwarder, err error) {
 	digest := sha256.Sum256(fmt.Appendf(nil, "%q %q", client.Qualify(name.Subscription()), route))
-	c = &courier{
+	f = &forwarder{
 		tail: newTail(client, name, p, TailOptions{Follow: o.Follow, Notes: o.Notes}), program: p, types: map[string]live.Result{},
 		route: route, folder: filepath.Join(o.Folder, fmt.Sprintf("%x", digest[:8])),
 	}
-	c.prepare = c.resume
+	f.prepare = f.resume
 	for _, channel := range p.Channels {
 		for _, typ := range channel.Types {
 			if channel.To != "" {
-				c.types[p.Types[typ].Name] = live.Result{Channel: channel.Name, Tag: c.encoder.Tag(typ)}
+				f.types[p.Types[typ].Name] = live.Result{Channel: channel.Name, Tag: f.encoder.Tag(typ)}
 			}
 		}
 	}
 	log := slog.New(slog.NewTextHandler(o.Notes, nil))
-	if c.journal, err = journal.Open(c.folder, journal.Options{Keep: courierKeeps, KeepSize: courierBytes, Log: log}); err != nil {
+	if f.journal, err = journal.Open(f.folder, journal.Options{Keep: forwarderKeeps, KeepSize: forwarderBytes, Log: log}); err != nil {
 		return nil, err
 	}
-	if c.outbox, err = deliver.Open(c.journal, route, log); err == nil {
-		c.outbox.KeepRejected = func(line []byte) error {
+	if f.outbox, err = deliver.Open(f.journal, route, log); err == nil {
+		f.outbox.KeepRejected = func(line []byte) error {
 			path := filepath.Join(o.Folder, rejectedName)
 			log.Warn("a result cannot be delivered", "to", route.String(), "kept_in", path)
 			return appendSynced(path, line)
 		}
-		err = c.readTimes(o.Since)
+		err = f.readTimes(o.Since)
 	}
 	if err != nil {
-		return nil, errors.Join(err, c.journal.Close())
+		return nil, errors.Join(err, f.journal.Close())
 	}
-	return c, nil
+	return f, nil
 }
 
 func appendSynced(path string, line []byte) error {
@@ -141,64 +141,64 @@ func appendSynced(path string, line []byte) error {
 	return errors.Join(err, file.Sync(), file.Close())
 }
 
-func (c *courier) run(ctx context.Context) error {
+func (f *forwarder) run(ctx context.Context) error {
 	working, stop := context.WithCancelCause(ctx)
 	var tasks sync.WaitGroup
 	defer tasks.Wait()
 	defer stop(nil)
-	tasks.Go(func() { c.outbox.Run(working) })
-	tasks.Go(func() { stop(c.journal.KeepTrimmed(working, c.delivered)) })
-	tasks.Go(func() { stop(c.keepLooking(working)) })
-	err := c.carry(working)
+	tasks.Go(func() { f.outbox.Run(working) })
+	tasks.Go(func() { stop(f.journal.KeepTrimmed(working, f.delivered)) })
+	tasks.Go(func() { stop(f.keepLooking(working)) })
+	err := f.carry(working)
 	switch {
 	case ctx.Err() != nil:
 		return nil
 	case working.Err() != nil:
 		return context.Cause(working)
-	case err == nil && c.hadGaps.Load():
-		return fmt.Errorf("%s has all the results that Pulsar still keeps, but may lack some that it has deleted", c.route)
+	case err == nil && f.hadGaps.Load():
+		return fmt.Errorf("%s has all the results that Pulsar still keeps, but may lack some that it has deleted", f.route)
 	}
 	return err
 }
 
 // carry returns nil once all is delivered, which it never is for one that follows.
-func (c *courier) carry(ctx context.Context) error {
-	own := &network.Program{Channels: slices.DeleteFunc(slices.Clone(c.program.Channels), func(channel *network.Channel) bool {
-		return c.route.Channel != "" && channel.Name != c.route.Channel
+func (f *forwarder) carry(ctx context.Context) error {
+	own := &network.Program{Channels: slices.DeleteFunc(slices.Clone(f.program.Channels), func(channel *network.Channel) bool {
+		return f.route.Channel != "" && channel.Name != f.route.Channel
 	})}
-	ended, err := c.start(ctx, own)
+	ended, err := f.start(ctx, own)
 	if err != nil {
 		return err
 	}
-	for first := range c.messages {
-		if err := c.await(ctx, c.journal.IsFull); err != nil {
+	for first := range f.messages {
+		if err := f.await(ctx, f.journal.IsFull); err != nil {
 			return err
 		}
-		if err := c.journal.Commit(c.gather(first)); err != nil {
+		if err := f.journal.Commit(f.gather(first)); err != nil {
 			return err
 		}
 	}
 	if err := cmp.Or(<-ended, ctx.Err()); err != nil {
 		return err
 	}
-	ends, _ := c.journal.Ends()
-	return cmp.Or(c.noteTimes(), c.await(ctx, func(delivered uint64) bool { return delivered < ends.Result }))
+	ends, _ := f.journal.Ends()
+	return cmp.Or(f.noteTimes(), f.await(ctx, func(delivered uint64) bool { return delivered < ends.Result }))
 }
 
 // gather makes a batch of a message and those that wait behind it.
-func (c *courier) gather(m tailed) *journal.Batch {
-	ends, _ := c.journal.Ends()
+func (f *forwarder) gather(m tailed) *journal.Batch {
+	ends, _ := f.journal.Ends()
 	batch, places := &journal.Batch{Notes: map[string][]byte{}}, map[string]place{}
-	for size := 0; ; m = <-c.messages {
-		if line := c.appendLine(nil, &m.Message); len(line) > 0 && !m.PublishTime.Before(c.since) {
-			r, known := c.types[m.Properties["type"]]
+	for size := 0; ; m = <-f.messages {
+		if line := f.appendLine(nil, &m.Message); len(line) > 0 && !m.PublishTime.Before(f.since) {
+			r, known := f.types[m.Properties["type"]]
 			if !known {
-				r.Channel = c.channelOf(m.partition)
+				r.Channel = f.channelOf(m.partition)
 			}
 			r.Seq, r.Rule, r.Key, r.Line = ends.Result+uint64(len(batch.Results))+1, m.Properties["rule"], m.Key, line
 			batch.Results, size = append(batch.Results, r), size+len(line)
 		}
-		if places[m.partition] = placeAfter(&m.Message); size >= commitBytes || len(c.messages) == 0 {
+		if places[m.partition] = placeAfter(&m.Message); size >= commitBytes || len(f.messages) == 0 {
 			break
 		}
 	}
@@ -209,37 +209,37 @@ func (c *courier) gather(m tailed) *journal.Batch {
 }
 
 // channelOf is for a type that a deploy has added, which is known by its topic alone.
-func (c *courier) channelOf(partition string) string {
-	for _, channel := range c.program.Channels {
-		if c.route.Channel == "" && channel.To != "" && c.client.Qualify(channel.To) == broker.TopicOf(partition) {
+func (f *forwarder) channelOf(partition string) string {
+	for _, channel := range f.program.Channels {
+		if f.route.Channel == "" && channel.To != "" && f.client.Qualify(channel.To) == broker.TopicOf(partition) {
 			return channel.Name
 		}
 	}
-	return c.route.Channel
+	return f.route.Channel
 }
 
-func (c *courier) delivered() uint64 {
-	seq, _ := c.outbox.Progress()
+func (f *forwarder) delivered() uint64 {
+	seq, _ := f.outbox.Progress()
 	return seq
 }
 
 // await waits while the destination's progress is too little.
-func (c *courier) await(ctx context.Context, isBehind func(delivered uint64) bool) error {
+func (f *forwarder) await(ctx context.Context, isBehind func(delivered uint64) bool) error {
 	last, moved := uint64(0), time.Now()
 	for {
-		switch delivered := c.delivered(); {
+		switch delivered := f.delivered(); {
 		case !isBehind(delivered):
 			return nil
 		case delivered != last:
 			last, moved = delivered, time.Now()
-		case time.Since(moved) < courierLimit:
-		case c.Follow:
-			c.note("%s is so far behind that further results wait in Pulsar, for as long as the output's retention keeps them", c.route)
+		case time.Since(moved) < forwarderLimit:
+		case f.Follow:
+			f.note("%s is so far behind that further results wait in Pulsar, for as long as the output's retention keeps them", f.route)
 		default:
 			return fmt.Errorf("%s has taken nothing for %v (%s); the same command goes on from there",
-				c.route, courierLimit, cmp.Or(c.outbox.Problem(), "it does not answer"))
+				f.route, forwarderLimit, cmp.Or(f.outbox.Problem(), "it does not answer"))
 		}
-		if !task.Sleep(ctx, task.System, courierPace) {
+		if !task.Sleep(ctx, task.System, forwarderPace) {
 			return ctx.Err()
 		}
 	}

@@ -12,7 +12,7 @@ import (
 	"cep/runtime/internal/live/journal"
 )
 
-// The notes of a courier's journal, beside that of its outbox. Package wire writes them.
+// The notes of a forwarder's journal, beside that of its outbox. Package wire writes them.
 const (
 	placeNote = "at "   // and a partition: the ledger, the entry and the count of a place
 	timesNote = "times" // its since, and when it last had read all there was, in milliseconds since 1970
@@ -44,9 +44,9 @@ func (p place) encode() []byte {
 
 // resume has a reader go on from its partition's place, and look out for results that have been deleted before it came to them.
 // A subscription would keep them, but for ever if nobody comes back for it, and then a quota would stop the application.
-func (c *courier) resume(r *tailReader) error {
-	r.checkGap = (&gapWatch{courier: c, reader: r}).check
-	stored, err := c.journal.Note(placeNote + r.partition)
+func (f *forwarder) resume(r *tailReader) error {
+	r.checkGap = (&gapWatch{forwarder: f, reader: r}).check
+	stored, err := f.journal.Note(placeNote + r.partition)
 	if stored == nil {
 		return err
 	}
@@ -58,33 +58,33 @@ func (c *courier) resume(r *tailReader) error {
 	return in.Err()
 }
 
-// readTimes takes the since of a courier that is new.
-func (c *courier) readTimes(since time.Time) error {
-	stored, err := c.journal.Note(timesNote)
+// readTimes takes the since of a forwarder that is new.
+func (f *forwarder) readTimes(since time.Time) error {
+	stored, err := f.journal.Note(timesNote)
 	if err != nil {
 		return err
 	}
 	if stored == nil {
-		c.since = since.Truncate(time.Millisecond)
-		return c.noteTimes()
+		f.since = since.Truncate(time.Millisecond)
+		return f.noteTimes()
 	}
 	r := wire.NewReader(stored)
-	c.since, c.looked = time.UnixMilli(r.Int()), time.UnixMilli(r.Int())
+	f.since, f.looked = time.UnixMilli(r.Int()), time.UnixMilli(r.Int())
 	return r.Err()
 }
 
-func (c *courier) noteTimes() error {
+func (f *forwarder) noteTimes() error {
 	var w wire.Writer
-	w.Int(c.since.UnixMilli())
+	w.Int(f.since.UnixMilli())
 	w.Int(time.Now().UnixMilli())
-	return c.journal.Commit(&journal.Batch{Notes: map[string][]byte{timesNote: w.Buf}})
+	return f.journal.Commit(&journal.Batch{Notes: map[string][]byte{timesNote: w.Buf}})
 }
 
 // keepLooking notes now and then that nothing waits, until the context ends.
-func (c *courier) keepLooking(ctx context.Context) (err error) {
+func (f *forwarder) keepLooking(ctx context.Context) (err error) {
 	for err == nil && task.Sleep(ctx, task.System, leastRetention) {
-		if len(c.messages) == 0 {
-			err = c.noteTimes()
+		if len(f.messages) == 0 {
+			err = f.noteTimes()
 		}
 	}
 	return err
@@ -92,32 +92,32 @@ func (c *courier) keepLooking(ctx context.Context) (err error) {
 
 // A gapWatch tells when one partition may have lost results that its reader has not had.
 type gapWatch struct {
-	courier *courier
-	reader  *tailReader
-	atEnd   time.Time // when there last was nothing more to read
-	begun   bool
+	forwarder *forwarder
+	reader    *tailReader
+	atEnd     time.Time // when there last was nothing more to read
+	begun     bool
 }
 
 func (w *gapWatch) check(ctx context.Context) error {
-	c, r := w.courier, w.reader
+	f, r := w.forwarder, w.reader
 	brief, cancel := context.WithTimeout(ctx, tailPatience)
 	defer cancel()
 	isGap, err := w.isGap(brief)
 	switch w.begun = true; {
 	case errors.Is(err, broker.ErrOtherTopic):
-		return fmt.Errorf("%s was read as far as %v for %s, but %w; delete %s to start from its earliest result", r.partition, r.whole, c.route, err, c.folder)
+		return fmt.Errorf("%s was read as far as %v for %s, but %w; delete %s to start from its earliest result", r.partition, r.whole, f.route, err, f.folder)
 	case err != nil && ctx.Err() == nil: // Results go on without the admin API.
-		c.note("cannot tell whether Pulsar has deleted results of %s that %s has not had: %v", r.partition, c.route, err)
+		f.note("cannot tell whether Pulsar has deleted results of %s that %s has not had: %v", r.partition, f.route, err)
 	case isGap:
-		c.hadGaps.Store(true)
-		c.note("warning: results may be lost to %s: Pulsar has deleted part of %s after %v, which is as far as it had been read; "+
-			"going on with what is left. Give that topic a longer retention", c.route, r.partition, r.whole)
+		f.hadGaps.Store(true)
+		f.note("warning: results may be lost to %s: Pulsar has deleted part of %s after %v, which is as far as it had been read; "+
+			"going on with what is left. Give that topic a longer retention", f.route, r.partition, r.whole)
 	}
 	return nil
 }
 
 func (w *gapWatch) isGap(ctx context.Context) (bool, error) {
-	r, looked := w.reader, w.courier.looked
+	r, looked := w.reader, w.forwarder.looked
 	if r.whole == broker.Earliest { // With no place to miss, only the time since an earlier run tells.
 		if w.begun || looked.IsZero() || time.Since(looked) < leastRetention {
 			return false, nil

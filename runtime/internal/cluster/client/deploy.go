@@ -52,8 +52,8 @@ type deployment struct {
 	DeployOptions
 	client *broker.Client
 	app    *application.Application
-	// course has the version that runs, and then those whose switch is fixed. The new one takes over from the last.
-	course []int
+	// versions has the version that runs, and then those whose switch is fixed. The new one takes over from the last.
+	versions []int
 }
 
 // A chooser returns the program to deploy.
@@ -85,7 +85,7 @@ func (d *deployment) try(ctx context.Context, name application.Name, choose choo
 	if d.app, err = openApplication(ctx, d.client, name); err != nil {
 		return err
 	}
-	if err := d.findCourse(ctx); err != nil {
+	if err := d.findVersions(ctx); err != nil {
 		return err
 	}
 	next, err := choose(d)

@@ -13,11 +13,11 @@ import (
 	"cep/runtime/internal/engine"
 )
 
-// findCourse asks the clock which versions will have run before the new one. A version that is stored, but whose switch
+// findVersions asks the clock which versions will have run before the new one. A version that is stored, but whose switch
 // is not fixed, is replaced by the next deploy and never runs. One that has only just been stored is given a moment.
-func (d *deployment) findCourse(ctx context.Context) error {
+func (d *deployment) findVersions(ctx context.Context) error {
 	latest := d.app.Latest()
-	d.course = []int{latest}
+	d.versions = []int{latest}
 	w, err := watchClock(ctx, d.client, d.app.Name, d.Notes)
 	if errors.Is(err, broker.ErrNotFound) { // The nodes tell whether that is a loss.
 		return nil
@@ -28,7 +28,7 @@ func (d *deployment) findCourse(ctx context.Context) error {
 	start := time.Now()
 	err = w.await(ctx, "the last deploy", func() bool {
 		if w.state != nil {
-			d.course = courseOf(w.state)
+			d.versions = fixedVersions(w.state)
 		}
 		return w.stopped() || d.base() >= latest || time.Since(start) > deployPatience
 	})
@@ -45,17 +45,17 @@ func (d *deployment) findCourse(ctx context.Context) error {
 	return nil
 }
 
-func courseOf(state *record.ClockState) (course []int) {
+func fixedVersions(state *record.ClockState) (versions []int) {
 	for _, v := range state.Versions {
 		if v.From != record.Never {
-			course = append(course, v.Number)
+			versions = append(versions, v.Number)
 		}
 	}
-	return course
+	return versions
 }
 
 // base returns the version from which the new one takes over.
-func (d *deployment) base() int { return d.course[len(d.course)-1] }
+func (d *deployment) base() int { return d.versions[len(d.versions)-1] }
 
 // review lists what becomes of the state, and has what is lost approved.
 func (d *deployment) review(ctx context.Context, next *application.Version) error {
@@ -87,7 +87,7 @@ func (d *deployment) review(ctx context.Context, next *application.Version) erro
 
 // count returns what some owners of the base hold. Until the base runs, slots know them by their earlier names.
 func (d *deployment) count(ctx context.Context, base *engine.Program, owners []engine.Owner) (engine.Holdings, error) {
-	lineage, err := d.app.Lineage(d.course[0], d.course[1:])
+	lineage, err := d.app.Lineage(d.versions[0], d.versions[1:])
 	if err != nil {
 		return nil, err
 	}

@@ -40,7 +40,7 @@ func Remove(ctx context.Context, program *network.Network, t Target, o RemoveOpt
 	}
 	defer client.Close()
 	r := &removal{RemoveOptions: o, client: client, Footprint: application.Footprint{Name: name}}
-	if err := r.survey(ctx, program); err != nil {
+	if err := r.findFootprint(ctx, program); err != nil {
 		return err
 	}
 	if len(r.Topics)+len(r.Subscriptions) == 0 {
@@ -68,7 +68,7 @@ type removal struct {
 	stopped bool // by `cep export --stop`
 }
 
-func (r *removal) survey(ctx context.Context, program *network.Network) (err error) {
+func (r *removal) findFootprint(ctx context.Context, program *network.Network) (err error) {
 	if w, err := watchClock(ctx, r.client, r.Name, r.Notes); err == nil { // else it is broken, which is no obstacle
 		r.stopped = w.stopped()
 		w.close()

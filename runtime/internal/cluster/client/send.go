@@ -15,10 +15,8 @@ import (
 	"cep/runtime/internal/live/files"
 )
 
-const (
-	// sendPatience is how long a sender waits for the broker before it says so.
-	sendPatience = 5 * time.Second
-)
+// sendPatience is how long a sender waits for the broker before it says so.
+const sendPatience = 5 * time.Second
 
 // A Sender publishes rows to a program's input topics.
 type Sender struct {

@@ -179,7 +179,7 @@ func (t *tail) print() error {
 
 // appendLine appends nothing for a message of another publisher, since applications may share a topic.
 func (t *tail) appendLine(dst []byte, m *broker.Message) []byte {
-	if other, ok := application.Publisher(m.Producer); !ok {
+	if other := application.Name(broker.ApplicationOf(m.Producer)); other == "" {
 		t.note("passing over messages that no node published")
 		return dst
 	} else if other != t.name {

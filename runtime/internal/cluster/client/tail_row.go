@@ -24,7 +24,7 @@ func (in *inputTail) take(ctx context.Context, p *inputPartition, m *broker.Mess
 		p.next, err = p.transcriber.Transcribe(m.Row(payload))
 	}
 	if err == nil && p.next.Kind != codec.Clock {
-		err = p.settleLayout(p.next.Header)
+		err = p.fixLayout(p.next.Header)
 	}
 	if err == nil {
 		return true, nil
@@ -53,8 +53,8 @@ func (in *inputTail) translate(ctx context.Context, p *inputPartition, m *broker
 	}
 }
 
-// settleLayout lets a channel's first row decide between JSON and CSV with its header, since a file has one layout.
-func (c *inputChannel) settleLayout(header string) error {
+// fixLayout lets a channel's first row decide between JSON and CSV with its header, since a file has one layout.
+func (c *inputChannel) fixLayout(header string) error {
 	if !c.begun {
 		c.begun, c.header, c.headerIsDue = true, header, header != ""
 	}

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"strings"
 
 	"cep/runtime/internal/cluster/application"
 	"cep/runtime/internal/cluster/broker"
@@ -74,7 +73,7 @@ func onlyApplication(ctx context.Context, client *broker.Client) (application.Na
 	case 1:
 		return names[0], nil
 	default:
-		return "", Usagef("the namespace has several applications: choose with --name from %s", listNames(names))
+		return "", Usagef("the namespace has several applications: choose with --name from %s", listSome(names))
 	}
 }
 
@@ -100,19 +99,7 @@ func openApplication(ctx context.Context, client *broker.Client, name applicatio
 	}
 	cure := "check --name and --namespace, or start it with `cep run --pulsar`"
 	if topics, err := client.Topics(ctx); err == nil && len(application.NamesIn(topics)) > 0 {
-		cure = "choose with --name from " + listNames(application.NamesIn(topics))
+		cure = "choose with --name from " + listSome(application.NamesIn(topics))
 	}
 	return nil, fmt.Errorf("the namespace has no application %q: %s", name, cure)
-}
-
-func listNames(names []application.Name) string {
-	const most = 20
-	var words []string
-	for _, name := range names[:min(len(names), most)] {
-		words = append(words, string(name))
-	}
-	if len(names) > most {
-		words = append(words, fmt.Sprintf("and %d more", len(names)-most))
-	}
-	return strings.Join(words, ", ")
 }

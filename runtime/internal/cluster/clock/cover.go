@@ -34,7 +34,7 @@ func (in *input) cover(through record.Position, now int64) {
 	in.Pending = slices.DeleteFunc(in.Pending, func(span record.Span) bool {
 		covered := !span.Through.After(in.Covered)
 		if covered {
-			in.count(&span, now)
+			in.noteCovered(&span, now)
 		}
 		return covered
 	})
@@ -72,10 +72,10 @@ func (in *input) observe(cursor Cursor, polled, now int64) {
 	in.cover(cursor.Acked, now)
 }
 
-// count says which partitions existed at a real time. One that has gone, as when a topic is made again with fewer,
+// notePartitions says which partitions existed at a real time. One that has gone, as when a topic is made again with fewer,
 // holds nothing up, and what was reported of it takes effect. But a report may be the first news of a new one, and a
 // count may be a little out of date, so it must be missing for a while.
-func (c *Clock) count(partitions []record.Partition, at int64) {
+func (c *Clock) notePartitions(partitions []record.Partition, at int64) {
 	for _, p := range partitions {
 		c.find(p)
 	}
@@ -84,7 +84,7 @@ func (c *Clock) count(partitions []record.Partition, at int64) {
 		_, exists := slices.BinarySearchFunc(partitions, p, record.Partition.Compare)
 		_, counted := slices.BinarySearchFunc(partitions, record.Partition{Topic: p.Topic}, record.Partition.Compare)
 		if exists || !counted {
-			c.exists(in)
+			c.notePresent(in)
 		} else if in.missing = min(in.missing, at); at >= in.missing+minGap && !in.gone {
 			in.gone, in.last, in.caughtUp = true, nil, record.LongAgo
 			c.describe(in)
@@ -93,7 +93,8 @@ func (c *Clock) count(partitions []record.Partition, at int64) {
 	}
 }
 
-func (c *Clock) exists(in *input) {
+// notePresent takes back any doubt that a partition exists.
+func (c *Clock) notePresent(in *input) {
 	if in.missing = record.Never; in.gone {
 		in.gone = false
 		c.describe(in)

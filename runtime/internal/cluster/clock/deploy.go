@@ -1,7 +1,6 @@
 package clock
 
 import (
-	"fmt"
 	"slices"
 
 	"cep/runtime/internal/cluster/record"
@@ -31,7 +30,7 @@ func (c *Clock) loadPrograms() error {
 	s := &c.state
 	c.programs = nil
 	for _, v := range s.Versions {
-		p, err := c.load(v.Number)
+		p, err := c.options.Programs.Load(v.Number)
 		if err != nil {
 			return err
 		}
@@ -43,19 +42,12 @@ func (c *Clock) loadPrograms() error {
 			}
 		}
 	}
-	c.arrange()
+	c.applyPrograms()
 	return nil
 }
 
-func (c *Clock) load(version int) (*engine.Program, error) {
-	p, err := c.options.Programs(version)
-	if err != nil {
-		return nil, fmt.Errorf("loading version %d of the program: %w", version, err)
-	}
-	return p, nil
-}
-
-func (c *Clock) arrange() {
+// applyPrograms works out which slots run, and how each partition is read.
+func (c *Clock) applyPrograms() {
 	c.running = record.SlotsOf(c.options.Slots, c.programs[0])
 	for _, in := range c.inputs {
 		c.describe(in)
@@ -209,14 +201,14 @@ func (c *Clock) unsaved() []record.SlotID {
 func (c *Clock) switchVersion() {
 	s := &c.state
 	s.Versions, c.programs = s.Versions[1:], c.programs[1:]
-	c.arrange()
-	c.remember()
+	c.applyPrograms()
+	c.recordHistory()
 }
 
 // lagging returns a partition that only the next version reads, and whose past would be late if it began now.
 func (c *Clock) lagging() *input {
 	for _, in := range c.inputs {
-		if in.running || !record.Reads(c.programs[1], in.Seen.Partition.Topic) || in.isLetGo() || c.runningOn && c.idle(in) {
+		if in.running || !record.Reads(c.programs[1], in.Seen.Partition.Topic) || in.holdsNothing() || c.runningOn && c.idle(in) {
 			continue
 		}
 		if c.timeOf(in) < c.nextSwitch() {

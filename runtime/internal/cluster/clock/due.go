@@ -43,9 +43,9 @@ type chase struct {
 // exactTicks is how many ticks of a chase go no further than they have to.
 const exactTicks = 16
 
-// hasten moves a target on if the chase has been long, so that each tick doubles the way that it has come.
+// stride moves a target on if the chase has been long, so that each tick doubles the way that it has come.
 // With a round for each thing that is due, the clock might take hours to reach the limit, or never do so.
-func (c *Clock) hasten(target, firm, limit int64) int64 {
+func (c *Clock) stride(target, firm, limit int64) int64 {
 	switch {
 	case limit <= firm || limit <= c.due():
 		c.chase = chase{}

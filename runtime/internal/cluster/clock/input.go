@@ -91,12 +91,12 @@ func (c *Clock) report(r *record.Report) {
 	for i := range r.Taken {
 		c.take(&r.Taken[i])
 	}
-	c.remember()
+	c.recordHistory()
 }
 
 func (c *Clock) noteSpan(span *record.Span) {
 	in := c.find(span.Partition)
-	if c.exists(in); in.timeless {
+	if c.notePresent(in); in.timeless {
 		// Their arrival says nothing of how far the table has been read, and is no time that the clock has to reach.
 		span.Newest = record.LongAgo
 	}
@@ -107,7 +107,7 @@ func (c *Clock) noteSpan(span *record.Span) {
 		c.noteFirst(i, span)
 	}
 	in.Seen.Add(span)
-	in.await(span)
+	in.addPending(span)
 	in.cover(in.Covered, c.now)
 }
 
@@ -115,15 +115,15 @@ func (c *Clock) noteSpan(span *record.Span) {
 func (c *Clock) hearOnTime(in *input, span *record.Span) {
 	s := &c.state
 	in.Heard = c.now
-	c.feelPulse(in)
+	c.notePulse(in)
 	if in.running && !in.passive {
 		s.Limit = max(s.Watermark, min(s.Limit, max(span.Furthest, span.Mark)))
 	}
 }
 
-// await keeps a span until it is covered. Ranges report in any order, so spans are sorted, and where there are too
+// addPending keeps a span until it is covered. Ranges report in any order, so spans are sorted, and where there are too
 // many the lightest neighbours join. The clock then follows a range that catches up in even steps.
-func (in *input) await(span *record.Span) {
+func (in *input) addPending(span *record.Span) {
 	i, _ := slices.BinarySearchFunc(in.Pending, span.Through, func(s record.Span, p record.Position) int { return s.Through.Compare(p) })
 	if in.Pending = slices.Insert(in.Pending, i, *span); len(in.Pending) <= maxQueue {
 		return
@@ -150,8 +150,8 @@ func (c *Clock) noteFirst(version int, span *record.Span) {
 	}
 }
 
-// count takes a span that is covered.
-func (in *input) count(span *record.Span, now int64) {
+// noteCovered raises the partition's time by a span that has just been covered.
+func (in *input) noteCovered(span *record.Span, now int64) {
 	if span.Newest > in.Newest || span.Mark > in.Mark {
 		in.Newest, in.Mark, in.Rose = max(in.Newest, span.Newest), max(in.Mark, span.Mark), now
 	}

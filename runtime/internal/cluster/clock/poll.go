@@ -144,11 +144,11 @@ func (c *Clock) apply(p *Poll) {
 	s := &c.state
 	c.hear(p.Time)
 	c.counted = p.Time
-	c.count(p.Partitions, p.Time)
+	c.notePartitions(p.Partitions, p.Time)
 	for _, cursor := range p.Cursors {
 		c.find(cursor.Partition).observe(cursor, p.Time, c.now)
 	}
-	c.remember()
+	c.recordHistory()
 	for _, out := range p.Outputs {
 		i, found := slices.BinarySearchFunc(s.Outputs, out.Topic, func(o record.Output, topic string) int {
 			return strings.Compare(o.Topic, topic)

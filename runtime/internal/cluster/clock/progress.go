@@ -7,8 +7,7 @@ import (
 	"cep/runtime/internal/cluster/record"
 )
 
-var errLost = errors.New("the slots have run steps that the clock's state lacks, so its topic has lost messages; " +
-	"to start again with no state, stop the nodes and run `cep remove --keep-subscriptions`, or choose another --name")
+var errLost = errors.New("the slots have run steps that the clock's state lacks, so its topic has lost messages; " + record.StartAgain)
 
 func (c *Clock) notice(n *record.Notice) error {
 	s := &c.state

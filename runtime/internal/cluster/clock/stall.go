@@ -13,8 +13,8 @@ type stalledTopic struct {
 	until int64
 }
 
-// feelPulse notes that an input's topic has just given events.
-func (c *Clock) feelPulse(in *input) {
+// notePulse notes that an input's topic has just given events.
+func (c *Clock) notePulse(in *input) {
 	name := in.Seen.Partition.Topic
 	if i := slices.IndexFunc(c.state.Topics, func(t record.Topic) bool { return t.Name == name }); i >= 0 {
 		pulse := &c.state.Topics[i].Pulse

@@ -54,7 +54,7 @@ func (c *Clock) Status(now int64) Status {
 		if stuck && in.Newest > horizon {
 			shown.Paused = append(shown.Paused, in.Seen.Partition)
 		}
-		waits = waits || !in.isLetGo() && (stuck || in.Seen.Newest > record.LongAgo && in.Seen.Newest >= s.Watermark)
+		waits = waits || !in.holdsNothing() && (stuck || in.Seen.Newest > record.LongAgo && in.Seen.Newest >= s.Watermark)
 	}
 	if !waits || s.Limit != c.stoodAt {
 		c.stoodAt, c.stoodSince = s.Limit, now

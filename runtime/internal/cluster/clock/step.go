@@ -73,7 +73,7 @@ func (c *Clock) tick(switched bool) {
 	last := &s.Step.Tick
 	firm, cause := c.firm()
 	limit, to := c.limit(), firm
-	if target := c.hasten(c.target(limit), firm, limit); target > firm {
+	if target := c.stride(c.target(limit), firm, limit); target > firm {
 		to, cause = target, record.Idling
 	}
 	s.Limit = max(s.Limit, limit, to)

@@ -21,13 +21,13 @@ func (c *Clock) firm() (int64, record.Cause) {
 
 // limit returns the time that silence allows the clock too. That is only a guess, so it goes there as things fall due.
 func (c *Clock) limit() int64 {
-	least, allIdle, caughtUp, stirred := record.Never, true, record.Never, record.LongAgo
+	least, allIdle, caughtUp, lastNews := record.Never, true, record.Never, record.LongAgo
 	for in := range c.holders {
 		least, allIdle = min(least, c.timeOf(in)), allIdle && c.idle(in)
-		caughtUp, stirred = min(caughtUp, in.caughtUp), max(stirred, in.Rose, in.Heard)
+		caughtUp, lastNews = min(caughtUp, in.caughtUp), max(lastNews, in.Rose, in.Heard)
 	}
 	// Events that share one time leave their partition idle, but the clock runs on only in silence.
-	since := order.Add(stirred, c.options.Idle)
+	since := order.Add(lastNews, c.options.Idle)
 	c.runningOn = least != record.Never && allIdle && caughtUp >= since && max(least, c.state.Watermark) > record.LongAgo
 	if c.runningOn {
 		least = max(least, c.runOn(least, since, caughtUp))
@@ -63,13 +63,14 @@ func (c *Clock) runOn(from, since, now int64) int64 {
 // holders yields the inputs that the clock waits for. A passive one is among them until this leader has seen it caught up.
 func (c *Clock) holders(yield func(*input) bool) {
 	for _, in := range c.inputs {
-		if in.running && !in.isLetGo() && !yield(in) {
+		if in.running && !in.holdsNothing() && !yield(in) {
 			return
 		}
 	}
 }
 
-func (in *input) isLetGo() bool { return in.passive && in.caughtUp != record.LongAgo }
+// holdsNothing is true of a passive partition that has once caught up.
+func (in *input) holdsNothing() bool { return in.passive && in.caughtUp != record.LongAgo }
 
 // timeOf returns the time below which a partition will have no more events, unless they are late.
 func (c *Clock) timeOf(in *input) int64 {
@@ -126,7 +127,8 @@ const (
 	historySlack = int64(5 * time.Second) // how far behind a partition may be, and still look back by the idle time
 )
 
-func (c *Clock) remember() {
+// recordHistory adds the present to the history, and drops what no partition can look back to.
+func (c *Clock) recordHistory() {
 	if c.options.Idle == record.Never {
 		return
 	}

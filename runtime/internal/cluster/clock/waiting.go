@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"cep/internal/phrase"
 	"cep/runtime/internal/cluster/record"
 	"cep/runtime/internal/cluster/status"
 )
@@ -132,6 +133,6 @@ func (c *Clock) deployWaitsFor() Stall {
 	if unsaved := c.unsaved(); c.switchDue() && len(unsaved) > 0 {
 		return c.waitForSlots(unsaved, fmt.Sprintf("save their last results before version %d takes over", next))
 	}
-	from := time.Unix(0, c.nextSwitch()).UTC().Format(time.RFC3339Nano)
+	from := phrase.Time(c.nextSwitch())
 	return waitFor(kindDeploy, "send newer events", "the clock to reach %s, when version %d takes over", from, next)
 }

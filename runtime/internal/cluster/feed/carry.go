@@ -20,11 +20,11 @@ const tickAge = int64(time.Second)
 type allowance struct {
 	mu       sync.Mutex
 	left     int
-	reported []carriage
+	reported []carriedReport
 }
 
-// A carriage is frames in a report.
-type carriage struct {
+// A carriedReport is where a report with frames is stored, and their size.
+type carriedReport struct {
 	report record.Position
 	bytes  int
 }
@@ -42,7 +42,7 @@ func (a *allowance) spend(bytes int, last *record.Tick, now int64) bool {
 }
 
 // note says where the report with some frames is. One that failed is at Origin, and so counts until the next step.
-func (a *allowance) note(c carriage) {
+func (a *allowance) note(c carriedReport) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.reported = append(a.reported, c)
@@ -52,7 +52,7 @@ func (a *allowance) note(c carriage) {
 func (a *allowance) regain(state *record.ClockState) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.reported = slices.DeleteFunc(a.reported, func(c carriage) bool {
+	a.reported = slices.DeleteFunc(a.reported, func(c carriedReport) bool {
 		if len(state.Frames) > 0 || c.report.After(state.Log) {
 			return false
 		}

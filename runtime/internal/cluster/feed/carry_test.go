@@ -14,7 +14,7 @@ func TestFramesCountAsCarriedUntilAStepHasThem(t *testing.T) {
 	if !a.spend(80, tick, 0) {
 		t.Fatal("small frames are not carried")
 	}
-	a.note(carriage{report, 80})
+	a.note(carriedReport{report, 80})
 	a.regain(&record.ClockState{Log: report.Before()})
 	a.regain(&record.ClockState{Log: report, Frames: make([]record.Addressed, 1)})
 	if a.spend(80, tick, 0) {

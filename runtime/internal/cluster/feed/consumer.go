@@ -16,9 +16,9 @@ import (
 // order, so the number of consumers cannot show in results.
 type consumer struct {
 	*Intake
-	mu    sync.Mutex
-	core  *intake.Intake
-	debts []debt // since the last flush
+	mu      sync.Mutex
+	core    *intake.Intake
+	pending []pendingAck // since the last flush
 }
 
 func (in *Intake) newConsumer(ctx context.Context) *consumer {
@@ -46,11 +46,11 @@ func (in *Intake) deliver(f *feed, messages []broker.Message) (intake.Load, erro
 	if err := c.take(f.ctx, &in.last().Tick, f.partition, f.slot, messages); err != nil {
 		return intake.Load{}, err
 	}
-	i := slices.IndexFunc(c.debts, func(d debt) bool { return d.feed == f })
+	i := slices.IndexFunc(c.pending, func(d pendingAck) bool { return d.feed == f })
 	if i < 0 {
-		i, c.debts = len(c.debts), append(c.debts, debt{feed: f})
+		i, c.pending = len(c.pending), append(c.pending, pendingAck{feed: f})
 	}
-	c.debts[i].acks = broker.AppendAcks(c.debts[i].acks, messages)
+	c.pending[i].acks = broker.AppendAcks(c.pending[i].acks, messages)
 	if in.taken.Signal(); c.core.Size() >= in.options.FlushBytes {
 		in.full.Signal()
 	}
@@ -84,7 +84,7 @@ func (c *consumer) empty(f *flush) {
 	defer c.mu.Unlock()
 	out := c.core.Flush()
 	f.frames, f.report.Spans = append(f.frames, out.Frames...), append(f.report.Spans, out.Spans...)
-	f.debts, c.debts = append(f.debts, c.debts...), nil
+	f.pending, c.pending = append(f.pending, c.pending...), nil
 
 	c.node.Health.AddTally(c.core.TakeDisorder())
 	counts := c.core.Counts()

@@ -45,7 +45,7 @@ type Broker interface {
 type Range interface {
 	link.Handle
 	Receive(ctx context.Context, into []broker.Message) ([]broker.Message, error)
-	Ack(context.Context, []broker.Ack) error
+	Ack(context.Context, []record.Position) error
 }
 
 // Options are a node's settings.
@@ -104,7 +104,7 @@ func (in *Intake) Run(ctx context.Context) {
 		for _, c := range in.consumers {
 			c.empty(f)
 		}
-		if len(f.debts) == 0 {
+		if len(f.pending) == 0 {
 			ahead.Release()
 			continue
 		}
@@ -126,7 +126,7 @@ type flush struct {
 	frames  []record.Addressed
 	carried bool
 	report  record.Report
-	debts   []debt
+	pending []pendingAck
 }
 
 func (f *flush) size() (bytes int) {
@@ -136,17 +136,17 @@ func (f *flush) size() (bytes int) {
 	return bytes
 }
 
-// A debt is messages of one feed that are yet to be acknowledged.
-type debt struct {
+// A pendingAck is messages of one feed that are yet to be acknowledged.
+type pendingAck struct {
 	feed *feed
-	acks []broker.Ack
+	acks []record.Position
 }
 
 // acknowledge follows the storing of a flush, since the clock may take it as proof of that.
 // After a failure it ends the feeds instead, so that their messages are delivered again.
 func (in *Intake) acknowledge(f *flush, failure error) {
-	_ = task.Each(in.node, len(f.debts), func(i int) error {
-		d, err := f.debts[i], failure
+	_ = task.Each(in.node, len(f.pending), func(i int) error {
+		d, err := f.pending[i], failure
 		if err == nil {
 			err = d.feed.source.Ack(d.feed.ctx, d.acks)
 		}
@@ -160,10 +160,10 @@ func (in *Intake) acknowledge(f *flush, failure error) {
 // nameEntries puts in the report the entries that were taken whole.
 func (f *flush) nameEntries() {
 	var entries []record.Extent
-	for _, d := range f.debts {
+	for _, d := range f.pending {
 		entries = entries[:0]
 		for _, ack := range d.acks {
-			entries = append(entries, record.Extent{First: ack.Position, Count: 1})
+			entries = append(entries, record.Extent{First: ack, Count: 1})
 		}
 		i := slices.IndexFunc(f.report.Taken, func(t record.Taken) bool { return t.Partition == d.feed.partition })
 		if i < 0 {
@@ -181,7 +181,7 @@ func (in *Intake) store(ctx context.Context, f *flush) (err error) {
 	if f.carried {
 		f.report.Frames = f.frames
 		at, err := in.node.Logs.Tell(ctx, &f.report)
-		in.allowance.note(carriage{at, f.size()})
+		in.allowance.note(carriedReport{at, f.size()})
 		return err
 	}
 	shipment := in.node.Logs.NewShipment()

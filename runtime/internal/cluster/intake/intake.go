@@ -10,7 +10,6 @@ package intake
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"time"
 
@@ -26,8 +25,7 @@ import (
 type Options struct {
 	Slots    int
 	Programs record.Programs
-	Library  *stdlib.Library // nil for the standard one
-	MaxAhead int64           // how far an event may be ahead of its arrival; 0 for an hour
+	MaxAhead int64 // how far an event may be ahead of its arrival; 0 for an hour
 }
 
 // A Message is one message of an input topic.
@@ -91,9 +89,6 @@ type channel struct {
 // New returns an intake, which must follow a tick before it takes a message.
 func New(o Options) *Intake {
 	o.MaxAhead = cmp.Or(o.MaxAhead, int64(time.Hour))
-	if o.Library == nil {
-		o.Library = stdlib.Standard()
-	}
 	return &Intake{
 		options: o, streams: map[record.Partition]*stream{}, outbox: outbox{frames: map[record.SlotID]*frame{}},
 		load: Load{Newest: record.LongAgo},
@@ -111,7 +106,7 @@ func (in *Intake) Follow(tick *record.Tick) error {
 		if known := slices.IndexFunc(in.readers, func(r *reader) bool { return r.version == v.Number }); known >= 0 {
 			readers[i] = in.readers[known]
 		} else if readers[i], err = in.newReader(v.Number); err != nil {
-			return fmt.Errorf("loading version %d of the program: %w", v.Number, err)
+			return err
 		}
 	}
 	if len(in.readers) > 0 && in.readers[0] != readers[0] {
@@ -123,28 +118,21 @@ func (in *Intake) Follow(tick *record.Tick) error {
 }
 
 func (in *Intake) newReader(version int) (*reader, error) {
-	program, err := in.options.Programs(version)
+	program, err := in.options.Programs.Load(version)
 	if err != nil {
 		return nil, err
 	}
 	net := program.Net
-	r := &reader{version: version, program: program, router: program.NewRouter()}
+	r := &reader{version: version, program: program, router: program.NewRouter(), keep: record.KeptFields(net)}
 	for i, c := range net.Channels {
 		if c.From == "" {
 			continue
 		}
-		schema, err := codec.ForChannel(net.Program, i, in.options.Library)
+		schema, err := codec.ForChannel(net.Program, i, stdlib.Standard())
 		if err != nil {
 			return nil, err
 		}
 		r.channels = append(r.channels, &channel{Channel: c, decoder: schema.NewDecoder()})
-	}
-	for i, t := range net.Types {
-		keep := slices.Clone(net.Read[i])
-		if t.Time >= 0 {
-			keep[t.Time] = false // the item has it
-		}
-		r.keep = append(r.keep, keep)
 	}
 	return r, nil
 }

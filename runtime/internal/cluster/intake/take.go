@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"cep/internal/codec"
-	"cep/lang/value"
+	"cep/internal/phrase"
 	"cep/runtime/internal/cluster/record"
 	"cep/runtime/internal/engine/order"
 )
@@ -135,7 +135,7 @@ func (in *Intake) read(t *taking, r *reader, c *channel) (record.Reason, string)
 	case row.Time > horizon:
 		return record.Ahead, fmt.Sprintf(
 			"its time, %s, is more than %s ahead of its arrival at %s; mend the sender's clock, or raise --max-ahead",
-			value.Text(value.OfTime(row.Time)), value.Text(value.OfDuration(in.options.MaxAhead)), value.Text(value.OfTime(t.arrival)))
+			phrase.Time(row.Time), phrase.Duration(in.options.MaxAhead), phrase.Time(t.arrival))
 	default:
 		if r == in.readers[0] {
 			in.counts.Excused += int64(row.Excused)

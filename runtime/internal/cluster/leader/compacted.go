@@ -10,8 +10,8 @@ import (
 )
 
 // Once a partition has been compacted, the broker may trim the originals, and no range is given what only the copy has.
-// A table needs those rows. So before such a stretch is covered, the leader reads it from the copy. It tells the clock
-// of the stretch as a backlog, which holds the time back, and reads a piece whenever the clock finds the partition stuck.
+// A table needs those rows. So before such entries are covered, the leader reads them from the copy. It tells the clock
+// of them as a backlog, which holds the time back, and reads a piece whenever the clock finds the partition stuck.
 
 // copyEnd returns how far the application will be given nothing that the compacted copy may have, or Origin.
 func copyEnd(c broker.Cursor) record.Position {
@@ -40,7 +40,7 @@ func (l *leader) withhold(q *clock.Question, a *answer) bool {
 	return true
 }
 
-// fillFromCopy takes in the next piece of a stretch, if a table needs it, and returns how far that has come.
+// fillFromCopy takes in the next piece of the copy, if a table needs it, and returns how far that has come.
 func (l *leader) fillFromCopy(q *clock.Question, tick *record.Tick, end record.Position) (record.Position, error) {
 	ctx := l.lease.Ctx
 	switch read, table, err := l.useOf(q.Partition.Topic, tick); {

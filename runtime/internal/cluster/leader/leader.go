@@ -34,7 +34,7 @@ type Broker interface {
 	End(context.Context, record.Partition) (record.Position, error)
 	// FollowInput reads a partition in order, whatever the ranges of its messages and however they are delayed.
 	FollowInput(ctx context.Context, p record.Partition, after record.Position) (link.Reader, error)
-	// ReadCompacted returns about so many bytes of a stretch of a partition's compacted copy, and how far they go.
+	// ReadCompacted returns about so many bytes of a partition's compacted copy between two positions, and how far they go.
 	ReadCompacted(ctx context.Context, p record.Partition, after, through record.Position, bytes int) ([]broker.Message, record.Position, error)
 }
 

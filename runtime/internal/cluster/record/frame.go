@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"cep/compiler/network"
 	"cep/internal/wire"
 	"cep/lang/value"
 )
@@ -132,6 +133,17 @@ func (item *Item) TakeFirstTime() int64 {
 	time := r.Int()
 	item.Flags, item.Body = item.Flags&^Retimed, r.Rest()
 	return time
+}
+
+// KeptFields says, for each type, which fields an item carries: those that rules read, but for its time, which it has anyway.
+func KeptFields(net *network.Network) (keep [][]bool) {
+	for i, t := range net.Types {
+		keep = append(keep, slices.Clone(net.Read[i]))
+		if t.Time >= 0 {
+			keep[i][t.Time] = false
+		}
+	}
+	return keep
 }
 
 // AppendFields appends a count and the fields that are kept. The others are written as missing, or left off the end.

@@ -1,6 +1,7 @@
 package record
 
 import (
+	"fmt"
 	"slices"
 
 	"cep/compiler/network"
@@ -9,6 +10,15 @@ import (
 
 // Programs returns the program of a version that has been deployed. It may block while it fetches one.
 type Programs func(version int) (*engine.Program, error)
+
+// Load names the version in its error.
+func (load Programs) Load(version int) (*engine.Program, error) {
+	program, err := load(version)
+	if err != nil {
+		return nil, fmt.Errorf("loading version %d of the program: %w", version, err)
+	}
+	return program, nil
+}
 
 // Of returns the programs of a tick's versions.
 func (load Programs) Of(tick *Tick) (programs []*engine.Program, err error) {

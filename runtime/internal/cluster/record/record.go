@@ -28,6 +28,9 @@ const Format = 2
 // ErrFormat is the error for a record that a later release wrote.
 var ErrFormat = errors.New("a later release of cep wrote this application's topics: upgrade this node")
 
+// StartAgain is the only cure for stored state that has a hole.
+const StartAgain = "to start again with no state, stop the nodes and run `cep remove --keep-subscriptions`, or choose another --name"
+
 // A Record is a pointer to one of the types that the package's comment lists.
 type Record interface {
 	kind() kind

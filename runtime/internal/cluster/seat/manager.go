@@ -99,7 +99,7 @@ func (m *Manager) Standing() (holds, wants bool) {
 	return m.holds, m.warm && m.role.Take
 }
 
-func (m *Manager) stand(warm, holds bool) {
+func (m *Manager) setStanding(warm, holds bool) {
 	m.mu.Lock()
 	m.warm, m.holds = warm, holds
 	m.mu.Unlock()
@@ -121,8 +121,8 @@ func (m *Manager) Run(ctx context.Context) {
 			_ = m.node.Wait(ctx, m.wake, task.Forever)
 			continue
 		}
-		err := m.keep(ctx)
-		m.stand(false, false)
+		err := m.runReplica(ctx)
+		m.setStanding(false, false)
 		if err == nil {
 			continue
 		}
@@ -136,8 +136,8 @@ func (m *Manager) Run(ctx context.Context) {
 	}
 }
 
-// keep takes one replica through its life: a standby, perhaps an owner, and then dropped.
-func (m *Manager) keep(ctx context.Context) error {
+// runReplica takes one replica through its life: a standby, perhaps an owner, and then dropped.
+func (m *Manager) runReplica(ctx context.Context) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	replica := m.options.NewReplica(ctx)
@@ -147,7 +147,7 @@ func (m *Manager) keep(ctx context.Context) error {
 		return err
 	}
 	defer s.reader.Close()
-	m.stand(true, false)
+	m.setStanding(true, false)
 	lock, err := m.standBy(ctx, s)
 	if lock == nil {
 		return err
@@ -158,7 +158,7 @@ func (m *Manager) keep(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	m.stand(false, true)
+	m.setStanding(false, true)
 	if err := l.claim(s); err != nil {
 		return l.cause(err)
 	}

@@ -54,12 +54,12 @@ func (s *saved) needsFull(sessions int) bool {
 	return s.laterBytes > minFullEvery && float64(total) > 2*growth*float64(s.fullBytes)
 }
 
-// sessions tells the size of the state. Events count too once they are so many that they have been shelved.
+// sessions tells the size of the state. Events count too once they are so many that they have been cut into blocks.
 func (s *Slot) sessions() int {
 	if s.rules == nil {
-		return s.held.shelved()
+		return s.held.inBlocks()
 	}
-	return s.held.shelved() + s.rules.shard.Sessions()
+	return s.held.inBlocks() + s.rules.shard.Sessions()
 }
 
 func announced(tick *record.Tick) int {

@@ -82,16 +82,16 @@ func merge(a, b []entry) []entry {
 	return a
 }
 
-// A block is some sorted entries on a shelf. Its bytes never leave the process.
+// A block is some sorted entries in a blob. Its bytes never leave the process.
 type block struct {
-	shelved
+	blob
 	first entry // without its body
 	count int
 	saved bool // all its entries are in a checkpoint, whatever their flags say
 }
 
-// putBlocks shelves sorted entries in blocks of about a size.
-func (s *shelf) putBlocks(entries []entry, size int64) ([]*block, error) {
+// putBlocks stores sorted entries in blocks of about a size.
+func (s *blobStore) putBlocks(entries []entry, size int64) ([]*block, error) {
 	var blocks []*block
 	for len(entries) > 0 {
 		b := &block{first: entries[0], count: max(1, fitting(entries, size)), saved: true}
@@ -102,7 +102,7 @@ func (s *shelf) putBlocks(entries []entry, size int64) ([]*block, error) {
 			b.saved = b.saved && entries[i].has(isSaved)
 		}
 		var err error
-		if b.shelved, err = s.put(w.Buf); err != nil {
+		if b.blob, err = s.put(w.Buf); err != nil {
 			return nil, err
 		}
 		blocks, entries = append(blocks, b), entries[b.count:]
@@ -111,8 +111,8 @@ func (s *shelf) putBlocks(entries []entry, size int64) ([]*block, error) {
 }
 
 // appendBlock appends a block's entries to dst.
-func (s *shelf) appendBlock(dst []entry, b *block) ([]entry, error) {
-	data, err := s.get(b.shelved)
+func (s *blobStore) appendBlock(dst []entry, b *block) ([]entry, error) {
+	data, err := s.get(b.blob)
 	if err != nil {
 		return nil, err
 	}

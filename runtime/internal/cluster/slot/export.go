@@ -17,15 +17,15 @@ type Export struct {
 	Sessions, Events int64 // written so far; the events are those that have yet to run
 
 	file  *statefile.Writer
-	shelf shelf
+	blobs blobStore
 	queue *queue
 }
 
 // NewExport starts on the slots of a version. The tick must not have fixed the time of a later one, since some
 // of the events that it covers would then be that version's.
 func NewExport(o Options, version int, file *statefile.Writer) (x *Export, err error) {
-	x = &Export{file: file, shelf: newShelf(&o)}
-	x.queue, err = newQueue(version, o.Programs, &x.shelf)
+	x = &Export{file: file, blobs: newBlobStore(&o)}
+	x.queue, err = newQueue(version, o.Programs, &x.blobs)
 	return x, err
 }
 
@@ -78,4 +78,4 @@ func (x *Export) write(e *entry) error {
 }
 
 // Close frees the export's room on disk.
-func (x *Export) Close() error { return x.shelf.clear() }
+func (x *Export) Close() error { return x.blobs.clear() }

@@ -21,15 +21,15 @@ type Follower struct {
 	skipped bool // there was a checkpoint that it could not use
 
 	// The parts that wait for their commit. Their writer may fall before it, and they must not have been applied.
-	parts []shelved
+	parts []blob
 	bytes int
-	shelf shelf
+	blobs blobStore
 }
 
 // NewFollower returns a follower that has read nothing.
 func NewFollower(o Options) *Follower {
-	f := &Follower{options: o, log: record.Origin, shelf: newShelf(&o)}
-	f.shelf.limit = max(f.shelf.limit, leastPartsInMemory)
+	f := &Follower{options: o, log: record.Origin, blobs: newBlobStore(&o)}
+	f.blobs.limit = max(f.blobs.limit, leastPartsInMemory)
 	return f
 }
 
@@ -69,14 +69,14 @@ func (f *Follower) keep(p *record.Part, size int) error {
 	if len(p.Piece) == 0 {
 		return wire.ErrDamaged
 	}
-	part, err := f.shelf.put(p.Piece)
+	part, err := f.blobs.put(p.Piece)
 	f.parts, f.bytes = append(f.parts, part), f.bytes+size
 	return err
 }
 
 func (f *Follower) dropParts() error {
 	f.parts, f.bytes = nil, 0
-	return f.shelf.clear()
+	return f.blobs.clear()
 }
 
 func (f *Follower) commit(c *record.Commit, bytes int) error {
@@ -114,7 +114,7 @@ func (f *Follower) eachEntry(visit func(section byte, entry []byte) error) error
 	var stream []byte
 	for _, part := range f.parts {
 		var err error
-		if stream, err = f.shelf.join(stream, part); err != nil {
+		if stream, err = f.blobs.join(stream, part); err != nil {
 			return err
 		}
 		for len(stream) > 0 {

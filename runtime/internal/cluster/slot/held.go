@@ -12,7 +12,7 @@ import (
 // in the queue of its version, for the clock to pass its time.
 type held struct {
 	programs record.Programs
-	shelf    shelf
+	blobs    blobStore
 	inputs   []*input // in the order of version and partition
 	queues   []*queue // in the order of version
 }
@@ -80,7 +80,7 @@ func (h *held) input(version int, p record.Partition) *input {
 func (h *held) queue(version int) (*queue, error) {
 	i, found := slices.BinarySearchFunc(h.queues, version, func(q *queue, version int) int { return cmp.Compare(q.version, version) })
 	if !found {
-		q, err := newQueue(version, h.programs, &h.shelf)
+		q, err := newQueue(version, h.programs, &h.blobs)
 		if err != nil {
 			return nil, err
 		}
@@ -184,26 +184,26 @@ func inOrder(rejections []rejection) []rejection {
 }
 
 // waiting returns a version's events that wait for the clock.
-func (h *held) waiting(version int) *pile {
+func (h *held) waiting(version int) *spillHeap {
 	for _, q := range h.queues {
 		if q.version == version {
 			return &q.waiting
 		}
 	}
-	return new(pile)
+	return new(spillHeap)
 }
 
-// shelved returns how many events are in blocks.
-func (h *held) shelved() (events int) {
+// inBlocks returns how many events are in blocks.
+func (h *held) inBlocks() (events int) {
 	for _, q := range h.queues {
-		events += q.waiting.shelved + q.history.shelved
+		events += q.waiting.inBlocks + q.history.inBlocks
 	}
 	return events
 }
 
 // size returns how many items are held, and the memory that they take.
 func (h *held) size() (items int, bytes int64) {
-	items, bytes = h.shelved(), h.shelf.used
+	items, bytes = h.inBlocks(), h.blobs.used
 	for _, in := range h.inputs {
 		items += len(in.items)
 		for i := range in.items {

@@ -12,14 +12,14 @@ import (
 
 // An inbox has the pieces of derived events and of tables that slots have sent to this one, until their tick is over.
 type inbox struct {
-	shelf  shelf
-	pieces map[record.Mark][]shelved
+	blobs  blobStore
+	pieces map[record.Mark][]blob
 }
 
 // add keeps a piece, unless it is a repeat.
 func (in *inbox) add(d *record.Derived) (err error) {
 	if _, known := in.pieces[d.Mark]; !known {
-		in.pieces[d.Mark], err = in.shelf.putStream(d.Piece)
+		in.pieces[d.Mark], err = in.blobs.putStream(d.Piece)
 	}
 	return err
 }
@@ -32,7 +32,7 @@ func (in *inbox) marks() []record.Mark {
 }
 
 func (in *inbox) appendPiece(dst []byte, mark record.Mark) ([]byte, error) {
-	return in.shelf.join(dst, in.pieces[mark]...)
+	return in.blobs.join(dst, in.pieces[mark]...)
 }
 
 // dropThrough drops the pieces of a tick and of those before.
@@ -42,7 +42,7 @@ func (in *inbox) dropThrough(tick uint64) error {
 			continue
 		}
 		delete(in.pieces, mark)
-		if err := in.shelf.free(pieces...); err != nil {
+		if err := in.blobs.free(pieces...); err != nil {
 			return err
 		}
 	}
@@ -51,12 +51,12 @@ func (in *inbox) dropThrough(tick uint64) error {
 
 func (in *inbox) clear() error {
 	clear(in.pieces)
-	return in.shelf.clear()
+	return in.blobs.clear()
 }
 
 // arrivals merges the streams that a tick's earlier stages have sent, each of which is in order.
 type arrivals struct {
-	shelf   *shelf
+	blobs   *blobStore
 	program *engine.Program
 	streams []*inflow // those that have events left, in the order of their next
 }
@@ -64,11 +64,11 @@ type arrivals struct {
 type inflow struct {
 	next   engine.Derived
 	unread []byte
-	pieces []shelved
+	pieces []blob
 }
 
 func (in *inbox) arrivals(tick uint64, stage int, program *engine.Program) (arrivals, error) {
-	a := arrivals{shelf: &in.shelf, program: program}
+	a := arrivals{blobs: &in.blobs, program: program}
 	if stage == 0 {
 		return a, nil
 	}
@@ -126,7 +126,7 @@ func (a *arrivals) read(f *inflow) error {
 		}
 		// Doubling keeps a large event from being read again for each of its pieces.
 		for enough := 2 * len(f.unread); len(f.unread) <= enough && len(f.pieces) > 0; f.pieces = f.pieces[1:] {
-			if f.unread, err = a.shelf.join(f.unread, f.pieces[0]); err != nil {
+			if f.unread, err = a.blobs.join(f.unread, f.pieces[0]); err != nil {
 				return err
 			}
 		}

@@ -6,8 +6,8 @@ import (
 	"cep/runtime/internal/engine/order"
 )
 
-// obey carries out the orders of the tick that has just ended.
-func (s *Slot) obey() error {
+// carryOutOrders runs those of the tick that has just ended.
+func (s *Slot) carryOutOrders() error {
 	for _, o := range s.tick.Orders {
 		switch o.Kind {
 		case record.Forget:
@@ -29,7 +29,7 @@ func (s *Slot) OwesCheckpoint() bool {
 
 func (s *Slot) forget(o *record.Order) error {
 	for _, q := range s.held.queues {
-		for _, p := range []*pile{&q.waiting, &q.history} {
+		for _, p := range []*spillHeap{&q.waiting, &q.history} {
 			changed, err := q.erase(p, o)
 			if err != nil {
 				return err
@@ -45,14 +45,14 @@ func (s *Slot) forget(o *record.Order) error {
 	return s.rules.shard.Forget(o.Key)
 }
 
-// erase takes the key's events out of one of the queue's piles. The others lose their notes, since nothing tells whose
+// erase takes the key's events out of one of the queue's heaps. The others lose their notes, since nothing tells whose
 // bytes those have. Should one become a dead letter, its message is fetched from the input topic.
-func (q *queue) erase(p *pile, o *record.Order) (changed bool, err error) {
-	program, err := loadProgram(q.programs, q.version)
+func (q *queue) erase(p *spillHeap, o *record.Order) (changed bool, err error) {
+	program, err := q.programs.Load(q.version)
 	if err != nil {
 		return false, err
 	}
-	kept, isOfKey := pile{shelf: p.shelf}, program.EventsOfKey(o.Key)
+	kept, isOfKey := spillHeap{blobs: p.blobs}, program.EventsOfKey(o.Key)
 	err = p.take(order.Add(o.Through, 1), func(entries []entry) error {
 		var others []entry
 		for _, e := range entries {

@@ -1,7 +1,6 @@
 package slot
 
 import (
-	"fmt"
 	"slices"
 
 	"cep/compiler/network"
@@ -19,33 +18,25 @@ type queue struct {
 	channels map[string][]uint16 // for each input topic, that of each type
 	isNew    map[string]bool     // for the topics that have been asked about: see readsFirst
 
-	waiting pile
+	waiting spillHeap
 	// history is for a version that has yet to run. It has the events of topics that the version is the first
 	// to read, but for those that tables may take. They are dropped as the clock passes them.
-	history pile
+	history spillHeap
 
 	fresh, freshHistory []entry // what the tick at hand adds to each
 	prompt              []entry // and what it runs at once
 	fields              []value.Value
 }
 
-func newQueue(version int, programs record.Programs, s *shelf) (*queue, error) {
-	program, err := loadProgram(programs, version)
+func newQueue(version int, programs record.Programs, s *blobStore) (*queue, error) {
+	program, err := programs.Load(version)
 	if err != nil {
 		return nil, err
 	}
 	return &queue{
 		version: version, programs: programs, net: program.Net, channels: channelsOf(program.Net.Program),
-		isNew: map[string]bool{}, waiting: pile{shelf: s}, history: pile{shelf: s},
+		isNew: map[string]bool{}, waiting: spillHeap{blobs: s}, history: spillHeap{blobs: s},
 	}, nil
-}
-
-func loadProgram(programs record.Programs, version int) (*engine.Program, error) {
-	program, err := programs(version)
-	if err != nil {
-		return nil, fmt.Errorf("loading version %d of the program: %w", version, err)
-	}
-	return program, nil
 }
 
 // channelsOf tells apart the channels of a type that comes in by several.
@@ -74,7 +65,7 @@ func (q *queue) readsFirst(topic string) (bool, error) {
 	}
 	isNew = true
 	for version := q.version - 1; version > 0 && isNew; version-- {
-		program, err := loadProgram(q.programs, version)
+		program, err := q.programs.Load(version)
 		if err != nil {
 			return false, err
 		}

@@ -86,7 +86,7 @@ func (t *ticking) due(q *queue, entries []entry) error {
 
 func (t *ticking) reportLate(q *queue, e *entry) error {
 	if topic := q.partitionOf(e).Topic; t.before != 0 {
-		before, err := loadProgram(t.options.Programs, t.before)
+		before, err := t.options.Programs.Load(t.before)
 		if err != nil {
 			return err
 		}

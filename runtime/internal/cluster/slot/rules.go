@@ -62,11 +62,11 @@ func (s *Slot) carry(version int, at int64, each func(visit func(record []byte) 
 
 // edit returns the step from one version to a later one.
 func (s *Slot) edit(from, to int) (*engine.Edit, error) {
-	old, err := loadProgram(s.options.Programs, from)
+	old, err := s.options.Programs.Load(from)
 	if err != nil {
 		return nil, err
 	}
-	next, err := loadProgram(s.options.Programs, to)
+	next, err := s.options.Programs.Load(to)
 	if err != nil {
 		return nil, err
 	}
@@ -80,7 +80,7 @@ func (s *Slot) edit(from, to int) (*engine.Edit, error) {
 
 // newRules returns nil if the version does not use the slot.
 func newRules(o Options, version int) (*rules, error) {
-	program, err := loadProgram(o.Programs, version)
+	program, err := o.Programs.Load(version)
 	if err != nil {
 		return nil, err
 	}

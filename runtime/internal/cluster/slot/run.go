@@ -45,7 +45,7 @@ func (s *Slot) runStage(out Sink) error {
 	}
 	err, s.round = errors.Join(s.round.events.free(), s.inbox.dropThrough(s.tick.Number)), nil
 	if err == nil {
-		err = s.obey()
+		err = s.carryOutOrders()
 	}
 	if err != nil {
 		return err

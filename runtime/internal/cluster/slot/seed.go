@@ -1,8 +1,6 @@
 package slot
 
 import (
-	"slices"
-
 	"cep/runtime/internal/cluster/record"
 	"cep/runtime/internal/engine"
 )
@@ -35,16 +33,11 @@ type Seed struct {
 func NewSeed(program *engine.Program, slots int, write func(record.SlotID, []byte) error) *Seed {
 	s := &Seed{
 		program: program, slots: slots, writers: map[record.SlotID]*itemWriter{},
-		splitter: program.NewSplitter(slots), router: program.NewRouter(), oldest: record.Never,
+		splitter: program.NewSplitter(slots), router: program.NewRouter(), keep: record.KeptFields(program.Net), oldest: record.Never,
 	}
 	for _, id := range record.SlotsOf(slots, program) {
 		parts := &partWriter{write: func(data []byte) error { return write(id, data) }}
 		s.writers[id] = &itemWriter{parts: parts, full: true, runs: map[runKey]*record.RunWriter{}}
-	}
-	for i, t := range program.Net.Types {
-		if s.keep = append(s.keep, slices.Clone(program.Net.Read[i])); t.Time >= 0 {
-			s.keep[i][t.Time] = false
-		}
 	}
 	return s
 }

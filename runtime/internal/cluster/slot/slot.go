@@ -6,7 +6,7 @@
 // position, and a piece of derived events by its mark.
 //
 // Frames are held until a tick covers them (held.go), and events until it passes their time (queue.go), on disk if
-// they are many (pile.go). The tick's events are then run through each stage, a
+// they are many (heap.go). The tick's events are then run through each stage, a
 // step at a time (run.go), and what comes out is numbered (output.go) or passed on (derived.go). Between ticks
 // the slot can write a checkpoint (checkpoint.go), from which a [Follower] makes the same slot elsewhere.
 // A tick may have an operator's orders, which are carried out at its end (order.go).
@@ -91,8 +91,8 @@ type Slot struct {
 
 func newSlot(o Options) *Slot {
 	return &Slot{
-		options: o, limit: record.LongAgo, due: nothingDue, held: held{programs: o.Programs, shelf: newShelf(&o)},
-		inbox: inbox{newShelf(&o), map[record.Mark][]shelved{}}, numbers: map[record.Partition]int64{},
+		options: o, limit: record.LongAgo, due: nothingDue, held: held{programs: o.Programs, blobs: newBlobStore(&o)},
+		inbox: inbox{newBlobStore(&o), map[record.Mark][]blob{}}, numbers: map[record.Partition]int64{},
 	}
 }
 
@@ -153,8 +153,7 @@ func (s *Slot) run(tick *record.Tick, stage int, out Sink) error {
 }
 
 // ErrLost is the error for a slot whose records have a hole.
-var ErrLost = errors.New("its log or state topic has lost messages, to deletion, a TTL or a backlog quota; " +
-	"to start again with no state, stop the nodes and run `cep remove --keep-subscriptions`, or choose another --name")
+var ErrLost = errors.New("its log or state topic has lost messages, to deletion, a TTL or a backlog quota; " + record.StartAgain)
 
 // begin takes a new tick.
 func (s *Slot) begin(tick *record.Tick, out Sink) error {
@@ -171,7 +170,7 @@ func (s *Slot) begin(tick *record.Tick, out Sink) error {
 	if s.tick = tick; scheduled(last) != scheduled(tick) {
 		s.saved.fullBytes = 0 // a follower could not tell which version the items of the last checkpoint were covered for
 	}
-	t := ticking{Slot: s, out: out, events: sequence{shelf: &s.held.shelf}}
+	t := ticking{Slot: s, out: out, events: sequence{blobs: &s.held.blobs}}
 	if s.rules != nil && len(last.Versions) > 0 && last.Versions[0].Number != s.rules.version {
 		t.before = last.Versions[0].Number
 		if err := s.borrowTables(t.before); err != nil {
@@ -182,7 +181,7 @@ func (s *Slot) begin(tick *record.Tick, out Sink) error {
 		return err
 	}
 	if s.rules == nil {
-		return errors.Join(t.events.free(), s.inbox.dropThrough(tick.Number), s.obey())
+		return errors.Join(t.events.free(), s.inbox.dropThrough(tick.Number), s.carryOutOrders())
 	}
 	if started := tick.Versions[0].Started; started < tick.Until {
 		s.rules.shard.Begin(started)
@@ -234,5 +233,5 @@ func (s *Slot) TakeLate() watermark.Tally {
 func (s *Slot) Close() error {
 	rules := s.rules
 	s.rules = nil
-	return errors.Join(rules.close(), s.held.shelf.clear(), s.inbox.clear())
+	return errors.Join(rules.close(), s.held.blobs.clear(), s.inbox.clear())
 }

@@ -46,7 +46,7 @@ func termOf(tick *record.Tick, version int, topic string, programs record.Progra
 	}
 	// It also answers for the time just before its own in which no version reads the topic.
 	for ; place > 0; place-- {
-		before, err := loadProgram(programs, tick.Versions[place-1].Number)
+		before, err := programs.Load(tick.Versions[place-1].Number)
 		if err != nil {
 			return t, err
 		}

@@ -163,12 +163,12 @@ func (c *rangeConsumer) Receive(ctx context.Context, messages []broker.Message) 
 }
 
 // Ack counts even from a consumer that has been replaced.
-func (c *rangeConsumer) Ack(ctx context.Context, acks []broker.Ack) error {
+func (c *rangeConsumer) Ack(ctx context.Context, acks []record.Position) error {
 	if err := c.node.call(ctx); err != nil || c.err != nil {
 		return cmp.Or(err, c.err)
 	}
 	c.unacked = slices.DeleteFunc(c.unacked, func(e *entry) bool {
-		e.acked = slices.ContainsFunc(acks, func(a broker.Ack) bool { return a.Position == e.position })
+		e.acked = slices.Contains(acks, e.position)
 		if e.acked && e.consumer != c.consumer {
 			c.free--
 		}

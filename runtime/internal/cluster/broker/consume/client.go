@@ -91,15 +91,18 @@ func (c *Client) connect(ctx context.Context, to address) (*conn, error) {
 
 // owner returns the connection to the broker that serves a topic.
 func (c *Client) owner(ctx context.Context, topic string) (*conn, error) {
-	const found = 1 // and not a redirect
+	const (
+		tagOutcome, tagAuthoritative = 3, 5
+		found                        = 1 // and not a redirect
+	)
 	var answer fields
 	n, err := c.connect(ctx, address{broker: c.options.Host})
-	for redirects := 0; err == nil && answer.number(3) != found; redirects++ {
+	for redirects := 0; err == nil && answer.number(tagOutcome) != found; redirects++ {
 		if redirects == maxRedirects {
 			return nil, fmt.Errorf("the brokers named no owner of the topic in %d redirects", maxRedirects)
 		}
 		answer, err = n.request(ctx, func(id uint64) command {
-			return lookUpCommand(id, topic, answer.number(5) != 0, c.options.Listener)
+			return lookUpCommand(id, topic, answer.number(tagAuthoritative) != 0, c.options.Listener)
 		})
 		if err == nil {
 			n, err = c.followLookup(ctx, answer)

@@ -8,8 +8,8 @@ const (
 	hugeBatch = 25_000
 	// entryOverhead is about what an entry takes in a queue, beside its bytes.
 	entryOverhead = 256
-	// memory is the number of entries over which a meter takes its averages.
-	memory = 256
+	// averagedEntries is the number of entries over which a meter takes its averages.
+	averagedEntries = 256
 )
 
 // A meter turns room in bytes into permits, which a broker counts in messages. It goes by the size of recent entries,
@@ -25,7 +25,7 @@ type meter struct {
 }
 
 func (m *meter) count(e *entry) {
-	const fade = 1 - 1.0/memory
+	const fade = 1 - 1.0/averagedEntries
 	m.permits -= e.permits()
 	m.seen += e.permits()
 	m.entries = m.entries*fade + 1

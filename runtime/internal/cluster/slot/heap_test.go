@@ -11,11 +11,11 @@ import (
 	"cep/runtime/internal/testing/storetest"
 )
 
-func TestAPileGivesItsEntriesInOrderAndOnce(t *testing.T) {
+func TestAHeapGivesItsEntriesInOrderAndOnce(t *testing.T) {
 	for seed := range uint64(200) {
 		random, disk := rand.New(rand.NewPCG(seed, 0)), new(storetest.Spool)
-		s := shelf{limit: []int64{0, 500, 5000, 50_000}[seed%4], newSpool: func() Spool { return disk }}
-		p, want := pile{shelf: &s}, []entry(nil)
+		s := blobStore{limit: []int64{0, 500, 5000, 50_000}[seed%4], newSpool: func() Spool { return disk }}
+		p, want := spillHeap{blobs: &s}, []entry(nil)
 		for until, serial := int64(0), int64(0); until < 200; until += random.Int64N(20) {
 			var fresh []entry
 			for range random.IntN(100) {
@@ -41,8 +41,8 @@ func TestAPileGivesItsEntriesInOrderAndOnce(t *testing.T) {
 				t.Fatalf("seed %d, until %d: the earliest is %d, and memory has %d and %d bytes", seed, until, p.earliest(), sizeOf(p.front), s.used)
 			}
 		}
-		if err := p.take(record.Never, func([]entry) error { return nil }); err != nil || disk.Size() > 0 || s.used > 0 || p.shelved > 0 {
-			t.Fatalf("seed %d: an empty pile has %d bytes on disk and %d in memory: %v", seed, disk.Size(), s.used, err)
+		if err := p.take(record.Never, func([]entry) error { return nil }); err != nil || disk.Size() > 0 || s.used > 0 || p.inBlocks > 0 {
+			t.Fatalf("seed %d: an empty spillHeap has %d bytes on disk and %d in memory: %v", seed, disk.Size(), s.used, err)
 		}
 	}
 }

@@ -25,9 +25,9 @@ const (
 // A refusal is an error that trying again will not cure.
 type refusal struct{ error }
 
-// A session is the time for which a process holds its sources' logs. It ends at the first failure of the broker's.
+// A lease is the time for which a process holds its sources' logs. It ends at the first failure of the broker's.
 // The next one knows only what is in the logs, just as after a crash.
-type session struct {
+type lease struct {
 	*carrier
 	sources   []*source
 	merger    *merger
@@ -37,18 +37,18 @@ type session struct {
 	serial, number int64 // of the last batch, and of its last row
 }
 
-// runSession calls began once it has taken over.
-func (c *carrier) runSession(ctx context.Context, began func()) error {
-	s := &session{carrier: c, catalog: application.NewCatalog(c.client)}
+// runLease calls began once it has taken over.
+func (c *carrier) runLease(ctx context.Context, began func()) error {
+	l := &lease{carrier: c, catalog: application.NewCatalog(c.client)}
 	for i, r := range c.routes {
-		s.sources = append(s.sources, &source{route: r, index: i, parts: map[int]*part{}})
+		l.sources = append(l.sources, &source{route: r, index: i, parts: map[int]*part{}})
 	}
-	s.merger, s.publisher = newMerger(s.sources), s.newPublisher("cep-send."+rand.Text())
+	l.merger, l.publisher = newMerger(l.sources), l.newPublisher("cep-send."+rand.Text())
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
 
 	// Two senders take the locks in one order, so that one gets them all.
-	for _, source := range slices.SortedFunc(slices.Values(s.sources), func(a, b *source) int { return strings.Compare(a.logTopic.Name, b.logTopic.Name) }) {
+	for _, source := range slices.SortedFunc(slices.Values(l.sources), func(a, b *source) int { return strings.Compare(a.logTopic.Name, b.logTopic.Name) }) {
 		log, err := lockLog(ctx, c.client, source.route)
 		if err != nil {
 			return err
@@ -58,8 +58,8 @@ func (c *carrier) runSession(ctx context.Context, began func()) error {
 		log.fence.OnEnd(fail)
 		log.lock.OnEnd(fail)
 	}
-	defer s.publisher.close()
-	if err := s.takeOver(ctx); err != nil {
+	defer l.publisher.close()
+	if err := l.takeOver(ctx); err != nil {
 		return err
 	}
 	began()
@@ -67,50 +67,50 @@ func (c *carrier) runSession(ctx context.Context, began func()) error {
 	var followers sync.WaitGroup
 	defer followers.Wait()
 	defer fail(nil)
-	for _, source := range s.sources {
+	for _, source := range l.sources {
 		c.log.Info("following", "source", source.title, "into", source.input, "deduplication", "on", "log", source.logTopic.Name)
-		followers.Go(func() { s.follow(ctx, source) })
+		followers.Go(func() { l.follow(ctx, source) })
 	}
-	return s.run(ctx)
+	return l.run(ctx)
 }
 
 // takeOver ends with a whole record in every log, under the new producer's name.
-func (s *session) takeOver(ctx context.Context) error {
-	if _, err := s.partitions(ctx); err != nil { // which sees to it that deduplication is on
+func (l *lease) takeOver(ctx context.Context) error {
+	if _, err := l.partitions(ctx); err != nil { // which sees to it that deduplication is on
 		return err
 	}
-	if err := s.recover(ctx); err != nil {
+	if err := l.recover(ctx); err != nil {
 		return err
 	}
-	return s.send(ctx, s.merger.cut(time.Now()))
+	return l.send(ctx, l.merger.cut(time.Now()))
 }
 
-func (s *session) partitions(ctx context.Context) (all map[string][]string, err error) {
+func (l *lease) partitions(ctx context.Context) (all map[string][]string, err error) {
 	all = map[string][]string{}
-	for _, input := range s.inputs {
-		if all[input.Name], err = s.catalog.Partitions(ctx, input); err != nil {
+	for _, input := range l.inputs {
+		if all[input.Name], err = l.catalog.Partitions(ctx, input); err != nil {
 			return nil, err
 		}
 	}
 	return all, nil
 }
 
-func (s *session) follow(ctx context.Context, source *source) {
-	condition := &live.Condition{Name: source.title, Log: s.log}
+func (l *lease) follow(ctx context.Context, source *source) {
+	condition := &live.Condition{Name: source.title, Log: l.log}
 	live.Persist(ctx, condition.Report, func() error {
-		return source.Follow(ctx, &intake{Condition: condition, session: s, source: source, places: s.merger.begin(source)})
+		return source.Follow(ctx, &intake{Condition: condition, lease: l, source: source, places: l.merger.begin(source)})
 	})
 }
 
 // run sends one batch after another. When the context ends it finishes the one in hand, and leaves no log in doubt.
-func (s *session) run(ctx context.Context) error {
+func (l *lease) run(ctx context.Context) error {
 	lasting, abandon := context.WithCancel(context.WithoutCancel(ctx))
 	defer abandon()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(patience, abandon) })()
-	holdUp := live.Condition{Name: "the order of the sources", Log: s.log}
+	holdUp := live.Condition{Name: "the order of the sources", Log: l.log}
 	for moved := time.Now(); ctx.Err() == nil; {
-		d := s.merger.cut(time.Now())
-		if err := s.send(lasting, d); err != nil {
+		d := l.merger.cut(time.Now())
+		if err := l.send(lasting, d); err != nil {
 			return err
 		}
 		if d.isOutOfTurn {
@@ -126,34 +126,34 @@ func (s *session) run(ctx context.Context) error {
 			again = time.After(lookInterval)
 		}
 		select {
-		case <-s.merger.news:
+		case <-l.merger.news:
 		case <-again:
 		case <-ctx.Done():
 		}
 	}
-	if err := s.send(lasting, s.merger.close()); err != nil {
+	if err := l.send(lasting, l.merger.close()); err != nil {
 		return err
 	}
 	return context.Cause(ctx)
 }
 
 // send logs a draft, and then publishes its rows.
-func (s *session) send(ctx context.Context, d draft) (err error) {
+func (l *lease) send(ctx context.Context, d draft) (err error) {
 	if len(d.records) == 0 {
 		return nil
 	}
-	slow := time.AfterFunc(patience, func() { s.log.Warn(fmt.Sprintf("Pulsar has taken over %v to store rows; still waiting", patience)) })
+	slow := time.AfterFunc(patience, func() { l.log.Warn(fmt.Sprintf("Pulsar has taken over %v to store rows; still waiting", patience)) })
 	defer slow.Stop()
-	s.serial++
-	b := batch{producer: s.publisher.producer, serial: s.serial, sources: map[string]string{}}
+	l.serial++
+	b := batch{producer: l.publisher.producer, serial: l.serial, sources: map[string]string{}}
 	if len(d.ready) > 0 {
-		if b.partitions, err = s.partitions(ctx); err != nil {
+		if b.partitions, err = l.partitions(ctx); err != nil {
 			return err
 		}
 	}
 	for _, m := range d.ready {
-		s.number++
-		m.Number = s.number
+		l.number++
+		m.Number = l.number
 	}
 	for source, r := range d.records {
 		if len(r.sent) > 0 {
@@ -169,5 +169,5 @@ func (s *session) send(ctx context.Context, d draft) (err error) {
 	if err != nil {
 		return err
 	}
-	return s.publisher.publish(ctx, b.partitions, d.ready)
+	return l.publisher.publish(ctx, b.partitions, d.ready)
 }

@@ -9,15 +9,15 @@ import (
 // blockSize is about how much of what is on disk is read at a time.
 const blockSize = 16 << 10
 
-// A shelf keeps pieces of bytes: in memory while it has room, and beyond that on disk.
-type shelf struct {
+// A blobStore keeps byte strings: in memory while it has room, and beyond that on disk.
+type blobStore struct {
 	limit, used int64 // of memory
 	newSpool    func() Spool
 	spool       Spool // nil until it is needed
 }
 
-// A shelved is a piece on a shelf.
-type shelved struct {
+// A blob is one of those.
+type blob struct {
 	data   []byte // if it is in memory
 	number int    // in the spool, if it is not
 }
@@ -30,25 +30,25 @@ func (o *Options) share() int64 {
 	return o.Memory / 8
 }
 
-func newShelf(o *Options) shelf { return shelf{limit: o.share(), newSpool: o.NewSpool} }
+func newBlobStore(o *Options) blobStore { return blobStore{limit: o.share(), newSpool: o.NewSpool} }
 
-func (s *shelf) fits(data []byte) bool { return int64(len(data)) <= s.limit-s.used }
+func (s *blobStore) fits(data []byte) bool { return int64(len(data)) <= s.limit-s.used }
 
 // put keeps a piece, which must not be empty, nor be changed afterwards.
-func (s *shelf) put(data []byte) (shelved, error) {
+func (s *blobStore) put(data []byte) (blob, error) {
 	if s.fits(data) {
 		s.used += int64(len(data))
-		return shelved{data: data}, nil
+		return blob{data: data}, nil
 	}
 	if s.spool == nil {
 		s.spool = s.newSpool()
 	}
 	number, err := s.spool.Put(data)
-	return shelved{number: number}, err
+	return blob{number: number}, err
 }
 
 // putStream keeps bytes that may be cut anywhere, so that they can be read back a little at a time.
-func (s *shelf) putStream(data []byte) (pieces []shelved, err error) {
+func (s *blobStore) putStream(data []byte) (pieces []blob, err error) {
 	size := blockSize
 	if s.fits(data) {
 		size = max(1, len(data))
@@ -67,7 +67,7 @@ func (s *shelf) putStream(data []byte) (pieces []shelved, err error) {
 }
 
 // get returns a piece. Its bytes stay good for ever, but must not be changed.
-func (s *shelf) get(piece shelved) ([]byte, error) {
+func (s *blobStore) get(piece blob) ([]byte, error) {
 	if piece.data != nil {
 		return slices.Clip(piece.data), nil
 	}
@@ -75,7 +75,7 @@ func (s *shelf) get(piece shelved) ([]byte, error) {
 }
 
 // join appends pieces to dst.
-func (s *shelf) join(dst []byte, pieces ...shelved) ([]byte, error) {
+func (s *blobStore) join(dst []byte, pieces ...blob) ([]byte, error) {
 	for _, piece := range pieces {
 		data, err := s.get(piece)
 		if err != nil {
@@ -86,7 +86,7 @@ func (s *shelf) join(dst []byte, pieces ...shelved) ([]byte, error) {
 	return dst, nil
 }
 
-func (s *shelf) free(pieces ...shelved) (err error) {
+func (s *blobStore) free(pieces ...blob) (err error) {
 	for _, piece := range pieces {
 		if s.used -= int64(len(piece.data)); piece.data == nil {
 			err = errors.Join(err, s.spool.Free(piece.number))
@@ -95,8 +95,8 @@ func (s *shelf) free(pieces ...shelved) (err error) {
 	return err
 }
 
-// clear frees all that the shelf has.
-func (s *shelf) clear() error {
+// clear frees all that it has.
+func (s *blobStore) clear() error {
 	spool := s.spool
 	if s.used, s.spool = 0, nil; spool == nil {
 		return nil
