@@ -74,7 +74,7 @@ func (p *parser) failWord(wanted string, keywords []string) {
 	t, mistake := p.peek(), p.unexpected(wanted)
 	continuesLine := !t.EOF() && !p.startsLine(t)
 	switch _, isClause := clauseForms[t.Value]; {
-	case t.Type == invalid || t.Value == "=" || t.Value == "@was" || p.atDecl() || p.atLoop(t):
+	case t.Type == invalid || t.Value == "=" || t.Value == "@was" || p.atDecl() || p.atLoop(t) || p.atTextOperator():
 	case t.Type == label && slices.Contains(keywords, t.Value[:len(t.Value)-1]):
 		mistake.Helpf("remove the `:`")
 	case t.Value == "@meta":
@@ -114,6 +114,8 @@ func (p *parser) unexpected(wanted string) *diag.Diagnostic {
 		mistake.Helpf(wasHelp)
 	case t.Type == keyword && wanted == "a name":
 		mistake.Helpf("`%s` is a reserved word; choose another name", t.Value)
+	case p.atTextOperator():
+		mistake.Helpf("this test is a function: write `%s`", textOperators[strings.ToLower(t.Value)])
 	case t.Value == "=" && !strings.Contains(p.shape, " = "):
 		mistake.Helpf("to compare two values, write `==`")
 	case t.Type == number && p.follows(offsetAsArgument, t):
@@ -161,9 +163,36 @@ func (p *parser) describe(t *lexer.Token) string {
 	return "`" + t.Value + "`"
 }
 
+// textOperators are the words with which SQL, Esper and Drools compare texts, each with the call that does it here.
+var textOperators = map[string]string{
+	"contains":    `strings.contains(text, "part")`,
+	"startswith":  `strings.starts_with(text, "start")`,
+	"starts_with": `strings.starts_with(text, "start")`,
+	"endswith":    `strings.ends_with(text, "end")`,
+	"ends_with":   `strings.ends_with(text, "end")`,
+	"like":        `strings.like(text, "a%")`,
+	"ilike":       `strings.like(strings.lower(text), "a%")`,
+	"matches":     wholeRegexCall,
+	"regexp":      wholeRegexCall,
+	"rlike":       regexCall,
+}
+
+const (
+	regexCall = `regex.match(text, "pattern")`
+	// Drools' matches and Esper's regexp test the whole text, and regex.match any part of it.
+	wholeRegexCall = `regex.match(text, "^pattern$")`
+)
+
+// atTextOperator reports whether one of those words stands in the middle of a line, as an operator would.
+func (p *parser) atTextOperator() bool {
+	t := p.peek()
+	return textOperators[strings.ToLower(t.Value)] != "" && !p.startsLine(t)
+}
+
 // habits are the spellings of other languages and of word processors.
 var habits = map[string]string{
 	"&&": "write `and`", "&": "write `and`", "||": "write `or`", "!": "write `not`", "<>": "write `!=`",
+	"=~": "write `" + regexCall + "`", "~": "write `" + regexCall + "`", "!~": "write `not " + regexCall + "`",
 	"->": "a function's result follows `:`, and a later step `then`",
 	"=>": "a function's body follows `=`, and a rule acts with `emit`",
 	";":  "remove it: nothing ends a declaration or clause",

@@ -161,7 +161,7 @@ func classify(text string) (lexer.TokenType, int) {
 	switch text[:min(2, len(text))] {
 	case "==", "!=", "<=", ">=", "??", "..":
 		return symbol, 2
-	case "&&", "||", "<>", "->", "=>":
+	case "&&", "||", "<>", "->", "=>", "=~", "!~":
 		return invalid, 2
 	}
 	if strings.IndexByte("(){}[],:.|?=<>+-*/%", text[0]) >= 0 {
