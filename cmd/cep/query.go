@@ -8,7 +8,6 @@ import (
 	"io"
 	"math"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"cep/cmd/internal/cli"
@@ -27,7 +26,7 @@ func (c *runCmd) compileQuery(ctx context.Context, streams *cli.Streams) (*compi
 		return nil, cli.Usagef("-e needs a program, or a rule's body such as 'on r: Row emit Seen {}'")
 	}
 	for _, arg := range c.Files {
-		if extension := strings.ToLower(filepath.Ext(arg)); extension == ".cep" || extension == ".cepx" {
+		if hasProgramName(arg) {
 			return nil, cli.Usagef("%s is a program, and so is the text of -e; give one of them, or `import` the file in the text", arg)
 		}
 	}

@@ -3,9 +3,7 @@ package main
 import (
 	"context"
 	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"cep/cmd/internal/cli"
 	"cep/cmd/internal/remote"
@@ -46,8 +44,6 @@ func (c *sendCmd) programFor(ctx context.Context, server *remote.Client, streams
 
 // isProgram tells a program from input, where either may come first.
 func isProgram(path string) bool {
-	isSource := func(path string) bool { return strings.EqualFold(filepath.Ext(path), ".cep") }
 	inside, _ := os.ReadDir(path) // anything but a folder has nothing inside
-	return isSource(path) || strings.EqualFold(filepath.Ext(path), ".cepx") || filepath.Base(path) == "..." ||
-		slices.ContainsFunc(inside, func(e os.DirEntry) bool { return isSource(e.Name()) })
+	return hasProgramName(path) || slices.ContainsFunc(inside, func(e os.DirEntry) bool { return isSource(e.Name()) })
 }
