@@ -85,18 +85,11 @@ func (c *runCmd) runFiles(ctx context.Context, streams cli.Streams) error {
 		return err
 	}
 	if c.Profile != "" {
-		if err := profileFile.Check(c.Profile, streams, c.paths(c.Program)...); err != nil {
-			return err
-		}
-		file, err := os.Create(c.Profile)
+		stop, err := c.startProfile(streams)
 		if err != nil {
 			return err
 		}
-		defer file.Close()
-		if err := pprof.StartCPUProfile(file); err != nil {
-			return err
-		}
-		defer pprof.StopCPUProfile()
+		defer stop()
 	}
 	o, err := c.options(net, c.Files, streams)
 	if err != nil {
@@ -107,6 +100,20 @@ func (c *runCmd) runFiles(ctx context.Context, streams cli.Streams) error {
 	o.Threads, o.Memory, o.Folder = c.Threads, int64(c.Memory), c.Data
 	o.Results = picked.Filter(o.Results)
 	return c.runWithState(ctx, streams, net, o)
+}
+
+func (c *runCmd) startProfile(streams cli.Streams) (stop func(), err error) {
+	if err := profileFile.Check(c.Profile, streams, c.paths(c.Program)...); err != nil {
+		return nil, err
+	}
+	file, err := os.Create(c.Profile)
+	if err != nil {
+		return nil, err
+	}
+	return func() {
+		pprof.StopCPUProfile()
+		file.Close()
+	}, pprof.StartCPUProfile(file)
 }
 
 func (c *runCmd) compile(ctx context.Context, streams *cli.Streams) (*compiler.Program, error) {

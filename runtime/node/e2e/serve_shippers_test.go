@@ -17,16 +17,7 @@ import (
 // shipperProgram finds one that is not ours.
 func shipperProgram(t *testing.T, name string) string {
 	t.Helper()
-	for _, path := range []string{name, "/usr/sbin/" + name} {
-		if found, err := exec.LookPath(path); err == nil {
-			return found
-		}
-	}
-	if os.Getenv("CI") != "" {
-		t.Fatalf("%s is not installed", name)
-	}
-	t.Skipf("%s is not installed", name)
-	return ""
+	return project.Tool(t, name, "/usr/sbin/"+name)
 }
 
 // shipperSettings returns the manual's block that starts with some text, with other addresses and paths in it.

@@ -5,11 +5,11 @@ package browser
 import (
 	"context"
 	"net/url"
-	"os"
-	"os/exec"
 	"strings"
 	"testing"
 	"time"
+
+	"cep/runtime/internal/testing/project"
 
 	"github.com/chromedp/cdproto/log"
 	"github.com/chromedp/cdproto/network"
@@ -30,7 +30,8 @@ type Page struct {
 // Open starts a browser, with a wide window in light mode, and loads an address in it.
 func Open(t testing.TB, address string) *Page {
 	t.Helper()
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(findChromium(t)), chromedp.DisableGPU,
+	chromium := project.Tool(t, "chromium", "chromium-browser", "google-chrome")
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(chromium), chromedp.DisableGPU,
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.WSURLReadTimeout(patience))
 	process, endProcess := chromedp.NewExecAllocator(context.Background(), options...)
 	t.Cleanup(endProcess)
@@ -46,19 +47,6 @@ func Open(t testing.TB, address string) *Page {
 	p.Light()
 	p.Go(address)
 	return p
-}
-
-func findChromium(t testing.TB) string {
-	for _, name := range []string{"chromium", "chromium-browser", "google-chrome"} {
-		if path, err := exec.LookPath(name); err == nil {
-			return path
-		}
-	}
-	if os.Getenv("CI") == "true" {
-		t.Fatal("pages are tested in Chromium, which is not on the PATH")
-	}
-	t.Skip("Chromium is not on the PATH")
-	return ""
 }
 
 func (p *Page) watch(event any, home string) {

@@ -43,11 +43,8 @@ type Broker struct {
 // Own connects to the broker of this process, which takes some ten seconds to start.
 func Own(t testing.TB) *Broker {
 	t.Helper()
-	for _, tool := range []string{"java", "mvn"} {
-		if _, err := exec.LookPath(tool); err != nil && os.Getenv("CI") != "true" {
-			t.Skip("a Kafka broker needs " + tool)
-		}
-	}
+	project.Tool(t, "java")
+	project.Tool(t, "mvn")
 	b, err := own()
 	if err != nil {
 		t.Fatal(err)

@@ -75,6 +75,7 @@ var homes = map[string]string{
 	"google.golang.org/protobuf/reflect": cluster + "/schema",
 	"github.com/gaissmai/bart":           "internal/cidr",
 	"github.com/twmb/franz-go":           live + "/kafka runtime/internal/testing/kafkatest",
+	"github.com/chromedp":                "runtime/internal/testing/browser",
 	"github.com/alecthomas/participle":   "lang/parser",
 }
 

@@ -15,11 +15,7 @@ import (
 func TestNexmarkGoldenFilesComeFromSQL(t *testing.T) {
 	python := cmp.Or(os.Getenv("CEP_TEST_PYTHON"), "python3")
 	if exec.CommandContext(t.Context(), python, "-c", "import duckdb").Run() != nil {
-		const reason = "CEP_TEST_PYTHON names no Python with DuckDB; see examples/nexmark/README.md"
-		if os.Getenv("CI") == "true" {
-			t.Fatal(reason)
-		}
-		t.Skip(reason)
+		project.Lack(t, "CEP_TEST_PYTHON names no Python with DuckDB; see examples/nexmark/README.md")
 	}
 	kept, remade := project.Path("examples", "nexmark"), t.TempDir()
 	if err := os.CopyFS(remade, os.DirFS(kept)); err != nil {

@@ -11,6 +11,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"cep/runtime/internal/testing/project"
 )
 
 // startTimeout allows for downloading Pulsar, the first time, on a busy machine.
@@ -44,7 +46,7 @@ func need(t testing.TB, tools ...string) {
 	t.Helper()
 	for _, tool := range tools {
 		if _, err := exec.LookPath(tool); err != nil {
-			unavailable(t, "a private broker needs "+tool)
+			project.Lack(t, "a private broker needs "+tool)
 		}
 	}
 }

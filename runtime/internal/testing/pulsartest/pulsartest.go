@@ -21,6 +21,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"cep/runtime/internal/testing/project"
 )
 
 // A Pulsar is a namespace on a broker.
@@ -39,7 +41,7 @@ func New(t testing.TB) Pulsar {
 	t.Helper()
 	service := os.Getenv("CEP_TEST_PULSAR")
 	if service == "" {
-		unavailable(t, "CEP_TEST_PULSAR names no broker; `make test` starts one")
+		project.Lack(t, "CEP_TEST_PULSAR names no broker; `make test` starts one")
 	}
 	u, err := url.Parse(service)
 	if err != nil {
@@ -50,15 +52,6 @@ func New(t testing.TB) Pulsar {
 	// Unloading frees the broker's memory, in a fraction of the time that deleting takes.
 	t.Cleanup(func() { _, _ = p.request(http.MethodPut, "namespaces/"+p.Namespace+"/unload", nil) })
 	return p
-}
-
-// unavailable skips a test for want of a tool, or fails it under CI=true.
-func unavailable(t testing.TB, reason string) {
-	t.Helper()
-	if os.Getenv("CI") == "true" {
-		t.Fatal(reason)
-	}
-	t.Skip(reason)
 }
 
 // Fresh creates another empty namespace on the same broker.

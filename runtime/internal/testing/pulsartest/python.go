@@ -8,6 +8,8 @@ import (
 	"os/exec"
 	"testing"
 	"time"
+
+	"cep/runtime/internal/testing/project"
 )
 
 // PublishFromPython runs a script that uses Apache's Python client, with the broker's URL
@@ -19,7 +21,7 @@ func (p Pulsar) PublishFromPython(t testing.TB, script string) {
 	defer cancel()
 	python := cmp.Or(os.Getenv("CEP_TEST_PYTHON"), "python3")
 	if exec.CommandContext(ctx, python, "-c", "import pulsar, fastavro, grpc_tools, google.type").Run() != nil {
-		unavailable(t, "CEP_TEST_PYTHON names no Python with Apache's client; see docs/schemas.md")
+		project.Lack(t, "CEP_TEST_PYTHON names no Python with Apache's client; see docs/testing.md")
 	}
 	p.Admin(t, http.MethodPut, "namespaces/"+p.Namespace+"/schemaCompatibilityStrategy", "ALWAYS_COMPATIBLE")
 	p.Admin(t, http.MethodPost, "namespaces/"+p.Namespace+"/retention", map[string]int{"retentionTimeInMinutes": 60, "retentionSizeInMB": -1})
