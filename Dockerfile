@@ -6,6 +6,7 @@ COPY . .
 ARG TARGETOS TARGETARCH VERSION=devel
 RUN CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH go build -trimpath \
       -ldflags "-s -w -X cep/cmd/internal/cli.version=$VERSION" -o /image/bin/ ./cmd/cep ./cmd/cepc \
+ && GOOS=$TARGETOS GOARCH=$TARGETARCH deploy/notices >/image/NOTICES.txt \
  && install -D -m 644 /etc/ssl/certs/ca-certificates.crt /image/etc/ssl/certs/ca-certificates.crt \
  && install -d -m 1777 /image/tmp
 
