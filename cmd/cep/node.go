@@ -3,11 +3,13 @@ package main
 import (
 	"cmp"
 	"context"
+	"io"
 	"os"
 	"runtime"
 	"time"
 
 	"cep/cmd/internal/cli"
+	"cep/compiler/network"
 	"cep/internal/secret"
 	"cep/runtime/node"
 )
@@ -25,7 +27,7 @@ type nodeFlags struct {
 	Zone           string   `group:"Cluster" placeholder:"NAME" help:"Also run the rules of this zone."`
 	Slots          int      `group:"Cluster" placeholder:"N" help:"Into how many parts a new application's keys are split (default 16)."`
 	Consumers      int      `group:"Cluster" placeholder:"N" help:"How many consumers take in events at once (default: one for every two cores)."`
-	HTTP           string   `group:"Cluster" placeholder:"HOST:PORT" help:"Serve a status page, health checks and metrics."`
+	consoleFlags
 	logFlag
 }
 
@@ -34,6 +36,8 @@ func (c *runCmd) onPulsar() (bool, error) {
 	switch {
 	case c.Pulsar == "" && (c.Gossip != "" || len(c.Join) > 0 || c.HTTP != ""):
 		return false, cli.Usagef("--gossip, --join and --http are for a node, which needs --pulsar")
+	case c.HTTP == "" && c.needsHTTP():
+		return false, cli.Usagef("--http-token-file, --http-show-data and the --http-tls flags are for a node's console, which needs --http")
 	case c.Eval != nil && c.Pulsar != "" && c.Pulsar != os.Getenv("CEP_PULSAR"):
 		return false, cli.Usagef("-e is for files and pipes; give a node a program in a file")
 	case len(c.Files) > 0 && c.Pulsar != "" && c.Pulsar != os.Getenv("CEP_PULSAR"):
@@ -78,8 +82,18 @@ func (c *runCmd) runNode(ctx context.Context, streams cli.Streams) error {
 		Idle:      c.Idle.length(), Stalls: !c.Idle.isGiven, Lateness: (*time.Duration)(c.Lateness),
 		MaxAhead: time.Duration(c.MaxAhead), Memory: int64(c.Memory), Data: c.Data,
 		Restore: c.Restore, Edits: c.edits(ctx, streams), From: c.From, To: redirects,
-		HTTP: c.HTTP, Release: cli.Version(), Log: c.logger(streams),
+		HTTP: c.HTTP, HTTPTokenFile: c.HTTPTokenFile, HTTPShowData: c.HTTPShowData, HTTPTLSCert: c.HTTPTLSCert, HTTPTLSKey: c.HTTPTLSKey,
+		Recompile: c.recompile, Release: cli.Version(), Log: c.logger(streams),
 	}))
+}
+
+// recompile prints no warnings, which would break up the log.
+func (c *runCmd) recompile() (*network.Network, error) {
+	program, err := c.Open(io.Discard, c.Program)
+	if err != nil {
+		return nil, err
+	}
+	return program.Network, nil
 }
 
 func (f *nodeFlags) gossipKey() (node.Secret, error) {

@@ -8,12 +8,15 @@ import (
 	"log/slog"
 	"time"
 
+	"cep/compiler/network"
 	"cep/runtime/internal/cluster"
 	"cep/runtime/internal/cluster/broker"
 	"cep/runtime/internal/cluster/client"
 	"cep/runtime/internal/cluster/member"
 	"cep/runtime/internal/console"
+	"cep/runtime/internal/console/door"
 	"cep/runtime/internal/engine/statefile"
+	"cep/runtime/internal/live"
 	"cep/runtime/state"
 )
 
@@ -64,7 +67,7 @@ type UsageError struct{ error }
 
 // exported gives an error the type by which callers know it.
 func exported(err error) error {
-	if _, ok := errors.AsType[client.UsageError](err); ok {
+	if errors.As(err, new(client.UsageError)) || errors.As(err, new(live.UsageError)) {
 		return UsageError{err}
 	}
 	return err
@@ -98,7 +101,16 @@ type Options struct {
 	Memory    int64          // bytes for sessions, beyond which they go to disk; 0 is 1 GiB
 	Data      string         // the folder for those; empty is the system's temporary one
 
-	HTTP    string // HOST:PORT for the status page and metrics; empty for none
+	// The console shows events, results, state and source only with HTTPTokenFile or HTTPShowData.
+
+	HTTP          string // HOST:PORT for the console and metrics; empty for none
+	HTTPTokenFile string // holds the token that every request but a health check must show
+	HTTPShowData  bool   // to anyone who can reach HTTP
+	HTTPTLSCert   string // with HTTPTLSKey, the files in PEM for HTTPS
+	HTTPTLSKey    string
+	// Recompile, if set, returns the program as its files now have it. The console takes the rules' text from that.
+	Recompile func() (*network.Network, error)
+
 	Release string // of cep, to show in the status
 	Log     *slog.Logger
 }
@@ -108,7 +120,24 @@ type Options struct {
 //
 // An error means that the node could not start. Once it has, it outlasts any outage.
 func Run(ctx context.Context, program []byte, o Options) error {
-	return exported(cluster.Run(ctx, program, cluster.Options{
+	options := o.cluster()
+	if o.HTTP != "" {
+		port, err := door.OpenPort(door.PortOptions{
+			Address: o.HTTP, TokenFile: o.HTTPTokenFile, ShowData: o.HTTPShowData, CertFile: o.HTTPTLSCert, KeyFile: o.HTTPTLSKey, Log: o.Log,
+		})
+		if err != nil {
+			return exported(err)
+		}
+		defer port.Close()
+		options.Show = func(ctx context.Context, view *cluster.View) {
+			port.Serve(console.New(ctx, view, console.Options{Withheld: port.Withheld, Recompile: o.Recompile}))
+		}
+	}
+	return exported(cluster.Run(ctx, program, options))
+}
+
+func (o *Options) cluster() cluster.Options {
+	return cluster.Options{
 		Target: o.internal(), Slots: o.Slots,
 		Gossip: member.Options{
 			Zone: o.Zone, Bind: o.Gossip, Advertise: o.Advertise, Seeds: o.Join,
@@ -116,6 +145,6 @@ func Run(ctx context.Context, program []byte, o Options) error {
 		},
 		Consumers: o.Consumers, Idle: o.Idle, Stalls: o.Stalls, Lateness: o.Lateness, MaxAhead: o.MaxAhead, Memory: o.Memory, Data: o.Data,
 		Restore: o.Restore, Edits: statefile.Edits(o.Edits), From: o.From, To: o.To,
-		HTTP: o.HTTP, Console: console.Handler, Release: o.Release, Log: o.Log,
-	}))
+		Release: o.Release, Log: o.Log,
+	}
 }

@@ -65,12 +65,9 @@ func (n *node) answerQuestions(ctx context.Context, jobs *owner.Jobs) {
 	}
 }
 
-// listen has a connection of its own. A broker that has no non-persistent topics says that it is not ready,
-// and Pulsar's client then drops the connection, with every lock and fence that is held through it.
 func (a *answerer) listen(ctx context.Context) error {
-	target := a.options.Target
-	target.Name, target.Broker.AdminOptional = string(a.app.Name), true
-	connection, name, err := target.Connect(ctx, "", nil)
+	name := a.app.Name
+	connection, err := a.options.ConnectApart(ctx, name)
 	if err != nil {
 		return err
 	}

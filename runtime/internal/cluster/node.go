@@ -8,7 +8,8 @@
 //   - a supervisor, which turns gossip into a role for each seat, that is, each slot and the clock (supervise.go);
 //   - an auditor, which keeps the topics' policies as they must be (audit.go);
 //   - an answerer, which replies to the questions of `cep inspect` and `cep deploy` (answer.go);
-//   - a reporter, which tells the others and `cep status` how the node is (report.go, http.go).
+//   - a reporter, which tells the others and `cep status` how the node is (report.go);
+//   - a view of the whole cluster, for the console (view.go).
 package cluster
 
 import (
@@ -18,7 +19,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net/http"
 	"os"
 	"slices"
 	"sync"
@@ -29,7 +29,6 @@ import (
 	"cep/runtime/internal/cluster/client"
 	"cep/runtime/internal/cluster/health"
 	"cep/runtime/internal/cluster/member"
-	"cep/runtime/internal/cluster/status"
 	"cep/runtime/internal/cluster/task"
 	"cep/runtime/internal/engine/statefile"
 	"cep/runtime/internal/engine/store"
@@ -64,8 +63,8 @@ type Options struct {
 	From    string
 	To      map[string]string
 
-	HTTP    string
-	Console func(self func() status.Node, all func() status.Cluster) http.Handler // what is served there
+	// Show, if set, is given a view of the cluster once the node has started. That lasts until the context ends.
+	Show    func(context.Context, *View)
 	Release string
 	Log     *slog.Logger
 }
@@ -132,13 +131,6 @@ func (n *node) run(ctx context.Context, program []byte) error {
 	if err != nil {
 		return err
 	}
-	port, err := listen(ctx, n.options.HTTP)
-	if err != nil {
-		return err
-	}
-	if port != nil {
-		defer port.server.Close()
-	}
 	connection, name, err := n.options.Connect(ctx, given.Program.Net.Name, n.log)
 	if err != nil {
 		return err
@@ -166,8 +158,10 @@ func (n *node) run(ctx context.Context, program []byte) error {
 	running.Go(func() { reporter.run(background) })
 	running.Go(func() { n.watchDeploys(background) })
 	running.Go(func() { newAuditor(n).run(background) })
-	if port != nil {
-		running.Go(func() { n.serveHTTP(background, port, reporter) })
+	if n.options.Show != nil {
+		view := newView(background, reporter)
+		running.Go(func() { view.hearReports(background) })
+		n.options.Show(background, view)
 	}
 	newSupervisor(n).run(background, ctx.Done())
 	stop()

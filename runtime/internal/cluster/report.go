@@ -18,7 +18,10 @@ import (
 )
 
 const (
-	// outageAfter is how long a node may fail to report before it counts as cut off from Pulsar.
+	// overdueAfter is how long a node may fail to report before its own status blames the broker. That must be
+	// before it misses the others' reports.
+	overdueAfter = 3 * time.Second
+	// outageAfter is how long a node may fail to report before it gives up its seats.
 	outageAfter = 5 * time.Second
 	// maxProblems keeps a report readable when every slot has the same complaint.
 	maxProblems = 5
@@ -44,11 +47,19 @@ type reporter struct {
 	producer *broker.Producer
 	rates    atomic.Pointer[status.Rates]
 	backlog  *backlog
+	last     atomic.Pointer[attempt]
+}
+
+// An attempt is the outcome of a try to report.
+type attempt struct {
+	at      time.Time
+	failure error
 }
 
 func newReporter(n *node) *reporter {
 	r := &reporter{node: n, started: time.Now(), backlog: newBacklog(n)}
 	r.rates.Store(new(status.Rates))
+	r.last.Store(&attempt{at: r.started})
 	return r
 }
 
@@ -60,7 +71,9 @@ func (r *reporter) run(ctx context.Context) {
 	defer ticker.Stop()
 	earlier := r.describe().Node
 	for task.Sleep(ctx, task.System, status.ReportGap) {
-		if err := r.publish(ctx); err != nil {
+		err := r.publish(ctx)
+		r.last.Store(&attempt{time.Now(), err})
+		if err != nil {
 			r.registry.Trouble(ctx, r, fmt.Errorf("cannot report: %w", err))
 		} else {
 			outage.Reset(outageAfter)
@@ -92,10 +105,12 @@ func (r *reporter) setReach(fault string) {
 }
 
 func (r *reporter) publish(ctx context.Context) error {
-	if r.producer == nil || r.producer.Err() != nil {
-		if r.producer != nil {
-			r.producer.Close()
-		}
+	if r.producer != nil && r.producer.Err() != nil {
+		r.last.Store(&attempt{time.Now(), r.producer.Err()}) // Opening another may take long to fail.
+		r.producer.Close()
+		r.producer = nil
+	}
+	if r.producer == nil {
 		topic, err := r.topics.Partition(ctx, r.app.Name.Status(), 0)
 		if err != nil {
 			return err
@@ -114,11 +129,23 @@ func (r *reporter) publish(ctx context.Context) error {
 	return err
 }
 
+// outage returns why the node cannot write to the broker just now, or "". It may be called from any goroutine.
+func (r *reporter) outage() string {
+	switch last := r.last.Load(); {
+	case last.failure == nil && time.Since(last.at) < overdueAfter:
+		return ""
+	case last.failure == nil, errors.Is(last.failure, broker.ErrDisconnected), errors.Is(last.failure, broker.ErrUnreachable):
+		return "Pulsar at " + r.options.Broker.URL + " does not answer; check that it is running, and the network"
+	default:
+		return last.failure.Error()
+	}
+}
+
 // describe may be called from any goroutine.
 func (r *reporter) describe() status.Report {
 	out := status.Report{Node: status.Node{
 		Name: r.name, Address: r.gossip.Address(), Zone: r.options.Gossip.Zone, Release: r.options.Release,
-		Time: time.Now(), Started: r.started, Rates: *r.rates.Load(),
+		Time: time.Now(), Started: r.started, Rates: *r.rates.Load(), Lost: r.gossip.Lost(),
 	}}
 	r.registry.Read(&out.Node)
 	if more := len(out.Problems) - maxProblems; more > 0 {

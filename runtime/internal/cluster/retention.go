@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"cep/compiler/network"
-	"cep/lang/value"
+	"cep/internal/phrase"
 	"cep/runtime/internal/cluster/broker"
 	"cep/runtime/internal/cluster/task"
 	"cep/runtime/internal/engine"
@@ -71,7 +71,7 @@ func (a *auditor) tableWarnings(ctx context.Context, version int) (warnings []st
 func keepsTooLittle(table *network.Table, topic string, k broker.Keeping) string {
 	needs, rows := broker.Forever, "for ever"
 	if table.TTL != network.Forever {
-		needs, rows = time.Duration(table.TTL), "for "+value.Text(value.OfDuration(table.TTL))
+		needs, rows = time.Duration(table.TTL), "for "+phrase.Duration(table.TTL)
 	}
 	var keeps string
 	switch {
@@ -80,7 +80,7 @@ func keepsTooLittle(table *network.Table, topic string, k broker.Keeping) string
 	case k.For == 0:
 		keeps = "nothing that has been read"
 	case k.For != broker.Forever && (needs == broker.Forever || k.For < needs):
-		keeps = "messages for " + value.Text(value.OfDuration(int64(k.For)))
+		keeps = "messages for " + phrase.Duration(int64(k.For))
 	case needs == broker.Forever && k.Megabytes > 0:
 		keeps = fmt.Sprintf("at most %d MB", k.Megabytes)
 	default:

@@ -11,7 +11,7 @@ import (
 	"slices"
 	"time"
 
-	"cep/lang/value"
+	"cep/internal/phrase"
 	"cep/runtime/internal/cluster/broker"
 	"cep/runtime/internal/cluster/client"
 	"cep/runtime/internal/cluster/clock"
@@ -151,7 +151,7 @@ func (s *starter) restore(ctx context.Context, slots int, fences map[record.Slot
 	firstState func(*clock.Past) (*record.ClockState, error),
 ) (*record.ClockState, error) {
 	f := s.state
-	s.log.Info("restoring", "file", f.file.Name(), "clock", value.Text(value.OfTime(f.Clock)), "slots", slots)
+	s.log.Info("restoring", "file", f.file.Name(), "clock", phrase.Time(f.Clock), "slots", slots)
 	fromTopics := s.noteSources()
 	seed := slot.NewSeed(s.given.Program, slots, func(id record.SlotID, data []byte) error {
 		_, err := fences[id].Send(ctx, broker.Outgoing{Payload: data})

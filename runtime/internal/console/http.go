@@ -29,7 +29,7 @@ const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; 
 func Handler(self func() status.Node, cluster func() status.Cluster) http.Handler {
 	registry := prometheus.NewRegistry()
 	named := prometheus.WrapRegistererWith(prometheus.Labels{"application": cluster().Application}, registry)
-	named.MustRegister(collector{self}, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	named.MustRegister(collector{self, cluster}, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 
 	mux := http.NewServeMux()
 	mux.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{}))

@@ -1,15 +1,30 @@
 package console
 
 import (
+	"net/http"
 	"strings"
 
-	"cep/runtime/internal/cluster/status"
-
 	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"cep/runtime/internal/cluster/status"
 )
 
-// A collector exports one node's own figures, so that sums over the nodes count nothing twice.
-type collector struct{ self func() status.Node }
+// metricsOf serves a process's metrics, each with its application's name.
+func metricsOf(self func() status.Node, cluster func() status.Cluster) http.Handler {
+	registry := prometheus.NewRegistry()
+	named := prometheus.WrapRegistererWith(prometheus.Labels{"application": cluster().Application}, registry)
+	named.MustRegister(collector{self, cluster}, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{})
+}
+
+// A collector exports one node's own figures, and leaves those of the whole cluster to the leader.
+// So sums over the nodes count nothing twice.
+type collector struct {
+	self    func() status.Node
+	cluster func() status.Cluster
+}
 
 // Describe announces nothing, since which metrics there are depends on whether the node leads.
 func (collector) Describe(chan<- *prometheus.Desc) {}
@@ -37,6 +52,11 @@ func (c collector) Collect(metrics chan<- prometheus.Metric) {
 	}
 	if n.Server != nil {
 		out.server(n.Server)
+		return
+	}
+	out.put("broker_reachable", "Whether the node can write to Pulsar.", oneIf(n.Outage == ""))
+	if n.Clock != nil {
+		out.cluster(c.cluster())
 	}
 }
 
@@ -70,6 +90,11 @@ func (out exporter) clock(leader status.Node) {
 		out.put("input_backlog_entries", "Entries not yet taken in; a batch is one.", float64(input.Backlog), "partition", input.Name)
 		out.put("input_paused", "Whether intake of the partition is paused.", oneIf(input.Paused), "partition", input.Name)
 	}
+}
+
+func (out exporter) cluster(c status.Cluster) {
+	out.put("nodes_lost", "Nodes that have died, and that none has replaced.", float64(len(c.Lost)))
+	out.put("slots_without_standby", "Slots that are meant to have a standby, and have none.", float64(len(c.WithoutStandby())))
 }
 
 func (out exporter) server(s *status.Server) {

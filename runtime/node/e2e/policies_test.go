@@ -167,7 +167,7 @@ func TestAResultThatItsTopicRefusesIsADeadLetter(t *testing.T) {
 	c.limitSize("cep.echoes.rejected", 7000)
 	send(note(6, 10), note(5, 8000))
 	rejected.prints(2)
-	c.until("the count", func(s status.Cluster) bool { return s.Counts.Malformed >= 2 })
+	c.until("the count", func(s status.Cluster) bool { return s.Counts.Undeliverable >= 2 && s.Counts.Malformed == 0 })
 	n.kill()
 	c.add()
 	send(note(7, 10))

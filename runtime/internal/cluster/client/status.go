@@ -22,9 +22,6 @@ const (
 
 	// openTimeout is how long Status waits for an answer that it can do without.
 	openTimeout = 10 * time.Second
-
-	// forgetAfter is when the report of a node that has fallen silent is dropped.
-	forgetAfter = time.Minute
 )
 
 // Status returns how an application's nodes are.
@@ -132,7 +129,7 @@ type Reports map[string]status.Report
 // Add takes a report, and forgets those of nodes that are long silent.
 func (rs Reports) Add(r status.Report) {
 	rs[r.Name] = r
-	maps.DeleteFunc(rs, func(_ string, r status.Report) bool { return time.Since(r.Time) > forgetAfter })
+	maps.DeleteFunc(rs, func(_ string, r status.Report) bool { return time.Since(r.Time) > status.ForgetAfter })
 }
 
 // complete reports whether every node that one of them knows of is among them.

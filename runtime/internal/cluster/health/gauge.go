@@ -31,8 +31,8 @@ func SlotGauge(s *slot.Slot) Gauge {
 
 func countsOf(c *slot.Counts) status.Counts {
 	return status.Counts{
-		Results: c.Results, Late: c.Late, Malformed: c.Rejected, Stranded: c.Stranded, Faults: c.Faults, Repeats: c.Repeats,
-		MissingKeys: c.MissingKeys, DivisionsByZero: c.DivisionsByZero, CutShort: c.CutShort,
+		Results: c.Results, Late: c.Late, Malformed: c.Rejected, Ahead: c.Ahead, Stranded: c.Stranded, Undeliverable: c.Refused,
+		Faults: c.Faults, Repeats: c.Repeats, MissingKeys: c.MissingKeys, DivisionsByZero: c.DivisionsByZero, CutShort: c.CutShort,
 	}
 }
 

@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/hashicorp/serf/serf"
+
+	"cep/runtime/internal/cluster/status"
 )
 
 // With these, a dead node is known to be so after about 0.4 s.
@@ -23,9 +25,9 @@ const (
 )
 
 const (
-	// rejoinInterval is how often seeds and lost members are tried again.
+	// rejoinInterval is how often seeds and dead members are tried again.
 	rejoinInterval = time.Second
-	// forgetAfter is how long a lost member is tried. A longer split heals through the seeds.
+	// forgetAfter is how long a dead member is tried. A longer split heals through the seeds.
 	forgetAfter = time.Hour
 	// exchangeTimeout bounds a join, and the wait for a change of state to be sent.
 	exchangeTimeout = 2 * time.Second
@@ -38,6 +40,7 @@ type Gossip struct {
 	changed chan struct{}
 	dirty   chan struct{} // the state has yet to be sent
 	stop    context.CancelFunc
+	roster  roster
 
 	mu      sync.Mutex
 	state   State
@@ -100,7 +103,10 @@ func (g *Gossip) config(events chan<- serf.Event) (*serf.Config, error) {
 func (g *Gossip) relay(events <-chan serf.Event) {
 	for {
 		select {
-		case <-events:
+		case event := <-events:
+			if change, ok := event.(serf.MemberEvent); ok {
+				g.roster.note(change, time.Now())
+			}
 			signal(g.changed)
 		case <-g.serf.ShutdownCh():
 			return
@@ -161,6 +167,9 @@ func (g *Gossip) Members() []Member {
 	slices.SortFunc(members, func(a, b Member) int { return cmp.Compare(a.Name, b.Name) })
 	return members
 }
+
+// Lost returns the nodes that this one has seen die, and that none has replaced. The earliest is first.
+func (g *Gossip) Lost() []status.Lost { return g.roster.read() }
 
 func addressOf(m serf.Member) string {
 	return net.JoinHostPort(m.Addr.String(), strconv.Itoa(int(m.Port)))

@@ -54,7 +54,10 @@ func TestMembersComeAndGo(t *testing.T) {
 	c.Close()
 	await(t, a, "the crash", count(2))
 	b.Leave()
-	await(t, a, "the departure", count(1))
+	await(t, a, "the departure", func(m []Member) bool { return len(m) == 1 && len(a.Lost()) == 1 })
+	if lost := a.Lost()[0]; lost.Name != c.options.Name {
+		t.Errorf("%s is lost, and not the one that crashed", lost.Name)
+	}
 }
 
 func TestTheLargestStateTravels(t *testing.T) {

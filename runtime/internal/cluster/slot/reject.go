@@ -180,6 +180,8 @@ func (s *Slot) reject(r *Reject, out Sink) error {
 	switch r.Reason {
 	case record.Late:
 		s.status.Late++
+	case record.Ahead:
+		s.status.Ahead++
 	case record.Fault:
 		s.status.Faults++
 	case record.Deployed:

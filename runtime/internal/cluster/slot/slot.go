@@ -63,6 +63,8 @@ type Status struct {
 	Results    int64
 	Late       int64
 	Rejected   int64 // malformed or beyond a limit
+	Ahead      int64 // too far in the future
+	Refused    int64 // results that their output would not take
 	Stranded   int64 // left to no version by a deploy
 	Repeats    int64
 	Faults     int64

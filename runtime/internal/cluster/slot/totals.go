@@ -11,6 +11,7 @@ import (
 // Counts are what a slot has done.
 type Counts struct {
 	Results, Late, Rejected, Stranded, Faults, Repeats int64
+	Ahead, Refused                                     int64
 	MissingKeys, DivisionsByZero, CutShort             int64
 	Firings                                            map[string]int64 // by the rule's name, through all versions
 }
@@ -23,6 +24,7 @@ func (c *Counts) byName() map[string]*int64 {
 	return map[string]*int64{
 		"results": &c.Results, "late": &c.Late, "rejected": &c.Rejected, "faults": &c.Faults, "repeats": &c.Repeats,
 		"missing keys": &c.MissingKeys, "divisions by zero": &c.DivisionsByZero, "cut short": &c.CutShort, "stranded": &c.Stranded,
+		"ahead": &c.Ahead, "refused": &c.Refused,
 	}
 }
 
@@ -32,7 +34,7 @@ func (s *Slot) Done() Counts {
 	return Counts{
 		Results: status.Results, Late: status.Late, Rejected: status.Rejected, Faults: status.Faults, Repeats: status.Repeats,
 		MissingKeys: status.MissingKeys, DivisionsByZero: status.DivisionsByZero, CutShort: status.CutShort, Stranded: status.Stranded,
-		Firings: s.firingsWith(s.rules),
+		Ahead: status.Ahead, Refused: status.Refused, Firings: s.firingsWith(s.rules),
 	}
 }
 
@@ -53,7 +55,7 @@ func (s *Slot) Totals() Counts {
 // CountRefused takes back results that the broker has refused, and that have become dead letters.
 func (s *Slot) CountRefused(n int64) {
 	s.status.Results -= n
-	s.status.Rejected += n
+	s.status.Refused += n
 }
 
 // firingsWith adds the firings of a version's rules to those of the versions before it.

@@ -30,7 +30,7 @@ func TestTotalsOutlastOwnersAndVersions(t *testing.T) {
 	}
 	state, _, _ = r.checkpoint()
 	r.restore(0, state)
-	want := Counts{Results: 3, Rejected: 2, Firings: map[string]int64{"echo": 3, "again": 1}}
+	want := Counts{Results: 3, Rejected: 1, Refused: 1, Firings: map[string]int64{"echo": 3, "again": 1}}
 	if got := r.slots[0].Totals(); !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, want %+v", got, want)
 	}

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"cep/lang/value"
+	"cep/internal/phrase"
 )
 
 // A Channel says how well an input channel's lateness fits its events.
@@ -48,10 +48,7 @@ func (c *Channel) Problem() string {
 	if c.Late == 0 || c.Passive {
 		return ""
 	}
-	count := fmt.Sprintf("%d late events", c.Late)
-	if c.Late == 1 {
-		count = "1 late event"
-	}
+	count := phrase.Count(c.Late, "late event")
 	cure := "its rejected input says why"
 	if c.Needed > c.Lateness {
 		cure = fmt.Sprintf("its lateness is %s, and %s would have admitted all of the last hour's", SecondsText(c.Lateness), SecondsText(c.Needed))
@@ -66,7 +63,7 @@ func StalledWait(input string, left time.Duration) string {
 
 // SecondsText spells a channel's lateness as a program would.
 func SecondsText(seconds float64) string {
-	return value.Text(value.OfDuration(int64(time.Duration(min(seconds, maxSeconds) * float64(time.Second)).Round(time.Microsecond))))
+	return phrase.Duration(int64(time.Duration(min(seconds, maxSeconds) * float64(time.Second)).Round(time.Microsecond)))
 }
 
 // maxSeconds is about the longest that a duration holds.

@@ -2,7 +2,6 @@ package status
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -10,19 +9,15 @@ import (
 	"time"
 )
 
-const (
-	// silentAfter is several of the intervals at which a node describes itself. What it said then no longer counts.
-	silentAfter = 5 * time.Second
-	// goneAfter is when a silent node is no longer shown.
-	goneAfter = time.Minute
-)
-
 // A Cluster is the state of one application, as its nodes last told it.
 type Cluster struct {
 	Application string    `json:"application"`
 	Time        time.Time `json:"time"`
-	Nodes       []Node    `json:"nodes"`            // by name
-	Silent      []Node    `json:"silent,omitempty"` // lately heard of, but not now
+	Nodes       []Node    `json:"nodes"`             // those that report, by name
+	Lost        []Lost    `json:"lost,omitempty"`    // dead, and not replaced
+	Unheard     []string  `json:"unheard,omitempty"` // alive by gossip, but their reports do not arrive
+	Silent      []Node    `json:"silent,omitempty"`  // lately heard of, but not now, and unknown to gossip
+	Outage      string    `json:"outage,omitempty"`  // why the node that tells this has no broker, and so knows only of itself
 	Leader      string    `json:"leader,omitempty"`
 	Clock       *Clock    `json:"clock,omitempty"`
 	Slots       []Slot    `json:"slots"`
@@ -62,20 +57,9 @@ func (id SlotID) compare(other SlotID) int {
 // claim one slot or the clock, as they may for a moment in a handoff, so does the newer.
 func Merge(application string, said []Node, now time.Time) Cluster {
 	c := Cluster{Application: application, Time: now}
-	said = slices.SortedStableFunc(slices.Values(said), func(a, b Node) int { return b.Time.Compare(a.Time) })
-	seen := map[string]bool{}
-	for _, n := range said {
-		switch age := now.Sub(n.Time); {
-		case seen[n.Name] || age > goneAfter:
-		case age > silentAfter:
-			c.Silent = append(c.Silent, n)
-		default:
-			c.Nodes = append(c.Nodes, n)
-			if c.Clock == nil && n.Clock != nil {
-				c.Leader, c.Clock, c.Warnings = n.Name, n.Clock, n.Warnings
-			}
-		}
-		seen[n.Name] = true
+	c.callRoll(latestOfEach(said, now))
+	if i := slices.IndexFunc(c.Nodes, func(n Node) bool { return n.Clock != nil }); i >= 0 {
+		c.Leader, c.Clock = c.Nodes[i].Name, c.Nodes[i].Clock
 	}
 	c.placeSlots()
 	for _, nodes := range [][]Node{c.Nodes, c.Silent} {
@@ -83,7 +67,7 @@ func Merge(application string, said []Node, now time.Time) Cluster {
 	}
 	c.addUp()
 	c.addUpLateness()
-	c.findProblems()
+	c.Problems, c.Warnings = c.findProblems(), c.findWarnings()
 	return c
 }
 
@@ -137,45 +121,6 @@ func (c *Cluster) addUp() {
 		}
 	}
 	c.Unsettled = c.Clock == nil || counted != len(c.Slots) || slices.ContainsFunc(c.Slots, func(s Slot) bool { return s.Owner == "" })
-}
-
-func (c *Cluster) findProblems() {
-	note := func(format string, args ...any) { c.Problems = append(c.Problems, fmt.Sprintf(format, args...)) }
-	switch {
-	case len(c.Nodes) == 0:
-		note("no node is running")
-	case c.Clock == nil:
-		note("no node leads, so the clock stands still")
-	case c.Clock.Stopped:
-		note("`cep export --stop` has stopped the application for good: start its successor with --restore and another --name, and then `cep remove` this one")
-	}
-	if c.Clock != nil {
-		for _, channel := range c.Clock.Channels {
-			if problem := channel.Problem(); problem != "" {
-				note("%s", problem)
-			}
-		}
-	}
-	for _, zone := range c.EmptyZones {
-		note("zone %q has no node, which holds the clock: start one with --zone %s", zone, zone)
-	}
-	var orphans []SlotID
-	for _, slot := range c.Slots {
-		if slot.Owner == "" && !slices.Contains(c.EmptyZones, slot.Zone) {
-			orphans = append(orphans, slot.SlotID)
-		}
-	}
-	if len(orphans) > 0 {
-		note("slots with no owner: %s", SlotList(orphans))
-	}
-	for _, n := range c.Nodes {
-		if n.NotReady != "" {
-			note("%s is not ready: %s", n.Name, n.NotReady)
-		}
-		for _, problem := range n.Problems {
-			note("%s: %s", n.Name, problem)
-		}
-	}
 }
 
 // SlotList spells sorted slots with their runs joined, as in "0-3 7 eu/0-15".

@@ -7,10 +7,12 @@ type Counts struct {
 	Direct   int64 `json:"direct"`   // those of them that arrived at their session's slot
 	Results  int64 `json:"results"`
 
-	Late      int64 `json:"late"`
-	Malformed int64 `json:"malformed"` // or over a limit
-	Stranded  int64 `json:"stranded"`  // left to no version by a deploy
-	Faults    int64 `json:"faults"`
+	Late          int64 `json:"late"`
+	Malformed     int64 `json:"malformed"`     // or over a limit
+	Ahead         int64 `json:"ahead"`         // with a time too far in the future
+	Stranded      int64 `json:"stranded"`      // left to no version by a deploy
+	Undeliverable int64 `json:"undeliverable"` // results that their destination has refused for good
+	Faults        int64 `json:"faults"`
 
 	OtherTags       int64 `json:"other_tags"`
 	Repeats         int64 `json:"repeats"`
@@ -35,7 +37,9 @@ var Counters = []struct {
 	{"results_total", "Results sent to output topics.", true, func(c *Counts) *int64 { return &c.Results }},
 	{"late_events_total", "Events rejected as late.", true, func(c *Counts) *int64 { return &c.Late }},
 	{"malformed_messages_total", "Messages rejected as malformed or over a limit.", true, func(c *Counts) *int64 { return &c.Malformed }},
+	{"ahead_events_total", "Events rejected since their time is too far in the future.", true, func(c *Counts) *int64 { return &c.Ahead }},
 	{"stranded_events_total", "Events rejected since a deploy left them to no version.", true, func(c *Counts) *int64 { return &c.Stranded }},
+	{"undeliverable_results_total", "Results rejected since their destination will never take them.", true, func(c *Counts) *int64 { return &c.Undeliverable }},
 	{"faults_total", "Overflows and limits met by rules.", true, func(c *Counts) *int64 { return &c.Faults }},
 	{"other_tags_total", "Messages passed over because no declared type has their tag, or a pattern that they match.", false, func(c *Counts) *int64 { return &c.OtherTags }},
 	{"repeats_total", "Events dropped as repeats by their @id.", true, func(c *Counts) *int64 { return &c.Repeats }},
@@ -51,6 +55,20 @@ var Counters = []struct {
 func (c *Counts) Add(other Counts) {
 	for _, counter := range Counters {
 		*counter.In(c) += *counter.In(&other)
+	}
+}
+
+// A Rejection is how much was rejected for one reason.
+type Rejection struct {
+	Reason string // in words that follow the count
+	Count  int64
+}
+
+// Rejected returns all that was rejected, by reason. The two that are common come first.
+func (c Counts) Rejected() []Rejection {
+	return []Rejection{
+		{"late", c.Late}, {"malformed", c.Malformed},
+		{"ahead", c.Ahead}, {"stranded by a deploy", c.Stranded}, {"undeliverable", c.Undeliverable},
 	}
 }
 

@@ -16,8 +16,7 @@ const (
 // A Report is a message of the status topic, in JSON. Readers pass over fields that they do not know.
 type Report struct {
 	Node
-	Members       []string `json:"members"`                  // the nodes that gossip knows to be alive
-	DeployWaiting string   `json:"deploy_waiting,omitempty"` // from the leader: what a deploy waits for
+	DeployWaiting string `json:"deploy_waiting,omitempty"` // from the leader: what a deploy waits for
 }
 
 // A Node is what one process says of itself.
@@ -31,6 +30,10 @@ type Node struct {
 	NotReady string    `json:"not_ready,omitempty"` // why it cannot take slots; empty if it can
 	Problems []string  `json:"problems,omitempty"`  // what holds it back now, such as a blocked output topic
 	Warnings []string  `json:"warnings,omitempty"`  // what may do harm later; only the leader has any
+	Outage   string    `json:"outage,omitempty"`    // why it cannot write to the broker; only its own listener can tell that
+
+	Members []string `json:"members,omitempty"` // the nodes that gossip knows to be alive, this one among them
+	Lost    []Lost   `json:"lost,omitempty"`    // those that it has seen die, and that none has replaced
 
 	Owns     []SlotID `json:"owns,omitempty"`
 	StandsBy []SlotID `json:"stands_by,omitempty"`

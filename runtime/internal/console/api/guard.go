@@ -1,58 +1,45 @@
 package api
 
 import (
-	"crypto/sha256"
-	"crypto/subtle"
+	"errors"
+	"fmt"
 	"net/http"
-	"strings"
 
 	"cep/internal/web"
+	"cep/runtime/internal/console/door"
+	"cep/runtime/internal/live"
 )
 
 // A guard decides who may make a request.
-type guard struct {
-	token, postToken *renewed[digest] // nil if there is none
-	// onlyLocalNames refuses a page whose own name has been made to point at this machine. A token does that by itself.
-	onlyLocalNames bool
-}
+type guard struct{ door.Guard }
 
-// A digest stands for a token, so that comparing takes the same time whatever their lengths.
-type digest [sha256.Size]byte
+func (o Options) guard(isLoopback bool) (g guard, err error) {
+	switch {
+	case o.TokenFile == "" && o.PostTokenFile != "":
+		return g, live.UsageError("--http-post-token-file needs --http-token-file, or all other routes would be open to anyone")
+	case o.TokenFile == "" && !isLoopback && !o.Insecure:
+		return g, live.UsageError(fmt.Sprintf("--http %s is beyond loopback, where anyone could read events and change the rules; "+
+			"give --http-token-file, or --http-insecure on a network that you trust", o.Address))
+	case o.TokenFile == "" && !o.Insecure:
+		g.IsOwnName = web.IsLocalName
+		g.OtherName = "a server with no token answers only to localhost and loopback addresses, and not to %.80q; " +
+			"behind a proxy, give it --http-token-file or --http-insecure"
+	}
+	if g.Token, err = door.LoadToken("--http-token-file", o.TokenFile, o.Log); err != nil {
+		return g, err
+	}
+	if g.PostToken, err = door.LoadToken("--http-post-token-file", o.PostTokenFile, o.Log); err != nil {
+		return g, err
+	}
+	if g.Token.Equals(g.PostToken) {
+		return g, live.UsageError("--http-post-token-file must hold another token than --http-token-file")
+	}
+	return g, nil
+}
 
 func (g guard) admit(r *http.Request, needs access) error {
-	switch {
-	case g.onlyLocalNames && !web.IsLocalName(r.Host):
-		return failf(http.StatusForbidden, "a server with no token answers only to localhost and loopback addresses, and not to %.80q; "+
-			"behind a proxy, give it --http-token-file or --http-insecure", r.Host)
-	case web.IsFromOtherSite(r):
-		return failf(http.StatusForbidden, "a page of another origin may not use this server")
-	case g.token == nil || needs == anyone:
-		return nil
+	if refusal := g.Admit(r, door.Access(needs)); refusal != nil {
+		return failure{refusal.Status, errors.New(refusal.Reason)}
 	}
-	shown := digest(sha256.Sum256([]byte(tokenOf(r))))
-	switch mayPost := matches(g.postToken, shown); {
-	case matches(g.token, shown), mayPost && needs == poster:
-		return nil
-	case mayPost:
-		return failf(http.StatusForbidden, "this token may only post events")
-	}
-	return failf(http.StatusUnauthorized, "the token is absent or wrong; send it as `Authorization: Bearer TOKEN`, or as the password of any user")
-}
-
-func matches(token *renewed[digest], shown digest) bool {
-	if token == nil {
-		return false
-	}
-	known := token.get()
-	return subtle.ConstantTimeCompare(known[:], shown[:]) == 1
-}
-
-func tokenOf(r *http.Request) string {
-	if _, password, isBasic := r.BasicAuth(); isBasic {
-		return password
-	}
-	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
-		return strings.TrimSpace(token)
-	}
-	return ""
+	return nil
 }

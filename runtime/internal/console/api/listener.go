@@ -3,7 +3,6 @@ package api
 import (
 	"cmp"
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -12,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"cep/runtime/internal/console/door"
 	"cep/runtime/internal/live"
 	"cep/runtime/internal/live/driver"
 )
@@ -53,55 +53,17 @@ func Listen(o Options) (*Listener, error) {
 	if err != nil {
 		return nil, live.UsageError(fmt.Sprintf("--http must be HOST:PORT, such as 127.0.0.1:7070: %v", err))
 	}
-	g, errGuard := o.guard(address.IP.IsLoopback())
-	secure, errTLS := o.tls()
-	if err := cmp.Or(errGuard, errTLS); err != nil {
+	g, err := o.guard(address.IP.IsLoopback())
+	if err != nil {
 		return nil, err
 	}
-	socket, err := net.ListenTCP("tcp", address)
+	socket, url, err := door.Listen(address, o.CertFile, o.KeyFile, o.Log)
 	if err != nil {
-		return nil, fmt.Errorf("%w; stop what listens there, or give --http another address", err)
+		return nil, err
 	}
-	l := &Listener{API: newAPI(g), URL: "http://" + socket.Addr().String()}
-	var connections net.Listener = socket
-	if secure != nil {
-		connections, l.URL = tls.NewListener(socket, secure), "https://"+socket.Addr().String()
-	}
-	l.serve(connections, o.Log)
+	l := &Listener{API: newAPI(g), URL: url}
+	l.serve(socket, o.Log)
 	return l, nil
-}
-
-func (o Options) guard(isLoopback bool) (g guard, err error) {
-	switch {
-	case o.TokenFile == "" && o.PostTokenFile != "":
-		return g, live.UsageError("--http-post-token-file needs --http-token-file, or all other routes would be open to anyone")
-	case o.TokenFile == "" && !isLoopback && !o.Insecure:
-		return g, live.UsageError(fmt.Sprintf("--http %s is beyond loopback, where anyone could read events and change the rules; "+
-			"give --http-token-file, or --http-insecure on a network that you trust", o.Address))
-	}
-	g.onlyLocalNames = o.TokenFile == "" && !o.Insecure
-	if g.token, err = loadToken("--http-token-file", o.TokenFile, o.Log); err != nil {
-		return g, err
-	}
-	if g.postToken, err = loadToken("--http-post-token-file", o.PostTokenFile, o.Log); g.postToken != nil && g.postToken.get() == g.token.get() {
-		return g, live.UsageError("--http-post-token-file must hold another token than --http-token-file")
-	}
-	return g, err
-}
-
-// tls returns nil if there is to be none.
-func (o Options) tls() (*tls.Config, error) {
-	switch {
-	case o.CertFile == "" && o.KeyFile == "":
-		return nil, nil
-	case o.CertFile == "" || o.KeyFile == "":
-		return nil, live.UsageError("--http-tls-cert and --http-tls-key go together")
-	}
-	certificate, err := loadCertificate(o.CertFile, o.KeyFile, o.Log)
-	if err != nil {
-		return nil, err
-	}
-	return &tls.Config{GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return certificate.get(), nil }}, nil
 }
 
 func (l *Listener) serve(connections net.Listener, log *slog.Logger) {

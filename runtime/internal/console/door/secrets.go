@@ -1,8 +1,9 @@
-package api
+package door
 
 import (
 	"bytes"
 	"crypto/sha256"
+	"crypto/subtle"
 	"crypto/tls"
 	"fmt"
 	"log/slog"
@@ -50,12 +51,18 @@ func (r *renewed[T]) get() T {
 	return r.value
 }
 
-// loadToken returns nil if there is no file.
-func loadToken(flag, path string, log *slog.Logger) (*renewed[digest], error) {
+// A digest stands for a token, so that comparing takes the same time whatever their lengths.
+type digest [sha256.Size]byte
+
+// A Token is the secret in a file, which may be replaced. Nil is none, and matches nothing.
+type Token struct{ *renewed[digest] }
+
+// LoadToken returns nil if there is no file. Its errors name the flag, and never the path, which may be the secret itself.
+func LoadToken(flag, path string, log *slog.Logger) (*Token, error) {
 	if path == "" {
 		return nil, nil
 	}
-	return newRenewed(flag, log, func() (digest, error) {
+	known, err := newRenewed(flag, log, func() (digest, error) {
 		text, err := secret.ReadFile(flag, path)
 		switch text = bytes.TrimSpace(text); {
 		case err != nil:
@@ -67,6 +74,21 @@ func loadToken(flag, path string, log *slog.Logger) (*renewed[digest], error) {
 		}
 		return sha256.Sum256(text), nil
 	})
+	if err != nil {
+		return nil, err
+	}
+	return &Token{known}, nil
+}
+
+// Equals reports whether there are two tokens, and they are the same.
+func (t *Token) Equals(other *Token) bool { return other != nil && t.matches(other.get()) }
+
+func (t *Token) matches(shown digest) bool {
+	if t == nil {
+		return false
+	}
+	known := t.get()
+	return subtle.ConstantTimeCompare(known[:], shown[:]) == 1
 }
 
 func loadCertificate(certFile, keyFile string, log *slog.Logger) (*renewed[*tls.Certificate], error) {
