@@ -2,7 +2,6 @@ package main
 
 import (
 	"path/filepath"
-	"strings"
 
 	"cep/cmd/internal/cli"
 	"cep/cmd/internal/program"
@@ -35,7 +34,5 @@ func (c compileCmd) Run(streams cli.Streams) error {
 	if err := compiledFile.Check(c.Output, streams); err != nil {
 		return err
 	}
-	return replaceFile(c.Output, p.Cepx)
+	return cli.Rewrite(c.Output, p.Cepx)
 }
-
-func isSource(path string) bool { return strings.EqualFold(filepath.Ext(path), ".cep") }

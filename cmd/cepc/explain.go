@@ -17,26 +17,36 @@ type explainCmd struct {
 func (explainCmd) Example() string { return "cepc explain E0203" }
 
 func (c explainCmd) Run(streams cli.Streams) error {
-	var text strings.Builder
-	switch code := diag.Lookup(c.Code); {
-	case c.Code == "":
-		for _, code := range diag.Codes() {
-			fmt.Fprintf(&text, "%s  %s\n", code.ID, code.Title)
-		}
-	case code == nil:
-		return cli.Usagef("there is no code %q; `cepc explain` lists them all", c.Code)
-	default:
-		fmt.Fprintf(&text, "%s: %s\n\n%s\n\nFor example:\n\n%s", code.ID, code.Title, code.Explanation, indent(code.Example))
-		if said := complaint(code); said != "" {
-			fmt.Fprintf(&text, "\ngets:\n\n%s", indent(said+"\n"))
-		}
+	if c.Code == "" {
+		_, err := io.WriteString(streams.Out, listOfCodes())
+		return err
 	}
-	_, err := io.WriteString(streams.Out, text.String())
+	code := diag.Lookup(c.Code)
+	if code == nil {
+		return cli.Usagef("there is no code %q; `cepc explain` lists them all", c.Code)
+	}
+	_, err := io.WriteString(streams.Out, explanation(code))
 	return err
 }
 
-// complaint compiles a code's example, so that what is shown is what the compiler says today.
-func complaint(code *diag.Code) string {
+func listOfCodes() string {
+	var text strings.Builder
+	for _, code := range diag.Codes() {
+		fmt.Fprintf(&text, "%s  %s\n", code.ID, code.Title)
+	}
+	return text.String()
+}
+
+func explanation(code *diag.Code) string {
+	text := fmt.Sprintf("%s: %s\n\n%s\n\nFor example:\n\n%s", code.ID, code.Title, code.Explanation, indent(code.Example))
+	if messages := messagesFor(code); messages != "" {
+		text += "\ngets:\n\n" + indent(messages+"\n")
+	}
+	return text
+}
+
+// messagesFor compiles a code's example, so that what is shown is what the compiler says today.
+func messagesFor(code *diag.Code) string {
 	program, err := compiler.CompileText("example.cep", code.Example, compiler.Options{})
 	if err != nil {
 		return err.Error()

@@ -64,7 +64,7 @@ func (c fmtCmd) format(path string, streams cli.Streams) error {
 		fmt.Fprintln(streams.Out, file.Name)
 		return cli.ErrFindings
 	}
-	return replaceFile(path, []byte(text))
+	return cli.Rewrite(path, []byte(text))
 }
 
 func readSource(path string, stdin io.Reader) (*diag.File, error) {

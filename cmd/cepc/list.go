@@ -25,8 +25,8 @@ func (listCmd) Example() string {
 cepc list rules/... --json | jq -r 'select(.meta.severity == "high").rule'`
 }
 
-// A listed is a rule as the list shows it.
-type listed struct {
+// A listedRule is one line of the list.
+type listedRule struct {
 	Rule  string          `json:"rule"`
 	Key   []string        `json:"key"`
 	Bound string          `json:"bound"`
@@ -50,18 +50,18 @@ func (c listCmd) Run(streams cli.Streams) error {
 	return err
 }
 
-func rulesOf(net *network.Network) (rules []listed) {
+func rulesOf(net *network.Network) (rules []listedRule) {
 	for i, rule := range net.Rules {
 		key := make([]string, len(rule.Key))
 		for j, field := range rule.Key {
 			key[j] = field.Name
 		}
-		rules = append(rules, listed{rule.Name, key, net.Plans[i].Bound, json.RawMessage(rule.Meta)})
+		rules = append(rules, listedRule{Rule: rule.Name, Key: key, Bound: net.Plans[i].Bound, Meta: json.RawMessage(rule.Meta)})
 	}
 	return rules
 }
 
-func writeLines(w io.Writer, rules []listed) error {
+func writeLines(w io.Writer, rules []listedRule) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetEscapeHTML(false)
 	for _, rule := range rules {
@@ -72,7 +72,7 @@ func writeLines(w io.Writer, rules []listed) error {
 	return nil
 }
 
-func writeTable(w io.Writer, rules []listed) error {
+func writeTable(w io.Writer, rules []listedRule) error {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "rule\tkey\tkeeps\tmeta")
 	for _, r := range rules {

@@ -1,9 +1,11 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 )
@@ -14,10 +16,7 @@ func Replace(path string, write func(io.Writer) error) error {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return Usagef("cannot write %s: it is a folder, a pipe or a device; name a file", path)
 	}
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
-	}
-	d := &draft{path: path}
+	d := newDraft(path)
 	if err := d.create(); err != nil {
 		return err
 	}
@@ -29,11 +28,40 @@ func Replace(path string, write func(io.Writer) error) error {
 	return d.commit()
 }
 
+// Rewrite is Replace for a file that holds no events, such as a program, and that others may therefore read.
+// An existing file keeps its permissions, and a pipe or a device is simply written to.
+func Rewrite(path string, data []byte) error {
+	mode := fs.FileMode(0o644)
+	if old, err := os.Stat(path); err == nil {
+		mode = old.Mode()
+	}
+	d := newDraft(path)
+	if !mode.IsRegular() {
+		return d.blame(os.WriteFile(path, data, mode))
+	}
+	defer d.discard()
+	if _, err := d.Write(data); err != nil {
+		return err
+	}
+	if err := d.file.Chmod(mode); err != nil {
+		return d.blame(err)
+	}
+	return d.commit()
+}
+
 // A draft is a file under a passing name. It is made by the first write, which may be days away,
 // so that a process that is killed before then leaves nothing behind.
 type draft struct {
 	path string
 	file *os.File
+}
+
+// newDraft follows a link, so that the link survives and its target is replaced.
+func newDraft(path string) *draft {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	return &draft{path: path}
 }
 
 func (d *draft) create() (err error) {
@@ -55,7 +83,7 @@ func (d *draft) commit() error {
 	if err := d.create(); err != nil {
 		return err
 	}
-	if err := d.file.Sync(); err != nil {
+	if err := cmp.Or(d.file.Sync(), d.file.Close()); err != nil { // Windows cannot rename an open file
 		return d.blame(err)
 	}
 	if err := os.Rename(d.file.Name(), d.path); err != nil {
