@@ -62,7 +62,8 @@ func compile(layout string) ([]item, error) {
 func (f *Format) CanParse() error {
 	err := f.CanParseNear()
 	if errors.Is(err, errNoDate) || err == nil && f.layout != nil && f.MayLackYear() {
-		return errors.New(`the time layout has no year: if the text has none, add one, as in time.parse("2026 ${text}", "%Y %b %d %T")`)
+		return errors.New(`the time layout has no year: if the text has none, read it into a field such as ` +
+			`at: time @format("%b %d %T"), for which cep works the year out`)
 	}
 	return err
 }

@@ -98,7 +98,7 @@ func TestRefusals(t *testing.T) {
 
 func TestBadFormats(t *testing.T) {
 	for format, want := range map[string]string{
-		"yyyy-MM-dd": "unknown time format", "%Y-%Q": `"%Q"`, "%Y%": "ends inside", "%H:%M": "no year", "%b %d %T": "no year",
+		"yyyy-MM-dd": "unknown time format", "%Y-%Q": `"%Q"`, "%Y%": "ends inside", "%H:%M": "no year", "%b %d %T": "cep works the year out",
 		"%Y-%M-%d": "no month", "%F %I:%M": "no %p",
 	} {
 		f, err := New(format, "")

@@ -8,8 +8,9 @@ var (
 		Explanation: `
 @was("old") says what a rule, state, table or event used to be called, so that its
 state outlives the renaming. It takes one bare name, which is not the present one.
-State has one heir: no two declarations of a kind have the same @was, in any of the
-program's files. Two may swap their names, each with a @was of the other.`,
+The state can go to only one of them, so no two declarations of a kind have the same
+@was, in any of the program's files. Two may swap their names, each with a @was of
+the other.`,
 		Example: `
 state points @was("total"): int = 0 global ttl never
 state bonus @was("total"): int = 0 global ttl never`,

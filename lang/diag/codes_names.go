@@ -49,7 +49,8 @@ rule watch {
 		Explanation: `
 Only declared fields can be read, whatever else the input holds. Add the field to
 the event's declaration, or mend its spelling. An inferred type has the fields that
-its emits give it, and the key of the rules that emit it.`,
+its emits give it, and the key of the rules that emit it. A list has no fields: go
+through its items, as in any(i.qty > 0 for i in o.items).`,
 		Example: `
 event Login {
   user: string @key

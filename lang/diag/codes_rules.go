@@ -184,7 +184,7 @@ rule watch {
 		Title: `"prev" where there is none`,
 		Explanation: `
 "prev" is the event that an attempt took last. It exists in "while" and "until", and in
-the filters of a sequence but for those that an attempt's first event may meet. To
+a sequence's filters, except those that can test an attempt's first event. To
 compare each event of a run with the one before, let a step of its own take the first,
 or write "while prev == null or …".`,
 		Example: `

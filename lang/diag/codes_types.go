@@ -136,7 +136,7 @@ rule watch {
 		Explanation: `
 "for" and "each" go through a list, a collection, a fixed table or a json with one
 name, and through a map or a json object with two, for the key and the value. A live
-table has no order and no bound, so it is only looked up in. A "for" stands between
+table has no order and no bound, so it only answers lookups. A "for" stands between
 [ and ], or as the argument of an aggregate.`,
 		Example: `
 event Order {

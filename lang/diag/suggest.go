@@ -3,11 +3,11 @@ package diag
 import "strings"
 
 // Closest returns the candidate that name is most likely a misspelling of.
-// Letter case is ignored, and one edit is allowed for every three letters.
+// Letter case is ignored, and one edit is allowed for every three letters, up to three.
 // Ties go to the first in alphabetical order, whatever the candidates' order.
 func Closest(name string, candidates []string) (best string, ok bool) {
 	typed := []rune(strings.ToLower(name))
-	least := min(max(len(typed), 3)/3, 3)
+	least := min(max(len(typed), 3)/3, 3) // the most edits that are allowed, and then the fewest that were found
 	if len(typed) == 1 {
 		least = 0 // every other single letter is one edit away
 	}
@@ -16,8 +16,10 @@ func Closest(name string, candidates []string) (best string, ok bool) {
 		if candidate == name || max(len(typed)-len(meant), len(meant)-len(typed)) > least {
 			continue
 		}
-		if d := editDistance(typed, meant); d < least || d == least && (!ok || candidate < best) {
-			best, least, ok = candidate, d, true
+		distance := editDistance(typed, meant)
+		winsTie := distance == least && (!ok || candidate < best)
+		if distance < least || winsTie {
+			best, least, ok = candidate, distance, true
 		}
 	}
 	return best, ok
