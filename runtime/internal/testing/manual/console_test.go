@@ -18,8 +18,11 @@ import (
 // onPulsar is how a page's commands find the broker. The test gives them a namespace on its own.
 const onPulsar = "export CEP_PULSAR=pulsar://localhost:6650"
 
-// onServer is where a page's server listens. The test gives it a port of its own.
-const onServer = "127.0.0.1:7070"
+// Where a page's server listens, and where its first node gossips. The test gives each a port of its own.
+const (
+	onServer = "127.0.0.1:7070"
+	onGossip = "127.0.0.1:7946"
+)
 
 // clusterPatience is how long a cluster or a server may take to come to what a page shows.
 const clusterPatience = time.Minute
@@ -52,6 +55,7 @@ func followPage(t *testing.T, blocks []block) {
 		pulsar = new(pulsartest.New(t))
 	}
 	sh, server := startShell(t), freeAddress(t)
+	addresses := strings.NewReplacer(onServer, server, onGossip, freeAddress(t))
 	sh.run("export CEP_LISTEN=" + server + "\n")
 	isLive := pulsar != nil || slices.ContainsFunc(blocks, func(b block) bool { return strings.Contains(b.text, "$ cep serve") })
 	for _, b := range blocks {
@@ -63,10 +67,10 @@ func followPage(t *testing.T, blocks []block) {
 			continue
 		}
 		mayRepeat := isLive && !slices.ContainsFunc(commands, func(c string) bool { return !looks.MatchString(c) })
-		printed := sh.run(script(commands, pulsar, server))
+		printed := sh.run(script(commands, pulsar, addresses))
 		for start := time.Now(); mayRepeat && !fits(printed, b.text) && time.Since(start) < clusterPatience; {
 			time.Sleep(100 * time.Millisecond)
-			printed = sh.run(script(commands, pulsar, server))
+			printed = sh.run(script(commands, pulsar, addresses))
 		}
 		if !fits(printed, b.text) {
 			t.Fatalf("line %d: got\n%swant\n%s", b.line, printed, b.text)
@@ -93,14 +97,14 @@ func commandsOf(b block) (commands []string) {
 }
 
 // script prints each command before that runs, as a terminal shows it.
-func script(commands []string, pulsar *pulsartest.Pulsar, server string) string {
+func script(commands []string, pulsar *pulsartest.Pulsar, addresses *strings.Replacer) string {
 	var s strings.Builder
 	for _, command := range commands {
 		s.WriteString("cat <<'END'\n$ " + command + "\nEND\n")
 		if command == onPulsar {
 			command = "export CEP_PULSAR=" + pulsar.URL + " CEP_ADMIN=" + pulsar.AdminURL + " CEP_NAMESPACE=" + pulsar.Namespace
 		}
-		s.WriteString(strings.ReplaceAll(command, onServer, server) + "\n")
+		s.WriteString(addresses.Replace(command) + "\n")
 	}
 	return s.String()
 }
