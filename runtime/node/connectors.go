@@ -12,7 +12,6 @@ import (
 	"cep/compiler/network"
 	"cep/runtime/internal/cluster/carry"
 	"cep/runtime/internal/cluster/client"
-	"cep/runtime/internal/live"
 	"cep/runtime/internal/live/connect"
 	"cep/runtime/serve"
 )
@@ -34,7 +33,7 @@ func Follow(ctx context.Context, net *network.Network, t Target, o FollowOptions
 	options := carry.Options{Reports: notes, Rejected: o.Rejected, Log: slog.New(slog.NewTextHandler(notes, nil))}
 	sources, err := connect.Sources(net, o.Sources, connect.Options(o.Connectors))
 	if err != nil {
-		return connectorError(err)
+		return exported(err)
 	}
 	for _, source := range sources {
 		sender := o.Sender
@@ -50,7 +49,7 @@ func Follow(ctx context.Context, net *network.Network, t Target, o FollowOptions
 		return exported(err)
 	}
 	defer pulsar.Close()
-	return connectorError(carry.Run(ctx, pulsar, name, net, options))
+	return exported(carry.Run(ctx, pulsar, name, net, options))
 }
 
 // DeliverOptions say where [Deliver] takes results.
@@ -75,13 +74,6 @@ func Deliver(ctx context.Context, net *network.Network, t Target, o DeliverOptio
 		err = client.Deliver(ctx, net, t.internal(), client.DeliverOptions{
 			Routes: routes, Folder: o.Folder, Follow: o.Follow, Since: since, Notes: cmp.Or(o.Notes, io.Discard),
 		})
-	}
-	return connectorError(err)
-}
-
-func connectorError(err error) error {
-	if _, ok := errors.AsType[live.UsageError](err); ok {
-		return UsageError{err}
 	}
 	return exported(err)
 }

@@ -6,8 +6,8 @@
 //   - a starter, which creates the application, from a state file or in the middle of its input if asked (start*.go);
 //   - Pulsar, as the worker's broker (pulsar.go, schemas.go, watch.go), and the node's memory and disk (work.go);
 //   - a supervisor, which turns gossip into a role for each seat, that is, each slot and the clock (supervise.go);
-//   - an auditor, which keeps the topics' policies as they must be (audit.go);
-//   - an answerer, which replies to the questions of `cep inspect` and `cep deploy` (answer.go);
+//   - an auditor, which keeps the topics' policies as they must be (audit*.go);
+//   - an answerer, which replies to the questions of `cep inspect` and `cep deploy` (answer*.go);
 //   - a reporter, which tells the others and `cep status` how the node is (report.go);
 //   - a view of the whole cluster, for the console (view.go).
 package cluster
@@ -163,7 +163,8 @@ func (n *node) run(ctx context.Context, program []byte) error {
 		running.Go(func() { view.hearReports(background) })
 		n.options.Show(background, view)
 	}
-	newSupervisor(n).run(background, ctx.Done())
+	supervisor := &supervisor{node: n}
+	supervisor.run(background, ctx.Done())
 	stop()
 	running.Wait()
 	n.log.Info("stopped")

@@ -21,8 +21,8 @@ const (
 	// overdueAfter is how long a node may fail to report before its own status blames the broker. That must be
 	// before it misses the others' reports.
 	overdueAfter = 3 * time.Second
-	// outageAfter is how long a node may fail to report before it gives up its seats.
-	outageAfter = 5 * time.Second
+	// unreadyAfter is how long a node may fail to report before it gives up its seats.
+	unreadyAfter = 5 * time.Second
 	// maxProblems keeps a report readable when every slot has the same complaint.
 	maxProblems = 5
 	// maxRules keeps a report to some 20 KB, since the broker stores one a second. Metrics have every rule.
@@ -47,11 +47,11 @@ type reporter struct {
 	producer *broker.Producer
 	rates    atomic.Pointer[status.Rates]
 	backlog  *backlog
-	last     atomic.Pointer[attempt]
+	last     atomic.Pointer[outcome]
 }
 
-// An attempt is the outcome of a try to report.
-type attempt struct {
+// An outcome is how the last try to report has ended.
+type outcome struct {
 	at      time.Time
 	failure error
 }
@@ -59,26 +59,26 @@ type attempt struct {
 func newReporter(n *node) *reporter {
 	r := &reporter{node: n, started: time.Now(), backlog: newBacklog(n)}
 	r.rates.Store(new(status.Rates))
-	r.last.Store(&attempt{at: r.started})
+	r.last.Store(&outcome{at: r.started})
 	return r
 }
 
 func (r *reporter) run(ctx context.Context) {
 	go r.backlog.run(ctx)
-	outage := time.AfterFunc(outageAfter, func() { r.setReach("it cannot write to Pulsar") })
-	defer outage.Stop()
+	unready := time.AfterFunc(unreadyAfter, func() { r.setNotReady("it cannot write to Pulsar") })
+	defer unready.Stop()
 	ticker := time.NewTicker(status.ReportInterval)
 	defer ticker.Stop()
 	earlier := r.describe().Node
 	for task.Sleep(ctx, task.System, status.ReportGap) {
 		err := r.publish(ctx)
-		r.last.Store(&attempt{time.Now(), err})
+		r.last.Store(&outcome{time.Now(), err})
 		if err != nil {
 			r.registry.Trouble(ctx, r, fmt.Errorf("cannot report: %w", err))
 		} else {
-			outage.Reset(outageAfter)
+			unready.Reset(unreadyAfter)
 			r.registry.Resolve(r)
-			r.setReach("")
+			r.setNotReady("")
 		}
 		select {
 		case <-ticker.C:
@@ -92,21 +92,22 @@ func (r *reporter) run(ctx context.Context) {
 	}
 }
 
-func (r *reporter) setReach(fault string) {
-	if !r.registry.SetNotReady(health.Pulsar, fault) {
+// setNotReady takes the cause, or "" once the node has Pulsar again.
+func (r *reporter) setNotReady(cause string) {
+	if !r.registry.SetNotReady(health.Pulsar, cause) {
 		return
 	}
-	if fault == "" {
+	if cause == "" {
 		r.log.Info("Pulsar is back")
 	} else {
-		r.log.Warn("not ready: " + fault)
+		r.log.Warn("not ready: " + cause)
 	}
 	r.changed.Signal()
 }
 
 func (r *reporter) publish(ctx context.Context) error {
 	if r.producer != nil && r.producer.Err() != nil {
-		r.last.Store(&attempt{time.Now(), r.producer.Err()}) // Opening another may take long to fail.
+		r.last.Store(&outcome{time.Now(), r.producer.Err()}) // Opening another may take long to fail.
 		r.producer.Close()
 		r.producer = nil
 	}
@@ -129,15 +130,16 @@ func (r *reporter) publish(ctx context.Context) error {
 	return err
 }
 
-// outage returns why the node cannot write to the broker just now, or "". It may be called from any goroutine.
+// outage says that the node cannot write to the broker just now, and why, or is "". It may be called from any goroutine.
 func (r *reporter) outage() string {
+	const lead = "this node cannot reach the broker: "
 	switch last := r.last.Load(); {
 	case last.failure == nil && time.Since(last.at) < overdueAfter:
 		return ""
 	case last.failure == nil, errors.Is(last.failure, broker.ErrDisconnected), errors.Is(last.failure, broker.ErrUnreachable):
-		return "Pulsar at " + r.options.Broker.URL + " does not answer; check that it is running, and the network"
+		return lead + "Pulsar at " + r.options.Broker.URL + " does not answer; check that it is running, and the network"
 	default:
-		return last.failure.Error()
+		return lead + last.failure.Error()
 	}
 }
 

@@ -178,7 +178,8 @@ func (s *starter) noteSources() (placed bool) {
 	inputs := s.name.Inputs(s.given.Program.Net.Program)
 	for _, place := range s.state.Places {
 		isRead := slices.ContainsFunc(inputs, func(t broker.Topic) bool { return s.client.Qualify(t.Name) == place.Source })
-		if placed = placed || place.Source != ""; place.Source != "" && place.Partition == 0 && !isRead {
+		placed = placed || place.Source != ""
+		if place.Source != "" && place.Partition == 0 && !isRead {
 			s.log.Warn("passing over the state file's place in a topic that the program does not read", "topic", place.Source)
 		}
 	}

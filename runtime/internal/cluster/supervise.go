@@ -31,8 +31,6 @@ type supervisor struct {
 	leaving bool
 }
 
-func newSupervisor(n *node) *supervisor { return &supervisor{node: n} }
-
 // run supervises until stop is closed and the seats have been handed over.
 func (s *supervisor) run(ctx context.Context, stop <-chan struct{}) {
 	ctx, cancel := context.WithCancel(ctx)

@@ -103,7 +103,7 @@ func (v *View) Inspect(ctx context.Context, q inspect.Question) (*inspect.Report
 
 func (v *View) checkBroker() error {
 	if outage := v.reporter.outage(); outage != "" {
-		return errors.New("this node cannot reach the broker: " + outage)
+		return errors.New(outage)
 	}
 	return nil
 }

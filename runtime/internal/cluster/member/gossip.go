@@ -14,6 +14,7 @@ import (
 	"github.com/hashicorp/serf/serf"
 
 	"cep/runtime/internal/cluster/status"
+	"cep/runtime/internal/cluster/task"
 )
 
 // With these, a dead node is known to be so after about 0.4 s.
@@ -37,8 +38,8 @@ const (
 type Gossip struct {
 	options Options
 	serf    *serf.Serf
-	changed chan struct{}
-	dirty   chan struct{} // the state has yet to be sent
+	changed task.Wakeup
+	dirty   task.Wakeup // the state has yet to be sent
 	stop    context.CancelFunc
 	roster  roster
 
@@ -50,7 +51,7 @@ type Gossip struct {
 // Start listens and joins the seeds that are up. The others are tried again for as long as it runs.
 // It fails if a seed is a node of another application or format.
 func Start(o Options) (*Gossip, error) {
-	g := &Gossip{options: o, changed: make(chan struct{}, 1), dirty: make(chan struct{}, 1)}
+	g := &Gossip{options: o, changed: task.NewWakeup(), dirty: task.NewWakeup()}
 	events := make(chan serf.Event, 64)
 	config, err := g.config(events)
 	if err != nil {
@@ -79,7 +80,7 @@ func (g *Gossip) config(events chan<- serf.Event) (*serf.Config, error) {
 		return nil, err
 	}
 	c := serf.DefaultConfig()
-	c.NodeName, c.Tags, c.EventCh, c.Merge = g.options.Name, g.tags(State{}), events, doorman{g}
+	c.NodeName, c.Tags, c.EventCh, c.Merge = g.options.Name, g.tags(State{}), events, mergeFilter{g}
 	c.ReconnectInterval, c.ReconnectTimeout, c.TombstoneTimeout = rejoinInterval, forgetAfter, forgetAfter
 	c.BroadcastTimeout, c.LeavePropagateDelay = exchangeTimeout, 4*gossipInterval
 	c.DisableCoordinates = true
@@ -107,7 +108,7 @@ func (g *Gossip) relay(events <-chan serf.Event) {
 			if change, ok := event.(serf.MemberEvent); ok {
 				g.roster.note(change, time.Now())
 			}
-			signal(g.changed)
+			g.changed.Signal()
 		case <-g.serf.ShutdownCh():
 			return
 		}
@@ -127,13 +128,6 @@ func (g *Gossip) publish(ctx context.Context) {
 	}
 }
 
-func signal(c chan<- struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
-	}
-}
-
 // Changed receives when Members may have changed.
 func (g *Gossip) Changed() <-chan struct{} { return g.changed }
 
@@ -143,7 +137,7 @@ func (g *Gossip) Set(s State) {
 	defer g.mu.Unlock()
 	if s != g.state {
 		g.state = s
-		signal(g.dirty)
+		g.dirty.Signal()
 	}
 }
 

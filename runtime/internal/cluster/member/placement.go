@@ -34,14 +34,14 @@ func Place(members []Member, groups []Group) map[int]Placement {
 			if !slices.Contains(owners, node) {
 				continue
 			}
-			heirs := d.owners(owners, node)
+			successors := d.owners(owners, node)
 			for i, owner := range owners {
 				if owner != node {
 					continue
 				}
 				p := Placement{Owner: nodes[owner].Name}
-				if heirs[i] != nobody {
-					p.Standby = nodes[heirs[i]].Name
+				if successors[i] != nobody {
+					p.Standby = nodes[successors[i]].Name
 				}
 				plan[g.First+i] = p
 			}
@@ -128,9 +128,9 @@ func (d deal) shares(holders []int, absent int) []int {
 		}
 	}
 	even, odd := d.group.Count/present, d.group.Count%present
-	for _, rich := range []bool{true, false} {
+	for _, wouldLose := range []bool{true, false} {
 		for node := range shares {
-			if node == absent || held[node] > even != rich {
+			if node == absent || (held[node] > even) != wouldLose {
 				continue
 			}
 			shares[node] = even

@@ -28,7 +28,7 @@ func (s *seeds) join() error {
 	}
 	tries.Wait()
 
-	// serf passes on only the text of the doorman's error.
+	// serf passes on only the text of the mergeFilter's error.
 	refusal := s.gossip.lastRefusal()
 	for _, err := range failures {
 		if err != nil && refusal != nil && strings.Contains(err.Error(), refusal.Reason) {

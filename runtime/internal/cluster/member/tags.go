@@ -58,15 +58,15 @@ func (o Options) mismatch(tags map[string]string) string {
 	return ""
 }
 
-// A doorman keeps strangers out, whichever side made the approach.
-type doorman struct{ *Gossip }
+// A mergeFilter keeps strangers out, whichever side made the approach.
+type mergeFilter struct{ *Gossip }
 
 // NotifyMerge is called by serf for the nodes that it is about to take in.
-func (d doorman) NotifyMerge(members []*serf.Member) error {
+func (f mergeFilter) NotifyMerge(members []*serf.Member) error {
 	for _, m := range members {
-		if reason := d.options.mismatch(m.Tags); reason != "" {
+		if reason := f.options.mismatch(m.Tags); reason != "" {
 			err := &RefusedError{addressOf(*m), reason}
-			d.refused(err)
+			f.refused(err)
 			return err
 		}
 	}

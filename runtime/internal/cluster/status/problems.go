@@ -11,7 +11,7 @@ func (c *Cluster) findProblems() (problems []string) {
 	note := func(format string, args ...any) { problems = append(problems, fmt.Sprintf(format, args...)) }
 	switch {
 	case c.Outage != "": // All else that looks wrong follows from that.
-		return []string{"this node cannot reach the broker: " + c.Outage + ". Work resumes by itself once it can"}
+		return []string{c.Outage + ". Work resumes by itself once it can"}
 	case len(c.Nodes) == 0:
 		note("no node is running")
 	case c.Clock == nil:
@@ -58,7 +58,7 @@ func (c *Cluster) findWarnings() (warnings []string) {
 	for _, l := range c.Lost {
 		warnings = append(warnings, l.warning())
 	}
-	if c.Outage != "" { // Nothing is known of the others' slots, and it is plain why they are not heard.
+	if c.Outage != "" { // It is plain why the others are not heard.
 		return warnings
 	}
 	// With no loss, a slot lacks a standby only while one warms up, or for a reason that is among the problems.

@@ -79,6 +79,9 @@ func (c *Cluster) callRoll(latest []Node) {
 // WithoutStandby returns the slots that have an owner and no standby, though they are meant to have one.
 // Those of a node that is alone on purpose are not.
 func (c *Cluster) WithoutStandby() (slots []SlotID) {
+	if c.Outage != "" { // The others cannot say what they stand by for.
+		return nil
+	}
 	inZone := map[string]int{}
 	for _, n := range c.Nodes {
 		inZone[n.Zone]++

@@ -51,7 +51,7 @@ func TestWhatBecomesOfTheOtherNode(t *testing.T) {
 
 func TestAnOutageIsTheOnlyProblem(t *testing.T) {
 	c := Merge("x", []Node{{Name: "a", Time: now, Outage: "no answer", NotReady: "it cannot write", Problems: []string{"slot 0 starts again"}}}, now)
-	if len(c.Problems) != 1 || !strings.Contains(c.Problems[0], "cannot reach the broker: no answer") {
+	if len(c.Problems) != 1 || !strings.HasPrefix(c.Problems[0], "no answer") {
 		t.Errorf("got %q", c.Problems)
 	}
 }

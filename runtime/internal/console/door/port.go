@@ -99,7 +99,7 @@ func isAddress(host string) bool {
 func (p *Port) Serve(console http.Handler) {
 	p.console = console
 	close(p.started)
-	p.log.Info("serving the console", "url", p.URL)
+	p.log.Info("serving the status page", "url", p.URL) // Scripts find a free port by these words.
 }
 
 // Withheld returns why a request that has been admitted may see no data, or "" if it may.
