@@ -62,7 +62,10 @@ type (
 // If the program has mistakes, the error is a [diag.List] of them and the warnings, in order.
 // Any other error is a [SettingError], or a failure to read one of the paths.
 func Compile(fsys fs.FS, paths []string, o Options) (cepx []byte, warnings diag.List, err error) {
-	sources := &loader{fsys: fsys}
+	return compile(&loader{fsys: fsys}, paths, o)
+}
+
+func compile(sources *loader, paths []string, o Options) (cepx []byte, warnings diag.List, err error) {
 	if err := sources.loadAll(paths); err != nil {
 		return nil, nil, err
 	}
@@ -86,7 +89,7 @@ func Compile(fsys fs.FS, paths []string, o Options) (cepx []byte, warnings diag.
 	if refused != nil {
 		return nil, nil, refused[0]
 	}
-	program.Name = cmp.Or(o.Name, programName(fsys, paths[0]))
+	program.Name = cmp.Or(o.Name, programName(sources.fsys, paths[0]))
 	return network.Encode(program), diags, nil
 }
 
@@ -136,7 +139,8 @@ func CompileText(name, text string, o Options) (*Program, error) {
 }
 
 func compileAndLoad(fsys fs.FS, name string, o Options) (*Program, error) {
-	cepx, warnings, err := Compile(fsys, []string{name}, o)
+	sources := &loader{fsys: fsys}
+	cepx, warnings, err := compile(sources, []string{name}, o)
 	if err != nil {
 		return nil, err
 	}
@@ -144,5 +148,6 @@ func compileAndLoad(fsys fs.FS, name string, o Options) (*Program, error) {
 	if err != nil {
 		return nil, err
 	}
+	net.Texts = ruleTexts(net.Program, sources.files)
 	return &Program{Cepx: cepx, Network: net, Warnings: warnings}, nil
 }

@@ -10,6 +10,8 @@ type Network struct {
 	Read   [][]bool    // for each type and field, whether anything reads it once the event is decoded
 	// Fingerprints of each state's and each table's meaning. Checkpoints are keyed by them.
 	StatePrints, TablePrints []Fingerprint
+	// Texts has each rule as it was written, with the comment above it. A .cepx file holds none, so it is nil for a loaded one.
+	Texts []string
 }
 
 // A Fingerprint is a hash of what a part of a program means. It leaves out the rules that emit what the part reads.
