@@ -27,8 +27,8 @@ func common(indexes ...int) (ids []status.SlotID) {
 	return ids
 }
 
-// sample returns what two healthy nodes say.
-func sample() []status.Node {
+// twoNodes returns what two healthy nodes say.
+func twoNodes() []status.Node {
 	return []status.Node{{
 		Name: "alder", Address: "10.0.0.11:7946", Release: "1.0.0", Time: now, Started: now.Add(-26 * time.Hour),
 		Owns: common(0, 2), StandsBy: common(1, 3), HeldBytes: 40_000,
@@ -59,7 +59,7 @@ func sample() []status.Node {
 
 // troubled returns what the nodes say after one has gone silent.
 func troubled() []status.Node {
-	nodes := sample()
+	nodes := twoNodes()
 	nodes[0].Clock.Slots = append(common(0, 1, 2, 3), status.SlotID{Zone: "eu", Index: 0}, status.SlotID{Zone: "eu", Index: 1})
 	nodes[0].Clock.Waiting = "slots 1 and 3"
 	nodes[0].Clock.Stall = &status.Stall{Kind: "zone", Cause: "a zone has no node", Cure: "start one", Seconds: 12}
@@ -85,7 +85,7 @@ func readManual(t *testing.T) string {
 }
 
 func TestTextIsAsTheManualShows(t *testing.T) {
-	want := "```text\n" + text(t, status.Merge("logins", sample(), now)) + "```"
+	want := "```text\n" + text(t, status.Merge("logins", twoNodes(), now)) + "```"
 	if *project.Update {
 		page := regexp.MustCompile("(?s)```text\n.*?```").ReplaceAllLiteralString(readManual(t), want)
 		if err := os.WriteFile(manual, []byte(page), 0o644); err != nil {
@@ -98,13 +98,13 @@ func TestTextIsAsTheManualShows(t *testing.T) {
 }
 
 func TestProblems(t *testing.T) {
-	unready := sample()
+	unready := twoNodes()
 	unready[0].Clock, unready[1].NotReady = nil, "no connection to Pulsar"
 	for name, tt := range map[string]struct {
 		nodes []status.Node
 		want  []string
 	}{
-		"healthy": {sample(), nil},
+		"healthy": {twoNodes(), nil},
 		"empty":   {nil, []string{"no node is running"}},
 		"unready": {unready, []string{"no node leads, so the clock stands still", "birch is not ready: no connection to Pulsar"}},
 		"troubled": {troubled(), []string{
@@ -121,25 +121,27 @@ func TestProblems(t *testing.T) {
 }
 
 func TestTextCannotCarryTerminalCommands(t *testing.T) {
-	nodes := sample()
+	nodes := twoNodes()
 	nodes[0].Zone, nodes[0].Problems = "\x1b[2J", []string{"a\nproblem: b"}
 	if got := text(t, status.Merge("\x1b", nodes, now)); strings.Contains(got, "\x1b") || strings.Contains(got, "\nproblem: b") {
 		t.Errorf("got %q", got)
 	}
 }
 
-func serving(nodes []status.Node) http.Handler {
-	return Handler(func() status.Node { return nodes[0] }, func() status.Cluster { return status.Merge("logins", nodes, now) })
+func serving(t *testing.T, nodes []status.Node) http.Handler {
+	return New(t.Context(), &stage{nodes: nodes}, Options{})
 }
 
-func request(h http.Handler, method, path string) *httptest.ResponseRecorder {
+func get(h http.Handler, path string) *httptest.ResponseRecorder { return ask(h, "GET", path) }
+
+func ask(h http.Handler, method, path string) *httptest.ResponseRecorder {
 	response := httptest.NewRecorder()
 	h.ServeHTTP(response, httptest.NewRequest(method, path, nil))
 	return response
 }
 
 func TestEndpoints(t *testing.T) {
-	healthy, unready := serving(sample()), serving([]status.Node{{NotReady: "no disk"}})
+	healthy, unready := serving(t, twoNodes()), serving(t, []status.Node{{NotReady: "no disk"}})
 	for _, tt := range []struct {
 		handler      http.Handler
 		method, path string
@@ -157,14 +159,14 @@ func TestEndpoints(t *testing.T) {
 		{healthy, "POST", "/", 405, ""},
 		{healthy, "GET", "/page.html", 404, ""},
 	} {
-		if got := request(tt.handler, tt.method, tt.path); got.Code != tt.code || !strings.Contains(got.Body.String(), tt.body) {
+		if got := ask(tt.handler, tt.method, tt.path); got.Code != tt.code || !strings.Contains(got.Body.String(), tt.body) {
 			t.Errorf("%s %s: got %d, want %d with %q:\n%s", tt.method, tt.path, got.Code, tt.code, tt.body, got.Body)
 		}
 	}
 }
 
 func TestEveryMetricNamesTheApplication(t *testing.T) {
-	metrics := request(serving(troubled()), "GET", "/metrics").Body.String()
+	metrics := get(serving(t, troubled()), "/metrics").Body.String()
 	for line := range strings.Lines(metrics) {
 		if !strings.HasPrefix(line, "#") && !strings.Contains(line, `application="logins"`) {
 			t.Errorf("got %s", line)
@@ -176,7 +178,7 @@ func TestEveryMetricNamesTheApplication(t *testing.T) {
 }
 
 func TestOnlyAWholeCountIsCalledSo(t *testing.T) {
-	twice, restoring, old := sample(), sample(), sample()
+	twice, restoring, old := twoNodes(), twoNodes(), twoNodes()
 	twice[0].Owns, twice[0].Totals.Slots = common(0, 1, 2), 3
 	restoring[1].Totals.Slots = 1
 	old[1].Totals = nil
@@ -189,7 +191,7 @@ func TestOnlyAWholeCountIsCalledSo(t *testing.T) {
 
 func TestJSONHoldsTheWholeCluster(t *testing.T) {
 	var got status.Cluster
-	err := json.Unmarshal(request(serving(troubled()), "GET", "/status.json").Body.Bytes(), &got)
+	err := json.Unmarshal(get(serving(t, troubled()), "/status.json").Body.Bytes(), &got)
 	if want := status.Merge("logins", troubled(), now); err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v (%v), want %+v", got, err, want)
 	}
@@ -201,8 +203,9 @@ func TestManualListsExactlyTheMetrics(t *testing.T) {
 	}
 	nodes := troubled()
 	nodes[0].Fired = map[string]int64{"brute_force": 1}
+	ofNode := get(serving(t, nodes), "/metrics").Body.String()
 	nodes[0].Server = &status.Server{Destinations: []status.Destination{{Name: "alerts.jsonl"}}}
-	exported, documented := names(request(serving(nodes), "GET", "/metrics").Body.String()), names(readManual(t))
+	exported, documented := names(ofNode+get(serving(t, nodes), "/metrics").Body.String()), names(readManual(t))
 	if !slices.Equal(exported, documented) {
 		t.Errorf("exported:   %v\ndocumented: %v", exported, documented)
 	}

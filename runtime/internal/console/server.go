@@ -4,8 +4,17 @@ import (
 	"fmt"
 	"time"
 
+	"cep/internal/phrase"
 	"cep/runtime/internal/cluster/status"
 )
+
+// serverOf returns nil for a cluster of nodes.
+func serverOf(c status.Cluster) *status.Server {
+	if len(c.Nodes) != 1 {
+		return nil
+	}
+	return c.Nodes[0].Server
+}
 
 func serverHeadlines(c status.Cluster, n status.Node) []figure {
 	journal := figure{Name: "Journal", Value: size(n.Server.JournalBytes)}
@@ -15,9 +24,9 @@ func serverHeadlines(c status.Cluster, n status.Node) []figure {
 	return append([]figure{
 		clockFigure(c),
 		{"Rules", fmt.Sprint("version ", c.Clock.Version), fmt.Sprintf("cep %s, up for %s", n.Release, span(n.Time.Sub(n.Started)))},
-		{"Input", rate(c.Rates.Messages), count(c.Counts.Messages) + " in all"},
-		{"Results", rate(c.Rates.Results), count(c.Counts.Results) + " in all"},
-		{"Waiting", count(n.Server.HeldEvents), "events that the clock has not reached"},
+		{"Input", rate(c.Rates.Messages), phrase.Number(c.Counts.Messages) + " in all"},
+		{"Results", rate(c.Rates.Results), phrase.Number(c.Counts.Results) + " in all"},
+		{"Waiting", phrase.Number(n.Server.HeldEvents), "events that the clock has not reached"},
 		journal,
 	}, oddities(c.Counts)...)
 }
@@ -30,13 +39,13 @@ func sourceTable(c status.Cluster) table {
 }
 
 func destinationTable(s *status.Server) table {
-	t := table{Title: "Destinations", Words: 2, Columns: []string{"Destination", "State", "Delivered", "Backlog"}}
-	for _, d := range s.Destinations {
+	t := table{Title: "Destinations", Words: 2, Columns: []string{"Destination", "State", "Delivered", "Backlog"}, Problems: map[int]string{}}
+	for i, d := range s.Destinations {
 		state := "ok"
 		if d.Problem != "" {
-			state = "failing"
+			state, t.Problems[i] = "failing", d.Problem
 		}
-		t.add(d.Name, state, count(int64(d.Delivered)), count(d.Backlog))
+		t.add(d.Name, state, phrase.Number(int64(d.Delivered)), phrase.Number(d.Backlog))
 	}
 	return t
 }

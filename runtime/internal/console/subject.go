@@ -38,7 +38,3 @@ type Options struct {
 	// Recompile returns the program as the process's own files now have it, for the texts of its rules. It may be nil.
 	Recompile func() (*network.Network, error)
 }
-
-// New returns what serves the console, its data, metrics, health and readiness. Nothing that it serves changes anything.
-// It samples the rules' history until the context ends.
-func New(_ context.Context, s Subject, _ Options) http.Handler { return Handler(s.Self, s.Cluster) }

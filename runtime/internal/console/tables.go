@@ -2,7 +2,9 @@ package console
 
 import (
 	"cmp"
+	"slices"
 
+	"cep/internal/phrase"
 	"cep/runtime/internal/cluster/status"
 )
 
@@ -11,13 +13,17 @@ type table struct {
 	Columns []string
 	Words   int // how many of the columns, from the left, are not numbers
 	Rows    [][]string
+	// Problems has, by its number, what is wrong with a row. The text has them only among all problems.
+	Problems map[int]string
 }
 
+// add takes the first cells of a row, or all.
 func (t *table) add(cells ...string) {
-	for i := range cells {
-		cells[i] = cmp.Or(cells[i], none)
+	row := slices.Repeat([]string{none}, len(t.Columns))
+	for i, cell := range cells {
+		row[i] = cmp.Or(cell, none)
 	}
-	t.Rows = append(t.Rows, cells)
+	t.Rows = append(t.Rows, row)
 }
 
 func nodeTable(c status.Cluster) table {
@@ -36,10 +42,16 @@ func nodeTable(c status.Cluster) table {
 			bytes += rule.Bytes
 		}
 		t.add(n.Name, state, n.Zone, n.Address, n.Release, span(n.Time.Sub(n.Started)),
-			count(int64(len(n.Owns))), count(int64(len(n.StandsBy))), rate(n.Rates.Messages), rate(n.Rates.Results), size(bytes))
+			phrase.Number(len(n.Owns)), phrase.Number(len(n.StandsBy)), rate(n.Rates.Messages), rate(n.Rates.Results), size(bytes))
+	}
+	for _, n := range c.Lost {
+		t.add(n.Name, "lost for "+span(c.Time.Sub(n.Since)), n.Zone, n.Address)
+	}
+	for _, name := range c.Unheard {
+		t.add(name, "alive, not heard")
 	}
 	for _, n := range c.Silent {
-		t.add(n.Name, "silent for "+span(c.Time.Sub(n.Time)), n.Zone, n.Address, n.Release, "", "", "", "", "", "")
+		t.add(n.Name, "silent for "+span(c.Time.Sub(n.Time)), n.Zone, n.Address, n.Release)
 	}
 	return t
 }
@@ -62,7 +74,7 @@ func inputTable(c status.Cluster) table {
 		if input.Paused {
 			intake = "paused"
 		}
-		t.add(input.Name, intake, count(input.Backlog))
+		t.add(input.Name, intake, phrase.Number(input.Backlog))
 	}
 	return t
 }
@@ -70,7 +82,7 @@ func inputTable(c status.Cluster) table {
 func ruleTable(c status.Cluster) table {
 	t := table{Title: "Rules", Words: 1, Columns: []string{"Rule", "Firings", "Sessions", "Waiting", "On disk", "Memory"}}
 	for _, r := range c.Rules {
-		t.add(r.Name, count(r.Firings), count(r.Sessions), count(r.Waiting), count(r.Spilled), size(r.Bytes))
+		t.add(r.Name, phrase.Number(r.Firings), phrase.Number(r.Sessions), phrase.Number(r.Waiting), phrase.Number(r.Spilled), size(r.Bytes))
 	}
 	return t
 }
@@ -87,7 +99,7 @@ func channelTable(c status.Cluster) table {
 		} else if channel.Stalled > 0 {
 			state = "stalled"
 		}
-		t.add(channel.Name, state, status.SecondsText(channel.Lateness), status.SecondsText(channel.Needed), count(channel.Late))
+		t.add(channel.Name, state, status.SecondsText(channel.Lateness), status.SecondsText(channel.Needed), phrase.Number(channel.Late))
 	}
 	return t
 }

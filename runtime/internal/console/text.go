@@ -12,24 +12,24 @@ import (
 
 // WriteText writes a cluster as `cep status` shows it.
 func WriteText(w io.Writer, c status.Cluster) error {
-	v := viewOf(c)
+	s := summarize(c)
 	var text strings.Builder
-	fmt.Fprintf(&text, "Application %s at %s\n", escape.Line(v.Application), v.Time)
-	for _, problem := range v.Problems {
+	fmt.Fprintf(&text, "Application %s at %s\n", escape.Line(s.Application), s.Time)
+	for _, problem := range s.Problems {
 		fmt.Fprintf(&text, "problem: %s\n", escape.Line(problem))
 	}
-	for _, warning := range v.Warnings {
+	for _, warning := range s.Warnings {
 		fmt.Fprintf(&text, "warning: %s\n", escape.Line(warning))
 	}
 	var figures [][]string
-	for _, f := range v.Figures {
+	for _, f := range s.Figures {
 		if f.Note != "" {
 			f.Value += " (" + f.Note + ")"
 		}
 		figures = append(figures, []string{f.Name, f.Value})
 	}
 	writeColumns(&text, figures, 2)
-	for _, t := range v.Tables {
+	for _, t := range s.Tables {
 		if len(t.Rows) == 0 {
 			continue
 		}

@@ -1,123 +1,134 @@
 package console
 
 import (
-	"fmt"
-	"strings"
+	"bytes"
+	"cmp"
+	"context"
+	"embed"
+	"html/template"
+	"net/http"
+	"net/url"
+	"slices"
 	"time"
 
+	"cep/compiler/network"
+	"cep/internal/phrase"
 	"cep/runtime/internal/cluster/status"
 )
 
-// A view is a cluster put into words. The text and the page only lay it out, so they cannot disagree.
+var (
+	//go:embed page/*.html
+	templates embed.FS
+	//go:embed page/page.css
+	style string
+	//go:embed page/page.js
+	script string
+)
+
+// A view is one kind of page.
 type view struct {
+	pattern  string // as http.ServeMux takes it
+	tab      string // the one that it stands under
+	template string // the file that defines "main"
+	fill     func(*request) page
+}
+
+var views = []view{
+	{"/{$}", "Overview", "overview.html", overviewPage},
+	{"/results", "Results", "results.html", resultsPage},
+	{"/rules", "Rules", "rules.html", rulesPage},
+	{"/rule", "Rules", "rule.html", rulePage},
+	{"/key", "Keys", "key.html", keyPage},
+	{"/rejected", "Rejected", "rejected.html", rejectedPage},
+}
+
+// A link is an address with the words that stand for it.
+type link struct{ Text, Address string }
+
+var tabs = []link{{"Overview", "./"}, {"Results", "results"}, {"Rules", "rules"}, {"Keys", "key"}, {"Rejected", "rejected"}}
+
+// A request is one for a view, with how things stood when it came.
+type request struct {
+	*console
+	ctx      context.Context
+	query    url.Values
+	cluster  status.Cluster
+	program  *network.Network // nil if it is not known
+	withheld string           // why it may see no events, results, state or source
+}
+
+// A page is what a view makes of a request.
+type page struct {
+	Title  string
+	IsLive bool   // the script renews all of it, and not only the badge
+	Notice string // why something is missing
+	Body   any    // for the view's template; nil if the notice is all there is to say
+	code   int    // 0 is 200
+}
+
+// A frame is a page with what stands around it.
+type frame struct {
+	page
 	Application string
-	Time        string
-	Problems    []string
-	Warnings    []string
-	Figures     []figure
-	Tables      []table // those that bear on it
+	Time        time.Time
+	Badge       badge
+	Tab         string
+	Tabs        []link
 }
 
-// A figure is one headline.
-type figure struct{ Name, Value, Note string }
+// A badge says in a word or two how things stand. Its tone is a class of the theme.
+type badge struct{ Tone, Text string }
 
-func viewOf(c status.Cluster) view {
-	v := view{Application: c.Application, Time: c.Time.UTC().Format(time.RFC3339), Problems: c.Problems, Warnings: c.Warnings}
-	if len(c.Nodes) == 1 && c.Nodes[0].Server != nil {
-		v.Figures = serverHeadlines(c, c.Nodes[0])
-		v.Tables = []table{ruleTable(c), channelTable(c), sourceTable(c), destinationTable(c.Nodes[0].Server)}
-	} else {
-		v.Figures = headlines(c)
-		v.Tables = []table{nodeTable(c), ruleTable(c), channelTable(c), inputTable(c), slotTable(c)}
+func badgeOf(c status.Cluster) badge {
+	switch {
+	case len(c.Problems) > 0:
+		return badge{"bad", "Needs attention"}
+	case len(c.Warnings) > 0:
+		return badge{"warn", phrase.Count(len(c.Warnings), "warning")}
 	}
-	return v
+	return badge{"good", "Running"}
 }
 
-func headlines(c status.Cluster) []figure {
-	if len(c.Nodes) == 0 {
-		return nil
+func (c *console) handler(v view) http.HandlerFunc {
+	layout := template.Must(template.New("frame.html").Funcs(wording).ParseFS(templates, "page/frame.html", "page/parts.html", "page/"+v.template))
+	return func(w http.ResponseWriter, r *http.Request) {
+		asked := &request{console: c, ctx: r.Context(), query: r.URL.Query(), cluster: c.subject.Cluster(), program: c.subject.Program()}
+		if c.options.Withheld != nil {
+			asked.withheld = c.options.Withheld(r)
+		}
+		f := frame{v.fill(asked), asked.cluster.Application, asked.cluster.Time, badgeOf(asked.cluster), v.tab, tabs}
+		var text bytes.Buffer
+		if err := layout.Execute(&text, f); err != nil {
+			http.Error(w, "the page could not be drawn: "+err.Error(), http.StatusInternalServerError)
+			return
+		}
+		w.Header().Set("Content-Type", "text/html; charset=utf-8")
+		w.WriteHeader(cmp.Or(f.code, http.StatusOK))
+		_, _ = text.WriteTo(w) // it fails only once the client has gone
 	}
-	n, scope := c.Counts, " in all"
-	if c.Unsettled {
-		scope = " by a rough count, until each slot has one owner"
-	}
-	return append([]figure{
-		clockFigure(c),
-		leaderFigure(c),
-		{"Input", rate(c.Rates.Messages), count(n.Messages) + " messages in all, since these nodes started"},
-		{"Results", rate(c.Rates.Results), count(n.Results) + scope},
-		backlogFigure(c),
-		{"Direct delivery", share(n.Direct, n.Needed), "of the events that rules need"},
-	}, oddities(n)...)
 }
 
-// oddities are the counts of what did not simply take effect.
-func oddities(n status.Counts) []figure {
-	figures := []figure{
-		rejectedFigure(n),
-		{"Faults", count(n.Faults), "overflows and limits met by rules"},
-		{"Passed over", count(n.OtherTags + n.Repeats + n.MissingKeys), fmt.Sprintf("%s other tags, %s repeats, %s missing keys",
-			count(n.OtherTags), count(n.Repeats), count(n.MissingKeys))},
-	}
-	if n.Lenient > 0 {
-		figures = append(figures, figure{"Lenient values", count(n.Lenient), "did not fit, and became missing"})
-	}
-	if n.DivisionsByZero > 0 {
-		figures = append(figures, figure{"Divisions by zero", count(n.DivisionsByZero), "each gave a missing value"})
-	}
-	if n.CutShort > 0 {
-		figures = append(figures, figure{"Attempts cut short", count(n.CutShort), "ended by within before their deadline"})
-	}
-	if reads := n.CacheHits + n.CacheMisses; reads > 0 {
-		figures = append(figures, figure{"Cache hits", share(n.CacheHits, reads), "of " + count(reads) + " reads of sessions on disk"})
-	}
-	return figures
+// address returns that of a view, with parameters as name and value in turn. Those with no value are left out.
+func address(path string, parameters ...string) string {
+	return withQuery(path, url.Values{}, parameters...)
 }
 
-func rejectedFigure(n status.Counts) figure {
-	f := figure{"Rejected", count(n.Late + n.Malformed + n.Stranded), fmt.Sprintf("%s late, %s malformed", count(n.Late), count(n.Malformed))}
-	if n.Stranded > 0 {
-		f.Note += fmt.Sprintf(", %s stranded by a deploy", count(n.Stranded))
+// withQuery is address, and also keeps those of a query's parameters that it does not name.
+func withQuery(path string, query url.Values, parameters ...string) string {
+	kept := url.Values{}
+	for name := range query {
+		kept.Set(name, query.Get(name))
 	}
-	return f
-}
-
-func clockFigure(c status.Cluster) figure {
-	if c.Clock == nil {
-		return figure{"Clock", "unknown", "waiting for a leader"}
+	for pair := range slices.Chunk(parameters, 2) {
+		kept.Set(pair[0], pair[1])
 	}
-	f, notes := figure{Name: "Clock", Value: "not started"}, []string(nil)
-	if t := c.Clock.Time; !t.IsZero() {
-		f.Value = t.UTC().Format(time.RFC3339)
-		notes = append(notes, span(c.Time.Sub(t))+" behind real time")
+	for name := range kept {
+		if kept.Get(name) == "" {
+			kept.Del(name)
+		}
 	}
-	if len(c.Slots) > 0 || c.Clock.Tick > 0 { // a server has no ticks
-		notes = append(notes, "tick "+count(c.Clock.Tick))
+	if len(kept) == 0 {
+		return path
 	}
-	if stall := c.Clock.Stall; stall != nil {
-		notes = append(notes, "stalled for "+span(time.Duration(stall.Seconds*float64(time.Second))))
-	}
-	if c.Clock.Waiting != "" {
-		notes = append(notes, "waiting for "+c.Clock.Waiting)
-	}
-	f.Note = strings.Join(notes, ", ")
-	return f
-}
-
-func leaderFigure(c status.Cluster) figure {
-	if c.Clock == nil {
-		return figure{Name: "Leader", Value: "none"}
-	}
-	return figure{"Leader", c.Leader, fmt.Sprintf("rules at version %d", c.Clock.Version)}
-}
-
-func backlogFigure(c status.Cluster) figure {
-	if c.Clock == nil {
-		return figure{Name: "Backlog", Value: "unknown"}
-	}
-	var entries int64
-	for _, input := range c.Clock.Inputs {
-		entries += input.Backlog
-	}
-	return figure{"Backlog", count(entries), "entries not yet taken in"}
+	return path + "?" + kept.Encode()
 }

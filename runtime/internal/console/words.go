@@ -2,34 +2,24 @@ package console
 
 import (
 	"fmt"
-	"strconv"
 	"time"
 
-	"cep/lang/value"
+	"cep/internal/phrase"
 )
 
 // none stands in a cell that has no value, so that columns can still be told apart by their spaces.
 const none = "-"
 
-// count spells 1234567 as "1,234,567".
-func count(n int64) string {
-	digits := strconv.FormatInt(n, 10)
-	for at := len(digits) - 3; at > 0 && digits[at-1] != '-'; at -= 3 {
-		digits = digits[:at] + "," + digits[at:]
-	}
-	return digits
-}
-
 func rate(perSecond float64) string {
 	if perSecond > 0 && perSecond < 9.95 {
 		return fmt.Sprintf("%.1f/s", perSecond)
 	}
-	return count(int64(perSecond+0.5)) + "/s"
+	return phrase.Number(int64(perSecond+0.5)) + "/s"
 }
 
 func size(bytes int64) string {
 	if bytes < 1024 {
-		return count(bytes) + " B"
+		return phrase.Number(bytes) + " B"
 	}
 	units := []string{"KiB", "MiB", "GiB", "TiB"}
 	amount := float64(bytes) / 1024
@@ -57,5 +47,5 @@ func span(d time.Duration) string {
 	case d >= time.Hour:
 		precision = time.Minute
 	}
-	return value.Text(value.OfDuration(int64(d.Truncate(precision))))
+	return phrase.Duration(int64(d.Truncate(precision)))
 }

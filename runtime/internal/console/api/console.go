@@ -2,28 +2,36 @@ package api
 
 import (
 	"cmp"
+	"context"
 	"net/http"
 	"os"
 	"slices"
 	"sync"
 	"time"
 
+	"cep/compiler/network"
 	"cep/runtime/internal/cluster/status"
 	"cep/runtime/internal/console"
+	"cep/runtime/internal/engine/inspect"
 	"cep/runtime/internal/engine/order"
 	"cep/runtime/internal/live"
 	"cep/runtime/internal/live/driver"
 	"cep/runtime/internal/live/server"
 )
 
-// consoleOf returns what serves the page, its data, the metrics and readiness. To that, a server is a cluster of one node.
+// consoleOf returns what serves the pages, their data, the metrics and readiness.
 func consoleOf(s *server.Server) http.Handler {
 	host, _ := os.Hostname() // it is only a label
 	r := &reporter{server: s, name: cmp.Or(host, "server"), started: time.Now()}
-	return console.Handler(func() status.Node { return r.cluster().Nodes[0] }, r.cluster)
+	ctx, cancel := context.WithCancel(context.Background())
+	go func() {
+		<-s.Ended()
+		cancel()
+	}()
+	return console.New(ctx, r, console.Options{Recompile: s.Recompile}) // the guard lets only the main token come this far
 }
 
-// A reporter describes a server.
+// A reporter describes a server, as a cluster of one node. It implements [console.Subject].
 type reporter struct {
 	server  *server.Server
 	name    string
@@ -34,7 +42,23 @@ type reporter struct {
 	rates   status.Rates
 }
 
-func (r *reporter) cluster() status.Cluster {
+func (r *reporter) Program() *network.Network { return r.server.Running() }
+
+func (r *reporter) Results(_ context.Context, before uint64, visit func(live.Result) bool) error {
+	return r.server.Journal().RecentResults(before, visit)
+}
+
+func (r *reporter) Rejected(_ context.Context, before uint64, visit func(uint64, []byte) bool) error {
+	return r.server.Journal().RecentRejected(before, visit)
+}
+
+func (r *reporter) Inspect(ctx context.Context, q inspect.Question) (*inspect.Report, error) {
+	return r.server.Inspect(ctx, q)
+}
+
+func (r *reporter) Self() status.Node { return r.Cluster().Nodes[0] }
+
+func (r *reporter) Cluster() status.Cluster {
 	s := r.server.Status()
 	n := status.Node{
 		Name: r.name, Release: s.Release, Time: time.Now(), Started: r.started, Problems: s.Problems,
@@ -89,9 +113,13 @@ func problemsOf(n *status.Node) (problems []string) {
 }
 
 func countsOf(s server.Status) status.Counts {
-	c := s.Counts
+	c, undeliverable := s.Counts, int64(0)
+	for _, outbox := range s.Outboxes {
+		undeliverable += outbox.Undeliverable()
+	}
 	return status.Counts{
-		Messages: c.Rows, Results: c.Results, Late: c.Late, Malformed: c.Malformed, Faults: c.Faults,
+		Messages: c.Rows, Results: c.Results, Faults: c.Faults,
+		Late: c.Late, Malformed: c.Malformed - c.Ahead, Ahead: c.Ahead, Undeliverable: undeliverable,
 		OtherTags: c.Others, Repeats: c.Repeats, Lenient: c.Lenient,
 		MissingKeys: c.Engine.MissingKeys, DivisionsByZero: c.Engine.DivisionsByZero, CutShort: c.Engine.CutShort,
 		CacheHits: s.Cache.Hits, CacheMisses: s.Cache.Misses,

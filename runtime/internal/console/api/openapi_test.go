@@ -91,12 +91,15 @@ func TestOtherRepliesFitTheDescription(t *testing.T) {
 	r.post("/v1/events", `{"card":"a","amount":1}`).is(200)
 	for _, path := range []string{
 		"/", "/page.css", "/page.js", "/metrics", "/status.json", "/healthz", "/readyz",
+		"/results?key=a", "/rules", "/rule?name=often", "/key?key=a", "/rejected", "/v1/why?rule=often", "/v1/why?rule=often&with_page",
 		"/v1/state?key=a", "/v1/state?key=a&rule=often&limit=1&text", "/v1/program", "/v1/export",
 	} {
 		r.get(path).is(200)
 	}
 	r.get("/openapi.json").is(200, string(description))
 	r.get("/v1/state?kee=a").is(400)
+	r.get("/results?before=soon").is(400, "whole number")
+	r.get("/rule?name=never").is(404, "No rule called")
 	edited := string(network.Encode(compiled(t, strings.ReplaceAll(payments, "often", "other")+"rule more { on p: Pay  emit More { n: 1 } }").Program))
 	r.post("/v1/deploy", "text").is(400)
 	r.post("/v1/deploy?from=7", edited).is(412)

@@ -36,6 +36,11 @@ var routes = []route{
 	{"GET", "/openapi.json", anyone, getDescription},
 
 	{"GET", "/{$}", owner, getConsole},
+	{"GET", "/results", owner, getConsole},
+	{"GET", "/rules", owner, getConsole},
+	{"GET", "/rule", owner, getConsole},
+	{"GET", "/key", owner, getConsole},
+	{"GET", "/rejected", owner, getConsole},
 	{"GET", "/page.css", owner, getConsole},
 	{"GET", "/page.js", owner, getConsole},
 	{"GET", "/metrics", owner, getConsole},

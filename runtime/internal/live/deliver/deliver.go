@@ -3,10 +3,13 @@ package deliver
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"encoding/binary"
 	"log/slog"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"cep/internal/codec"
@@ -42,6 +45,9 @@ type Outbox struct {
 	mu   sync.Mutex
 	seq  uint64
 	note string
+
+	rejecting     sync.Mutex // so that counts are stored in their order
+	undeliverable atomic.Int64
 }
 
 // Open finds how far a route has come. One that is new gets the results from now on.
@@ -53,10 +59,13 @@ func Open(j *journal.Journal, route Route, log *slog.Logger) (*Outbox, error) {
 // OpenAt is Open, but a route that is new gets the results after a number.
 func OpenAt(j *journal.Journal, route Route, after uint64, log *slog.Logger) (*Outbox, error) {
 	o := &Outbox{Condition: live.Condition{Name: route.String(), Log: log}, route: route, journal: j}
-	stored, err := j.Note(o.noteName())
-	if err != nil {
+	stored, errProgress := j.Note(o.noteName())
+	counted, errCount := j.Note(o.countName())
+	if err := cmp.Or(errProgress, errCount); err != nil {
 		return nil, err
 	}
+	undeliverable, _ := binary.Varint(counted) // 0 if there is no note
+	o.undeliverable.Store(undeliverable)
 	if stored == nil {
 		return o, o.Done(after, "")
 	}
@@ -72,7 +81,8 @@ func OpenAt(j *journal.Journal, route Route, after uint64, log *slog.Logger) (*O
 	return o, nil
 }
 
-func (o *Outbox) noteName() string { return "to " + o.Name }
+func (o *Outbox) noteName() string  { return "to " + o.Name }
+func (o *Outbox) countName() string { return "undeliverable " + o.Name }
 
 // Run delivers until the context ends.
 func (o *Outbox) Run(ctx context.Context) {
@@ -121,5 +131,15 @@ func (o *Outbox) Reject(r live.Result, cause string) error {
 	if o.KeepRejected != nil {
 		return o.KeepRejected(rejection.AppendLine(nil))
 	}
-	return o.journal.Commit(&journal.Batch{Rejected: [][]byte{rejection.AppendLine(nil)}})
+	o.rejecting.Lock()
+	defer o.rejecting.Unlock()
+	count := map[string][]byte{o.countName(): binary.AppendVarint(nil, o.undeliverable.Load()+1)}
+	if err := o.journal.Commit(&journal.Batch{Rejected: [][]byte{rejection.AppendLine(nil)}, Notes: count}); err != nil {
+		return err
+	}
+	o.undeliverable.Add(1)
+	return nil
 }
+
+// Undeliverable returns how many results Reject has ever kept in the journal.
+func (o *Outbox) Undeliverable() int64 { return o.undeliverable.Load() }

@@ -140,7 +140,7 @@ func (p *progress) numbers() []*int64 {
 	return []*int64{
 		&p.at, &p.first, &p.last, &p.inputs.Newest, &p.inputs.Heard,
 		&c.Rows, &c.Others, &c.Malformed, &c.Late, &c.Repeats, &c.Lenient, &c.Results, &c.Faults,
-		&c.Engine.MissingKeys, &c.Engine.DivisionsByZero, &c.Engine.CutShort,
+		&c.Engine.MissingKeys, &c.Engine.DivisionsByZero, &c.Engine.CutShort, &c.Ahead,
 	}
 }
 

@@ -44,6 +44,7 @@ const holdShare = 3
 type Counts struct {
 	Rows, Others, Malformed, Late, Repeats, Lenient int64
 	Results, Faults                                 int64
+	Ahead                                           int64 // those of the malformed whose time is too far ahead
 	Engine                                          engine.Counts
 }
 

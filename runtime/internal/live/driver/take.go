@@ -194,6 +194,9 @@ func (d *Driver) count(c *decode.Chunk) {
 		} else {
 			d.counts.Malformed++
 		}
+		if p.Reason == decode.Ahead {
+			d.counts.Ahead++
+		}
 	}
 }
 

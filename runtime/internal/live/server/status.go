@@ -2,8 +2,10 @@ package server
 
 import (
 	"context"
+	"errors"
 	"time"
 
+	"cep/compiler/network"
 	"cep/runtime/internal/engine/store"
 	"cep/runtime/internal/live/deliver"
 	"cep/runtime/internal/live/driver"
@@ -52,6 +54,20 @@ func (s *Server) Status() Status {
 	}
 	return status
 }
+
+// Running returns the program that ran when the status was last asked for.
+func (s *Server) Running() *network.Network { return s.seen.Load().Program }
+
+// Recompile returns the program as the server's own files have it now, and changes nothing.
+func (s *Server) Recompile() (*network.Network, error) {
+	if s.options.Recompile == nil {
+		return nil, errors.New("the server has no files of a program")
+	}
+	return s.options.Recompile()
+}
+
+// Ended is closed once the server stores nothing more.
+func (s *Server) Ended() <-chan struct{} { return s.committer.ended }
 
 // look is for the loop's goroutine.
 func (s *Server) look() { s.seen.Store(new(s.loop.Status())) }
