@@ -65,7 +65,7 @@ func (t Target) name(program string) (application.Name, error) {
 func onlyApplication(ctx context.Context, client *broker.Client) (application.Name, error) {
 	topics, err := client.Topics(ctx)
 	if err != nil {
-		return "", fmt.Errorf("%w; with --name, there is no need to", err)
+		return "", fmt.Errorf("%w; check --namespace, or give --name, which needs no list", err)
 	}
 	switch names := application.NamesIn(topics); len(names) {
 	case 0:

@@ -182,14 +182,14 @@ func (h *spillHeap) save(full bool, visit func([]entry) error) error {
 	return visit(h.front)
 }
 
-// A sequence is the entries of one tick, in order, which each stage reads anew. A copy of one is a place in it.
-type sequence struct {
+// A tickEvents is the entries of one tick, in order, which each stage reads anew. A copy of one is a place in it.
+type tickEvents struct {
 	blobs  *blobStore
 	head   []entry // all of them, unless they were in blocks
 	blocks []*block
 }
 
-func (s *sequence) add(entries []entry) error {
+func (s *tickEvents) add(entries []entry) error {
 	if s.head == nil {
 		s.head = entries
 		return nil
@@ -200,7 +200,7 @@ func (s *sequence) add(entries []entry) error {
 }
 
 // peek returns the next entry, or nil.
-func (s *sequence) peek() (e *entry, err error) {
+func (s *tickEvents) peek() (e *entry, err error) {
 	if len(s.head) == 0 {
 		if len(s.blocks) == 0 {
 			return nil, nil
@@ -213,11 +213,11 @@ func (s *sequence) peek() (e *entry, err error) {
 	return &s.head[0], nil
 }
 
-func (s *sequence) isEmpty() bool { return len(s.head)+len(s.blocks) == 0 }
+func (s *tickEvents) isEmpty() bool { return len(s.head)+len(s.blocks) == 0 }
 
-func (s *sequence) skip() { s.head = s.head[1:] }
+func (s *tickEvents) skip() { s.head = s.head[1:] }
 
-func (s *sequence) free() error {
+func (s *tickEvents) free() error {
 	for _, b := range s.blocks {
 		if err := s.blobs.free(b.blob); err != nil {
 			return err

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"cep/internal/phrase"
 	"cep/lang/value"
 	"cep/runtime/internal/cluster/record"
 	"cep/runtime/internal/engine"
@@ -45,15 +46,15 @@ func (r *Reject) Properties() map[string]string {
 	return properties
 }
 
-// A ticking is the taker for a new tick. It gathers the events to run, and sends the dead letters of the others.
-type ticking struct {
+// A tickStart is the taker for a new tick. It gathers the events to run, and sends the dead letters of the others.
+type tickStart struct {
 	*Slot
 	out    Sink
 	before int // the version of the tick before, if that was another
-	events sequence
+	events tickEvents
 }
 
-func (t *ticking) rejected(rejections []rejection) error {
+func (t *tickStart) rejected(rejections []rejection) error {
 	for _, item := range rejections {
 		r := &Reject{Reason: record.Reason(item.Type), Partition: item.partition, Position: item.Position, Index: int(item.Index)}
 		if err := r.quote(&item.Item); err != nil {
@@ -66,9 +67,9 @@ func (t *ticking) rejected(rejections []rejection) error {
 	return nil
 }
 
-func (t *ticking) prompt(entries []entry) error { return t.events.add(entries) }
+func (t *tickStart) prompt(entries []entry) error { return t.events.add(entries) }
 
-func (t *ticking) due(q *queue, entries []entry) error {
+func (t *tickStart) due(q *queue, entries []entry) error {
 	for i := range countBefore(entries, t.tick.Watermark) {
 		switch e := &entries[i]; {
 		case !e.has(record.Reporter):
@@ -84,7 +85,7 @@ func (t *ticking) due(q *queue, entries []entry) error {
 	return t.events.add(entries)
 }
 
-func (t *ticking) reportLate(q *queue, e *entry) error {
+func (t *tickStart) reportLate(q *queue, e *entry) error {
 	if topic := q.partitionOf(e).Topic; t.before != 0 {
 		before, err := t.options.Programs.Load(t.before)
 		if err != nil {
@@ -96,7 +97,7 @@ func (t *ticking) reportLate(q *queue, e *entry) error {
 		if !record.Reads(before, topic) {
 			return t.report(q, e, record.Deployed, fmt.Sprintf(
 				"its time, %s, is before version %d took over at %s, and version %d did not read its topic; to have it count, send it again with a later time",
-				timeText(e.Time), q.version, timeText(t.tick.Watermark), t.before))
+				phrase.Time(e.Time), q.version, phrase.Time(t.tick.Watermark), t.before))
 		}
 	}
 	channel, behind := q.net.Channels[e.channel], int64(0)
@@ -111,13 +112,13 @@ func (t *ticking) reportLate(q *queue, e *entry) error {
 	return t.report(q, e, record.Late, cause)
 }
 
-func (t *ticking) stranded(q *queue, entries []entry) error {
+func (t *tickStart) stranded(q *queue, entries []entry) error {
 	for i := range entries {
 		e := &entries[i]
 		if !e.has(record.Reporter) {
 			continue
 		}
-		cause := fmt.Sprintf("it was read for version %d, which a deploy ended before its time, %s; send it again", q.version, timeText(e.Time))
+		cause := fmt.Sprintf("it was read for version %d, which a deploy ended before its time, %s; send it again", q.version, phrase.Time(e.Time))
 		if err := t.report(q, e, record.Deployed, cause); err != nil {
 			return err
 		}
@@ -126,7 +127,7 @@ func (t *ticking) stranded(q *queue, entries []entry) error {
 }
 
 // report sends the dead letter of an event.
-func (t *ticking) report(q *queue, e *entry, reason record.Reason, cause string) error {
+func (t *tickStart) report(q *queue, e *entry, reason record.Reason, cause string) error {
 	r := &Reject{Reason: reason, Partition: q.partitionOf(e), Position: e.Position, Index: int(e.Index), Lost: !e.has(record.Noted)}
 	if !r.Lost {
 		if err := r.quote(&e.Item); err != nil {
@@ -152,24 +153,22 @@ func (r *Reject) quote(item *record.Item) error {
 }
 
 func explainLate(time int64, tick *record.Tick) string {
-	text := "its time, " + timeText(time) + ", "
+	text := "its time, " + phrase.Time(time) + ", "
 	if tick.Cause == record.ClockRow {
-		return text + "is not after the $clock row that ran the clock to " + timeText(tick.Watermark-1)
+		return text + "is not after the $clock row that ran the clock to " + phrase.Time(tick.Watermark-1)
 	}
 	behind := order.Add(tick.Newest, -time)
 	advice, _ := order.AdviseLateness(behind)
-	advice = value.Text(value.OfDuration(behind)) + " behind the newest; " + advice
+	advice = phrase.Duration(behind) + " behind the newest; " + advice
 	if tick.Cause == record.NewerEvents {
 		return text + "is " + advice
 	}
-	text += "is behind the clock, which ran on to " + timeText(tick.Watermark) + " while input was silent; " + order.AdviseIdle(time, tick.Real)
+	text += "is behind the clock, which ran on to " + phrase.Time(tick.Watermark) + " while input was silent; " + order.AdviseIdle(time, tick.Real)
 	if time < tick.Newest {
 		text += "; it is also " + advice
 	}
 	return text
 }
-
-func timeText(nanos int64) string { return value.Text(value.OfTime(nanos)) }
 
 func (s *Slot) reportFault(reason record.Reason, f *engine.Fault, out Sink) error {
 	cause := s.rules.program.PlaceOf(f) + ": " + f.Cause[:min(len(f.Cause), maxCause)]

@@ -22,7 +22,7 @@ const (
 type round struct {
 	stage  int   // the next
 	from   int64 // where the tick before ended
-	events sequence
+	events tickEvents
 }
 
 // runStage runs the next stage.
@@ -56,7 +56,7 @@ func (s *Slot) runStage(out Sink) error {
 // A batcher takes one stage through a tick's events, and those that earlier stages have derived.
 type batcher struct {
 	*Slot
-	events  sequence
+	events  tickEvents
 	derived arrivals
 	repeats *order.Repeats
 }

@@ -172,7 +172,7 @@ func (s *Slot) begin(tick *record.Tick, out Sink) error {
 	if s.tick = tick; scheduled(last) != scheduled(tick) {
 		s.saved.fullBytes = 0 // a follower could not tell which version the items of the last checkpoint were covered for
 	}
-	t := ticking{Slot: s, out: out, events: sequence{blobs: &s.held.blobs}}
+	t := tickStart{Slot: s, out: out, events: tickEvents{blobs: &s.held.blobs}}
 	if s.rules != nil && len(last.Versions) > 0 && last.Versions[0].Number != s.rules.version {
 		t.before = last.Versions[0].Number
 		if err := s.borrowTables(t.before); err != nil {
