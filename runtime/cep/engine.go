@@ -14,7 +14,7 @@ import (
 	jsonv1 "github.com/go-json-experiment/json/v1"
 
 	"cep/internal/codec"
-	"cep/internal/spell"
+	"cep/internal/phrase"
 	"cep/lang/value"
 	"cep/runtime/internal/engine"
 	"cep/runtime/internal/engine/order"
@@ -204,7 +204,7 @@ func (e *Engine) takeLate(event engine.Event) ([]Result, error) {
 		closed = order.ClosedInstant
 	}
 	e.findings = append(e.findings, fmt.Errorf("%w: its time, %s, is %s behind the clock%s", ErrLate,
-		spell.Time(event.Time), spell.Duration(order.Add(e.clock, -event.Time)), closed))
+		phrase.Time(event.Time), phrase.Duration(order.Add(e.clock, -event.Time)), closed))
 	return e.run([]engine.Event{event})
 }
 

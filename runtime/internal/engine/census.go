@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"cep/runtime/internal/engine/inspect"
+	"cep/internal/phrase"
 	"cep/runtime/internal/engine/internal/row"
 	"cep/runtime/internal/engine/internal/timer"
 )
@@ -17,7 +17,7 @@ func (h Holding) String() string {
 	if h == (Holding{}) {
 		return "nothing"
 	}
-	return fmt.Sprintf("%s, %s and %s", inspect.Counted(h.Keys, "key"), inspect.Counted(h.Rows, "row"), inspect.Counted(h.Timers, "timer"))
+	return fmt.Sprintf("%s, %s and %s", phrase.Count(h.Keys, "key"), phrase.Count(h.Rows, "row"), phrase.Count(h.Timers, "timer"))
 }
 
 // Holdings are those of some parts. One that is absent holds nothing.

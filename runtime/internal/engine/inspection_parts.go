@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"cep/compiler/network"
+	"cep/internal/phrase"
 	"cep/internal/spell"
 	"cep/lang/value"
 	"cep/runtime/internal/engine/inspect"
@@ -30,7 +31,7 @@ func (r *rule) inspect(head inspect.Session, s session, budget *inspect.Budget) 
 	}
 	if r.Throttle > 0 {
 		if until := r.quietUntil.In(s.Row).get(); until > r.env.Now {
-			seen.Throttle = &inspect.Throttle{Length: spell.Duration(r.Throttle), Until: inspect.Time(until)}
+			seen.Throttle = &inspect.Throttle{Length: phrase.Duration(r.Throttle), Until: inspect.Time(until)}
 		}
 	}
 	holds = len(seen.Attempts)+seen.AttemptsOmitted+len(seen.Windows) > 0 || seen.Every != nil || seen.Throttle != nil
@@ -46,7 +47,7 @@ func (r *rule) inspectWhen(t *truth) *inspect.When {
 		Condition: r.spell(r.When.Condition), Holds: t.holds, Fired: t.fired, Untested: t.untested, Since: inspect.None, Fires: inspect.None,
 	}
 	if r.When.For > 0 {
-		seen.For = spell.Duration(r.When.For)
+		seen.For = phrase.Duration(r.When.For)
 	}
 	if t.holds {
 		seen.Since = inspect.Time(t.since)

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"cep/internal/codec"
-	"cep/internal/spell"
+	"cep/internal/phrase"
 	"cep/lang/value"
 	"cep/runtime/internal/engine/internal/slab"
 )
@@ -60,7 +60,7 @@ type Fault struct {
 
 // PlaceOf says where a fault was met: its rule and key, if it has them, and its time.
 func (p *Program) PlaceOf(f *Fault) string {
-	place := "at " + spell.Time(f.Stamp.Time)
+	place := "at " + phrase.Time(f.Stamp.Time)
 	if len(f.Key) > 0 {
 		place = fmt.Sprintf("key %.80q, %s", KeyText(f.Key), place)
 	}

@@ -7,7 +7,7 @@ package inspect
 import (
 	"encoding/json"
 
-	"cep/internal/spell"
+	"cep/internal/phrase"
 	"cep/lang/value"
 	"cep/runtime/internal/engine/internal/timer"
 )
@@ -171,7 +171,7 @@ const None = Time(timer.Never)
 
 func (t Time) isNone() bool { return t == None || t == Time(timer.LongAgo) }
 
-func (t Time) String() string { return spell.Time(int64(t)) }
+func (t Time) String() string { return phrase.Time(int64(t)) }
 
 // MarshalJSON spells a time as results do.
 func (t Time) MarshalJSON() ([]byte, error) {

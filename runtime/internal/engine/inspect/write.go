@@ -11,7 +11,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"cep/internal/escape"
-	"cep/internal/spell"
+	"cep/internal/phrase"
 	"cep/lang/value"
 )
 
@@ -66,7 +66,7 @@ func (r *Report) writeText(out io.Writer, name string) error {
 		p.expiry(t.Session)
 	}
 	if waiting := r.Waiting; waiting != nil {
-		p.line(0, "\nyet to take effect: %s, %s", Counted(waiting.Count, "event"), span(waiting.First, waiting.Last))
+		p.line(0, "\nyet to take effect: %s, %s", phrase.Count(waiting.Count, "event"), span(waiting.First, waiting.Last))
 	}
 	return w.Flush()
 }
@@ -85,7 +85,7 @@ func (p page) heading(r *Report, name string) {
 		p.line(0, "clock %s", r.Clock)
 	}
 	if len(r.Unanswered) > 0 {
-		p.line(0, "incomplete: %s gave no answer", Counted(len(r.Unanswered), "slot"))
+		p.line(0, "incomplete: %s gave no answer", phrase.Count(len(r.Unanswered), "slot"))
 	}
 	if len(r.Rules)+len(r.States)+len(r.Tables) > 0 {
 		return
@@ -141,7 +141,7 @@ func list[T any](p page, depth int, items []T, omitted int, noun string, show fu
 		show(item)
 	}
 	if omitted > 0 {
-		p.line(depth, "… %s not shown; see --limit", Counted(omitted, noun))
+		p.line(depth, "… %s not shown; see --limit", phrase.Count(omitted, noun))
 	}
 	for _, item := range items[oldest(len(items)):] {
 		show(item)
@@ -184,7 +184,7 @@ func (p page) when(w *When) {
 }
 
 func (p page) window(w *Window) {
-	p.line(1, "window %s over %s: %s", w.Source, w.Over, Counted(w.Count, "event"))
+	p.line(1, "window %s over %s: %s", w.Source, w.Over, phrase.Count(w.Count, "event"))
 	if !w.Fires.isNone() {
 		p.line(2, "fires at %s", p.ahead(w.Fires))
 	}
@@ -193,7 +193,7 @@ func (p page) window(w *Window) {
 	}
 	if w.Panes != nil {
 		list(p, 2, w.Panes, w.Omitted, "pane", func(pane Pane) {
-			p.line(2, "pane of %s, %s%s%s", Counted(int(pane.Count), "event"), span(pane.First, pane.Last), apart(pane.Totals), leaving(pane.Leaves))
+			p.line(2, "pane of %s, %s%s%s", phrase.Count(pane.Count, "event"), span(pane.First, pane.Last), apart(pane.Totals), leaving(pane.Leaves))
 		})
 		return
 	}
@@ -218,7 +218,7 @@ func (p page) ahead(t Time) string {
 	if t <= p.clock || wait <= 0 { // it may overflow
 		return t.String()
 	}
-	return fmt.Sprintf("%s (in %s)", t, spell.Duration(int64(wait)))
+	return fmt.Sprintf("%s (in %s)", t, phrase.Duration(int64(wait)))
 }
 
 func apart(o Object) string {
@@ -244,9 +244,5 @@ func span(first, last Time) string {
 
 // shortened also keeps to one line a text from the program, where a raw string may have several.
 func shortened(text string) string {
-	cut := fmt.Sprintf("%.*s", maxShown, text)
-	if len(cut) < len(text) {
-		cut += "…"
-	}
-	return strings.ReplaceAll(cut, "\n", `\n`)
+	return strings.ReplaceAll(phrase.Short(text, maxShown), "\n", `\n`)
 }

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"cep/lang/value"
+	"cep/internal/phrase"
 	"cep/runtime/internal/engine"
 )
 
@@ -16,7 +16,7 @@ func AdviseLateness(behind int64) (advice string, admits bool) {
 	if behind > longestAdvice {
 		return "that is too long for results to wait, so check its time", false
 	}
-	return fmt.Sprintf("`lateness %s` would admit it", durationText(int64(RoundUp(time.Duration(behind))))), true
+	return fmt.Sprintf("`lateness %s` would admit it", phrase.Duration(int64(RoundUp(time.Duration(behind))))), true
 }
 
 // RoundUp rounds a lateness to a coarse unit, so that it reads well, stands still and also admits an event that is a little later.
@@ -67,7 +67,7 @@ type Late struct {
 
 // Explain words the report. It offers --sort if the command has that.
 func (l Late) Explain(canSort bool) string {
-	text := "late: its time, " + timeText(l.Time) + ", " + l.reason(canSort)
+	text := "late: its time, " + phrase.Time(l.Time) + ", " + l.reason(canSort)
 	if l.Ordered {
 		text += ClosedInstant
 	}
@@ -82,24 +82,24 @@ func (l Late) reason(canSort bool) string {
 	}
 	switch {
 	case l.Cause == ClockRow:
-		return fmt.Sprintf("is not after the $clock row that ran the clock to %s; move that row down%s", timeText(l.Watermark-1), orSort)
+		return fmt.Sprintf("is not after the $clock row that ran the clock to %s; move that row down%s", phrase.Time(l.Watermark-1), orSort)
 	case l.Cause == Restored && l.Watermark == End:
 		return "is behind the clock of the restored state, which `--until done` ran to the end of time"
 	case l.Cause == Restored:
-		return "is behind the clock of the restored state, which takes events from " + timeText(l.Watermark) + " on; give only the input that follows it"
+		return "is behind the clock of the restored state, which takes events from " + phrase.Time(l.Watermark) + " on; give only the input that follows it"
 	case l.Cause == Silence:
-		return fmt.Sprintf(ranOn, timeText(l.Watermark), "the input was silent", AdviseIdle(l.Time, l.Arrived))
+		return fmt.Sprintf(ranOn, phrase.Time(l.Watermark), "the input was silent", AdviseIdle(l.Time, l.Arrived))
 	case l.Cause == Unmatched:
-		return fmt.Sprintf(ranOn, timeText(l.Watermark), "no row matched a pattern", AdviseIdle(l.Time, l.Arrived))
+		return fmt.Sprintf(ranOn, phrase.Time(l.Watermark), "no row matched a pattern", AdviseIdle(l.Time, l.Arrived))
 	case l.Cause == Others:
-		return "is behind the clock, which had reached " + timeText(l.Watermark) + " before its input held it; older events need a run of their own"
+		return "is behind the clock, which had reached " + phrase.Time(l.Watermark) + " before its input held it; older events need a run of their own"
 	}
 	behind := Add(l.Newest, -l.Time)
 	advice, admits := AdviseLateness(behind)
 	if admits {
 		orSort = likeSort
 	}
-	return fmt.Sprintf("is %s behind the newest, and the lateness is %s; %s", durationText(behind), durationText(l.Lateness), advice+orSort)
+	return fmt.Sprintf("is %s behind the newest, and the lateness is %s; %s", phrase.Duration(behind), phrase.Duration(l.Lateness), advice+orSort)
 }
 
 // UseOfLate tells whether tables or replicated windows want an event that is late, and whether anything else has missed it.
@@ -110,6 +110,3 @@ func UseOfLate(p *engine.Program, e engine.Packed) (isWanted, isMissed bool) {
 	}
 	return isWanted, isMissed || !isWanted
 }
-
-func timeText(nanos int64) string     { return value.Text(value.OfTime(nanos)) }
-func durationText(nanos int64) string { return value.Text(value.OfDuration(nanos)) }

@@ -9,7 +9,7 @@ import (
 
 	"cep/compiler/network"
 	"cep/internal/codec"
-	"cep/internal/spell"
+	"cep/internal/phrase"
 	"cep/lang/value"
 	"cep/runtime/internal/engine"
 	"cep/runtime/internal/engine/order"
@@ -182,5 +182,5 @@ func (d *Decoder) tooFarAhead(time, maxAhead int64) string {
 	}
 	arrival := d.text.Arrival
 	return fmt.Sprintf("its time, %s, is more than %s ahead of its arrival at %s; %s",
-		spell.Time(time), spell.Duration(maxAhead), spell.Time(arrival-arrival%1e6), cure)
+		phrase.Time(time), phrase.Duration(maxAhead), phrase.Time(arrival-arrival%1e6), cure)
 }

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"cep/internal/spell"
+	"cep/internal/phrase"
 	"cep/runtime/internal/live/driver"
 )
 
@@ -118,7 +118,7 @@ func (s *Server) await(ctx context.Context, p *post, patience time.Duration) (Ou
 }
 
 func (s *Server) explainWait(last int64) string {
-	text := "the events are stored, and wait for the clock to pass " + spell.Time(last)
+	text := "the events are stored, and wait for the clock to pass " + phrase.Time(last)
 	select {
 	case <-s.loop.Ended():
 		return text + "; the server is stopping, and will go on with them when it starts"
