@@ -76,6 +76,8 @@ type Journal struct {
 	db       *pebble.DB
 	identity string
 
+	scheduler *pebble.ConcurrencyLimitScheduler // of db's compactions: see compact
+
 	committing    sync.Mutex // held by whoever replaces the index
 	plain, packed []byte     // for the one who commits
 
@@ -137,6 +139,8 @@ func (j *Journal) open() error {
 }
 
 func (j *Journal) load(readOnly bool) (err error) {
+	// This is pebble's usual scheduler less a ticker, which matters only where the number of compactions may vary.
+	j.scheduler = pebble.NewConcurrencyLimitSchedulerWithNoPeriodicGrantingForTest()
 	if j.db, err = pebble.Open(j.folder.journal, j.pebbleOptions(readOnly)); err != nil {
 		return j.unreadable(err)
 	}
@@ -188,28 +192,9 @@ func (j *Journal) Close() (err error) {
 	j.disk.close()
 	j.users.Wait()
 	if j.db != nil {
-		err = j.closePebble()
+		err = j.db.Close()
 	}
 	return cmp.Or(j.disk.err(), err, j.folder.close())
-}
-
-// closePebble waits only a little once the disk has failed. A compaction that was abandoned then may have panicked
-// with pebble's lock held, and nothing that pebble still does reaches the disk.
-func (j *Journal) closePebble() error {
-	const grace = 5 * time.Second
-	closed := make(chan error, 1)
-	go func() { closed <- j.db.Close() }()
-	select {
-	case err := <-closed:
-		return err
-	case <-j.disk.alive.Done():
-	}
-	select {
-	case err := <-closed:
-		return err
-	case <-time.After(grace):
-		return nil
-	}
 }
 
 // use keeps pebble open until users.Done is called.

@@ -48,6 +48,7 @@ func (j *Journal) pebbleOptions(readOnly bool) *pebble.Options {
 	o.TargetFileSizes[0] = 2 * memtable
 	o.Levels[0].FilterPolicy = bloom.FilterPolicy(10) // bits for each key, for replies; the other levels inherit it
 	o.Experimental.SpanPolicyFunc = j.endOfTable
+	o.Experimental.CompactionScheduler = j.scheduler
 	return o
 }
 

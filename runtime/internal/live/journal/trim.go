@@ -253,22 +253,17 @@ func (j *Journal) purge(ctx context.Context) error {
 	return nil
 }
 
-// compact cannot be cancelled, since pebble may panic if that comes after it has picked the files and before it has begun.
-// Once the disk has ended, pebble may repeat other work that fails and never come to this, so it is then left behind.
+// compact runs to its end unless the disk fails, after which pebble may repeat other work for ever and never come to it.
+//
+// Pebble panics if it starts a compaction that was cancelled while it waited for its turn. So the scheduler is stopped
+// first: it then starts none, and a failed disk needs none.
 func (j *Journal) compact(s span) error {
-	done := make(chan error, 1)
-	go func() {
-		defer func() {
-			if j.disk.err() != nil {
-				_ = recover() // pebble may have been closed meanwhile
-			}
-		}()
-		done <- j.db.Compact(context.Background(), s.start, s.end, false)
-	}()
-	select {
-	case err := <-done:
-		return j.explain(err)
-	case <-j.disk.alive.Done():
-		return j.disk.err()
-	}
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	stop := context.AfterFunc(j.disk.alive, func() {
+		j.scheduler.Unregister()
+		cancel()
+	})
+	defer stop()
+	return j.explain(j.db.Compact(ctx, s.start, s.end, false))
 }
