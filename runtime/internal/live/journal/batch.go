@@ -105,7 +105,7 @@ func (j *Journal) publish(next index) {
 		close(j.grown)
 		j.grown = make(chan struct{})
 	}
-	if len(next.stamps) > len(j.index.stamps) || next.full != j.index.full {
+	if len(next.trimPoints) > len(j.index.trimPoints) || next.full != j.index.full {
 		select {
 		case j.trimDue <- struct{}{}:
 		default:
@@ -129,9 +129,9 @@ func (w *writer) add(b *Batch) {
 	}
 	for name, note := range b.Notes {
 		if note == nil {
-			_ = w.batch.Delete(append([]byte{noteKey}, name...), nil)
+			_ = w.batch.Delete(keyOfNote(name), nil)
 		} else {
-			w.set(append([]byte{noteKey}, name...), note)
+			w.set(keyOfNote(name), note)
 		}
 	}
 	for name, reply := range b.Replies {
@@ -181,9 +181,9 @@ func (w *writer) addResults(results []live.Result) {
 
 // finish moves the head on.
 func (w *writer) finish() {
-	if w.journal.isStampDue(&w.index, w.now) {
-		w.stamps = append(w.stamps, stamp{w.commits, w.head})
-		w.set(key(stampKey, w.commits), w.head.encode())
+	if w.journal.isTrimPointDue(&w.index, w.now) {
+		w.trimPoints = append(w.trimPoints, trimPoint{w.commits, w.head})
+		w.set(key(trimPointKey, w.commits), w.head.encode())
 	}
 	if w.commits > 1 {
 		_ = w.batch.SingleDelete(key(headKey, w.commits-1), nil) // which leaves nothing behind, as it was set only once

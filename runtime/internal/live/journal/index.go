@@ -40,18 +40,18 @@ type tally struct {
 	at                                     int64 // the real time of the last result or rejected row
 }
 
-// A stamp is the tally after a commit.
-type stamp struct {
+// A trimPoint is the tally after a commit. Results and rejected rows are trimmed only up to one of these.
+type trimPoint struct {
 	commit uint64
 	tally
 }
 
 // An index is what a journal keeps in memory. Its slices are only appended to, or replaced, so a copy stays as it was.
 type index struct {
-	commits     uint64
-	head, floor tally
-	stamps      []stamp
-	marks       []mark
+	commits    uint64
+	head, tail tally // of all that was ever stored, and of what has been trimmed
+	trimPoints []trimPoint
+	marks      []mark
 
 	milestone, full mark   // the last of each
 	recordBytes     uint64 // since the last mark
@@ -74,11 +74,11 @@ func (x *index) lastMark() mark {
 	return x.marks[len(x.marks)-1]
 }
 
-func (x *index) lastStamp() tally {
-	if len(x.stamps) == 0 {
-		return x.floor
+func (x *index) lastTrimPoint() tally {
+	if len(x.trimPoints) == 0 {
+		return x.tail
 	}
-	return x.stamps[len(x.stamps)-1].tally
+	return x.trimPoints[len(x.trimPoints)-1].tally
 }
 
 func (x *index) checkpoints() []Checkpoint {
@@ -91,19 +91,19 @@ func (x *index) checkpoints() []Checkpoint {
 
 func (j *Journal) readIndex() (x index, err error) {
 	heads := 0
-	floor, errFloor := j.get([]byte{floorKey})
-	if floor != nil {
-		x.floor, errFloor = readTally(floor)
+	tail, errTail := j.get([]byte{tailKey})
+	if tail != nil {
+		x.tail, errTail = readTally(tail)
 	}
-	err = cmp.Or(errFloor,
+	err = cmp.Or(errTail,
 		j.scan(headKey, 0, math.MaxUint64, func(commit uint64, data []byte) (err error) {
 			heads, x.commits = heads+1, commit
 			x.head, err = readTally(data)
 			return err
 		}),
-		j.scan(stampKey, 0, math.MaxUint64, func(commit uint64, data []byte) error {
+		j.scan(trimPointKey, 0, math.MaxUint64, func(commit uint64, data []byte) error {
 			t, err := readTally(data)
-			x.stamps = append(x.stamps, stamp{commit, t})
+			x.trimPoints = append(x.trimPoints, trimPoint{commit, t})
 			return err
 		}),
 		j.scan(markKey, 0, math.MaxUint64, func(number uint64, data []byte) error {

@@ -4,13 +4,13 @@
 //
 //	c NUMBER ORDINAL  a record of a checkpoint, compressed
 //	e NUMBER          an entry, compressed
-//	f                 the floor: a tally of what has been trimmed
+//	f                 the tail: a tally of what has been trimmed
 //	h COMMIT          the head: a tally of all that was ever stored. Each commit deletes that of the one before
 //	i                 the journal's identity, which is random
 //	j                 the format's version
 //	m NUMBER          the mark of a checkpoint. It is written last, and without it the checkpoint is none
 //	n NAME            a note, such as a destination's progress
-//	p COMMIT          a stamp: the tally after that commit, up to which results and rejected rows can be trimmed
+//	p COMMIT          a trim point: the tally after that commit, up to which results and rejected rows can be trimmed
 //	q PERIOD HASH     a reply that may be asked for again
 //	r SEQ             some results, compressed, under the number of the last
 //	x NUMBER          some rejected rows as lines, compressed, under the number of the last
@@ -36,18 +36,18 @@ import (
 const version = 1
 
 const (
-	recordKey   = 'c'
-	entryKey    = 'e'
-	floorKey    = 'f'
-	headKey     = 'h'
-	identityKey = 'i'
-	versionKey  = 'j'
-	markKey     = 'm'
-	noteKey     = 'n'
-	stampKey    = 'p'
-	replyKey    = 'q'
-	resultKey   = 'r'
-	rejectedKey = 'x'
+	recordKey    = 'c'
+	entryKey     = 'e'
+	tailKey      = 'f'
+	headKey      = 'h'
+	identityKey  = 'i'
+	versionKey   = 'j'
+	markKey      = 'm'
+	noteKey      = 'n'
+	trimPointKey = 'p'
+	replyKey     = 'q'
+	resultKey    = 'r'
+	rejectedKey  = 'x'
 )
 
 var (
@@ -177,7 +177,7 @@ func (j *Journal) tidy(w *writer) {
 	if w.hasLeftovers { // which must not mix with the next checkpoint of their number
 		w.drop(span{key(recordKey, w.lastMark().Number+1), []byte{recordKey + 1}})
 	}
-	w.dropped = append(w.dropped, w.beneathFloor()...)
+	w.dropped = append(w.dropped, w.trimmedSpans()...)
 }
 
 // Close frees the folder, once every snapshot is closed. Whatever is asked of the journal from now on fails.

@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"time"
 )
@@ -14,8 +15,19 @@ const (
 
 // Note returns one that a batch has stored, or nil.
 func (j *Journal) Note(name string) ([]byte, error) {
-	return j.getSynced(append([]byte{noteKey}, name...))
+	return j.getSynced(keyOfNote(name))
 }
+
+// Notes visits those whose names start with a prefix, which ends in ASCII. It is given the rest of each name, and may keep the note.
+func (j *Journal) Notes(prefix string, visit func(rest string, note []byte) error) error {
+	named := span{keyOfNote(prefix), keyOfNote(prefix)}
+	named.end[len(named.end)-1]++
+	return j.scanKeys(named, func(key, note []byte) error {
+		return visit(string(key[len(named.start):]), bytes.Clone(note))
+	})
+}
+
+func keyOfNote(name string) []byte { return append([]byte{noteKey}, name...) }
 
 // Reply returns the last of a name that a batch has stored, or nil. It may be gone after a day.
 func (j *Journal) Reply(name string) ([]byte, error) {

@@ -82,8 +82,9 @@ func (j *Journal) unreadable(err error) error {
 	return j.Damaged(err)
 }
 
-// A deleter passes for an archiver, so that pebble keeps no old log to write over, with trimmed events still in it.
-// The methods that it has twice are those of the field that is less deep.
+// A deleter deletes the files that pebble has done with. With its own DeleteCleaner, pebble would keep old logs to write
+// over, with trimmed events still in them. It does not for a cleaner that has ArchiveCleaner's unexported marker method,
+// so that is embedded too: a level deeper, so that Clean is still DeleteCleaner's.
 type deleter struct {
 	pebble.DeleteCleaner
 	archiver

@@ -54,18 +54,25 @@ func (r reader) scan(kind byte, from, through uint64, visit func(number uint64, 
 	if from > through {
 		return nil
 	}
+	return r.scanKeys(span{key(kind, from), key(kind, through, math.MaxUint64)}, func(key, data []byte) error {
+		return visit(binary.BigEndian.Uint64(key[1:]), data)
+	})
+}
+
+// scanKeys visits the keys of a span in order, until visit fails. To stop early, that returns errEnough.
+func (r reader) scanKeys(s span, visit func(key, data []byte) error) error {
 	if err := r.journal.use(); err != nil {
 		return err
 	}
 	defer r.journal.users.Done()
-	it, err := r.from.NewIter(&pebble.IterOptions{LowerBound: key(kind, from), UpperBound: key(kind, through, math.MaxUint64)})
+	it, err := r.from.NewIter(&pebble.IterOptions{LowerBound: s.start, UpperBound: s.end})
 	if err != nil {
 		return err
 	}
 	for valid := it.First(); valid; valid = err == nil && it.Next() {
 		var data []byte
 		if data, err = it.ValueAndErr(); err == nil {
-			err = visit(binary.BigEndian.Uint64(it.Key()[1:]), data)
+			err = visit(it.Key(), data)
 		}
 	}
 	if failure := it.Close(); failure != nil {

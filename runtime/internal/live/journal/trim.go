@@ -8,7 +8,7 @@ import (
 )
 
 // The journal is trimmed at its old end, in steps. Entries can go only up to a full checkpoint, from which the rest can be
-// replayed, so one is kept as a milestone after each eighth of the time or the size. Results and rejected rows go up to a stamp.
+// replayed, so one is kept as a milestone after each eighth of the time or the size. Results and rejected rows go up to a trim point.
 //
 //	trimmed | M e e e e e e M e e e S e e e e e M e e e F e C e e C e
 //
@@ -16,7 +16,7 @@ import (
 // state, and do not count towards the size.
 const (
 	milestones = 8
-	stamps     = 64
+	trimPoints = 64
 	trimEvery  = time.Second
 	// fullPace spaces the milestones of a large state under a short time: this long for each byte of it.
 	fullPace = 500 * time.Nanosecond
@@ -36,10 +36,10 @@ func (j *Journal) isMilestoneDue(x *index, now int64) bool {
 	return bytes >= max(uint64(j.options.KeepSize)/milestones, x.full.bytes) || bytes > 0 && now-x.milestone.At >= int64(span)
 }
 
-func (j *Journal) isStampDue(x *index, now int64) bool {
-	last := x.lastStamp()
+func (j *Journal) isTrimPointDue(x *index, now int64) bool {
+	last := x.lastTrimPoint()
 	bytes := x.head.resultBytes - last.resultBytes + x.head.rejectedBytes - last.rejectedBytes
-	return bytes > uint64(j.options.KeepSize)/stamps || bytes > 0 && now-last.at >= int64(j.options.Keep/stamps)
+	return bytes > uint64(j.options.KeepSize)/trimPoints || bytes > 0 && now-last.at >= int64(j.options.Keep/trimPoints)
 }
 
 // WantsFull reports whether trimming needs a full checkpoint. It does not while the last one, of some number, is on its way.
@@ -68,14 +68,14 @@ func (j *Journal) KeepTrimmed(ctx context.Context, taken func() uint64) error {
 }
 
 // Trimmed returns the last numbers that are gone.
-func (j *Journal) Trimmed() Ends { return j.current().floor.Ends }
+func (j *Journal) Trimmed() Ends { return j.current().tail.Ends }
 
 // IsFull reports whether the results after a number leave no room within the size.
 func (j *Journal) IsFull(after uint64) bool {
 	x := j.current()
-	taken := x.floor.resultBytes
-	for i := 0; i < len(x.stamps) && x.stamps[i].Result <= after; i++ {
-		taken = max(taken, x.stamps[i].resultBytes)
+	taken := x.tail.resultBytes
+	for i := 0; i < len(x.trimPoints) && x.trimPoints[i].Result <= after; i++ {
+		taken = max(taken, x.trimPoints[i].resultBytes)
 	}
 	return after < x.head.Result && x.head.resultBytes-taken >= j.budget()
 }
@@ -97,10 +97,10 @@ func (j *Journal) Trim(ctx context.Context, taken uint64) error {
 	if err != nil {
 		return err
 	}
-	floor := j.nextFloor(&x, now, taken)
-	if expired || floor != x.floor || slices.ContainsFunc(x.marks, x.isSpare) || j.isStampDue(&x, now) {
+	tail := j.nextTail(&x, now, taken)
+	if expired || tail != x.tail || slices.ContainsFunc(x.marks, x.isSpare) || j.isTrimPointDue(&x, now) {
 		err := j.commit(func(w *writer) {
-			if w.raiseFloor(floor); expired {
+			if w.trimTo(tail); expired {
 				w.drop(spanOf(replyKey, 0, oldestPeriod(now)))
 			}
 		})
@@ -111,10 +111,10 @@ func (j *Journal) Trim(ctx context.Context, taken uint64) error {
 	return j.purge(ctx)
 }
 
-// nextFloor returns the lowest that leaves nothing too old, nor too much.
-func (j *Journal) nextFloor(x *index, now int64, taken uint64) tally {
+// nextTail returns the earliest that leaves nothing too old, nor too much.
+func (j *Journal) nextTail(x *index, now int64, taken uint64) tally {
 	var times []int64
-	for _, s := range x.stamps {
+	for _, s := range x.trimPoints {
 		times = append(times, s.at)
 	}
 	for _, m := range x.marks {
@@ -124,32 +124,32 @@ func (j *Journal) nextFloor(x *index, now int64, taken uint64) tally {
 	}
 	slices.Sort(times)
 	horizon := now - int64(j.options.Keep)
-	floor := x.floorAt(horizon, taken)
+	tail := x.tailAt(horizon, taken)
 	for _, at := range times {
-		if at > horizon && x.bytesAbove(floor) > j.budget() {
-			floor = x.floorAt(at, taken)
+		if at > horizon && x.bytesAfter(tail) > j.budget() {
+			tail = x.tailAt(at, taken)
 		}
 	}
-	return floor
+	return tail
 }
 
-// floorAt returns the floor that drops all it can of what was stored by some time.
-func (x *index) floorAt(horizon int64, taken uint64) tally {
-	floor := x.floor
+// tailAt returns the tail that drops all it can of what was stored by some time.
+func (x *index) tailAt(horizon int64, taken uint64) tally {
+	tail := x.tail
 	for _, m := range x.marks {
 		if m.Kind != Changes && m.At <= horizon && m.Number > x.marks[0].Number && !x.isSpare(m) {
-			floor.Number, floor.entryBytes = m.Number-1, m.entryBytes
+			tail.Number, tail.entryBytes = m.Number-1, m.entryBytes
 		}
 	}
-	for _, s := range x.stamps {
-		if s.at <= horizon && s.Rejected > floor.Rejected {
-			floor.Rejected, floor.rejectedBytes = s.Rejected, s.rejectedBytes
+	for _, s := range x.trimPoints {
+		if s.at <= horizon && s.Rejected > tail.Rejected {
+			tail.Rejected, tail.rejectedBytes = s.Rejected, s.rejectedBytes
 		}
-		if s.at <= horizon && s.Result > floor.Result && s.Result <= taken {
-			floor.Result, floor.resultBytes, floor.at = s.Result, s.resultBytes, s.at
+		if s.at <= horizon && s.Result > tail.Result && s.Result <= taken {
+			tail.Result, tail.resultBytes, tail.at = s.Result, s.resultBytes, s.at
 		}
 	}
-	return floor
+	return tail
 }
 
 // isSpare reports whether neither a recovery nor trimming needs a checkpoint any more.
@@ -157,22 +157,22 @@ func (x *index) isSpare(m mark) bool {
 	return m.Number < x.full.Number && !m.isMilestone && m.Number != x.marks[0].Number
 }
 
-func (x *index) bytesAbove(floor tally) uint64 {
-	bytes := x.head.entryBytes - floor.entryBytes + x.head.resultBytes - floor.resultBytes + x.head.rejectedBytes - floor.rejectedBytes
+func (x *index) bytesAfter(tail tally) uint64 {
+	bytes := x.head.entryBytes - tail.entryBytes + x.head.resultBytes - tail.resultBytes + x.head.rejectedBytes - tail.rejectedBytes
 	for _, m := range x.marks {
-		if m.Number > floor.Number && m.Number < x.full.Number && !x.isSpare(m) {
+		if m.Number > tail.Number && m.Number < x.full.Number && !x.isSpare(m) {
 			bytes += m.bytes
 		}
 	}
 	return bytes
 }
 
-// beneathFloor returns the spans of the entries, records, results and rejected rows that have been trimmed.
-func (x *index) beneathFloor() (spans []span) {
+// trimmedSpans returns the spans of the entries, records, results and rejected rows that have been trimmed.
+func (x *index) trimmedSpans() (spans []span) {
 	for _, s := range []struct {
 		kind byte
 		last uint64
-	}{{recordKey, x.floor.Number}, {entryKey, x.floor.Number}, {resultKey, x.floor.Result}, {rejectedKey, x.floor.Rejected}} {
+	}{{recordKey, x.tail.Number}, {entryKey, x.tail.Number}, {resultKey, x.tail.Result}, {rejectedKey, x.tail.Rejected}} {
 		if s.last > 0 {
 			spans = append(spans, spanOf(s.kind, 0, s.last+1))
 		}
@@ -180,21 +180,21 @@ func (x *index) beneathFloor() (spans []span) {
 	return spans
 }
 
-// raiseFloor drops all beneath a floor, and the checkpoints above it that are spare.
-func (w *writer) raiseFloor(floor tally) {
-	before := w.beneathFloor()
-	w.floor = floor
-	w.set([]byte{floorKey}, floor.encode())
-	for _, s := range w.beneathFloor() {
+// trimTo drops all before a new tail, and the checkpoints after it that are spare.
+func (w *writer) trimTo(tail tally) {
+	before := w.trimmedSpans()
+	w.tail = tail
+	w.set([]byte{tailKey}, tail.encode())
+	for _, s := range w.trimmedSpans() {
 		if !slices.ContainsFunc(before, func(old span) bool { return slices.Equal(old.end, s.end) }) {
 			w.drop(s)
 		}
 	}
 	w.thinMarks()
-	w.stamps = slices.DeleteFunc(slices.Clone(w.stamps), func(s stamp) bool {
-		isUsed := s.Result <= floor.Result && s.Rejected <= floor.Rejected
+	w.trimPoints = slices.DeleteFunc(slices.Clone(w.trimPoints), func(s trimPoint) bool {
+		isUsed := s.Result <= tail.Result && s.Rejected <= tail.Rejected
 		if isUsed {
-			_ = w.batch.Delete(key(stampKey, s.commit), nil)
+			_ = w.batch.Delete(key(trimPointKey, s.commit), nil)
 		}
 		return isUsed
 	})
@@ -204,7 +204,7 @@ func (w *writer) thinMarks() {
 	var kept []mark
 	from := uint64(0) // the first of a run that goes
 	for _, m := range w.marks {
-		if m.Number <= w.floor.Number || w.isSpare(m) && m.Number != w.floor.Number+1 {
+		if m.Number <= w.tail.Number || w.isSpare(m) && m.Number != w.tail.Number+1 {
 			if from == 0 {
 				from = m.Number
 			}
