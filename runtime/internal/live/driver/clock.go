@@ -28,7 +28,8 @@ func (d *Driver) NextStep(limit order.Mark) (to order.Mark, isDue bool) {
 	return to, false
 }
 
-// MarkFor returns what a place in the order of an old program's events is for a program that may number its channels otherwise.
+// MarkFor translates a mark of an old program for one that may number its channels otherwise. If the mark's channel is gone,
+// it moves on to the start of the next old channel that is still read, or else to the end of its instant.
 func MarkFor(net *network.Network, m order.Mark, old *network.Network) order.Mark {
 	const parts = 1 << 16
 	if m.Turn == 0 {

@@ -7,7 +7,7 @@ import (
 	"cep/runtime/internal/live/watermark"
 )
 
-// A Command says how one reads its pipes, and the files beside them, where a server would do otherwise.
+// A Command says how a command such as `cep run` reads pipes, and files beside them, where a server would do otherwise.
 // This can affect results, so it is only for a driver whose entries are not kept.
 type Command struct {
 	Decoding decode.Options
@@ -47,8 +47,11 @@ func (d *Driver) StopEvery(last int64) { d.engine.StopEvery(last) }
 // Stall returns the source that is taken to have stalled and so holds the clock, if any is, and until when.
 // It is for the loop's goroutine.
 func (l *Loop) Stall() (id SourceID, until int64) {
-	for i := 0; l.limit.StalledUntil != 0 && i < len(l.Driver.sources); i++ {
-		if s := l.Driver.sources[i]; &s.Source == l.limit.Holder.Source {
+	if l.limit.StalledUntil == 0 {
+		return id, 0
+	}
+	for _, s := range l.Driver.sources {
+		if &s.Source == l.limit.Holder.Source {
 			return s.id, l.limit.StalledUntil
 		}
 	}

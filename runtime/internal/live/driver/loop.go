@@ -25,8 +25,8 @@ const (
 // ErrStopped is returned for what is asked of a loop that has ended.
 var ErrStopped = errors.New("the server is stopping")
 
-// A Keeper is told what a loop does, on the loop's goroutine. An error ends the loop.
-type Keeper interface {
+// A Recorder is told what a loop does, on the loop's goroutine. An error ends the loop.
+type Recorder interface {
 	// Applying is called before the driver sees an entry.
 	Applying(e *Entry) error
 	// Applied is called after that.
@@ -43,7 +43,7 @@ type Offer struct {
 	// Taken, if set, is told what became of them, on the loop's goroutine and before the turn ends.
 	Taken func([]Receipt)
 
-	do     func() // in place of all that
+	do     func() // if it is set, the offer is a call of Do, and has no pieces
 	queued time.Time
 }
 
@@ -52,7 +52,7 @@ type Loop struct {
 	// Driver is for the loop's goroutine alone, which may replace it.
 	Driver *Driver
 
-	keeper     Keeper
+	recorder   Recorder
 	silence    watermark.Silence
 	clock      func() int64
 	now        int64 // the last real time that has been used
@@ -74,8 +74,8 @@ type Inbound struct {
 }
 
 // NewLoop returns a loop that has yet to run. The clock tells the real time, in nanoseconds since 1970.
-func NewLoop(d *Driver, k Keeper, silence watermark.Silence, clock func() int64) *Loop {
-	l := &Loop{Driver: d, keeper: k, silence: silence, clock: clock, queue: make(chan Offer, queueLength), ended: make(chan struct{})}
+func NewLoop(d *Driver, r Recorder, silence watermark.Silence, clock func() int64) *Loop {
+	l := &Loop{Driver: d, recorder: r, silence: silence, clock: clock, queue: make(chan Offer, queueLength), ended: make(chan struct{})}
 	l.ahead.Store(new(map[partID]bool))
 	l.noteInbound()
 	return l
@@ -101,7 +101,7 @@ func (l *Loop) Fail(err error) { l.failed = err }
 func (l *Loop) Halt(why error) { l.halted = why }
 
 // Reached returns a place before which nothing is left to happen. The clock may be short of it, as it only goes to what
-// is due. It is for [Keeper.Rest], or for after [Loop.RunOn].
+// is due. It is for [Recorder.Rest], or for after [Loop.RunOn].
 func (l *Loop) Reached() order.Mark {
 	if clock := l.Driver.clock; l.halted != nil || l.limit.Before(clock) {
 		return clock
@@ -151,7 +151,8 @@ func (l *Loop) Run(ctx context.Context) error {
 	defer close(l.ended)
 	ticker := time.NewTicker(tick)
 	defer ticker.Stop()
-	for l.Wake(); ; {
+	l.Wake()
+	for {
 		var first Offer
 		rested := time.Now()
 		select {
@@ -185,7 +186,7 @@ func (l *Loop) turn(first Offer) error {
 		return err
 	}
 	l.noteAhead()
-	if err := l.keeper.Rest(); err != nil {
+	if err := l.recorder.Rest(); err != nil {
 		return err
 	}
 	l.wakeIfSlow(began)
@@ -257,7 +258,8 @@ func (l *Loop) RunOn() error {
 	if l.halted != nil {
 		return nil
 	}
-	if l.silence.Lag = 0; len(l.queue) > 0 { // what waits there is no silence
+	l.silence.Lag = 0
+	if len(l.queue) > 0 { // input that waits in the queue is no silence
 		l.silence.Lag = int64(time.Since(l.lastQueued))
 	}
 	l.limit = l.Driver.inputs.Limit(l.Now(), l.silence)
@@ -286,7 +288,7 @@ func (l *Loop) Apply(e *Entry) error {
 
 func (l *Loop) apply(e *Entry) ([]Receipt, error) {
 	e.At = l.Now()
-	if err := l.keeper.Applying(e); err != nil {
+	if err := l.recorder.Applying(e); err != nil {
 		return nil, err
 	}
 	receipts, err := l.Driver.Apply(e)
@@ -296,5 +298,5 @@ func (l *Loop) apply(e *Entry) ([]Receipt, error) {
 	if e.Kind == Start {
 		l.noteInbound()
 	}
-	return receipts, l.keeper.Applied(e, receipts)
+	return receipts, l.recorder.Applied(e, receipts)
 }

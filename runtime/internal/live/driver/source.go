@@ -126,18 +126,20 @@ func (d *Driver) part(s *source, part int, at int64) (*input, error) {
 }
 
 func (d *Driver) addPart(s *source, part int, in *input) {
-	in.Source, s.parts[part], d.inputs.Inputs = &s.Source, in, append(d.inputs.Inputs, &in.Input)
+	in.Source, s.parts[part] = &s.Source, in
+	d.inputs.Inputs = append(d.inputs.Inputs, &in.Input)
 }
 
 // freeNumber returns one above all that are in use, or else the least that is not.
 func (d *Driver) freeNumber() uint16 {
-	used, top := map[uint16]bool{}, uint16(0)
+	var top uint16
 	for _, in := range d.inputs.Inputs {
 		top = max(top, in.Number)
 	}
 	if top < maxInputs {
 		return top + 1
 	}
+	used := map[uint16]bool{}
 	for _, in := range d.inputs.Inputs {
 		used[in.Number] = true
 	}

@@ -86,7 +86,7 @@ func (d *Driver) Restore(file *statefile.Carried, now int64) error {
 		d.inputs.Newest, d.inputs.Heard = min(max(d.last, file.Clock), now), now
 	}
 	for _, place := range file.Places {
-		if channel, name, isOurs := strings.Cut(place.Source, "="); isOurs && !strings.Contains(channel, "/") { // which a topic has
+		if channel, name, isOurs := strings.Cut(place.Source, "="); isOurs && !strings.Contains(channel, "/") { // a topic's name has a slash
 			in, err := d.part(d.ensure(SourceID{channel, name}), place.Partition+live.Whole, now)
 			if err != nil {
 				return err

@@ -120,10 +120,10 @@ func (r *liveRun) took(piece *driver.Piece, c *decode.Chunk) {
 	}
 }
 
-// Applying implements driver.Keeper.
+// Applying implements driver.Recorder.
 func (*liveRun) Applying(*driver.Entry) error { return nil }
 
-// Applied implements driver.Keeper.
+// Applied implements driver.Recorder.
 func (r *liveRun) Applied(_ *driver.Entry, receipts []driver.Receipt) error {
 	for _, receipt := range receipts {
 		for _, problem := range receipt.Problems {
@@ -136,7 +136,7 @@ func (r *liveRun) Applied(_ *driver.Entry, receipts []driver.Receipt) error {
 	return nil
 }
 
-// Rest implements driver.Keeper.
+// Rest implements driver.Recorder.
 func (r *liveRun) Rest() error {
 	err := r.flush()
 	if id, until := r.loop.Stall(); until > r.told && r.job.Progress != nil {

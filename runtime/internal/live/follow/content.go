@@ -26,20 +26,20 @@ const (
 	maxZstdWindow = 128 << 20
 )
 
-// A stamp changes when its file does.
-type stamp struct {
+// A revision changes when its file does.
+type revision struct {
 	size    int64
 	changed time.Time
 }
 
-func stampOf(info fs.FileInfo) stamp { return stamp{info.Size(), info.ModTime()} }
+func revisionOf(info fs.FileInfo) revision { return revision{info.Size(), info.ModTime()} }
 
 // A content is an open file, read as what was written to it: unpacked, and without the NULs that stand before that
 // when a file is truncated under a writer that does not append. Offsets count from there.
 type content struct {
 	file *os.File
 	id   inode.ID
-	stamp
+	revision
 	isDeleted bool
 	packing   string // gzip, zstd or nothing
 	padding   int64  // the NULs of a file that is not packed
@@ -63,7 +63,7 @@ func (c *content) close() { _ = c.file.Close() }
 func (c *content) stat() error {
 	info, err := c.file.Stat()
 	if err == nil {
-		c.id, c.stamp, c.isDeleted = inode.Of(c.file.Name(), info), stampOf(info), inode.IsDeleted(info)
+		c.id, c.revision, c.isDeleted = inode.Of(c.file.Name(), info), revisionOf(info), inode.IsDeleted(info)
 	}
 	return err
 }

@@ -35,7 +35,7 @@ type place struct {
 	Skip    int64 `json:"skip,omitempty"`    // the rows that end within so many bytes are passed over
 	Seeking bool  `json:"seeking,omitempty"` // and so are those before the origin's time
 	Packed  int64 `json:"packed,omitempty"`  // the size of the packed file, once all of it has been read
-	Settled bool  `json:"settled,omitempty"` // it was rotated away and all of it has been read, so it may go
+	Drained bool  `json:"settled,omitempty"` // it was rotated away and all of it has been read, so it may go
 }
 
 // isFresh reports whether the file would be treated just the same if it were found anew.
@@ -58,16 +58,16 @@ type file struct {
 	part int // known to the intake once something has been told
 	told told
 
-	reading    *codec.FileSplitter
-	tried      stamp // at which the last reading began
-	isHalf     bool  // that stopped inside a row
-	isRetired  bool  // its writer has moved on
-	holds      bool  // more is expected of it
-	stirred    time.Time
-	missed     time.Time // since when it has been looked for
-	isMourned  bool      // its loss has been reported
-	wasDeleted bool      // it was let go after it had been deleted
-	problem    error
+	reading        *codec.FileSplitter
+	tried          revision  // at which the last reading began
+	isHalf         bool      // that stopped inside a row
+	isRetired      bool      // its writer has moved on
+	holds          bool      // more is expected of it
+	lastActive     time.Time // when it was last seen to change
+	missed         time.Time // since when it has been looked for
+	isLossReported bool
+	wasDeleted     bool // it was let go after it had been deleted
+	problem        error
 }
 
 // told is what the intake has last heard of a part.
@@ -104,16 +104,16 @@ func spell(place any) string {
 
 // attach makes a candidate the file that goes on from the place.
 func (f *follower) attach(to *file, c *candidate) {
-	wasDrained := to.content == nil && to.Settled && to.Inode != c.id.Number
+	wasDrained := to.content == nil && to.Drained && to.Inode != c.id.Number
 	to.detach()
 	c.family = cmp.Or(c.family, to.found.family)
-	to.content, to.found, to.isListed, to.isMourned = c.content, c.entry, true, false
+	to.content, to.found, to.isListed, to.isLossReported = c.content, c.entry, true, false
 	to.Path, to.Inode, c.isTaken = absolute(c.path), c.id.Number, true
 	if to.isCopy = !c.isBase; c.head.extends(to.Head) {
 		to.Head = c.head
 	}
-	if to.stirred = f.now(); to.stirred.Sub(c.content.changed) > lingerLong {
-		to.stirred = c.content.changed
+	if to.lastActive = f.now(); to.lastActive.Sub(c.content.changed) > lingerLong {
+		to.lastActive = c.content.changed
 	}
 	if wasDrained && to.wasDeleted && c.packing != "" {
 		to.Packed = c.content.size // which spares unpacking all of it to find nothing more
@@ -125,21 +125,21 @@ func (f *file) detach() {
 		f.wasDeleted = f.isDeleted
 		f.close()
 	}
-	f.content, f.reading, f.tried, f.isHalf, f.isListed, f.problem = nil, nil, stamp{}, false, false, nil
+	f.content, f.reading, f.tried, f.isHalf, f.isListed, f.problem = nil, nil, revision{}, false, false, nil
 }
 
 // refresh looks at a file, and reports whether it still has what was read of it. If not, it is looked for from now on.
 func (f *follower) refresh(file *file, isDoubted bool) bool {
-	before := file.stamp
+	before := file.revision
 	err := file.stat()
-	if err == nil && file.stamp == before && !isDoubted {
+	if err == nil && file.revision == before && !isDoubted {
 		return true
 	}
-	if file.stamp != before {
-		file.stirred = f.now()
+	if file.revision != before {
+		file.lastActive = f.now()
 	}
 	// A file with no line yet may turn out, as it grows, to be a copy of another.
-	mayBeCopy := file.isCopy && file.isFresh() && len(file.Head) == 0 && file.stamp != before
+	mayBeCopy := file.isCopy && file.isFresh() && len(file.Head) == 0 && file.revision != before
 	if err != nil || mayBeCopy || file.size < before.size || !file.isIntact() {
 		f.miss(file)
 		return false
@@ -171,5 +171,5 @@ func (f *file) isIntact() bool {
 }
 
 func (f *follower) isQuiet(file *file, length time.Duration) bool {
-	return f.now().Sub(file.stirred) >= length
+	return f.now().Sub(file.lastActive) >= length
 }

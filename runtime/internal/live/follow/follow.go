@@ -200,7 +200,8 @@ func (f *follower) look() (watched int) {
 		if file.content == nil || file.isRetired && f.isQuiet(file, lingerLong) {
 			continue
 		}
-		if watched++; !f.refresh(file, false) {
+		watched++
+		if !f.refresh(file, false) {
 			f.scanIn = 0
 		}
 	}

@@ -87,7 +87,7 @@ func changeOf(folder string) time.Time {
 // An entry is a file that was found.
 type entry struct {
 	name
-	stamp
+	revision
 	id      inode.ID
 	isNamed bool // by a pattern. Otherwise it is only a rotated copy of such a file
 }
@@ -222,7 +222,7 @@ func (l *listing) add(n name, isNamed bool) bool {
 	case !info.Mode().IsRegular():
 		return false
 	}
-	e := entry{name: n, stamp: stampOf(info), id: inode.Of(n.path, info), isNamed: isNamed}
+	e := entry{name: n, revision: revisionOf(info), id: inode.Of(n.path, info), isNamed: isNamed}
 	if i, isKnown := l.index[e.id]; !isKnown {
 		l.index[e.id], l.entries = len(l.entries), append(l.entries, e)
 	} else if e.isBase && !l.entries[i].isBase {

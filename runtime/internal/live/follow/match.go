@@ -55,7 +55,7 @@ func (f *follower) scan() bool {
 	f.sort()
 	f.unseen = cmp.Or(found.barred, f.whyEmpty(found))
 	f.folders, f.scanIn = found.folders, pollsPerScan
-	if slices.ContainsFunc(f.files, func(file *file) bool { return file.content == nil && !file.isMourned }) {
+	if slices.ContainsFunc(f.files, func(file *file) bool { return file.content == nil && !file.isLossReported }) {
 		f.scanIn = pollsPerScan / 8
 	}
 	if !f.hasBegun {
@@ -71,7 +71,7 @@ func (f *follower) findRenamed(found *listing) {
 		listed[e.id.Number] = true
 	}
 	for _, known := range f.files {
-		if folder := filepath.Dir(known.Path); !listed[known.Inode] && !known.Settled && !known.isFresh() && f.Covers(known.Path) {
+		if folder := filepath.Dir(known.Path); !listed[known.Inode] && !known.Drained && !known.isFresh() && f.Covers(known.Path) {
 			if sought[folder] == nil {
 				sought[folder] = map[uint64]*file{}
 			}
@@ -272,7 +272,7 @@ func (f *follower) forget(found *listing) {
 	const sought = time.Second // A rotation takes several steps.
 	isBlind := found.barred != nil || len(found.entries) == 0
 	f.files = slices.DeleteFunc(f.files, func(file *file) bool {
-		if file.content != nil && !file.isListed && file.Settled && f.isQuiet(file, lingerLong) {
+		if file.content != nil && !file.isListed && file.Drained && f.isQuiet(file, lingerLong) {
 			f.miss(file)
 		}
 		switch {
@@ -282,10 +282,10 @@ func (f *follower) forget(found *listing) {
 		case f.now().Sub(file.missed) < sought:
 			return false
 		case !f.hasFollowed(file):
-			file.isMourned = true // It may be named again at another start.
+			file.isLossReported = true // It may be named again at another start.
 			return false
 		default:
-			if f.mourn(file); isBlind || !isFolder(filepath.Dir(file.Path)) && !file.Settled && f.now().Sub(file.missed) < lossShown {
+			if f.reportLoss(file); isBlind || !isFolder(filepath.Dir(file.Path)) && !file.Drained && f.now().Sub(file.missed) < lossShown {
 				return false // A disk may be mounted later.
 			}
 		}
@@ -297,16 +297,18 @@ func (f *follower) forget(found *listing) {
 }
 
 // hasFollowed reports whether a file is among those that are named now.
-func (f *follower) hasFollowed(file *file) bool { return !file.stirred.IsZero() || f.Covers(file.Path) }
+func (f *follower) hasFollowed(file *file) bool {
+	return !file.lastActive.IsZero() || f.Covers(file.Path)
+}
 
-func (f *follower) mourn(file *file) {
-	if !file.isMourned && file.part != noPart && !file.Settled && file.Skip != skipAll {
+func (f *follower) reportLoss(file *file) {
+	if !file.isLossReported && file.part != noPart && !file.Drained && file.Skip != skipAll {
 		f.lostAt = f.now()
 		f.loss = fmt.Errorf("%s was truncated, removed or moved away after %d lines of it had been read, and there is no copy beside it; "+
 			"whatever it held after those is lost", file.found.path, max(0, file.Line-1))
 		f.pending = append(f.pending, live.Piece{Part: file.part, State: live.Ended, Lost: f.loss.Error()})
 	}
-	file.isMourned = true
+	file.isLossReported = true
 }
 
 // whyEmpty says which pattern stands for no file at all.

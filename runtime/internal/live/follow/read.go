@@ -24,7 +24,7 @@ func (f *follower) hasMore(file *file) bool {
 	case file.packing != "" && file.Packed == file.size, file.packing == "" && file.length() <= file.Offset:
 		return false
 	}
-	return file.tried != file.stamp || file.isHalf && f.hasEnded(file)
+	return file.tried != file.revision || file.isHalf && f.hasEnded(file)
 }
 
 // hasEnded reports whether a file's last row counts as whole without a line break, as it would for `cep run`.
@@ -107,7 +107,7 @@ func (f *follower) readChunk(file *file) {
 		f.end(file, err)
 		return
 	}
-	file.Bookmark, file.Tail, file.Settled = next.Bookmark, next.Tail, false
+	file.Bookmark, file.Tail, file.Drained = next.Bookmark, next.Tail, false
 	var rows codec.Rows
 	if f.isWanted(file) {
 		rows = f.chunk.Rows()
@@ -129,7 +129,7 @@ func (f *follower) begin(file *file) (err error) {
 	near := file.changed.Add(-halfYear).UnixNano()
 	// The family's name says what is in it, as app.jsonl.1 would not.
 	source := codec.Source{Name: file.found.family, Live: true, Pipe: true, Now: func() int64 { return near }}
-	file.tried = file.stamp
+	file.tried = file.revision
 	file.reading, err = codec.SplitFile(read, f.to.Schema(), source, file.Bookmark, isFinal)
 	return err
 }
@@ -140,7 +140,7 @@ func (f *follower) end(file *file, err error) {
 	file.reading, file.problem = nil, nil
 	switch {
 	case file.Skip > 0:
-		file.Skip, file.tried, file.isHalf = 0, stamp{}, false
+		file.Skip, file.tried, file.isHalf = 0, revision{}, false
 	case errors.Is(err, io.EOF) && file.packing != "":
 		file.Packed = file.tried.size
 	case !errors.Is(err, io.EOF) && !errors.Is(err, codec.ErrPaused):

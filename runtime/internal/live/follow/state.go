@@ -35,7 +35,7 @@ func (f *follower) findHolders() {
 		}
 		if isRetired := own.hasRows || !file.isListed || file.Skip == skipAll; isRetired != file.isRetired {
 			if file.isRetired = isRetired; file.told.isKnown && !file.tried.changed.IsZero() && file.isHalf {
-				file.stirred = f.now() // Its writer gets the time to finish the line.
+				file.lastActive = f.now() // Its writer gets the time to finish the line.
 			}
 		}
 		if file.Skip != skipAll && !own.hasRows && (own.holder == nil || file.Offset > 0) {
@@ -100,12 +100,12 @@ func (f *follower) tellStates() {
 
 // tell adds a piece with no rows, if there is news of a file.
 func (f *follower) tell(file *file, state live.State) {
-	wasSettled := file.Settled
+	wasDrained := file.Drained
 	if file.content != nil {
-		file.Settled = file.isRetired && !file.isHalf && !f.hasMore(file)
+		file.Drained = file.isRetired && !file.isHalf && !f.hasMore(file)
 	}
 	isNews := state != file.told.state || !file.told.isKnown || file.found.path != file.told.name ||
-		file.Settled != wasSettled || file.Inode != file.told.inode || file.Packed != file.told.packed
+		file.Drained != wasDrained || file.Inode != file.told.inode || file.Packed != file.told.packed
 	if isNews && (file.part != noPart || state != live.Ended || !file.isFresh()) {
 		f.pending = append(f.pending, f.pieceOf(file, state))
 	}

@@ -121,7 +121,7 @@ func (w *writer) open(ctx context.Context) error {
 	if _, _, err := w.client.ProducerID(ctx); err != nil {
 		return err
 	}
-	return w.settle(ctx, progress)
+	return w.resolve(ctx, progress)
 }
 
 // deliverSome waits for results, and delivers them up to one that is too large, or else rejects that.

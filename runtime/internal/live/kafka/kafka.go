@@ -1,7 +1,7 @@
 // Package kafka reads a topic of Apache Kafka as a source, and writes one as a destination.
 //
 // Neither joins a consumer group or keeps offsets in one. A [Source] has its offsets in its places, and a [Destination]
-// settles a commit that a crash left in doubt by a record in a compacted topic.
+// resolves a commit that a crash left in doubt by a record in a compacted topic.
 package kafka
 
 import (

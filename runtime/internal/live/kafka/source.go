@@ -23,7 +23,7 @@ const (
 // A Source reads every partition of a topic. It implements [live.Source].
 //
 // It sends its own requests, and does not use the client's consumer, which hides just what the clock must know: that a
-// broker has answered and has nothing more, as against not answering. One goroutine has all the state. It keeps an errand
+// broker has answered and has nothing more, as against not answering. One goroutine has all the state. It keeps a job
 // under way to each broker that leads a partition, and turns what that brings into pieces.
 type Source struct {
 	topic   string
@@ -50,9 +50,9 @@ type reader struct {
 	partitions []*partition
 	served     int64 // counts the partitions that have given records
 
-	errands map[int32]*errand // by broker
-	done    chan *errand
-	tasks   sync.WaitGroup
+	jobs  map[int32]*fetchJob // by broker
+	done  chan *fetchJob
+	tasks sync.WaitGroup
 
 	trouble trouble // while it is not open
 	loss    trouble
@@ -110,7 +110,7 @@ func (p *partition) fail(err error) {
 
 // Follow implements live.Source.
 func (s *Source) Follow(ctx context.Context, to live.Intake) error {
-	r := &reader{to: to, topic: &topic{name: s.topic}, unpacker: new(unpacker), errands: map[int32]*errand{}, done: make(chan *errand)}
+	r := &reader{to: to, topic: &topic{name: s.topic}, unpacker: new(unpacker), jobs: map[int32]*fetchJob{}, done: make(chan *fetchJob)}
 	if err := r.resume(ctx, s.from); err != nil {
 		return err
 	}
@@ -140,9 +140,9 @@ func (r *reader) run(ctx context.Context) error {
 		case <-ticker.C:
 			r.noteSlow()
 			r.unpacker.rest()
-		case e := <-r.done:
-			delete(r.errands, e.broker)
-			if err := r.take(ctx, e); err != nil {
+		case job := <-r.done:
+			delete(r.jobs, job.broker)
+			if err := r.take(ctx, job); err != nil {
 				return err
 			}
 		}

@@ -11,25 +11,25 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
-// take turns what an errand has brought into pieces.
-func (r *reader) take(ctx context.Context, e *errand) error {
-	if e.described != nil {
-		if err := r.adopt(ctx, e.described); err != nil {
+// take turns what a job has brought into pieces.
+func (r *reader) take(ctx context.Context, job *fetchJob) error {
+	if job.described != nil {
+		if err := r.adopt(ctx, job.described); err != nil {
 			return err
 		}
-	} else if !r.isOpen && e.err != nil {
-		return r.await(ctx, e.err)
+	} else if !r.isOpen && job.err != nil {
+		return r.await(ctx, job.err)
 	}
-	if e.err != nil || e.broker == unknown {
-		for _, p := range r.ledBy(e.broker) {
-			p.fail(cmp.Or(e.err, fmt.Errorf("partition %d of %s has no leader", p.number, r.topic.name)))
+	if job.err != nil || job.broker == unknown {
+		for _, p := range r.ledBy(job.broker) {
+			p.fail(cmp.Or(job.err, fmt.Errorf("partition %d of %s has no leader", p.number, r.topic.name)))
 		}
 		return nil
 	}
-	for i := range e.fetched {
-		fetched := &e.fetched[i]
+	for i := range job.fetched {
+		fetched := &job.fetched[i]
 		// Another leader may have served it meanwhile, or it may be another topic's by now.
-		if from, ok := e.asked[fetched.Partition]; ok && e.topic.id == r.topic.id && r.partitions[fetched.Partition].position == from {
+		if from, ok := job.asked[fetched.Partition]; ok && job.topic.id == r.topic.id && r.partitions[fetched.Partition].position == from {
 			if err := r.takePartition(ctx, r.partitions[fetched.Partition], fetched); err != nil {
 				return err
 			}

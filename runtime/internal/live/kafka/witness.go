@@ -68,8 +68,8 @@ func (w *writer) createProgress(ctx context.Context) error {
 	return kerr.ErrorForCode(response.Topics[0].ErrorCode)
 }
 
-// settle finds out whether the transaction in the outbox's note was committed. That must have been ended.
-func (w *writer) settle(ctx context.Context, progress *topic) error {
+// resolve finds out whether the transaction in the outbox's note was committed. That must have been ended.
+func (w *writer) resolve(ctx context.Context, progress *topic) error {
 	after, note := w.from.Progress()
 	if note == "" {
 		return w.checkReadable(ctx, progress)

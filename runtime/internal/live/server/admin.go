@@ -22,11 +22,11 @@ type admin struct {
 
 // settle calls a function on the loop's goroutine, and returns once all that it has seen or done is on disk.
 func (s *Server) settle(ctx context.Context, do func() error) error {
-	stored := make(chan struct{})
+	var stored <-chan struct{}
 	err := s.loop.Do(ctx, func() error {
 		err := do()
 		if err == nil {
-			s.recorder.whenStored(func() { close(stored) })
+			stored = s.recorder.whenStored()
 		}
 		return err
 	})
@@ -51,7 +51,7 @@ func (s *Server) awaitStored(stored <-chan struct{}) error {
 	}
 }
 
-// fatal ends the loop for an error, if there is one, after which the driver and the journal may disagree.
+// fatal ends the loop if there is an error, and returns that. It is for those that may leave the driver and the journal apart.
 func (s *Server) fatal(err error) error {
 	if err != nil {
 		s.loop.Fail(err)
@@ -67,13 +67,10 @@ func (s *Server) checkRoom() error {
 	return nil
 }
 
-// note has one stored with the open batch.
+// note adds a note to the open batch.
 func (s *Server) note(name string, contents []byte) {
 	open := s.recorder.open
-	if open.Notes == nil {
-		open.Notes = map[string][]byte{}
-	}
-	open.Notes[name] = contents
+	put(&open.Notes, name, contents)
 	open.bytes += len(name) + len(contents)
 }
 

@@ -10,11 +10,11 @@ import (
 const (
 	// checkpointEvery keeps what has changed small, and so the pause in which it is written.
 	checkpointEvery = time.Second
-	// overhead is added to the bytes of each, so that a start never has to read very many small ones.
+	// overhead is added to the bytes of each checkpoint of changes, so that a start never has to read very many small ones.
 	overhead = 4 << 10
 	// manyChanges mean a backlog, for which the rate matters more than the pause.
 	manyChanges = 2 << 20
-	// leastChanges is how much those may add up to, however small the whole state is.
+	// leastChanges is how much the changes may add up to before a full checkpoint, however small the whole state is.
 	leastChanges = 1 << 20
 )
 

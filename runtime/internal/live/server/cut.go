@@ -10,8 +10,10 @@ import (
 // cutNote is there while the last entry has been stored without all its rejected rows. It holds how many of them have been.
 const cutNote = "cut"
 
-// A cut keeps each rejected row once, although a batch may be closed in the middle of an entry, and a crash may follow.
-// The replay gives the entry's rows again in the same order, and those beyond the note's count are new.
+// A cut sees to it that each rejected row is stored once, although a batch may be closed in the middle of an entry.
+//
+// Say that an entry rejects 900 rows, that a full batch is stored with the entry, 600 of them and a note of that count,
+// and that a crash follows. The replay gives the same 900 in the same order, and only those after the 600th are stored.
 type cut struct {
 	isInEntry    bool   // which may have rows that are not stored
 	rows, stored uint64 // of that entry
@@ -32,6 +34,7 @@ func (c *cut) load(j *journal.Journal) error {
 func (c *cut) begin() { c.isInEntry, c.rows, c.stored = true, 0, 0 }
 func (c *cut) end()   { c.isInEntry, c.stored = false, 0 }
 
+// replaying is begin for an entry that is in the journal. All its rows are too, unless it is the last and there is a note.
 func (c *cut) replaying(isLast bool) {
 	c.isInEntry, c.rows, c.stored = isLast && c.hasNote, 0, math.MaxUint64
 	if c.isInEntry {

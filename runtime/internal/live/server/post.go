@@ -100,7 +100,7 @@ func (s *Server) await(ctx context.Context, p *post, patience time.Duration) (Ou
 	case <-ctx.Done():
 	}
 	select {
-	case <-p.settled:
+	case <-p.finished:
 	case <-impatient:
 	case <-s.committer.ended:
 	case <-ctx.Done():
@@ -108,7 +108,7 @@ func (s *Server) await(ctx context.Context, p *post, patience time.Duration) (Ou
 	switch shown := p.shown.Load(); {
 	case shown == nil:
 		return Outcome{}, driver.ErrStopped
-	case shown.err == nil && p.waits && !shown.isSettled:
+	case shown.err == nil && p.waits && !shown.isFinished:
 		outcome := shown.outcome
 		outcome.Waiting = s.explainWait(shown.last.Time)
 		return outcome, nil

@@ -12,7 +12,7 @@ import (
 
 // A post that has a key is in the journal from the batch that has its entry on. Package wire writes it:
 //
-//	reply  once it is settled: its digest, whether it waited, and its outcome
+//	reply  once it is finished: its digest, whether it waited, and its outcome
 //	note   until then: the same, its pieces, why it broke off, whether it is taken, its last mark, and the turns it set off
 const postNote = "post "
 
@@ -56,7 +56,7 @@ func (ps *posts) find(j *journal.Journal, key string) (*post, error) {
 	}
 	r := wire.NewReader(reply)
 	p := readPost(key, r)
-	p.isSettled = true
+	p.isFinished = true
 	p.show(p.standing)
 	return p, r.Err()
 }
@@ -74,7 +74,7 @@ func (ps *posts) keep(p *post, c *commit) {
 	w.Bool(p.waits)
 	p.outcome.write(&w)
 	switch {
-	case !p.isSettled:
+	case !p.isFinished:
 		ps.writeProgress(&w, p)
 		put(&c.Notes, postNote+p.key, w.Buf)
 		p.hasNote = true

@@ -13,13 +13,13 @@ import (
 	"cep/runtime/internal/live/driver"
 )
 
-// A post is taken, and then settled: at the end of that turn of the loop, or, if it waits, once the clock has passed all
+// A post is taken, and then finished: at the end of that turn of the loop, or, if it waits, once the clock has passed all
 // that it set off. Each batch tells the posts that changed in it how they stand, once it is on disk.
 //
 // A result belongs to a post if its stamp starts with one of the post's events, or with a turn of the clock that
 // something which belongs to the post has set off.
 
-// A post is one that is under way.
+// A post is what the server knows of a [Post] that is under way.
 type post struct {
 	key    string
 	digest string // of all that a repeat must share with it
@@ -33,22 +33,22 @@ type post struct {
 	isChanged     bool // since the last batch
 	hasNote       bool
 
-	shown           atomic.Pointer[standing] // what is on disk
-	stored, settled chan struct{}            // closed once that is set, and once it is final
-	isAbandoned     atomic.Bool              // nobody can ask for it any more
+	shown            atomic.Pointer[standing] // what is on disk
+	stored, finished chan struct{}            // closed once that is set, and once it is final
+	isAbandoned      atomic.Bool              // nobody can ask for it any more
 }
 
 // standing is how far a post has come.
 type standing struct {
-	outcome   Outcome
-	last      order.Mark // that the clock must pass
-	isSettled bool
-	err       error // why it was not taken
+	outcome    Outcome
+	last       order.Mark // that the clock must pass
+	isFinished bool
+	err        error // why it was not taken
 }
 
 func newPost(key, digest string, waits bool) *post {
 	return &post{
-		key: key, digest: digest, waits: waits, stored: make(chan struct{}), settled: make(chan struct{}),
+		key: key, digest: digest, waits: waits, stored: make(chan struct{}), finished: make(chan struct{}),
 		standing: standing{outcome: newOutcome(waits), last: order.Mark{Time: order.Start}},
 	}
 }
@@ -58,19 +58,19 @@ func (p *post) show(now standing) {
 	if p.shown.Swap(&now) == nil {
 		close(p.stored)
 	}
-	if now.isSettled {
-		close(p.settled)
+	if now.isFinished {
+		close(p.finished)
 	}
 }
 
 // posts are those that are under way.
 type posts struct {
-	waiting atomic.Int64 // how many were not settled after the last turn
+	waiting atomic.Int64 // how many were not finished after the last turn
 	byKey   sync.Map     // of *post, until its reply is on disk
 	claims  [64]sync.Mutex
 
 	// These are for the loop's goroutine.
-	open    []*post // those that are not settled, by their first pieces
+	open    []*post // those that are not finished, by their first pieces
 	changed []*post
 	turns   map[engine.Turn][]*post // that are to come, and who set them off
 	instant int64                   // no turn is earlier
@@ -90,7 +90,7 @@ func (ps *posts) change(p *post) {
 // refuse ends a post of which nothing was taken. It serves any goroutine.
 func (ps *posts) refuse(p *post, err error) {
 	ps.byKey.CompareAndDelete(p.key, p)
-	p.show(standing{isSettled: true, err: err})
+	p.show(standing{isFinished: true, err: err})
 }
 
 func (ps *posts) anyWaits() bool {
@@ -143,7 +143,7 @@ func (ps *posts) causesOf(stamp engine.Stamp) []*post {
 		return nil
 	}
 	turn, _ := stamp.Turn()
-	return slices.DeleteFunc(slices.Clone(ps.turns[turn]), func(p *post) bool { return p.isSettled }) // as one that was abandoned is
+	return slices.DeleteFunc(slices.Clone(ps.turns[turn]), func(p *post) bool { return p.isFinished }) // as one that was abandoned is
 }
 
 // setOff has posts wait for the turns of the clock that they have set off.
@@ -182,13 +182,14 @@ func (ps *posts) passTo(time int64) {
 	}
 }
 
-// settle ends the posts that have nothing more to wait for.
-func (ps *posts) settle(reached order.Mark) {
+// finish ends the posts that have nothing more to wait for.
+func (ps *posts) finish(reached order.Mark) {
 	ps.open = slices.DeleteFunc(ps.open, func(p *post) bool {
-		if p.isSettled = !p.waits || p.last.Time == order.Start || p.last.Before(reached) || p.isAbandoned.Load(); p.isSettled {
+		p.isFinished = !p.waits || p.last.Time == order.Start || p.last.Before(reached) || p.isAbandoned.Load()
+		if p.isFinished {
 			ps.change(p)
 		}
-		return p.isSettled
+		return p.isFinished
 	})
 	ps.waiting.Store(int64(len(ps.open)))
 }
@@ -201,7 +202,7 @@ func (ps *posts) record(c *commit) {
 		}
 		if now := p.standing; p.isTaken {
 			c.after = append(c.after, func() {
-				if p.show(now); now.isSettled {
+				if p.show(now); now.isFinished {
 					ps.byKey.CompareAndDelete(p.key, p)
 				}
 			})

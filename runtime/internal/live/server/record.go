@@ -15,7 +15,7 @@ import (
 // commitBytes is the size at which a batch goes to the disk although its turn has not ended.
 const commitBytes = 4 << 20
 
-// A recorder puts what the loop does into batches. It is for the loop's goroutine, and implements [driver.Keeper].
+// A recorder puts what the loop does into batches. It is for the loop's goroutine, and implements [driver.Recorder].
 type recorder struct {
 	server     *Server
 	open       *commit
@@ -62,7 +62,7 @@ func (r *recorder) replay(e *driver.Entry, isLast bool) error {
 	return r.Applied(e, receipts)
 }
 
-// Applying implements driver.Keeper.
+// Applying implements driver.Recorder.
 func (r *recorder) Applying(e *driver.Entry) error {
 	r.server.loop.Driver.NoteSetOffs(r.posts.anyWaits())
 	if entries := r.open.Entries; e.Kind == driver.Step && r.stepIsLast {
@@ -79,7 +79,7 @@ func (r *recorder) Applying(e *driver.Entry) error {
 	return nil
 }
 
-// Applied implements driver.Keeper.
+// Applied implements driver.Recorder.
 func (r *recorder) Applied(_ *driver.Entry, receipts []driver.Receipt) error {
 	r.posts.took(receipts)
 	for _, receipt := range receipts {
@@ -136,17 +136,21 @@ func (r *recorder) encode(p *engine.Program, result *engine.Result, seq uint64) 
 	}
 }
 
-// Rest implements driver.Keeper.
+// Rest implements driver.Recorder.
 func (r *recorder) Rest() error {
-	r.posts.settle(r.server.loop.Reached())
+	r.posts.finish(r.server.loop.Reached())
 	if err := r.flush(); err != nil {
 		return err
 	}
 	return r.upkeep()
 }
 
-// whenStored has a function called once all so far is on disk.
-func (r *recorder) whenStored(done func()) { r.open.after = append(r.open.after, done) }
+// whenStored returns a channel that is closed once all so far is on disk.
+func (r *recorder) whenStored() <-chan struct{} {
+	stored := make(chan struct{})
+	r.open.after = append(r.open.after, func() { close(stored) })
+	return stored
+}
 
 func (r *recorder) flushIfFull() error {
 	if r.open.bytes < commitBytes {

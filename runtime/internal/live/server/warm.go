@@ -65,9 +65,8 @@ func (s *Server) lastLap(ctx context.Context, r *replay) error {
 	if err != nil {
 		return err
 	}
-	stored := make(chan struct{})
-	s.recorder.whenStored(func() { close(stored) })
-	if err := s.recorder.flush(); err != nil {
+	stored := s.recorder.whenStored()
+	if err := s.recorder.flush(); err != nil { // the turn's end would, but that comes only after the switch
 		return err
 	}
 	if err := s.awaitStored(stored); err != nil {

@@ -6,54 +6,57 @@ import (
 	"cep/runtime/internal/engine/order"
 )
 
+// A ring keeps one number for each of the last 60 periods, such as minutes. Periods are counted from 1970.
+type ring [60]struct{ period, number int64 }
+
+// at returns the number of the present period, which starts at 0.
+func (r *ring) at(period int64) *int64 {
+	cell := &r[uint64(period)%uint64(len(r))]
+	if cell.period != period {
+		cell.period, cell.number = period, 0
+	}
+	return &cell.number
+}
+
+// upTo returns the numbers of the last periods up to the present one, in no order.
+func (r *ring) upTo(period int64) (numbers []int64) {
+	for _, cell := range r {
+		if cell.period > period-int64(len(r)) {
+			numbers = append(numbers, cell.number)
+		}
+	}
+	return numbers
+}
+
 // Disorder keeps how far a channel's events were behind the newest, minute by minute for an hour.
 // The zero Disorder has seen none.
-type Disorder struct {
-	minutes [60]struct{ minute, behind int64 }
-}
+type Disorder struct{ minutes ring }
 
 // Note takes how far behind an event was that has just arrived.
 func (d *Disorder) Note(behind, now int64) {
-	minute := now / int64(time.Minute)
-	m := &d.minutes[uint64(minute)%uint64(len(d.minutes))]
-	if m.minute != minute {
-		m.minute, m.behind = minute, 0
-	}
-	m.behind = max(m.behind, behind)
+	most := d.minutes.at(now / int64(time.Minute))
+	*most = max(*most, behind)
 }
 
 // Needed returns the lateness that would have admitted all of the last hour's events, rounded up.
 func (d *Disorder) Needed(now int64) time.Duration {
 	var most int64
-	for _, m := range d.minutes {
-		if m.minute > now/int64(time.Minute)-int64(len(d.minutes)) {
-			most = max(most, m.behind)
-		}
+	for _, behind := range d.minutes.upTo(now / int64(time.Minute)) {
+		most = max(most, behind)
 	}
 	return order.RoundUp(time.Duration(most))
 }
 
 // Recent counts what has happened in the last minute, such as late events. The zero Recent has none.
-type Recent struct {
-	seconds [60]struct{ second, count int64 }
-}
+type Recent struct{ seconds ring }
 
 // Add counts some that have just happened.
-func (r *Recent) Add(count, now int64) {
-	second := now / int64(time.Second)
-	s := &r.seconds[uint64(second)%uint64(len(r.seconds))]
-	if s.second != second {
-		s.second, s.count = second, 0
-	}
-	s.count += count
-}
+func (r *Recent) Add(count, now int64) { *r.seconds.at(now / int64(time.Second)) += count }
 
 // Count returns how many there were.
 func (r *Recent) Count(now int64) (count int64) {
-	for _, s := range r.seconds {
-		if s.second > now/int64(time.Second)-int64(len(r.seconds)) {
-			count += s.count
-		}
+	for _, n := range r.seconds.upTo(now / int64(time.Second)) {
+		count += n
 	}
 	return count
 }

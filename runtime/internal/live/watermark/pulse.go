@@ -37,8 +37,8 @@ func (p *Pulse) Hear(now int64) {
 	p.Steady = p.Steady || p.Heard >= order.Add(p.Since, steadyAfter)
 }
 
-// Overlook leaves out the time since the last event, unless it is known to have been a pause: the source was silent
-// until then, but after that nobody may have been listening.
+// Overlook keeps a time in which nobody was listening from counting as a pause. The source is known to have been silent
+// only up to silentUntil. Unless that was a pause already, the pulse is moved on as if its last event had just come.
 func (p *Pulse) Overlook(silentUntil, now int64) {
 	if pause := order.Add(p.Heard, steadyGap); p.Heard != order.Start && silentUntil <= pause && now > pause {
 		p.Since, p.Heard = p.Since+now-p.Heard, now
@@ -51,9 +51,9 @@ func (p *Pulse) IsSteady() bool { return p.Steady && p.Heard >= order.Add(p.Sinc
 // StalledUntil returns when a silence from Heard on no longer counts as a stall.
 func (p *Pulse) StalledUntil() int64 { return order.Add(p.Heard, Stall) }
 
-// Stop returns the time at which a source that has stalled holds the clock, given its own newest time, that of all
-// sources, and when any was last heard. The events that had come may take effect: those of the others too, if they fell
-// silent with it.
+// Stop returns the time at which a source that has stalled holds the clock. That is just past its own newest time, so that
+// the events which it gave take effect. If all sources fell silent with it, it is just past the newest time of all.
+// Heard is when any source last gave an event.
 func (p *Pulse) Stop(own, all, heard, idle int64) int64 {
 	if heard < order.Add(p.Heard, idle) {
 		return order.Add(all, 1)

@@ -61,8 +61,8 @@ func (s *Set) limitOf(in *Input, borrowed, now int64, silence Silence) Limit {
 	source := in.Source
 	limit := Limit{Mark: in.markAt(in.Watermark(now)), Holder: in}
 	further := limit.Mark
-	switch isUntimed := source.Untimed && !source.Passive; { // whatever it gives next is later than now
-	case isUntimed && silence.Idle > 0:
+	switch isUntimed := source.Untimed && !source.Passive; {
+	case isUntimed && silence.Idle > 0: // whatever it gives next is later than now
 		further = order.Mark{Time: now + 1}
 	case isUntimed:
 		further = order.Mark{Time: order.Add(s.Newest, 1)}

@@ -6,6 +6,14 @@
 // The limit also counts silence, and so depends on the real time. An input that is idle borrows the newest time of all,
 // and once all are silent that runs on at the real rate. It is only a guess that nothing earlier will come, so the clock
 // goes towards it no further than something is due.
+//
+// With a lateness of 1s and an idle time of 5s, say that inputs A and B are caught up, and that B has just fallen silent:
+//
+//	                       A's newest  B's newest  firm   limit
+//	at first               100s        100s        99s    99s
+//	3s on, B is not idle   103s        100s        99s    99s
+//	6s on, B is idle       106s        100s        99s    105s    B borrows A's time
+//	20s on, A is idle too  106s        100s        99s    114s    which has run on for 9s
 package watermark
 
 import (

@@ -25,16 +25,16 @@ type delivery struct {
 	tasks    sync.WaitGroup
 	fail     context.CancelCauseFunc
 	requests context.Context // lasts a little longer than the delivery
-	roomy    chan struct{}   // is told when a lane has given up memory
-	stirred  chan struct{}   // is told when there may be progress to store, or a problem to report
+	freed    chan struct{}   // is told when a lane has given up memory
+	changed  chan struct{}   // is told when there may be progress to store, or a problem to report
 
-	mu      sync.Mutex
-	lanes   map[string]*lane
-	bytes   int
-	read    uint64    // all results up to here are delivered, or belong to a lane
-	earlier progress  // as it was stored when the delivery began
-	refusal string    // why the last result to end was rejected
-	welcome time.Time // when the last request that was accepted began
+	mu           sync.Mutex
+	lanes        map[string]*lane
+	bytes        int
+	read         uint64    // all results up to here are delivered, or belong to a lane
+	earlier      progress  // as it was stored when the delivery began
+	refusal      string    // why the last result to end was rejected
+	lastAccepted time.Time // when the last request that was accepted began
 }
 
 // A lane is the results of one key that have not been delivered.
@@ -67,7 +67,7 @@ func (h *Hook) Deliver(ctx context.Context, from live.Outbox) error {
 	defer abandon()
 	d := &delivery{
 		Hook: h, from: from, throttle: newThrottle(h.timing), fail: fail, requests: requests,
-		roomy: make(chan struct{}, 1), stirred: make(chan struct{}, 1), lanes: map[string]*lane{}, read: seq, earlier: earlier,
+		freed: make(chan struct{}, 1), changed: make(chan struct{}, 1), lanes: map[string]*lane{}, read: seq, earlier: earlier,
 	}
 	d.tasks.Go(func() { fail(d.account(ctx)) })
 	fail(d.dispatch(ctx))
@@ -78,7 +78,7 @@ func (h *Hook) Deliver(ctx context.Context, from live.Outbox) error {
 	return cmp.Or(d.store(), context.Cause(ctx))
 }
 
-func nudge(c chan<- struct{}) {
+func notify(c chan<- struct{}) {
 	select {
 	case c <- struct{}{}:
 	default:
@@ -95,7 +95,7 @@ func (d *delivery) dispatch(ctx context.Context) error {
 		for _, r := range results {
 			for !d.offer(ctx, r) {
 				select {
-				case <-d.roomy:
+				case <-d.freed:
 				case <-ctx.Done():
 					return ctx.Err()
 				}
@@ -104,7 +104,7 @@ func (d *delivery) dispatch(ctx context.Context) error {
 		d.mu.Lock()
 		d.read = through
 		d.mu.Unlock()
-		nudge(d.stirred)
+		notify(d.changed)
 	}
 }
 
@@ -145,7 +145,7 @@ func (d *delivery) run(ctx context.Context, l *lane) {
 		d.mu.Lock()
 		r := l.queue[0]
 		d.mu.Unlock()
-		if err := d.insist(ctx, l, r); err != nil {
+		if err := d.postUntilDone(ctx, l, r); err != nil {
 			d.fail(err)
 			return
 		}
@@ -173,8 +173,8 @@ func (d *delivery) pop(l *lane) (isEmpty, hasRest bool) {
 	if len(l.queue) == 0 && l.rest == 0 {
 		delete(d.lanes, l.key)
 	}
-	nudge(d.roomy)
-	nudge(d.stirred)
+	notify(d.freed)
+	notify(d.changed)
 	return len(l.queue) == 0, l.rest != 0
 }
 
@@ -210,9 +210,11 @@ func (d *delivery) keepAgain(l *lane, results []live.Result, through uint64) (af
 	return through, l.rest == 0
 }
 
-// insist posts a result until it is accepted, or is refused for good.
-// So it is, too, if it is barred both before and after another is let in: then it is the result that the receiver minds.
-func (d *delivery) insist(ctx context.Context, l *lane, r live.Result) error {
+// postUntilDone posts a result until it is accepted, or is refused for good.
+//
+// A 401 or a 403 mostly blames the secret, so the result is kept for when that is mended. But if another result was
+// accepted between two such answers, the secret is right and this result is to blame, so it is rejected.
+func (d *delivery) postUntilDone(ctx context.Context, l *lane, r live.Result) error {
 	var barred time.Time // when it first was
 	for pause, isRetry := d.timing.firstPause, false; ; pause, isRetry = min(2*pause, d.timing.longestPause), true {
 		leave, err := d.throttle.enter(ctx, isRetry)
@@ -220,12 +222,12 @@ func (d *delivery) insist(ctx context.Context, l *lane, r live.Result) error {
 			return err
 		}
 		began, isSingledOut := time.Now(), false
-		d.note(func() { l.began, isSingledOut = began, !barred.IsZero() && d.welcome.After(barred) })
+		d.note(func() { l.began, isSingledOut = began, !barred.IsZero() && d.lastAccepted.After(barred) })
 		f := d.post(d.requests, r)
 		leave(f)
 		switch {
 		case f == nil:
-			d.note(func() { l.began, l.failure, d.refusal, d.welcome = time.Time{}, "", "", began })
+			d.note(func() { l.began, l.failure, d.refusal, d.lastAccepted = time.Time{}, "", "", began })
 			return nil
 		case f.isFinal, f.isBarred && isSingledOut:
 			d.note(func() { l.began, l.failure, d.refusal = time.Time{}, "", f.cause })
@@ -244,5 +246,5 @@ func (d *delivery) note(change func()) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	change()
-	nudge(d.stirred)
+	notify(d.changed)
 }

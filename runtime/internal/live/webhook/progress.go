@@ -65,7 +65,7 @@ func (d *delivery) account(ctx context.Context) error {
 		d.from.Report(problem)
 		if !isBusy {
 			select {
-			case <-d.stirred:
+			case <-d.changed:
 			case <-ctx.Done():
 			}
 		}

@@ -27,9 +27,9 @@ const (
 	patience = 5 * time.Second
 )
 
-// An errand fetches from one broker, and then asks about the topic. A partition that was added before any of the
+// A fetchJob fetches from one broker, and then asks about the topic. A partition that was added before any of the
 // records was written is thus known before they move the clock, and its own events are not late.
-type errand struct {
+type fetchJob struct {
 	broker  int32 // unknown for the partitions that have no leader, or when none is known
 	topic   *topic
 	asked   map[int32]position
@@ -44,41 +44,41 @@ type errand struct {
 	isDone    atomic.Bool
 }
 
-// dispatch gives an errand to each broker that has none.
+// dispatch gives a job to each broker that has none.
 func (r *reader) dispatch(ctx context.Context) {
 	led := map[int32][]*partition{}
 	if !r.isOpen {
 		led[unknown] = nil
 	}
 	for _, p := range r.partitions {
-		if broker := r.topic.leader(p.number).broker; r.isOpen && r.errands[broker] == nil {
+		if broker := r.topic.leader(p.number).broker; r.isOpen && r.jobs[broker] == nil {
 			led[broker] = append(led[broker], p)
 		}
 	}
 	for broker, partitions := range led {
-		if r.errands[broker] != nil {
+		if r.jobs[broker] != nil {
 			continue
 		}
-		e := r.plan(broker, partitions)
-		e.due, r.errands[broker] = time.Now().Add(e.pause+longWait+slack), e
+		job := r.plan(broker, partitions)
+		job.due, r.jobs[broker] = time.Now().Add(job.pause+longWait+slack), job
 		r.tasks.Go(func() {
-			e.run(ctx, r.client)
-			e.isDone.Store(true)
+			job.run(ctx, r.client)
+			job.isDone.Store(true)
 			select {
-			case r.done <- e:
+			case r.done <- job:
 			case <-ctx.Done():
 			}
 		})
 	}
 }
 
-func (r *reader) plan(broker int32, partitions []*partition) *errand {
-	e := &errand{broker: broker, topic: r.topic, asked: map[int32]position{}}
+func (r *reader) plan(broker int32, partitions []*partition) *fetchJob {
+	job := &fetchJob{broker: broker, topic: r.topic, asked: map[int32]position{}}
 	if broker == unknown {
 		if r.isOpen || r.trouble.err != nil {
-			e.pause = retryPause
+			job.pause = retryPause
 		}
-		return e
+		return job
 	}
 	// Those at the front of a request are served first.
 	slices.SortStableFunc(partitions, func(p, q *partition) int { return cmp.Compare(p.served, q.served) })
@@ -88,52 +88,52 @@ func (r *reader) plan(broker int32, partitions []*partition) *errand {
 		if r.to.IsAhead(int(p.number)) {
 			p.isCaughtUp, p.trouble = false, trouble{}
 		} else {
-			numbers, e.asked[p.number] = append(numbers, p.number), p.position
+			numbers, job.asked[p.number] = append(numbers, p.number), p.position
 		}
 		if !p.isCaughtUp {
 			wait = shortWait
 		}
 		if p.trouble.err != nil {
-			e.pause = retryPause
+			job.pause = retryPause
 		}
 	}
 	switch {
 	case len(numbers) == 0:
-		e.pause, e.rests = shortWait, true
-		return e
+		job.pause, job.rests = shortWait, true
+		return job
 	case wait == longWait:
-		e.pause = gathering
+		job.pause = gathering
 	}
-	e.request = r.topic.fetchRequest(numbers, e.asked, wait)
-	return e
+	job.request = r.topic.fetchRequest(numbers, job.asked, wait)
+	return job
 }
 
-func (e *errand) run(ctx context.Context, client *kgo.Client) {
-	if !live.Sleep(ctx, e.pause) || e.rests {
+func (job *fetchJob) run(ctx context.Context, client *kgo.Client) {
+	if !live.Sleep(ctx, job.pause) || job.rests {
 		return
 	}
-	if e.request != nil {
-		broker := client.Broker(int(e.broker))
-		if e.fetched, e.err = fetch(ctx, broker, e.request); e.err == nil {
-			e.described, e.err = describe(ctx, broker, e.topic.name)
+	if job.request != nil {
+		broker := client.Broker(int(job.broker))
+		if job.fetched, job.err = fetch(ctx, broker, job.request); job.err == nil {
+			job.described, job.err = describe(ctx, broker, job.topic.name)
 		}
-		if e.err == nil {
+		if job.err == nil {
 			return
 		}
 	}
 	var err error
-	e.described, err = describe(ctx, client, e.topic.name) // any other broker may know of a new leader
-	e.err = cmp.Or(e.err, err)
+	job.described, err = describe(ctx, client, job.topic.name) // any other broker may know of a new leader
+	job.err = cmp.Or(job.err, err)
 }
 
 // noteSlow has the partitions of a broker that is slow to answer hold the clock.
 func (r *reader) noteSlow() {
-	for _, e := range r.errands {
-		overdue := time.Since(e.due)
-		if overdue < 0 || e.isDone.Load() {
+	for _, job := range r.jobs {
+		overdue := time.Since(job.due)
+		if overdue < 0 || job.isDone.Load() {
 			continue
 		}
-		for _, p := range r.ledBy(e.broker) {
+		for _, p := range r.ledBy(job.broker) {
 			if p.isCaughtUp = false; overdue > patience && p.trouble.err == nil {
 				p.fail(errNoAnswer)
 			}
