@@ -13,12 +13,12 @@ import (
 const unpaid = `rule r { on o: E(kind == "a") then no E(kind == "b" and id == o.id) within 10s emit R { id: o.id } }`
 
 func TestFirstFiringPassesOverTimersThatAreStaleOrEarly(t *testing.T) {
-	var crowd []fact
+	var many []fact
 	for id := range int64(100) {
-		crowd = append(crowd, fact{at: id * ms, kind: "a", id: id})
+		many = append(many, fact{at: id * ms, kind: "a", id: id})
 	}
 	for id := range int64(60) {
-		crowd = append(crowd, fact{at: second, kind: "b", id: id})
+		many = append(many, fact{at: second, kind: "b", id: id})
 	}
 	for name, c := range map[string]struct {
 		rule string
@@ -28,7 +28,7 @@ func TestFirstFiringPassesOverTimersThatAreStaleOrEarly(t *testing.T) {
 		"paid":        {unpaid, []fact{{k: "x", kind: "a"}, {k: "y", at: second, kind: "a"}, {k: "x", at: second, kind: "b"}}, 11 * second},
 		"one of two":  {unpaid, []fact{{kind: "a"}, {at: second, kind: "a", id: 1}, {at: second, kind: "b"}}, 11 * second},
 		"all paid":    {unpaid, []fact{{kind: "a"}, {at: second, kind: "b"}}, timer.Never},
-		"in a crowd":  {unpaid, crowd, 10*second + 60*ms},
+		"in an index": {unpaid, many, 10*second + 60*ms},
 		"session":     {`rule r { on e: E over session(5s) emit R { n: count(e) } }`, []fact{{}, {at: 3 * second}}, 8 * second},
 		"at the edge": {`rule r { on e: E over tumbling(5s) emit R { n: count(e) } }`, []fact{{}, {at: 5 * second}}, 5 * second},
 	} {

@@ -56,8 +56,8 @@ func (m *Matcher) add(start mark, branch int64) attempt {
 	if m.branches {
 		*m.branch.In(m.rowOf(a)) = branch
 	}
-	if m.crowd != nil {
-		m.crowd.members = append(withRoom(m.crowd.members), member{offered: m.input.Serial})
+	if m.index != nil {
+		m.index.members = append(withRoom(m.index.members), member{offered: m.input.Serial})
 	}
 	return a
 }
@@ -75,7 +75,7 @@ func (m *Matcher) taken(a attempt, s *source) Collection {
 		c.own, c.owned, c.all = m.heap.Row(own.Block), int(own.Count), int(own.Count)
 	}
 	if s.together != nil {
-		m.addRidden(&c, s, s.ride.In(at))
+		m.addShared(&c, s, s.span.In(at))
 	}
 	return c
 }
@@ -94,7 +94,10 @@ func (m *Matcher) last(a attempt) row.Row {
 func (m *Matcher) serials(a attempt, s *source) iter.Seq[int64] {
 	return func(yield func(int64) bool) {
 		events := m.taken(a, s)
-		for i := 0; i < events.all && yield(events.serial(i)); i++ {
+		for i := range events.all {
+			if !yield(events.serial(i)) {
+				return
+			}
 		}
 	}
 }
@@ -121,7 +124,7 @@ func (m *Matcher) copyEvents(to, from attempt) {
 			m.put(to, s, events.row(i))
 		}
 		if s.together != nil {
-			m.copyRide(s.ride.In(m.rowOf(to)), s.ride.In(m.rowOf(from)))
+			m.copySpan(s.span.In(m.rowOf(to)), s.span.In(m.rowOf(from)))
 		}
 	}
 	if m.walked {
@@ -132,9 +135,9 @@ func (m *Matcher) copyEvents(to, from attempt) {
 // remove ends an attempt, and lets go of its events. Its row stays until the key is tidied.
 func (m *Matcher) remove(a attempt) {
 	at := m.rowOf(a)
-	if m.crowd != nil {
-		m.alight(a)
-		m.crowd.members[a].version++
+	if m.index != nil {
+		m.detach(a)
+		m.index.members[a].version++
 	}
 	if m.walked {
 		m.releaseChains(a)
@@ -147,7 +150,7 @@ func (m *Matcher) remove(a attempt) {
 			m.heap.Release(event, &s.shape.Layout)
 		}
 		if s.together != nil {
-			m.leaveRun(s.ride.In(at))
+			m.leaveRun(s.span.In(at))
 		}
 	}
 	progressOf.In(at).state = ended
@@ -176,12 +179,12 @@ func (m *Matcher) free(a attempt, st *state) Set {
 // longestWait returns the deadline that `within` gives an attempt.
 func (m *Matcher) longestWait(a attempt) int64 { return timer.After(m.start(a).time, m.within) }
 
-// deadline returns the last instant at which an attempt can take an event. A rider's run minds its gaps.
+// deadline returns the last instant at which an attempt can take an event. If it is attached, its run minds its gaps.
 func (m *Matcher) deadline(a attempt) int64 {
 	if m.walked {
 		return m.times.In(m.rowOf(a)).deadline
 	}
-	if !m.hasGaps || m.progress(a).rides {
+	if !m.hasGaps || m.progress(a).isAttached {
 		return m.longestWait(a)
 	}
 	st := m.state(a)

@@ -18,7 +18,7 @@ type Carrier struct {
 	next    *Pattern
 	sources []int            // for each of the old rule's, the new one's
 	events  []*recall.Events // for each shape
-	// keepsRuns says that riders who shared a run may go on doing so. Otherwise each gets a copy of its events.
+	// keepsRuns says that attempts which shared a run may go on doing so. Otherwise each gets a copy of its events.
 	keepsRuns   bool
 	sameLengths bool // of `within` and the gaps
 }
@@ -87,11 +87,11 @@ func (p *Pattern) runsMeaning() string {
 	var exprs []*network.Expr
 	written := slices.Collect(p.rule.Sequence.AllSteps())
 	for _, st := range p.steps {
-		if exprs = append(exprs, nil); st.convoy == nil {
+		if exprs = append(exprs, nil); st.runs == nil {
 			continue
 		}
 		exprs = append(exprs, nil, written[st.number].While)
-		for _, join := range p.plan.Sources[st.convoy.tracks[0].index].Joins {
+		for _, join := range p.plan.Sources[st.runs.tracks[0].index].Joins {
 			exprs = append(exprs, join.Inner, join.Outer)
 		}
 	}
@@ -144,11 +144,7 @@ func (m *Matcher) DropEnded(session row.Row) (left int) {
 	host := m.host
 	m.host = silent{}
 	m.open(session)
-	if m.crowd != nil {
-		m.expireCrowd(m.env.Now)
-	} else {
-		m.expireEach(m.env.Now)
-	}
+	m.expireAll(m.env.Now)
 	m.purge()
 	m.tidy()
 	m.host = host
@@ -160,8 +156,8 @@ func (m *Matcher) DropEnded(session row.Row) (left int) {
 func (m *Matcher) Carry(session row.Row, c *Carrier, old *Matcher, from row.Row) error {
 	old.open(from)
 	for a := range old.count() {
-		if !c.keepsRuns && old.crowd != nil && !old.ended(a) {
-			old.alight(a)
+		if !c.keepsRuns && old.index != nil && !old.ended(a) {
+			old.detach(a)
 		}
 	}
 	var out wire.Writer
@@ -176,8 +172,8 @@ func (m *Matcher) Carry(session row.Row, c *Carrier, old *Matcher, from row.Row)
 			w.schedule(min(w.lastTime(), m.longestWait(a)))
 		}
 	}
-	if m.crowd != nil {
-		m.index()
+	if m.index != nil {
+		m.reindex()
 	}
 	return nil
 }

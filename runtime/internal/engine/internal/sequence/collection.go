@@ -11,7 +11,7 @@ import (
 type Collection struct {
 	heap        *row.Heap
 	shape       *shape
-	own, ridden row.Row // the first of each
+	own, shared row.Row // the first of each
 	owned, all  int
 	pending     row.Row // if set, the last of all is this, which the attempt may yet refuse
 }
@@ -26,7 +26,7 @@ func (c *Collection) row(i int) row.Row {
 	case i == c.all-1 && c.pending != row.Row{}:
 		return c.pending
 	}
-	return c.ridden.Plus((i - c.owned) * c.shape.Size())
+	return c.shared.Plus((i - c.owned) * c.shape.Size())
 }
 
 func (c *Collection) serial(i int) int64 { return markOf.In(c.row(i)).serial }
@@ -45,7 +45,7 @@ func (c *Collection) narrow(first, end int) {
 	case first < c.owned:
 		c.own, c.owned, c.all = c.row(first), min(c.owned, end)-first, end-first
 	default:
-		c.ridden, c.owned, c.all = c.row(first), 0, end-first
+		c.shared, c.owned, c.all = c.row(first), 0, end-first
 	}
 }
 

@@ -18,20 +18,14 @@ func (m *Matcher) Inspect(session row.Row, budget *inspect.Budget) (attempts []i
 }
 
 // liveByAge opens a session, and returns its attempts that have not ended, oldest first.
-func (m *Matcher) liveByAge(session row.Row) (live []attempt) {
+func (m *Matcher) liveByAge(session row.Row) []attempt {
 	m.open(session)
-	for a := range m.count() {
-		if !m.ended(a) {
-			live = append(live, a)
-		}
-	}
-	slices.SortFunc(live, m.byAge)
-	return live
+	return slices.Clone(m.oldestFirst())
 }
 
 func (m *Matcher) inspect(a attempt, budget *inspect.Budget) inspect.Attempt {
-	if m.progress(a).rides { // its run has minded its gaps, which are part of its deadline
-		if m.alight(a); m.walked {
+	if m.progress(a).isAttached { // its run has minded its gaps, which are part of its deadline
+		if m.detach(a); m.walked {
 			w := m.walkOf(a)
 			w.schedule(w.lastTime())
 		}

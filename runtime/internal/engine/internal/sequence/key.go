@@ -10,12 +10,12 @@ import (
 // key is the attempts of the key at hand.
 type key struct {
 	session row.Row
-	crowd   *crowd    // or nil
-	list    *row.List // in the session or its crowd
-	first   row.Row   // of the list
-	live    int       // how many have not ended
+	index   *attemptIndex // or nil
+	list    *row.List     // in the session or its index
+	first   row.Row       // of the list
+	live    int           // how many have not ended
 	used    *usedEvents
-	passing usedEvents // those of a key with no crowd, which last only until it is tidied
+	passing usedEvents // those of a key with no index, which last only until it is tidied
 }
 
 // open turns the matcher to a session. Only the matcher changes attempts, so what it knows of the last is still true.
@@ -27,10 +27,10 @@ func (m *Matcher) open(session row.Row) {
 
 func (m *Matcher) reopen(session row.Row) {
 	list := m.attempts.In(session)
-	m.session, m.crowd, m.list, m.live, m.used = session, nil, list, int(list.Count), &m.passing
+	m.session, m.index, m.list, m.live, m.used = session, nil, list, int(list.Count), &m.passing
 	if list.Block == 0 && list.Count > 0 {
-		c := m.crowds.at(list.Count)
-		m.crowd, m.list, m.live, m.used = c, &c.attempts, c.live, &c.used
+		x := m.indexes.at(list.Count)
+		m.index, m.list, m.live, m.used = x, &x.attempts, x.live, &x.used
 	}
 	if m.list.Block != 0 {
 		m.first = m.heap.Row(m.list.Block)
@@ -40,8 +40,8 @@ func (m *Matcher) reopen(session row.Row) {
 // tidy puts the key in order for the next event.
 func (m *Matcher) tidy() {
 	m.bound = none
-	if m.crowd != nil {
-		m.tidyCrowd()
+	if m.index != nil {
+		m.tidyIndex()
 		return
 	}
 	if m.used.newest > 0 {
@@ -51,8 +51,8 @@ func (m *Matcher) tidy() {
 		m.compact()
 	}
 	if m.live >= m.indexFrom {
-		m.gatherCrowd()
-		m.index()
+		m.createIndex()
+		m.reindex()
 	}
 }
 
@@ -78,7 +78,7 @@ func (m *Matcher) compact() {
 	}
 }
 
-// sortRows puts each branch behind its kin.
+// sortRows puts the rows in order of age. A branch is added last, but is as old as the attempt that it was copied from.
 func (m *Matcher) sortRows() {
 	var sorted row.List
 	for _, a := range m.oldestFirst() {
@@ -108,8 +108,8 @@ func (m *Matcher) Deadlines(session row.Row) (first, last int64) {
 	m.open(session)
 	first, last = timer.Never, timer.LongAgo
 	switch {
-	case m.crowd != nil:
-		first, last = m.crowd.due(), m.crowd.latest
+	case m.index != nil:
+		first, last = m.index.due(), m.index.latest
 	case !m.expiresInOrder():
 		for a := range m.count() {
 			deadline := m.deadline(a)
@@ -147,8 +147,8 @@ func (m *Matcher) Clear(session row.Row) {
 		}
 	}
 	m.heap.Keep(m.list, 0, 0, m.size)
-	if m.crowd != nil {
-		m.disperse()
+	if m.index != nil {
+		m.dropIndex()
 	}
 }
 
@@ -173,4 +173,28 @@ func (n *numbered[T]) add(object *T) uint32 {
 
 func (n *numbered[T]) remove(number uint32) {
 	n.objects[number-1], n.vacant = nil, append(n.vacant, number)
+}
+
+// DropOutdated makes the first of a session's Deadlines exact. In an index it may be that of an attempt which has moved on.
+func (m *Matcher) DropOutdated(session row.Row) {
+	m.open(session)
+	x := m.index
+	if x == nil {
+		return
+	}
+	for len(x.deadlines) > 0 && !x.valid(x.deadlines[0].Item) {
+		x.deadlines.Pop()
+	}
+	for len(x.patiences) > 0 {
+		wakes, r := x.patiences[0].Major, x.patiences[0].Item
+		if wakes == r.wakes && r.attached > 0 && m.runsOut(r) <= wakes {
+			return
+		}
+		if x.patiences.Pop(); wakes != r.wakes {
+			continue
+		}
+		if r.wakes = timer.Never; r.attached > 0 {
+			m.scheduleRun(r)
+		}
+	}
 }

@@ -13,7 +13,7 @@ func (w *walk) lastOf(c *chain) lastEvent {
 	for c.isRound() || c.parent != nil && !w.isLive(c) || w.isIdleSide(c) {
 		c = c.parent.chain
 	}
-	if w.rides() {
+	if w.isAttached() {
 		return w.lastOfRun(w.runOf(w.a))
 	}
 	return w.ownLast(c)

@@ -10,7 +10,7 @@ import (
 // A session has the list of its attempts. Each is one row, with a place for each source that takes events:
 //
 //	attempt      | progress | origin | branch | place | place | …
-//	place        an event, or for a repetition  | list of events | ride |
+//	place        an event, or for a repetition  | list of events | span |
 //	event        | serial | time | the fields that are read later |
 //
 // If the pattern is walked, the row goes on with its times, and for each chain a cursor, and where its round starts or its last event.
@@ -46,7 +46,7 @@ type place struct {
 	listed bool                // it repeats, or is in a group that does
 	offset int                 // of its event
 	own    row.Field[row.List] // or of the events of its repetition
-	ride   row.Field[ride]     // which these follow, if attempts can take them together
+	span   row.Field[span]     // which these follow, if attempts can take them together
 }
 
 // A chainPlace is where an attempt that is walked keeps what it knows of one chain.
@@ -59,10 +59,10 @@ type chainPlace struct {
 
 // progress is how far an attempt has come, in the whole sequence or in another chain.
 type progress struct {
-	state  stateNumber
-	source uint8  // that took its last event; if it is walked, the first of its run
-	rides  bool   // a run takes that source's events for it
-	count  uint32 // of the events taken at its step; a rider stops counting
+	state      stateNumber
+	source     uint8  // that took its last event; if it is walked, the first of its run
+	isAttached bool   // a run takes that source's events for it
+	count      uint32 // of the events taken at its step; an attached attempt stops counting
 }
 
 // progressOf is where an attempt's row has its progress.
@@ -76,7 +76,7 @@ type attemptLayout struct {
 
 	times     row.Field[times]
 	totals    row.Field[uint32]    // the number of its running totals, or 0
-	allowance row.Field[allowance] // of a rider, under a limit
+	allowance row.Field[allowance] // of an attached attempt, under a limit
 }
 
 func (p *Pattern) layOutAttempts() {
@@ -96,7 +96,7 @@ func (p *Pattern) layOutAttempts() {
 		}
 		s.own = row.AddField[row.List](&l)
 		if s.together != nil {
-			s.ride = row.AddField[ride](&l)
+			s.span = row.AddField[span](&l)
 		}
 	}
 	if p.walked {
@@ -133,7 +133,7 @@ func (p *Pattern) largestShape() *shape {
 }
 
 type sessionLayout struct {
-	// attempts are oldest first. A list with a count but no block stands for the crowd of that number.
+	// attempts are oldest first. A list with a count but no block stands for the index of that number.
 	attempts row.Field[row.List]
 	previous row.Field[int64]   // with `next`: the serial of the last event of the types that the sequence names
 	capped   row.Field[capping] // with a cap

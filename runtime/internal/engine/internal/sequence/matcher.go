@@ -26,9 +26,9 @@ type Matcher struct {
 	env       *eval.Env
 	host      Host
 	heap      *row.Heap
-	indexFrom int   // the number of attempts from which a key gets a crowd
+	indexFrom int   // the number of attempts from which a key gets an index
 	branched  int64 // the number of the last branching, under any key
-	crowds    numbered[crowd]
+	indexes   numbered[attemptIndex]
 	running   numbered[runningTotals]
 
 	key
@@ -90,22 +90,23 @@ func (m *Matcher) Offer(session row.Row, in Input) {
 	m.open(session)
 	m.input, m.usedUp = in, false
 	switch {
-	case m.crowd != nil:
-		m.expireCrowd(in.Horizon)
-		m.offerToCrowd()
+	case m.index != nil:
+		m.expireByIndex(in.Horizon)
+		m.offerByIndex()
 	case m.live > 0:
 		m.expireEach(in.Horizon)
 		m.offerToEach()
 	}
 	if s := m.fit(none, in.Sources&m.Starts); s != nil && !m.usedUp && m.mayAdd() {
-		if a := m.add(mark{in.Serial, m.env.Now}, 0); m.walked {
+		a := m.add(mark{in.Serial, m.env.Now}, 0)
+		if m.walked {
 			m.startWalk(a)
 		} else {
 			m.take(a, s)
 		}
 	}
-	if m.crowd != nil {
-		m.board()
+	if m.index != nil {
+		m.extendRuns()
 	}
 	if m.countsCopies() {
 		m.shed()
@@ -123,12 +124,16 @@ func (m *Matcher) Offer(session row.Row, in Input) {
 // Wake lets the deadlines up to Env.Now go by.
 func (m *Matcher) Wake(session row.Row) {
 	m.open(session)
-	if m.crowd != nil {
-		m.expireCrowd(m.env.Now + 1)
-	} else {
-		m.expireEach(m.env.Now + 1)
-	}
+	m.expireAll(m.env.Now + 1)
 	m.tidy()
+}
+
+func (m *Matcher) expireAll(horizon int64) {
+	if m.index != nil {
+		m.expireByIndex(horizon)
+	} else {
+		m.expireEach(horizon)
+	}
 }
 
 // expireEach ends the attempts whose deadline is before the horizon. Only those at the clock's present can fire:
@@ -264,7 +269,7 @@ func (m *Matcher) fire(a attempt) {
 		change = Matched
 	}
 	if m.walked {
-		m.settle(a)
+		m.prepareToFire(a)
 	} else {
 		m.bind(a, true)
 	}

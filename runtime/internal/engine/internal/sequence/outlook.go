@@ -97,7 +97,7 @@ func (w *walk) schedule(now int64) {
 	t.deadline = min(w.longestWait(w.a), t.asked)
 	t.due = timer.Never
 	switch {
-	case !w.hasGaps || w.rides(): // a rider's run minds its gaps
+	case !w.hasGaps || w.isAttached(): // if it is attached, its run minds its gaps
 	case w.watchesLastNo():
 		t.deadline = min(t.deadline, w.waitFor(w.whole, w.at(w.whole).step.no))
 		t.due = w.firstExpiry()
@@ -121,7 +121,7 @@ func (w *walk) firstExpiry() int64 {
 
 // outlook is [Matcher.awaited] for an attempt that is walked.
 func (w *walk) outlook() (steps, guards Set, everyEvent bool) {
-	if w.rides() {
+	if w.isAttached() {
 		at := w.at(w.whole)
 		for _, st := range at.ahead {
 			steps |= st.firsts

@@ -8,9 +8,9 @@
 // then it may start an attempt of its own. A match notes the serials of the events that it uses, and the other attempts
 // that hold one find out when they next matter.
 //
-// Most keys have a few attempts, which are simply tried in turn. A key with many gets a crowd: an index that finds
-// the attempts for an event by the values that they join on, and lets those in an open repetition ride on one shared
-// run of events. Both ways make the same decisions; the crowd only skips attempts that would not react.
+// Most keys have a few attempts, which are simply tried in turn. A key with many gets an index (index.go), which finds
+// the attempts for an event by the values that they join on, and attaches those in an open repetition to one shared
+// run of events (run.go). Both ways make the same decisions; the index only skips attempts that would not react.
 package sequence
 
 import (
@@ -55,7 +55,7 @@ type Pattern struct {
 	deadlineOf *condition
 	firing     scope   // of the rule's actions
 	followed   int     // how many aggregates of conditions have running totals
-	greedy     []*step // whose riders wait for later steps apart from other attempts
+	greedy     []*step // whose attached attempts wait for later steps in queues of their run's
 
 	attemptLayout
 	sessionLayout

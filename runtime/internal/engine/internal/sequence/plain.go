@@ -12,8 +12,8 @@ func (m *Matcher) offerPlain(a attempt) {
 		}
 	case s != nil:
 		m.take(a, s)
-	case !st.needsNext || m.progress(a).rides:
-		return // it waits on. If a rider needs the next event, its run sees to that
+	case !st.needsNext || m.progress(a).isAttached:
+		return // it waits on. If it is attached and needs the next event, its run sees to that
 	case st.complete:
 		m.fire(a)
 	default:
@@ -21,7 +21,7 @@ func (m *Matcher) offerPlain(a attempt) {
 	}
 }
 
-// choose returns the source at which an attempt takes the event, or nil. A rider leaves its own step to its run.
+// choose returns the source at which an attempt takes the event, or nil. One that is attached leaves its own step to its run.
 func (m *Matcher) choose(a attempt, st *state) *source {
 	if m.usedUp {
 		return nil
@@ -35,7 +35,7 @@ func (m *Matcher) choose(a attempt, st *state) *source {
 			return s
 		}
 	}
-	if m.progress(a).rides {
+	if m.progress(a).isAttached {
 		return nil
 	}
 	return m.fit(a, sources&m.free(a, st))
@@ -43,8 +43,8 @@ func (m *Matcher) choose(a attempt, st *state) *source {
 
 // take binds the event to a source of an attempt, and fires it if that leaves nothing to wait for.
 func (m *Matcher) take(a attempt, s *source) {
-	if m.crowd != nil {
-		m.alight(a)
+	if m.index != nil {
+		m.detach(a)
 	}
 	if s.shape.plain {
 		m.fill(m.roomAt(a, s), s.shape)
@@ -61,7 +61,7 @@ func (m *Matcher) take(a attempt, s *source) {
 	switch {
 	case m.states[p.state].finished:
 		m.fire(a)
-	case m.crowd != nil:
+	case m.index != nil:
 		m.turn.moved = append(m.turn.moved, a)
 	}
 }

@@ -8,7 +8,7 @@ type ticket struct {
 	version uint32
 }
 
-// A queue holds tickets, oldest attempt first. It is known by its number among a crowd's queues.
+// A queue holds tickets, oldest attempt first. It is known by its number among an index's queues.
 type queue int32
 
 // queues are pairing heaps whose nodes lie in one slice. A hot key may have a queue for each of a million orders,

@@ -27,8 +27,8 @@ func (m *Matcher) read(r reader, session row.Row) {
 	case r.Err() != nil || m.live == 0:
 		m.passing.forget()
 		m.Clear(session)
-	case m.crowd != nil:
-		m.index()
+	case m.index != nil:
+		m.reindex()
 	default:
 		m.tidy()
 	}
@@ -85,8 +85,8 @@ func (r *reader) finish() {
 			m.dropRun(run)
 		}
 	}
-	if m.crowd != nil {
-		m.crowd.live = m.live
+	if m.index != nil {
+		m.index.live = m.live
 	}
 }
 
@@ -97,7 +97,7 @@ func (r *reader) attempt() {
 	count, st := r.Int(), m.steps[r.Index(len(m.steps))]
 	if r.version1 {
 		r.event() // the newest
-		r.run()   // that it rides
+		r.run()   // to which it is attached
 	}
 	a := m.add(mark{}, branch)
 	m.branched = max(m.branched, branch)
@@ -142,15 +142,15 @@ func (r *reader) place(a attempt, s *source, at *step) {
 		return
 	}
 	t := &run.tracks[s.track]
-	rides := to == riding && s.together == at && (r.m.walked || r.m.state(a).hasMinimum)
-	if r.require(t.base <= from && from <= t.end() && (rides || from <= to && to <= t.end())); r.Err() != nil {
+	isAttached := to == openEnded && s.together == at && (r.m.walked || r.m.state(a).hasMinimum)
+	if r.require(t.base <= from && from <= t.end() && (isAttached || from <= to && to <= t.end())); r.Err() != nil {
 		return
 	}
-	*s.ride.In(r.m.rowOf(a)) = ride{run.number, from, to}
+	*s.span.In(r.m.rowOf(a)) = span{run.number, from, to}
 	run.holders++
-	if rides && !r.m.walked {
-		r.m.progress(a).rides, r.m.progress(a).source = true, uint8(s.index)
-		run.aboard++
+	if isAttached && !r.m.walked {
+		r.m.progress(a).isAttached, r.m.progress(a).source = true, uint8(s.index)
+		run.attached++
 	}
 }
 
@@ -198,8 +198,8 @@ func (r *reader) run() *run {
 		return r.runs[number-1]
 	}
 	m := r.m
-	if m.crowd == nil {
-		m.gatherCrowd()
+	if m.index == nil {
+		m.createIndex()
 	}
 	st := r.source().together
 	if st == nil {
@@ -231,7 +231,7 @@ func (r *reader) track(t *track) {
 	for range r.Len() {
 		r.extend(t, r.event())
 	}
-	if r.version1 && t.events.Count == 0 { // there a run's list starts after the event that its first rider boarded at
+	if r.version1 && t.events.Count == 0 { // there a run's list starts after the event at which the first attempt was attached
 		t.base--
 		r.extend(t, last)
 	}

@@ -71,8 +71,8 @@ func (w *walk) cut(s *source, kept int) {
 		w.heap.Keep(s.own.In(w.row), 0, kept, s.shape.Size())
 	}
 	if events.all > events.owned {
-		ridden := s.ride.In(w.row)
-		ridden.to = ridden.from + int64(max(0, kept-events.owned))
+		shared := s.span.In(w.row)
+		shared.to = shared.from + int64(max(0, kept-events.owned))
 	}
 	w.note(Step{Change: LetGo, Source: s.index, Detail: Detail{Count: events.all - kept}})
 }

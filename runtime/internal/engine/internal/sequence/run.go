@@ -9,16 +9,16 @@ import (
 
 // A run is the events that an open repetition takes for many attempts at once.
 //
-// An attempt that has its minimum there can only take more of the same, so it boards a run, and is not touched again
+// An attempt that has its minimum there can only take more of the same, so it is attached to a run, and is not touched again
 // until it leaves for a later step or ends. With `A{2,}` and the events 1 to 5:
 //
-//	attempt   its own   its ride
+//	attempt   its own   its span
 //	from 1    1 2       3 4 5
 //	from 2    2 3         4 5
 //	from 3    3 4           5
-//	the run             2 3 4 5    which starts with the event that its first rider boarded at
+//	the run             2 3 4 5    which starts with the event at which the first was attached
 //
-// A group whose steps take one event each has runs too, with a track for each source. Attempts board as a round ends.
+// A group whose steps take one event each has runs too, with a track for each source. Attempts are attached as a round ends.
 type run struct {
 	number   uint32
 	step     *step
@@ -30,10 +30,10 @@ type run struct {
 	fits     *source // that will take the event at hand, while the run is among the turn's
 	spending
 
-	riders  queue
-	aboard  int
-	holders int   // the rides on it, present and past
-	wakes   int64 // when it is among the patiences
+	tickets  queue // of the attempts that are attached
+	attached int   // how many those are
+	holders  int   // the spans of it, open or not
+	wakes    int64 // when it is among the patiences
 }
 
 // A track is the events that a run has taken at one source.
@@ -45,44 +45,44 @@ type track struct {
 	round    int64 // the number of the first event of the round at hand
 }
 
-// A convoy is what the runs of one repetition have in common.
-type convoy struct {
+// A runSpec is what the runs of one repetition have in common.
+type runSpec struct {
 	phases []*step // those of its round, or itself
 	tracks []*source
-	shared []eval.Test // the parts of its `while` that are the same for all riders
+	shared []eval.Test // the parts of its `while` that are the same for all its attempts
 	limit  *limit      // the other part, or nil
 }
 
-func (b builder) convoy(st *step, s *network.Step) {
-	st.convoy = &convoy{phases: []*step{st}}
+func (b builder) shareRuns(st *step, s *network.Step) {
+	st.runs = &runSpec{phases: []*step{st}}
 	if st.kind == repeat {
-		st.convoy.phases = st.sides[0].steps
+		st.runs.phases = st.sides[0].steps
 	}
 	for set := st.holds; set != 0; set = set.Rest() {
 		source := &b.sources[set.First()]
-		source.together, source.track = st, len(st.convoy.tracks)
-		st.convoy.tracks = append(st.convoy.tracks, source)
+		source.together, source.track = st, len(st.runs.tracks)
+		st.runs.tracks = append(st.runs.tracks, source)
 	}
 	if s.While != nil {
 		b.splitWhile(st, s)
 	}
 }
 
-// A ride is the part of a run that an attempt has taken, by the numbers of the events. The zero ride has none.
-type ride struct {
+// A span is the part of a run that an attempt has taken, by the numbers of the events. The zero span has none.
+type span struct {
 	run      uint32
 	from, to int64
 }
 
-// riding is the end of a ride that goes on.
-const riding = -1
+// openEnded is the end of a span whose attempt is still attached.
+const openEnded = -1
 
-// runs are those of one crowd.
+// runs are those of one index.
 type runs struct {
 	all       numbered[run]
 	open      map[string][]*run // those that can take more, by source and the values joined on
 	adjacent  []*run            // those of them that cannot outlast an event that they do not take
-	patiences timer.Heap[*run]  // by when their riders' gaps may run out
+	patiences timer.Heap[*run]  // by when their attempts' gaps may run out
 }
 
 func (t *track) end() int64 { return t.base + int64(t.events.Count) }
@@ -97,9 +97,9 @@ func (m *Matcher) lastOfRun(r *run) lastEvent {
 }
 
 // awaits returns the sources at which the run can take its next event.
-func (r *run) awaits() Set { return r.step.convoy.phases[r.phase].sources }
+func (r *run) awaits() Set { return r.step.runs.phases[r.phase].sources }
 
-// runsOut returns the last instant at which the riders need not mind their own gaps.
+// runsOut returns the last instant at which a run's attempts need not mind their own gaps.
 func (m *Matcher) runsOut(r *run) int64 {
 	enough := &m.states[r.step.enough]
 	patience := enough.patience
@@ -112,44 +112,44 @@ func (m *Matcher) runsOut(r *run) int64 {
 	return timer.After(r.lastTime, patience)
 }
 
-// runOf returns the run of an attempt that rides.
+// runOf returns the run of an attempt that is attached.
 func (m *Matcher) runOf(a attempt) *run {
-	return m.crowd.all.at(m.sources[m.progress(a).source].ride.In(m.rowOf(a)).run)
+	return m.index.all.at(m.sources[m.progress(a).source].span.In(m.rowOf(a)).run)
 }
 
-// addRidden adds the events of a source's ride to a collection.
-func (m *Matcher) addRidden(c *Collection, s *source, of *ride) {
+// addShared adds the events of a source's span to a collection.
+func (m *Matcher) addShared(c *Collection, s *source, of *span) {
 	if of.run == 0 {
 		return
 	}
-	t, to := &m.crowd.all.at(of.run).tracks[s.track], of.to
-	if to == riding {
+	t, to := &m.index.all.at(of.run).tracks[s.track], of.to
+	if to == openEnded {
 		to = t.end()
 	}
 	if to > of.from {
-		c.ridden, c.all = m.runEvent(t, of.from), c.owned+int(to-of.from)
+		c.shared, c.all = m.runEvent(t, of.from), c.owned+int(to-of.from)
 	}
 }
 
-// embark puts an attempt on a run that has just taken the same event.
-func (m *Matcher) embark(a attempt, r *run) {
-	if r.step.convoy.limit != nil {
+// attach attaches an attempt to a run that has just taken the same event.
+func (m *Matcher) attach(a attempt, r *run) {
+	if r.step.runs.limit != nil {
 		m.allow(a, r)
 	}
 	for _, t := range r.tracks {
-		*t.source.ride.In(m.rowOf(a)) = ride{r.number, t.end(), riding}
+		*t.source.span.In(m.rowOf(a)) = span{r.number, t.end(), openEnded}
 		r.holders++
 	}
 	p := m.progress(a)
-	p.source, p.rides = uint8(r.tracks[0].source.index), true
-	r.aboard++
+	p.source, p.isAttached = uint8(r.tracks[0].source.index), true
+	r.attached++
 	if m.walked {
 		w := m.walkOf(a)
 		w.schedule(m.env.Now)
 	}
 }
 
-// catchUp makes a rider stand where its run does.
+// catchUp makes an attached attempt stand where its run does.
 func (w *walk) catchUp() {
 	r := w.runOf(w.a)
 	if r.step.kind != repeat {
@@ -162,14 +162,14 @@ func (w *walk) catchUp() {
 	}
 	*w.cursor(round) = progress{state: round.steps[r.phase-1].full, count: 1}
 	for _, t := range r.tracks {
-		*w.roundStart(round, t.source) = t.source.own.In(w.row).Count + uint32(t.round-t.source.ride.In(w.row).from)
+		*w.roundStart(round, t.source) = t.source.own.In(w.row).Count + uint32(t.round-t.source.span.In(w.row).from)
 	}
 }
 
-// alight takes an attempt off its run, if it is on one. It never takes another event at that step.
-func (m *Matcher) alight(a attempt) {
+// detach takes an attempt off its run, if it is on one. It never takes another event at that step.
+func (m *Matcher) detach(a attempt) {
 	p := m.progress(a)
-	if !p.rides {
+	if !p.isAttached {
 		return
 	}
 	r := m.runOf(a)
@@ -178,24 +178,24 @@ func (m *Matcher) alight(a attempt) {
 		w.setLast(m.whole, last.event, last.source)
 	}
 	for _, t := range r.tracks {
-		t.source.ride.In(m.rowOf(a)).to = t.end()
+		t.source.span.In(m.rowOf(a)).to = t.end()
 	}
-	p.rides = false
-	r.aboard--
+	p.isAttached = false
+	r.attached--
 }
 
-func (m *Matcher) copyRide(to, from *ride) {
+func (m *Matcher) copySpan(to, from *span) {
 	if *to = *from; from.run != 0 {
-		m.crowd.all.at(from.run).holders++
+		m.index.all.at(from.run).holders++
 	}
 }
 
 // leaveRun is for an attempt that ends. A run goes with the last that holds some of it.
-func (m *Matcher) leaveRun(of *ride) {
+func (m *Matcher) leaveRun(of *span) {
 	if of.run == 0 {
 		return
 	}
-	r := m.crowd.all.at(of.run)
+	r := m.index.all.at(of.run)
 	r.holders--
 	if r.holders == 0 {
 		m.dropRun(r)
@@ -207,15 +207,15 @@ func (m *Matcher) dropRun(r *run) {
 		t := &r.tracks[i]
 		m.releaseAll(&t.events, t.released, t.source.shape)
 	}
-	m.crowd.all.remove(r.number)
+	m.index.all.remove(r.number)
 }
 
 func (m *Matcher) newRun(st *step, key string) *run {
-	r := &run{step: st, key: key, tracks: make([]track, len(st.convoy.tracks))}
-	for i, s := range st.convoy.tracks {
+	r := &run{step: st, key: key, tracks: make([]track, len(st.runs.tracks))}
+	for i, s := range st.runs.tracks {
 		r.tracks[i].source = s
 	}
-	r.number = m.crowd.all.add(r)
+	r.number = m.index.all.add(r)
 	return r
 }
 
@@ -223,7 +223,7 @@ func (m *Matcher) newRun(st *step, key string) *run {
 func (m *Matcher) extend(r *run) {
 	t, shape := &r.tracks[r.fits.track], r.fits.shape
 	m.heap.Copy(m.heap.Append(&t.events, shape.Size()), m.hold(shape), &shape.Layout)
-	r.last, r.lastTime, r.phase = r.fits, m.env.Now, (r.phase+1)%len(r.step.convoy.phases)
+	r.last, r.lastTime, r.phase = r.fits, m.env.Now, (r.phase+1)%len(r.step.runs.phases)
 	r.spend()
 	for i := 0; r.phase == 0 && i < len(r.tracks); i++ {
 		r.tracks[i].round = r.tracks[i].end()

@@ -20,7 +20,7 @@ func (w *writer) chains(a attempt) {
 	switch {
 	case w.hasRuns() && m.hasLimits():
 		w.floats(m.allowance.In(at.row).total, m.allowance.In(at.row).slack)
-	case !w.hasRuns() && w.carrier.next.hasLimits(): // it gets its allowance when it boards
+	case !w.hasRuns() && w.carrier.next.hasLimits(): // it gets its allowance when it is attached
 		w.floats(0, 0)
 	}
 	for _, c := range m.chains {
@@ -56,8 +56,8 @@ func (r *reader) walkedAttempt(a attempt, start mark, st *step) {
 	}
 	r.require(m.state(a).step == st && at.ownLast(m.whole).source != nil && t.due <= t.deadline)
 	r.require(start.serial > 0 && (a == 0 || m.byAge(a-1, a) < 0))
-	if r.Err() == nil && st.convoy != nil {
-		r.resumeRide(a, st)
+	if r.Err() == nil && st.runs != nil {
+		r.reattach(a, st)
 	}
 }
 
@@ -83,20 +83,20 @@ func (r *reader) chain(at *walk, c *chain) {
 	}
 }
 
-// resumeRide makes an attempt a rider if its rides go on, as all or none must.
-func (r *reader) resumeRide(a attempt, st *step) {
-	m, first := r.m, st.convoy.tracks[0]
-	lead := *first.ride.In(m.rowOf(a))
-	r.require(!slices.ContainsFunc(st.convoy.tracks, func(s *source) bool {
-		other := s.ride.In(m.rowOf(a))
-		return other.run != lead.run || (other.to == riding) != (lead.to == riding)
+// reattach attaches an attempt to its run again if its spans are open, as all or none must be.
+func (r *reader) reattach(a attempt, st *step) {
+	m, first := r.m, st.runs.tracks[0]
+	lead := *first.span.In(m.rowOf(a))
+	r.require(!slices.ContainsFunc(st.runs.tracks, func(s *source) bool {
+		other := s.span.In(m.rowOf(a))
+		return other.run != lead.run || (other.to == openEnded) != (lead.to == openEnded)
 	}))
-	if lead.to != riding {
+	if lead.to != openEnded {
 		return
 	}
 	if r.require(m.progress(a).state == st.enough); r.Err() == nil {
-		m.progress(a).source, m.progress(a).rides = uint8(first.index), true
-		m.runOf(a).aboard++
+		m.progress(a).source, m.progress(a).isAttached = uint8(first.index), true
+		m.runOf(a).attached++
 	}
 }
 
@@ -118,7 +118,7 @@ func (w *writer) floats(all ...float64) {
 func (r *reader) float() float64 { return math.Float64frombits(r.Uint()) }
 
 func (r *reader) roundOfRun(run *run) {
-	run.phase = r.Index(len(run.step.convoy.phases))
+	run.phase = r.Index(len(run.step.runs.phases))
 	run.last = run.tracks[r.Index(len(run.tracks))].source
 	for i := range run.tracks {
 		t := &run.tracks[i]

@@ -43,7 +43,7 @@ type step struct {
 	firsts       Set // the sources at which it can begin
 	holds        Set // those that take events, at any depth
 	while, until *condition
-	convoy       *convoy // if attempts can take its events together
+	runs         *runSpec // if attempts can take its events together
 }
 
 type stepKind uint8
@@ -108,7 +108,7 @@ func (b builder) step(s *network.Step, c *chain) *step {
 	}
 	st.while, st.until = b.condition(s.While, c, true), b.condition(s.Until, c, true)
 	if c.parent == nil && b.plan.Sources[st.holds.First()].Together {
-		b.convoy(st, s)
+		b.shareRuns(st, s)
 	}
 	return st
 }

@@ -21,12 +21,12 @@ func (m *Matcher) guardWalk(a attempt) {
 		if s := w.fitIn(c, m.input.Sources&w.at(c).guards); s != nil {
 			return w.fail(killed, Guarded, s.index)
 		}
-		w.changed = w.changed || !w.rides() && w.lapsed(c) != 0 // so that no further event draws it for nothing
+		w.changed = w.changed || !w.isAttached() && w.lapsed(c) != 0 // so that no further event draws it for nothing
 		return passed
 	})
 	if w.survives(result) && w.changed {
 		w.wait(m.env.Now)
-		if m.crowd != nil {
+		if m.index != nil {
 			m.turn.guarded = append(m.turn.guarded, a)
 		}
 	}
@@ -92,7 +92,7 @@ func (w *walk) conclude(result outcome) {
 	if !w.survives(result) {
 		return
 	}
-	if w.at(w.whole).complete && !w.rides() && !w.watchesLastNo() {
+	if w.at(w.whole).complete && !w.isAttached() && !w.watchesLastNo() {
 		if w.candidates(w.whole) == 0 || result != took && w.needsNext(w.whole) {
 			w.fire(w.a)
 			return
@@ -105,7 +105,7 @@ func (w *walk) conclude(result outcome) {
 		w.ask()
 	}
 	w.wait(w.env.Now)
-	if w.crowd != nil {
+	if w.index != nil {
 		w.turn.moved = append(w.turn.moved, w.a)
 	}
 }
@@ -151,15 +151,15 @@ func (m *Matcher) expireWalk(a attempt, horizon int64) {
 			m.host.CutShort()
 		}
 		m.runOut(a)
-	} else if m.crowd != nil {
+	} else if m.index != nil {
 		m.enlist(a)
 	}
 }
 
-// settle makes an attempt ready to fire: it has no unfinished round, and expressions see its events.
-func (m *Matcher) settle(a attempt) {
-	if m.crowd != nil {
-		m.alight(a)
+// prepareToFire makes an attempt ready to fire: it has no unfinished round, and expressions see its events.
+func (m *Matcher) prepareToFire(a attempt) {
+	if m.index != nil {
+		m.detach(a)
 	}
 	w := m.walkOf(a)
 	w.trim(m.whole)

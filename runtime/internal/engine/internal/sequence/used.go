@@ -76,16 +76,16 @@ func (m *Matcher) purge() {
 	m.used.forget()
 }
 
-// narrowUsed forgets the used events that no attempt of the crowd holds. It looks at all that they do hold,
+// narrowUsed forgets the used events that no attempt of the index holds. It looks at all that they do hold,
 // and so is not due again until as many more have been used.
 func (m *Matcher) narrowUsed() {
-	c, before := m.crowd, m.crowd.used
-	c.used = usedEvents{}
-	work := int(m.count()) + len(c.all.objects)
+	x, before := m.index, m.index.used
+	x.used = usedEvents{}
+	work := int(m.count()) + len(x.all.objects)
 	look := func(event row.Row) {
 		work++
 		if serial := markOf.In(event).serial; before.has(serial) {
-			c.used.add(serial)
+			x.used.add(serial)
 		}
 	}
 	for _, a := range m.oldestFirst() {
@@ -96,7 +96,7 @@ func (m *Matcher) narrowUsed() {
 			}
 		}
 	}
-	for _, r := range c.all.objects {
+	for _, r := range x.all.objects {
 		if r == nil {
 			continue
 		}
@@ -106,5 +106,5 @@ func (m *Matcher) narrowUsed() {
 			}
 		}
 	}
-	c.narrowAt = c.used.count + work + m.slack()
+	x.narrowAt = x.used.count + work + m.slack()
 }

@@ -43,7 +43,7 @@ const (
 // walkOf starts a walk, which is good until another attempt is added.
 func (m *Matcher) walkOf(a attempt) walk {
 	w := walk{Matcher: m, a: a, row: m.rowOf(a), culprit: -1}
-	if w.rides() {
+	if w.isAttached() {
 		w.catchUp()
 	}
 	return w
@@ -52,7 +52,7 @@ func (m *Matcher) walkOf(a attempt) walk {
 func (w *walk) cursor(c *chain) *progress { return c.cursor.In(w.row) }
 func (w *walk) at(c *chain) *state        { return &w.states[w.cursor(c).state] }
 func (w *walk) isLive(c *chain) bool      { return w.cursor(c).state != ended }
-func (w *walk) rides() bool               { return progressOf.In(w.row).rides }
+func (w *walk) isAttached() bool          { return progressOf.In(w.row).isAttached }
 
 // offerTo gives a chain the event, which has passed the tests of the event alone at some sources.
 func (w *walk) offerTo(c *chain, sources Set) outcome {
@@ -60,7 +60,7 @@ func (w *walk) offerTo(c *chain, sources Set) outcome {
 	switch {
 	case result == took && !c.isRound():
 		w.setLast(c, w.hold(w.taker.shape), w.taker)
-	case result < took && !w.rides() && w.canStall(c) && w.needsNext(c):
+	case result < took && !w.isAttached() && w.canStall(c) && w.needsNext(c):
 		return w.fail(stalled, Broke, -1)
 	}
 	return result
@@ -122,8 +122,8 @@ func (w *walk) enter(st *step, sources Set) outcome {
 }
 
 func (w *walk) moveTo(st *step) {
-	if w.rides() {
-		w.alight(w.a)
+	if w.isAttached() {
+		w.detach(w.a)
 	}
 	if left := w.at(st.chain).step; left != nil {
 		w.leave(left)
@@ -143,7 +143,7 @@ func (w *walk) moveTo(st *step) {
 // advance offers the event to the step at which a chain stands.
 func (w *walk) advance(st *step, sources Set) outcome {
 	switch {
-	case w.rides() && st.while == nil:
+	case w.isAttached() && st.while == nil:
 		return passed
 	case st.kind == repeat:
 		return w.advanceRepeat(st, sources)
@@ -160,10 +160,10 @@ func (w *walk) advance(st *step, sources Set) outcome {
 
 // takeAt binds the event to a source that it fits, unless the step's `while` is against that.
 func (w *walk) takeAt(s *source) outcome {
-	if s.step.while != nil && (w.rides() && w.overspends() || !w.holdsWith(s.step.while, s)) {
+	if s.step.while != nil && (w.isAttached() && w.overspends() || !w.holdsWith(s.step.while, s)) {
 		return w.refuse(s.step)
 	}
-	if w.rides() {
+	if w.isAttached() {
 		return claimed
 	}
 	w.put(w.a, s, w.hold(s.shape))
@@ -201,8 +201,8 @@ func (w *walk) close(st *step, failure outcome) outcome {
 	if !w.at(st.chain).hasMinimum {
 		return failure
 	}
-	if w.rides() {
-		w.alight(w.a)
+	if w.isAttached() {
+		w.detach(w.a)
 	}
 	w.cursor(st.chain).state, w.changed = st.full, true
 	return closed

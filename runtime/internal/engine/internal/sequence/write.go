@@ -57,7 +57,7 @@ func (w *writer) source(s *source) int {
 	return s.index
 }
 
-// hasRuns reports whether the reader takes runs. If not, there are no riders, and each attempt's events are all its own.
+// hasRuns reports whether the reader takes runs. If not, no attempt is attached, and each one's events are all its own.
 func (w *writer) hasRuns() bool { return w.carrier == nil || w.carrier.keepsRuns }
 
 // A numbering numbers things in the order in which they are met. Most sessions have too few to be worth a map.
@@ -104,7 +104,7 @@ func (w *writer) attempt(a attempt) {
 		} else {
 			w.event(events.row(0), s)
 		}
-		hasList := s.listed && (events.all > 0 || s.together != nil && s.ride.In(m.rowOf(a)).run != 0)
+		hasList := s.listed && (events.all > 0 || s.together != nil && s.span.In(m.rowOf(a)).run != 0)
 		w.Bool(hasList)
 		if hasList {
 			w.collection(a, s)
@@ -117,21 +117,21 @@ func (w *writer) attempt(a attempt) {
 
 func (w *writer) collection(a attempt, s *source) {
 	at := w.m.rowOf(a)
-	events, ridden := w.m.taken(a, s), ride{}
+	events, shared := w.m.taken(a, s), span{}
 	if w.hasRuns() && s.together != nil {
-		events.all, ridden = events.owned, *s.ride.In(at)
+		events.all, shared = events.owned, *s.span.In(at)
 	}
 	w.Len(events.all)
 	for i := range events.all {
 		w.event(events.row(i), s)
 	}
-	if ridden.run == 0 {
+	if shared.run == 0 {
 		w.Len(0)
-	} else if r := w.m.crowd.all.at(ridden.run); w.runs.isNew(w.Writer, int64(r.number)) {
+	} else if r := w.m.index.all.at(shared.run); w.runs.isNew(w.Writer, int64(r.number)) {
 		w.run(r)
 	}
-	w.Int(ridden.from)
-	w.Int(ridden.to)
+	w.Int(shared.from)
+	w.Int(shared.to)
 }
 
 func (w *writer) run(r *run) {

@@ -7,29 +7,33 @@ import (
 	"cep/runtime/internal/engine/internal/timer"
 )
 
-// This is how a crowd gives an event to its runs: it finds those that it fits before the attempts have their turns,
-// and extends them afterwards.
+// An indexed key gives an event to its runs in three steps:
+//
+//  1. findRuns notes the runs that it fits, and changes none of them.
+//  2. The attempts have their turns, oldest first. An attached one is drawn only for a later step or a doubtful `while`,
+//     and a match may use the event up (withhold).
+//  3. extendRuns adds it to the runs that it still fits, and attaches the attempts that have just reached their minimum.
 
-// indexRuns lists the runs that have riders in the crowd's new index.
+// indexRuns enters in a new index the runs to which any attempt is attached.
 func (m *Matcher) indexRuns() {
-	c := m.crowd
-	c.open, c.adjacent, c.patiences = nil, nil, nil
-	for _, r := range c.all.objects {
-		if r != nil && r.aboard > 0 {
+	x := m.index
+	x.open, x.adjacent, x.patiences = nil, nil, nil
+	for _, r := range x.all.objects {
+		if r != nil && r.attached > 0 {
 			m.listRun(r)
 		}
 	}
 }
 
 func (m *Matcher) listRun(r *run) {
-	c := m.crowd
-	if c.open == nil {
-		c.open = make(map[string][]*run)
+	x := m.index
+	if x.open == nil {
+		x.open = make(map[string][]*run)
 	}
-	r.riders, c.open[r.key] = c.add(), append(c.open[r.key], r)
+	r.tickets, x.open[r.key] = x.add(), append(x.open[r.key], r)
 	r.allowances, r.wakes = nil, timer.Never
 	if m.adjacent&r.step.holds != 0 {
-		c.adjacent = append(c.adjacent, r)
+		x.adjacent = append(x.adjacent, r)
 	}
 	m.scheduleRun(r)
 }
@@ -38,14 +42,14 @@ func (m *Matcher) listRun(r *run) {
 func (m *Matcher) scheduleRun(r *run) {
 	if last := m.runsOut(r); last < r.wakes {
 		r.wakes = last
-		m.crowd.patiences.Push(timer.Entry[*run]{Major: last, Item: r})
+		m.index.patiences.Push(timer.Entry[*run]{Major: last, Item: r})
 	}
 }
 
 // expireRuns dissolves the runs that have waited too long for an event.
 func (m *Matcher) expireRuns(horizon int64) {
-	for c := m.crowd; c.patiences.Next() < horizon; {
-		due := c.patiences.Pop()
+	for x := m.index; x.patiences.Next() < horizon; {
+		due := x.patiences.Pop()
 		r := due.Item
 		if due.Major != r.wakes {
 			continue
@@ -53,17 +57,17 @@ func (m *Matcher) expireRuns(horizon int64) {
 		r.wakes = timer.Never
 		if m.runsOut(r) < horizon {
 			m.dissolve(r)
-		} else if r.aboard > 0 {
+		} else if r.attached > 0 {
 			m.scheduleRun(r)
 		}
 	}
 }
 
-// dissolve makes a run's riders wait by themselves again.
+// dissolve detaches all of a run's attempts, which then wait by themselves again.
 func (m *Matcher) dissolve(r *run) {
-	for c := m.crowd; c.peek(r.riders) != nil; {
-		if t := c.nodes[c.pop(r.riders)].ticket; m.stillRides(t) {
-			m.alight(t.attempt)
+	for x := m.index; x.peek(r.tickets) != nil; {
+		if t := x.nodes[x.pop(r.tickets)].ticket; m.isStillAttached(t) {
+			m.detach(t.attempt)
 			if m.walked {
 				w := m.walkOf(t.attempt)
 				w.schedule(r.lastTime)
@@ -73,13 +77,15 @@ func (m *Matcher) dissolve(r *run) {
 	}
 }
 
-func (m *Matcher) stillRides(t ticket) bool { return m.crowd.valid(t) && m.progress(t.attempt).rides }
+func (m *Matcher) isStillAttached(t ticket) bool {
+	return m.index.valid(t) && m.progress(t.attempt).isAttached
+}
 
-// enlistRider notes a rider with its run. It returns the number among which to file its tickets for later steps.
-func (m *Matcher) enlistRider(t ticket) (among uint32) {
+// enlistAttached notes an attempt with its run. It returns the number among which to file its tickets for later steps.
+func (m *Matcher) enlistAttached(t ticket) (among uint32) {
 	r := m.runOf(t.attempt)
-	m.crowd.push(r.riders, m.id(t.attempt), t)
-	if r.step.convoy.limit != nil {
+	m.index.push(r.tickets, m.id(t.attempt), t)
+	if r.step.runs.limit != nil {
 		own := m.allowance.In(m.rowOf(t.attempt))
 		r.allowances = withRoom(r.allowances)
 		r.allowances.Push(timer.Entry[ticket]{Major: rank(own.total - own.slack), Item: t})
@@ -92,28 +98,28 @@ func (m *Matcher) enlistRider(t ticket) (among uint32) {
 
 // runKey returns that under which the runs of a repetition are open for the event.
 func (m *Matcher) runKey(st *step) (key []byte, ok bool) {
-	first := st.convoy.tracks[0]
+	first := st.runs.tracks[0]
 	return m.joinKey(first, first.inner)
 }
 
 // findRuns finds the runs that the event fits, and dissolves those whose adjacency it breaks.
 func (m *Matcher) findRuns() {
-	c := m.crowd
+	x := m.index
 	for sources := m.input.Sources; sources != 0; sources = sources.Rest() {
 		st := m.sources[sources.First()].together
 		if st == nil || (m.input.Sources&st.holds).First() != sources.First() {
 			continue
 		}
 		key, ok := m.runKey(st)
-		runs := c.open[string(key)]
+		runs := x.open[string(key)]
 		if !ok || runs == nil {
 			continue
 		}
 		open := slices.DeleteFunc(runs, func(r *run) bool {
-			return r.aboard == 0 || m.env.Now > timer.After(r.lastTime, m.longestGap(r.awaits()))
+			return r.attached == 0 || m.env.Now > timer.After(r.lastTime, m.longestGap(r.awaits()))
 		})
 		if len(open) < len(runs) {
-			c.open[string(key)] = open
+			x.open[string(key)] = open
 		}
 		for _, r := range open {
 			if s := m.fitRun(r); s != nil && (st.while == nil || m.stillHolds(r)) {
@@ -139,9 +145,9 @@ func (m *Matcher) fitRun(r *run) *source {
 }
 
 func (m *Matcher) dissolveUnfit() {
-	c := m.crowd
-	c.adjacent = slices.DeleteFunc(c.adjacent, func(r *run) bool {
-		if r.fits != nil || r.aboard > 0 && r.awaits()&m.adjacent == 0 {
+	x := m.index
+	x.adjacent = slices.DeleteFunc(x.adjacent, func(r *run) bool {
+		if r.fits != nil || r.attached > 0 && r.awaits()&m.adjacent == 0 {
 			return false
 		}
 		m.dissolve(r)
@@ -151,14 +157,15 @@ func (m *Matcher) dissolveUnfit() {
 
 // withhold keeps the event, which the given attempt has used up, from the runs that it fits.
 //
-// Riders that are older than that attempt were offered the event before it, and so have taken it.
-// They now hold an event that is used up, which ends them. The younger ones never see it.
+// Attempts see an event oldest first. Say that 1, 2 and 4 are attached to a run that fits it, and that 3 uses it up.
+// Had each been tried in turn, 1 and 2 would have taken it, and would now hold an event that is used up: so they end.
+// It would never have been offered to 4: so that stays attached, and the run goes on without the event.
 func (m *Matcher) withhold(user ID) {
-	c := m.crowd
+	x := m.index
 	for _, r := range m.turn.fitting {
-		for first := c.peek(r.riders); first != nil && first.compare(user) < 0; first = c.peek(r.riders) {
-			c.pop(r.riders)
-			if m.stillRides(first.ticket) {
+		for first := x.peek(r.tickets); first != nil && first.compare(user) < 0; first = x.peek(r.tickets) {
+			x.pop(r.tickets)
+			if m.isStillAttached(first.ticket) {
 				m.remove(first.attempt)
 			}
 		}
@@ -168,8 +175,9 @@ func (m *Matcher) withhold(user ID) {
 	m.dissolveUnfit()
 }
 
-// board gives the event to the runs that it fits, and finds each attempt that it has changed a run or new tickets.
-func (m *Matcher) board() {
+// extendRuns gives the event to the runs that it fits. Then each attempt that it has changed is attached to a run,
+// if it can be, and gets new tickets.
+func (m *Matcher) extendRuns() {
 	for _, r := range m.turn.fitting {
 		if r.holders > 0 {
 			m.extend(r)
@@ -182,18 +190,18 @@ func (m *Matcher) board() {
 		if m.ended(a) {
 			continue
 		}
-		if s := m.boardsAt(a); s != nil {
-			m.embark(a, m.runFor(s))
+		if s := m.attachesAt(a); s != nil {
+			m.attach(a, m.runFor(s))
 		}
 		m.enlist(a)
 	}
 	m.turn.moved, m.turn.fitting = m.turn.moved[:0], m.turn.fitting[:0]
 }
 
-// boardsAt returns the source at which an attempt has just taken the event, if it can ride from there, and else nil.
-func (m *Matcher) boardsAt(a attempt) *source {
+// attachesAt returns the source at which an attempt has just taken the event, if it can be attached there, and else nil.
+func (m *Matcher) attachesAt(a attempt) *source {
 	st := m.state(a).step
-	if st.convoy == nil || m.progress(a).state != st.enough || m.progress(a).rides {
+	if st.runs == nil || m.progress(a).state != st.enough || m.progress(a).isAttached {
 		return nil
 	}
 	if st.kind == repeat {
@@ -201,7 +209,7 @@ func (m *Matcher) boardsAt(a attempt) *source {
 			return nil
 		}
 	}
-	for _, s := range st.convoy.tracks {
+	for _, s := range st.runs.tracks {
 		if events := m.taken(a, s); events.all > 0 && events.serial(events.all-1) == m.input.Serial {
 			return s
 		}
@@ -217,7 +225,7 @@ func (m *Matcher) runFor(s *source) *run {
 	}
 	key, _ := m.runKey(st)
 	r := m.newRun(st, string(key))
-	r.fits, r.phase = s, len(st.convoy.phases)-1
+	r.fits, r.phase = s, len(st.runs.phases)-1
 	m.extend(r)
 	r.fits = nil
 	m.listRun(r)

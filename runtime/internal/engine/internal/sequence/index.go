@@ -10,7 +10,7 @@ import (
 	"cep/runtime/internal/engine/internal/timer"
 )
 
-// A crowd holds and indexes the attempts of a key that has many.
+// An attemptIndex holds and indexes the attempts of a key that has many.
 //
 // An attempt leaves a ticket in a queue for each thing that it waits for. In
 //
@@ -19,7 +19,7 @@ import (
 // the attempt of order 7 has one under (Paid, 7), so a payment finds it without a look at the others, and one among
 // the deadlines. When an attempt moves or ends, its tickets are not fetched back, but outdated; once most are,
 // the index is built anew.
-type crowd struct {
+type attemptIndex struct {
 	attempts row.List // in no order; those that have ended stay until the index is built anew
 	members  []member // one for each
 	live     int
@@ -38,7 +38,7 @@ type crowd struct {
 	runs
 }
 
-// A member is what a crowd knows of one attempt.
+// A member is what an index knows of one attempt.
 type member struct {
 	version uint32 // changes with what it waits for, which outdates its tickets
 	// The serials of the last events that its guards were tested on, and that it was offered.
@@ -47,16 +47,16 @@ type member struct {
 
 const (
 	needNext queue = iota // the attempts that cannot outlast an event that they do not take
-	doubtful              // the riders whose `while` the event at hand may make false
+	doubtful              // the attached attempts whose `while` the event at hand may make false
 )
 
-func (c *crowd) valid(t ticket) bool { return c.members[t.attempt].version == t.version }
-func (c *crowd) tickets() int        { return len(c.nodes) + len(c.deadlines) }
+func (x *attemptIndex) valid(t ticket) bool { return x.members[t.attempt].version == t.version }
+func (x *attemptIndex) tickets() int        { return len(x.nodes) + len(x.deadlines) }
 
 // due returns a time before which no attempt runs out.
-func (c *crowd) due() int64 { return min(c.deadlines.Next(), c.patiences.Next()) }
+func (x *attemptIndex) due() int64 { return min(x.deadlines.Next(), x.patiences.Next()) }
 
-// A turn is the room in which a crowd deals with one event.
+// A turn is the room in which an index deals with one event.
 type turn struct {
 	key     []byte
 	queues  []queue
@@ -74,84 +74,84 @@ type drawn struct {
 	node int32
 }
 
-// gatherCrowd moves the key's attempts to a crowd, which has no index yet.
-func (m *Matcher) gatherCrowd() {
-	c := &crowd{attempts: *m.list, members: make([]member, m.list.Count), live: m.live}
-	c.used, m.passing = m.passing, usedEvents{}
-	*m.list = row.List{Count: m.crowds.add(c)}
+// createIndex moves the key's attempts to an index, which has no tickets until reindex.
+func (m *Matcher) createIndex() {
+	x := &attemptIndex{attempts: *m.list, members: make([]member, m.list.Count), live: m.live}
+	x.used, m.passing = m.passing, usedEvents{}
+	*m.list = row.List{Count: m.indexes.add(x)}
 	m.reopen(m.session)
 }
 
-// disperse drops a crowd that has no attempts.
-func (m *Matcher) disperse() {
-	m.heap.Charge(-m.crowd.charged)
-	m.crowds.remove(m.attempts.In(m.session).Count)
+// dropIndex drops an index that has no attempts.
+func (m *Matcher) dropIndex() {
+	m.heap.Charge(-m.index.charged)
+	m.indexes.remove(m.attempts.In(m.session).Count)
 	*m.attempts.In(m.session) = row.List{}
 	m.reopen(m.session)
 }
 
-// index builds the crowd's index from its attempts.
-func (m *Matcher) index() {
-	c := m.crowd
+// reindex hands out all tickets anew.
+func (m *Matcher) reindex() {
+	x := m.index
 	m.compact()
-	c.members, c.waiting, c.latest = make([]member, m.live), make(map[uint64]queue), timer.LongAgo
-	c.deadlines = make(timer.Heap[ticket], 0, m.live)
-	c.reset(m.live)
-	c.add() // needNext
-	c.add() // doubtful
+	x.members, x.waiting, x.latest = make([]member, m.live), make(map[uint64]queue), timer.LongAgo
+	x.deadlines = make(timer.Heap[ticket], 0, m.live)
+	x.reset(m.live)
+	x.add() // needNext
+	x.add() // doubtful
 	m.indexRuns()
 	for a := range m.count() {
 		m.enlist(a)
 	}
-	c.rebuildAt = 4*c.tickets() + m.slack()
+	x.rebuildAt = 4*x.tickets() + m.slack()
 	m.charge()
 }
 
 // slack is how many outdated tickets or ended attempts are never worth a new index.
 func (m *Matcher) slack() int { return 16 * min(m.indexFrom, 1<<20) }
 
-func (m *Matcher) tidyCrowd() {
-	if m.used.count > m.crowd.narrowAt {
+func (m *Matcher) tidyIndex() {
+	if m.used.count > m.index.narrowAt {
 		m.narrowUsed()
 	}
-	switch c := m.crowd; {
+	switch x := m.index; {
 	case m.live == 0:
 		m.heap.Keep(m.list, 0, 0, m.size)
-		m.disperse()
-	case int(m.list.Count) > 4*m.live+m.slack() || c.tickets() > c.rebuildAt && c.tickets() > 4*m.mostTickets():
-		m.index()
+		m.dropIndex()
+	case int(m.list.Count) > 4*m.live+m.slack() || x.tickets() > x.rebuildAt && x.tickets() > 4*m.mostTickets():
+		m.reindex()
 	default:
 		m.charge()
 	}
 }
 
-// mostTickets bounds the tickets that are valid. A crowd that only grows thus keeps its index.
+// mostTickets bounds the tickets that are valid. An index that only grows is thus never built anew.
 func (m *Matcher) mostTickets() int { return m.live * len(m.sources) }
 
-// charge notes how many attempts the crowd has, and about how much memory its index takes.
+// charge notes how many attempts the index has, and about how much memory it takes.
 func (m *Matcher) charge() {
-	const perTicket, perMember, perEntry, perCrowd = 32, 24, 24, 512
-	c := m.crowd
-	bytes := perCrowd + perTicket*c.tickets() + perMember*len(c.members) + perEntry*(len(c.waiting)+len(c.used.words))
-	m.heap.Charge(bytes - c.charged)
-	c.charged, c.live = bytes, m.live
+	const perTicket, perMember, perEntry, perIndex = 32, 24, 24, 512
+	x := m.index
+	bytes := perIndex + perTicket*x.tickets() + perMember*len(x.members) + perEntry*(len(x.waiting)+len(x.used.words))
+	m.heap.Charge(bytes - x.charged)
+	x.charged, x.live = bytes, m.live
 }
 
 // enlist hands out an attempt's tickets.
 func (m *Matcher) enlist(a attempt) {
-	c := m.crowd
-	c.members[a].version++
-	t := ticket{a, c.members[a].version}
-	c.deadlines = withRoom(c.deadlines)
-	c.deadlines.Push(timer.Entry[ticket]{Major: m.due(a), Item: t})
-	c.latest = max(c.latest, m.deadline(a))
+	x := m.index
+	x.members[a].version++
+	t := ticket{a, x.members[a].version}
+	x.deadlines = withRoom(x.deadlines)
+	x.deadlines.Push(timer.Entry[ticket]{Major: m.due(a), Item: t})
+	x.latest = max(x.latest, m.deadline(a))
 	steps, guards, everyEvent := m.awaited(a)
 	var among uint32
 	switch {
-	case m.progress(a).rides:
-		among = m.enlistRider(t)
+	case m.progress(a).isAttached:
+		among = m.enlistAttached(t)
 	case everyEvent:
-		c.push(needNext, m.id(a), t)
+		x.push(needNext, m.id(a), t)
 		steps = 0
 	}
 	if !m.walked {
@@ -162,14 +162,14 @@ func (m *Matcher) enlist(a attempt) {
 }
 
 // awaited returns the sources whose events can change an attempt, and whether any event at all can.
-// A rider's own step is its run's business.
+// If it is attached, its own step is its run's business.
 func (m *Matcher) awaited(a attempt) (steps, guards Set, everyEvent bool) {
 	if m.walked {
 		w := m.walkOf(a)
 		return w.outlook()
 	}
 	st := m.state(a)
-	if steps = st.candidates &^ st.own; !m.progress(a).rides {
+	if steps = st.candidates &^ st.own; !m.progress(a).isAttached {
 		steps |= m.free(a, st)
 	}
 	return steps, st.guards, st.needsNext
@@ -177,7 +177,7 @@ func (m *Matcher) awaited(a attempt) (steps, guards Set, everyEvent bool) {
 
 // file puts a ticket in the queues of some sources: those of all attempts, or those of the run with a number.
 func (m *Matcher) file(t ticket, sources Set, among uint32) {
-	c := m.crowd
+	x := m.index
 	for ; sources != 0; sources = sources.Rest() {
 		s := &m.sources[sources.First()]
 		if m.walked && len(s.outer) > 0 {
@@ -189,12 +189,12 @@ func (m *Matcher) file(t ticket, sources Set, among uint32) {
 			continue
 		}
 		hash := maphash.Bytes(seed, key) + uint64(among)
-		q, known := c.waiting[hash]
+		q, known := x.waiting[hash]
 		if !known {
-			q = c.add()
-			c.waiting[hash] = q
+			q = x.add()
+			x.waiting[hash] = q
 		}
-		c.push(q, m.id(t.attempt), t)
+		x.push(q, m.id(t.attempt), t)
 	}
 }
 
@@ -212,7 +212,7 @@ func (m *Matcher) gather(sources Set, among uint32) {
 	for ; sources != 0; sources = sources.Rest() {
 		s := &m.sources[sources.First()]
 		if key, ok := m.joinKey(s, s.inner); ok {
-			if q, known := m.crowd.waiting[maphash.Bytes(seed, key)+uint64(among)]; known {
+			if q, known := m.index.waiting[maphash.Bytes(seed, key)+uint64(among)]; known {
 				m.turn.queues = append(m.turn.queues, q)
 			}
 		}
@@ -221,13 +221,13 @@ func (m *Matcher) gather(sources Set, among uint32) {
 
 // draw returns the oldest attempt in the turn's queues, or none. One that is in several comes once for each.
 func (m *Matcher) draw() attempt {
-	c := m.crowd
+	x := m.index
 	var oldest *queued
 	var from queue
 	for _, q := range m.turn.queues {
-		first := c.peek(q)
-		for ; first != nil && !c.valid(first.ticket); first = c.peek(q) {
-			c.pop(q)
+		first := x.peek(q)
+		for ; first != nil && !x.valid(first.ticket); first = x.peek(q) {
+			x.pop(q)
 		}
 		if first != nil && (oldest == nil || first.compare(oldest.ID) < 0) {
 			oldest, from = first, q
@@ -236,32 +236,32 @@ func (m *Matcher) draw() attempt {
 	if oldest == nil {
 		return none
 	}
-	m.turn.drawn = append(m.turn.drawn, drawn{from, c.pop(from)})
+	m.turn.drawn = append(m.turn.drawn, drawn{from, x.pop(from)})
 	return oldest.attempt
 }
 
 // putBack returns the tickets of the attempts that still wait, and forgets the queues.
 // The youngest goes first, which leaves each queue as a chain that is quick to draw from again.
 func (m *Matcher) putBack() {
-	c := m.crowd
+	x := m.index
 	for _, d := range slices.Backward(m.turn.drawn) {
-		if c.valid(c.nodes[d.node].ticket) {
-			c.putBack(d.from, d.node)
+		if x.valid(x.nodes[d.node].ticket) {
+			x.putBack(d.from, d.node)
 		}
 	}
 	m.turn.drawn, m.turn.queues = m.turn.drawn[:0], m.turn.queues[:0]
 }
 
-func (m *Matcher) offerToCrowd() {
-	m.guardCrowd()
+func (m *Matcher) offerByIndex() {
+	m.guardByIndex()
 	m.turn.queues = append(m.turn.queues, needNext)
 	m.findRuns()
 	m.gather(m.input.Sources&^m.guards, 0)
 	for a := m.draw(); a != none; a = m.draw() {
-		if m.crowd.members[a].offered == m.input.Serial {
+		if m.index.members[a].offered == m.input.Serial {
 			continue
 		}
-		m.crowd.members[a].offered = m.input.Serial
+		m.index.members[a].offered = m.input.Serial
 		id, wasUsedUp := m.id(a), m.usedUp
 		m.offer(a)
 		if m.usedUp && !wasUsedUp {
@@ -270,13 +270,13 @@ func (m *Matcher) offerToCrowd() {
 		}
 	}
 	m.putBack()
-	m.crowd.first[doubtful] = 0
+	m.index.first[doubtful] = 0
 }
 
-func (m *Matcher) guardCrowd() {
+func (m *Matcher) guardByIndex() {
 	m.gather(m.input.Sources&m.guards, 0)
 	for a := m.draw(); a != none; a = m.draw() {
-		if member := &m.crowd.members[a]; member.guarded != m.input.Serial {
+		if member := &m.index.members[a]; member.guarded != m.input.Serial {
 			member.guarded = m.input.Serial
 			m.guard(a)
 		}
@@ -288,12 +288,12 @@ func (m *Matcher) guardCrowd() {
 	m.turn.guarded = m.turn.guarded[:0]
 }
 
-// expireCrowd is expireEach for a crowd.
-func (m *Matcher) expireCrowd(horizon int64) {
+// expireByIndex is expireEach for a key with an index.
+func (m *Matcher) expireByIndex(horizon int64) {
 	m.expireRuns(horizon)
-	c, due := m.crowd, m.turn.due[:0]
-	for c.deadlines.Next() < horizon {
-		if t := c.deadlines.Pop().Item; c.valid(t) {
+	x, due := m.index, m.turn.due[:0]
+	for x.deadlines.Next() < horizon {
+		if t := x.deadlines.Pop().Item; x.valid(t) {
 			due = append(due, t.attempt)
 		}
 	}
