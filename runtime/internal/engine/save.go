@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 
+	"cep/internal/wire"
 	"cep/runtime/internal/engine/internal/timer"
 )
 
@@ -49,4 +50,16 @@ func (s *Shard) speaksFor(k *sessions) bool {
 		return s.share.isFirst() && s.share.hasZone(slices.Min(s.program.zonesOfTable(k.owner.fingerprint))) && !slices.ContainsFunc(s.sets, isLater)
 	}
 	return true
+}
+
+// SessionsIn returns how many sessions of rules, states and tables a record of [Shard.Save] has.
+func SessionsIn(record []byte) (count int) {
+	h, entries, err := readHeader(record)
+	if err != nil || h.kind != ruleRecord && h.kind != stateRecord && h.kind != tableRecord {
+		return 0
+	}
+	for in := wire.NewReader(entries); in.More(); count++ {
+		readEntry(in)
+	}
+	return count
 }

@@ -46,7 +46,7 @@ var faultsInRules = []struct{ Name, File, Old, New string }{
 	{"prior takes a match's events for an unbroken range", windowFolder + "read.go",
 		"if !r.Trigger.Has(p.serialOf(w, i)) {", "if !FAULT && !r.Trigger.Has(p.serialOf(w, i)) {"},
 	{"a summary keeps the rows that leave", windowFolder + "ring.go",
-		"if w.summary != 0 {\n\t\t\tp.summaries", "if w.summary != 0 && !(FAULT && w.count > 2) {\n\t\t\tp.summaries"},
+		"if w.summary != 0 {\n\t\t\tp.summaryOf", "if w.summary != 0 && !(FAULT && w.count > 2) {\n\t\t\tp.summaryOf"},
 	{"a pane is not cut where a span ends", windowFolder + "edges.go",
 		"s.sinceStart(t, s.Step), s.sinceEnd(t)", "s.sinceStart(t, s.Step), s.sinceEnd(t); if FAULT { sinceEnd = sinceStart }"},
 	{"an event on an edge joins the pane before", windowFolder + "pane.go",

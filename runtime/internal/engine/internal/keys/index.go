@@ -3,6 +3,7 @@ package keys
 import (
 	"hash/maphash"
 	"iter"
+	"slices"
 
 	"cep/runtime/internal/engine/internal/arena"
 	"cep/runtime/internal/engine/internal/prefetch"
@@ -131,4 +132,9 @@ func (x *Index) From(start int, sessions *arena.Arena) iter.Seq2[int, Entry] {
 func (x *Index) inTurn(turn uint32) Entry {
 	const line, odd = 8, 0x9e37_79b1
 	return x.entries[(turn/line*odd*line+turn%line)&x.mask()]
+}
+
+// Entries returns a copy of all entries, in an order that must not reach a result. It touches no session.
+func (x *Index) Entries() []Entry {
+	return slices.DeleteFunc(slices.Clone(x.entries), func(e Entry) bool { return e.Session == 0 })
 }

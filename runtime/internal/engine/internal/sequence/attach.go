@@ -18,7 +18,7 @@ import (
 func (m *Matcher) indexRuns() {
 	x := m.index
 	x.open, x.adjacent, x.patiences = nil, nil, nil
-	for _, r := range x.all.objects {
+	for _, r := range x.all.Objects {
 		if r != nil && r.attached > 0 {
 			m.listRun(r)
 		}

@@ -78,14 +78,14 @@ type drawn struct {
 func (m *Matcher) createIndex() {
 	x := &attemptIndex{attempts: *m.list, members: make([]member, m.list.Count), live: m.live}
 	x.used, m.passing = m.passing, usedEvents{}
-	*m.list = row.List{Count: m.indexes.add(x)}
+	*m.list = row.List{Count: m.indexes.Add(x)}
 	m.reopen(m.session)
 }
 
 // dropIndex drops an index that has no attempts.
 func (m *Matcher) dropIndex() {
 	m.heap.Charge(-m.index.charged)
-	m.indexes.remove(m.attempts.In(m.session).Count)
+	m.indexes.Remove(m.attempts.In(m.session).Count)
 	*m.attempts.In(m.session) = row.List{}
 	m.reopen(m.session)
 }

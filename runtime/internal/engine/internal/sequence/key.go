@@ -29,7 +29,7 @@ func (m *Matcher) reopen(session row.Row) {
 	list := m.attempts.In(session)
 	m.session, m.index, m.list, m.live, m.used = session, nil, list, int(list.Count), &m.passing
 	if list.Block == 0 && list.Count > 0 {
-		x := m.indexes.at(list.Count)
+		x := m.indexes.At(list.Count)
 		m.index, m.list, m.live, m.used = x, &x.attempts, x.live, &x.used
 	}
 	if m.list.Block != 0 {
@@ -150,29 +150,6 @@ func (m *Matcher) Clear(session row.Row) {
 	if m.index != nil {
 		m.dropIndex()
 	}
-}
-
-// numbered gives objects numbers from 1, by which rows can refer to them.
-type numbered[T any] struct {
-	objects []*T
-	vacant  []uint32
-}
-
-func (n *numbered[T]) at(number uint32) *T { return n.objects[number-1] }
-
-func (n *numbered[T]) add(object *T) uint32 {
-	last := len(n.vacant) - 1
-	if last < 0 {
-		n.objects = append(n.objects, object)
-		return uint32(len(n.objects))
-	}
-	number := n.vacant[last]
-	n.objects[number-1], n.vacant = object, n.vacant[:last]
-	return number
-}
-
-func (n *numbered[T]) remove(number uint32) {
-	n.objects[number-1], n.vacant = nil, append(n.vacant, number)
 }
 
 // DropOutdated makes the first of a session's Deadlines exact. In an index it may be that of an attempt which has moved on.

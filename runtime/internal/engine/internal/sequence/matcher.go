@@ -28,8 +28,8 @@ type Matcher struct {
 	heap      *row.Heap
 	indexFrom int   // the number of attempts from which a key gets an index
 	branched  int64 // the number of the last branching, under any key
-	indexes   numbered[attemptIndex]
-	running   numbered[runningTotals]
+	indexes   row.Numbered[attemptIndex]
+	running   row.Numbered[runningTotals]
 
 	key
 	input  Input

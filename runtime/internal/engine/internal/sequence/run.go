@@ -79,7 +79,7 @@ const openEnded = -1
 
 // runs are those of one index.
 type runs struct {
-	all       numbered[run]
+	all       row.Numbered[run]
 	open      map[string][]*run // those that can take more, by source and the values joined on
 	adjacent  []*run            // those of them that cannot outlast an event that they do not take
 	patiences timer.Heap[*run]  // by when their attempts' gaps may run out
@@ -114,7 +114,7 @@ func (m *Matcher) runsOut(r *run) int64 {
 
 // runOf returns the run of an attempt that is attached.
 func (m *Matcher) runOf(a attempt) *run {
-	return m.index.all.at(m.sources[m.progress(a).source].span.In(m.rowOf(a)).run)
+	return m.index.all.At(m.sources[m.progress(a).source].span.In(m.rowOf(a)).run)
 }
 
 // addShared adds the events of a source's span to a collection.
@@ -122,7 +122,7 @@ func (m *Matcher) addShared(c *Collection, s *source, of *span) {
 	if of.run == 0 {
 		return
 	}
-	t, to := &m.index.all.at(of.run).tracks[s.track], of.to
+	t, to := &m.index.all.At(of.run).tracks[s.track], of.to
 	if to == openEnded {
 		to = t.end()
 	}
@@ -186,7 +186,7 @@ func (m *Matcher) detach(a attempt) {
 
 func (m *Matcher) copySpan(to, from *span) {
 	if *to = *from; from.run != 0 {
-		m.index.all.at(from.run).holders++
+		m.index.all.At(from.run).holders++
 	}
 }
 
@@ -195,7 +195,7 @@ func (m *Matcher) leaveRun(of *span) {
 	if of.run == 0 {
 		return
 	}
-	r := m.index.all.at(of.run)
+	r := m.index.all.At(of.run)
 	r.holders--
 	if r.holders == 0 {
 		m.dropRun(r)
@@ -207,7 +207,7 @@ func (m *Matcher) dropRun(r *run) {
 		t := &r.tracks[i]
 		m.releaseAll(&t.events, t.released, t.source.shape)
 	}
-	m.index.all.remove(r.number)
+	m.index.all.Remove(r.number)
 }
 
 func (m *Matcher) newRun(st *step, key string) *run {
@@ -215,7 +215,7 @@ func (m *Matcher) newRun(st *step, key string) *run {
 	for i, s := range st.runs.tracks {
 		r.tracks[i].source = s
 	}
-	r.number = m.index.all.add(r)
+	r.number = m.index.all.Add(r)
 	return r
 }
 

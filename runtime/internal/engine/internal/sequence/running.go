@@ -34,9 +34,9 @@ func (m *Matcher) Running(n int, events *Collection) (total *Running, covered in
 	}
 	number := m.totals.In(m.rowOf(m.bound))
 	if *number == 0 {
-		*number = m.running.add(&runningTotals{all: make([]Running, m.followed)})
+		*number = m.running.Add(&runningTotals{all: make([]Running, m.followed)})
 	}
-	totals := m.running.at(*number)
+	totals := m.running.At(*number)
 	r := &totals.all[m.working.totalsAt+i]
 	if r.covered > events.all || r.covered > 0 && (r.first != events.serial(0) || r.last != events.serial(r.covered-1)) {
 		r.Total.Reset()
@@ -56,8 +56,8 @@ func (t *runningTotals) charge(m *Matcher, bytes int) {
 
 func (m *Matcher) dropTotals(a attempt) {
 	if number := m.totals.In(m.rowOf(a)); *number != 0 {
-		m.heap.Charge(-m.running.at(*number).bytes)
-		m.running.remove(*number)
+		m.heap.Charge(-m.running.At(*number).bytes)
+		m.running.Remove(*number)
 		*number = 0
 	}
 }

@@ -81,7 +81,7 @@ func (m *Matcher) purge() {
 func (m *Matcher) narrowUsed() {
 	x, before := m.index, m.index.used
 	x.used = usedEvents{}
-	work := int(m.count()) + len(x.all.objects)
+	work := int(m.count()) + len(x.all.Objects)
 	look := func(event row.Row) {
 		work++
 		if serial := markOf.In(event).serial; before.has(serial) {
@@ -96,7 +96,7 @@ func (m *Matcher) narrowUsed() {
 			}
 		}
 	}
-	for _, r := range x.all.objects {
+	for _, r := range x.all.Objects {
 		if r == nil {
 			continue
 		}

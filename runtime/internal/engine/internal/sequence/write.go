@@ -127,7 +127,7 @@ func (w *writer) collection(a attempt, s *source) {
 	}
 	if shared.run == 0 {
 		w.Len(0)
-	} else if r := w.m.index.all.at(shared.run); w.runs.isNew(w.Writer, int64(r.number)) {
+	} else if r := w.m.index.all.At(shared.run); w.runs.isNew(w.Writer, int64(r.number)) {
 		w.run(r)
 	}
 	w.Int(shared.from)

@@ -54,7 +54,7 @@ func (p *Part) replaced(w *Window) int {
 	if w.summary == 0 {
 		return 0
 	}
-	return p.summaries.at(w).links.replaced
+	return p.summaryOf(w).links.replaced
 }
 
 // replaceEarlier removes the row that the newest replaces, if there is one.
@@ -73,7 +73,7 @@ func (p *Part) replaceEarlier(w *Window) {
 		}
 		return
 	}
-	m := p.summaries.open(w)
+	m := p.openSummary(w)
 	m.cover(p, w, newest)
 	same := func(number uint32) bool { return p.identityIn(p.row(w, int(number-w.first))) == identity }
 	if number, found := m.links.identities.Find(hashed.Text(identity), same); found {
@@ -123,7 +123,7 @@ func (p *Part) move(w *Window, to, from int) {
 }
 
 func (p *Part) leaveGap(w *Window, gap int) {
-	m := p.summaries.at(w)
+	m := p.summaryOf(w)
 	m.cover(p, w, int(w.count))
 	m.unlink(p, w, gap)
 	p.heap.Replace(p.row(w, gap), &p.identity, value.Value{})

@@ -76,7 +76,7 @@ func (r *Reader) read(w *Window) value.Value {
 		return r.finish(w, tally{rows, 0, rows - 1}, nil)
 	case allCount && rows < r.IndexFrom && !r.ranks:
 		return r.foldColumn(w, rows, p.columnOf(r.Aggregate))
-	case perRow || rows < r.IndexFrom || w.summary != 0 && p.summaries.at(w).covered() > rows:
+	case perRow || rows < r.IndexFrom || w.summary != 0 && p.summaryOf(w).covered() > rows:
 		return r.scan(w, rows, sparse)
 	}
 	return r.readSummary(w, rows)
@@ -84,7 +84,7 @@ func (r *Reader) read(w *Window) value.Value {
 
 func (r *Reader) readSummary(w *Window, rows int) value.Value {
 	p := r.Part
-	m := p.summaries.open(w)
+	m := p.openSummary(w)
 	m.cover(p, w, rows)
 	number, _, ok := m.find(p, w, value.Borrow(r.group).Str())
 	if !ok {

@@ -71,7 +71,7 @@ func (p *Part) drop(w *Window, n uint32) {
 	rows := p.ringOf(w)
 	for i := range int(n) {
 		if w.summary != 0 {
-			p.summaries.at(w).removeOldest(p, w)
+			p.summaryOf(w).removeOldest(p, w)
 		}
 		p.heap.Release(rows.at(i), p.layout)
 		w.first++

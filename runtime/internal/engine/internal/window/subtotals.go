@@ -26,7 +26,7 @@ type subtotal struct {
 // readSubtotals is readPanes for a hopping window that has many.
 func (r *Reader) readSubtotals(w *Window, panes int) value.Value {
 	p, last := r.Part, r.Part.row(w, panes-1)
-	older, newer := p.summaries.open(w).coverPanes(p, w, panes-1)
+	older, newer := p.openSummary(w).coverPanes(p, w, panes-1)
 	if r.Kind != Fold {
 		return r.finish(w, tally{int(older.events + newer.events + *p.panes.events.In(last)), 0, panes - 1}, nil)
 	}

@@ -38,36 +38,23 @@ const (
 	bytesPerValue = 24
 )
 
-// summaries are those of one Part. They hold pointers, so a Window knows its own by a number, counted from 1.
-type summaries struct {
-	all    []*summary
-	vacant []uint32
-}
+// summaryOf returns the summary of a window that has one.
+func (p *Part) summaryOf(w *Window) *summary { return p.summaries.At(w.summary) }
 
-func (s *summaries) at(w *Window) *summary { return s.all[w.summary-1] }
-
-// open returns a window's summary, which is new if it had none.
-func (s *summaries) open(w *Window) *summary {
-	if w.summary != 0 {
-		return s.at(w)
+// openSummary returns a window's summary, which is new if it had none.
+func (p *Part) openSummary(w *Window) *summary {
+	if w.summary == 0 {
+		w.summary = p.summaries.Add(new(summary))
 	}
-	if last := len(s.vacant) - 1; last >= 0 {
-		w.summary, s.vacant = s.vacant[last], s.vacant[:last]
-	} else {
-		s.all = append(s.all, nil)
-		w.summary = uint32(len(s.all))
-	}
-	s.all[w.summary-1] = new(summary)
-	return s.at(w)
+	return p.summaryOf(w)
 }
 
 func (p *Part) dropSummary(w *Window) {
 	if w.summary == 0 {
 		return
 	}
-	s := &p.summaries
-	p.heap.Charge(-s.at(w).bytes)
-	s.all[w.summary-1], s.vacant = nil, append(s.vacant, w.summary)
+	p.heap.Charge(-p.summaryOf(w).bytes)
+	p.summaries.Remove(w.summary)
 	w.summary = 0
 }
 

@@ -30,7 +30,7 @@ type Part struct {
 	heap      *row.Heap
 	scratch   *row.Scratch
 	indexFrom int // the size from which a `latest` window gets a summary
-	summaries summaries
+	summaries row.Numbered[summary]
 	bucket    interval // the last that was asked for
 	buffer    []byte
 
