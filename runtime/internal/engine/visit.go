@@ -46,6 +46,11 @@ func (s *Shard) setOf(h header) *sessions {
 // visit calls f with each session of a record that still matters at the scratch shard's time, as it stands then.
 // A rule is turned to the session meanwhile. The record must hold whole sessions, as those of a full checkpoint do.
 func (s *Shard) visit(h header, entries []byte, f func(session) error) error {
+	return s.visitSome(h, entries, ownsAll, f)
+}
+
+// visitSome is visit for the keys that pass a test. It does not read the others' parts.
+func (s *Shard) visitSome(h header, entries []byte, wanted func(key string) bool, f func(session) error) error {
 	k := s.setOf(h)
 	if k == nil {
 		return fmt.Errorf("reading sessions: %w", ErrOtherPlan)
@@ -56,7 +61,7 @@ func (s *Shard) visit(h header, entries []byte, f func(session) error) error {
 		if _, isKey := keys.Parts(nil, e.key, k.owner.key); in.Err() != nil || e.op != opWhole || !isKey {
 			return fmt.Errorf("reading sessions: %w", wire.ErrDamaged)
 		}
-		if e.expires < k.stage.cause.time {
+		if e.expires < k.stage.cause.time || !wanted(e.key) {
 			continue
 		}
 		if err := s.visitEntry(k, h, e, readers, f); err != nil {

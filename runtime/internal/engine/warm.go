@@ -74,7 +74,7 @@ func (x *Switch) warmStarts(s *Shard, record []byte) error {
 	return nil
 }
 
-// warmRule joins each session of the past with the one that the shard has for its key.
+// warmRule joins each session of the past with the one that the shard has for its key, if the key is the shard's.
 func (x *Switch) warmRule(s *Shard, edit *ruleEdit, h header, entries []byte) error {
 	if x.past == nil {
 		x.past = x.edit.Next.newScratch(x.at)
@@ -103,9 +103,13 @@ func (x *Switch) warmRule(s *Shard, edit *ruleEdit, h header, entries []byte) er
 		due, expires = next.timesFrom(x.at)
 		return due, expires, nil
 	}
+	owns := ownsAll // each shard has the common session
+	if h.kind == ruleRecord {
+		owns = s.ownership(next.plan, next.Key)
+	}
 	c := &checkpointWriter{write: s.Adopt}
 	to.begin(c)
-	err = x.past.visit(h, entries, func(from session) error { return to.writeCarried(c, from, join) })
+	err = x.past.visitSome(h, entries, owns, func(from session) error { return to.writeCarried(c, from, join) })
 	c.flush()
 	return errors.Join(err, c.err)
 }
