@@ -8,10 +8,10 @@ import "cep/runtime/internal/engine/internal/prefetch"
 // blockSize is about how many deliveries are listed together.
 const blockSize = 256
 
-// reach is how far ahead in a queue the read starts that listing an event will need.
-const reach = 20
+// lookAhead is how many events further on in a queue the index is fetched for, while one is listed.
+const lookAhead = 20
 
-// A hashSet is a set of hashes that may seem to hold more than was added, but never less.
+// A hashSet is a Bloom filter with one bit for each hash: it may seem to hold more than was added, but never less.
 type hashSet [blockSize / 2]uint64 // 32 bits for each delivery
 
 func (s *hashSet) add(hash uint32)          { s[hash/64%uint32(len(s))] |= 1 << (hash % 64) }
@@ -30,8 +30,8 @@ func (st *stage) runQueue(r Range, shard int) {
 func (st *stage) listBlock(b *Buffer, queue queue, shard int) queue {
 	st.deliveries, st.opening = st.deliveries[:0], hashSet{}
 	for i := range queue {
-		if i+reach < len(queue) {
-			if q := &queue[i+reach]; q.input == severalHits {
+		if i+lookAhead < len(queue) {
+			if q := &queue[i+lookAhead]; q.input == severalHits {
 				prefetch.Bytes(&b.events[q.place], eventBytes)
 			} else if t := st.shard.targets[q.input]; t != nil {
 				t.sessions.Prefetch(q.hash)

@@ -137,8 +137,11 @@ func (x *Switch) ruleCarrier(e *ruleEdit) carrier {
 			t.untested = t.untested || changed || hasLasted
 		}
 		next.catchUp()
-		if isKnown := old.Every != nil && (len(old.Key) == 0 || x.at <= old.forgets()); next.Every != nil && !isKnown && !next.sessions.holds(to) {
-			return timer.Never, timer.LongAgo, nil // the old rule may or may not have had a session for such a key
+		// An `every` fires for each key that has a session. A session with nothing in it is an accident of the old rule,
+		// which may or may not have let it go yet, unless that was an `every` too and still knew the key.
+		isKnown := old.Every != nil && (len(old.Key) == 0 || x.at <= old.forgets())
+		if next.Every != nil && !isKnown && !next.sessions.holds(to) {
+			return timer.Never, timer.LongAgo, nil
 		}
 		due, expires = next.timesFrom(x.at)
 		return due, expires, nil

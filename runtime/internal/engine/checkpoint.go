@@ -15,9 +15,9 @@ import (
 // or table that it belongs to, and that owner's name, which readers pass over. The last two kinds have a zero fingerprint
 // and no name. Then come its entries:
 //
-//   - Sessions (of a rule, its replicated windows, a state or a table). An entry is the key, and an operation. That is "gone", or it is
-//     "whole" or "patch" followed by when its rule may next fire, when it expires, and its parts as a byte string.
-//     A patch holds only the rows that each window has gained.
+//   - Sessions (of a rule, its replicated windows, a state or a table). An entry is the key and an operation:
+//     "gone", "whole" or "patch". After the last two come when its rule may next fire, when it expires, and its parts
+//     as a byte string. A patch holds only the rows that each window has gained.
 //   - Starts: a rule's fingerprint, its `started`, and its name.
 //   - Ordinals: an instant that may yet have more results, and how many a rule, type and key have had in it.
 //

@@ -14,7 +14,13 @@ import (
 //
 // An event may enter both that and a key's session, and a prior window must then know it for the same event.
 // So the common session's serials go up in long strides, an event that entered it keeps its serial in the key's session,
-// and the key's other events are numbered in between.
+// and the key's other events are numbered in between. With a stride of 100:
+//
+//	event                     the common session  the session of key A
+//	replicated, with no key   100
+//	of A, not replicated                          101
+//	of A, and replicated      200                 200
+//	of A, not replicated                          201
 type common struct {
 	commonFields
 	sessions  sessions

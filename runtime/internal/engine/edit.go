@@ -95,7 +95,8 @@ func NewEdit(old, next *Program, o EditOptions) (*Edit, error) {
 		}
 	}
 	for _, name := range o.Reset {
-		if isRemoved := giveUp(removed, name); !isRemoved && !next.owns(name) {
+		isRemoved := giveUp(removed, name)
+		if !isRemoved && !next.owns(name) {
 			return nil, fmt.Errorf("--reset %s: the new program has no rule, state or live table of that name, and removes none", name)
 		}
 	}
@@ -153,12 +154,14 @@ func (e *Edit) compare(kind string, list func(*network.Network) []names, compare
 		}
 	}
 	for i, o := range old {
-		if c := (Change{Owner: Owner{kind, o.name}, Removed: true}); o.name != "" {
-			for _, part := range parts(i) {
-				c.drop(part)
-			}
-			removed = append(removed, c)
+		if o.name == "" { // it has been paired, or keeps no state
+			continue
 		}
+		c := Change{Owner: Owner{kind, o.name}, Removed: true}
+		for _, part := range parts(i) {
+			c.drop(part)
+		}
+		removed = append(removed, c)
 	}
 	return removed
 }

@@ -54,11 +54,13 @@ func (o patternOperator) see(sources sequence.Set, named bool) {
 		remembered, _ := o.age()
 		o.admit(sources, remembered)
 	}
-	switch in := (sequence.Input{Serial: o.serial, Sources: sources, Horizon: o.horizon()}); {
-	case !named:
-	case o.pattern.Instant:
+	if !named {
+		return
+	}
+	in := sequence.Input{Serial: o.serial, Sources: sources, Horizon: o.horizon()}
+	if o.pattern.Instant {
 		o.matcher.MatchAtOnce(in)
-	default:
+	} else {
 		o.matcher.Offer(o.session, in)
 	}
 }
@@ -110,17 +112,20 @@ func (o *windowOperator) see(sources sequence.Set, _ bool) {
 }
 
 // closeSessionIfOver fires a `session` window that cannot take the event at hand, so that this starts the next.
+//
+// Its timer closes a session whose gap has passed, so one is overdue here only at the switch of an edit that shortened the gap.
 func (o *windowOperator) closeSessionIfOver() {
-	switch {
-	case o.trigger.NextChange(o.window(), o.env.Now) < o.env.Now: // an edit has shortened its gap, and this is the switch
-	case o.trigger.IsFull(o.window()):
-		o.fault(fmt.Sprintf("its session has had no pause for %d events, the most that one may hold, so it fires now and a new one starts; "+
-			"shorten the gap, or use `tumbling`", network.MaxCount))
-	default:
+	w := o.window()
+	isOverdue := o.trigger.NextChange(w, o.env.Now) < o.env.Now
+	if !isOverdue && !o.trigger.IsFull(w) {
 		return
 	}
+	if !isOverdue {
+		o.fault(fmt.Sprintf("its session has had no pause for %d events, the most that one may hold, so it fires now and a new one starts; "+
+			"shorten the gap, or use `tumbling`", network.MaxCount))
+	}
 	o.fire()
-	o.trigger.Clear(o.window())
+	o.trigger.Clear(w)
 }
 
 func (o *windowOperator) wake() {

@@ -10,7 +10,7 @@ import (
 )
 
 // rangedAlphas is alpha nodes that bound one subject, as an interval tree laid out in a slice:
-// sorted by lower bound, with the middle of each stretch knowing the stretch's highest upper bound.
+// sorted by lower bound, with the middle of each subslice as its root, which knows that subtree's highest upper bound.
 type rangedAlphas struct {
 	subject eval.Func
 	ranges  []alphaRange

@@ -10,7 +10,7 @@ import (
 	"cep/runtime/internal/engine/internal/keys"
 )
 
-// An operator names a key by its text, as [keys.Parse] reads it. So "42" is the key 42 of a rule that goes by an int,
+// A user names a key by its text, as [keys.Parse] reads it. So "42" is the key 42 of a rule that goes by an int,
 // and "42" of one that goes by a string. The one session of a rule with no key has no name.
 
 // keyNamed returns the key that a text names among the set's, if it names any.

@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"math"
+	"slices"
 
 	"cep/runtime/internal/engine/internal/row"
 	"cep/runtime/internal/engine/internal/timer"
@@ -64,10 +65,7 @@ func (p *Program) NewShard(share Share, o Options) *Shard {
 	s := &Shard{
 		program: p, share: share, options: o, router: p.NewRouter(), memory: newMemory(o),
 		rules: make([]*rule, len(p.rules)), variables: make([]*variable, len(p.Net.States)), targets: make([]*target, len(p.inputs)),
-		started: make([]int64, len(p.rules)), everyUntil: timer.Never,
-	}
-	for i := range s.started {
-		s.started[i] = timer.Never
+		started: slices.Repeat([]int64{timer.Never}, len(p.rules)), everyUntil: timer.Never,
 	}
 	for i := range p.Net.Stages {
 		s.stages = append(s.stages, newStage(s, i))
@@ -77,7 +75,10 @@ func (p *Program) NewShard(share Share, o Options) *Shard {
 
 // Begin gives the time of the first event, which `started` is, to the rules that have none yet.
 func (s *Shard) Begin(t int64) {
-	for i := 0; !s.begun && i < len(s.started); i++ {
+	if s.begun {
+		return
+	}
+	for i := range s.started {
 		if s.started[i] == timer.Never {
 			s.started[i], s.startKept = t, false
 			s.startEvery(i)

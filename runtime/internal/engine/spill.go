@@ -70,8 +70,8 @@ func (s *Shard) spill() {
 	m.retryAt = s.movable() + budget/16
 }
 
-// spill moves sessions to the store until the shard is down to the target. One that was used since the last look
-// gets a second chance, so that a busy key is not written and read again and again.
+// spill moves sessions to the store until the shard is down to the target. It is the CLOCK algorithm: one that was used
+// since the last look gets a second chance, so that a busy key is not written and read again and again.
 func (k *sessions) spill(target int64) {
 	for turn, s := range k.from(k.hand) {
 		k.hand = turn

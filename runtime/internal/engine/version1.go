@@ -4,7 +4,8 @@ import (
 	"cep/internal/wire"
 )
 
-// In checkpoints of version 1, a rule's session has these parts, with no lengths between them, and has the first three whether it needs them or not:
+// In checkpoints of version 1, a rule's session has these parts, with no lengths between them.
+// It has the first three whether it needs them or not:
 //
 //	the last event (2 numbers), the throttle (1), the `when` (5), each window, and the attempts
 

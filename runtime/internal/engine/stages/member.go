@@ -60,7 +60,10 @@ func endsWith(list []engine.Derived, d *engine.Derived) bool {
 func (m *member) reset() {
 	m.output.Reset()
 	for stage, lists := range m.outbox {
-		for i := 0; m.sent[stage] > 0 && i < len(lists); i++ {
+		if m.sent[stage] == 0 {
+			continue
+		}
+		for i := range lists {
 			clear(lists[i])
 			lists[i] = lists[i][:0]
 		}

@@ -25,7 +25,8 @@ func (g *Group) Advance(events engine.Batch, clock, until int64, each func(ran e
 }
 
 // A pace cuts a batch into steps, because an event or a gap in the input may set off any number of firings.
-// Each of its limits grows while it binds and results are few. Results do not depend on it.
+// It limits a step in events and in time, much as TCP sets its window: a limit that ended a step with few results
+// is doubled, and after a step with too many they are cut back. Results do not depend on it.
 type pace struct {
 	stride int64 // how far past the next firing a step may go
 	coast  int64 // likewise, where there are no events

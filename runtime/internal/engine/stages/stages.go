@@ -36,9 +36,9 @@ const (
 )
 
 // New returns a group with a shard for each worker of the pool, and no sessions.
-func New(p *engine.Program, c *workers.Pool, options func(shard int) engine.Options) *Group {
-	threads := c.Size()
-	g := &Group{program: p, pool: c, members: make([]member, threads), buffer: p.NewBuffer(threads), pace: newPace(threads)}
+func New(p *engine.Program, pool *workers.Pool, options func(shard int) engine.Options) *Group {
+	threads := pool.Size()
+	g := &Group{program: p, pool: pool, members: make([]member, threads), buffer: p.NewBuffer(threads), pace: newPace(threads)}
 	g.results.stamp = func(r *engine.Result) *engine.Stamp { return &r.Stamp }
 	g.faults.stamp = func(f *engine.Fault) *engine.Stamp { return &f.Stamp }
 	for i := range g.members {

@@ -93,7 +93,7 @@ func (x *Index) resize(size int) {
 	}
 }
 
-// Remove takes a session out, and moves back those behind it that could no longer be found.
+// Remove takes a session out by backward shift: those behind it that could no longer be found move up, so none leaves a tombstone.
 func (x *Index) Remove(e Entry) {
 	mask := x.mask()
 	hole := e.Hash & mask
@@ -128,7 +128,7 @@ func (x *Index) From(start int, sessions *arena.Arena) iter.Seq2[int, Entry] {
 }
 
 // inTurn scatters a walk over the index, a line of the cache at a time. In the order of their places,
-// entries that were added to a smaller index would pile up in one stretch of it, and take quadratic time.
+// entries that were added to a smaller index would pile up in one cluster, and take quadratic time.
 func (x *Index) inTurn(turn uint32) Entry {
 	const line, odd = 8, 0x9e37_79b1
 	return x.entries[(turn/line*odd*line+turn%line)&x.mask()]

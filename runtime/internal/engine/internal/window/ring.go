@@ -94,7 +94,7 @@ func (p *Part) keepNewest(w *Window, rows uint64) {
 	}
 }
 
-// resize moves the rows to a block with other room, in stretches that wrap around in neither.
+// resize moves the rows to a block with other room, in pieces that wrap around in neither.
 func (p *Part) resize(w *Window, room uint32) {
 	old := *w
 	w.block, w.mask = p.heap.Alloc(int(room)*p.stride), room-1

@@ -3,7 +3,8 @@ package window
 import "cep/lang/value"
 
 // subtotals spare a hopping window that has many panes from merging them all at each step.
-// A total cannot be taken out of another, so each of the older panes has its own subtotal, and the newer ones share one:
+// A total cannot be taken out of another, so this is the two-stacks algorithm: each of the older panes has its own
+// subtotal, and the newer ones share one:
 //
 //	panes   a     b    c   d   e   f
 //	older   abc   bc   c
