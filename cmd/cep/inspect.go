@@ -52,7 +52,7 @@ func (c *inspectCmd) inspectFile(ctx context.Context, question state.Question, s
 	}
 	defer file.Close()
 	err = state.Inspect(ctx, file, question, streams.Out)
-	if _, ok := errors.AsType[state.QuestionError](err); ok {
+	if _, ok := errors.AsType[state.UsageError](err); ok {
 		return cli.Usagef("%w", err)
 	} else if err != nil {
 		return fmt.Errorf("%s: %w", c.Restore, err)

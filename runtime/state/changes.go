@@ -9,9 +9,6 @@ import (
 	"cep/stdlib"
 )
 
-// A UsageError blames the options, such as a name to reset that the program lacks.
-type UsageError struct{ error }
-
 // Compare lists what a deploy of one program over another would lose, as `cep deploy` does. It has no state to look at,
 // so every part counts as holding something. If none is reset or dropped, it neither lists nor asks.
 func Compare(old, next *network.Network, edits Edits) error {

@@ -20,14 +20,12 @@ type Question struct {
 	Limit int
 }
 
-// A QuestionError blames the question, and not the file.
-type QuestionError struct{ error }
-
 // Inspect prints what a state file keeps for a key: its attempts, windows, states and table rows, with their deadlines.
+// If the question is to blame, and not the file, the error is a [UsageError].
 func Inspect(ctx context.Context, file io.ReadSeeker, question Question, out io.Writer) error {
 	q := inspect.Question(question)
 	if err := q.Check(); err != nil {
-		return QuestionError{err}
+		return UsageError{err}
 	}
 	f, err := statefile.Open(file)
 	if err != nil {
@@ -39,7 +37,7 @@ func Inspect(ctx context.Context, file io.ReadSeeker, question Question, out io.
 func look(ctx context.Context, f *statefile.File, q inspect.Question) (*inspect.Report, error) {
 	inspection, err := f.Old.NewInspection(q)
 	if err != nil {
-		return nil, QuestionError{err}
+		return nil, UsageError{err}
 	}
 	err = f.Read(statefile.Visitor{
 		Sessions: func(record []byte) error {

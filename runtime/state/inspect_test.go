@@ -152,7 +152,7 @@ func TestInspectBlamesTheQuestion(t *testing.T) {
 	} {
 		var out strings.Builder
 		err := state.Inspect(t.Context(), file, q, &out)
-		if _, blamed := errors.AsType[state.QuestionError](err); !blamed || !strings.Contains(err.Error(), want) || out.Len() > 0 {
+		if _, blamed := errors.AsType[state.UsageError](err); !blamed || !strings.Contains(err.Error(), want) || out.Len() > 0 {
 			t.Errorf("got %v and %q, want %q", err, &out, want)
 		}
 	}

@@ -13,6 +13,9 @@ import (
 // Magic is how every state file starts.
 const Magic = statefile.Magic
 
+// A UsageError blames what was asked for, such as a name to reset that the program lacks.
+type UsageError struct{ error }
+
 // OpenFile opens a state file. A path that is a pipe, or is `-`, gets a [UsageError] and is not waited for.
 func OpenFile(path string) (*os.File, error) {
 	file, err := statefile.OpenPath(path)
