@@ -62,7 +62,8 @@ func (p *Program) Resume(from io.ReadSeeker, edits state.Edits) (*Engine, error)
 	if !carried.IsEdited {
 		e.findings = nil // they were reported when the events first came
 	}
-	if e.begun = e.group.HasBegun(); e.begun {
+	e.begun = e.group.HasBegun()
+	if e.begun {
 		e.group.Begin(e.clock) // for the rules that are new
 	}
 	return e, nil

@@ -155,7 +155,8 @@ func (r *rule) carryTimes(old *rule) {
 	if len(old.shared) > 0 {
 		serial = *old.lastSerial.In(old.session)
 	}
-	if r.serial = max(r.serial, serial); len(r.shared) > 0 {
+	r.serial = max(r.serial, serial)
+	if len(r.shared) > 0 {
 		*r.lastSerial.In(r.session) = serial
 	}
 	switch {
@@ -192,7 +193,8 @@ func (r *rule) timesFrom(instant int64) (due, expires int64) {
 			r.env.Started = r.env.Now
 		}
 	}
-	if due, expires = r.outlook(); !r.byClock || due == timer.Never {
+	due, expires = r.outlook()
+	if !r.byClock || due == timer.Never {
 		return timer.Never, expires
 	}
 	return max(due, instant), max(expires, instant)

@@ -49,7 +49,8 @@ func (c *ShardCensus) CountMore(now int64) (done bool, err error) {
 func (c *ShardCensus) listNext() bool {
 	for c.set < len(c.shard.sets) {
 		k := c.shard.sets[c.set]
-		if c.set++; slices.Contains(c.owners, k.owner.public()) && c.shard.speaksFor(k) {
+		c.set++
+		if slices.Contains(c.owners, k.owner.public()) && c.shard.speaksFor(k) {
 			c.left = k.Entries()
 			return true
 		}

@@ -92,7 +92,8 @@ func compileRule(net *network.Network, index int, c *eval.Compiler) (*ruleCode, 
 	}
 	for i := range rule.Sources {
 		plan := &r.plan.Sources[i]
-		if r.entry = append(r.entry, compileTests(plan.Entry, c)); len(plan.Entry) > 0 {
+		r.entry = append(r.entry, compileTests(plan.Entry, c))
+		if len(plan.Entry) > 0 {
 			r.tested |= sequence.SetOf(i)
 		}
 		if w := r.specOf(i); w != nil {

@@ -28,7 +28,8 @@ func (e *Edit) compareEvents(before, after *network.EventType) eventEdit {
 	for i, field := range after.Record.Fields {
 		f, name := &fields[i], after.Name+"."+field.Name
 		f.lack = fmt.Errorf("the program now reads %s, which is required and was not stored", name)
-		if f.from = before.Record.FieldIndex(field.Name); f.from < 0 {
+		f.from = before.Record.FieldIndex(field.Name)
+		if f.from < 0 {
 			continue
 		}
 		stored := before.Record.Fields[f.from].Type

@@ -131,7 +131,8 @@ func (l *Lineage) Undo(file []byte) ([]byte, error) {
 		last, written := kind.names(l.last), kind.names(l.first)
 		needed := make([]names, len(written))
 		for i, n := range written {
-			if needed[i].name = n.name; l.now[Owner{kind.word, n.name}] != n.name {
+			needed[i].name = n.name
+			if l.now[Owner{kind.word, n.name}] != n.name {
 				needed[i].was = l.now[Owner{kind.word, n.name}]
 			}
 		}

@@ -24,7 +24,8 @@ func (o *everyOperator) see(sources sequence.Set, _ bool) {
 
 func (o *everyOperator) wake() {
 	o.age()
-	if o.done = o.env.Now; o.done <= o.stage.shard.everyUntil {
+	o.done = o.env.Now
+	if o.done <= o.stage.shard.everyUntil {
 		o.fire()
 	}
 }

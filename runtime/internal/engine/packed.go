@@ -100,7 +100,8 @@ func pack(room []byte, e *Event, chosen []int) int {
 		} else {
 			text = packRare(field, unsafe.Slice((*byte)(at), spare), *v)
 		}
-		if spare -= text; spare <= 0 {
+		spare -= text
+		if spare <= 0 {
 			return 0
 		}
 		at = unsafe.Add(at, text)

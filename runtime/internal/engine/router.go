@@ -65,7 +65,8 @@ func (r *Router) hashKeys(e *Event) {
 	for _, hit := range r.hits {
 		in := &r.program.inputs[hit.input]
 		if in.keying != hashedAs {
-			if hashedAs, lacking = in.keying, lackingKey(e.Fields, in.key); lacking < 0 {
+			hashedAs, lacking = in.keying, lackingKey(e.Fields, in.key)
+			if lacking < 0 {
 				r.keys.Reset()
 				hash = keys.Hash(r.keys.Of(e.Fields, in.key))
 			}

@@ -15,7 +15,8 @@ func (s *Shard) Save(write func(record []byte) error) error {
 	c := &checkpointWriter{write: write}
 	s.writeStarts(c)
 	s.writeOrdinals(c)
-	if c.flush(); c.err != nil {
+	c.flush()
+	if c.err != nil {
 		return c.err
 	}
 	return s.saveSome(func(*owner) bool { return true }, write)

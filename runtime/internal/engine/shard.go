@@ -59,7 +59,8 @@ type padding [64]byte
 
 // NewShard returns a shard with no sessions.
 func (p *Program) NewShard(share Share, o Options) *Shard {
-	if o.IndexFrom = cmp.Or(o.IndexFrom, defaultIndexFrom); o.Trace != nil {
+	o.IndexFrom = cmp.Or(o.IndexFrom, defaultIndexFrom)
+	if o.Trace != nil {
 		o.IndexFrom = math.MaxInt // an index skips what a trace is to tell
 	}
 	s := &Shard{

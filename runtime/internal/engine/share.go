@@ -113,7 +113,8 @@ func (s *Shard) pack(stage int, events []Event) Batch {
 				p.hits = append(p.hits, hit)
 			}
 		}
-		if e.Hits = p.hits; len(e.Hits) > 0 {
+		e.Hits = p.hits
+		if len(e.Hits) > 0 {
 			p.buffer.Add(&e)
 		}
 	}

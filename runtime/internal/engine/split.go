@@ -76,7 +76,8 @@ func (x *Splitter) byKey(record, entries []byte, plan *network.RulePlan, key []v
 		in := wire.NewReader(entries)
 		e := readEntry(in)
 		parts, isKey := keys.Parts(x.parts[:0], e.key, key)
-		if x.parts = parts; in.Err() != nil || e.op != opWhole || !isKey {
+		x.parts = parts
+		if in.Err() != nil || e.op != opWhole || !isKey {
 			return fmt.Errorf("sharing out sessions: %w", wire.ErrDamaged)
 		}
 		slot, rest := 0, in.Rest()

@@ -45,7 +45,8 @@ func newStage(s *Shard, index int) *stage {
 func (st *stage) run(batch Batch, queue int, derived []Derived, until int64, out *Output) {
 	st.until, st.out, st.incoming = until, out, derived
 	for _, events := range batch {
-		if st.runQueue(events, queue); st.shard.err != nil {
+		st.runQueue(events, queue)
+		if st.shard.err != nil {
 			return
 		}
 	}

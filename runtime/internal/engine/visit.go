@@ -81,7 +81,8 @@ func (s *Shard) visitEntry(k *sessions, h header, e storedEntry, readers []partR
 	switch h.kind {
 	case ruleRecord:
 		k.rule.turnTo(one)
-		if k.rule.catchUp(); k.rule.hasAttempts() {
+		k.rule.catchUp()
+		if k.rule.hasAttempts() {
 			k.rule.matcher.DropEnded(one.Row)
 		}
 	case commonRecord:

@@ -138,7 +138,8 @@ func (r *ruleEdit) freshParts() (fresh *ruleEdit, err error) {
 
 // replaceParts gives the session at hand those parts of a session of the past that the old rule did not leave it.
 func (r *rule) replaceParts(fresh *ruleEdit, old *ruleCode, past *rule, from, to session) error {
-	if r.serial = max(r.serial, past.serial); len(r.shared) > 0 {
+	r.serial = max(r.serial, past.serial)
+	if len(r.shared) > 0 {
 		*r.lastSerial.In(to.Row) = max(*r.lastSerial.In(to.Row), *past.lastSerial.In(from.Row))
 	}
 	if r.TTL != network.Forever {

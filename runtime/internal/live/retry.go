@@ -31,7 +31,8 @@ func Persist(ctx context.Context, report func(error), do func() error) {
 		if ctx.Err() != nil {
 			return
 		}
-		if report(err); time.Since(began) > longestPause {
+		report(err)
+		if time.Since(began) > longestPause {
 			pause = firstPause
 		}
 		if !Sleep(ctx, pause) {

@@ -146,7 +146,8 @@ func (b *buffer) spillMemory() error {
 		if err != nil {
 			return err
 		}
-		if block = append(block, event...); len(block) >= blockSize || len(inMemory) == 0 {
+		block = append(block, event...)
+		if len(block) >= blockSize || len(inMemory) == 0 {
 			if err := merged.extend(block, b.spill); err != nil {
 				return err
 			}
@@ -185,7 +186,8 @@ func (r *run) extend(block []byte, spill Spill) error {
 
 func (r *run) next(spill Spill) (event engine.Packed, err error) {
 	event = engine.FirstPacked(r.block)
-	if r.block = r.block[len(event):]; len(r.block) > 0 || len(r.later) == 0 {
+	r.block = r.block[len(event):]
+	if len(r.block) > 0 || len(r.later) == 0 {
 		return event, nil
 	}
 	number := r.later[0]

@@ -61,7 +61,8 @@ func (h *heads[T]) push(x head[T]) {
 func (h *heads[T]) pop() {
 	heap, last := *h, len(*h)-1
 	heap[0], heap[last] = heap[last], head[T]{}
-	if *h = heap[:last]; last > 0 {
+	*h = heap[:last]
+	if last > 0 {
 		h.advance(heap[0].turn)
 	}
 }

@@ -62,7 +62,8 @@ func (h *Hold) Add(events engine.Range, sorted bool) error {
 		return nil
 	}
 	follows := h.events == 0 || h.isLatest(events.At(0))
-	if h.events += n; sorted && follows {
+	h.events += n
+	if sorted && follows {
 		h.lent = h.lent.With(events)
 		h.setLatest(events.At(n - 1))
 		return nil

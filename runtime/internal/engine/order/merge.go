@@ -44,7 +44,8 @@ func (m *merger) Next() (Batch, error) {
 			return Batch{Events: m.out.Since(start), Until: first.time}, nil
 		}
 		m.out.AddPacked(first.of.At(0))
-		if _, first.of = first.of.Cut(1); first.of.Len() == 0 {
+		_, first.of = first.of.Cut(1)
+		if first.of.Len() == 0 {
 			m.pending.pop()
 		} else {
 			m.pending.advance(turnOf(first.of.At(0)))

@@ -36,7 +36,8 @@ func (r *Repeats) Drop(events engine.Range) (repeats int64) {
 		if alone || e.Type() == Clock || len(r.types[e.Type()].ID) == 0 {
 			continue
 		}
-		if e.Unpack(&r.event); r.Seen(&r.event) {
+		e.Unpack(&r.event)
+		if r.Seen(&r.event) {
 			e.Drop()
 			repeats++
 		}

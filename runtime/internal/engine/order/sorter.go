@@ -110,7 +110,8 @@ func (s *Sorter) Release() {
 // read takes the next chunk. That counts as sorted only if it can follow all that is held as it is.
 func (s *Sorter) read() error {
 	c, err := s.source.Read()
-	if s.chunk = c; err != nil {
+	s.chunk = c
+	if err != nil {
 		return err
 	}
 	if c.OnTime && c.First <= c.Last {

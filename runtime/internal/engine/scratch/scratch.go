@@ -65,7 +65,8 @@ type Buffer struct {
 
 // Write implements io.Writer.
 func (b *Buffer) Write(p []byte) (int, error) {
-	if b.tail = append(b.tail, p...); len(b.tail) < bufferMemory {
+	b.tail = append(b.tail, p...)
+	if len(b.tail) < bufferMemory {
 		return len(p), nil
 	}
 	n, err := b.file.WriteAt(b.tail, b.spilled)

@@ -54,11 +54,13 @@ func (p *pace) next(events engine.Batch, clock, until int64, group *Group) step 
 	if s.events > 0 && (!fires || events.At(0).Time() < next) {
 		next, fires = max(clock, events.At(0).Time()), true
 	}
-	if s.byStride = fires && order.Add(next, stride) < until; s.byStride {
+	s.byStride = fires && order.Add(next, stride) < until
+	if s.byStride {
 		s.until = max(clock, next+stride)
 		s.events = events.CountUpTo(s.until)
 	}
-	if s.byEvents = s.events > p.events; s.byEvents {
+	s.byEvents = s.events > p.events
+	if s.byEvents {
 		s.events, s.until, s.byStride = p.events, max(clock, events.At(p.events).Time()), false
 	}
 	return s

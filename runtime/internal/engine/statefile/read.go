@@ -161,7 +161,8 @@ func (r *reader) piece() (kind, []byte, error) {
 	if err != nil {
 		return 0, nil, err
 	}
-	if r.sum = crc32.Update(before, castagnoli, data[:length]); r.sum != binary.BigEndian.Uint32(data[length:]) {
+	r.sum = crc32.Update(before, castagnoli, data[:length])
+	if r.sum != binary.BigEndian.Uint32(data[length:]) {
 		return 0, nil, damaged(fmt.Errorf("the checksum before byte %d does not match", r.offset))
 	}
 	return k, data[:length], nil
@@ -169,7 +170,8 @@ func (r *reader) piece() (kind, []byte, error) {
 
 // take returns the next bytes, which are good until the next call, and adds them to the checksum.
 func (r *reader) take(n int64) ([]byte, error) {
-	if r.offset += n; r.offset > r.size {
+	r.offset += n
+	if r.offset > r.size {
 		return nil, damaged(fmt.Errorf("it is cut short, at %d bytes", r.size))
 	}
 	r.room = slices.Grow(r.room[:0], int(n))[:n]

@@ -134,7 +134,8 @@ func ReadEvent(r *wire.Reader, p *engine.Program) (e Event) {
 	e.Pos = engine.Position{
 		Channel: uint16(r.Index(len(p.Net.Channels))), Part: uint16(r.Uint()), Ledger: r.Uint(), Entry: r.Uint(), Index: uint32(r.Uint()),
 	}
-	if e.Type = r.Index(len(p.Net.Types)); r.Err() != nil {
+	e.Type = r.Index(len(p.Net.Types))
+	if r.Err() != nil {
 		return e
 	}
 	typ := p.Net.Types[e.Type]

@@ -59,7 +59,8 @@ func (w *Writer) Sessions(record []byte) error {
 
 // Event writes an event that waits.
 func (w *Writer) Event(e Event) error {
-	if e.Write(&w.events); len(w.events.Buf) >= eventsSize {
+	e.Write(&w.events)
+	if len(w.events.Buf) >= eventsSize {
 		w.flushEvents()
 	}
 	return w.err
@@ -68,7 +69,8 @@ func (w *Writer) Event(e Event) error {
 // Close ends the file, which is not whole without that. It does not close what it writes to.
 func (w *Writer) Close() error {
 	w.flushEvents()
-	if w.piece(kindEnd, nil); w.err != nil {
+	w.piece(kindEnd, nil)
+	if w.err != nil {
 		return w.err
 	}
 	return w.out.Flush()

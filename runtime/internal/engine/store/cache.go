@@ -70,7 +70,8 @@ func (c *cache) offer(key, data []byte) {
 // replace begins a new version of a key, and keeps a copy of its bytes.
 func (c *cache) replace(key, data []byte) {
 	if c != nil {
-		if c.counter(key).Add(1); len(data) <= maxCached {
+		c.counter(key).Add(1)
+		if len(data) <= maxCached {
 			c.offer(key, bytes.Clone(data))
 		}
 	}

@@ -129,7 +129,8 @@ func (d *database) get(key []byte) (data []byte, cached bool, err error) {
 	if err := d.err(); err != nil {
 		return nil, false, err
 	}
-	if data, cached = d.cache.get(key); cached {
+	data, cached = d.cache.get(key)
+	if cached {
 		return data, true, nil
 	}
 	borrowed, lender, err := d.pebble.Get(key)
@@ -178,7 +179,8 @@ func (d *database) write(size int, change func() error) error {
 func (d *database) pace(written int) (err error) {
 	d.pacing.Lock()
 	defer d.pacing.Unlock()
-	if d.unflushed += written + entryOverhead; d.unflushed < memtableBytes*7/8 {
+	d.unflushed += written + entryOverhead
+	if d.unflushed < memtableBytes*7/8 {
 		return nil
 	}
 	if d.flushed != nil {

@@ -93,7 +93,8 @@ func (s *Spool) Get(number int) ([]byte, error) {
 
 // Free gives up a piece. The file goes with the last.
 func (s *Spool) Free(number int) error {
-	if s.used--; s.used == 0 {
+	s.used--
+	if s.used == 0 {
 		return s.Drop()
 	}
 	room := roomFor(s.pieces[number].size)

@@ -65,7 +65,8 @@ func (s *Store) Stats() Stats { return Stats{s.hits.Load(), s.misses.Load()} }
 func (s *Store) Close() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.closed = true; s.current == nil {
+	s.closed = true
+	if s.current == nil {
 		return nil
 	}
 	return s.current.close()

@@ -47,7 +47,8 @@ func Sources(net *network.Network, args []string, o Options) (sources []server.S
 		source := server.Source{SourceID: driver.SourceID{Channel: channel, Name: filesName}}
 		switch scheme := schemeOf(address); scheme {
 		case "":
-			if files[channel] = append(files[channel], address); len(files[channel]) > 1 {
+			files[channel] = append(files[channel], address)
+			if len(files[channel]) > 1 {
 				continue
 			}
 		case "kafka":

@@ -62,7 +62,8 @@ func webhookDestination(address string, o Options) (string, live.Destination, er
 		if err != nil {
 			return "", nil, usagef("%v", err)
 		}
-		if keys = strings.TrimSpace(string(content)); keys == "" {
+		keys = strings.TrimSpace(string(content))
+		if keys == "" {
 			return "", nil, usagef("--webhook-secret-file is empty")
 		}
 	}

@@ -49,7 +49,8 @@ func (d *Driver) Checkpoint(full bool, write func(record []byte) error) error {
 	}
 	w.Buf = w.Buf[:0]
 	err = d.eachEvent(func(e statefile.Event) (err error) {
-		if e.Write(&w); len(w.Buf) >= eventsSize {
+		e.Write(&w)
+		if len(w.Buf) >= eventsSize {
 			err, w.Buf = put(eventsRecord, w.Buf), w.Buf[:0]
 		}
 		return err

@@ -10,7 +10,8 @@ import (
 // It goes no further than that, so that silence makes an event late only if it has to.
 func (d *Driver) NextStep(limit order.Mark) (to order.Mark, isDue bool) {
 	if time, found := d.hold.LastBefore(limit); found {
-		if to = (order.Mark{Time: time, Turn: order.AllTurns}); limit.Before(to) {
+		to = order.Mark{Time: time, Turn: order.AllTurns}
+		if limit.Before(to) {
 			return limit, true
 		}
 		return to, true

@@ -78,7 +78,8 @@ func (d *Driver) ensure(id SourceID) *source {
 
 // start holds the clock until each source has said how its parts stand.
 func (d *Driver) start(settings Settings, at int64) {
-	if d.settings = settings; d.pieces == 0 {
+	d.settings = settings
+	if d.pieces == 0 {
 		d.restored = d.clock.Time
 	}
 	for _, in := range d.inputs.Inputs {
@@ -88,7 +89,8 @@ func (d *Driver) start(settings Settings, at int64) {
 		d.ensure(id)
 	}
 	for _, s := range d.sources {
-		if d.describe(s); !s.isOpen {
+		d.describe(s)
+		if !s.isOpen {
 			continue
 		}
 		if whole, err := d.part(s, live.Whole, at); err == nil { // else its first piece is refused, with the cause
@@ -101,7 +103,8 @@ func (d *Driver) start(settings Settings, at int64) {
 func (d *Driver) describe(s *source) {
 	net := d.Program.Net
 	index := InboundChannel(net, s.id.Channel)
-	if s.isOpen = index >= 0 && slices.Contains(d.settings.Sources, s.id); !s.isOpen {
+	s.isOpen = index >= 0 && slices.Contains(d.settings.Sources, s.id)
+	if !s.isOpen {
 		for _, in := range s.parts { // so that they hold no clock
 			in.State = live.Ended
 		}

@@ -111,7 +111,8 @@ func (d *Driver) restoreEvent(router *engine.Router, e statefile.Event) error {
 	}
 	d.first, d.last = min(d.first, e.Time), max(d.last, e.Time)
 	router.Match(&e.Event)
-	if d.spare.Add(&e.Event); d.spare.Since(0).Bytes() >= enough {
+	d.spare.Add(&e.Event)
+	if d.spare.Since(0).Bytes() >= enough {
 		return d.holdSpare()
 	}
 	return nil
@@ -140,7 +141,8 @@ func (d *Driver) Switch(edit *engine.Edit) (*Driver, error) {
 		next.Close()
 		return nil, err
 	}
-	if next.clock = MarkFor(edit.Next.Net, d.clock, d.Program.Net); d.engine.HasBegun() {
+	next.clock = MarkFor(edit.Next.Net, d.clock, d.Program.Net)
+	if d.engine.HasBegun() {
 		next.engine.Begin(d.clock.Time)
 	}
 	return next, nil
@@ -153,7 +155,8 @@ func (d *Driver) forget(key string) error {
 	ran := d.repeats.Remembered(d.clock.Time)
 	d.repeats = order.NewRepeats(d.Program.Net.Program)
 	for i := range ran.Len() {
-		if ran.At(i).Unpack(&e); !isOfKey(&e) {
+		ran.At(i).Unpack(&e)
+		if !isOfKey(&e) {
 			d.repeats.Restore(&e)
 		}
 	}

@@ -80,7 +80,8 @@ func skipNULs(r *bufio.Reader) (skipped int64) {
 	for {
 		block, _ := r.Peek(r.Size())
 		n, _ := r.Discard(len(block) - len(bytes.TrimLeft(block, "\x00")))
-		if skipped += int64(n); n == 0 {
+		skipped += int64(n)
+		if n == 0 {
 			return skipped
 		}
 	}
@@ -174,7 +175,8 @@ func headOf(beginning []byte) (h head) {
 	n := 0
 	for line := range bytes.Lines(beginning) {
 		n++
-		if sum = crc32.Update(sum, crc32.IEEETable, line); line[len(line)-1] == '\n' && (n <= each || n&(n-1) == 0) {
+		sum = crc32.Update(sum, crc32.IEEETable, line)
+		if line[len(line)-1] == '\n' && (n <= each || n&(n-1) == 0) {
 			h = append(h, sum)
 		}
 	}

@@ -109,10 +109,12 @@ func (f *follower) attach(to *file, c *candidate) {
 	c.family = cmp.Or(c.family, to.found.family)
 	to.content, to.found, to.isListed, to.isLossReported = c.content, c.entry, true, false
 	to.Path, to.Inode, c.isTaken = absolute(c.path), c.id.Number, true
-	if to.isCopy = !c.isBase; c.head.extends(to.Head) {
+	to.isCopy = !c.isBase
+	if c.head.extends(to.Head) {
 		to.Head = c.head
 	}
-	if to.lastActive = f.now(); to.lastActive.Sub(c.content.changed) > lingerLong {
+	to.lastActive = f.now()
+	if to.lastActive.Sub(c.content.changed) > lingerLong {
 		to.lastActive = c.content.changed
 	}
 	if wasDrained && to.wasDeleted && c.packing != "" {

@@ -199,7 +199,8 @@ func (l *listing) addRotated(folder string, patterns []pattern, stems map[string
 				family, isKnown = n.family, true
 			}
 		}
-		if n.path, n.family = filepath.Join(folder, in.Name()), family; isKnown && !n.isBase {
+		n.path, n.family = filepath.Join(folder, in.Name()), family
+		if isKnown && !n.isBase {
 			l.add(n, false)
 		}
 	}

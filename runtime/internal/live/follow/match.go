@@ -285,7 +285,8 @@ func (f *follower) forget(found *listing) {
 			file.isLossReported = true // It may be named again at another start.
 			return false
 		default:
-			if f.reportLoss(file); isBlind || !isFolder(filepath.Dir(file.Path)) && !file.Drained && f.now().Sub(file.missed) < lossShown {
+			f.reportLoss(file)
+			if isBlind || !isFolder(filepath.Dir(file.Path)) && !file.Drained && f.now().Sub(file.missed) < lossShown {
 				return false // A disk may be mounted later.
 			}
 		}

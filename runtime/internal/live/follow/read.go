@@ -57,10 +57,12 @@ func (f *follower) read(ctx context.Context) (hasRead bool, _ error) {
 				return true, nil
 			}
 			hasRead = true
-			if f.readChunk(file); file.reading == nil {
+			f.readChunk(file)
+			if file.reading == nil {
 				break
 			}
-			if left--; f.pendingBytes() > smallBacklog {
+			left--
+			if f.pendingBytes() > smallBacklog {
 				if err := f.flush(ctx); err != nil {
 					return true, err
 				}
@@ -94,7 +96,8 @@ func (f *follower) readChunk(file *file) {
 	}
 	next := file.place
 	if err == nil {
-		if next.Bookmark = file.reading.Bookmark(); file.packing == "" {
+		next.Bookmark = file.reading.Bookmark()
+		if file.packing == "" {
 			next.Tail, _ = file.tailAt(next.Offset)
 		}
 	}

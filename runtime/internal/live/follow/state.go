@@ -25,7 +25,8 @@ func (f *follower) findHolders() {
 	}
 	families := map[string]*family{}
 	for _, file := range slices.Backward(f.files) {
-		if file.holds = false; file.content == nil {
+		file.holds = false
+		if file.content == nil {
 			continue
 		}
 		own := families[file.found.family]
@@ -34,7 +35,8 @@ func (f *follower) findHolders() {
 			families[file.found.family] = own
 		}
 		if isRetired := own.hasRows || !file.isListed || file.Skip == skipAll; isRetired != file.isRetired {
-			if file.isRetired = isRetired; file.told.isKnown && !file.tried.changed.IsZero() && file.isHalf {
+			file.isRetired = isRetired
+			if file.told.isKnown && !file.tried.changed.IsZero() && file.isHalf {
 				file.lastActive = f.now() // Its writer gets the time to finish the line.
 			}
 		}
@@ -79,7 +81,8 @@ func (f *follower) tellStates() {
 		state := f.stateOf(file)
 		if f.hasMore(file) {
 			isPrompt := backlog <= smallBacklog && file.told.isKnown && file.told.state == live.CaughtUp && !f.to.IsAhead(file.part)
-			if state = live.CaughtUp; !isPrompt {
+			state = live.CaughtUp
+			if !isPrompt {
 				state = live.Behind
 			}
 		}

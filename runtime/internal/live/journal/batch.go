@@ -172,7 +172,8 @@ func (w *writer) addResults(results []live.Result) {
 		for _, text := range []string{r.Channel, r.Rule, r.Key, r.Tag} {
 			block.Text(text)
 		}
-		if block.Bytes(r.Line); len(block.Buf) >= blockBytes || i == len(results)-1 {
+		block.Bytes(r.Line)
+		if len(block.Buf) >= blockBytes || i == len(results)-1 {
 			w.head.resultBytes += w.put(key(resultKey, r.Seq), block.Buf)
 			w.head.Result, w.head.at, block.Buf = r.Seq, w.now, block.Buf[:0]
 		}
@@ -196,7 +197,8 @@ func (w *writer) set(key, data []byte) { _ = w.batch.Set(key, data, nil) }
 // put compresses a value, and returns about how much room it takes.
 func (w *writer) put(key, data []byte) uint64 {
 	packed := s2.Encode(w.journal.packed[:cap(w.journal.packed)], data)
-	if w.set(key, packed); cap(packed) <= mostMemtable {
+	w.set(key, packed)
+	if cap(packed) <= mostMemtable {
 		w.journal.packed = packed
 	}
 	return uint64(len(packed) + keyBytes)

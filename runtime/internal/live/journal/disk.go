@@ -75,7 +75,8 @@ func (d *disk) retry(change func() error, err error) error {
 		if try == 0 {
 			d.log.Warn("the disk is full, and the journal waits for room", "state", d.path)
 		}
-		if time.Sleep(retryEvery); d.err() != nil {
+		time.Sleep(retryEvery)
+		if d.err() != nil {
 			break
 		}
 		err = change()
@@ -143,7 +144,8 @@ func (d *disk) Rename(from, to string) error {
 }
 
 func (d *disk) Remove(name string) error {
-	if d.orderMarker(name); d.err() != nil {
+	d.orderMarker(name)
+	if d.err() != nil {
 		return nil
 	}
 	return d.FS.Remove(name)

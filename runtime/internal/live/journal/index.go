@@ -59,7 +59,8 @@ type index struct {
 }
 
 func (x *index) addMark(m mark) {
-	if x.marks = append(x.marks, m); m.Kind != Changes {
+	x.marks = append(x.marks, m)
+	if m.Kind != Changes {
 		x.full = m
 	}
 	if m.isMilestone {

@@ -125,7 +125,8 @@ func (j *Journal) open() error {
 			return err
 		}
 		err := j.db.Close()
-		if j.db = nil; err != nil {
+		j.db = nil
+		if err != nil {
 			return err
 		}
 	}

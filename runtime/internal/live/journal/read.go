@@ -168,7 +168,8 @@ func (j *Journal) Results(after uint64) (results []live.Result, err error) {
 		if r.Err() != nil {
 			return j.Damaged(r.Err())
 		}
-		if size += len(block); size >= readBytes {
+		size += len(block)
+		if size >= readBytes {
 			return errEnough
 		}
 		return nil
@@ -201,11 +202,13 @@ func (j *Journal) Rejected(after uint64) (lines [][]byte, through uint64, err er
 	err = j.scanPacked(rejectedKey, after+1, ends.Rejected, func(last uint64, block []byte) error {
 		number := last - uint64(bytes.Count(block, []byte("\n")))
 		for line := range bytes.Lines(block) {
-			if number++; number > after {
+			number++
+			if number > after {
 				lines = append(lines, line)
 			}
 		}
-		if size, through = size+len(block), last; size >= readBytes {
+		size, through = size+len(block), last
+		if size >= readBytes {
 			return errEnough
 		}
 		return nil

@@ -100,7 +100,8 @@ func (j *Journal) Trim(ctx context.Context, taken uint64) error {
 	tail := j.nextTail(&x, now, taken)
 	if expired || tail != x.tail || slices.ContainsFunc(x.marks, x.isSpare) || j.isTrimPointDue(&x, now) {
 		err := j.commit(func(w *writer) {
-			if w.trimTo(tail); expired {
+			w.trimTo(tail)
+			if expired {
 				w.drop(spanOf(replyKey, 0, oldestPeriod(now)))
 			}
 		})

@@ -77,7 +77,8 @@ func (a Access) tlsConfig() (*tls.Config, error) {
 		if err != nil {
 			return nil, err
 		}
-		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(authorities) {
+		config.RootCAs = x509.NewCertPool()
+		if !config.RootCAs.AppendCertsFromPEM(authorities) {
 			return nil, fmt.Errorf("--kafka-tls-ca: %s holds no certificate in PEM form", a.CAFile)
 		}
 	}
@@ -130,7 +131,8 @@ func (a Access) password() (string, error) {
 		}
 		text = string(content)
 	}
-	if text = strings.TrimRight(text, "\r\n"); text == "" || strings.ContainsAny(text, "\r\n") {
+	text = strings.TrimRight(text, "\r\n")
+	if text == "" || strings.ContainsAny(text, "\r\n") {
 		return "", errors.New("--kafka-password-file, or CEP_KAFKA_PASSWORD, must hold the password alone, on one line")
 	}
 	return text, nil

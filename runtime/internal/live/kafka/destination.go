@@ -130,7 +130,8 @@ func (w *writer) deliverSome(ctx context.Context) error {
 	// A problem has passed once a commit succeeds, or there is nothing to deliver. Opening alone proves too little.
 	idle := time.AfterFunc(tick, func() { w.from.Report(nil) })
 	results, through, err := w.from.Read(ctx, after)
-	if idle.Stop(); err != nil {
+	idle.Stop()
+	if err != nil {
 		return err
 	}
 	var records []*kgo.Record
@@ -140,7 +141,8 @@ func (w *writer) deliverSome(ctx context.Context) error {
 			records = append(records, record)
 			continue
 		}
-		if through = result.Seq - 1; len(records) == 0 {
+		through = result.Seq - 1
+		if len(records) == 0 {
 			if err := w.from.Reject(result, err.Error()); err != nil {
 				return err
 			}

@@ -134,7 +134,8 @@ func (r *reader) noteSlow() {
 			continue
 		}
 		for _, p := range r.ledBy(job.broker) {
-			if p.isCaughtUp = false; overdue > patience && p.trouble.err == nil {
+			p.isCaughtUp = false
+			if overdue > patience && p.trouble.err == nil {
 				p.fail(errNoAnswer)
 			}
 		}

@@ -56,7 +56,8 @@ func (r *reader) takePartition(ctx context.Context, p *partition, fetched *kmsg.
 	}
 	for len(records) > 0 {
 		rows, rest := r.unpacker.rows(records)
-		if records = rest; len(rest) > 0 {
+		records = rest
+		if len(rest) > 0 {
 			p.position, p.isCaughtUp = position{rest[0].Offset, unknown}, false
 		} else {
 			p.position, p.isCaughtUp = next, next.offset >= p.end
@@ -71,7 +72,8 @@ func (r *reader) takePartition(ctx context.Context, p *partition, fetched *kmsg.
 	if large, ok := errors.AsType[*kgo.ErrDecompressTooLarge](err); ok {
 		return r.skip(ctx, p, large.NextOffset, "are lost: their batch unpacks to more than %d MiB", maxBatchBytes>>20)
 	}
-	if p.trouble.set(nil); err != nil {
+	p.trouble.set(nil)
+	if err != nil {
 		p.fail(fmt.Errorf("offset %d of %s-%d cannot be read: %w", p.offset, r.topic.name, p.number, err))
 	}
 	return nil

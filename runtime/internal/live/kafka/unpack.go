@@ -64,7 +64,8 @@ func (r *recordRoom) PutRecords([]kgo.Record) {}
 
 func (r *recordRoom) GetRecords(n int) []kgo.Record {
 	free := r.free()
-	if r.wanted += n; n > len(free) {
+	r.wanted += n
+	if n > len(free) {
 		return make([]kgo.Record, n)
 	}
 	return free[:n:n]
@@ -119,7 +120,8 @@ func epochBefore(offset int64, batches []byte) int32 {
 	const lengthAt, epochAt, versionAt = 8, 12, 16
 	epoch := int32(unknown)
 	for len(batches) > versionAt && int64(binary.BigEndian.Uint64(batches)) < offset {
-		if epoch = unknown; batches[versionAt] == 2 {
+		epoch = unknown
+		if batches[versionAt] == 2 {
 			epoch = int32(binary.BigEndian.Uint32(batches[epochAt:]))
 		}
 		batches = batches[min(epochAt+uint64(binary.BigEndian.Uint32(batches[lengthAt:])), uint64(len(batches))):]

@@ -44,7 +44,8 @@ func (l *Lines) each(ctx context.Context, from live.Outbox, deliver func(lines [
 		var lines [][]byte
 		size := 0
 		for _, r := range results {
-			if size += len(r.Line); slices.Contains(l.Channels, "") || slices.Contains(l.Channels, r.Channel) {
+			size += len(r.Line)
+			if slices.Contains(l.Channels, "") || slices.Contains(l.Channels, r.Channel) {
 				lines = append(lines, r.Line)
 			}
 		}
@@ -52,7 +53,8 @@ func (l *Lines) each(ctx context.Context, from live.Outbox, deliver func(lines [
 			return err
 		}
 		from.Report(nil)
-		if seq = through; size < backlog && !live.Sleep(ctx, pace) {
+		seq = through
+		if size < backlog && !live.Sleep(ctx, pace) {
 			return ctx.Err()
 		}
 	}

@@ -70,7 +70,8 @@ func await(ctx context.Context, from live.Outbox, written <-chan error) error {
 func writeWhole(w io.Writer, lines [][]byte) error {
 	var piece []byte
 	for i, line := range lines {
-		if piece = append(piece, line...); i+1 < len(lines) && len(piece)+len(lines[i+1]) <= atomicWrite {
+		piece = append(piece, line...)
+		if i+1 < len(lines) && len(piece)+len(lines[i+1]) <= atomicWrite {
 			continue
 		}
 		if _, err := w.Write(piece); err != nil {

@@ -66,7 +66,8 @@ func (s *surplus) mark() mark { return markAt(s.files[0], s.offset) }
 func (s *surplus) find(line []byte) (bool, error) {
 	for {
 		isSame, size, err := s.compareNext(line)
-		switch s.offset += size; {
+		s.offset += size
+		switch {
 		case isSame:
 			return true, nil
 		case err == nil:

@@ -34,7 +34,8 @@ func (s *Server) follow(ctx context.Context) {
 func (s *Server) resume() {
 	r := &s.reading
 	ctx, stop := context.WithCancel(r.ctx)
-	if r.stop = stop; s.IsStopped() {
+	r.stop = stop
+	if s.IsStopped() {
 		return
 	}
 	for _, f := range s.followers {

@@ -55,7 +55,8 @@ func (o *Outcome) addRows(rows int, problems []decode.Problem) {
 		if p.Reason == decode.Fault {
 			continue // the row was used
 		}
-		if o.Accepted--; p.Reason == decode.Malformed {
+		o.Accepted--
+		if p.Reason == decode.Malformed {
 			o.read--
 		}
 		if len(o.Rejected) < maxListed {
@@ -72,7 +73,8 @@ func (o *Outcome) addUnread(cause string) {
 }
 
 func (o *Outcome) addResult(seq uint64, line []byte) {
-	if o.resultBytes += len(line); o.resultBytes > maxResultBytes {
+	o.resultBytes += len(line)
+	if o.resultBytes > maxResultBytes {
 		o.ResultsOmitted++
 		return
 	}

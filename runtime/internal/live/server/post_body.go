@@ -153,7 +153,8 @@ func (s *Server) checkBadRows(pieces []driver.Piece) error {
 			if row.Kind != codec.Bad {
 				continue
 			}
-			if bad++; bad > maxBadRows {
+			bad++
+			if bad > maxBadRows {
 				return live.UsageError(fmt.Sprintf("more than %d rows cannot be read, so none was taken; at line %d: %v", maxBadRows, row.Line, row.Problem))
 			}
 		}

@@ -123,7 +123,8 @@ func (p *post) take(receipts []driver.Receipt) {
 		p.outcome.addRows(r.Rows, r.Problems)
 		p.waitFor(r.Last)
 	}
-	if p.isTaken = true; p.brokenOff != "" {
+	p.isTaken = true
+	if p.brokenOff != "" {
 		p.outcome.addUnread(p.brokenOff)
 	}
 }
@@ -197,12 +198,14 @@ func (ps *posts) finish(reached order.Mark) {
 // record puts what has changed in the batch that is about to be closed.
 func (ps *posts) record(c *commit) {
 	for _, p := range ps.changed {
-		if p.isChanged = false; p.key != "" {
+		p.isChanged = false
+		if p.key != "" {
 			ps.keep(p, c)
 		}
 		if now := p.standing; p.isTaken {
 			c.after = append(c.after, func() {
-				if p.show(now); now.isFinished {
+				p.show(now)
+				if now.isFinished {
 					ps.byKey.CompareAndDelete(p.key, p)
 				}
 			})

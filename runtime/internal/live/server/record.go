@@ -113,7 +113,8 @@ func (r *recorder) output(d *driver.Driver, _ engine.Batch, out *engine.Output) 
 	r.posts.setOff(d.TakeSetOffs())
 	seq := d.Results() - uint64(len(out.Results))
 	for i := range out.Results {
-		if seq++; seq > r.stored {
+		seq++
+		if seq > r.stored {
 			result := r.encode(d.Program, &out.Results[i], seq)
 			r.open.Results = append(r.open.Results, result)
 			r.posts.gave(out.Results[i].Stamp, seq, result.Line)

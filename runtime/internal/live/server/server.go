@@ -140,7 +140,8 @@ func (s *Server) Run(ctx context.Context) error {
 	}
 	s.follow(ctx)
 	err := s.loop.Run(ctx)
-	if stop(); err == nil && s.journal.HasRoomToTidy() {
+	stop()
+	if err == nil && s.journal.HasRoomToTidy() {
 		err = cmp.Or(s.recorder.checkpoint(journal.Changes), s.recorder.flush()) // so that the next start replays nothing
 	}
 	s.unfollow()

@@ -66,7 +66,8 @@ const maxLead = int64(time.Second)
 
 // NoteLead takes the time of the event that has just arrived, so that a stall does not keep it waiting.
 func (s *Source) NoteLead(time, now int64) {
-	if s.lead = max(0, order.Add(time, -now)); s.lead > maxLead {
+	s.lead = max(0, order.Add(time, -now))
+	if s.lead > maxLead {
 		s.lead = 0
 	}
 }

@@ -189,7 +189,8 @@ func (d *delivery) refill(ctx context.Context, l *lane) error {
 		if err == nil {
 			after, isDone = d.keepAgain(l, results, through)
 		}
-		if leave(); err != nil {
+		leave()
+		if err != nil {
 			return err
 		}
 	}

@@ -87,7 +87,8 @@ func (t *throttle) state() (isFailing bool, pause time.Duration) {
 func (t *throttle) note(f *failure) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.isFailing = f != nil && !f.isFinal; t.isFailing && f.isOfAll && f.wait > time.Until(t.pausedTill) {
+	t.isFailing = f != nil && !f.isFinal
+	if t.isFailing && f.isOfAll && f.wait > time.Until(t.pausedTill) {
 		t.pausedTill = time.Now().Add(f.wait)
 	}
 }

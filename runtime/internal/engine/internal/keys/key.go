@@ -85,7 +85,8 @@ func Parts(dst []value.Value, key string, fields []value.Field) ([]value.Value, 
 	}
 	for _, f := range fields {
 		var part value.Value
-		if part, key = cutPart(key, f.Type.Kind); part.IsMissing() {
+		part, key = cutPart(key, f.Type.Kind)
+		if part.IsMissing() {
 			return dst, false
 		}
 		dst = append(dst, part)

@@ -25,7 +25,8 @@ func Parse(text string, fields []value.Field) (key string, ok bool) {
 	}
 	parts := make([]value.Value, len(fields))
 	for i, field := range fields {
-		if parts[i] = parsePart(texts[i], field.Type.Kind); parts[i].IsMissing() || value.Text(parts[i]) != texts[i] {
+		parts[i] = parsePart(texts[i], field.Type.Kind)
+		if parts[i].IsMissing() || value.Text(parts[i]) != texts[i] {
 			return "", false
 		}
 	}

@@ -54,7 +54,8 @@ func recordConversion(from, to *value.Type) (Converter, bool) {
 	places, converters := make([]int, len(to.Fields)), make([]Converter, len(to.Fields))
 	for i, field := range to.Fields {
 		ok := field.Type.Optional
-		if places[i] = from.FieldIndex(field.Name); places[i] >= 0 {
+		places[i] = from.FieldIndex(field.Name)
+		if places[i] >= 0 {
 			converters[i], ok = Conversion(from.Fields[places[i]].Type, field.Type)
 		}
 		if !ok {

@@ -49,7 +49,8 @@ func (m *meaning) node(e *network.Expr) {
 
 func (m *meaning) function(index int) {
 	number, known := m.written[index]
-	if m.Bool(known); known {
+	m.Bool(known)
+	if known {
 		m.Len(number)
 		return
 	}

@@ -66,7 +66,8 @@ func (m *Matcher) add(start mark, branch int64) attempt {
 func (m *Matcher) taken(a attempt, s *source) Collection {
 	c, at := Collection{heap: m.heap, shape: s.shape}, m.rowOf(a)
 	if !s.listed {
-		if c.own = at.Plus(s.offset); markOf.In(c.own).serial != 0 {
+		c.own = at.Plus(s.offset)
+		if markOf.In(c.own).serial != 0 {
 			c.owned, c.all = 1, 1
 		}
 		return c

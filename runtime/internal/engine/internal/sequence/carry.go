@@ -87,7 +87,8 @@ func (p *Pattern) runsMeaning() string {
 	var exprs []*network.Expr
 	written := slices.Collect(p.rule.Sequence.AllSteps())
 	for _, st := range p.steps {
-		if exprs = append(exprs, nil); st.runs == nil {
+		exprs = append(exprs, nil)
+		if st.runs == nil {
 			continue
 		}
 		exprs = append(exprs, nil, written[st.number].While)
@@ -163,7 +164,8 @@ func (m *Matcher) Carry(session row.Row, c *Carrier, old *Matcher, from row.Row)
 	var out wire.Writer
 	old.write(writer{Writer: &out, m: old, carrier: c}, from)
 	in := wire.NewReader(out.Buf)
-	if m.Read(in, session); !m.walked || in.Err() != nil {
+	m.Read(in, session)
+	if !m.walked || in.Err() != nil {
 		return in.Err()
 	}
 	for a := range m.count() {

@@ -169,7 +169,8 @@ func (m *Matcher) awaited(a attempt) (steps, guards Set, everyEvent bool) {
 		return w.outlook()
 	}
 	st := m.state(a)
-	if steps = st.candidates &^ st.own; !m.progress(a).isAttached {
+	steps = st.candidates &^ st.own
+	if !m.progress(a).isAttached {
 		steps |= m.free(a, st)
 	}
 	return steps, st.guards, st.needsNext

@@ -25,7 +25,8 @@ func (m *Matcher) liveByAge(session row.Row) []attempt {
 
 func (m *Matcher) inspect(a attempt, budget *inspect.Budget) inspect.Attempt {
 	if m.progress(a).isAttached { // its run has minded its gaps, which are part of its deadline
-		if m.detach(a); m.walked {
+		m.detach(a)
+		if m.walked {
 			w := m.walkOf(a)
 			w.schedule(w.lastTime())
 		}

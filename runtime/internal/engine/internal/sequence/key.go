@@ -113,7 +113,8 @@ func (m *Matcher) Deadlines(session row.Row) (first, last int64) {
 	case !m.expiresInOrder():
 		for a := range m.count() {
 			deadline := m.deadline(a)
-			if first, last = min(first, deadline), max(last, deadline); m.walked {
+			first, last = min(first, deadline), max(last, deadline)
+			if m.walked {
 				first = min(first, m.due(a))
 			}
 		}
@@ -167,10 +168,12 @@ func (m *Matcher) DropOutdated(session row.Row) {
 		if wakes == r.wakes && r.attached > 0 && m.runsOut(r) <= wakes {
 			return
 		}
-		if x.patiences.Pop(); wakes != r.wakes {
+		x.patiences.Pop()
+		if wakes != r.wakes {
 			continue
 		}
-		if r.wakes = timer.Never; r.attached > 0 {
+		r.wakes = timer.Never
+		if r.attached > 0 {
 			m.scheduleRun(r)
 		}
 	}

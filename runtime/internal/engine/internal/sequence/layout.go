@@ -82,7 +82,8 @@ type attemptLayout struct {
 func (p *Pattern) layOutAttempts() {
 	var l row.Layout
 	row.AddField[progress](&l)
-	if p.branches = p.branching != 0; p.branches {
+	p.branches = p.branching != 0
+	if p.branches {
 		p.branch = row.AddField[int64](&l)
 	}
 	p.origin = l.Size()

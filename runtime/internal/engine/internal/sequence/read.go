@@ -138,12 +138,14 @@ func (r *reader) place(a attempt, s *source, at *step) {
 	if run == nil {
 		return
 	}
-	if r.require(run.step == s.together); r.Err() != nil {
+	r.require(run.step == s.together)
+	if r.Err() != nil {
 		return
 	}
 	t := &run.tracks[s.track]
 	isAttached := to == openEnded && s.together == at && (r.m.walked || r.m.state(a).hasMinimum)
-	if r.require(t.base <= from && from <= t.end() && (isAttached || from <= to && to <= t.end())); r.Err() != nil {
+	r.require(t.base <= from && from <= t.end() && (isAttached || from <= to && to <= t.end()))
+	if r.Err() != nil {
 		return
 	}
 	*s.span.In(r.m.rowOf(a)) = span{run.number, from, to}
@@ -216,7 +218,8 @@ func (r *reader) run() *run {
 	if m.walked {
 		r.roundOfRun(run)
 	}
-	if r.require(run.tracks[run.last.track].events.Count > 0); r.Err() == nil {
+	r.require(run.tracks[run.last.track].events.Count > 0)
+	if r.Err() == nil {
 		run.lastTime = markOf.In(m.lastOfRun(run).event).time
 	}
 	return run

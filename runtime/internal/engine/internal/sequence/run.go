@@ -185,7 +185,8 @@ func (m *Matcher) detach(a attempt) {
 }
 
 func (m *Matcher) copySpan(to, from *span) {
-	if *to = *from; from.run != 0 {
+	*to = *from
+	if from.run != 0 {
 		m.index.all.At(from.run).holders++
 	}
 }

@@ -94,7 +94,8 @@ func (r *reader) reattach(a attempt, st *step) {
 	if lead.to != openEnded {
 		return
 	}
-	if r.require(m.progress(a).state == st.enough); r.Err() == nil {
+	r.require(m.progress(a).state == st.enough)
+	if r.Err() == nil {
 		m.progress(a).source, m.progress(a).isAttached = uint8(first.index), true
 		m.runOf(a).attached++
 	}

@@ -55,7 +55,8 @@ func (p *Pattern) addState(st *step, hasMinimum, hasRoom bool) stateNumber {
 			s.candidates |= later.sources
 		}
 	}
-	if s.claims = slices.Clone(s.ahead); hasRoom || st.kind == repeat { // the last round may not be over
+	s.claims = slices.Clone(s.ahead)
+	if hasRoom || st.kind == repeat { // the last round may not be over
 		s.claims = append(s.claims, st)
 	}
 	greedyFirst(s.claims)

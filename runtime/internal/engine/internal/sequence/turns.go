@@ -39,7 +39,8 @@ func (m *Matcher) offerWalk(a attempt) {
 	}
 	twin := none
 	if sources&m.branching != 0 && m.wouldBranch(a, sources) {
-		if twin = m.copyOf(a); m.ended(a) {
+		twin = m.copyOf(a)
+		if m.ended(a) {
 			return
 		}
 	}

@@ -44,7 +44,8 @@ func (r *Reader) Survey(nodes []Node) *Survey {
 }
 
 func (s *Survey) count(e *network.Expr) {
-	if e = s.inlined(e); e.Op == network.OpFold {
+	e = s.inlined(e)
+	if e.Op == network.OpFold {
 		return // its texts are those of its items
 	}
 	t := s.testOf(e)

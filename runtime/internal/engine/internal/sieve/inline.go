@@ -29,7 +29,8 @@ func (r *Reader) inlined(e *network.Expr) *network.Expr {
 
 // substitute returns a copy of e with the arguments in place of its parameters, or nil beyond the bound.
 func (r *Reader) substitute(e *network.Expr, args []*network.Expr) *network.Expr {
-	if r.written++; r.written > maxInlined {
+	r.written++
+	if r.written > maxInlined {
 		return nil
 	}
 	if e.Op == network.OpParam {
@@ -38,7 +39,8 @@ func (r *Reader) substitute(e *network.Expr, args []*network.Expr) *network.Expr
 	copied := *e
 	copied.Args = make([]*network.Expr, len(e.Args))
 	for i, arg := range e.Args {
-		if copied.Args[i] = r.substitute(arg, args); copied.Args[i] == nil {
+		copied.Args[i] = r.substitute(arg, args)
+		if copied.Args[i] == nil {
 			return nil
 		}
 	}

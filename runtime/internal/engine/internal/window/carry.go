@@ -129,7 +129,8 @@ func (c *Carrier) planRows() error {
 		}
 		c.arguments = append(c.arguments, from)
 	}
-	if c.sameJoins = slices.EqualFunc(old.joins, next.joins, c.sameMeaning); !c.sameJoins {
+	c.sameJoins = slices.EqualFunc(old.joins, next.joins, c.sameMeaning)
+	if !c.sameJoins {
 		if err := c.events.Need(next.fieldsOf(next.joins...)...); err != nil {
 			return err
 		}

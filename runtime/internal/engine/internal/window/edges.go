@@ -39,7 +39,8 @@ type spans struct {
 }
 
 func newSpans(w *network.Window) (s spans, err error) {
-	if s.Window = *w; w.Zone != "" {
+	s.Window = *w
+	if w.Zone != "" {
 		s.zone, err = timefmt.Zone(w.Zone)
 	}
 	return s, err

@@ -153,7 +153,8 @@ func (p *Part) closeUp(w *Window) {
 			kept++
 		}
 	}
-	if w.count = uint32(kept); w.isRoomyFor(w.count) {
+	w.count = uint32(kept)
+	if w.isRoomyFor(w.count) {
 		p.shrink(w)
 	}
 }
@@ -202,7 +203,8 @@ func (m *summary) unlink(p *Part, w *Window, i int) {
 		m.charge(p, -weight(v))
 	}
 	g, previous, next := &m.groups[number], l.previous[i], m.next[i]
-	switch g.count--; {
+	g.count--
+	switch {
 	case g.count == 0:
 		m.removeGroup(p, hash, number)
 	case rowNumber == g.first:

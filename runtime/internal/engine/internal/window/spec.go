@@ -85,7 +85,8 @@ func NewSpec(net *network.Network, rule, source int) (*Spec, error) {
 	}
 	row.AddField[int64](&s.rows) // timeField
 	// A prior window leaves out the trigger's events by their serials.
-	if s.hasSerials = slices.ContainsFunc(r.Sources, isPrior); s.hasSerials {
+	s.hasSerials = slices.ContainsFunc(r.Sources, isPrior)
+	if s.hasSerials {
 		s.serial = row.AddField[int64](&s.rows)
 	}
 	if s.Kind == network.Latest {
