@@ -13,6 +13,8 @@ import (
 	"testing"
 	"time"
 
+	"cep/compiler"
+	"cep/compiler/network"
 	"cep/runtime/cep"
 )
 
@@ -151,5 +153,17 @@ func TestEveryFormOfAnEventIsRead(t *testing.T) {
 		if err != nil || len(results) != 1 || string(results[0].Data) != `{"took":"1m30s"}` {
 			t.Errorf("%T gives %v, %v", event, results, err)
 		}
+	}
+}
+
+func TestLoadOpensACompiledFile(t *testing.T) {
+	cepx := network.Encode(must(compiler.CompileText("orders.cep", orders, compiler.Options{})).Network.Program)
+	engine := must(cep.Load(cepx)).NewEngine()
+	must(engine.Push("events", Event{"Order", 1, nine}))
+	if results := must(engine.Advance(nine.Add(10 * time.Minute))); len(results) != 1 {
+		t.Errorf("got %v at the deadline", results)
+	}
+	if _, err := cep.Load(cepx[:len(cepx)/2]); err == nil {
+		t.Error("half a file was loaded")
 	}
 }

@@ -197,7 +197,7 @@ func TestInspectFloodsNoTerminal(t *testing.T) {
 	file := savedRun(t, p.Network, "1s", rowsFile(t, strings.Repeat(row, rows)))
 
 	q := state.Question{Key: new("-7")}
-	if text := inspection(t, file, q); len(text) > 5000 || !strings.Contains(text, "… 4990 rows not shown") {
+	if text := inspection(t, file, q); len(text) > 5000 || !strings.Contains(text, "… 4,990 rows not shown") {
 		t.Errorf("as text:\n%.6000s", text)
 	}
 	if whole := shownOf(t, file, q); !whole.Complete || len(whole.Rules[0].Windows[0].Rows) != rows {

@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"cep/compiler/network"
-	"cep/internal/timefmt"
+	"cep/internal/zone"
 	"cep/runtime/internal/engine/internal/timer"
 )
 
@@ -41,7 +41,7 @@ type spans struct {
 func newSpans(w *network.Window) (s spans, err error) {
 	s.Window = *w
 	if w.Zone != "" {
-		s.zone, err = timefmt.Zone(w.Zone)
+		s.zone, err = zone.Load(w.Zone)
 	}
 	return s, err
 }
