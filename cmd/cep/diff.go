@@ -127,12 +127,11 @@ func (c *diffCmd) warn(oldProgram, newProgram *compiler.Program, streams cli.Str
 
 // filesOf returns the arguments for one program. It is spared those of a channel that only the other reads.
 func (c *diffCmd) filesOf(net, other *network.Network) []string {
-	reads := func(net *network.Network, prefix string) bool {
-		return slices.ContainsFunc(net.Channels, func(ch *network.Channel) bool { return ch.From != "" && ch.Name+"=" == prefix })
-	}
+	own, others := program.Inbound(net), program.Inbound(other)
 	files := slices.DeleteFunc(slices.Clone(c.Files), func(arg string) bool {
-		channel, _ := splitArg(arg)
-		return !reads(net, channel) && reads(other, channel)
+		prefix, _ := splitArg(arg)
+		channel := strings.TrimSuffix(prefix, "=")
+		return !slices.Contains(own, channel) && slices.Contains(others, channel)
 	})
 	if len(files) == 0 {
 		return c.Files // which are then refused, with the names of its channels

@@ -11,7 +11,7 @@ import (
 type testCmd struct {
 	Paths  []string `arg:"" optional:"" name:"path" default:"." help:"Folders to search, programs, or single cases."`
 	Update bool     `help:"Write the golden files that differ or are absent."`
-	Year   year     `default:"2000" placeholder:"YYYY" help:"The year of an input's first row, if its times have none (default 2000)."`
+	Year   year     `placeholder:"YYYY" help:"The year of an input's first row, if its times have none (default 2000)."`
 	program.Flags
 }
 

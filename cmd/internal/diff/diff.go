@@ -99,46 +99,6 @@ func (c *Comparison) Differs() bool { return c.differs }
 // Close removes the comparison's temporary file.
 func (c *Comparison) Close() { c.differences.close() }
 
-// skim counts the results that both runs have at the same point, and passes on the others.
-func (c *Comparison) skim(pass func(entry)) {
-	before, after := c.entries(c.old), c.entries(c.new)
-	for before.more || after.more {
-		switch {
-		case !after.more || before.more && before.head.Time < after.head.Time:
-			pass(before.take())
-		case !before.more || after.head.Time < before.head.Time:
-			pass(after.take())
-		case byAll(before.head, after.head) == 0:
-			c.record(same, before.take())
-			after.take()
-		default:
-			pass(before.take())
-			pass(after.take())
-		}
-	}
-}
-
-// entries returns a cursor at the first result of a run.
-func (c *Comparison) entries(r *run) *cursor {
-	var offset int64
-	r.seek(offset)
-	return newCursor(func(e *entry) bool {
-		next, length, err := r.next()
-		if !c.ok(err) || next == nil {
-			return false
-		}
-		*e = entry{
-			Rule: c.number(next.Rule), Type: c.number(next.Type), Key: digestOf(next.Key), Data: digestOf(next.Data),
-			Time: next.Time.UnixNano(), Old: offset, New: nowhere,
-		}
-		if r == c.new {
-			e.Old, e.New = nowhere, offset
-		}
-		offset += int64(length)
-		return true
-	})
-}
-
 func (c *Comparison) number(name string) uint32 {
 	number, known := c.numbers[name]
 	if !known {

@@ -66,16 +66,15 @@ func (r *run) seek(offset int64) {
 	r.lines.Reset(io.NewSectionReader(r.text, offset, math.MaxInt64-offset))
 }
 
-// next returns the next result and the length of its line, or nil at the end.
-func (r *run) next() (*result, int, error) {
+// nextLine returns one with its line break, or nothing at the end.
+func (r *run) nextLine() ([]byte, error) {
 	line, err := r.lines.ReadBytes('\n')
 	if errors.Is(err, io.EOF) && len(line) == 0 {
-		return nil, 0, nil
+		return nil, nil
 	} else if err != nil {
-		return nil, 0, fmt.Errorf("reading the results: %w", err)
+		return nil, fmt.Errorf("reading the results: %w", err)
 	}
-	parsed, err := parseResult(line)
-	return parsed, len(line), err
+	return line, nil
 }
 
 // at returns the result whose line starts at an offset, or nil for nowhere.
@@ -84,6 +83,9 @@ func (r *run) at(offset int64) (*result, error) {
 		return nil, nil
 	}
 	r.seek(offset)
-	parsed, _, err := r.next()
-	return parsed, err
+	line, err := r.nextLine()
+	if err != nil {
+		return nil, err
+	}
+	return parseResult(line)
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"cep/cmd/internal/cli"
-	"cep/lang/value"
+	"cep/internal/phrase"
 )
 
 const (
@@ -40,8 +40,11 @@ func (c *Comparison) each(isWanted func(entry) bool, visit func(difference) erro
 		if e := entries.take(); isWanted(e) {
 			before, errBefore := c.old.at(e.Old)
 			after, errAfter := c.new.at(e.New)
-			if !c.ok(cmp.Or(errBefore, errAfter)) || !c.ok(visit(difference{e.Kind, before, after})) {
+			if !c.ok(cmp.Or(errBefore, errAfter)) {
 				break
+			}
+			if err := visit(difference{e.Kind, before, after}); err != nil {
+				return err
 			}
 		}
 	}
@@ -143,7 +146,7 @@ func (s *sample) write(out io.Writer, rule string, t *tally) {
 
 func (d difference) describe() string {
 	r := d.first()
-	parts := []string{timeText(r)}
+	parts := []string{phrase.Time(r.Time.UnixNano())}
 	if r.Key.Kind() != 'n' {
 		parts = append(parts, cut(r.Key))
 	}
@@ -152,14 +155,12 @@ func (d difference) describe() string {
 	case changed:
 		parts = append(parts, changedFields(d.old.Data, d.new.Data))
 	case moved:
-		parts = append(parts, "is now at "+timeText(d.new))
+		parts = append(parts, "is now at "+phrase.Time(d.new.Time.UnixNano()))
 	default:
 		parts = append(parts, cut(r.Data))
 	}
 	return strings.Join(parts, "  ")
 }
-
-func timeText(r *result) string { return value.Text(value.OfTime(r.Time.UnixNano())) }
 
 // changedFields spells the first few fields in which two results' data differ.
 func changedFields(oldData, newData jsontext.Value) string {
@@ -187,10 +188,4 @@ func changedFields(oldData, newData jsontext.Value) string {
 }
 
 // cut makes JSON text fit for a line of a terminal.
-func cut(whole jsontext.Value) string {
-	text := string(whole)
-	if start := fmt.Sprintf("%.*s", shownRunes, text); len(start) < len(text) {
-		text = start + "…"
-	}
-	return cli.Printable(text)
-}
+func cut(text jsontext.Value) string { return cli.Printable(phrase.Short(string(text), shownRunes)) }

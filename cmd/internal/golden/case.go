@@ -2,6 +2,7 @@ package golden
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -9,9 +10,14 @@ import (
 	"slices"
 	"strings"
 
+	"cep/cmd/internal/program"
 	"cep/compiler"
 	"cep/compiler/network"
+	"cep/runtime/replay"
 )
+
+// defaultYear is that of an input's first row, if its times have none. The current one would put a golden file out of date.
+const defaultYear = 2000
 
 type testCase struct {
 	input  string // a file or a folder; empty if there is only a golden file
@@ -35,17 +41,25 @@ func readsText(net *network.Network) bool {
 	return slices.ContainsFunc(net.Channels, func(c *network.Channel) bool { return c.Format != "" })
 }
 
+// run runs the case's input, and prints the results as a golden file holds them.
+func (c testCase) run(ctx context.Context, net *network.Network, o replay.Options) (*replay.Summary, error) {
+	args, err := c.arguments(net)
+	if err != nil {
+		return nil, err
+	}
+	if o.Inputs, err = replay.Inputs(net, args, nil); err != nil {
+		return nil, err
+	}
+	o.OmitIDs, o.Year = true, cmp.Or(o.Year, defaultYear)
+	return replay.Run(ctx, net, o)
+}
+
 // arguments returns the case's input as `cep run` would be given it.
 func (c testCase) arguments(net *network.Network) ([]string, error) {
 	if c.input == "" {
 		return nil, errors.New("it has no input: a .jsonl, .json, .csv or .log file, or a folder, of the same name")
 	}
-	var inbound []string
-	for _, channel := range net.Channels {
-		if channel.From != "" {
-			inbound = append(inbound, channel.Name)
-		}
-	}
+	inbound := program.Inbound(net)
 	if !c.folder {
 		if len(inbound) != 1 {
 			return nil, fmt.Errorf("a case of this program is a folder with a file for each of its channels: %s", strings.Join(inbound, ", "))

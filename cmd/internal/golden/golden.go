@@ -34,7 +34,7 @@ const (
 // Options say how cases are run.
 type Options struct {
 	Update bool // write a golden file that differs or is absent
-	Year   int  // for times that have none
+	Year   int  // for times that have none; 0 is defaultYear
 	Set    compiler.Settings
 }
 
@@ -145,16 +145,8 @@ func (t *tester) fail(name string, err error) {
 }
 
 func (t *tester) runCase(net *network.Network, c testCase, fired []bool) error {
-	args, err := c.arguments(net)
-	if err != nil {
-		return err
-	}
-	inputs, err := replay.Inputs(net, args, nil)
-	if err != nil {
-		return err
-	}
 	var got, reports bytes.Buffer
-	summary, err := replay.Run(t.ctx, net, replay.Options{Inputs: inputs, Results: &got, Reports: &reports, OmitIDs: true, Year: t.Year})
+	summary, err := c.run(t.ctx, net, replay.Options{Results: &got, Reports: &reports, Year: t.Year})
 	if err != nil {
 		return err
 	}

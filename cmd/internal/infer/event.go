@@ -127,6 +127,21 @@ func (e *event) write(b *strings.Builder) {
 	b.WriteString("}\n")
 }
 
+// shownFields is how many of an event's fields its first rule emits.
+const shownFields = 3
+
+// writeRule writes a rule that gives a result for each such event.
+func (e *event) writeRule(b *strings.Builder, result string) {
+	var entries []string
+	for _, f := range e.fields {
+		if f.role == "" && len(entries) < shownFields {
+			entries = append(entries, f.name+": e."+f.name)
+		}
+	}
+	fmt.Fprintf(b, "\n// A rule to start from. Narrow it with %s(CONDITION).\n", e.name)
+	fmt.Fprintf(b, "rule seen {\n  on e: %s\n  emit %s { %s }\n}\n", e.name, result, strings.Join(entries, ", "))
+}
+
 // loosen makes the event fit rows that have not been seen: any field may be absent, but for what gives the time.
 // If nothing does, rows are left their time of arrival.
 func (e *event) loosen() {

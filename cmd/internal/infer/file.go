@@ -19,13 +19,22 @@ type file struct {
 	format string // of text, or empty for JSON and CSV
 }
 
+// Open returns the rows of an input, in the format that its beginning tells. The caller must Close them.
+func Open(input Input) (*codec.Sample, error) {
+	f, err := openFile(input)
+	if err != nil {
+		return nil, err
+	}
+	return f.Sample, nil
+}
+
 // openFile tells an input's format from its beginning. The caller must Close the file.
 func openFile(input Input) (*file, error) {
 	sample, err := codec.NewSample(input.Reader, input.Name)
 	if err != nil {
 		return nil, err
 	}
-	if input.Endless {
+	if input.Endless || input.Partial {
 		sample.MayBreakOff()
 	}
 	f := &file{Sample: sample, name: input.Name, format: logFormat(sample.Head)}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"cep/internal/phrase"
 	"cep/internal/timefmt"
 	"cep/lang/value"
 )
@@ -70,7 +71,7 @@ func (e *event) chooseTime() {
 		e.computeTime(SameTime, "no field looks like a time, so all rows get the same one: put @time on the right field")
 	case f.hasClock() || !e.joinDateAndClock(f):
 		if f.role = "@time"; f.values < e.rows {
-			f.notes = append(f.notes, plural(e.rows-f.values, "row")+" will be refused for want of it")
+			f.notes = append(f.notes, phrase.Count(e.rows-f.values, "row")+" will be refused for want of it")
 		}
 	}
 }
@@ -129,7 +130,7 @@ func (e *event) joinDateAndClock(date *field) bool {
 	date.isJoined, clock.isJoined = true, true
 	notes := otherFormats(date.formats)
 	if unlike := min(date.unlike+clock.unlike, e.rows); unlike > 0 {
-		notes = append(notes, "up to "+plural(unlike, "row")+" will be refused for another spelling")
+		notes = append(notes, "up to "+phrase.Count(unlike, "row")+" will be refused for another spelling")
 	}
 	e.computeTime(fmt.Sprintf(`time.parse("${%s} ${%s}", %s)`, date.name, clock.name, literal(layouts[i])), notes...)
 	return true
@@ -152,7 +153,7 @@ func (e *event) chooseKey() {
 		return named - 4
 	})
 	if f != nil {
-		count := plural(f.distinctTexts(), "value")
+		count := phrase.Count(f.distinctTexts(), "value")
 		if len(f.distinct) == maxDistinct {
 			count = "at least " + count
 		}

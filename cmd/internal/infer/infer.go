@@ -10,6 +10,7 @@
 package infer
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -20,6 +21,7 @@ import (
 
 	"cep/internal/codec"
 	"cep/internal/logline"
+	"cep/internal/phrase"
 )
 
 // An Input is a sample. Its name is for messages, and for naming its events.
@@ -29,22 +31,46 @@ type Input struct {
 	// Endless says that this is only the beginning of a pipe, which may break off anywhere. Later rows may lack any
 	// field but the time, and if they have no time, they take that of their arrival.
 	Endless bool
+	// Partial says that this is only the beginning of a file, which is taken to go on as it began.
+	Partial bool
+	Channel string // the name that its channel must have, if any
 }
 
 // Declarations returns a program, not yet formatted, that declares the events in the inputs.
 // Inputs that cannot be read as one channel get a channel each.
 func Declarations(inputs []Input) (string, error) {
-	channels, err := read(inputs, false)
+	w, err := declareAll(inputs)
 	if err != nil {
 		return "", err
 	}
-	w := writer{hasSeveral: len(channels) > 1, types: nameSet{}, channels: nameSet{}}
+	return w.String(), nil
+}
+
+// Starter is Declarations with a first rule. If there are several channels, it also returns that of each input, by name.
+func Starter(inputs []Input) (text string, channelOf map[string]string, err error) {
+	w, err := declareAll(inputs)
+	if err != nil {
+		return "", nil, err
+	}
+	w.first.writeRule(&w.Builder, w.types.claim("Seen"))
+	return w.String(), w.channelOf, nil
+}
+
+func declareAll(inputs []Input) (*writer, error) {
+	channels, err := read(inputs, false)
+	if err != nil {
+		return nil, err
+	}
+	w := &writer{hasSeveral: len(channels) > 1, types: nameSet{}, channels: nameSet{}, channelOf: map[string]string{}}
+	for _, c := range channels {
+		w.channels[c.name] = true
+	}
 	for _, c := range channels {
 		if err := w.write(c, typeName(stem(c.files[0]))); err != nil {
-			return "", err
+			return nil, err
 		}
 	}
-	return w.String(), nil
+	return w, nil
 }
 
 // Rows is Declarations for a query: all rows are of the one type Row, which has no key, and an object in a row
@@ -73,6 +99,7 @@ type survey interface {
 // A channel is the files that one channel can read.
 type channel struct {
 	survey
+	name          string // that it must have, if any
 	format        string // of text, or empty for JSON and CSV
 	files         []string
 	rows, badRows int
@@ -80,14 +107,17 @@ type channel struct {
 	isEndless     bool
 }
 
-func newChannel(format string) *channel {
+func newChannel(name, format string) *channel {
+	c := &channel{name: name, format: format}
 	switch format {
 	case "", "logfmt":
-		return &channel{format: format, survey: newTable(format != "")}
+		c.survey = newTable(format != "")
 	case "lines":
-		return &channel{format: format, survey: new(lines)}
+		c.survey = new(lines)
+	default:
+		c.survey = newLog(format)
 	}
-	return &channel{format: format, survey: newLog(format)}
+	return c
 }
 
 // read surveys the inputs. An empty one is in no channel. If together is set, only the format tells channels apart.
@@ -100,9 +130,11 @@ func read(inputs []Input, together bool) (channels []*channel, err error) {
 		var c *channel
 		err = f.Each(func(row codec.SampleRow) {
 			if c == nil {
-				i := slices.IndexFunc(channels, func(c *channel) bool { return c.format == f.format && (together || c.isAkin(f, row)) })
+				i := slices.IndexFunc(channels, func(c *channel) bool {
+					return c.format == f.format && c.name == input.Channel && (together || c.name != "" || c.isAkin(f, row))
+				})
 				if i < 0 {
-					i, channels = len(channels), append(channels, newChannel(f.format))
+					i, channels = len(channels), append(channels, newChannel(input.Channel, f.format))
 				}
 				c = channels[i]
 				c.files, c.isEndless = append(c.files, f.name), c.isEndless || input.Endless
@@ -167,6 +199,9 @@ type writer struct {
 	strings.Builder
 	asRow, hasSeveral bool
 	types, channels   nameSet
+
+	first     *event            // that it has written
+	channelOf map[string]string // by file, if there are several
 }
 
 func (w *writer) write(c *channel, name string) error {
@@ -182,11 +217,11 @@ func (w *writer) write(c *channel, name string) error {
 	}
 	files := baseName(c.files[0])
 	if len(c.files) > 1 {
-		files += " and " + plural(len(c.files)-1, "other file")
+		files += " and " + phrase.Count(len(c.files)-1, "other file")
 	}
-	fmt.Fprintf(w, "// Inferred from %s of %s.\n", plural(c.rows, "row"), files)
+	fmt.Fprintf(w, "// Inferred from %s of %s.\n", phrase.Count(c.rows, "row"), files)
 	if c.badRows > 0 {
-		fmt.Fprintf(w, "// %s could not be read, such as %s\n", plural(c.badRows, "other row"), printable(c.firstBad.Error()))
+		fmt.Fprintf(w, "// %s could not be read, such as %s\n", phrase.Count(c.badRows, "other row"), printable(c.firstBad.Error()))
 	}
 	names := make([]string, len(events))
 	for i, e := range events {
@@ -197,26 +232,29 @@ func (w *writer) write(c *channel, name string) error {
 		names[i] = e.name
 		e.write(&w.Builder)
 	}
-	if c.format != "" {
-		options += " format " + literal(c.format)
-	}
-	channel := "events"
-	if w.hasSeveral {
-		base, _, _ := strings.Cut(filepath.Base(c.files[0]), ".")
-		channel = w.channels.claim(fieldName(base, true))
-	}
-	if options != "" || w.hasSeveral {
-		if w.hasSeveral {
-			fmt.Fprintf(w, "\n// Give its files to `cep run` as %s=FILE. It reads only the types that it lists.", channel)
-		}
-		fmt.Fprintf(w, "\nchannel %s: %s from %q%s\n", channel, strings.Join(names, " | "), channel, options)
-	}
+	w.first = cmp.Or(w.first, events[0])
+	w.writeChannel(c, names, options)
 	return nil
 }
 
-func plural(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
+// writeChannel declares a channel, unless the one that a program has by default will do.
+func (w *writer) writeChannel(c *channel, types []string, options string) {
+	if c.format != "" {
+		options += " format " + literal(c.format)
 	}
-	return fmt.Sprintf("%d %ss", n, noun)
+	if options == "" && c.name == "" && !w.hasSeveral {
+		return
+	}
+	name := cmp.Or(c.name, "events")
+	if w.hasSeveral {
+		if c.name == "" {
+			base, _, _ := strings.Cut(filepath.Base(c.files[0]), ".")
+			name = w.channels.claim(fieldName(base, true))
+		}
+		for _, file := range c.files {
+			w.channelOf[file] = name
+		}
+		fmt.Fprintf(w, "\n// Give its files to `cep run` as %s=FILE. It reads only the types that it lists.", name)
+	}
+	fmt.Fprintf(w, "\nchannel %s: %s from %q%s\n", name, strings.Join(types, " | "), name, options)
 }

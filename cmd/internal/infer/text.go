@@ -7,6 +7,7 @@ import (
 
 	"cep/internal/codec"
 	"cep/internal/logline"
+	"cep/internal/phrase"
 	"cep/internal/timefmt"
 	"cep/lang/value"
 )
@@ -174,7 +175,7 @@ func (l *lines) declare(name string, asRow bool) ([]*event, string) {
 	time := e.cell("time", value.Time)
 	time.role, time.formats = "@time", []*format{{}}
 	if l.timed < l.rows {
-		time.notes = []string{plural(l.rows-l.timed, "row") + " will be passed over for want of it"}
+		time.notes = []string{phrase.Count(l.rows-l.timed, "row") + " will be passed over for want of it"}
 	}
 	e.pattern, e.fields = openingTime.String(), append([]*field{time}, e.fields...)
 	return []*event{e}, ""

@@ -37,39 +37,46 @@ type site struct {
 }
 
 func (s *server) complete(doc *document, p params) (any, error) {
-	cursor := offsetOf(doc.file, p.Position)
-	start := len(strings.TrimRightFunc(doc.file.Text[:cursor], inWord))
-	end := len(doc.file.Text) - len(strings.TrimLeftFunc(doc.file.Text[cursor:], inWord))
-
-	var at site
-	for _, token := range parser.Tokens(doc.file) {
-		text := token.Source()
-		isComment := strings.HasPrefix(text, "//") || strings.HasPrefix(text, "/*")
-		switch {
-		case token.Start >= start:
-		case token.End > cursor && isQuoted(text):
-			return replacing(at.terms(text).items(), diag.Span{File: doc.file, Start: token.Start + 1, End: cursor}), nil
-		case token.End >= cursor && isComment:
-			return []completionItem{}, nil
-		case !isComment:
-			at.before = append(at.before, doc.file.Text[token.Start:min(token.End, start)])
+	items, typed := Complete(doc.file, offsetOf(doc.file, p.Position), func(mended string) *compiler.Index {
+		texts := s.texts()
+		texts[doc.file.Name] = mended
+		return &s.compileAround(doc.file.Name, texts).index
+	})
+	// Editors differ on whether a $ is part of a word, so inside a string they are told what to replace.
+	if isInString := typed.Start > 0 && isQuoted(doc.file.Text[typed.Start-1:]); isInString {
+		for i := range items {
+			items[i].TextEdit = &textEdit{rangeOf(typed), items[i].Label}
 		}
 	}
-	mended := mend(doc.file, start, end)
-	at.keyword = keywordAt(mended, start)
-
-	texts := s.texts()
-	texts[doc.file.Name] = mended.Source.Text
-	at.symbols = s.compileAround(doc.file.Name, texts).inScope(doc.file.Name, start)
-	return at.items(), nil
+	return items, nil
 }
 
-// replacing makes items take the place of what has been typed, since editors differ on whether a $ is part of a word.
-func replacing(items []completionItem, typed diag.Span) []completionItem {
-	for i := range items {
-		items[i].TextEdit = &textEdit{rangeOf(typed), items[i].Label}
+// Complete returns the words that may stand at an offset, and what has been typed of one, which it would replace.
+// It calls indexOf for the names of the program in which the file has another text.
+func Complete(file *diag.File, cursor int, indexOf func(text string) *compiler.Index) (items []Completion, typed diag.Span) {
+	start := len(strings.TrimRightFunc(file.Text[:cursor], inWord))
+	end := len(file.Text) - len(strings.TrimLeftFunc(file.Text[cursor:], inWord))
+
+	var at site
+	for _, token := range parser.Tokens(file) {
+		switch text := token.Source(); {
+		case token.Start >= start:
+		case token.End > cursor && isQuoted(text):
+			return at.terms(text).items(), file.Span(token.Start+1, cursor)
+		case token.End >= cursor && isComment(text):
+			return []Completion{}, file.Span(start, cursor)
+		case !isComment(text):
+			at.before = append(at.before, file.Text[token.Start:min(token.End, start)])
+		}
 	}
-	return items
+	mended := mend(file, start, end)
+	at.keyword = keywordAt(mended, start)
+	at.symbols = inScope(indexOf(mended.Source.Text), file.Name, start)
+	return at.items(), file.Span(start, cursor)
+}
+
+func isComment(token string) bool {
+	return strings.HasPrefix(token, "//") || strings.HasPrefix(token, "/*")
 }
 
 func inWord(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) }
@@ -124,7 +131,7 @@ func (at site) back(n int) string {
 	return at.before[len(at.before)-n]
 }
 
-func (at site) items() []completionItem {
+func (at site) items() []Completion {
 	declarations, clauses := parser.Keywords()
 	switch last := at.back(1); {
 	case last == "@":
@@ -169,21 +176,21 @@ func isValue(s *compiler.Symbol) bool {
 	return s.Kind != "event" && s.Kind != "rule" && s.Kind != "channel"
 }
 
-func (at site) named(wanted func(*compiler.Symbol) bool) []completionItem {
-	items, seen := []completionItem{}, map[string]bool{}
+func (at site) named(wanted func(*compiler.Symbol) bool) []Completion {
+	items, seen := []Completion{}, map[string]bool{}
 	for _, s := range at.symbols {
 		if wanted(s) && !seen[s.Name] {
-			items, seen[s.Name] = append(items, completionItem{Label: s.Name, Kind: itemKinds[s.Kind], Detail: s.Detail}), true
+			items, seen[s.Name] = append(items, Completion{Label: s.Name, Kind: itemKinds[s.Kind], Detail: s.Detail}), true
 		}
 	}
 	return items
 }
 
 // values returns what may start an expression, or go on with one.
-func (at site) values() []completionItem {
+func (at site) values() []Completion {
 	items := at.named(isValue)
 	for _, name := range aggregate.Names() {
-		items = append(items, completionItem{Label: name, Kind: itemKinds["aggregate"], Documentation: aggregate.Lookup(name).Doc})
+		items = append(items, Completion{Label: name, Kind: itemKinds["aggregate"], Documentation: aggregate.Lookup(name).Doc})
 	}
 	var modules []string
 	for _, name := range stdlib.Standard().Names() {
@@ -195,15 +202,15 @@ func (at site) values() []completionItem {
 }
 
 // members returns what may follow the dot: a record's fields, or else a module's functions.
-func (at site) members() []completionItem {
+func (at site) members() []Completion {
 	t := at.typeEndingAt(2)
 	if t == nil || t.Kind != value.Record && t.Kind != value.JSON {
 		return functions(at.back(2) + ".")
 	}
-	items := []completionItem{}
+	items := []Completion{}
 	for _, f := range t.Fields {
 		if wordLike := strings.TrimFunc(f.Name, inWord) == ""; wordLike {
-			items = append(items, completionItem{Label: f.Name, Kind: itemKinds["field"], Detail: f.Name + ": " + f.Type.String()})
+			items = append(items, Completion{Label: f.Name, Kind: itemKinds["field"], Detail: f.Name + ": " + f.Type.String()})
 		}
 	}
 	return items
@@ -240,26 +247,26 @@ func (at site) typeEndingAt(n int) *value.Type {
 }
 
 // functions returns those of a module, named with its dot, or those of none.
-func functions(module string) []completionItem {
-	items := []completionItem{}
+func functions(module string) []Completion {
+	items := []Completion{}
 	for _, full := range stdlib.Standard().Names() {
 		if name, ok := strings.CutPrefix(full, module); ok && !strings.Contains(name, ".") {
 			f := stdlib.Standard().Lookup(full)
-			items = append(items, completionItem{Label: name, Kind: itemKinds["function"], Detail: f.Usage()[0], Documentation: f.Doc})
+			items = append(items, Completion{Label: name, Kind: itemKinds["function"], Detail: f.Usage()[0], Documentation: f.Doc})
 		}
 	}
 	return items
 }
 
-func words(kind string, labels []string) []completionItem {
-	items := make([]completionItem, len(labels))
+func words(kind string, labels []string) []Completion {
+	items := make([]Completion, len(labels))
 	for i, label := range labels {
-		items[i] = completionItem{Label: label, Kind: itemKinds[kind]}
+		items[i] = Completion{Label: label, Kind: itemKinds[kind]}
 	}
 	return items
 }
 
-func keywords(shapes map[string]string) []completionItem {
+func keywords(shapes map[string]string) []Completion {
 	items := words("keyword", slices.Sorted(maps.Keys(shapes)))
 	for i := range items {
 		items[i].Detail = shapes[items[i].Label]

@@ -216,13 +216,13 @@ func TestCompletion(t *testing.T) {
 func checkCompletion(t *testing.T, text, offered, withheld string) {
 	t.Helper()
 	e := standardEditor(t)
-	var items []completionItem
+	var items []Completion
 	if err := e.ask("completion", e.open("new.cep", text), &items); err != nil {
 		t.Fatal(err)
 	}
 	for _, label := range strings.Fields(offered + " " + withheld) {
 		want := slices.Contains(strings.Fields(offered), label)
-		if got := slices.ContainsFunc(items, func(i completionItem) bool { return i.Label == label }); got != want {
+		if got := slices.ContainsFunc(items, func(i Completion) bool { return i.Label == label }); got != want {
 			t.Errorf("at %q, %s is offered: %v", text, label, got)
 		}
 	}
@@ -271,7 +271,7 @@ table nets: Line by network(cidr) ttl 1h`
 
 func TestCompletionInQuotesReplacesWhatIsTyped(t *testing.T) {
 	e := standardEditor(t)
-	var items []completionItem
+	var items []Completion
 	if err := e.ask("completion", e.open("new.cep", `event E { a: json @from("$r‸") }`), &items); err != nil || len(items) == 0 {
 		t.Fatalf("got %v, %v", items, err)
 	}

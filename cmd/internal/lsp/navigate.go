@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"cep/cmd/internal/program"
 	"cep/compiler"
 	"cep/lang/ast"
 	"cep/lang/diag"
@@ -93,11 +94,10 @@ func (s *server) definition(doc *document, p params) (any, error) {
 
 // imported returns the place of the file that an import names, or those of all that are beneath its folder.
 func (s *server) imported(name string) (any, error) {
-	folder, isTree := strings.CutSuffix(name, beneath)
-	if !isTree {
+	if !strings.HasSuffix(name, program.Beneath) {
 		return location{URI: s.uriOf(name)}, nil
 	}
-	files, err := sourcesUnder(folder, maxSearched)
+	files, err := program.Sources(name, maxSearched)
 	var places []location
 	for _, file := range files {
 		places = append(places, location{URI: s.uriOf(file)})

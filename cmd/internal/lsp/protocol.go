@@ -38,7 +38,8 @@ type diagnostic struct {
 	Message  string    `json:"message"`
 }
 
-type completionItem struct {
+// A Completion is a word that may stand at some place.
+type Completion struct {
 	Label         string    `json:"label"`
 	Kind          int       `json:"kind"`
 	Detail        string    `json:"detail,omitempty"`

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"cep/cmd/internal/program"
 	"cep/compiler"
 	"cep/lang/ast"
 	"cep/lang/diag"
@@ -21,7 +22,7 @@ const maxSearched = 200_000
 // An occurrence is a place where a symbol is named.
 type occurrence struct {
 	at      diag.Span
-	program *program
+	program *compilation
 	others  []*compiler.Symbol // what else the same word means there
 }
 
@@ -91,8 +92,7 @@ func (o occurrence) spellOut(target *compiler.Symbol, newName string) string {
 	if len(o.others) == 0 {
 		return newName
 	}
-	inScope := o.program.inScope(o.at.File.Name, o.at.Start)
-	if slices.Contains(inScope, o.others[0]) {
+	if slices.Contains(inScope(&o.program.index, o.at.File.Name, o.at.Start), o.others[0]) {
 		return newName + ": " + target.Name
 	}
 	return target.Name + ": " + newName
@@ -128,7 +128,7 @@ func placeOf(at diag.Span) place {
 func same(a, b *compiler.Symbol) bool { return placeOf(a.Def) == placeOf(b.Def) && a.Kind == b.Kind }
 
 // occurrences returns each place where the programs name the target, in order.
-func occurrences(programs []*program, target *compiler.Symbol) []*occurrence {
+func occurrences(programs []*compilation, target *compiler.Symbol) []*occurrence {
 	found := map[place]*occurrence{}
 	for _, p := range programs {
 		for _, use := range p.index.Uses {
@@ -156,18 +156,18 @@ func byFile(all []*occurrence) map[string][]*occurrence {
 }
 
 // programsUsing returns the document's program, and those in the workspace that share the file that declares the symbol.
-func (s *server) programsUsing(doc *document, symbol *compiler.Symbol) ([]*program, error) {
-	programs := []*program{doc.program}
+func (s *server) programsUsing(doc *document, symbol *compiler.Symbol) ([]*compilation, error) {
+	programs := []*compilation{doc.program}
 	if slices.Contains([]string{"let", "source", "param", "item"}, symbol.Kind) {
 		return programs, nil
 	}
 	texts := s.texts()
-	files, err := sourcesUnder(cmp.Or(s.root, path.Dir(doc.file.Name)), maxSearched)
+	files, err := program.Sources(cmp.Or(s.root, path.Dir(doc.file.Name))+program.Beneath, maxSearched)
 	if err != nil {
-		return nil, err
+		return nil, refusef("%v", err)
 	}
 	for _, file := range append(files, slices.Sorted(maps.Keys(texts))...) {
-		known := slices.ContainsFunc(programs, func(p *program) bool { return p.covers(file) })
+		known := slices.ContainsFunc(programs, func(p *compilation) bool { return p.covers(file) })
 		if text, err := fs.ReadFile(texts, file); known || err != nil || !strings.Contains(string(text), symbol.Name) {
 			continue
 		}
@@ -176,22 +176,4 @@ func (s *server) programsUsing(doc *document, symbol *compiler.Symbol) ([]*progr
 		}
 	}
 	return programs, nil
-}
-
-// sourcesUnder returns the source files beneath a folder, unless it has more entries than the limit.
-func sourcesUnder(root string, limit int) (files []string, err error) {
-	seen := 0
-	err = fs.WalkDir(compiler.OS, root, func(name string, entry fs.DirEntry, unreadable error) error {
-		switch seen++; {
-		case seen > limit:
-			return refusef("the workspace has more than %d files; open a smaller folder", limit)
-		case unreadable != nil:
-		case entry.IsDir() && name != root && strings.HasPrefix(entry.Name(), "."):
-			return fs.SkipDir
-		case !entry.IsDir() && strings.EqualFold(path.Ext(name), ".cep"):
-			files = append(files, name)
-		}
-		return nil
-	})
-	return files, err
 }

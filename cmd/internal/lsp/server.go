@@ -5,6 +5,8 @@
 // changes, the server compiles the open ones, with unsaved text in place of what is
 // on disk, and answers from the compiler's index of names. Messages are handled one
 // at a time and in order, so nothing is locked and no answer is stale.
+//
+// The workbench needs no protocol, and calls [Complete] and [Colours] itself.
 package lsp
 
 import (
@@ -32,7 +34,7 @@ type server struct {
 type document struct {
 	uri     string
 	file    *diag.File // its name is its path
-	program *program
+	program *compilation
 }
 
 // Serve answers an editor until it says exit or closes the input.

@@ -80,7 +80,7 @@ var (
 	}}
 )
 
-func (t terms) items() []completionItem {
+func (t terms) items() []Completion {
 	items := words(t.kind, slices.Sorted(maps.Keys(t.about)))
 	for i := range items {
 		items[i].Documentation = t.about[items[i].Label]
@@ -88,8 +88,8 @@ func (t terms) items() []completionItem {
 	return items
 }
 
-func (t terms) only(labels ...string) []completionItem {
-	return slices.DeleteFunc(t.items(), func(item completionItem) bool { return !slices.Contains(labels, item.Label) })
+func (t terms) only(labels ...string) []Completion {
+	return slices.DeleteFunc(t.items(), func(item Completion) bool { return !slices.Contains(labels, item.Label) })
 }
 
 // terms returns those that a token at the site may be.

@@ -88,10 +88,13 @@ func (p Picked) Filter(results io.Writer) io.Writer {
 	if p == nil {
 		return results
 	}
-	return cli.FilterLines(results, func(line []byte) bool {
-		// Only the time comes before the rule, and a rule's name needs no escape.
-		_, rest, _ := bytes.Cut(line, []byte(`"rule":"`))
-		rule, _, _ := bytes.Cut(rest, []byte(`"`))
-		return p[string(rule)]
-	})
+	return cli.FilterLines(results, func(line []byte) bool { return p[string(RuleOf(line))] })
+}
+
+// RuleOf returns the name of the rule in a result's line.
+func RuleOf(line []byte) []byte {
+	// Only the time comes before the rule, and a rule's name needs no escape.
+	_, rest, _ := bytes.Cut(line, []byte(`"rule":"`))
+	rule, _, _ := bytes.Cut(rest, []byte(`"`))
+	return rule
 }

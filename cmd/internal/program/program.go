@@ -12,6 +12,7 @@ import (
 
 	"cep/cmd/internal/cli"
 	"cep/compiler"
+	"cep/compiler/network"
 	"cep/lang/diag"
 )
 
@@ -70,6 +71,16 @@ func Load(cepx []byte, warnings diag.List, err error) (*compiler.Program, error)
 	}
 	net, err := compiler.Load(cepx)
 	return &compiler.Program{Cepx: cepx, Network: net, Warnings: warnings}, err
+}
+
+// Inbound returns the names of the channels that a program reads from outside.
+func Inbound(net *network.Network) (names []string) {
+	for _, channel := range net.Channels {
+		if channel.From != "" {
+			names = append(names, channel.Name)
+		}
+	}
+	return names
 }
 
 func blameSetting(err error) error {

@@ -2,11 +2,9 @@ package program
 
 import (
 	"errors"
-	"io/fs"
 	"maps"
 	"regexp"
 	"slices"
-	"testing/fstest"
 
 	"cep/compiler"
 	"cep/lang/ast"
@@ -70,7 +68,7 @@ func compileQuery(text string, declareRow func() (string, error), o compiler.Opt
 		return nil, err // before any input is read
 	}
 	o.Name = "query"
-	files := overlay{queryFile: {Data: []byte(text)}}
+	files := Overlay{queryFile: text}
 	if declaresEvent := has[*ast.Event](tree); declaresEvent || has[*ast.Import](tree) {
 		p, err := Load(compiler.Compile(files, []string{queryFile}, o))
 		if declaresEvent || !lacksRow(err) {
@@ -81,7 +79,7 @@ func compileQuery(text string, declareRow func() (string, error), o compiler.Opt
 	if err != nil {
 		return nil, err
 	}
-	files[rowsFile] = &fstest.MapFile{Data: []byte(row)}
+	files[rowsFile] = row
 	return Load(compiler.Compile(files, []string{rowsFile, queryFile}, o))
 }
 
@@ -98,14 +96,4 @@ func lacksRow(err error) bool {
 	return slices.ContainsFunc(mistakes, func(d *diag.Diagnostic) bool {
 		return d.Code == diag.UnknownType && d.Span.Source() == "Row"
 	})
-}
-
-// An overlay is some files in memory, over those of the operating system.
-type overlay fstest.MapFS
-
-func (o overlay) Open(name string) (fs.File, error) {
-	if o[name] != nil {
-		return fstest.MapFS(o).Open(name)
-	}
-	return compiler.OS.Open(name)
 }

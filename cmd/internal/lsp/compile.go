@@ -3,37 +3,33 @@ package lsp
 import (
 	"cmp"
 	"errors"
-	"io/fs"
 	"iter"
 	"path"
 	"slices"
 	"strings"
-	"testing/fstest"
 
+	"cep/cmd/internal/program"
 	"cep/compiler"
 	"cep/lang/diag"
 )
 
-// A program is what the compiler made of a file or a folder.
-type program struct {
+// A compilation is what the compiler made of a file or a folder.
+type compilation struct {
 	root        string
 	index       compiler.Index
 	diagnostics diag.List
 }
 
-// An overlay is the disk with some files replaced, by path.
-type overlay map[string]string
-
-func (s *server) texts() overlay {
-	texts := overlay{}
+func (s *server) texts() program.Overlay {
+	texts := program.Overlay{}
 	for name, doc := range s.documents {
 		texts[name] = doc.file.Text
 	}
 	return texts
 }
 
-func compile(root string, texts overlay) *program {
-	p := &program{root: root}
+func compile(root string, texts program.Overlay) *compilation {
+	p := &compilation{root: root}
 	_, warnings, err := compiler.Compile(texts, []string{root}, compiler.Options{Index: &p.index})
 	if p.diagnostics = warnings; err != nil && !errors.As(err, &p.diagnostics) {
 		p.diagnostics.Add(diag.UnreadableFile, diag.Span{}, "%v", err)
@@ -43,7 +39,7 @@ func compile(root string, texts overlay) *program {
 
 // compileAround compiles the program that a file belongs to. That is the file and its imports, unless it makes more
 // sense together with the other files of its folder, or with all that is beneath a folder of the workspace.
-func (s *server) compileAround(file string, texts overlay) *program {
+func (s *server) compileAround(file string, texts program.Overlay) *compilation {
 	best := compile(file, texts)
 	if best.errors() == 0 {
 		return best
@@ -63,9 +59,6 @@ func (s *server) compileAround(file string, texts overlay) *program {
 	return best
 }
 
-// beneath, after a folder's path, stands for all the files in it and in the folders beneath it.
-const beneath = "/..."
-
 // maxAround is how many files and folders may be beneath a folder that is tried as a program, which is done at each keystroke.
 const maxAround = 10_000
 
@@ -76,7 +69,7 @@ func (s *server) rootsAround(file string) iter.Seq[string] {
 			return
 		}
 		for folder := path.Dir(file); s.root != "" && folder != path.Dir(folder) && isWithin(folder, s.root); folder = path.Dir(folder) {
-			if _, err := sourcesUnder(folder, maxAround); err != nil || !yield(folder+beneath) {
+			if _, err := program.Sources(folder+program.Beneath, maxAround); err != nil || !yield(folder+program.Beneath) {
 				return
 			}
 		}
@@ -87,17 +80,17 @@ func isWithin(name, folder string) bool {
 	return strings.HasPrefix(name+"/", strings.TrimSuffix(folder, "/")+"/")
 }
 
-func (p *program) has(codes ...*diag.Code) bool {
+func (p *compilation) has(codes ...*diag.Code) bool {
 	return slices.ContainsFunc(p.diagnostics, func(d *diag.Diagnostic) bool { return slices.Contains(codes, d.Code) })
 }
 
 // covers reports whether a file is one of those that the program was compiled from, not counting imports.
-func (p *program) covers(file string) bool {
-	folder, isTree := strings.CutSuffix(p.root, beneath)
+func (p *compilation) covers(file string) bool {
+	folder, isTree := strings.CutSuffix(p.root, program.Beneath)
 	return p.root == file || p.root == path.Dir(file) || isTree && isWithin(file, folder)
 }
 
-func (p *program) errors() int {
+func (p *compilation) errors() int {
 	n := 0
 	for _, d := range p.diagnostics {
 		if !d.Code.IsWarning() {
@@ -107,15 +100,15 @@ func (p *program) errors() int {
 	return n
 }
 
-func (p *program) includes(file string) bool {
+func (p *compilation) includes(file string) bool {
 	return slices.ContainsFunc(p.index.Uses, func(u compiler.Use) bool { return u.Span.File.Name == file })
 }
 
 // inScope returns the names that can be used at a place, the innermost first.
-func (p *program) inScope(file string, offset int) []*compiler.Symbol {
+func inScope(index *compiler.Index, file string, offset int) []*compiler.Symbol {
 	var inner []compiler.Scope
 	var global []*compiler.Symbol
-	for _, scope := range p.index.Scopes {
+	for _, scope := range index.Scopes {
 		if scope.Span.File == nil {
 			global = append(global, scope.Symbols...)
 		} else if scope.Span.File.Name == file && scope.Span.Contains(offset) {
@@ -128,12 +121,4 @@ func (p *program) inScope(file string, offset int) []*compiler.Symbol {
 		symbols = append(symbols, scope.Symbols...)
 	}
 	return slices.DeleteFunc(append(symbols, global...), func(s *compiler.Symbol) bool { return s.Name == "" })
-}
-
-// Open implements fs.FS.
-func (o overlay) Open(name string) (fs.File, error) {
-	if text, ok := o[name]; ok {
-		return fstest.MapFS{"text": {Data: []byte(text)}}.Open("text")
-	}
-	return compiler.OS.Open(name)
 }
