@@ -10,6 +10,7 @@ import (
 type commands struct {
 	Run      runCmd      `cmd:"" help:"Run a program on files or standard input, or as a node on Pulsar."`
 	Serve    serveCmd    `cmd:"" help:"Run a program as one durable process, with HTTP, log files, Kafka and webhooks."`
+	Play     playCmd     `cmd:"" help:"Edit a program in a browser, and see at once what it does to a sample."`
 	Test     testCmd     `cmd:"" help:"Check programs against golden files of their results."`
 	Why      whyCmd      `cmd:"" help:"Tell why a rule did or did not fire on some files."`
 	Diff     diffCmd     `cmd:"" help:"Compare the results of two programs on the same files."`

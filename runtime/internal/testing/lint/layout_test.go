@@ -20,6 +20,7 @@ import (
 var layers = [][]string{
 	{"runtime/internal/testing"},
 	{"cmd"},
+	{"examples"},
 
 	{"runtime/node"},
 	{"runtime/serve"},
