@@ -81,7 +81,7 @@ func (r rejectedRow) Place() string {
 	case r.Partition != nil:
 		return fmt.Sprintf("%s, partition %d, message %s", r.Topic, *r.Partition, r.Message)
 	case r.Line > 0:
-		return fmt.Sprintf("%s:%d", r.File, r.Line)
+		return fmt.Sprintf("%s, line %d", r.File, r.Line)
 	}
 	return cmp.Or(r.File, r.Topic)
 }

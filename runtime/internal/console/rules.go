@@ -24,8 +24,8 @@ type ruleRow struct {
 	status.Rule
 	IsCounted bool // nodes report only so many rules
 	Tags      []tag
-	Plot      plot // of its firings
-	meta      string
+	Plot      plot   // of its firings
+	meta      string // empty if it is withheld
 }
 
 // A ruleList is one page of some rules.

@@ -162,7 +162,7 @@ func TestEachRejectedRowHasItsPlaceCauseAndCure(t *testing.T) {
 		{Reason: "ahead", Cause: "its time is in 2099", Topic: "events", Partition: new(0), Message: "7:3:0", Payload: []byte{0xff}},
 		{Reason: "malformed", Cause: "field `ok` is absent", File: "a.log", Line: 12, Payload: []byte(`{"reason":"ahead"}`)},
 	}}, Options{})
-	shows(t, h, "/rejected", "a.log:12", `{"reason":"ahead"}`, "field ok is absent", "Mend the sender")
+	shows(t, h, "/rejected", "a.log, line 12", `{"reason":"ahead"}`, "field ok is absent", "Mend the sender")
 	shows(t, h, "/rejected?reason=ahead", "events, partition 0, message 7:3:0", "/w==", "2099", "--max-ahead", "!a.log")
 }
 

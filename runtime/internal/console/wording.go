@@ -30,6 +30,7 @@ var wording = template.FuncMap{
 	"int64":   func(n int) int64 { return int64(n) },
 	"size":    size,
 	"span":    span,
+	"words":   strings.Fields,
 	"join":    strings.Join,
 	"exact":   func(t time.Time) string { return t.UTC().Format(time.RFC3339Nano) },
 	"date":    func(t time.Time) string { return t.UTC().Format(time.DateOnly) },

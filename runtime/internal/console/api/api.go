@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"cep/runtime/internal/console/door"
 	"cep/runtime/internal/live/server"
 )
 
@@ -45,7 +46,7 @@ func newAPI(g guard) *API {
 	for _, route := range routes {
 		a.mux.Handle(route.method+" "+route.pattern, a.handler(route))
 	}
-	a.mux.Handle("/", a.handler(route{access: anyone, serve: explainNoRoute}))
+	a.mux.Handle("/", a.handler(route{access: door.Anyone, serve: explainNoRoute}))
 	return a
 }
 
@@ -76,7 +77,7 @@ func (a *API) handler(route route) http.HandlerFunc {
 
 func (c *call) serve(route route) error {
 	switch {
-	case route.access == anyone: // a busy server is still healthy
+	case route.access == door.Anyone: // a busy server is still healthy
 	case c.opened == nil:
 		return errRecovering
 	case c.api.connections.areTooMany():

@@ -37,8 +37,8 @@ func (o Options) guard(isLoopback bool) (g guard, err error) {
 	return g, nil
 }
 
-func (g guard) admit(r *http.Request, needs access) error {
-	if refusal := g.Admit(r, door.Access(needs)); refusal != nil {
+func (g guard) admit(r *http.Request, needs door.Access) error {
+	if refusal := g.Admit(r, needs); refusal != nil {
 		return failure{refusal.Status, errors.New(refusal.Reason)}
 	}
 	return nil

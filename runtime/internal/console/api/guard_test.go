@@ -17,6 +17,7 @@ import (
 	"testing"
 	"time"
 
+	"cep/runtime/internal/console/door"
 	"cep/runtime/internal/live"
 	"cep/runtime/internal/live/server"
 )
@@ -35,7 +36,7 @@ func TestTokens(t *testing.T) {
 		ask := func(headers ...string) answer {
 			return r.send(r.request(route.method, route.path(), strings.NewReader(twoPayments), headers...))
 		}
-		if route.access == anyone {
+		if route.access == door.Anyone {
 			ask().is(200)
 			continue
 		}

@@ -16,6 +16,7 @@ import (
 	"github.com/getkin/kin-openapi/routers"
 
 	"cep/compiler/network"
+	"cep/runtime/internal/console/door"
 	"cep/runtime/internal/live/server"
 )
 
@@ -74,7 +75,7 @@ func TestEveryRouteIsDescribed(t *testing.T) {
 		name := route.method + " " + route.path()
 		if operation := operations[name]; operation == nil {
 			t.Errorf("%s is not described", name)
-		} else if isOpen := operation.Security != nil; isOpen != (route.access == anyone) {
+		} else if isOpen := operation.Security != nil; isOpen != (route.access == door.Anyone) {
 			t.Errorf("%s is described with the wrong security", name)
 		}
 		delete(operations, name)

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"time"
 
+	"cep/runtime/internal/console/door"
 	"cep/runtime/internal/live"
 	"cep/runtime/internal/live/driver"
 )
@@ -44,9 +45,7 @@ func statusOf(err error) int {
 }
 
 func writeError(w http.ResponseWriter, err error) {
-	if statusOf(err) == http.StatusUnauthorized {
-		w.Header()["Www-Authenticate"] = []string{`Basic realm="cep"`, `Bearer realm="cep"`}
-	}
+	door.Challenge(w.Header(), statusOf(err))
 	writeJSON(w, statusOf(err), map[string]string{"error": err.Error()})
 }
 

@@ -1,49 +1,42 @@
 package api
 
+import "cep/runtime/internal/console/door"
+
 // A route is a method and a path. If serve returns an error it must have written nothing, and the error is the reply.
 type route struct {
-	method, pattern string // as http.ServeMux takes them
-	access          access
+	method, pattern string      // as http.ServeMux takes them
+	access          door.Access // a route for anyone is also served before the server has opened
 	serve           func(*call) error
 }
 
-// An access says who may use a route, on a server that has tokens.
-type access int
-
-const (
-	owner  access = iota // whoever has the main token
-	poster               // and whoever has the token that only posts
-	anyone               // with no token, and before the server has opened
-)
-
 var routes = []route{
-	{"POST", "/v1/events", poster, postEvents},
-	{"POST", "/v1/events/{channel}", poster, postEvents},
-	{"GET", "/v1/results", owner, getResults},
-	{"GET", "/v1/rejected", owner, getRejected},
+	{"POST", "/v1/events", door.Poster, postEvents},
+	{"POST", "/v1/events/{channel}", door.Poster, postEvents},
+	{"GET", "/v1/results", door.Owner, getResults},
+	{"GET", "/v1/rejected", door.Owner, getRejected},
 
-	{"GET", "/v1/state", owner, getState},
-	{"GET", "/v1/why", owner, getWhy},
-	{"POST", "/v1/diff", owner, postDiff},
-	{"GET", "/v1/program", owner, getProgram},
-	{"POST", "/v1/deploy", owner, postDeploy},
-	{"POST", "/v1/forget", owner, postForget},
-	{"GET", "/v1/export", owner, getExport},
-	{"POST", "/v1/stop", owner, postStop},
+	{"GET", "/v1/state", door.Owner, getState},
+	{"GET", "/v1/why", door.Owner, getWhy},
+	{"POST", "/v1/diff", door.Owner, postDiff},
+	{"GET", "/v1/program", door.Owner, getProgram},
+	{"POST", "/v1/deploy", door.Owner, postDeploy},
+	{"POST", "/v1/forget", door.Owner, postForget},
+	{"GET", "/v1/export", door.Owner, getExport},
+	{"POST", "/v1/stop", door.Owner, postStop},
 
-	{"GET", "/healthz", anyone, getHealth},
-	{"GET", "/readyz", anyone, getReadiness},
-	{"GET", "/openapi.json", anyone, getDescription},
+	{"GET", "/healthz", door.Anyone, getHealth},
+	{"GET", "/readyz", door.Anyone, getReadiness},
+	{"GET", "/openapi.json", door.Anyone, getDescription},
 
-	{"GET", "/{$}", owner, getConsole},
-	{"GET", "/results", owner, getConsole},
-	{"GET", "/rules", owner, getConsole},
-	{"GET", "/rule", owner, getConsole},
-	{"GET", "/key", owner, getConsole},
-	{"GET", "/rejected", owner, getConsole},
-	{"GET", "/page.css", owner, getConsole},
-	{"GET", "/page.js", owner, getConsole},
-	{"GET", "/metrics", owner, getConsole},
-	{"GET", "/status.json", owner, getConsole},
-	{"GET", "/status.txt", owner, getConsole},
+	{"GET", "/{$}", door.Owner, getConsole},
+	{"GET", "/results", door.Owner, getConsole},
+	{"GET", "/rules", door.Owner, getConsole},
+	{"GET", "/rule", door.Owner, getConsole},
+	{"GET", "/key", door.Owner, getConsole},
+	{"GET", "/rejected", door.Owner, getConsole},
+	{"GET", "/page.css", door.Owner, getConsole},
+	{"GET", "/page.js", door.Owner, getConsole},
+	{"GET", "/metrics", door.Owner, getConsole},
+	{"GET", "/status.json", door.Owner, getConsole},
+	{"GET", "/status.txt", door.Owner, getConsole},
 }
