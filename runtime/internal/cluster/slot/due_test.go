@@ -77,6 +77,17 @@ func TestTheLateEventsOfAPassiveChannelAreOnlyCounted(t *testing.T) {
 	}
 }
 
+func TestTheLatenessThatIsNeededCountsTheSilence(t *testing.T) {
+	r := newRig(t, 1, unpaidOrders)
+	r.advance(10 * second)
+	r.take(`{"type":"Order","id":1,"at":7000}`)
+	r.tick.Cause, r.limit = record.Idling, 60*second
+	r.advance(10 * second)
+	if behind := r.slots[0].TakeLate()["shop"].Behind; behind != 55*second {
+		t.Errorf("it needs %v, want the 53s to the limit and the channel's own 2s", time.Duration(behind))
+	}
+}
+
 func TestAPassiveRowWithNoTimeAppliesAsItArrives(t *testing.T) {
 	r := newRig(t, 1, `
 event Order { id: int @key at: time @time @format("unix_ms") }

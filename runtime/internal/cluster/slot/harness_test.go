@@ -31,6 +31,7 @@ type rig struct {
 	intake   *intake.Intake
 	slots    []*Slot
 	tick     record.Tick
+	limit    int64 // of the steps
 	entry    int64
 	memory   int64 // of the slots that are restored from now on
 
@@ -143,7 +144,7 @@ func (r *rig) advance(until int64) {
 	r.tick.Number, r.tick.Watermark, r.tick.Until = r.tick.Number+1, r.tick.Until, until
 	r.tick.Covered = []record.Covered{{Partition: events, Through: record.Position{Entry: r.entry}}, {Partition: others, Through: record.Position{Entry: r.entry}}}
 	for stage := range r.programs[r.tick.Versions[0].Number-1].Net.Stages {
-		step := record.Step{Number: uint64(len(r.steps) + 1), Stage: stage, Tick: r.tick}
+		step := record.Step{Number: uint64(len(r.steps) + 1), Stage: stage, Tick: r.tick, Limit: r.limit}
 		step.Logs.Add(record.LogEnd{Position: record.Position{Entry: int64(len(r.zoneLog))}})
 		r.steps = append(r.steps, step)
 		for _, s := range r.slots {

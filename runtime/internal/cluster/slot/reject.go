@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"cep/compiler/network"
 	"cep/internal/phrase"
 	"cep/lang/value"
 	"cep/runtime/internal/cluster/record"
@@ -100,16 +101,25 @@ func (t *tickStart) reportLate(q *queue, e *entry) error {
 				phrase.Time(e.Time), q.version, phrase.Time(t.tick.Watermark), t.before))
 		}
 	}
-	channel, behind := q.net.Channels[e.channel], int64(0)
-	if t.tick.Cause != record.ClockRow { // against which no lateness helps
-		behind = order.Add(order.Add(t.tick.Watermark, -e.Time), record.Lateness(channel, t.tick.Lateness))
-	}
-	t.late.Note(channel.Name, behind, 1)
+	channel := q.net.Channels[e.channel]
+	t.late.Note(channel.Name, t.latenessFor(channel, e.Time), 1)
 	cause := explainLate(e.Time, t.tick)
 	if q.net.IsOrdered(int(e.channel)) {
 		cause += order.ClosedInstant
 	}
 	return t.report(q, e, record.Late, cause)
+}
+
+// latenessFor returns one that would have admitted a late event, or 0 if none would.
+func (t *tickStart) latenessFor(channel *network.Channel, time int64) int64 {
+	clock := t.tick.Watermark
+	switch t.tick.Cause {
+	case record.ClockRow:
+		return 0
+	case record.Idling: // The clock stopped at the last thing that was due, and more lateness would only have delayed that.
+		clock = max(clock, t.limit)
+	}
+	return order.Add(order.Add(clock, -time), record.Lateness(channel, t.tick.Lateness))
 }
 
 func (t *tickStart) stranded(q *queue, entries []entry) error {

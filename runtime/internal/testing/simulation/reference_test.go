@@ -249,7 +249,7 @@ func (w *world) eventsOf(program, before *engine.Program, from, until int64, rej
 	return events
 }
 
-// isReportedAgainByADeploy allows the one repeat that docs/cluster.md admits. A message of a dropped topic was read
+// isReportedAgainByADeploy allows the one repeat that docs/edits.md admits. A message of a dropped topic was read
 // both before and after a version that brings the topic back was announced, and each reading gave a dead letter.
 func isReportedAgainByADeploy(a, b *slot.Reject) bool {
 	isUnread := func(r *slot.Reject) bool { return strings.Contains(r.Cause, "the program does not read its topic") }
