@@ -80,12 +80,15 @@ func chaos(t *testing.T, seed uint64, rounds int) {
 func TestTheBrokerIsKilled(t *testing.T) {
 	t.Parallel()
 	broker := pulsartest.Start(t)
-	c := newShop(t, broker.Pulsar, shop, "--slots", "4")
+	c := newShop(t, broker.Pulsar, shop, "--slots", "4", "--http", ":0", "--http-show-data")
 	traffic := startTraffic(c, 1)
 	c.grow(3)
 	traffic.flows()
+	broker.Kill()
+	c.nodes[0].blamesTheBroker("shop", c.nodes[1])
 	broker.Restart()
 	c.settle()
+	c.nodes[0].awaitSample("shop", "cep_broker_reachable", 1)
 	traffic.flows()
 	if alive := len(c.alive()); alive != 3 {
 		t.Errorf("%d of 3 nodes outlasted the broker", alive)

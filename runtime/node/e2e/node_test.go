@@ -3,10 +3,8 @@ package e2e
 import (
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -244,23 +242,6 @@ func TestANodeWhoseDiskFailsLeavesItsSlotsToAnother(t *testing.T) {
 	sameResults(t, c.cep("tail").prints(len(want)), want)
 }
 
-func TestTheStatusPageShowsTheOtherNodes(t *testing.T) {
-	t.Parallel()
-	c := newCluster(t, pulsartest.New(t), write(t, "pings.cep", pings), "--slots", "2")
-	other, server := c.add(), c.add("--http", ":0")
-	server.says("url=")
-	url := regexp.MustCompile(`url=(http://127\.0\.0\.1:\d+)`).FindStringSubmatch(server.errors.String())[1]
-	await(t, "the other node", func() bool {
-		response, err := http.Get(url + "/status.json")
-		if err != nil {
-			t.Fatal(err)
-		}
-		defer response.Body.Close()
-		body, _ := io.ReadAll(response.Body)
-		return slices.ContainsFunc(decode[status.Cluster](t, string(body)).Nodes, func(n status.Node) bool { return n.Name == other.name })
-	})
-}
-
 func TestRefusals(t *testing.T) {
 	t.Parallel()
 	c := newCluster(t, pulsartest.New(t), write(t, "pings.cep", pings), "--slots", "1")
@@ -275,6 +256,8 @@ func TestRefusals(t *testing.T) {
 	refused(c.cep("run", "--name", "a.b"), 2, "--name takes")
 	refused(c.cep("run", "--slots", "5000"), 2, "--slots must be")
 	refused(c.cep("run", "--data", c.program), 3, "--data")
+	refused(c.cep("run", "--http-show-data"), 2, "needs --http")
+	refused(c.cep("run", "--http", ":0", "--http-token-file", write(t, "token", "")), 2, "--http-token-file is empty")
 	refused(c.cep("run", "rows.jsonl"), 2, "cep send")
 	refused(c.cep("send", "--until", "done"), 2, "a topic has no end")
 

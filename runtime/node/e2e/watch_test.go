@@ -28,11 +28,17 @@ func (c *cluster) problem(parts ...string) {
 
 var listenerURL = regexp.MustCompile(`url=(http://127\.0\.0\.1:\d+)`)
 
+// consoleURL returns the address of a node that has --http.
+func (n *node) consoleURL() string {
+	n.t.Helper()
+	n.says("url=")
+	return listenerURL.FindStringSubmatch(n.errors.String())[1]
+}
+
 // get asks a node that has --http.
 func (n *node) get(path string) (code int, body string) {
 	n.t.Helper()
-	n.says("url=")
-	response, err := http.Get(listenerURL.FindStringSubmatch(n.errors.String())[1] + path)
+	response, err := http.Get(n.consoleURL() + path)
 	if err != nil {
 		n.t.Fatal(err)
 	}
