@@ -65,11 +65,11 @@ func newReporter(n *node) *reporter {
 
 func (r *reporter) run(ctx context.Context) {
 	go r.backlog.run(ctx)
+	go r.measureRates(ctx)
 	unready := time.AfterFunc(unreadyAfter, func() { r.setNotReady("it cannot write to Pulsar") })
 	defer unready.Stop()
 	ticker := time.NewTicker(status.ReportInterval)
 	defer ticker.Stop()
-	earlier := r.describe().Node
 	for task.Sleep(ctx, task.System, status.ReportGap) {
 		err := r.publish(ctx)
 		r.last.Store(&outcome{time.Now(), err})
@@ -82,13 +82,19 @@ func (r *reporter) run(ctx context.Context) {
 		}
 		select {
 		case <-ticker.C:
-			now := r.describe().Node
-			now.MeasureRates(&earlier)
-			r.rates.Store(&now.Rates)
-			earlier = now
 		case <-r.reports:
 		case <-ctx.Done():
 		}
+	}
+}
+
+// measureRates runs apart from the reports, so that the rates fall while one of those waits for the broker.
+func (r *reporter) measureRates(ctx context.Context) {
+	for earlier := r.describe().Node; task.Sleep(ctx, task.System, status.ReportInterval); {
+		now := r.describe().Node
+		now.MeasureRates(&earlier)
+		r.rates.Store(&now.Rates)
+		earlier = now
 	}
 }
 

@@ -56,7 +56,7 @@ type Recent struct {
 // published is a result or a dead letter. The latter has only a number and a line.
 type published struct {
 	live.Result
-	at time.Time
+	at time.Time // a result's own time, or when a dead letter was published
 }
 
 // RecentResults returns the results that [Tail] would print last. It reads only until the context ends.
@@ -130,7 +130,7 @@ func (r *Recent) refresh() error {
 	return nil
 }
 
-// read returns what lies after some ends, in the order of its publishing, and the ends that the partitions have now.
+// read returns what lies after some ends, in the order of its times, and the ends that the partitions have now.
 func (r *Recent) read(ctx context.Context, after map[string]broker.Position) ([]published, map[string]broker.Position, error) {
 	version, err := r.app.Version(ctx, r.app.Latest())
 	if err != nil {

@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -84,7 +85,7 @@ func (r *backReader) readStride(ctx context.Context, after, through broker.Posit
 		for _, m := range messages {
 			r.left.take(len(m.Payload))
 			if line := r.appendLine(nil, &m); line != nil {
-				found = append(found, published{live.Result{Rule: m.Properties["rule"], Key: m.Key, Line: line}, m.PublishTime})
+				found = append(found, published{live.Result{Rule: m.Properties["rule"], Key: m.Key, Line: line}, cmp.Or(m.EventTime, m.PublishTime)})
 			}
 		}
 		found, after = slices.Clone(left.latest(found)), reached
