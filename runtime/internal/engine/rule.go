@@ -42,6 +42,8 @@ type rule struct {
 	// The firing at hand.
 	done         tally
 	stepsCounted int64 // what env.Steps was when done last took them
+
+	askedParts map[*network.Expr]eval.Func // those that [Note.Value] has compiled
 }
 
 func newRule(shard *Shard, index int) *rule {
@@ -105,6 +107,9 @@ func (r *rule) admitting(sources sequence.Set) sequence.Set {
 	for set := sources & r.tested; set != 0; set = set.Rest() {
 		if !kept.Passes(r.entry[set.First()], &r.env) {
 			sources &^= sequence.SetOf(set.First())
+			if r.traced {
+				r.tell(Note{Kind: Unfit, Source: set.First()})
+			}
 		}
 	}
 	return sources

@@ -19,10 +19,10 @@ type Note struct {
 
 	Attempt  AttemptID // for the kinds from Took to TimedOut
 	From     AttemptID // Branched: the attempt whose events it starts with
-	Source   int       // Took, Dropped, LetGo, Guarded, Entered; Closed, Unmet: the step, among all the sequence's
+	Source   int       // Took, Dropped, LetGo, Guarded, Unfit, Entered; Closed, Unmet: the step, among all the sequence's
 	Deadline int64     // the attempt's; Throttled: when the throttle ends; BecameTrue: when it will have lasted
 	Clause   int       // Refused: the `where` that failed
-	Windows  []Span    // Refused, Throttled, Acted, BecameTrue, BecameFalse: what the windows hold
+	Windows  []Span    // for the kinds from BecameTrue to Acted: what the windows hold
 	Result   *Result   // Emitted; it has a stamp, key and id only if its channel is outbound
 
 	Start int64 // Held: since when
@@ -39,16 +39,27 @@ type Sources = sequence.Set
 // Detail is what more a note says of an attempt.
 type Detail = sequence.Detail
 
-// Value works out a part of the `where` that a note refuses, or of the condition that it is about.
-// What that meets, such as a division by zero, is not counted or reported again.
+// Value works out a part of the filter, the clauses or the condition that a note is about.
+// The work that this takes and what it meets, such as a division by zero, are not counted or reported.
 func (n Note) Value(e *network.Expr) value.Value {
-	r, program := n.rule, n.rule.stage.shard.program
-	c := eval.NewCompiler(program.Net.Program, program.library)
-	c.Aggregate = func(aggregate *network.Expr) int { return r.numbers[aggregate.Signature()] }
-	fault, divisions := r.env.Fault, r.env.DivisionsByZero
-	v := c.Func(e)(&r.env)
-	r.env.Fault, r.env.DivisionsByZero = fault, divisions
+	r := n.rule
+	fault, divisions, steps := r.env.Fault, r.env.DivisionsByZero, r.env.Steps
+	v := r.compiledPart(e)(&r.env)
+	r.env.Fault, r.env.DivisionsByZero, r.env.Steps = fault, divisions, steps
 	return v
+}
+
+func (r *rule) compiledPart(e *network.Expr) eval.Func {
+	if r.askedParts == nil {
+		r.askedParts = map[*network.Expr]eval.Func{}
+	}
+	if r.askedParts[e] == nil {
+		program := r.stage.shard.program
+		c := eval.NewCompiler(program.Net.Program, program.library)
+		c.Aggregate = func(aggregate *network.Expr) int { return r.numbers[aggregate.Signature()] }
+		r.askedParts[e] = c.Func(e)
+	}
+	return r.askedParts[e]
 }
 
 // An AttemptID names an attempt among those that one rule and key have at one time.
@@ -85,9 +96,12 @@ const (
 // What else rules do.
 const (
 	Capped      = TimedOut + 1 + iota // an attempt was not started
+	Unfit                             // an event has passed a source's alpha node, but not its other tests on entry
 	Entered                           // an event entered a window
 	BecameTrue                        // the condition of a `when`
 	BecameFalse                       // Acted follows if `clear` runs
+	StayedTrue                        // at a later test
+	StayedFalse                       // likewise
 	Unknown                           // the condition reads a missing aggregate
 	Refused                           // by `where`
 	Throttled

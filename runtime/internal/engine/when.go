@@ -130,6 +130,8 @@ func (o whenOperator) test(t *truth) {
 	if !holds {
 		if t.holds {
 			o.trace(Note{Kind: BecameFalse})
+		} else if o.traced {
+			o.tell(Note{Kind: StayedFalse})
 		}
 		if t.acted {
 			o.act(o.otherwise)
@@ -140,6 +142,8 @@ func (o whenOperator) test(t *truth) {
 	if !t.holds {
 		t.holds, t.since = true, now
 		o.trace(Note{Kind: BecameTrue, Deadline: timer.After(now, o.When.For)})
+	} else if o.traced {
+		o.tell(Note{Kind: StayedTrue})
 	}
 	if !t.fired && now >= timer.After(t.since, o.When.For) {
 		t.fired, t.acted = true, o.fire()

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"cep/runtime/internal/testing/browser"
 )
 
 const pastEvents = `
@@ -169,4 +171,43 @@ func TestWhyTellsWhatHappenedAcrossDeploys(t *testing.T) {
 		t.Errorf("after bob is forgotten, the story is:\n%s", story)
 	}
 	s.pastCommand(2, "why", "--rule", "bak")
+}
+
+func TestWhyTellsOfRejectedRowsOnAServer(t *testing.T) {
+	t.Parallel()
+	s := serve(t, pastFile(t, "cards.cep", pastEvents+"rule kept { on p: Pay  then no Back  within 10s  emit Kept {} }"), "--idle", "never")
+	s.ask(http.MethodPost, "/v1/events/flags", `{"$clock":"1970-01-01T01:00:00Z"}`)
+	for _, row := range []string{
+		`{"type":"Pay","card":"ann","at":1,"amount":20,"shop":"s"}`,
+		`{"type":"Pay","card":"bob","at":100,"amount":20,"shop":"s"}`,
+		`{"type":"Back","card":"ann","at":2}`,
+		`{"type":"Back","at":"soon","card":"ann"}`,
+		`{"type":"Back","at":"never","card":"bob"}`,
+		`{"type":"Back","card":["bob"],"at":101}`,
+	} {
+		s.ask(http.MethodPost, "/v1/events/pays", row)
+	}
+	page := filepath.Join(t.TempDir(), "why.html")
+	story := s.pastCommand(0, "why", "--rule", "kept", "--key", "ann", "--html", page)
+	drawn, err := os.ReadFile(page)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, part := range []string{"3 rejected rows could have changed this", "late: its time", "soon", "bob"} {
+		if !strings.Contains(story, part) || !strings.Contains(string(drawn), part) {
+			t.Errorf("the story or its page lacks %q:\n%s", part, story)
+		}
+	}
+
+	p := browser.Open(t, s.url+"/v1/why?rule=kept&key=ann&at=1970-01-01T00:00:11Z")
+	p.WaitFor("main", "late row: rejected")
+	p.Click(`header a[href="?rule=kept"]`)
+	p.WaitFor("#keys", "bob")
+	p.Click(`header a[href="../"]`)
+	p.Wait(`location.pathname == "/"`)
+
+	s.pastCommand(0, "forget", "--key", "bob")
+	if story := s.pastCommand(0, "why", "--rule", "kept"); strings.Contains(story, "bob") || !strings.Contains(story, "soon") {
+		t.Errorf("after bob is forgotten, the story is:\n%s", story)
+	}
 }

@@ -6,8 +6,10 @@ import (
 	"strings"
 
 	"cep/internal/timefmt"
+	"cep/internal/web"
 	"cep/runtime/internal/console/story"
 	"cep/runtime/internal/engine"
+	"cep/runtime/internal/live/decode"
 	"cep/runtime/internal/live/driver"
 	"cep/stdlib"
 )
@@ -33,7 +35,7 @@ func getWhy(c *call) error {
 		writeJSON(c.w, http.StatusOK, map[string]string{"text": text.String(), "page": page.String()})
 	case strings.Contains(c.r.Header.Get("Accept"), "text/html"):
 		c.w.Header().Set("Content-Type", "text/html; charset=utf-8")
-		c.w.Header().Set("Content-Security-Policy", "frame-ancestors 'self'") // the page itself has the rest
+		web.Protect(c.w.Header(), "frame-ancestors 'none'") // the page itself has the rest of its policy
 		told.IsServed = true
 		_ = told.WriteHTML(impatient{c.w})
 	default:
@@ -103,6 +105,12 @@ func (w *witness) Hear(n engine.Note) {
 func (w *witness) Ran(events engine.Batch) {
 	if w.hasRule {
 		w.listener.Ran(events.Unpack())
+	}
+}
+
+func (w *witness) Rejected(place string, p decode.Problem) {
+	if w.hasRule {
+		w.listener.Rejected(place, p)
 	}
 }
 

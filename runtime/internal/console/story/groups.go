@@ -14,7 +14,7 @@ func (l *Listener) change(e *Episode, n engine.Note) {
 	case engine.Waits:
 		e.Deadline, e.awaits = n.Deadline, n.Detail.Awaits
 	case engine.Closed:
-		e.add(Line{Time: n.Time, Text: "not taken", Event: l.event(n.Event)})
+		e.add(Line{Time: n.Time, Text: "not taken", Event: l.use(e.key, n)})
 		e.say(n.Time, "`while %s` is false with that event, so the repetition takes no more", l.spell(l.stepAt(n.Source).While))
 	case engine.Dropped:
 		l.tellDropped(e, n)
@@ -35,11 +35,11 @@ func (l *Listener) tellDropped(e *Episode, n engine.Note) {
 	}
 	switch engine.NoteKind(n.Detail.Cause) {
 	case engine.Guarded:
-		e.add(Line{Time: time, Text: "`" + l.guardWord(n.Detail.Culprit) + "` met", Event: l.event(n.Event)})
+		e.add(Line{Time: time, Text: "`" + l.guardWord(n.Detail.Culprit) + "` met", Event: l.use(e.key, n)})
 	case engine.Unmet:
 		l.tellUnmet(e, n, n.Detail.Culprit)
 	case engine.Broke:
-		e.add(Line{Time: time, Text: "next", Event: l.event(n.Event)})
+		e.add(Line{Time: time, Text: "next", Event: l.use(e.key, n)})
 		subject += " needed another event next, and"
 	default:
 		subject += " has passed its `gap`, and"
@@ -54,7 +54,7 @@ func (l *Listener) tellUnmet(e *Episode, n engine.Note, number int) {
 		e.say(n.Time, "the repetition has reached its maximum, and `until %s` is still false", l.spell(step.Until))
 		return
 	}
-	e.add(Line{Time: n.Time, Text: "not taken", Event: l.event(n.Event)})
+	e.add(Line{Time: n.Time, Text: "not taken", Event: l.use(e.key, n)})
 	e.say(n.Time, "`while %s` is false with that event, and the repetition lacks its minimum", l.spell(step.While))
 }
 

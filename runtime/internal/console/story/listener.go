@@ -1,12 +1,11 @@
 package story
 
 import (
+	"maps"
 	"slices"
-	"strings"
 
 	"cep/compiler/eval"
 	"cep/compiler/network"
-	"cep/internal/spell"
 	"cep/lang/value"
 	"cep/runtime/internal/engine"
 	"cep/stdlib"
@@ -15,71 +14,78 @@ import (
 // A Question says which story is wanted.
 type Question struct {
 	Rule int
-	Key  *string // as a message's key, or its parts with commas between them; nil for all
+	Key  *string // as JSON, or its parts with commas between them; nil for all
 	At   *int64  // only the episodes under way at this time, or else the nearest; nil for all
 }
 
 // A Listener makes a story of the notes of an engine that runs on one thread.
 type Listener struct {
-	Question
-	net     *network.Network
-	rule    *network.Rule
-	library *stdlib.Library
-	place   func(engine.Position) string
-	tests   [][]test // for each source, the parts of its filter that look at the event alone
-	env     eval.Env
+	question Question
+	library  *stdlib.Library
+	place    func(engine.Position) string
+	version
 
-	sessions map[string]*session
+	sessions map[key]*session
+	swept    int      // how many the last sweep left
+	now      int64    // of the rule's last note
 	firing   *Episode // to which the notes of a firing belong
-	made     int
-	resumed  []string // what is to be said of each time that it went on from a stored state
+	made     int      // episodes and events
 
 	// These hold the events of one run of the engine.
-	noted   map[eventID]*Event
+	heard   map[eventID]*hearing
 	emitted map[*value.Value]string // the rule that emitted it
 	derived []engine.Event
 
 	selection
+
+	// These are for the summary.
+	results, unknowns, rejected int
+	offered, taken              map[string]int // events, by their type's name
+	stops                       stops
+	otherKeys                   []string
+	resumed                     []string // what is to be said of each time that it went on from a stored state
 }
 
-type test struct {
-	expr  *network.Expr
-	holds eval.Test
+// A version is the rule as one version of the program has it.
+type version struct {
+	net     *network.Network
+	index   int
+	rule    *network.Rule
+	feeders []feeder
+
+	compiler *eval.Compiler // for the parts of filters that look at the event alone
+	env      eval.Env
+	compiled map[*network.Expr]eval.Func
+	spelled  map[*network.Expr]string
 }
 
 // A session is what the listener keeps for one key.
 type session struct {
-	key       string
+	key       key
 	attempts  map[engine.AttemptID]*Episode
-	windows   map[int][]*Event          // by source
-	latest    map[int]map[string]*Event // by source, and by the bytes of the fields of its `latest`
-	fired     int64                     // when its trigger's window last did
-	condition *Episode                  // while it is true
-	unknown   bool                      // the condition's last test could not tell
-	carried   []*Episode                // those that were under way before a deploy, until the engine has said which still are
+	windows   []window   // by source
+	fired     int64      // when its trigger's window or its `every` last did
+	condition *Episode   // while it is true
+	unknown   bool       // the condition's last test could not tell
+	carried   []*Episode // those that were under way before a deploy, until the engine has said which still are
 }
 
 // NewListener returns a listener that has heard nothing. Place names the row at a position.
 func NewListener(net *network.Network, library *stdlib.Library, q Question, place func(engine.Position) string) *Listener {
 	l := &Listener{
-		Question: q, library: library, place: place,
-		sessions: map[string]*session{}, noted: map[eventID]*Event{}, emitted: map[*value.Value]string{},
+		question: q, library: library, place: place, selection: newSelection(q),
+		sessions: map[key]*session{}, heard: map[eventID]*hearing{}, emitted: map[*value.Value]string{},
+		offered: map[string]int{}, taken: map[string]int{}, stops: stops{},
 	}
-	l.selection = selection{at: q.At, offered: map[string]int{}, taken: map[string]int{}}
 	l.turnTo(net, q.Rule)
 	return l
 }
 
 // turnTo makes a rule of a program the one that is listened to.
 func (l *Listener) turnTo(net *network.Network, rule int) {
-	l.net, l.Rule, l.rule, l.tests = net, rule, net.Rules[rule], nil
-	compiler := eval.NewCompiler(net.Program, l.library)
-	for _, source := range net.Plans[rule].Sources {
-		var tests []test
-		for _, expr := range net.Alphas[source.Alpha].Tests {
-			tests = append(tests, test{expr, compiler.Test(expr)})
-		}
-		l.tests = append(l.tests, tests)
+	l.version = version{
+		net: net, index: rule, rule: net.Rules[rule], feeders: feedersOf(net, rule),
+		compiler: eval.NewCompiler(net.Program, l.library), compiled: map[*network.Expr]eval.Func{}, spelled: map[*network.Expr]string{},
 	}
 }
 
@@ -94,148 +100,84 @@ func (l *Listener) Hear(n engine.Note) {
 		l.emitted[&n.Result.Fields[0]] = "from rule " + l.net.Rules[n.Rule].Name
 		l.derived = append(l.derived, engine.Event{Time: n.Time, Type: n.Result.Type, Fields: n.Result.Fields})
 	}
-	if n.Rule != l.Rule {
+	if n.Rule != l.index {
 		return
 	}
+	l.now = n.Time
 	if n.Kind == engine.Entered && l.rule.Sources[n.Source].Shared {
-		l.enter(l.session(nil), n)
+		l.enter(l.session(key{}), n)
 		return
 	}
 	if !l.asked(n.Key) {
 		return
 	}
-	switch s := l.session(n.Key); n.Kind {
+	switch s := l.session(keyOf(n.Key)); n.Kind {
+	case engine.Unfit:
+		l.hearUnfit(n)
 	case engine.Entered:
 		l.enter(s, n)
 	case engine.Held:
 		l.hearHeld(s, n)
-	case engine.BecameTrue, engine.BecameFalse, engine.Unknown:
+	case engine.BecameTrue, engine.BecameFalse, engine.StayedTrue, engine.StayedFalse, engine.Unknown:
 		l.hearCondition(s, n)
 	case engine.Refused, engine.Throttled, engine.Acted:
 		l.hearVerdict(s, n)
 	case engine.Emitted:
 		l.results++
-		l.firing.add(Line{Time: n.Time, Text: "emitted " + l.show(n.Result.Type, n.Result.Fields), Result: true})
+		l.firing.add(Line{Time: n.Time, Text: "emitted " + l.show(n.Result.Type, n.Result.Fields), IsResult: true})
 	default:
 		l.hearAttempt(s, n)
 	}
 }
 
-// hearVerdict takes the note that says whether a firing acts.
-func (l *Listener) hearVerdict(s *session, n engine.Note) {
-	if l.rule.When != nil && s.condition == nil {
-		if len(l.rule.When.Clear) > 0 {
-			l.firing.say(n.Time, "`clear` runs")
-			l.tellSets(l.firing, l.rule.When.Clear, n.Time)
-		}
-		return
-	}
-	switch {
-	case l.rule.When != nil:
-		l.firing = s.condition
-	case l.rule.OnWindow():
-		l.firing, s.fired = l.begin(s, "window", n.Time), n.Time
-	case l.rule.Every != nil:
-		l.firing = l.begin(s, "period", n.Time)
-	}
-	e := l.firing
-	if l.rule.When == nil || l.rule.When.For > 0 {
-		l.tellWindows(e, s, n, n.Kind == engine.Acted)
-	}
-	if l.rule.Every != nil {
-		e.say(n.Time, "`%s` comes round", spell.Every(l.rule.Every))
-	}
-	switch n.Kind {
-	case engine.Refused:
-		e.Outcome = Refused
-		if l.hasRoom(Refused) {
-			e.say(n.Time, "%s", l.refusal(n))
-		}
-	case engine.Throttled:
-		e.Outcome = Throttled
-		e.say(n.Time, "`throttle %s` keeps this key quiet until %s", durationText(l.rule.Throttle), timeText(n.Deadline))
-	default:
-		if e.Outcome == TimedOut {
-			l.tellSets(e, l.rule.Sequence.Timeout, n.Time)
-		} else {
-			e.Outcome = Fired
-			l.tellSets(e, l.rule.Actions, n.Time)
+// Ran ends one run of the engine, whose input was these events.
+func (l *Listener) Ran(events []engine.Event) {
+	for _, list := range [][]engine.Event{events, l.derived} {
+		for i := range list {
+			l.account(&list[i])
 		}
 	}
-	if l.rule.When == nil {
-		l.keep(e)
-	}
-	if l.rule.Sequence != nil && n.Kind != engine.Refused {
-		l.useUp(s, e, n.Time)
+	clear(l.heard)
+	clear(l.emitted)
+	l.derived = l.derived[:0]
+	if len(l.sessions) > 2*l.swept {
+		l.sweep()
 	}
 }
 
-func (l *Listener) tellSets(e *Episode, actions []network.Action, time int64) {
-	for _, a := range actions {
-		switch {
-		case a.Each != nil:
-			e.say(time, "it runs `%s`", shorten(l.spellAction(a)))
-		case a.Type < 0:
-			e.add(Line{Time: time, Text: l.spellAction(a), Result: true})
+// sweep drops the sessions in which nothing is under way any more.
+func (l *Listener) sweep() {
+	maps.DeleteFunc(l.sessions, func(_ key, s *session) bool {
+		isIdle := len(s.attempts) == 0 && s.condition == nil
+		for source := range s.windows {
+			l.slide(s, source)
+			isIdle = isIdle && len(s.windows[source].events) == 0
 		}
-	}
+		return isIdle
+	})
+	l.swept = len(l.sessions)
 }
 
-// spellAction leaves out the fields of an emit, which the lines of its events show.
-func (l *Listener) spellAction(a network.Action) string {
-	switch {
-	case a.Type >= 0:
-		return "emit " + l.net.Types[a.Type].Name
-	case a.Each == nil:
-		return "set " + l.net.States[a.State].Name + " = " + l.spell(a.Value)
+func (l *Listener) session(k key) *session {
+	if l.sessions[k] == nil {
+		l.sessions[k] = &session{key: k, attempts: map[engine.AttemptID]*Episode{}, windows: make([]window, len(l.rule.Sources)), fired: -never}
 	}
-	body := make([]string, len(a.Body))
-	for i, inner := range a.Body {
-		body[i] = l.spellAction(inner)
-	}
-	return spell.Each(l.net.Program, l.rule, a) + " { " + strings.Join(body, "  ") + " }"
+	return l.sessions[k]
 }
 
-// asked reports whether the question is about a key. It notes a few that it is not about, to suggest them.
-func (l *Listener) asked(key []value.Value) bool {
-	if l.Key == nil {
-		return true
-	}
-	parts := make([]string, len(key))
-	for i, part := range key {
-		parts[i] = value.Text(part)
-	}
-	text := strings.Join(parts, ",")
-	if text == *l.Key || keyJSON(key) == *l.Key {
-		return true
-	}
-	if len(l.otherKeys) < 5 && !slices.Contains(l.otherKeys, keyJSON(key)) {
-		l.otherKeys = append(l.otherKeys, keyJSON(key))
-	}
-	return false
-}
-
-func keyJSON(key []value.Value) string {
-	if len(key) == 1 {
-		return string(value.AppendJSON(nil, key[0], nil))
-	}
-	return engine.KeyText(key)
-}
-
-func (l *Listener) session(key []value.Value) *session {
-	text := keyJSON(key)
-	if l.sessions[text] == nil {
-		l.sessions[text] = &session{
-			key: text, attempts: map[engine.AttemptID]*Episode{}, windows: map[int][]*Event{}, fired: -never,
-			latest: map[int]map[string]*Event{},
-		}
-	}
-	return l.sessions[text]
-}
-
-func (l *Listener) begin(s *session, subject string, time int64) *Episode {
+func (l *Listener) begin(k key, subject string, time int64) *Episode {
 	l.made++
-	return &Episode{Subject: subject, Outcome: Waiting, Start: time, End: time, Deadline: never, key: s.key, number: l.made}
+	return &Episode{
+		Subject: subject, Outcome: Waiting, Start: time, End: time, Deadline: never,
+		key: k, number: l.made, room: l.linesAllowed(),
+	}
+}
+
+func (l *Listener) linesAllowed() int {
+	if l.at != nil && (l.question.Key != nil || len(l.rule.Key) == 0) {
+		return maxLinesAtOne
+	}
+	return maxLines
 }
 
 // An eventID tells an input event by its position, and an emitted one by the address of its fields.
@@ -251,45 +193,40 @@ func (l *Listener) idOf(e *engine.Event) eventID {
 	return eventID{pos: e.Pos}
 }
 
+// A hearing is what the notes of one run have said of an event.
+type hearing struct {
+	event   *Event   // nil until a line needs it
+	usedBy  []key    // whose trigger had a use for it
+	entered []int    // the sources whose windows took it
+	misfits []misfit // with the tests that only the engine can make
+}
+
+func (l *Listener) hearingOf(e *engine.Event) *hearing {
+	id := l.idOf(e)
+	if l.heard[id] == nil {
+		l.heard[id] = new(hearing)
+	}
+	return l.heard[id]
+}
+
 // event returns the one Event that stands for e.
 func (l *Listener) event(e *engine.Event) *Event {
-	id := l.idOf(e)
-	if l.noted[id] == nil {
-		place, derived := l.emitted[id.fields]
+	h := l.hearingOf(e)
+	if h.event == nil {
+		place, derived := l.emitted[&e.Fields[0]]
 		if !derived {
-			place = l.place(e.Pos)
+			place = shown(l.place(e.Pos))
 		}
-		l.noted[id] = &Event{Time: e.Time, Place: place, Text: l.show(e.Type, e.Fields)}
+		l.made++
+		h.event = &Event{Time: e.Time, Place: place, Text: l.show(e.Type, e.Fields), number: l.made}
 	}
-	return l.noted[id]
+	return h.event
 }
 
-// show spells an event. Of one that is too long it keeps the fields that rules read, since those explain the story.
-func (l *Listener) show(typ int, fields []value.Value) string {
-	t := l.net.Types[typ]
-	whole := t.Name + " " + string(value.AppendJSON(nil, value.OfRecord(fields), t.Record))
-	if len(whole) <= maxShown || !slices.Contains(l.net.Read[typ], true) || !slices.Contains(l.net.Read[typ], false) {
-		return shorten(whole)
+// use returns the event of a note, and records that the trigger had a use for it under a key.
+func (l *Listener) use(k key, n engine.Note) *Event {
+	if h := l.hearingOf(n.Event); !slices.Contains(h.usedBy, k) {
+		h.usedBy = append(h.usedBy, k)
 	}
-	text := []byte(t.Name + " {")
-	for i, field := range t.Record.Fields {
-		if l.net.Read[typ][i] {
-			text = append(value.AppendJSON(append(text, `"`+field.Name+`":`...), fields[i], field.Type), ',')
-		}
-	}
-	return shorten(string(text) + "…}")
+	return l.event(n.Event)
 }
-
-func (l *Listener) spell(e *network.Expr) string {
-	return shorten(spell.Expr(l.net.Program, l.rule, e))
-}
-
-// label returns a source's name, or its type's if it has none.
-func (l *Listener) label(source int) string {
-	if s := l.rule.Sources[source]; s.Name != "" {
-		return s.Name
-	}
-	return l.net.Types[l.rule.Sources[source].Type].Name
-}
-
-func (l *Listener) sourceName(source int) string { return "`" + l.label(source) + "`" }

@@ -2,69 +2,187 @@ package story
 
 import (
 	"bufio"
+	"crypto/sha256"
 	_ "embed"
+	"encoding/base64"
 	"fmt"
 	"html/template"
 	"io"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"cep/internal/web"
 )
 
-//go:embed page.html
-var pageText string
+const (
+	// maxPageKeys is how many chapters a page has, unless their keys alone fill roomOnPage sooner.
+	maxPageKeys = 5000
+	// fewRows is as many episodes as a page can open without burying the others.
+	fewRows = 12
+)
 
-// WriteHTML draws the story as one page, which has no script and loads nothing.
+var (
+	//go:embed page.html
+	pageHTML string
+	//go:embed page.css
+	pageCSS string
+	//go:embed page.js
+	pageJS string
+)
+
+var pageTemplate = sync.OnceValue(func() *template.Template {
+	functions := template.FuncMap{"time": timeOf, "plain": plain, "marked": marked, "tone": tone, "count": count, "isNewTime": isNewTime}
+	return template.Must(template.New("page").Funcs(functions).Parse(pageHTML))
+})
+
+// A page is what the template is given.
+type page struct {
+	Rule     string
+	Summary  []string
+	Nearest  []nearest
+	Sections []*section
+	LeftOut  int // chapters
+
+	IsServed, IsAtOneTime bool
+	Key                   *string // that was asked for
+
+	Policy string
+	Style  template.CSS
+	Script template.JS
+}
+
+// A nearest is one of the nearest misses. It has no anchor if its key did not fit on the page.
+type nearest struct{ Key, Anchor, Gist string }
+
+// A section is a chapter as it is drawn.
+type section struct {
+	Key, Anchor  string // the key is empty for a rule that has none, and for rows that have none
+	IsUnkeyed    bool
+	Counts, Mark string
+	Best         *Episode // which stands for it in the index; nil if none is told
+	Rows         []row
+	Axis         axis
+}
+
+type row struct {
+	*Episode
+	IsOpen bool
+}
+
+// WriteHTML draws the story as one page, which loads nothing. Its script only searches the keys.
 func (s *Story) WriteHTML(w io.Writer) error {
-	page, err := template.New("page").Funcs(template.FuncMap{"time": timeText, "axis": newAxis, "tone": tone, "shorten": shorten}).Parse(pageText)
-	if err != nil {
-		return err
-	}
 	out := bufio.NewWriter(w)
-	if err := page.Execute(out, s); err != nil {
+	if err := pageTemplate().Execute(out, s.page()); err != nil {
 		return err
 	}
 	return out.Flush()
 }
 
+func (s *Story) page() *page {
+	chapters, style := s.chapters(roomOnPage), web.Theme+pageCSS
+	p := &page{
+		Rule: s.rule, Summary: s.summaryWith(chapters), IsServed: s.IsServed, IsAtOneTime: s.question.At != nil, Key: s.question.Key,
+		Style: template.CSS(style), Script: template.JS(pageJS),
+		Policy: fmt.Sprintf("default-src 'none'; style-src %s; script-src %s; img-src data:; base-uri 'none'; form-action 'none'",
+			hashSource(style), hashSource(pageJS)),
+	}
+	room := roomOnPage
+	for _, c := range chapters {
+		if len(p.Sections) == maxPageKeys || room < 0 {
+			break
+		}
+		p.Sections, room = append(p.Sections, s.section(c)), room-len(c.key.typed)
+	}
+	p.LeftOut = len(chapters) - len(p.Sections)
+	for _, e := range s.nearest() {
+		miss := nearest{Key: e.key.typed, Gist: e.gist}
+		if slices.ContainsFunc(p.Sections, func(s *section) bool { return s.Key == miss.Key }) {
+			miss.Anchor = anchor(e.key)
+		}
+		p.Nearest = append(p.Nearest, miss)
+	}
+	p.openRows()
+	return p
+}
+
+// hashSource returns what lets one inline script or style through a Content-Security-Policy.
+func hashSource(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
+}
+
+func (s *Story) section(c *chapter) *section {
+	episodes := slices.Clone(c.Episodes)
+	for _, outcome := range []Outcome{Passed, Stored} {
+		if alike := slices.DeleteFunc(slices.Clone(c.Passed), func(e *Episode) bool { return e.Outcome != outcome }); len(alike) > 0 {
+			episodes = append(episodes, join(alike, count(len(alike), "event")))
+		}
+	}
+	drawn := &section{Key: c.key.typed, Anchor: anchor(c.key), IsUnkeyed: c.key == noKey, Counts: c.Counts(), Mark: s.mark(c), Axis: newAxis(episodes)}
+	if c.LeftOut > 0 && s.question.Key != nil && c.key != noKey {
+		drawn.Mark += ", and the text has more room than a page"
+	}
+	for _, e := range episodes {
+		drawn.Rows = append(drawn.Rows, row{Episode: e})
+		if drawn.Best == nil || e.Outcome < drawn.Best.Outcome {
+			drawn.Best = e
+		}
+	}
+	return drawn
+}
+
+// openRows opens all of a short story, and of a longer one its first results and rejected rows.
+func (p *page) openRows() {
+	var all []*row
+	for _, s := range p.Sections {
+		for i := range s.Rows {
+			all = append(all, &s.Rows[i])
+		}
+	}
+	if len(all) > fewRows {
+		all = slices.DeleteFunc(all, func(r *row) bool { return !r.Outcome.acted() && r.Outcome != Rejected })
+	}
+	for _, r := range all[:min(len(all), fewRows)] {
+		r.IsOpen = true
+	}
+}
+
+// anchor returns the fragment at which a key's chapter is found.
+func anchor(k key) string {
+	if k.typed == "" {
+		return "any-key"
+	}
+	return "key=" + strings.ReplaceAll(url.QueryEscape(k.typed), "+", "%20")
+}
+
+var backticked = regexp.MustCompile("`([^`]*)`")
+
+// marked returns a sentence as HTML, with what stands between backticks as code.
+func marked(sentence any) template.HTML {
+	parts := strings.Split(fmt.Sprint(sentence), usersBacktick)
+	for i, part := range parts {
+		parts[i] = template.HTMLEscapeString(part)
+	}
+	return template.HTML(plain(backticked.ReplaceAllString(strings.Join(parts, usersBacktick), "<code>$1</code>")))
+}
+
+// isNewTime reports whether a line's time is not that of the line above it.
+func isNewTime(lines []Line, i int) bool { return i == 0 || lines[i].Time != lines[i-1].Time }
+
 // tone returns the class that colours an outcome.
 func tone(o Outcome) string {
 	switch {
 	case o.acted():
-		return "fired"
+		return "good"
+	case o == Rejected:
+		return "bad"
 	case o == Waiting:
 		return "waiting"
-	case o == Passed || o == Spent:
+	case o.isPassed() || o.isReading() || o == Spent:
 		return "quiet"
 	}
-	return "ended"
+	return "warn"
 }
-
-// An axis is the span of time over which a chapter is drawn.
-type axis struct{ From, To int64 }
-
-// newAxis covers the chapter's episodes, and those of their deadlines that would not squeeze all else aside.
-func newAxis(c *Chapter) axis {
-	a := axis{From: never, To: -never}
-	for _, e := range c.Episodes {
-		a.From, a.To = min(a.From, e.Start), max(a.To, e.End)
-		for _, line := range e.Lines {
-			a.From = min(a.From, line.Time)
-		}
-	}
-	reach := float64(a.To) + 4*(float64(a.To)-float64(a.From))
-	for _, e := range c.Episodes {
-		if e.Deadline != never && float64(e.Deadline) <= reach {
-			a.To = max(a.To, e.Deadline)
-		}
-	}
-	return a
-}
-
-// At returns how far along the axis a time is, as a percentage.
-func (a axis) At(time int64) string {
-	if a.From == a.To {
-		return "50"
-	}
-	return fmt.Sprintf("%.2f", 100*float64(uint64(min(time, a.To)-a.From))/float64(uint64(a.To-a.From)))
-}
-
-// HasDeadline reports whether the episode has a deadline worth drawing.
-func (e *Episode) HasDeadline() bool { return e.Deadline != never && e.Deadline > e.Start }

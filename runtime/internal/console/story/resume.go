@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"cep/compiler/network"
+	"cep/internal/phrase"
 	"cep/runtime/internal/engine"
 	"cep/runtime/internal/engine/order"
 )
@@ -36,9 +38,9 @@ func (l *Listener) Resume(net *network.Network, rule, version int, at int64, res
 	case at == order.Start:
 		l.resumed = append(l.resumed, fmt.Sprintf("version %d ran from the start", version))
 	case isFirst:
-		l.resumed = append(l.resumed, fmt.Sprintf("the story starts at %s, with version %d", timeText(at), version))
+		l.resumed = append(l.resumed, fmt.Sprintf("the story starts at %s, with version %d", phrase.Time(at), version))
 	default:
-		l.resumed = append(l.resumed, fmt.Sprintf("version %d ran from %s", version, timeText(at)))
+		l.resumed = append(l.resumed, fmt.Sprintf("version %d ran from %s", version, phrase.Time(at)))
 	}
 	return nil
 }
@@ -50,7 +52,7 @@ func (l *Listener) Suspend(version int, at int64) {
 		l.endCarried(s, version, at)
 	}
 	clear(l.sessions)
-	l.resumed = append(l.resumed, fmt.Sprintf("version %d, from %s, did not have the rule", version, timeText(at)))
+	l.resumed = append(l.resumed, fmt.Sprintf("version %d, from %s, did not have the rule", version, phrase.Time(at)))
 }
 
 // underWay has the attempts in the order of their IDs. A stored state numbers them otherwise, but keeps that order.
@@ -71,23 +73,23 @@ func (s *session) underWay() (episodes []*Episode) {
 func (l *Listener) setAside(s *session, oldNet *network.Network, before *network.Rule) {
 	s.carried, s.condition = s.underWay(), nil
 	clear(s.attempts)
-	windows, latest := s.windows, s.latest
-	s.windows, s.latest = map[int][]*Event{}, map[int]map[string]*Event{}
-	for old, events := range windows {
-		was := before.Sources[old]
+	windows := s.windows
+	s.windows = make([]window, len(l.rule.Sources))
+	for old, was := range before.Sources {
 		next := slices.IndexFunc(l.rule.Sources, func(source *network.Source) bool {
 			return source.Window != nil && source.Name == was.Name && l.net.Types[source.Type].Name == oldNet.Types[was.Type].Name
 		})
-		if next >= 0 {
-			s.windows[next], s.latest[next] = events, latest[old]
+		if was.Window != nil && next >= 0 {
+			s.windows[next] = windows[old]
 		}
 	}
 }
 
 func (l *Listener) hearHeld(s *session, n engine.Note) {
 	if n.Taken == nil {
-		if s.condition = s.takeCarried(n); s.condition == nil {
-			s.condition = l.begin(s, "condition", n.Start)
+		s.condition = s.takeCarried(n)
+		if s.condition == nil {
+			s.condition = l.begin(s.key, "condition", n.Start)
 			s.condition.say(n.Start, "it had become true before this story")
 			if order.Add(n.Start, l.rule.When.For) < n.Time {
 				s.condition.Outcome = Earlier
@@ -97,7 +99,7 @@ func (l *Listener) hearHeld(s *session, n engine.Note) {
 	}
 	e := s.takeCarried(n)
 	if e == nil {
-		e = l.begin(s, "attempt", n.Start)
+		e = l.begin(s.key, "attempt", n.Start)
 		e.say(n.Start, "it had begun before this story")
 		e.isStale = n.Deadline < n.Time
 	}
@@ -130,7 +132,8 @@ func (l *Listener) endCarried(s *session, version int, at int64) {
 		if e.counts == nil { // nothing tells of the end of a condition whose key is forgotten
 			other = ", unless its `ttl` had passed already"
 		}
-		if e.say(at, "version %d was deployed, which ended it%s", version, other); e.Outcome == Waiting {
+		e.say(at, "version %d was deployed, which ended it%s", version, other)
+		if e.Outcome == Waiting {
 			e.Outcome = Reset
 		}
 		l.keep(e)
@@ -139,22 +142,22 @@ func (l *Listener) endCarried(s *session, version int, at int64) {
 }
 
 // Forget takes a key out of the story, since it has been erased. It is still counted.
-func (l *Listener) Forget(key string, at int64) {
-	parts, isNamed := engine.KeyNamed(key, l.rule)
+func (l *Listener) Forget(text string, at int64) {
+	parts, isNamed := engine.KeyNamed(text, l.rule)
 	if !isNamed {
 		return
 	}
-	text := keyJSON(parts)
-	isTold := func(e *Episode) bool { return e != nil && e.key == text }
-	delete(l.sessions, text)
-	l.kept = slices.DeleteFunc(l.kept, isTold)
-	for _, nearest := range []**Episode{&l.before, &l.after} {
-		if isTold(*nearest) {
-			*nearest = nil
-		}
+	k := keyOf(parts)
+	delete(l.sessions, k)
+	delete(l.tallies, k)
+	l.drop(func(e *Episode) bool { return e.key == k || e.key == noKey && e.mentions(shown(text)) })
+	if l.question.Key != nil && l.asked(parts) {
+		l.resumed = append(l.resumed, "the key was forgotten at "+phrase.Time(at)+", and nothing before that is told")
 	}
-	if l.Key != nil && l.asked(parts) {
-		l.resumed = append(l.resumed, "the key was forgotten at "+timeText(at)+", and nothing before that is told")
-	}
-	l.otherKeys = slices.DeleteFunc(l.otherKeys, func(other string) bool { return other == text })
+	l.otherKeys = slices.DeleteFunc(l.otherKeys, func(other string) bool { return other == keyJSON(parts) })
+}
+
+// mentions reports whether any of an episode's events has a text in it, as a row that cannot be read may have a key.
+func (e *Episode) mentions(text string) bool {
+	return slices.ContainsFunc(e.Lines, func(l Line) bool { return l.Event != nil && strings.Contains(l.Event.Text, text) })
 }

@@ -1,162 +1,127 @@
 package story
 
-import (
-	"fmt"
-	"maps"
-	"slices"
-	"strings"
+import "slices"
 
-	"cep/compiler/network"
-	"cep/internal/spell"
-)
+// maxKeys is how many keys have a chapter. A further one gets one only by firing.
+const maxKeys = 200_000
+
+// A tally counts what became of one key's events.
+type tally struct {
+	key      key
+	number   int // in the order of their making
+	events   int
+	outcomes [outcomes]int32
+	asked    int // episodes that the question is about, whether or not there was room for them
+}
 
 // A selection counts all episodes, and keeps those that are to be told.
 type selection struct {
 	at            *int64
-	kept          []*Episode
+	shelves       *shelves
 	before, after *Episode // the nearest to that time, of those that are not under way at it
 
-	outcomes, shown   [Passed + 1]int
-	leftOut           int
-	results, unknowns int
-	offered, taken    map[string]int // events, by their type's name
-	otherKeys         []string
+	tallies   map[key]*tally
+	keys      int // how many have had a tally
+	untallied int // events of the keys beyond maxKeys
+	outcomes  [outcomes]int
 }
 
-// quota returns the outcome that stands for those which share a limit with o, and that limit.
-func quota(o Outcome) (group Outcome, limit int) {
-	switch {
-	case o.acted():
-		return Fired, maxEpisodes
-	case o == Passed:
-		return Passed, maxPassed
+func newSelection(q Question) selection {
+	room := roomForAll
+	if q.Key != nil {
+		room = roomForOne
 	}
-	return Expired, maxEpisodes
+	return selection{at: q.At, shelves: newShelves(room), tallies: map[key]*tally{}}
 }
 
-// hasRoom reports whether an episode with this outcome could still be told, and so is worth wording.
-func (s *selection) hasRoom(o Outcome) bool {
-	group, limit := quota(o)
-	return s.shown[group] < limit
+func (s *selection) hasChapter(k key) bool {
+	return len(s.tallies) < maxKeys || k == noKey || s.tallies[k] != nil
+}
+
+func (s *selection) tallyOf(k key) *tally {
+	if s.tallies[k] == nil {
+		s.keys++
+		s.tallies[k] = &tally{key: k, number: s.keys}
+	}
+	return s.tallies[k]
+}
+
+func (s *selection) countEvent(k key) {
+	if s.hasChapter(k) {
+		s.tallyOf(k).events++
+	} else {
+		s.untallied++
+	}
+}
+
+// isAside reports whether an episode is not of the time that was asked for.
+// A rejected row never is, since what it would have changed may come long after it.
+func (s *selection) isAside(e *Episode) bool {
+	return s.at != nil && e.Outcome != Rejected && (e.End < *s.at || e.Start > *s.at)
+}
+
+// wants reports whether an episode could be told, and so is worth wording. It must have its outcome, times and miss.
+func (s *selection) wants(e *Episode) bool {
+	switch {
+	case !s.hasChapter(e.key) && !e.Outcome.acted():
+		return false
+	case !s.isAside(e):
+		return s.shelves.of(e).wants(e)
+	case e.End < *s.at:
+		return s.before == nil || e.End > s.before.End
+	}
+	return s.after == nil || e.Start < s.after.Start
 }
 
 // keep takes an episode that has ended.
 func (s *selection) keep(e *Episode) {
 	s.outcomes[e.Outcome]++
-	group, limit := quota(e.Outcome)
-	switch {
-	case s.at != nil && e.End < *s.at:
-		if s.before == nil || e.End > s.before.End {
-			s.before = e
-		}
-	case s.at != nil && e.Start > *s.at:
-		if s.after == nil || e.Start < s.after.Start {
-			s.after = e
-		}
-	case s.shown[group] < limit:
-		s.shown[group]++
-		s.kept = append(s.kept, e)
-	case e.Outcome != Passed:
-		s.leftOut++
-	}
-}
-
-// Story returns what the listener has heard, once the clock has stopped at the given instant.
-func (l *Listener) Story(stopped int64) *Story {
-	for _, key := range slices.Sorted(maps.Keys(l.sessions)) {
-		l.finish(l.sessions[key], stopped)
-	}
-	story := &Story{Rule: l.rule.Name, Summary: append(l.summary(), l.resumed...)}
-	if l.at != nil && len(l.kept) == 0 && (l.before != nil || l.after != nil) {
-		story.Summary = append(story.Summary, "nothing was under way at "+timeText(*l.at)+", so the nearest is shown")
-		l.kept = slices.DeleteFunc([]*Episode{l.before, l.after}, func(e *Episode) bool { return e == nil })
-	}
-	story.Chapters = chapters(l.kept)
-	return story
-}
-
-// finish ends the episodes of a key that are still under way.
-func (l *Listener) finish(s *session, stopped int64) {
-	for _, id := range s.live() {
-		e := s.attempts[id]
-		if e.isStale {
-			continue
-		}
-		e.say(stopped, "the clock stopped while it waited for %s; the deadline is %s", l.awaited(e), timeText(e.Deadline))
-		l.keep(e)
-	}
-	if e := s.condition; e != nil {
-		if stopped == never-1 {
-			stopped = e.End
-		}
-		e.say(stopped, "it had not become false when the clock stopped")
-		l.keep(e)
-	}
-	if !l.rule.OnWindow() {
+	isWanted := s.wants(e)
+	if !isWanted && !s.hasChapter(e.key) {
 		return
 	}
-	window, events := l.rule.Sources[0].Window, s.windows[0]
-	if !l.rule.HasClockFirings() || stopped == never-1 {
-		return
+	t := s.tallyOf(e.key)
+	t.outcomes[e.Outcome]++
+	if !s.isAside(e) {
+		t.asked++
 	}
-	// A bucket ends before the instant at which it fires, and a session at that instant.
-	if window.Kind == network.Session {
-		events = events[after(events, s.fired):]
-	} else {
-		events = events[after(events, s.fired-1):]
-	}
-	if len(events) > 0 {
-		e := l.begin(s, "window", events[0].Time)
-		e.addEvents(l.label(0), events)
-		cure := "; --until done runs it on"
-		if l.resumed != nil {
-			cure = ""
-		}
-		e.say(stopped, "the clock stopped before %s closed%s", spell.Over(l.net.Program, l.rule.Sources[0]), cure)
-		l.keep(e)
+	switch {
+	case !isWanted:
+	case !s.isAside(e):
+		s.shelves.of(e).add(e)
+	case e.End < *s.at:
+		s.before = e
+	default:
+		s.after = e
 	}
 }
 
-func (l *Listener) summary() []string {
-	lines := []string{plural(l.results, "event") + " emitted"}
-	var types []int
-	for _, source := range l.rule.Sources {
-		if !slices.Contains(types, source.Type) {
-			types = append(types, source.Type)
-			name := l.net.Types[source.Type].Name
-			lines = append(lines, fmt.Sprintf("%s: %s, of which the rule had a use for %d", name, plural(l.offered[name], "event"), l.taken[name]))
+// fallBackOnNearest keeps the episodes before and after the time that was asked for, if none was under way at it.
+// It reports whether it did.
+func (s *selection) fallBackOnNearest() (did bool) {
+	for _, t := range s.tallies {
+		if t.asked > int(t.outcomes[Rejected]) {
+			return false
 		}
 	}
-	var outcomes []string
-	for outcome, count := range l.outcomes[:Passed] {
-		if count > 0 {
-			outcomes = append(outcomes, fmt.Sprint(count, " ", Outcome(outcome)))
+	for _, e := range []*Episode{s.before, s.after} {
+		if e != nil {
+			s.tallies[e.key].asked++
+			s.shelves.of(e).add(e)
+			did = true
 		}
 	}
-	subject := "attempts"
-	switch {
-	case l.rule.OnWindow():
-		subject = "windows"
-	case l.rule.Every != nil:
-		subject = "periods"
-	case l.rule.When != nil:
-		subject = "times that the condition became true"
+	return did
+}
+
+// drop takes episodes out of the story, though they stay in its summary.
+func (s *selection) drop(isDropped func(*Episode) bool) {
+	for kind := range s.shelves {
+		s.shelves[kind].episodes = slices.DeleteFunc(s.shelves[kind].episodes, isDropped)
 	}
-	if len(outcomes) == 0 {
-		outcomes = []string{"none"}
+	for _, nearest := range []**Episode{&s.before, &s.after} {
+		if *nearest != nil && isDropped(*nearest) {
+			*nearest = nil
+		}
 	}
-	lines = append(lines, subject+": "+strings.Join(outcomes, ", "))
-	if l.unknowns > 0 {
-		lines = append(lines, plural(l.unknowns, "test")+" of the condition changed nothing, since an aggregate was missing")
-	}
-	if l.Key != nil && len(l.offered) == 0 && len(l.otherKeys) > 0 {
-		lines = append(lines, fmt.Sprintf("no event has the key %q; some that occur are %s", *l.Key, shorten(strings.Join(l.otherKeys, ", "))))
-	}
-	if l.leftOut > 0 {
-		lines = append(lines, fmt.Sprintf("%d of them are not shown; narrow the story with --key or --at", l.leftOut))
-	}
-	if l.at == nil && l.outcomes[Passed] > maxPassed {
-		lines = append(lines, fmt.Sprintf("the first %d of the %d events that were passed over are shown", maxPassed, l.outcomes[Passed]))
-	}
-	return lines
 }

@@ -1,167 +1,148 @@
 // Package story tells why a rule did or did not fire.
 //
-// A [Listener] gathers the engine's notes into episodes: an attempt from its first event to its end, one firing
-// of a window, the time for which a condition held, or an event that the rule had no use for.
-// A [Story] is those episodes by key, which it writes as text or draws as a page.
+// A [Listener] gathers the engine's notes into episodes: an attempt from its first event to its end, one firing of a
+// window, one test of a condition or the time for which that held, an event that the trigger had no use for, or a row
+// that was rejected. It counts every episode for its key, and keeps those that fit on its shelves (shelf.go).
+// A [Story] has a chapter for each key, and writes those as text or draws them as a page.
 package story
 
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
-
-	"cep/lang/value"
-	"cep/runtime/internal/engine"
+	"strings"
 )
-
-// What is told is bounded, since nobody reads more. Everything is counted all the same.
-const (
-	maxEpisodes = 5000 // with a result, and as many again without
-	maxPassed   = 100  // events that were passed over
-	maxLines    = 60   // for one episode: its middle is left out
-	maxShown    = 400  // characters of an event or a result
-)
-
-// never is the deadline of an episode that has none.
-const never = math.MaxInt64
 
 // A Story is what one rule did.
 type Story struct {
-	Rule     string
-	Summary  []string
-	Chapters []*Chapter
-	IsServed bool // its page is a server's, and links to the console
+	IsServed bool // its page is a server's, and links to the console and to other stories
+
+	question Question
+	rule     string
+	summary  []string
+	tallies  map[key]*tally
+	shelves  *shelves
 }
 
-// A Chapter is the episodes of one key, by their start.
-type Chapter struct {
-	Key      string // as JSON; empty if the rule has no key
-	Episodes []*Episode
+// A chapter is what is told of one key.
+type chapter struct {
+	*tally
+	Episodes []*Episode // by their start
+	Passed   []*Episode // the events that the trigger had no use for, the nearest miss first
+	LeftOut  int        // episodes for which there was no room
+
+	first shelfKind // the foremost shelf that has any of its episodes
+	miss  float64   // of the nearest of those
 }
 
-// An Episode is one chance that the rule had to fire.
-type Episode struct {
-	Subject              string // such as "attempt"
-	Outcome              Outcome
-	Start, End, Deadline int64
-	Lines                []Line
-
-	key     string
-	number  int            // in the order of their making
-	omitted int            // lines, after the first half
-	counts  []int          // of an attempt: how many events each source took
-	awaits  engine.Sources // and, unless its pattern is plain, where it could take one more
-	isStale bool           // a stored state had it although its deadline had passed, as attempts age lazily
-}
-
-// A Line is an event, or something that the rule did.
-type Line struct {
-	Time   int64
-	Text   string // for an event, what it was to the rule
-	Event  *Event
-	Result bool
-
-	bound       bool // an attempt took the event
-	reusable    bool // and a match does not use it up
-	source, nth int  // that took it, and as which of its events
-}
-
-// An Event is an event as a story shows it.
-type Event struct {
-	Time  int64
-	Place string // its file and line, or the rule that emitted it
-	Text  string
-}
-
-// An Outcome is how an episode ended.
-type Outcome uint8
-
-// The outcomes, in the order in which a summary counts them.
-const (
-	Fired Outcome = iota
-	TimedOut
-	Refused
-	Throttled
-	Guarded
-	Broken
-	Unmet
-	Expired
-	Spent
-	Capped
-	Brief
-	Earlier
-	Reset
-	Waiting
-	Passed
-)
-
-var outcomeWords = [...]string{
-	Fired: "fired", TimedOut: "ran `timeout`", Refused: "refused by `where`", Throttled: "throttled",
-	Guarded: "ended by `no` or `unless`", Broken: "broken off by the next event", Expired: "ran out of time",
-	Unmet: "ended by `while` or `until`", Spent: "lost an event to another match", Capped: "stopped by the cap on attempts", Brief: "did not last",
-	Earlier: "decided before this story", Reset: "reset by a deploy", Waiting: "still waiting", Passed: "passed over",
-}
-
-func (o Outcome) String() string { return outcomeWords[o] }
-
-func (o Outcome) acted() bool { return o == Fired || o == TimedOut }
-
-func (e *Episode) add(l Line) {
-	if len(e.Lines) == maxLines {
-		e.Lines = slices.Delete(e.Lines, maxLines/2, maxLines/2+1)
-		e.omitted++
+// chapters returns the keys that fired first, and then the others by how near they came.
+// It takes at most so many bytes from each shelf.
+func (s *Story) chapters(room int) []*chapter {
+	byKey := make(map[key]*chapter, len(s.tallies))
+	for k, t := range s.tallies {
+		byKey[k] = &chapter{tally: t, LeftOut: t.asked, first: shelfKinds, miss: noMiss}
 	}
-	e.Lines, e.End = append(e.Lines, l), max(e.End, l.Time)
-}
-
-// addEvents adds a line for each of a window's events, without a look at those that would be left out again.
-func (e *Episode) addEvents(label string, events []*Event) {
-	if middle := len(events) - 2*maxLines; middle > 0 {
-		events = slices.Concat(events[:maxLines], events[maxLines+middle:])
-		e.omitted += middle
-	}
-	for _, event := range events {
-		e.add(Line{Time: event.Time, Text: label, Event: event})
-	}
-}
-
-func (e *Episode) say(time int64, format string, args ...any) {
-	e.add(Line{Time: time, Text: fmt.Sprintf(format, args...)})
-}
-
-// chapters sorts episodes by key, with the keys in the order of their first episodes.
-func chapters(episodes []*Episode) []*Chapter {
-	slices.SortFunc(episodes, func(a, b *Episode) int { return cmp.Or(cmp.Compare(a.Start, b.Start), a.number-b.number) })
-	var all []*Chapter
-	byKey := map[string]*Chapter{}
-	for _, e := range episodes {
-		if e.omitted > 0 {
-			gap := Line{Time: e.Lines[maxLines/2-1].Time, Text: fmt.Sprintf("… and %d more …", e.omitted)}
-			e.Lines = slices.Insert(e.Lines, maxLines/2, gap)
+	for kind := range shelfKinds {
+		for _, e := range s.shelves[kind].within(room) {
+			byKey[e.key].take(e, kind)
 		}
-		if byKey[e.key] == nil {
-			byKey[e.key] = &Chapter{Key: e.key}
-			all = append(all, byKey[e.key])
-		}
-		byKey[e.key].Episodes = append(byKey[e.key].Episodes, e)
 	}
+	var all []*chapter
+	for _, c := range byKey {
+		if s.tells(c) {
+			c.arrange()
+			all = append(all, c)
+		}
+	}
+	slices.SortFunc(all, func(a, b *chapter) int {
+		return cmp.Or(cmp.Compare(a.first, b.first), cmp.Compare(a.miss, b.miss), a.number-b.number)
+	})
 	return all
 }
 
-func timeText(nanos int64) string     { return value.Text(value.OfTime(nanos)) }
-func durationText(nanos int64) string { return value.Text(value.OfDuration(nanos)) }
-
-func shorten(text string) string {
-	if cut := fmt.Sprintf("%.*s", maxShown, text); len(cut) < len(text) {
-		return cut + "…"
-	}
-	return text
+// tells reports whether a chapter answers the question. One about a time leaves out the keys that had nothing under way.
+func (s *Story) tells(c *chapter) bool {
+	return s.question.At == nil || s.question.Key != nil || c.key == noKey || c.asked > int(c.outcomes[Rejected])
 }
 
-func plural(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
+func (c *chapter) take(e *Episode, kind shelfKind) {
+	if e.Outcome.isPassed() {
+		c.Passed = append(c.Passed, e)
+	} else {
+		c.Episodes = append(c.Episodes, e)
 	}
-	return fmt.Sprint(n, " ", noun, "s")
+	c.LeftOut--
+	if kind <= c.first {
+		c.first, c.miss = kind, min(c.miss, e.miss)
+	}
+}
+
+// arrange puts the episodes in their order, and makes one of each series of readings.
+func (c *chapter) arrange() {
+	slices.SortFunc(c.Passed, byMiss)
+	slices.SortFunc(c.Episodes, func(a, b *Episode) int { return cmp.Or(cmp.Compare(a.Start, b.Start), a.number-b.number) })
+	var arranged []*Episode
+	for rest := c.Episodes; len(rest) > 0; {
+		n := 1
+		for n < len(rest) && rest[0].Outcome.isReading() && rest[n].Outcome == rest[0].Outcome {
+			n++
+		}
+		arranged, rest = append(arranged, join(rest[:n], rest[0].Subject)), rest[n:]
+	}
+	c.Episodes = arranged
+}
+
+// maxNearest is how many near misses stand before the chapters.
+const maxNearest = 5
+
+// nearest returns the episodes that a filter, a `where` or a condition stopped most narrowly, each of another key.
+// A story of one chapter has none, since that says it all.
+func (s *Story) nearest() []*Episode {
+	if len(s.tallies) < 2 {
+		return nil
+	}
+	var misses []*Episode
+	for kind := range shelfKinds {
+		for _, e := range s.shelves[kind].episodes {
+			if e.gist != "" && e.key != noKey {
+				misses = append(misses, e)
+			}
+		}
+	}
+	slices.SortFunc(misses, byMiss)
+	var nearest []*Episode
+	for _, e := range misses {
+		if len(nearest) < maxNearest && !slices.ContainsFunc(nearest, func(other *Episode) bool { return other.key == e.key }) {
+			nearest = append(nearest, e)
+		}
+	}
+	return nearest
+}
+
+// Counts says what became of the key's events: "9 events: 1 fired, 5 passed over".
+func (c *chapter) Counts() string {
+	var counts []string
+	for outcome, n := range c.outcomes {
+		if n > 0 {
+			counts = append(counts, Outcome(outcome).counted(int(n)))
+		}
+	}
+	if counts == nil {
+		return count(c.events, "event")
+	}
+	return count(c.events, "event") + ": " + strings.Join(counts, ", ")
+}
+
+// mark says what a chapter leaves out, and how to see it. It is empty if the chapter is whole.
+func (s *Story) mark(c *chapter) string {
+	cure := "--at TIME shows those of one time"
+	switch {
+	case c.LeftOut == 0:
+		return ""
+	case c.key == noKey && c.outcomes[Rejected] > 0:
+		cure = "--rejected FILE keeps every rejected row, and a server has them for `cep tail --rejected`"
+	case c.key != noKey && c.key != (key{}) && s.question.Key == nil:
+		cure = "--key shows them"
+	}
+	return fmt.Sprintf("… and %d more not shown; %s", c.LeftOut, cure)
 }

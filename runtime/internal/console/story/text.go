@@ -4,38 +4,61 @@ import (
 	"bufio"
 	"fmt"
 	"io"
-	"strings"
+	"slices"
+
+	"cep/internal/phrase"
 )
 
 // WriteText writes the story for a terminal.
 func (s *Story) WriteText(w io.Writer) error {
-	out := bufio.NewWriter(w)
-	fmt.Fprintf(out, "rule %s\n", s.Rule)
-	for _, line := range s.Summary {
-		fmt.Fprintf(out, "  %s\n", line)
+	out := bufio.NewWriter(w) // Flush tells of any failure
+	say := func(format string, args ...any) { fmt.Fprintln(out, plain(fmt.Sprintf(format, args...))) }
+	chapters := s.chapters(roomForOne)
+	say("rule %s", s.rule)
+	for _, line := range s.summaryWith(chapters) {
+		say("  %s", line)
 	}
-	for _, chapter := range s.Chapters {
-		fmt.Fprintln(out)
-		if chapter.Key != "" {
-			fmt.Fprintf(out, "key %s\n", shorten(chapter.Key))
+	if nearest := s.nearest(); nearest != nil {
+		say("\nnearest misses")
+		for _, e := range nearest {
+			say("  key %s at %s: %s", e.key.json, phrase.Time(e.End), e.gist)
 		}
-		for _, e := range chapter.Episodes {
-			fmt.Fprintf(out, "  %s: %s\n", e.Subject, e.Outcome)
-			for _, line := range e.Lines {
-				fmt.Fprintf(out, "    %s  %s\n", timeText(line.Time), line)
-			}
-		}
+	}
+	for _, c := range chapters {
+		say("")
+		s.writeChapter(c, say)
 	}
 	return out.Flush()
 }
 
-// String returns the line without its time.
-func (l Line) String() string {
+func (s *Story) writeChapter(c *chapter, say func(format string, args ...any)) {
 	switch {
-	case l.Event == nil:
-		return l.Text
-	case l.Text == "" || strings.HasPrefix(l.Event.Text, l.Text+" "): // a source with no name goes by its type
-		return fmt.Sprintf("%s (%s)", l.Event.Text, l.Event.Place)
+	case c.key == noKey:
+		say("any key (rows whose key is missing, cannot be read, or is not the rule's)")
+	case c.key != key{}:
+		say("key %s", c.key.json)
+		if s.question.Key == nil { // else the summary has said it
+			say("  %s", c.Counts())
+		}
 	}
-	return fmt.Sprintf("%s: %s (%s)", l.Text, l.Event.Text, l.Event.Place)
+	for _, e := range slices.Concat(c.Episodes, c.Passed) {
+		say("  %s: %s", e.Subject, e.Outcome)
+		for _, l := range e.Lines {
+			if l.Event == nil {
+				say("    %s  %s", timeOf(l.Time), l.Words())
+			} else {
+				say("    %s  %s%s (%s)", timeOf(l.Time), l.Words(), l.Event.Text, l.Event.Place)
+			}
+		}
+	}
+	if mark := s.mark(c); mark != "" {
+		say("  %s", mark)
+	}
+}
+
+func timeOf(nanos int64) string {
+	if nanos == never {
+		return "time unknown"
+	}
+	return phrase.Time(nanos)
 }

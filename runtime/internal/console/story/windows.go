@@ -14,47 +14,71 @@ import (
 	"cep/runtime/internal/engine"
 )
 
-// enter keeps an event that a window took, and drops those that the window cannot hold any more.
-func (l *Listener) enter(s *session, n engine.Note) {
-	events := s.windows[n.Source]
-	events = append(l.withoutReplaced(s, n, events), l.event(n.Event))
-	switch w := l.rule.Sources[n.Source].Window; {
-	case w.Kind == network.Last:
-		events = events[max(0, len(events)-int(w.Size)):]
-	case w.Kind == network.Session:
-		events = events[after(events, s.fired):]
-	case w.Zone != "":
-		events = events[after(events, n.Time-w.Size-int64(24*time.Hour)):] // a local day may be long
-	default:
-		events = events[after(events, n.Time-w.Size-1):]
-	}
-	s.windows[n.Source] = events
+// A window is the events that one of the engine's may still hold. That keeps only what its aggregates need.
+type window struct {
+	events []*Event
+	latest map[string]*Event // of a `latest`, by the bytes of its fields
 }
 
-// withoutReplaced takes out of a window's events the one that a note's event replaces, if the window is a `latest`.
-func (l *Listener) withoutReplaced(s *session, n engine.Note, events []*Event) []*Event {
-	source := l.rule.Sources[n.Source]
-	if source.Window.Kind != network.Latest {
-		return events
+// enter keeps an event that a window took.
+func (l *Listener) enter(s *session, n engine.Note) {
+	h, w, source := l.hearingOf(n.Event), &s.windows[n.Source], l.rule.Sources[n.Source]
+	h.entered = append(h.entered, n.Source)
+	if l.isTrigger(n.Source) {
+		l.use(s.key, n)
 	}
-	var identity []byte
-	for _, field := range source.Latest {
-		if n.Event.Fields[field].IsMissing() {
-			return events
-		}
-		identity = value.Append(identity, n.Event.Fields[field])
+	event := l.event(n.Event)
+	if source.Window.Kind == network.Latest {
+		w.replace(pick(n.Event.Fields, source.Latest), event)
 	}
-	latest := s.latest[n.Source]
-	if latest == nil {
-		latest = map[string]*Event{}
-		s.latest[n.Source] = latest
+	w.events = append(w.events, event)
+	l.slide(s, n.Source)
+}
+
+// isTrigger reports whether a source's events can make the rule fire, and are not merely read when it does.
+func (l *Listener) isTrigger(source int) bool {
+	switch {
+	case l.rule.Sequence != nil:
+		return l.rule.Sources[source].Window == nil
+	case l.rule.OnWindow():
+		return source == 0
 	}
-	if len(latest) > 2*len(events) { // most have left
-		maps.DeleteFunc(latest, func(_ string, e *Event) bool { return e.Time < events[0].Time })
+	return l.rule.When != nil
+}
+
+// slide drops the events that a window cannot hold any more.
+func (l *Listener) slide(s *session, source int) {
+	events := s.windows[source].events
+	var first int
+	switch w := l.rule.Sources[source].Window; {
+	case w == nil:
+	case w.Kind == network.Last:
+		first = max(0, len(events)-int(w.Size))
+	case w.Kind == network.Session:
+		first = after(events, s.fired)
+	case w.Zone != "":
+		first = after(events, l.now-w.Size-int64(24*time.Hour)) // a local day may be long
+	default:
+		first = after(events, l.now-w.Size-1)
 	}
-	replaced := latest[string(identity)]
-	latest[string(identity)] = l.event(n.Event)
-	return slices.DeleteFunc(events, func(e *Event) bool { return e == replaced })
+	clear(events[:first])
+	s.windows[source].events = events[first:]
+}
+
+// replace takes out the event that another is about to replace, by the fields of a `latest`.
+func (w *window) replace(identity []value.Value, event *Event) {
+	if slices.ContainsFunc(identity, value.Value.IsMissing) {
+		return
+	}
+	if w.latest == nil || len(w.events) == 0 {
+		w.latest = map[string]*Event{}
+	}
+	if len(w.latest) > 2*len(w.events) { // most have left
+		maps.DeleteFunc(w.latest, func(_ string, e *Event) bool { return e.Time < w.events[0].Time })
+	}
+	id := string(value.Append(nil, value.OfRecord(identity)))
+	replaced := w.latest[id]
+	w.latest[id], w.events = event, slices.DeleteFunc(w.events, func(e *Event) bool { return e == replaced })
 }
 
 // after returns the place of the first event that is later than a time.
@@ -62,79 +86,122 @@ func after(events []*Event, time int64) int {
 	return sort.Search(len(events), func(i int) bool { return events[i].Time > time })
 }
 
-// tellWindows says what each window holds at a note. Unless in full, it shows only the event that came just now.
-func (l *Listener) tellWindows(e *Episode, s *session, n engine.Note, full bool) {
-	if !full && n.Event != nil && l.rule.OnWindow() {
-		e.add(Line{Time: n.Time, Text: l.label(0), Event: l.event(n.Event)})
+// held returns the events of a window at a note, and how many more it has from before the story.
+func (l *Listener) held(s *session, span engine.Span) (events []*Event, unheard int) {
+	if l.rule.Sources[span.Source].Shared {
+		s = l.session(key{})
 	}
+	events = s.windows[span.Source].events
+	end := after(events, span.To)
+	return events[max(0, end-span.Count):end], max(0, span.Count-end)
+}
+
+// tellWindows says what each window holds at a note. Unless whole, it shows only the events that came just now.
+func (l *Listener) tellWindows(e *Episode, s *session, n engine.Note, whole bool) {
+	if !whole {
+		l.tellArrivals(e, s, n)
+	}
+	var sentences []string
 	for _, span := range n.Windows {
-		source, events := l.rule.Sources[span.Source], s.windows[span.Source]
-		if source.Shared {
-			events = l.session(nil).windows[span.Source]
-		}
-		end := after(events, span.To)
-		events, unheard := events[max(0, end-span.Count):end], max(0, span.Count-end)
+		source := l.rule.Sources[span.Source]
+		events, unheard := l.held(s, span)
 		if source.Window.Kind == network.Prior {
-			events = slices.DeleteFunc(slices.Clone(events), func(event *Event) bool { return l.inTrigger(e, s, n, event) })
+			events = l.withoutTrigger(events, e, s, n)
 		}
-		if l.rule.OnWindow() && span.Source == 0 && len(events) > 0 && (full || n.Event == nil) {
-			e.Start = events[0].Time
-		}
-		if full {
-			e.addEvents(l.label(span.Source), events)
-		}
-		text := l.sourceName(span.Source) + " over " + spell.Over(l.net.Program, source) + " holds " + plural(len(events)+unheard, "event")
+		text := l.sourceName(span.Source) + " over " + spell.Over(l.net.Program, source) + " holds " + count(len(events)+unheard, "event")
 		if unheard > 0 {
 			text += fmt.Sprintf(" (%d from before this story)", unheard)
 		}
-		if tests := l.spellOuter(l.net.Plans[l.Rule].Sources[span.Source]); len(tests) > 0 && len(events) > 0 {
+		if tests := l.deferredTests(span.Source); len(tests) > 0 && len(events) > 0 {
 			text += ", of which only those count for which " + strings.Join(tests, " and ")
 		}
+		if whole {
+			text += l.tellEvents(e, span.Source, events)
+		}
+		sentences = append(sentences, text)
+	}
+	for _, text := range sentences {
 		e.say(n.Time, "%s", text)
 	}
 }
 
-// inTrigger reports whether an event is one of those that the rule fires on, which `prior` leaves out.
-func (l *Listener) inTrigger(e *Episode, s *session, n engine.Note, event *Event) bool {
-	if !l.rule.OnWindow() {
-		return slices.ContainsFunc(e.Lines, func(line Line) bool { return line.bound && line.Event == event })
+// tellEvents gives a line to the last of a window's events. If that leaves some out, it returns words that say so.
+func (l *Listener) tellEvents(e *Episode, source int, events []*Event) (mark string) {
+	if most := l.linesAllowed(); len(events) > most {
+		events = events[len(events)-most:]
+		mark = fmt.Sprintf("; the last %d are shown, and --key with --at shows up to %d", most, maxLinesAtOne)
 	}
-	own, span := s.windows[0], n.Windows[0]
-	end := after(own, span.To)
-	return slices.Contains(own[max(0, after(own, event.Time-1), end-span.Count):max(end, after(own, event.Time-1))], event)
+	e.merge(l.label(source), events)
+	return mark
 }
 
-func (l *Listener) hearCondition(s *session, n engine.Note) {
-	condition, wasUnknown := l.spell(l.rule.When.Condition), s.unknown
-	s.unknown = n.Kind == engine.Unknown
-	switch e := s.condition; n.Kind {
-	case engine.Unknown:
-		if l.unknowns++; e != nil && !wasUnknown {
-			e.say(n.Time, "an aggregate that it reads is missing, so nothing changes")
+// tellArrivals shows what has just entered the windows: the note's event, or for the clock those of its instant.
+func (l *Listener) tellArrivals(e *Episode, s *session, n engine.Note) {
+	for _, span := range n.Windows {
+		events, _ := l.held(s, span)
+		events = events[after(events, n.Time-1):]
+		switch {
+		case n.Event == nil:
+			if mark := l.tellEvents(e, span.Source, events); mark != "" {
+				e.say(n.Time, "%s took %s just now%s", l.sourceName(span.Source), count(len(events), "event"), mark)
+			}
+		case len(events) > 0 && events[len(events)-1] == l.event(n.Event) && l.rule.Sources[span.Source].Window.Kind != network.Prior:
+			e.merge(l.label(span.Source), events[len(events)-1:])
 		}
-	case engine.BecameTrue:
-		if e != nil {
-			e.say(e.End, "later the key was forgotten, by `ttl %s`", durationText(l.rule.TTL))
-			l.endCondition(e)
-		}
-		e = l.begin(s, "condition", n.Time)
-		l.tellWindows(e, s, n, l.rule.When.For == 0)
-		e.say(n.Time, "`%s` became true%s", condition, l.readings(l.rule.When.Condition, n))
-		if s.condition = e; l.rule.When.For > 0 {
-			e.Deadline = n.Deadline
-			e.say(n.Time, "it must stay so until %s", timeText(n.Deadline))
-		}
-	default:
-		l.tellWindows(e, s, n, false)
-		e.say(n.Time, "`%s` became false%s", condition, l.readings(l.rule.When.Condition, n))
-		l.endCondition(e)
-		s.condition, l.firing = nil, e
 	}
 }
 
-func (l *Listener) endCondition(e *Episode) {
-	if e.Outcome == Waiting {
-		e.Outcome = Brief
+// withoutTrigger returns a `prior` window's events less those that the rule fires on.
+func (l *Listener) withoutTrigger(events []*Event, e *Episode, s *session, n engine.Note) []*Event {
+	inTrigger := e.boundEvents(true)
+	if l.rule.OnWindow() {
+		own, _ := l.held(s, n.Windows[0])
+		for _, event := range own {
+			inTrigger[event] = true
+		}
 	}
+	return slices.DeleteFunc(slices.Clone(events), func(event *Event) bool { return inTrigger[event] })
+}
+
+// finishPeriod tells of a key that has had an event since its `every` last came round.
+func (l *Listener) finishPeriod(s *session, stopped int64) {
+	isNew := func(w window) bool { return after(w.events, s.fired) < len(w.events) }
+	if l.rule.Every != nil && stopped != endOfTime && slices.ContainsFunc(s.windows, isNew) && !l.isReplicated(s) {
+		e := l.begin(s.key, "period", stopped)
+		e.say(stopped, "the clock stopped before `%s` came round%s", spell.Every(l.rule.Every), l.cureForClock("TIME"))
+		l.keep(e)
+	}
+}
+
+// isReplicated reports whether a session only holds the windows that all keys share.
+func (l *Listener) isReplicated(s *session) bool { return s.key == key{} && len(l.rule.Key) > 0 }
+
+// cureForClock says how to see what was still to come. A server's clock runs on by itself.
+func (l *Listener) cureForClock(until string) string {
+	if l.resumed != nil {
+		return ""
+	}
+	return "; --until " + until + " runs it on"
+}
+
+// finishWindow tells of a trigger's window that the clock has not closed.
+func (l *Listener) finishWindow(s *session, stopped int64) {
+	if !l.rule.OnWindow() || !l.rule.HasClockFirings() || stopped == endOfTime {
+		return
+	}
+	// A bucket ends before the instant at which it fires, and a session at that instant.
+	source, events, closed := l.rule.Sources[0], s.windows[0].events, s.fired-1
+	if source.Window.Kind == network.Session {
+		closed = s.fired
+	}
+	events = events[after(events, closed):]
+	if len(events) == 0 {
+		return
+	}
+	e := l.begin(s.key, "window", events[0].Time)
+	if mark := l.tellEvents(e, 0, events); mark != "" {
+		e.say(stopped, "%s holds %s%s", l.sourceName(0), count(len(events), "event"), mark)
+	}
+	e.say(stopped, "the clock stopped before %s closed%s", spell.Over(l.net.Program, source), l.cureForClock("done"))
 	l.keep(e)
 }

@@ -26,6 +26,9 @@ type Problem struct {
 	Cause  string
 	Kind   string // what its like have in common
 	Text   []byte
+	// Event is as much of the row as could be read, with its other fields missing. It is nil unless the decoder
+	// salvages, and if the row's type is not known or nothing needs it.
+	Event *engine.Event
 }
 
 // A Chunk is what a piece of input has become. It goes from core to core, so it holds as little as it can:
@@ -57,6 +60,7 @@ type contents struct {
 	Assumed       int64 // the input's first time, if that is here and
 	IsYearAssumed bool  // it has no year
 
+	salvages bool // as its decoder does
 	needless []needless
 	texts    []string // of all rows if they are kept; they borrow the piece
 }
@@ -106,6 +110,11 @@ func (c *Chunk) Late(e engine.Packed, cause string) Problem {
 	p := Problem{Pos: e.Pos(), Reason: Late, Cause: cause, Kind: Late}
 	if len(c.texts) > 0 {
 		p.Text = []byte(c.texts[p.Pos.Index])
+	}
+	if c.salvages && e.HasFields() {
+		p.Event = new(engine.Event)
+		e.Unpack(p.Event)
+		p.Event.Fields = value.CloneAll(p.Event.Fields)
 	}
 	return p
 }

@@ -25,6 +25,7 @@ func AllFields(_ *Decoder, row *codec.Row, _ *engine.Event) []value.Value { retu
 type Options struct {
 	Keep      Projection // nil keeps only the events and the fields that the program needs
 	KeepsText bool       // of every row, in case it turns out to be late
+	Salvages  bool       // what can be read of a row that is rejected goes with its problem
 	// ForCommand says that the input is a command's, which has a summary, --sort and --year. It also ends,
 	// so a `$clock` row may be any time ahead.
 	ForCommand bool
@@ -98,6 +99,7 @@ func (d *Decoder) Decode(c *Chunk, text *codec.Chunk, at engine.Position, maxAhe
 
 func (d *Decoder) fill(c *Chunk, maxAhead int64) {
 	c.reset()
+	c.salvages = d.Salvages
 	e, horizon := &d.event, order.Add(d.text.Arrival, maxAhead)
 	for row := range d.codec.Decode(d.text) {
 		e.Pos.Entry, e.Pos.Index = uint64(row.Line), uint32(c.Rows)
@@ -169,7 +171,13 @@ func (d *Decoder) add(c *Chunk, row *codec.Row) {
 func (d *Decoder) AsMessage(row *codec.Row) codec.Message { return d.codec.AsMessage(d.text, row) }
 
 func (d *Decoder) report(c *Chunk, row *codec.Row, reason, cause, kind string) {
-	c.Problems = append(c.Problems, Problem{Pos: d.event.Pos, Reason: reason, Cause: cause, Kind: kind, Text: []byte(row.Raw)})
+	p := Problem{Pos: d.event.Pos, Reason: reason, Cause: cause, Kind: kind, Text: []byte(row.Raw)}
+	if d.Salvages && reason != Fault {
+		if typ, fields := d.codec.Salvage(d.text); fields != nil {
+			p.Event = &engine.Event{Pos: p.Pos, Type: typ, Fields: fields}
+		}
+	}
+	c.Problems = append(c.Problems, p)
 }
 
 func (d *Decoder) tooFarAhead(time, maxAhead int64) string {

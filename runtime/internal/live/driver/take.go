@@ -118,7 +118,9 @@ func (d *Driver) decodeAll(round []arrival) {
 func (d *Driver) decode(thread int, a *arrival) {
 	channel := a.source.Channel
 	if d.decoders[thread][channel] == nil {
-		d.decoders[thread][channel] = decode.New(d.Program, d.schemas[channel], d.command.Decoding)
+		options := d.command.Decoding
+		options.Salvages = d.options.Trace != nil
+		d.decoders[thread][channel] = decode.New(d.Program, d.schemas[channel], options)
 	}
 	switch decoder := d.decoders[thread][channel]; {
 	case a.Text == nil:

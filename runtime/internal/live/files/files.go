@@ -160,7 +160,7 @@ func (j *job) ownLateness(in Input) int64 {
 }
 
 func (j *job) decoding(keepsText bool) decode.Options {
-	return decode.Options{Keep: j.keep, KeepsText: keepsText, ForCommand: true, HasYear: j.Year != 0}
+	return decode.Options{Keep: j.keep, KeepsText: keepsText, Salvages: j.tracer != nil, ForCommand: true, HasYear: j.Year != 0}
 }
 
 // narrow has only those parts of a json read that the rules need, unless more may be wanted.

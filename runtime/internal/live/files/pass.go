@@ -75,6 +75,9 @@ func (p *pass) report(problem decode.Problem) {
 		p.summary.rejected++
 	}
 	p.reports.reject(in, problem)
+	if p.job.tracer != nil {
+		p.job.tracer.Rejected(in.place(problem.Pos), problem)
+	}
 }
 
 // end returns the first instant that the run does not include, given the time of the last event and how far the clock

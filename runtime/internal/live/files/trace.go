@@ -17,6 +17,8 @@ type Tracer interface {
 	Hear(engine.Note)
 	// Ran is given the events whose notes it has just heard.
 	Ran([]engine.Event)
+	// Rejected is given a row that is not used, which may be long before or after the events around it.
+	Rejected(place string, p decode.Problem)
 }
 
 // Trace runs the program as Run does, but on one thread, and for a tracer in place of the results.

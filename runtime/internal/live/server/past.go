@@ -110,7 +110,7 @@ func (r *replay) switchTo(next edition) error {
 }
 
 // run applies the entries up to a number. If seen is set, it is told of each afterwards.
-func (r *replay) run(ctx context.Context, past *journal.Snapshot, through uint64, seen func(*driver.Entry)) error {
+func (r *replay) run(ctx context.Context, past *journal.Snapshot, through uint64, seen func(*driver.Entry, []driver.Receipt)) error {
 	from := r.number + 1
 	r.number = through
 	return past.Entries(from, through, func(stored journal.Entry) error {
@@ -125,7 +125,7 @@ func (r *replay) run(ctx context.Context, past *journal.Snapshot, through uint64
 			}
 		}
 		if seen != nil {
-			seen(e)
+			seen(e, receipts)
 		}
 		return cmp.Or(err, ctx.Err())
 	})

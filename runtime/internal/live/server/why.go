@@ -2,10 +2,12 @@ package server
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"cep/runtime/internal/engine"
 	"cep/runtime/internal/engine/order"
+	"cep/runtime/internal/live/decode"
 	"cep/runtime/internal/live/driver"
 	"cep/runtime/internal/live/journal"
 )
@@ -18,6 +20,7 @@ type Witness interface {
 	Hear(engine.Note)
 	// Ran is given the events whose notes it has just heard.
 	Ran(engine.Batch)
+	Rejected(place string, p decode.Problem)
 	Forgot(key string, at int64)
 }
 
@@ -62,7 +65,14 @@ func (s *Server) retellVersion(ctx context.Context, past *journal.Snapshot, base
 	if err := w.Resume(r.Driver, rule); err != nil {
 		return err
 	}
-	return r.run(ctx, past, through, func(e *driver.Entry) {
+	return r.run(ctx, past, through, func(e *driver.Entry, receipts []driver.Receipt) {
+		for _, receipt := range receipts {
+			for _, p := range receipt.Problems {
+				if p.Reason != decode.Fault {
+					w.Rejected(fmt.Sprintf("%s:%d", receipt.Name, p.Pos.Entry), p)
+				}
+			}
+		}
 		if e.Kind == driver.Forget {
 			w.Forgot(e.Key, r.Clock().Time)
 		}
