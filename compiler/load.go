@@ -150,7 +150,8 @@ func (l *loader) load(name string) error {
 	if bytes.HasPrefix(text, []byte("CEPX")) {
 		return fmt.Errorf("%s is already compiled; give its %s files", name, sourceExtension)
 	}
-	if l.sourceBytes += len(text); l.sourceBytes > maxSourceBytes || l.count > maxFiles {
+	l.sourceBytes += len(text)
+	if l.sourceBytes > maxSourceBytes || l.count > maxFiles {
 		return fmt.Errorf("with %s the program is beyond its limit of %d files and %d MiB", name, maxFiles, maxSourceBytes>>20)
 	}
 	file, diags := parser.Parse(diag.NewFile(name, string(text)))
@@ -196,7 +197,8 @@ func (l *loader) importFile(text *ast.Text) {
 func (l *loader) readTable(text *ast.Text) (name string, data []byte, err error) {
 	name = locate(text)
 	data, err = read(l.fsys, name, maxTableBytes-l.tableBytes)
-	if l.tableBytes += len(data); l.tableBytes > maxTableBytes {
+	l.tableBytes += len(data)
+	if l.tableBytes > maxTableBytes {
 		return "", nil, fmt.Errorf("with %s the fixed tables are beyond their limit of %d MiB", name, maxTableBytes>>20)
 	}
 	return name, data, err

@@ -144,7 +144,8 @@ func (a *automaton) advance(from *state, r rune) (steps []uint32, found bool) {
 	pending := append(slices.Clone(from.steps), uint32(a.program.Start))
 	for len(pending) > 0 {
 		at := pending[len(pending)-1]
-		if pending = pending[:len(pending)-1]; visited[at] {
+		pending = pending[:len(pending)-1]
+		if visited[at] {
 			continue
 		}
 		visited[at] = true

@@ -173,7 +173,8 @@ func parseDecimal(s string) value.Value {
 		digits = strings.TrimPrefix(digits, "+")
 	}
 	whole, fraction, _ := strings.Cut(digits, ".")
-	if digits = whole + fraction; digits == "" || strings.Trim(digits, "0123456789") != "" {
+	digits = whole + fraction
+	if digits == "" || strings.Trim(digits, "0123456789") != "" {
 		return missing
 	}
 	padding := strings.Repeat("0", max(shift, -shift)+1)

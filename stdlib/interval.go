@@ -70,7 +70,8 @@ func (a allen) test(c *Call) (value.Value, error) {
 	const aStart, aEnd, bStart, bEnd, toleranceArg = 0, 1, 2, 3, 4
 	tolerance := int64(0)
 	if len(c.Args) > toleranceArg {
-		if tolerance = c.Args[toleranceArg].Int(); tolerance < 0 {
+		tolerance = c.Args[toleranceArg].Int()
+		if tolerance < 0 {
 			return missing, errTolerance
 		}
 	}

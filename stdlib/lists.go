@@ -50,7 +50,8 @@ func distinctItems(c *Call) value.Value {
 	var key []byte
 	seen := map[string]bool{}
 	for _, item := range c.Args[0].Elems() {
-		if key = value.Append(key[:0], item); !seen[string(key)] {
+		key = value.Append(key[:0], item)
+		if !seen[string(key)] {
 			seen[string(key)], items = true, append(items, item)
 		}
 	}

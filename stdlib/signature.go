@@ -58,7 +58,8 @@ func (p Param) PrepareConstant(constant value.Value) (any, error) {
 		if item.IsMissing() {
 			continue
 		}
-		if items = append(items, item.Str()); p.Prepare == nil {
+		items = append(items, item.Str())
+		if p.Prepare == nil {
 			continue
 		}
 		form, err := p.Prepare(item.Str())

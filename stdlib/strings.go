@@ -157,7 +157,8 @@ func join(c *Call) (value.Value, error) {
 		}
 		joined.WriteString(separator)
 		joined.WriteString(piece.Str())
-		if separator = c.Args[1].Str(); joined.Len() > MaxSize {
+		separator = c.Args[1].Str()
+		if joined.Len() > MaxSize {
 			return missing, ErrTooLarge
 		}
 	}

@@ -87,7 +87,8 @@ type sizedList struct {
 // add reports whether the list is still small enough.
 func (l *sizedList) add(v value.Value) bool {
 	l.elems = append(l.elems, v)
-	if l.rough += v.Size(); l.rough > stdlib.MaxSize/loose.MaxGrowth {
+	l.rough += v.Size()
+	if l.rough > stdlib.MaxSize/loose.MaxGrowth {
 		for ; l.measured < len(l.elems); l.measured++ {
 			l.exact += Size(l.elems[l.measured])
 		}
@@ -121,7 +122,8 @@ func (c *Compiler) text(e *network.Expr) Func {
 	return func(env *Env) value.Value {
 		text := make([]byte, 0, usualText)
 		for i, part := range parts {
-			if text = value.AppendText(text, part(env), e.Args[i].Type); len(text) > stdlib.MaxSize {
+			text = value.AppendText(text, part(env), e.Args[i].Type)
+			if len(text) > stdlib.MaxSize {
 				return env.fail("${…}", stdlib.ErrTooLarge)
 			}
 		}

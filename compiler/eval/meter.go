@@ -35,7 +35,8 @@ func metered(f Func) Func {
 
 // spend counts steps, and reports whether the allowance has room for them. In an `each` there may be none.
 func (env *Env) spend(steps int64, spelling string) bool {
-	if env.Steps += steps; env.meter.limit == 0 || env.Steps <= env.meter.limit {
+	env.Steps += steps
+	if env.meter.limit == 0 || env.Steps <= env.meter.limit {
 		return true
 	}
 	if env.Fault == "" {

@@ -80,7 +80,8 @@ func (p *Program) flowGraph() []flowNode {
 			})
 		}
 		for _, a := range r.AllActions() {
-			if n.Actions++; a.Type >= 0 {
+			n.Actions++
+			if a.Type >= 0 {
 				types[a.Type].follow(n)
 			} else {
 				states[a.State].follow(n)

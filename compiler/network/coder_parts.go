@@ -11,7 +11,8 @@ func number[N ~int | ~int64 | ~uint8](c *coder, n *N) {
 		return
 	}
 	read := c.in.Int()
-	if *n = N(read); int64(*n) != read {
+	*n = N(read)
+	if int64(*n) != read {
 		c.in.Fail()
 	}
 }
@@ -72,7 +73,8 @@ func pointers[T any](c *coder, s *[]*T, each func(*coder, *T)) {
 
 func optional[T any](c *coder, p **T, each func(*coder, *T)) {
 	present := *p != nil
-	if c.flag(&present); !present {
+	c.flag(&present)
+	if !present {
 		return
 	}
 	if c.in != nil {

@@ -39,7 +39,8 @@ func (v *validator) rule(r *Rule) {
 	}
 	for i, clause := range r.Clauses {
 		require(clause.Expr != nil, "a clause")
-		if all.lets = i; clause.Name == "" {
+		all.lets = i
+		if clause.Name == "" {
 			v.condition(clause.Expr, all)
 		} else {
 			v.whole(clause.Expr, all)

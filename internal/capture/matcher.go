@@ -115,14 +115,16 @@ func (m *Matcher) follow(s *step, text string, at int) bool {
 			}
 			var count int
 			at, count = s.class.skip(text, at, s.count)
-			if m.budget -= count; count < s.count {
+			m.budget -= count
+			if count < s.count {
 				return false
 			}
 		case opRun:
 			at = m.endOfRun(s, text, at)
 		case opGreedy:
 			start := at
-			if at = m.endOfRun(s, text, at); at > start {
+			at = m.endOfRun(s, text, at)
+			if at > start {
 				m.note(choice{s, at, start})
 			}
 		case opLazy:
@@ -161,7 +163,8 @@ func (m *Matcher) endOfRun(s *step, text string, at int) (end int) {
 }
 
 func (m *Matcher) note(c choice) {
-	if m.choices = append(m.choices, c); len(m.choices) > maxChoices {
+	m.choices = append(m.choices, c)
+	if len(m.choices) > maxChoices {
 		m.budget = -1
 	}
 }

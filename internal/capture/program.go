@@ -54,7 +54,8 @@ type program struct {
 // newProgram returns nil for a pattern that is best left to regexp.
 func newProgram(tree *syntax.Regexp) *program {
 	p := new(program)
-	if p.start = p.compile(tree, p.add(step{op: opDone}), true); p.unsupported {
+	p.start = p.compile(tree, p.add(step{op: opDone}), true)
+	if p.unsupported {
 		return nil
 	}
 	for _, s := range p.steps {
@@ -244,7 +245,8 @@ func (p *program) studyStart(tree *syntax.Regexp) {
 	if len(parts) == 0 {
 		return
 	}
-	if p.prefix = plainText(parts[0]); p.prefix != "" {
+	p.prefix = plainText(parts[0])
+	if p.prefix != "" {
 		return
 	}
 	if first := parts[0]; first.Op == syntax.OpStar || first.Op == syntax.OpPlus {

@@ -94,7 +94,8 @@ func Scale(n, times, over int64) (int64, bool) {
 	divisor := Magnitude(over)
 	high, low := bits.Mul64(Magnitude(n), Magnitude(times))
 	low, carry := bits.Add64(low, divisor/2, 0)
-	if high += carry; high >= divisor {
+	high += carry
+	if high >= divisor {
 		return 0, false
 	}
 	quotient, _ := bits.Div64(high, low, divisor)

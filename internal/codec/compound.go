@@ -99,7 +99,8 @@ func (d *Decoder) members(text string) iter.Seq2[string, cell] {
 		for i := skipSpace(text, 1); text[i] != '}'; {
 			var name, c cell
 			name, i = d.nextPart(text, i)
-			if c, i = d.nextPart(text, i); !yield(name.text, c) {
+			c, i = d.nextPart(text, i)
+			if !yield(name.text, c) {
 				return
 			}
 		}

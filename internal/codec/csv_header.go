@@ -64,7 +64,8 @@ func declaredSeparator(line string) (string, bool) {
 func (h *header) bind(s *Schema) bool {
 	h.columns = make([]int, len(s.sources))
 	for i, from := range s.sources {
-		if h.columns[i] = -1; i != clockCell && from != "" {
+		h.columns[i] = -1
+		if i != clockCell && from != "" {
 			h.columns[i] = h.find(from)
 		}
 		if h.columns[i] >= 0 {

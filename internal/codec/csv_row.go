@@ -70,7 +70,8 @@ func splitQuoted(cells []string, row string, separator byte, most int) ([]string
 
 // cellEnd returns the place of the separator after the cell that starts at i, or the row's length.
 func cellEnd(row string, i int, separator byte) (int, error) {
-	if i = skipPadding(row, i, separator); at(row, i) == '"' {
+	i = skipPadding(row, i, separator)
+	if at(row, i) == '"' {
 		return quotedCellEnd(row, i+1, separator)
 	}
 	if n := strings.IndexByte(row[i:], separator); n >= 0 {
@@ -86,12 +87,14 @@ func quotedCellEnd(row string, i int, separator byte) (int, error) {
 		if n < 0 {
 			return 0, errOpenQuote
 		}
-		if i += n + 1; at(row, i) != '"' {
+		i += n + 1
+		if at(row, i) != '"' {
 			break
 		}
 		i++
 	}
-	if i = skipPadding(row, i, separator); i < len(row) && row[i] != separator {
+	i = skipPadding(row, i, separator)
+	if i < len(row) && row[i] != separator {
 		return 0, errAfterQuote
 	}
 	return i, nil

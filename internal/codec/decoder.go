@@ -130,7 +130,8 @@ func (d *Decoder) decodeNext(c *Chunk, rest *span, shaped extent) (isRow bool) {
 
 // scanNext is scan for the first row of a span, which it cuts off.
 func (d *Decoder) scanNext(row *Row, h *header, padded string, rest *span) (isRow bool, _ *Problem) {
-	switch row.Raw = rest.cut(padded); {
+	row.Raw = rest.cut(padded)
+	switch {
 	case row.Raw == "":
 		return false, nil
 	case rest.tooLong:
@@ -227,7 +228,8 @@ func (d *Decoder) pickType(row *Row) (*rowType, *Problem) {
 // passOver makes the row an Other. Its time still counts for the year, which should not depend on what a program wants.
 func (d *Decoder) passOver(row *Row) {
 	s := d.schema
-	if row.Kind = Other; s.patterned == nil {
+	row.Kind = Other
+	if s.patterned == nil {
 		row.Fields = d.arena.take(1)
 		row.Fields[0] = value.OfString(d.cells[s.tagCell].text)
 	}
@@ -242,7 +244,8 @@ func (d *Decoder) fill(row *Row, h *header, t *rowType, filled uint64) *Problem 
 	slots, cells := row.Fields, d.cells
 	for _, f := range t.read {
 		c, isFilled := &cells[f.cell], filled&1 != 0
-		switch filled >>= 1; {
+		filled >>= 1
+		switch {
 		case isFilled:
 			continue
 		case f.usual == value.String && (c.kind == jsonString || c.kind == plainText && isOrdinary(c.text)):
@@ -290,7 +293,8 @@ func (d *Decoder) read(row *Row, h *header, f *field) (value.Value, *Problem) {
 	case problem != nil:
 		return v, d.fieldProblem(problem, c, f, row)
 	case c.kind == inArray:
-		if tally.inArrays++; tally.through == "" {
+		tally.inArrays++
+		if tally.through == "" {
 			tally.through = d.throughArrays(row, f)
 		}
 	}

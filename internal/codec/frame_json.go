@@ -38,7 +38,8 @@ func (f *valueFramer) frame(w *window) error {
 		if !isWhole {
 			break
 		}
-		if w.take(w.start+w.scanned, w.start+w.scanned); w.element > 0 {
+		w.take(w.start+w.scanned, w.start+w.scanned)
+		if w.element > 0 {
 			w.element++
 		}
 	}
@@ -93,7 +94,8 @@ func (f *valueFramer) scanRow(w *window) bool {
 	row := w.text[w.start:]
 	for i := w.scanned; i < len(row); i++ {
 		if f.inString {
-			if i = f.scanString(row, i); at(row, i) != '\n' {
+			i = f.scanString(row, i)
+			if at(row, i) != '\n' {
 				continue
 			}
 		}
@@ -110,7 +112,8 @@ func (f *valueFramer) scanRow(w *window) bool {
 		case '{', '[':
 			f.depth++
 		case '}', ']':
-			if f.depth = max(0, f.depth-1); f.depth == 0 {
+			f.depth = max(0, f.depth-1)
+			if f.depth == 0 {
 				w.scanned = i + 1
 				return true
 			}

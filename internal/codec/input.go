@@ -89,7 +89,8 @@ func damaged(format string, err error) error {
 func (in *input) Read(p []byte) (n int, err error) {
 	if len(in.ahead) > 0 {
 		n = copy(p, in.ahead)
-		if in.ahead = in.ahead[n:]; len(in.ahead) == 0 {
+		in.ahead = in.ahead[n:]
+		if len(in.ahead) == 0 {
 			in.ahead = nil
 		}
 		return n, nil

@@ -48,7 +48,8 @@ func (l *lead) remember(text string, p *path) {
 		l.masks[w] = 1<<(8*uint(max(0, n-8*w))) - 1
 	}
 	l.size, l.tail, l.path = len(text), append(l.tail[:0], text[n:]...), p
-	if l.cell = -1; p != nil {
+	l.cell = -1
+	if p != nil {
 		l.cell = p.cell
 	}
 }
@@ -90,12 +91,14 @@ func (d *Decoder) scanObject(s string, i int, object *path, depth int) int {
 			return i + 1
 		default:
 			var closed bool
-			if member, i, closed = d.scanLead(s, i, object, n); closed || i == invalid {
+			member, i, closed = d.scanLead(s, i, object, n)
+			if closed || i == invalid {
 				return i
 			}
 			leads = d.leads[object.object]
 		}
-		if i = d.scanMember(s, i, member, depth); i == invalid {
+		i = d.scanMember(s, i, member, depth)
+		if i == invalid {
 			return invalid
 		}
 	}
@@ -146,18 +149,22 @@ func scanUsual(s string, i int, leads []lead, n int, cells []cell) (int, int) {
 					break
 				}
 			}
-			if next, kind = end+1, jsonString; s[end] != '"' {
+			next, kind = end+1, jsonString
+			if s[end] != '"' {
 				break
 			}
 		} else {
-			if end += swar.First(swar.NonDigits(swar.Load(s, end))); end == start+8 {
+			end += swar.First(swar.NonDigits(swar.Load(s, end)))
+			if end == start+8 {
 				end += swar.First(swar.NonDigits(swar.Load(s, end)))
 			}
-			if next = end; first-'1' > 8 || at(s, end) != ',' && at(s, end) != '}' {
+			next = end
+			if first-'1' > 8 || at(s, end) != ',' && at(s, end) != '}' {
 				break
 			}
 		}
-		if i = next; l.cell >= 0 {
+		i = next
+		if l.cell >= 0 {
 			cells[l.cell].set(cell{s[start:end], kind})
 		}
 	}
@@ -173,11 +180,13 @@ func (d *Decoder) scanLead(s string, start int, object *path, n int) (member *pa
 	case n == 0 && c != '{' || n > 0 && c != ',':
 		return nil, invalid, false
 	}
-	if i = skipSpace(s, i+1); n == 0 && at(s, i) == '}' {
+	i = skipSpace(s, i+1)
+	if n == 0 && at(s, i) == '}' {
 		return nil, i + 1, true
 	}
 	nameEnd, kind := scanName(s, i)
-	if end = scanColon(s, nameEnd); end == invalid {
+	end = scanColon(s, nameEnd)
+	if end == invalid {
 		return nil, invalid, false
 	}
 	if name := d.jsonCell(s[i:nameEnd], kind); name.kind == jsonString {

@@ -56,7 +56,8 @@ func scanCompound(s string, i, depth int, closing byte) int {
 	if depth > maxDepth {
 		return invalid
 	}
-	if i = skipSpace(s, i); at(s, i) == closing {
+	i = skipSpace(s, i)
+	if at(s, i) == closing {
 		return i + 1
 	}
 	for {
@@ -65,7 +66,8 @@ func scanCompound(s string, i, depth int, closing byte) int {
 			i = scanColon(s, end)
 		}
 		i, _ = scanValue(s, i, depth)
-		switch i = skipSpace(s, i); at(s, i) {
+		i = skipSpace(s, i)
+		switch at(s, i) {
 		case closing:
 			return i + 1
 		case ',':
@@ -85,7 +87,8 @@ func scanName(s string, i int) (int, cellKind) {
 
 // scanColon reads a colon and the space around it.
 func scanColon(s string, i int) int {
-	if i = skipSpace(s, i); at(s, i) != ':' {
+	i = skipSpace(s, i)
+	if at(s, i) != ':' {
 		return invalid
 	}
 	return skipSpace(s, i+1)
@@ -106,7 +109,8 @@ func plainStringStops(w uint64) uint64 {
 func scanString(s string, i int) (int, cellKind) {
 	for i+8 <= len(s) {
 		if marks := plainStringStops(swar.Load(s, i)); marks != 0 {
-			if i += swar.First(marks); s[i] == '"' {
+			i += swar.First(marks)
+			if s[i] == '"' {
 				return i + 1, jsonString
 			}
 			break

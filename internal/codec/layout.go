@@ -66,7 +66,8 @@ func (sp *Splitter) findHeader(s *Schema, newline byte) error {
 	tried := separators
 	for n, next := 1, 0; n <= maxTitleLines && sp.input.has(next); n++ {
 		var line string
-		if line, next = sp.input.line(next, newline); strings.TrimSpace(line) == "" {
+		line, next = sp.input.line(next, newline)
+		if strings.TrimSpace(line) == "" {
 			continue
 		}
 		if line[0] == '{' && jsontext.Value(line).IsValid() && len(all) <= len(separators) {
@@ -78,7 +79,8 @@ func (sp *Splitter) findHeader(s *Schema, newline byte) error {
 		}
 		for _, h := range headerCandidates(line, tried) {
 			h.line, h.end = n, next
-			if all = append(all, h); len(s.types) == 0 {
+			all = append(all, h)
+			if len(s.types) == 0 {
 				continue
 			}
 			if h.bind(s) {
@@ -179,7 +181,8 @@ func (sp *Splitter) hasOnlyWrappers(wr *wrapper, o *outline, start, end int) boo
 		if holders == enough || o.err != nil {
 			break
 		}
-		if start = in.afterMark(end); at(borrow(in.ahead), start) != '{' {
+		start = in.afterMark(end)
+		if at(borrow(in.ahead), start) != '{' {
 			break
 		}
 		o, end = sp.outlineAt(wr.schema, start)

@@ -94,7 +94,8 @@ func (d *Decoder) scanShaped(payload []byte) bool {
 
 // readProperties sets the rule for years, and returns the header if the message is CSV.
 func (d *Decoder) readProperties(m *Message) (*header, *Problem) {
-	if d.years.rule = (yearRule{}); m.PublishTime != 0 {
+	d.years.rule = (yearRule{})
+	if m.PublishTime != 0 {
 		d.years.rule = yearRule{kind: nearestYear, time: m.PublishTime}
 	}
 	if len(m.Properties) == 0 {

@@ -51,13 +51,15 @@ func cutSign(text string) (negative bool, rest string) {
 
 func (n *numeral) parse(text string) bool {
 	n.negative, text = cutSign(text)
-	if n.whole, text = cutDigits(text); text != "" && text[0] == '.' {
+	n.whole, text = cutDigits(text)
+	if text != "" && text[0] == '.' {
 		n.fraction, text = cutDigits(text[1:])
 	}
 	if text != "" && (text[0] == 'e' || text[0] == 'E') {
 		negative, rest := cutSign(text[1:])
 		var digits string
-		if digits, text = cutDigits(rest); digits == "" {
+		digits, text = cutDigits(rest)
+		if digits == "" {
 			return false
 		}
 		for _, digit := range digits {
@@ -79,7 +81,8 @@ func (n *numeral) small() (digits int64, scale int, ok bool) {
 	}
 	whole, _ := swar.Digits(n.whole)
 	fraction, _ := swar.Digits(n.fraction)
-	if digits = whole*powersOfTen[len(n.fraction)] + fraction; n.negative {
+	digits = whole*powersOfTen[len(n.fraction)] + fraction
+	if n.negative {
 		digits = -digits
 	}
 	return digits, len(n.fraction), true

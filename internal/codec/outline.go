@@ -57,7 +57,8 @@ func outlineObject(tokens *jsontext.Decoder, root *path) *outline {
 	for {
 		token, err := tokens.ReadToken()
 		depth := tokens.StackDepth()
-		if o.err = err; err != nil || depth == 0 {
+		o.err = err
+		if err != nil || depth == 0 {
 			return o
 		}
 		parent, length := tokens.StackIndex(depth)
@@ -65,7 +66,8 @@ func outlineObject(tokens *jsontext.Decoder, root *path) *outline {
 		switch {
 		case depth == 1 && isName:
 			o.members++
-			if name = token.String(); root.find(name).isDeclared() {
+			name = token.String()
+			if root.find(name).isDeclared() {
 				o.known++
 			}
 		case depth == 2 && token.Kind() == '[':

@@ -156,7 +156,8 @@ func (d *Decoder) appendParts(dst []byte, p *parts) (_ []byte, ok bool) {
 		if dst[len(dst)-1] != '{' {
 			dst = append(dst, ',')
 		}
-		if dst = append(dst, m.lead...); c.kind != jsonObject || m.whole {
+		dst = append(dst, m.lead...)
+		if c.kind != jsonObject || m.whole {
 			dst = c.appendJSON(dst)
 		} else if dst, ok = d.appendParts(dst, m); !ok {
 			return nil, false

@@ -140,7 +140,8 @@ func (s *Schema) gatherOf(root *path, from string) *gather {
 
 // partsInElement is PathOf for what follows a subscript, such as `.sku`, `[0]` or nothing.
 func partsInElement(rest string) []string {
-	if rest = strings.TrimPrefix(withDots(rest), "."); rest == "" {
+	rest = strings.TrimPrefix(withDots(rest), ".")
+	if rest == "" {
 		return nil
 	}
 	return strings.Split(rest, ".")

@@ -88,7 +88,8 @@ func (d *Decoder) matchType(line string) (*rowType, *Problem) {
 		text := trimmed
 		if t.pattern.cell >= 0 {
 			c := &d.cells[t.pattern.cell]
-			if text = c.text; !c.isScalar() {
+			text = c.text
+			if !c.isScalar() {
 				if problem := c.flaw(); problem != nil {
 					problem.Field = t.PatternCell
 					return nil, problem

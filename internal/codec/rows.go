@@ -49,12 +49,14 @@ func (r Rows) WithMessage(number int64, m Message) Rows {
 		w.Len(rowsOfMessages)
 	}
 	w.Int(number)
-	if w.Bool(m.HasKey); m.HasKey {
+	w.Bool(m.HasKey)
+	if m.HasKey {
 		w.Text(m.Key)
 	}
 	w.Int(m.EventTime)
 	w.Int(m.PublishTime - m.EventTime)
-	if w.Len(len(m.Properties)); len(m.Properties) > 0 {
+	w.Len(len(m.Properties))
+	if len(m.Properties) > 0 {
 		for _, name := range slices.Sorted(maps.Keys(m.Properties)) {
 			w.Text(name)
 			w.Text(m.Properties[name])
@@ -98,7 +100,8 @@ func (d *Decoder) decodeMessages(c *Chunk, yield func(*Row) bool) {
 		m := &d.message
 		*m = Message{}
 		number := r.Int()
-		if m.HasKey = r.Bool(); m.HasKey {
+		m.HasKey = r.Bool()
+		if m.HasKey {
 			m.Key = borrow(r.Bytes())
 		}
 		m.EventTime = r.Int()
@@ -112,7 +115,8 @@ func (d *Decoder) decodeMessages(c *Chunk, yield func(*Row) bool) {
 		}
 		m.Properties, m.Payload = properties, r.Bytes()
 		d.row = Row{Line: number, Offset: number, Time: c.Arrival}
-		if d.decodeInto(&d.row, m, c.Arrival); m.PublishTime != 0 { // it is a broker's, and no line of a file
+		d.decodeInto(&d.row, m, c.Arrival)
+		if m.PublishTime != 0 { // it is a broker's, and no line of a file
 			blameBinary(&d.row, m.Payload)
 		}
 		if !yield(&d.row) {

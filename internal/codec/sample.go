@@ -72,7 +72,8 @@ func (s *Sample) FindRows(hasTime func(object string) bool) error {
 	if err := s.splitter.findLayout(schema); err != nil {
 		return s.splitter.placed(err)
 	}
-	if s.decoder = schema.NewDecoder(); s.splitter.header != nil {
+	s.decoder = schema.NewDecoder()
+	if s.splitter.header != nil {
 		s.Columns = s.splitter.header.names
 	}
 	return nil
@@ -129,7 +130,8 @@ func (s *Sample) row(raw string, place span) (row SampleRow, isRow bool) {
 		row.Text = trimEnd(row.Text)
 		return row, true
 	}
-	if d.arena.reset(); s.Columns == nil {
+	d.arena.reset()
+	if s.Columns == nil {
 		row.Problem = d.scanRow(raw, len(raw))
 		return row, row.Problem != nil || d.cells[clockCell].kind == absent
 	}

@@ -149,7 +149,8 @@ func (g *shapes) hit() {
 
 // miss notes that a row has left the graph.
 func (g *shapes) miss(s *Schema) {
-	if g.debt += missCost; g.debt >= maxDebt {
+	g.debt += missCost
+	if g.debt >= maxDebt {
 		g.forget(s)
 		g.resting = restRows
 	}
@@ -216,7 +217,8 @@ func (d *Decoder) readLead(s string, from placeKey) (to placeKey, member *path, 
 		in, opened, i = d.shapes.open(nil, d.schema.root), true, i+1
 	}
 	for {
-		switch i = skipSpace(s, i); {
+		i = skipSpace(s, i)
+		switch {
 		case at(s, i) == '}' && in.outer == nil:
 			return placeKey{typ: from.typ}, nil, i + 1
 		case at(s, i) == '}':

@@ -65,7 +65,8 @@ func (d *Decoder) takeStep(s string, i int, here *place) (int, *place) {
 	if st == nil {
 		return invalid, nil
 	}
-	if i += len(st.lead); st.action == endRow {
+	i += len(st.lead)
+	if st.action == endRow {
 		g.typ = st.then.typ
 		return i, nil
 	}
@@ -174,7 +175,8 @@ func (d *Decoder) settleCells() bool {
 	}
 	if g.tag != "" {
 		tag := &d.cells[d.schema.tagCell]
-		if tag.set(cell{g.tag, jsonString}); tag.kind == repeated {
+		tag.set(cell{g.tag, jsonString})
+		if tag.kind == repeated {
 			return false
 		}
 	}

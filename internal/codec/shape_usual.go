@@ -49,7 +49,8 @@ steps:
 		switch first := v[start]; {
 		case st.usual == toTime:
 			nanos, size := st.minute.Read((*[timefmt.MinuteSpan]byte)(v[start+1:]))
-			if end = start + uint(size&63) + 2; v[start] != '"' || size == 0 || v[end-1] != '"' {
+			end = start + uint(size&63) + 2
+			if v[start] != '"' || size == 0 || v[end-1] != '"' {
 				break steps
 			}
 			g.put(st, value.OfTime(nanos))
@@ -64,7 +65,8 @@ steps:
 			if marks == 0 {
 				break steps
 			}
-			if end += uint(swar.First(marks)); v[end] != '"' {
+			end += uint(swar.First(marks))
+			if v[end] != '"' {
 				break steps
 			}
 			switch {
@@ -108,8 +110,10 @@ steps:
 
 		case st.usual == toBool || st.usual == skip:
 			isTrue := v.text(start, start+4) == "true"
-			if end = start + 4; !isTrue {
-				if end++; v.text(start, start+5) != "false" {
+			end = start + 4
+			if !isTrue {
+				end++
+				if v.text(start, start+5) != "false" {
 					break steps
 				}
 			}
@@ -120,7 +124,8 @@ steps:
 		default:
 			break steps
 		}
-		if here = st.then; v.address()+uintptr(end) > last {
+		here = st.then
+		if v.address()+uintptr(end) > last {
 			return int(v.address()-origin) + int(end), here
 		}
 		v, st = v.after(end), here.first

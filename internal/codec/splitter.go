@@ -77,7 +77,8 @@ func NewSplitter(r io.Reader, s *Schema, source Source) (*Splitter, error) {
 		sp.Close()
 		return nil, sp.placed(err)
 	}
-	if sp.yearRule = source.yearRule(); s.yearless && (sp.yearRule.kind == givenYear || sp.yearRule.kind == recentYear) {
+	sp.yearRule = source.yearRule()
+	if s.yearless && (sp.yearRule.kind == givenYear || sp.yearRule.kind == recentYear) {
 		sp.link = newYearLink().set(sp.yearRule)
 	}
 	return sp, nil
@@ -163,7 +164,8 @@ func (sp *Splitter) read(c *Chunk) {
 	for full := len(c.text) + chunkSize; len(c.text) < full && sp.err == nil; {
 		var n int
 		n, sp.err = sp.input.Read(c.text[len(c.text):full])
-		if c.text = c.text[:len(c.text)+n]; sp.source.Live {
+		c.text = c.text[:len(c.text)+n]
+		if sp.source.Live {
 			return
 		}
 	}

@@ -147,7 +147,8 @@ func (d *Decoder) keyNamed(name string) key {
 	if known {
 		return k
 	}
-	if k.cell = FindCell(d.schema.sources, name); k.cell == clockCell || name == "" {
+	k.cell = FindCell(d.schema.sources, name)
+	if k.cell == clockCell || name == "" {
 		k.cell = -1
 	}
 	k.miscased = k.cell >= 0 && d.schema.sources[k.cell] != name

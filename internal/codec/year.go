@@ -120,7 +120,8 @@ func (y *years) parse(f *timefmt.Format, text string) (int64, error) {
 		if y.rule.kind == recentYear {
 			y.first.kind, y.first.nanos = recentYear, nanos
 		}
-		if y.dated, y.anchor = true, nanos; y.rule.kind != nearestYear {
+		y.dated, y.anchor = true, nanos
+		if y.rule.kind != nearestYear {
 			y.rule = yearRule{kind: followYear, time: nanos}
 		}
 	}

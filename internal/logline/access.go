@@ -79,7 +79,8 @@ func (l *Line) splitAccess(text string) error {
 
 // quotedCell is quoted for a part that a space or the line's end must follow.
 func (l *Line) quotedCell(text string) (inside, rest string, err error) {
-	if inside, rest, err = l.quoted(text); rest != "" && rest[0] > ' ' {
+	inside, rest, err = l.quoted(text)
+	if rest != "" && rest[0] > ' ' {
 		err = errAfterQuote
 	}
 	return inside, skipSpaces(rest), err
@@ -148,7 +149,8 @@ func isProtocol(text string) bool {
 func (l *Line) response(text string) (rest string, err error) {
 	for cell := accessStatus; cell <= accessBytes; cell++ {
 		var number string
-		switch number, text = word(text); {
+		number, text = word(text)
+		switch {
 		case isNumber(number):
 			l.set(cell, number)
 		case number == "" && text == "":

@@ -73,7 +73,8 @@ func (l *Line) key(text string) (key, rest string, err error) {
 // value reads what follows an =. Without quotes it runs to the next space, since many writers leave the = in a URL bare.
 func (l *Line) value(text string) (value, rest string, err error) {
 	if text != "" && text[0] == '"' {
-		if value, rest, err = l.quoted(text); rest != "" && rest[0] > ' ' {
+		value, rest, err = l.quoted(text)
+		if rest != "" && rest[0] > ' ' {
 			err = errAfterQuote
 		}
 		return value, rest, err

@@ -68,7 +68,8 @@ func escape(text string) (r rune, size int) {
 			return r, size
 		}
 		low, _ := hexadecimal(text[size:], `\u`, 4)
-		if r = utf16.DecodeRune(r, low); r != utf8.RuneError {
+		r = utf16.DecodeRune(r, low)
+		if r != utf8.RuneError {
 			return r, 2 * size
 		}
 	}
@@ -84,7 +85,8 @@ func escapedBytes(text string) (r rune, size int) {
 		if !ok {
 			break
 		}
-		if bytes[n] = byte(b); utf8.Valid(bytes[:n+1]) {
+		bytes[n] = byte(b)
+		if utf8.Valid(bytes[:n+1]) {
 			r, _ = utf8.DecodeRune(bytes[:])
 			return r, (n + 1) * each
 		}

@@ -67,7 +67,8 @@ func skipDayAndClock(text string) (rest string, ok bool) {
 	if startsWithYear(rest) {
 		return skipClock(rest[len(" 2026 "):])
 	}
-	if rest, ok = skipClock(rest[1:]); startsWithYear(rest) {
+	rest, ok = skipClock(rest[1:])
+	if startsWithYear(rest) {
 		rest = rest[len(" 2026"):]
 	}
 	return rest, ok
@@ -93,7 +94,8 @@ func skipZone(text string, named bool) string {
 	rest := strings.TrimPrefix(text, " ")
 	switch {
 	case startsLike(rest, "+00") || startsLike(rest, "-00"):
-		if rest = rest[1+digits(rest[1:]):]; startsLike(rest, ":00") {
+		rest = rest[1+digits(rest[1:]):]
+		if startsLike(rest, ":00") {
 			return rest[len(":00"):]
 		}
 		return rest

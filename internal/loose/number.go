@@ -62,7 +62,8 @@ func (n *Number) parseExponent(text string) bool {
 		n.far = text[1:]
 		return true
 	}
-	if n.point, _ = strconv.ParseInt(digits, 10, 64); negative {
+	n.point, _ = strconv.ParseInt(digits, 10, 64)
+	if negative {
 		n.point = -n.point
 	}
 	return true
@@ -102,7 +103,8 @@ func (n Number) Append(dst []byte) []byte {
 	case count == 0:
 		return append(dst, '0')
 	case n.far != "" || n.point > count+maxPadding || n.point <= -maxPadding:
-		if dst = n.appendDigits(dst, 0, 1); count > 1 {
+		dst = n.appendDigits(dst, 0, 1)
+		if count > 1 {
 			dst = n.appendDigits(append(dst, '.'), 1, count)
 		}
 		return n.appendExponent(append(dst, 'e'))

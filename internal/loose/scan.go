@@ -16,7 +16,8 @@ func firstPart(text string, opening int) int { return skipSpace(text, opening+1)
 
 // nextPart returns the place of the element or member after one that ends at i, or else of the closing bracket.
 func nextPart(text string, i int) int {
-	if i = skipSpace(text, i); text[i] == ',' {
+	i = skipSpace(text, i)
+	if text[i] == ',' {
 		return skipSpace(text, i+1)
 	}
 	return i

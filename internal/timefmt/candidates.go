@@ -56,12 +56,14 @@ func Candidates(text string) []string {
 	var formats []string
 	for _, date := range knownDates() {
 		afterDate, day := reader{rest: text}, blank
-		if day.readAll(&afterDate, date.items); afterDate.failed {
+		day.readAll(&afterDate, date.items)
+		if afterDate.failed {
 			continue
 		}
 		for _, clock := range knownClocks() {
 			r, p := afterDate, day
-			if p.readAll(&r, clock.items); !r.done() {
+			p.readAll(&r, clock.items)
+			if !r.done() {
 				continue
 			}
 			if p.lacksYear() {

@@ -84,7 +84,8 @@ func (c *civil) readEnd(r *reader) {
 	}
 	r.skip(' ')
 	numeric := strings.HasPrefix(r.rest, "+") || strings.HasPrefix(r.rest, "-")
-	if c.readZone(r); r.rest == "" || !c.hasOffset {
+	c.readZone(r)
+	if r.rest == "" || !c.hasOffset {
 		return
 	}
 	for r.skip('[') {

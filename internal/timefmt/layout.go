@@ -42,7 +42,8 @@ func compile(layout string) ([]item, error) {
 		if r.rest == "" {
 			return nil, errors.New("the time layout ends inside a directive: write %% for a percent sign")
 		}
-		switch it.char = r.rest[0]; {
+		it.char = r.rest[0]
+		switch {
 		case it.char == '%':
 			items = append(items, item{char: '%'})
 		case shorthands[it.char] != "":
@@ -151,7 +152,8 @@ func (p *parsed) read(r *reader, directive byte) {
 	case 'f':
 		p.nano = r.fraction()
 	case 'p':
-		if p.half = 0; !r.skipWord("AM") {
+		p.half = 0
+		if !r.skipWord("AM") {
 			p.half, r.failed = 12, !r.skipWord("PM")
 		}
 	case 'a', 'A':

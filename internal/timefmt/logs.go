@@ -65,7 +65,8 @@ func (c *civil) readYear(r *reader) {
 func (c *civil) readAccess(r *reader) {
 	c.day = r.number(1, 2)
 	r.expect('/')
-	if c.month = r.month(); c.month == 0 {
+	c.month = r.month()
+	if c.month == 0 {
 		r.failed = true
 	}
 	r.expect('/')

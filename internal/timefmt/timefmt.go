@@ -115,7 +115,8 @@ func (f *Format) parse(text string, y year) (nanos int64, yearless bool, err err
 // read takes a text apart, in any format but a count.
 func (f *Format) read(text string) (p parsed, err error) {
 	r := reader{rest: text}
-	switch p = blank; {
+	p = blank
+	switch {
 	case f.layout != nil:
 		p.readAll(&r, f.layout)
 	case f.logs:

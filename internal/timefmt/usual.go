@@ -69,7 +69,8 @@ func (c *civil) setOffset(s string) bool {
 	}
 	h1, h2, m1, m2 := s[1]-'0', s[2]-'0', s[len(s)-2]-'0', s[len(s)-1]-'0'
 	hours, minutes := int(h1)*10+int(h2), int(m1)*10+int(m2)
-	if c.offset, c.hasOffset = hours*3600+minutes*60, true; s[0] == '-' {
+	c.offset, c.hasOffset = hours*3600+minutes*60, true
+	if s[0] == '-' {
 		c.offset = -c.offset
 	}
 	return max(h2, m2) <= 9 && hours <= 23 && minutes <= 59

@@ -75,7 +75,8 @@ func (p *printer) token(t *token) {
 	if t.item {
 		p.levels[len(p.levels)-1].item = p.line().indent
 	}
-	if p.opened = opens(t.text); p.opened {
+	p.opened = opens(t.text)
+	if p.opened {
 		from := p.line().indent
 		if t.endsHeading {
 			from = p.levels[len(p.levels)-1].item

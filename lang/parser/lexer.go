@@ -66,7 +66,8 @@ func Tokens(file *diag.File) []diag.Span {
 		for done := false; !done; {
 			s.advance()
 			spans, s.comments = append(spans, s.comments...), s.comments[:0]
-			if done = s.ahead.EOF(); !done {
+			done = s.ahead.EOF()
+			if !done {
 				spans = append(spans, s.span(&s.ahead))
 			}
 		}

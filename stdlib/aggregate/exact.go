@@ -51,7 +51,8 @@ func (a int128) big(z *big.Int) *big.Int {
 			words = append(words, big.Word(half>>at))
 		}
 	}
-	if z.SetBits(words); negative {
+	z.SetBits(words)
+	if negative {
 		z.Neg(z)
 	}
 	return z
@@ -76,7 +77,8 @@ func split(f float64) (digits int64, exponent int) {
 		digits, exponent = digits|1<<fractionBits, biased-1
 	}
 	zeros := bits.TrailingZeros64(uint64(digits))
-	if digits >>= zeros; f < 0 {
+	digits >>= zeros
+	if f < 0 {
 		digits = -digits
 	}
 	return digits, minExponent + exponent + zeros
@@ -93,7 +95,8 @@ type exactSum struct {
 }
 
 func (s *exactSum) reset() {
-	if s.near = (dyadic{}); s.far != nil {
+	s.near = (dyadic{})
+	if s.far != nil {
 		s.far.digits.SetInt64(0)
 	}
 }
@@ -139,7 +142,8 @@ func (s *exactSum) isNear() bool { return s.far == nil || s.far.digits.Sign() ==
 
 // read sets z to the sum.
 func (s *exactSum) read(z *bigDyadic) {
-	if z.digits.SetInt64(0); !s.isNear() {
+	z.digits.SetInt64(0)
+	if !s.isNear() {
 		z.digits.Set(&s.far.digits)
 		z.exponent = s.far.exponent
 	}

@@ -69,7 +69,8 @@ func cutTerm(b []byte) (t term, rest []byte, ok bool) {
 	if len(b) != shortTerm && len(b) < longTerm {
 		return term{}, nil, false
 	}
-	if t = loadTerm(b); t.n < 0 || !isExponent(int64(t.exponent)) {
+	t = loadTerm(b)
+	if t.n < 0 || !isExponent(int64(t.exponent)) {
 		return term{}, nil, false
 	}
 	return t, b[min(len(b), longTerm):], true

@@ -130,7 +130,8 @@ func (s *scope) argument(f *stdlib.Function, signature *stdlib.Signature, i int,
 	if param.Prepare == nil {
 		return arg
 	}
-	if arg = s.finish(arg, node); arg == nil || arg.Op != network.OpConst {
+	arg = s.finish(arg, node)
+	if arg == nil || arg.Op != network.OpConst {
 		return arg
 	}
 	if err := param.Check(arg.Value); err != nil {
@@ -170,7 +171,8 @@ func soleMisfit(f *stdlib.Function, args []*network.Expr) int {
 		known[i].Type = arg.Type
 	}
 	for i, arg := range slices.Backward(args) {
-		if known[i].Type = nullType; f.Resolve(known) != nil {
+		known[i].Type = nullType
+		if f.Resolve(known) != nil {
 			return i
 		}
 		known[i].Type = arg.Type

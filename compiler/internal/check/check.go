@@ -91,7 +91,8 @@ func Program(files []*ast.File, config Config) (*network.Program, diag.List) {
 	}
 	c.warnOfPaths(files)
 	slices.SortStableFunc(c.program.Rules, func(a, b *network.Rule) int { return cmp.Compare(b.Priority, a.Priority) })
-	if c.checkCascades(); c.failed() {
+	c.checkCascades()
+	if c.failed() {
 		return nil, c.diags
 	}
 	c.program.Version = c.leastVersion()

@@ -121,7 +121,8 @@ func (c *checker) unify(x, y *network.Expr) (a, b *network.Expr, t *value.Type) 
 	if c.oversized[x] != nil && y.Type.Kind == value.Int || c.oversized[y] != nil && x.Type.Kind == value.Int {
 		return c.widenOthers(x), c.widenOthers(y), floatType
 	}
-	switch t = beside(x.Type, y.Type); {
+	t = beside(x.Type, y.Type)
+	switch {
 	case t == nil:
 	case t.Kind == value.Float && (isJSON(x) || isJSON(y)):
 		a, b = c.provisional(x), c.provisional(y)
@@ -301,7 +302,8 @@ func (c *checker) constantMap(record *network.Expr, elem *value.Type) *network.E
 			return nil
 		}
 		v, fault := c.run(entry)
-		if entries[f.Name] = v; fault != "" {
+		entries[f.Name] = v
+		if fault != "" {
 			return nil
 		}
 	}

@@ -36,7 +36,8 @@ func (f *function) define(c *checker) bool {
 		return false
 	}
 	f.out.Body = s.typed(f.decl.Body, f.result, "the result of `"+f.name.Text+"`")
-	if f.reads = s.reads; !ok || f.out.Body == nil {
+	f.reads = s.reads
+	if !ok || f.out.Body == nil {
 		return false
 	}
 	if f.reads.anything() {

@@ -81,7 +81,8 @@ func (r *rule) checkGroups() bool {
 		if st.sides == nil {
 			continue
 		}
-		switch groups++; {
+		groups++
+		switch {
 		case groups > network.MaxGroups:
 			r.report(diag.TooLarge, st.place(), "a rule may have at most %d groups", network.MaxGroups).Helpf(help)
 		case len(st.around()) >= network.MaxGroupDepth:

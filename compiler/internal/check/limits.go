@@ -59,7 +59,8 @@ func words(v value.Value, limit int) int {
 	}
 	size := 1
 	for _, elem := range v.Elems() {
-		if size += words(elem, limit-size); size > limit {
+		size += words(elem, limit-size)
+		if size > limit {
 			break
 		}
 	}

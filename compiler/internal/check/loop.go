@@ -28,7 +28,8 @@ func (s *scope) variableNamed(name string) int {
 
 func (s *scope) variable(n *ast.Name, index int) *network.Expr {
 	v := s.vars[len(s.vars)-1-index]
-	if s.use(n, v.name); v.typ == nil {
+	s.use(n, v.name)
+	if v.typ == nil {
 		return nil
 	}
 	return &network.Expr{Op: network.OpVar, Type: v.typ, Index: index, Name: n.Text}

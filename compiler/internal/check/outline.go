@@ -33,7 +33,8 @@ func (r *rule) readOutline() {
 				binding = cl
 			}
 		case ast.Action:
-			if r.actions++; action == nil {
+			r.actions++
+			if action == nil {
 				action = cl
 			}
 		case *ast.Unless:

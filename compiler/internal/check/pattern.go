@@ -156,7 +156,8 @@ func (r *rule) reading(decl *ast.Step) *ast.Step {
 
 // declareStep adds to a chain the steps or the guards that a step as written comes to.
 func (r *rule) declareStep(c *chain, decl *ast.Step, in enclosure) {
-	if decl = r.reading(decl); decl.Kind != ast.FirstInGroup {
+	decl = r.reading(decl)
+	if decl.Kind != ast.FirstInGroup {
 		in.words = decl
 	}
 	switch {

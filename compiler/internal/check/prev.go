@@ -112,7 +112,8 @@ func (st *step) ending() []*source {
 func ending(steps []*step) []*source {
 	var sources []*source
 	for _, st := range slices.Backward(steps) {
-		if sources = append(sources, st.ending()...); st.out.Min > 0 {
+		sources = append(sources, st.ending()...)
+		if st.out.Min > 0 {
 			break
 		}
 	}

@@ -88,7 +88,8 @@ func (c *checker) settingValue(text string, declared *value.Type, at ast.Expr) *
 	if !network.Assignable(declared, e.Type) {
 		e = c.convert(e, declared)
 	}
-	if e = c.constantValue(e, at); e != nil && e.Type.Kind == value.List && len(e.Value.Elems()) == 0 {
+	e = c.constantValue(e, at)
+	if e != nil && e.Type.Kind == value.List && len(e.Value.Elems()) == 0 {
 		return literal(e.Value, declared)
 	}
 	return e

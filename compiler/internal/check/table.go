@@ -88,7 +88,8 @@ func (c *checker) tableKey(t *table) bool {
 
 func (c *checker) networkKey(t *table) bool {
 	field := t.event.out.Record.Fields[t.out.Key[0]]
-	if t.out.ByNetwork = field.Type.Kind == value.String; !t.out.ByNetwork {
+	t.out.ByNetwork = field.Type.Kind == value.String
+	if !t.out.ByNetwork {
 		c.report(diag.BadTable, t.decl.Key.Fields[0], "a network is a string, but `%s` is %s", field.Name, described(field.Type)).
 			Helpf("declare it as `%s: string`, for texts such as \"10.1.0.0/16\"", field.Name)
 	}

@@ -105,7 +105,8 @@ func (r *rule) windowOf(src *source) *network.Window {
 		r.hop(out, w)
 		out.Offset = r.offset(w.Offset, out.Step)
 	default:
-		if out.Size = r.duration(w.Args[0], length, 1); len(w.Args) == 2 {
+		out.Size = r.duration(w.Args[0], length, 1)
+		if len(w.Args) == 2 {
 			r.calendar(out, w.Args[0], w.Args[1], "tumbling")
 		}
 		out.Offset = r.offset(w.Offset, out.Size)

@@ -85,7 +85,8 @@ func (c Case) Cut(random *rand.Rand, split bool) (Case, bool) {
 	var places []int
 	clocks := make([]int64, len(c.Rows)) // after each row
 	for i, row := range c.Rows {
-		if clocks[i] = row.Time; row.Late {
+		clocks[i] = row.Time
+		if row.Late {
 			clocks[i] = clocks[i-1]
 		} else if i > 0 && (split || row.Time > clocks[i-1]) {
 			places = append(places, i)

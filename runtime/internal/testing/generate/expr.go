@@ -252,7 +252,8 @@ func (in scope) fill(form string, depth int) string {
 	for rest := form; rest != ""; {
 		before, hole, found := strings.Cut(rest, "<")
 		text.WriteString(before)
-		if hole, rest, _ = strings.Cut(hole, ">"); hole == "compare" {
+		hole, rest, _ = strings.Cut(hole, ">")
+		if hole == "compare" {
 			text.WriteString(in.comparison())
 		} else if found {
 			text.WriteString(in.expr(hole, depth))

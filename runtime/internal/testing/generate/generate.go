@@ -65,7 +65,8 @@ func (c Case) String() string {
 		if row.Edited && (i == 0 || !c.Rows[i-1].Edited) {
 			fmt.Fprintf(&text, "--- at %s, with %q reset, the program becomes\n%s", timeText(c.At), c.Reset, c.Next().Program())
 		}
-		if text.WriteString(row.JSON); row.Late {
+		text.WriteString(row.JSON)
+		if row.Late {
 			text.WriteString(" (late)")
 		}
 		text.WriteString("\n")

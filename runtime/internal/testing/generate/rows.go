@@ -38,7 +38,8 @@ func (g *generator) rows() (rows []Row, until int64) {
 	jitters, hasLate := g.chance(15), g.chance(3) || hasLiveTable && g.chance(60) // only tables take late rows
 	places := map[string]int{}                                                    // by the row's text
 	for n := range count {
-		if now += pick(g, steps...) * unit; g.chance(4) {
+		now += pick(g, steps...) * unit
+		if g.chance(4) {
 			now += int64(g.IntN(2*g.reach)) * unit
 		}
 		at := now

@@ -125,7 +125,8 @@ func (s *sequence) chain(length int, whole place) (parts []string, last shape) {
 			at.branches = word == "any "
 		}
 		var text string
-		if text, last = s.step(at); i > 0 {
+		text, last = s.step(at)
+		if i > 0 {
 			text = optional("then " + word + text)
 		}
 		parts = append(parts, text)

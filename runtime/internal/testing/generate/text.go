@@ -46,7 +46,8 @@ func (g *generator) pattern(function string) string {
 		literal := func() string { return strings.ReplaceAll(g.word(2), `\`, `\\`) }
 		text = pick(g, "", "", "^", "(?i)") + literal() + pick(g, "", "", "|", ".*", "[ab]", "(ab)?", "a+") + literal() + pick(g, "", "", "$")
 	default:
-		if text = g.word(2); g.chance(90) {
+		text = g.word(2)
+		if g.chance(90) {
 			text += pick(g, letters[:5]...)
 		}
 	}

@@ -20,7 +20,8 @@ func (in scope) aggregate(e *network.Expr) value.Value {
 		in.world.tooBusy = in.world.tooBusy || in.world.rescans > maxRescans
 	}
 	if in.work != nil && (e.ListsEvents() || e.HasFreeVar()) { // a loop pays for going through the collection again
-		if *in.work += len(events) * in.world.steps(e.Args[0]); *in.work > network.MaxSteps {
+		*in.work += len(events) * in.world.steps(e.Args[0])
+		if *in.work > network.MaxSteps {
 			return missing
 		}
 	}

@@ -149,7 +149,8 @@ func (c chain) hasRoom() bool {
 // later returns the later steps that the chain can reach, the nearest first.
 func (c chain) later() (steps []int) {
 	for i := c.at + 1; i < len(c.steps) && c.hasMinimum(); i++ {
-		if steps = append(steps, i); c.steps[i].Min > 0 {
+		steps = append(steps, i)
+		if c.steps[i].Min > 0 {
 			break
 		}
 	}

@@ -141,7 +141,8 @@ func (e *Edit) pairWindows(old, next *network.Rule) map[int]int {
 		if from.Window == nil {
 			continue
 		}
-		if pairs[i] = named(next, from.Name); pairs[i] >= 0 {
+		pairs[i] = named(next, from.Name)
+		if pairs[i] >= 0 {
 			continue
 		}
 		pairs[i] = slices.IndexFunc(next.Sources, func(to *network.Source) bool {

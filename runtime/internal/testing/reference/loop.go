@@ -70,7 +70,8 @@ func (in scope) yield(loop *network.Expr, take func(value.Value) bool) bool {
 // steps returns the size of an expression with its functions written out.
 func (w *world) steps(e *network.Expr) (steps int) {
 	e.Walk(func(node *network.Expr) {
-		if steps++; node.Op == network.OpApply {
+		steps++
+		if node.Op == network.OpApply {
 			steps += w.steps(w.Funcs[node.Index].Body)
 		}
 	})

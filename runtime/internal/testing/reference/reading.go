@@ -167,7 +167,8 @@ func (f *finder) search(e *network.Expr, wanted int, in around) {
 }
 
 func (f *finder) searchArgument(aggregate *network.Expr, in around) {
-	if in.item = aggregate.Index == f.source; aggregate.ReadsArgument() {
+	in.item = aggregate.Index == f.source
+	if aggregate.ReadsArgument() {
 		f.search(aggregate.Args[0], allFields, in)
 	}
 }

@@ -87,7 +87,8 @@ func (d delivery) survivesGuards(a *attempt, e *Event) bool {
 // move gives an attempt its turn, and returns the events used up.
 func (t *turn) move(a *attempt, onOffer bool) []*Event {
 	var f fate
-	switch a.chain, f = t.show(a.chain, nil, onOffer); {
+	a.chain, f = t.show(a.chain, nil, onOffer)
+	switch {
 	case f.failed():
 		t.end(a)
 		return nil
@@ -164,7 +165,8 @@ func (s *session) expireOldest() {
 func (s *session) expire(a *attempt) {
 	now := a.due
 	if rest, f := s.lapse(a.chain, now); now < a.deadline && !f.failed() {
-		if a.chain = rest; s.isDone(a) {
+		a.chain = rest
+		if s.isDone(a) {
 			s.finish(a)
 		} else {
 			s.schedule(a, now)

@@ -177,7 +177,8 @@ func (x *change) carryAttempts(old, s *session) {
 	s.seen = old.seen
 	for _, from := range old.attempts {
 		a := *from
-		if a.chain, a.first = m.chain(a.chain), m.mark(a.first); !m.sameLengths {
+		a.chain, a.first = m.chain(a.chain), m.mark(a.first)
+		if !m.sameLengths {
 			s.schedule(&a, min(a.latest.event.Time, s.endOfWithin(&a)))
 		}
 		s.attempts = append(s.attempts, &a)

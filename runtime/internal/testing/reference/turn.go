@@ -102,7 +102,8 @@ func (t *turn) showSteps(c chain, outside []binding, onOffer bool) (chain, fate)
 			break
 		}
 		index, f, free := left[0], passed, onOffer && whole == passed
-		switch tried = append(tried, index); {
+		tried = append(tried, index)
+		switch {
 		case index == c.at:
 			c, f = t.showStep(c, outside, free)
 		case !free || t.sourceAt(c, outside, index) < 0:
