@@ -78,7 +78,8 @@ func search(fsys fs.FS, root string, limit int) (sources []string, err error) {
 			break
 		}
 		files, folders, listErr := list(fsys, queue[0])
-		sources, queue = append(sources, files...), append(queue, folders...)
+		sources = append(sources, files...)
+		queue = append(queue, folders...)
 		if err == nil {
 			err = listErr
 		}

@@ -85,7 +85,8 @@ func (a *Automaton) growTrie(words []string) {
 				for to < below.to && words[to][depth] == words[from][depth] {
 					to++
 				}
-				a.labels, next = append(a.labels, words[from][depth]), append(next, span{from, to})
+				a.labels = append(a.labels, words[from][depth])
+				next = append(next, span{from, to})
 			}
 		}
 		level, next = next, level[:0]

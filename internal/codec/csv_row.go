@@ -51,7 +51,8 @@ func splitAtEach(cells []string, row string, separator byte, most int) []string 
 		}
 		for ; marks != 0; marks &= marks - 1 {
 			end := i + swar.First(marks)
-			cells, start = append(cells, row[start:end]), end+1
+			cells = append(cells, row[start:end])
+			start = end + 1
 		}
 	}
 	return append(cells, row[start:])
@@ -63,7 +64,8 @@ func splitQuoted(cells []string, row string, separator byte, most int) ([]string
 		if err != nil {
 			return cells, err
 		}
-		cells, start = append(cells, row[start:end]), end+1
+		cells = append(cells, row[start:end])
+		start = end + 1
 	}
 	return cells, nil
 }

@@ -47,7 +47,9 @@ func (l *lead) remember(text string, p *path) {
 		l.words[w] = swar.Load(borrow(head[:]), 8*w)
 		l.masks[w] = 1<<(8*uint(max(0, n-8*w))) - 1
 	}
-	l.size, l.tail, l.path = len(text), append(l.tail[:0], text[n:]...), p
+	l.size = len(text)
+	l.tail = append(l.tail[:0], text[n:]...)
+	l.path = p
 	l.cell = -1
 	if p != nil {
 		l.cell = p.cell

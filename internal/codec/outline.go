@@ -73,7 +73,8 @@ func outlineObject(tokens *jsontext.Decoder, root *path) *outline {
 		case depth == 2 && token.Kind() == '[':
 			offset := int(tokens.InputOffset()) - 1
 			if next := tokens.PeekKind(); next == '{' {
-				o.arrays, inFirstElement = append(o.arrays, outlinedArray{name: name, offset: offset}), true
+				o.arrays = append(o.arrays, outlinedArray{name: name, offset: offset})
+				inFirstElement = true
 			} else if next == ']' {
 				o.emptyArray = offset
 			}

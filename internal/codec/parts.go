@@ -136,7 +136,8 @@ func isPlainName(e *network.Expr) bool {
 func (p *parts) member(name string) *parts {
 	i := slices.IndexFunc(p.members, func(m *parts) bool { return m.name == name })
 	if i < 0 {
-		i, p.members = len(p.members), append(p.members, &parts{name: name, lead: string(appendString(nil, name)) + ":"})
+		i = len(p.members)
+		p.members = append(p.members, &parts{name: name, lead: string(appendString(nil, name)) + ":"})
 	}
 	return p.members[i]
 }

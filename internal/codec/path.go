@@ -75,7 +75,8 @@ func (s *Schema) member(p *path, name string) *path {
 // cellAt returns a path's cell, adding it if it has none. The name is that of the column that fills it, if one can.
 func (s *Schema) cellAt(p *path, name string) int {
 	if p.cell < 0 {
-		p.cell, s.sources = len(s.sources), append(s.sources, name)
+		p.cell = len(s.sources)
+		s.sources = append(s.sources, name)
 	}
 	return p.cell
 }

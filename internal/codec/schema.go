@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"cep/compiler"
 	"cep/compiler/eval"
 	"cep/compiler/network"
 	"cep/internal/timefmt"
@@ -123,7 +124,8 @@ func (s *Schema) addType(t *rowType, compiler *eval.Compiler) error {
 		return fmt.Errorf("the pattern of %s: %w", t.Name, err)
 	}
 	s.orderTimes(t)
-	s.types, s.byTag[t.Tag] = append(s.types, t), t
+	s.types = append(s.types, t)
+	s.byTag[t.Tag] = t
 	return nil
 }
 
@@ -193,7 +195,8 @@ func (s *Schema) addField(t *rowType, slot int, compiler *eval.Compiler) (err er
 	if isMetadata(source.From) {
 		s.metadata = append(s.metadata, f)
 	}
-	t.read, s.fields = append(t.read, f), append(s.fields, f)
+	t.read = append(t.read, f)
+	s.fields = append(s.fields, f)
 	return nil
 }
 

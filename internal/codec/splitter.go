@@ -122,7 +122,9 @@ func (sp *Splitter) Next(c *Chunk) error {
 		*c = Chunk{} // one long row should not hold its memory for good
 	}
 	w := &sp.window
-	c.text, c.header, w.spans = append(c.text[:0], sp.rest...), sp.header, c.spans[:0]
+	c.text = append(c.text[:0], sp.rest...)
+	c.header = sp.header
+	w.spans = c.spans[:0]
 	for len(w.spans) == 0 && sp.err == nil {
 		sp.makeRoom(c)
 		sp.read(c)

@@ -107,7 +107,8 @@ func (f *field) isValued(v value.Value) bool {
 func (d *Decoder) noteName(object *path, text string) {
 	if len(d.names) < maxNames && len(text) <= maxLeadSize && !d.names[name{object, text}] {
 		n := name{object, strings.Clone(text)}
-		d.names[n], d.tally.names = true, append(d.tally.names, n)
+		d.names[n] = true
+		d.tally.names = append(d.tally.names, n)
 	}
 }
 

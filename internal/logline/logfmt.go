@@ -46,7 +46,8 @@ func (l *Line) splitLogfmt(text string) error {
 			}
 			verdict = nil
 		}
-		l.pairs, text = append(l.pairs, Pair{key, value}), rest
+		l.pairs = append(l.pairs, Pair{key, value})
+		text = rest
 	}
 	return verdict
 }

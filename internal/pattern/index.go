@@ -39,7 +39,8 @@ func NewIndex(entries []Entry) *Index {
 	var words []string
 	for i, p := range postings {
 		if i == 0 || p.literal != postings[i-1].literal {
-			words, x.starts = append(words, p.literal), append(x.starts, int32(i))
+			words = append(words, p.literal)
+			x.starts = append(x.starts, int32(i))
 		}
 		x.numbers[i], x.limit = p.number, max(x.limit, int(p.number)+1)
 	}

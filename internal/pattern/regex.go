@@ -115,7 +115,8 @@ func concatenation(parts []*syntax.Regexp) outline {
 		case canJoin(stretch, next.exact):
 			stretch = product(stretch, next.exact)
 		default:
-			clauses, stretch = append(clauses, stretch), next.exact
+			clauses = append(clauses, stretch)
+			stretch = next.exact
 		}
 	}
 	if clauses == nil {
@@ -146,7 +147,8 @@ func alternation(choices []*syntax.Regexp) outline {
 	exact := true
 	for _, choice := range choices {
 		o := outlineOf(choice)
-		either, exact = append(either, best(o.all(), clause.chance)...), exact && o.exact != nil
+		either = append(either, best(o.all(), clause.chance)...)
+		exact = exact && o.exact != nil
 	}
 	if exact {
 		return outline{exact: either}

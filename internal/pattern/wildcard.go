@@ -23,7 +23,8 @@ func ParseLike(pattern string) *Wildcard {
 	for at, r := range pattern {
 		switch {
 		case escaped:
-			w.steps, escaped = append(w.steps, r), false
+			w.steps = append(w.steps, r)
+			escaped = false
 		case r == '\\' && at+1 < len(pattern) && strings.IndexByte(`%_\`, pattern[at+1]) >= 0:
 			escaped = true
 		default:

@@ -74,7 +74,8 @@ func (r *reader) digits() string {
 func appendCount(dst []byte, nanos int64, unit int) []byte {
 	size, scale := uint64(nanos), uint64(powersOfTen[unit])
 	if nanos < 0 {
-		dst, size = append(dst, '-'), -size
+		dst = append(dst, '-')
+		size = -size
 	}
 	dst = strconv.AppendUint(dst, size/scale, 10)
 	if size%scale == 0 {

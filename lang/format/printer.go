@@ -107,7 +107,8 @@ func (p *printer) startLine(indent int, afterBlank bool) {
 	if afterBlank && len(p.lines) > 0 && !p.opened {
 		p.lines = append(p.lines, line{})
 	}
-	p.lines, p.opened = append(p.lines, line{indent: indent}), false
+	p.lines = append(p.lines, line{indent: indent})
+	p.opened = false
 }
 
 func (p *printer) write(text string) {

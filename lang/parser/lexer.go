@@ -65,7 +65,8 @@ func Tokens(file *diag.File) []diag.Span {
 	_ = s.try(func() {
 		for done := false; !done; {
 			s.advance()
-			spans, s.comments = append(spans, s.comments...), s.comments[:0]
+			spans = append(spans, s.comments...)
+			s.comments = s.comments[:0]
 			done = s.ahead.EOF()
 			if !done {
 				spans = append(spans, s.span(&s.ahead))

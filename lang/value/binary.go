@@ -105,7 +105,8 @@ func decodeSized(kind Kind, n int, src []byte, depth int) (Value, []byte, error)
 		if err != nil {
 			return Value{}, nil, err
 		}
-		elems, src = append(elems, elem), rest
+		elems = append(elems, elem)
+		src = rest
 	}
 	return compound(kind, elems), src, nil
 }

@@ -23,7 +23,8 @@ func appendDuration(dst []byte, nanos int64) []byte {
 	}
 	rest := uint64(nanos)
 	if nanos < 0 {
-		dst, rest = append(dst, '-'), -rest
+		dst = append(dst, '-')
+		rest = -rest
 	}
 	for _, unit := range durationUnits {
 		if count := rest / uint64(unit.nanos); count > 0 {

@@ -135,7 +135,8 @@ func (p *picture) alphas() {
 		}
 		shape := alphaShape
 		if users[i] > 1 {
-			shape, lines = sharedShape, append(lines, fmt.Sprintf("(shared by %d)", users[i]))
+			shape = sharedShape
+			lines = append(lines, fmt.Sprintf("(shared by %d)", users[i]))
 		}
 		p.add(id("alpha", i), shape, noStage, lines...)
 		p.link(id("type", alpha.Type), id("alpha", i))

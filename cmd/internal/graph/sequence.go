@@ -57,7 +57,8 @@ func (d *sequenceDrawer) step(step network.Step, opening string, from frontier) 
 	for _, source := range step.Sources {
 		node := d.source(d.rule, source, opening, spell.Repetition(step), d.condition(step)...)
 		d.reach(from, node)
-		begin, opening = append(begin, node), joiner(step)
+		begin = append(begin, node)
+		opening = joiner(step)
 	}
 	return begin, begin
 }
@@ -69,7 +70,8 @@ func (d *sequenceDrawer) group(step network.Step, opening string, from frontier)
 	for _, side := range step.Sides {
 		first, after := d.chain(side, opening, from)
 		d.reach(after, node)
-		begin, opening = append(begin, first...), joiner(step)
+		begin = append(begin, first...)
+		opening = joiner(step)
 	}
 	label := "(…)" + spell.Repetition(step)
 	if len(step.Sides) > 1 {

@@ -39,7 +39,8 @@ func (c *checker) checkChannels() {
 		c.program.Channels = append(c.program.Channels, ch)
 		for _, name := range decl.Types {
 			if e := c.eventNamed(name); e != nil && c.mayJoin(ch, homes[e], name) {
-				ch.Types, homes[e] = append(ch.Types, e.index), append(homes[e], ch)
+				ch.Types = append(ch.Types, e.index)
+				homes[e] = append(homes[e], ch)
 			}
 		}
 	}

@@ -30,7 +30,8 @@ func (n *namespace[T]) add(c *checker, name *ast.Name, declared T) bool {
 		n.places = map[string]int{}
 	}
 	n.places[name.Text] = len(n.all)
-	n.all, n.names = append(n.all, declared), append(n.names, name)
+	n.all = append(n.all, declared)
+	n.names = append(n.names, name)
 	return true
 }
 

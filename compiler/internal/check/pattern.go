@@ -44,7 +44,9 @@ type step struct {
 func (c *chain) last() *step { return c.steps[len(c.steps)-1] }
 
 func (c *chain) add(st *step) *step {
-	st.chain, st.index, c.steps = c, len(c.steps), append(c.steps, st)
+	st.chain = c
+	st.index = len(c.steps)
+	c.steps = append(c.steps, st)
 	return st
 }
 
@@ -57,7 +59,8 @@ func (c *chain) lone() *source {
 }
 
 func (st *step) take(src *source) {
-	src.step, st.sources = st, append(st.sources, src)
+	src.step = st
+	st.sources = append(st.sources, src)
 }
 
 func (st *step) repeat() *ast.Repeat {
@@ -167,7 +170,9 @@ func (r *rule) declareStep(c *chain, decl *ast.Step, in enclosure) {
 		}
 		st := c.last()
 		for _, src := range r.declareGuards(noRole, decl.Sources, nil) {
-			src.step, src.words, st.guards = st, decl, append(st.guards, src)
+			src.step = st
+			src.words = decl
+			st.guards = append(st.guards, src)
 		}
 	case len(decl.Sources) == 1:
 		r.declareOperand(c, decl.Sources[0], in)
@@ -224,7 +229,8 @@ func (r *rule) declareJoined(st *step, decls []*ast.Source, in enclosure) {
 				Helpf("%s", bracketsHelp(decls, decl))
 			side.last().decl = nil
 		}
-		st.sides, lone = append(st.sides, side), append(lone, side.lone())
+		st.sides = append(st.sides, side)
+		lone = append(lone, side.lone())
 	}
 	if !slices.Contains(lone, nil) {
 		st.sides = nil
@@ -241,7 +247,8 @@ func (r *rule) declareGuards(role role, decls []*ast.Source, gap *ast.Gap) []*so
 		r.checkGuard(decl, role)
 		if decl.Group == nil {
 			src := r.addSource(role, decl, nil)
-			src.gap, sources = cmp.Or(decl.Gap, gap), append(sources, src)
+			src.gap = cmp.Or(decl.Gap, gap)
+			sources = append(sources, src)
 			continue
 		}
 		r.addBrackets(decl)

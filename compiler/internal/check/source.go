@@ -92,7 +92,8 @@ func (r *rule) declareSources() bool {
 // addSource declares a source, at which a step takes events if one is given.
 func (r *rule) addSource(role role, decl *ast.Source, taker *step) *source {
 	src := &source{decl: decl, index: len(r.sources), out: &network.Source{}, role: role, many: isMany(decl.Repeat)}
-	r.sources, r.out.Sources = append(r.sources, src), append(r.out.Sources, src.out)
+	r.sources = append(r.sources, src)
+	r.out.Sources = append(r.out.Sources, src.out)
 	if taker != nil {
 		taker.take(src)
 	}

@@ -68,7 +68,8 @@ func (r *rule) useState(s *state, at *ast.Name) bool {
 			s.name.Text, describedKey(s.out.Key), s.users[0].rule.name.Text, describedKey(key)).
 			Helpf("rules that share a state have the same key")
 	default:
-		s.out.Key, s.users = key, append(s.users, stateUse{r, at})
+		s.out.Key = key
+		s.users = append(s.users, stateUse{r, at})
 	}
 	return true
 }

@@ -57,7 +57,8 @@ func (s *sequence) sides(at place) string {
 	for range pick(s.generator, 2, 2, 2, 3) {
 		sides = append(sides, s.bracket(pick(s.generator, 1, 1, 2, 2, 2, 2, 3), at)+s.gap(s.chance(15)))
 		e, c := s.leave(outer)
-		events, collections = append(events, e...), append(collections, c...)
+		events = append(events, e...)
+		collections = append(collections, c...)
 	}
 	s.took(events, "")
 	s.took(collections, "+")

@@ -46,7 +46,8 @@ func (in scope) loop(depth int) (string, scope) {
 	switch n, events := in.IntN(12), in.inboundEvents(); {
 	case n < 4 && len(in.collections) > 0:
 		c := pick(in.generator, in.collections...)
-		text, inner.events = item+" in "+c.name, append(slices.Clip(in.events), event{item, c.typ})
+		text = item + " in " + c.name
+		inner.events = append(slices.Clip(in.events), event{item, c.typ})
 	case n < 5 && in.hasTable("sites"):
 		text = item + " in sites"
 		binds(named{item + ".limit", "int"}, named{item + ".name", "string"})

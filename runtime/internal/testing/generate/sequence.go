@@ -118,7 +118,8 @@ func (s *sequence) chain(length int, whole place) (parts []string, last shape) {
 		at.required, at.fixed = i == 0, whole.fixed && i == length-1
 		if i > 0 && !last.optional {
 			absences := s.absences()
-			parts, at.required = append(parts, absences...), absences != nil
+			parts = append(parts, absences...)
+			at.required = absences != nil
 		}
 		if i > 0 {
 			word = s.word(at)
@@ -175,7 +176,8 @@ func (s *sequence) flat(at place) string {
 	var taken []event
 	for range pick(s.generator, 2, 2, 3) {
 		text, e := s.stepSource("")
-		sources, taken = append(sources, text), append(taken, e)
+		sources = append(sources, text)
+		taken = append(taken, e)
 	}
 	s.took(taken, "")
 	return joinOptional(sources, join)

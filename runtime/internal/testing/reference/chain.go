@@ -210,7 +210,8 @@ func (c chain) eachPart(move func(part chain) (chain, fate)) (chain, fate) {
 		case isRepeated(step) && f == stalled:
 			return c.close(stalled)
 		}
-		c.inner, whole = append(c.inner, part), max(whole, f)
+		c.inner = append(c.inner, part)
+		whole = max(whole, f)
 	}
 	if isOr(step) && c.inner == nil {
 		return c, stalled

@@ -109,7 +109,8 @@ func (in scope) collection(index int) (events []*Event, edges span) {
 		in.this = e.Event
 		isOwn := w.Kind == network.Prior && (in.attempt.holds(e.Event) || slices.ContainsFunc(own, e.is))
 		if !isOwn && in.passes(source, source.Filter, true) {
-			events, edges = append(events, e.Event), e.bucket
+			events = append(events, e.Event)
+			edges = e.bucket
 		}
 	}
 	switch w.Kind {
