@@ -47,21 +47,21 @@ type token struct {
 	start, end int
 	comments   []piece
 
-	place  place
-	tight  bool // no space before it
-	comma  bool // a comma after it
-	item   bool // it starts something that brackets hold, and so is no continuation
-	column column
+	placement placement
+	tight     bool // no space before it
+	comma     bool // a comma after it
+	item      bool // it starts something that brackets hold, and so is no continuation
+	column    column
 
 	endsHeading bool // it is a `{` whose block is indented from the first line of its heading, and not from its own
 }
 
-// A place says whether a token starts a line.
-type place int
+// A placement says whether a token starts a line.
+type placement int
 
 const (
-	sameLine  place = iota
-	asWritten       // on a new line if the author put it on one
+	sameLine  placement = iota
+	asWritten           // on a new line if the author put it on one
 	newLine
 	afterBlankLine
 )

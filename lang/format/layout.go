@@ -25,9 +25,9 @@ func (l layout) after(n ast.Node) *token  { return &l[l.index(n.Loc().End)] }
 func layOut(file *ast.File, l layout) {
 	for i, decl := range file.Decls {
 		first := l.first(decl)
-		first.place, first.item = newLine, true
+		first.placement, first.item = newLine, true
 		if i > 0 && standApart(file.Decls[i-1], decl) {
-			first.place = afterBlankLine
+			first.placement = afterBlankLine
 		}
 		ast.Inspect(decl, func(n ast.Node) bool {
 			l.decl(n)
@@ -67,11 +67,12 @@ func standApart(a, b ast.Decl) bool {
 func (l layout) decl(n ast.Node) {
 	switch n := n.(type) {
 	case *ast.Const:
-		l.first(n.Value).place = asWritten
+		l.first(n.Value).placement = asWritten
 	case *ast.Func:
 		l.after(n.Name).tight = true
-		list(l, n.Params, &l[l.index(n.Result.Loc().Start)-2])
-		l.first(n.Body).place = asWritten
+		closing := &l[l.index(n.Result.Loc().Start)-2] // of `): RESULT`
+		list(l, n.Params, closing)
+		l.first(n.Body).placement = asWritten
 	case *ast.Event:
 		block(l, n.Fields, l.last(n))
 	case *ast.Field:
@@ -87,11 +88,11 @@ func (l layout) decl(n ast.Node) {
 			l.after(n.Network).tight = true
 		}
 	case *ast.Meta:
-		l.first(n).place, l.before(n.Value).tight = asWritten, true
+		l.first(n).placement, l.before(n.Value).tight = asWritten, true
 	case *ast.Rule:
 		block(l, n.Clauses, l.last(n))
 		if n.Was != nil {
-			l.first(n.Was).place = asWritten
+			l.first(n.Was).placement = asWritten
 		}
 		if (n.Meta != nil || n.Was != nil) && len(n.Clauses) > 0 {
 			l.before(n.Clauses[0]).endsHeading = true
@@ -131,10 +132,10 @@ func (l layout) clause(n ast.Node) {
 			l.breakBefore(l.before(n), l.first(n))
 		}
 		if n.Window != nil {
-			l.before(n.Window).place = asWritten
+			l.before(n.Window).placement = asWritten
 		}
 		if n.Condition != nil {
-			l.first(n.Condition).place = asWritten
+			l.first(n.Condition).placement = asWritten
 		}
 		if n.Filter != nil {
 			l.after(n.Type).tight = true
@@ -163,9 +164,9 @@ func (l layout) clause(n ast.Node) {
 		}
 		commas(l, n.Names)
 	case *ast.Let:
-		l.first(n.Value).place = asWritten
+		l.first(n.Value).placement = asWritten
 	case *ast.Set:
-		l.first(n.Value).place = asWritten
+		l.first(n.Value).placement = asWritten
 	case *ast.Each:
 		l.actions(n, n.Actions)
 		l.after(n.Loop).endsHeading = true
@@ -211,7 +212,7 @@ func (l layout) expr(n ast.Node) {
 		list(l, n.Items, l.last(n))
 	case *ast.For:
 		for _, loop := range n.Loops {
-			l.first(loop).place = asWritten
+			l.first(loop).placement = asWritten
 		}
 	case *ast.Loop:
 		if n.Key != nil {
@@ -242,9 +243,9 @@ func (l layout) expr(n ast.Node) {
 
 // breakBefore keeps a line break beside an operator, and moves it to the front.
 func (l layout) breakBefore(operator, operand *token) {
-	operator.place = asWritten
+	operator.placement = asWritten
 	if len(operand.comments) == 0 && operand.breaks > 0 {
-		operator.place, operand.breaks = newLine, 0
+		operator.placement, operand.breaks = newLine, 0
 	}
 }
 
@@ -256,7 +257,7 @@ func anyBroken[N ast.Node](l layout, items []N) bool {
 func block[N ast.Node](l layout, items []N, closing *token) {
 	for _, n := range items {
 		first := l.first(n)
-		first.place, first.item, closing.place = newLine, true, newLine
+		first.placement, first.item, closing.placement = newLine, true, newLine
 	}
 }
 
@@ -266,9 +267,9 @@ func list[N ast.Node](l layout, items []N, closing *token) {
 	commas(l, items)
 	for i, n := range items {
 		first := l.first(n)
-		first.place, first.item = asWritten, true
+		first.placement, first.item = asWritten, true
 		if i == 0 && first.broken() {
-			closing.place = newLine
+			closing.placement = newLine
 		}
 	}
 }

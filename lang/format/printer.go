@@ -35,29 +35,48 @@ func printLines(tokens []token) []line {
 func opens(text string) bool  { return text == "(" || text == "[" || text == "{" }
 func closes(text string) bool { return text == ")" || text == "]" || text == "}" }
 
-func (p *printer) line() *line { return &p.lines[len(p.lines)-1] }
+func (p *printer) line() *line   { return &p.lines[len(p.lines)-1] }
+func (p *printer) level() *level { return &p.levels[len(p.levels)-1] }
 
+// token writes a token, after its comments and the space or the line break that is due.
 func (p *printer) token(t *token) {
-	inside := p.levels[len(p.levels)-1]
-	indent := inside.item + 1
+	inside := p.level()
+	indent := inside.item + 1 // it continues an item
 	if t.item || closes(t.text) {
 		indent = inside.outer + 1
 	}
-	broke := p.comments(t, indent)
+	afterComment := p.comments(t, indent)
 	if t.text == "" {
 		return
 	}
 	if closes(t.text) {
-		indent, p.levels = inside.outer, p.levels[:len(p.levels)-1]
+		indent = inside.outer
+		p.levels = p.levels[:len(p.levels)-1]
 	}
+	p.separate(t, indent, afterComment)
+	p.write(t.text)
+	if t.comma {
+		p.line().write(",")
+	}
+	if t.item {
+		p.level().item = p.line().indent
+	}
+	p.opened = opens(t.text)
+	if p.opened {
+		p.enter(t)
+	}
+}
 
-	breaks := t.breaks > 0
-	if !broke && !strings.HasPrefix(p.last, "//") {
-		breaks = t.place >= newLine || t.place == asWritten && breaks || len(p.lines) == 0
+// separate starts a line or a column for t, or writes the space before it.
+// AfterComment says that one of its comments has started a line.
+func (p *printer) separate(t *token, indent int, afterComment bool) {
+	breaks := t.breaks > 0 // after a comment, the author's choice stands
+	if !afterComment && !strings.HasPrefix(p.last, "//") {
+		breaks = t.placement >= newLine || t.placement == asWritten && breaks || len(p.lines) == 0
 	}
 	switch {
 	case breaks:
-		blank := t.breaks > 1 && t.item || t.place == afterBlankLine && !broke
+		blank := t.breaks > 1 && t.item || t.placement == afterBlankLine && !afterComment
 		p.startLine(indent, blank)
 		if t.column == nameColumn {
 			p.line().column = nameColumn
@@ -67,22 +86,15 @@ func (p *printer) token(t *token) {
 	case !t.tight || len(t.comments) > 0 && !closes(t.text):
 		p.line().write(" ")
 	}
-	p.write(t.text)
-	if t.comma {
-		p.line().write(",")
-	}
+}
 
-	if t.item {
-		p.levels[len(p.levels)-1].item = p.line().indent
+// enter adds the level of an opening bracket.
+func (p *printer) enter(bracket *token) {
+	indent := p.line().indent
+	if bracket.endsHeading {
+		indent = p.level().item
 	}
-	p.opened = opens(t.text)
-	if p.opened {
-		from := p.line().indent
-		if t.endsHeading {
-			from = p.levels[len(p.levels)-1].item
-		}
-		p.levels = append(p.levels, level{outer: from, item: from})
-	}
+	p.levels = append(p.levels, level{outer: indent, item: indent})
 }
 
 // comments writes those before t, each on the line where its author put it,
@@ -91,9 +103,9 @@ func (p *printer) comments(t *token, indent int) (broke bool) {
 	for _, comment := range t.comments {
 		switch {
 		case comment.breaks > 0 || len(p.lines) == 0:
-			p.startLine(indent, comment.breaks > 1 || t.place == afterBlankLine && !broke)
+			p.startLine(indent, comment.breaks > 1 || t.placement == afterBlankLine && !broke)
 			broke = true
-		case p.line().column == typeColumn && t.place == newLine && !p.opened:
+		case p.line().column == typeColumn && t.placement == newLine && !p.opened:
 			p.line().column = roleColumn
 		case p.last != "(" && p.last != "[" || strings.HasPrefix(comment.text, "//"):
 			p.line().write(" ")

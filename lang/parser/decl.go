@@ -9,7 +9,8 @@ import (
 	"cep/lang/diag"
 )
 
-// declWords are the keys of declForms, which the parsers in it may not refer to.
+// declWords are the keys of declForms. They stand apart because the parsers in that map need them, and Go refuses
+// a variable whose value refers to itself.
 var declWords = []string{"event", "rule", "channel", "const", "func", "state", "table", "import"}
 
 var declForms = map[string]form[ast.Decl]{

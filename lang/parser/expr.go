@@ -50,6 +50,7 @@ func (p *parser) wholeExpr(weakest precedence) ast.Expr {
 	return e
 }
 
+// checkHeight refuses a tree that is too high for later passes to recurse over.
 func (p *parser) checkHeight(e ast.Node) {
 	// Each level takes at least a byte, so nearly all expressions need no walk.
 	if at := e.Loc(); at.End-at.Start > maxHeight && higher(e, maxHeight) {

@@ -40,7 +40,7 @@ func (definition) Lex(string, io.Reader) (lexer.Lexer, error) {
 	return nil, errors.ErrUnsupported // the grammars are only ever given tokens
 }
 
-// A scanner cuts a stretch of a file into tokens. It stays one token ahead,
+// A scanner cuts a file, or the inside of a `${…}`, into tokens. It stays one token ahead,
 // because a colon changes the meaning of the word before it.
 type scanner struct {
 	*parser
@@ -63,14 +63,14 @@ func Tokens(file *diag.File) []diag.Span {
 	s := &scanner{parser: &parser{file: file}, offset: file.Line(1).Start, end: len(file.Text)}
 	var spans []diag.Span
 	_ = s.try(func() {
-		for done := false; !done; {
+		for {
 			s.advance()
 			spans = append(spans, s.comments...)
 			s.comments = s.comments[:0]
-			done = s.ahead.EOF()
-			if !done {
-				spans = append(spans, s.span(&s.ahead))
+			if s.ahead.EOF() {
+				return
 			}
+			spans = append(spans, s.span(&s.ahead))
 		}
 	})
 	return spans

@@ -40,16 +40,20 @@ var misplacedWords = map[string]string{
 
 // refuseHabits explains what other pattern languages would go on with after a source.
 func (p *parser) refuseHabits(s *ast.Source) {
+	bareWord := "" // the type's name, if that is all of the source
+	if s.Type != nil && s.Span == s.Type.Span {
+		bareWord = s.Type.Text
+	}
 	switch next := p.peek(); {
 	case next.Value == "|":
 		p.fail(diag.UnexpectedToken, p.span(next), "`|` does not join sources", "write `or`")
 	case next.Value == "?" && s.Repeat != nil && s.Repeat.End == s.End:
 		p.fail(diag.UnexpectedToken, p.span(next), "a repetition cannot have a `?` after it",
 			"remove it: a repetition already gives way to the next step, and `while true` makes it greedy")
-	case s.Type != nil && s.Span == s.Type.Span && s.Type.Text == "every" && next.Type == number:
+	case bareWord == "every" && next.Type == number:
 		p.fail(diag.UnexpectedToken, s.Span, "`every` is a trigger of its own", "write `every "+next.Value+"` with no `on`, below the rule's `with` clauses")
-	case s.Type != nil && s.Span == s.Type.Span && misplacedWords[s.Type.Text] != "" && startsSource(next) && !p.startsLine(next):
-		p.fail(diag.UnexpectedToken, s.Span, "`"+s.Type.Text+"` cannot stand here", misplacedWords[s.Type.Text])
+	case misplacedWords[bareWord] != "" && startsSource(next) && !p.startsLine(next):
+		p.fail(diag.UnexpectedToken, s.Span, "`"+bareWord+"` cannot stand here", misplacedWords[bareWord])
 	}
 }
 

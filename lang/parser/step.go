@@ -128,15 +128,18 @@ func (p *parser) group() *ast.Group {
 }
 
 // checkFirstInGroup refuses the words that open a step, directly after a bracket.
+// But for `then` they may be the names of types, so they count only if a source or a group follows.
 func (p *parser) checkFirstInGroup() {
 	t, next := p.peek(), p.peekSecond()
-	isFilter := next.Value == "(" && p.clings(next)
-	switch {
-	case t.Value != "then" && !startsSource(next) && (next.Value != "(" || isFilter):
-	case t.Value == "no":
+	opensGroup := next.Value == "(" && !p.clings(next)
+	if t.Value != "then" && !startsSource(next) && !opensGroup {
+		return
+	}
+	switch t.Value {
+	case "no":
 		p.fail(diag.BadGroup, p.span(t), "a group cannot start with `no`: only an event can begin it",
 			"put the `no` before the bracket, as in `then no A then (B then C)`")
-	case t.Value == "next" || t.Value == "any" || t.Value == "then":
+	case "next", "any", "then":
 		p.fail(diag.BadGroup, p.span(t), "a group starts with a source, and not with `"+t.Value+"`",
 			"the words before the bracket govern its first step, as in `then next (A then B)`")
 	}
