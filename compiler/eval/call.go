@@ -103,7 +103,7 @@ func (s *callSite) evaluate(env *Env) value.Value {
 const (
 	maxPrepared      = 1024
 	maxPreparedBytes = 256 << 10 // of their texts
-	longLists        = 4         // of the longest that was seen fit beside those, since one may be beyond the bound by itself
+	longLists        = 4         // times the longest text so far is allowed too, since one list may exceed the bound by itself
 )
 
 // A preparedCache remembers the prepared forms of arguments that are not constants.

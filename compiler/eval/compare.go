@@ -119,8 +119,12 @@ func (c *Compiler) againstConstant(r relation, e *network.Expr, limit value.Valu
 	return nil
 }
 
-// span returns the first and last number that stand in a relation to a constant.
-// The marks are the least number, the constant's lower neighbour, itself, its upper neighbour, and the greatest.
+// span returns the first and last number that stand in a relation to a constant. The marks are the least number,
+// the constant's lower neighbour, itself, its upper neighbour, and the greatest. For the int 5:
+//
+//	x < 5     from the least to 4
+//	x == 5    from 5 to 5
+//	x >= 5    from 5 to the greatest
 func span[T any](r relation, marks [5]T) (low, high T) {
 	low, high = marks[3], marks[1]
 	if r.equal {
@@ -136,7 +140,7 @@ func span[T any](r relation, marks [5]T) (low, high T) {
 }
 
 func (c *Compiler) intInRange(e *network.Expr, low, high int64) Test {
-	width := uint64(high - low)
+	width := uint64(high - low) // a number below low wraps round to one beyond this, so one comparison tests both ends
 	inRange := func(v value.Value) bool { return !v.IsMissing() && uint64(v.Int()-low) <= width }
 	if i, ok := fieldOfThis(e); ok {
 		return func(env *Env) bool { return inRange(env.This.Field(i)) }

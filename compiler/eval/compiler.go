@@ -55,7 +55,7 @@ func (c *Compiler) funcs(exprs []*network.Expr) []Func {
 
 // Func compiles an expression.
 func (c *Compiler) Func(e *network.Expr) Func {
-	if f := name(e); f != nil {
+	if f := leaf(e); f != nil {
 		return f
 	}
 	switch e.Op {
@@ -109,8 +109,8 @@ func (c *Compiler) Func(e *network.Expr) Func {
 	return c.refuse("unknown operator %d", e.Op)
 }
 
-// name compiles an expression that only reads something, and returns nil for any other.
-func name(e *network.Expr) Func {
+// leaf compiles an expression that only reads something, and returns nil for any other.
+func leaf(e *network.Expr) Func {
 	i := e.Index
 	switch e.Op {
 	case network.OpConst:

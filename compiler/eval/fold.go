@@ -32,7 +32,7 @@ func (c *Compiler) yield(e *network.Expr, take func(*Env, value.Value) bool) Tes
 	return c.Loop(e, func() Test { return c.turn(e, take) })
 }
 
-// turn compiles what an OpFor does with one item.
+// turn compiles what an OpFor does with one item. The result reports whether the loop is to go on.
 func (c *Compiler) turn(e *network.Expr, take func(*Env, value.Value) bool) Test {
 	condition, body := e.Args[1], e.Args[2]
 	cost := 0
@@ -48,13 +48,22 @@ func (c *Compiler) turn(e *network.Expr, take func(*Env, value.Value) bool) Test
 		compute := c.operand(e, 2)
 		inner = func(env *Env) bool {
 			v := compute(env)
-			return v.IsMissing() || take(env, v)
+			if v.IsMissing() {
+				return true
+			}
+			return take(env, v)
 		}
 	}
 	holds, spelling := c.Test(condition), "for "+e.Name
 	return func(env *Env) bool {
 		env.meter.items++
-		return env.spend(int64(cost), spelling) && (!holds(env) || inner(env))
+		if !env.spend(int64(cost), spelling) {
+			return false
+		}
+		if !holds(env) {
+			return true
+		}
+		return inner(env)
 	}
 }
 
@@ -95,10 +104,10 @@ func (c *Compiler) accumulate(e *network.Expr) Func {
 		rank = e.Args[1].Value.Float()
 	}
 	idle := &sync.Pool{New: func() any { return aggregate.New(name, typ, rank) }}
-	canSettle, settledBy := name == "any" || name == "all", name == "any"
+	stopsEarly, stopsAt := name == "any" || name == "all", name == "any" // `any` at a true value, and `all` at a false one
 	values := c.yield(e.Args[0], func(env *Env, v value.Value) bool {
 		env.gathering.accumulator.Add(v)
-		return !canSettle || v.Bool() != settledBy
+		return !stopsEarly || v.Bool() != stopsAt
 	})
 	return func(env *Env) value.Value {
 		accumulator := idle.Get().(aggregate.Accumulator)

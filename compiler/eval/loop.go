@@ -2,7 +2,6 @@ package eval
 
 import (
 	"cep/compiler/network"
-	"cep/internal/cidr"
 	"cep/internal/loose"
 	"cep/lang/value"
 )
@@ -66,40 +65,4 @@ func throughMembers(json value.Value, base int, env *Env, turn Test) bool {
 		}
 	}
 	return true
-}
-
-// rows compiles the list of a fixed table's rows.
-func (c *Compiler) rows(e *network.Expr) Func {
-	if _, ok := c.rowLists[e.Index]; !ok {
-		c.rowLists[e.Index] = value.OfList(rowsThatCount(c.program.Tables[e.Index]))
-	}
-	return constant(c.rowLists[e.Index])
-}
-
-// rowsThatCount leaves out each row that a later one of the same key replaces.
-func rowsThatCount(t *network.Table) []value.Value {
-	keys, latest := make([]string, len(t.Rows)), make(map[string]int, len(t.Rows))
-	for i, row := range t.Rows {
-		keys[i] = keyOf(t, row)
-		latest[keys[i]] = i
-	}
-	rows := make([]value.Value, 0, len(latest))
-	for i, row := range t.Rows {
-		if latest[keys[i]] == i {
-			rows = append(rows, row)
-		}
-	}
-	return rows
-}
-
-func keyOf(t *network.Table, row value.Value) string {
-	if t.ByNetwork {
-		prefix, _ := cidr.Key(row.Field(t.Key[0]).Str())
-		return prefix.String()
-	}
-	var key []byte
-	for _, field := range t.Key {
-		key = value.Append(key, row.Field(field))
-	}
-	return string(key)
 }

@@ -34,13 +34,8 @@ func indexOf(t *network.Table) tableIndex {
 		return indexByNetwork(t)
 	}
 	rows := make(map[string]value.Value, len(t.Rows))
-	var key []byte
 	for _, row := range t.Rows {
-		key = key[:0]
-		for _, field := range t.Key {
-			key = value.Append(key, row.Field(field))
-		}
-		rows[string(key)] = row
+		rows[keyOf(t, row)] = row
 	}
 	return func(env *Env, parts []value.Value) value.Value {
 		env.tableKey = env.tableKey[:0]
@@ -66,4 +61,41 @@ func indexByNetwork(t *network.Table) tableIndex {
 		}
 		return missing
 	}
+}
+
+// rows compiles the list of a fixed table's rows.
+func (c *Compiler) rows(e *network.Expr) Func {
+	if _, ok := c.rowLists[e.Index]; !ok {
+		c.rowLists[e.Index] = value.OfList(rowsThatCount(c.program.Tables[e.Index]))
+	}
+	return constant(c.rowLists[e.Index])
+}
+
+// rowsThatCount leaves out each row that a later one of the same key replaces.
+func rowsThatCount(t *network.Table) []value.Value {
+	keys, latest := make([]string, len(t.Rows)), make(map[string]int, len(t.Rows))
+	for i, row := range t.Rows {
+		keys[i] = keyOf(t, row)
+		latest[keys[i]] = i
+	}
+	rows := make([]value.Value, 0, len(latest))
+	for i, row := range t.Rows {
+		if latest[keys[i]] == i {
+			rows = append(rows, row)
+		}
+	}
+	return rows
+}
+
+// keyOf returns a text that is the same for two rows of a table exactly if their keys are.
+func keyOf(t *network.Table, row value.Value) string {
+	if t.ByNetwork {
+		prefix, _ := cidr.Key(row.Field(t.Key[0]).Str())
+		return prefix.String()
+	}
+	var key []byte
+	for _, field := range t.Key {
+		key = value.Append(key, row.Field(field))
+	}
+	return string(key)
 }

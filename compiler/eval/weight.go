@@ -3,6 +3,7 @@ package eval
 import (
 	"cep/compiler/network"
 	"cep/internal/loose"
+	"cep/internal/weight"
 	"cep/lang/value"
 )
 
@@ -25,7 +26,7 @@ func (c *Compiler) operands(e *network.Expr) []Func {
 // operand compiles one of them. In a loop its weight is charged for, and it is missing if the allowance has no room.
 func (c *Compiler) operand(e *network.Expr, i int) Func {
 	compute := c.Func(e.Args[i])
-	if !c.inLoop || !e.Weighs(i) {
+	if !c.inLoop || !weight.Counts(e, i) {
 		return compute
 	}
 	spelling := "for"
@@ -34,12 +35,12 @@ func (c *Compiler) operand(e *network.Expr, i int) Func {
 	}
 	return func(env *Env) value.Value {
 		v := compute(env)
-		if v.Kind() == value.JSON && len(v.Str()) < network.StepWeight/loose.MaxGrowth {
+		if v.Kind() == value.JSON && len(v.Str()) < weight.PerStep/loose.MaxGrowth {
 			return v // which spares reading it
 		}
-		steps := weight(v) / network.StepWeight
+		steps := weigh(v) / weight.PerStep
 		if v.Kind() == value.JSON && loose.Type(v.Str()) == "object" {
-			steps *= network.ObjectFactor
+			steps *= weight.ObjectFactor
 		}
 		if !env.spend(int64(steps), spelling) {
 			return missing
@@ -48,7 +49,7 @@ func (c *Compiler) operand(e *network.Expr, i int) Func {
 	}
 }
 
-func weight(v value.Value) (total int) {
+func weigh(v value.Value) (total int) {
 	switch v.Kind() {
 	case value.String:
 		return len(v.Str())
@@ -56,7 +57,7 @@ func weight(v value.Value) (total int) {
 		return loose.CanonicalLen(v.Str())
 	case value.List, value.Map, value.Record:
 		for _, part := range v.Elems() {
-			total += network.PartWeight + weight(part)
+			total += weight.OfPart + weigh(part)
 		}
 	}
 	return total

@@ -11,11 +11,13 @@ type Cascade struct {
 }
 
 // Cascades returns those of the rules, each after all that it feeds. A rule that leads into a cycle has none.
+//
+// It is a topological sort from the far end: once all that a node feeds is counted, its own count is added to its causes'.
 func (p *Program) Cascades() []Cascade {
 	nodes := p.flowGraph()
 	var done []*flowNode
 	for i := range nodes {
-		if nodes[i].waits == 0 {
+		if nodes[i].uncounted == 0 {
 			done = append(done, &nodes[i])
 		}
 	}
@@ -30,7 +32,7 @@ func (p *Program) Cascades() []Cascade {
 			cause.Actions, cause.Depth = min(cause.Actions+n.Actions, MaxCascade+1), max(cause.Depth, n.Depth)
 		}
 		for _, earlier := range slices.Concat(n.causes, n.tables) {
-			if earlier.waits--; earlier.waits == 0 {
+			if earlier.uncounted--; earlier.uncounted == 0 {
 				done = append(done, earlier)
 			}
 		}
@@ -41,14 +43,14 @@ func (p *Program) Cascades() []Cascade {
 // A flowNode is a rule, a type or a state.
 type flowNode struct {
 	Cascade
-	causes []*flowNode // once for each way in which they set it off
-	tables []*flowNode // the types whose tables it reads, which come first but set nothing off
-	waits  int         // how many of its links to later nodes are yet to be counted
+	causes    []*flowNode // once for each way in which they set it off
+	tables    []*flowNode // the types whose tables it reads, which come first but set nothing off
+	uncounted int         // how many of its links to later nodes are yet to be counted
 }
 
 func (n *flowNode) follow(cause *flowNode) {
 	n.causes = append(n.causes, cause)
-	cause.waits++
+	cause.uncounted++
 }
 
 func (p *Program) flowGraph() []flowNode {
@@ -68,7 +70,7 @@ func (p *Program) flowGraph() []flowNode {
 			if e.Op == OpRow && !p.Tables[e.Index].Fixed {
 				rows := &types[p.Tables[e.Index].Type]
 				n.tables = append(n.tables, rows)
-				rows.waits++
+				rows.uncounted++
 			}
 		})
 		if r.When != nil {

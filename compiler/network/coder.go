@@ -28,7 +28,12 @@ func newDecoder(body []byte, version uint32) *coder {
 	return c
 }
 
-// since reports whether the file has the parts that came with a version. Used says that the program needs them.
+// since guards the fields that came with a version, and reports whether the file has them. Used says that the program
+// gives them a value. If the file's version is then too early, [Encode] starts again with the later one.
+//
+//	if c.since(2, f.Lenient) {
+//		c.flag(&f.Lenient)
+//	}
 func (c *coder) since(version uint32, used bool) bool {
 	if used {
 		c.needs = max(c.needs, version)
@@ -36,9 +41,10 @@ func (c *coder) since(version uint32, used bool) bool {
 	return c.version >= version
 }
 
-// came notes, if used, an operator or a kind that came with a version, and which no earlier file may have.
-func (c *coder) came(version uint32, used bool) {
-	if !c.since(version, used) && used && c.in != nil {
+// onlySince is since for a new value of an old field, such as an operator. An earlier file that has one is damaged.
+func (c *coder) onlySince(version uint32, used bool) {
+	allowed := c.since(version, used)
+	if used && !allowed && c.in != nil {
 		c.in.Fail()
 	}
 }
@@ -177,7 +183,7 @@ func (c *coder) window(w *Window) {
 	number(c, &w.Size)
 	number(c, &w.Step)
 	c.text(&w.Zone)
-	c.came(2, w.Kind == Latest || w.IsInstant())
+	c.onlySince(2, w.Kind == Latest || w.IsInstant())
 	if c.since(2, w.Offset != 0) {
 		number(c, &w.Offset)
 	}
@@ -228,7 +234,7 @@ func (c *coder) node(e *Expr, height int) {
 		return
 	}
 	number(c, &e.Op)
-	c.came(2, e.Op > OpNegate)
+	c.onlySince(2, e.Op > OpNegate)
 	c.typ(&e.Type)
 	if e.Op == OpConst {
 		c.value(&e.Value)
@@ -238,7 +244,7 @@ func (c *coder) node(e *Expr, height int) {
 	}
 	if named&(1<<e.Op) != 0 {
 		c.text(&e.Name)
-		c.came(2, e.Ranks())
+		c.onlySince(2, e.Ranks())
 	}
 	if e.Op >= OpRow {
 		pointers(c, &e.Args, func(c *coder, arg *Expr) { c.node(arg, height-1) })

@@ -97,7 +97,7 @@ func (c *coder) typeNumber(t *value.Type) int {
 	if n, ok := c.seenTypes[t]; ok {
 		return n
 	}
-	c.came(2, t.Kind == value.JSON)
+	c.onlySince(2, t.Kind == value.JSON)
 	var entry wire.Writer
 	entry.Len(int(t.Kind))
 	entry.Bool(t.Optional)
@@ -127,7 +127,7 @@ func (c *coder) readTypes() {
 	var sizes TypeSizes
 	for n := c.in.Len(); n > 0 && c.in.Err() == nil; n-- {
 		t := &value.Type{Kind: value.Kind(c.in.Index(int(value.JSON) + 1)), Optional: c.in.Bool()}
-		c.came(2, t.Kind == value.JSON)
+		c.onlySince(2, t.Kind == value.JSON)
 		if t.Kind == value.List || t.Kind == value.Map {
 			c.typ(&t.Elem)
 		}

@@ -2,7 +2,7 @@ package network
 
 func (c *coder) sequence(s *Sequence) {
 	c.steps(&s.Steps, MaxGroupDepth)
-	c.came(2, len(s.Steps) > 0 && s.Steps[0].Mode != First)
+	c.onlySince(2, len(s.Steps) > 0 && s.Steps[0].Mode != First)
 	c.indexes(&s.Unless)
 	number(c, &s.Within)
 	c.indexes(&s.Reuse)

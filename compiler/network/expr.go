@@ -80,8 +80,8 @@ const (
 	// For "top" and "bottom" it is an int, and what is yielded is an OpRecord of a value and the item to give for it.
 	// "first" and "last" are those of the values. "first", "any" and "all" stop at the value that settles them.
 	//
-	// Each item that is visited costs the steps of its OpFor's condition and value, and those for what they weigh
-	// (see StepWeight). Beyond MaxSteps there is a fault, and the outermost OpFold, or call of a function that has one,
+	// Each item that is visited costs the steps of its OpFor's condition and value, and more for each long text or list
+	// that they go through. Beyond MaxSteps there is a fault, and the outermost OpFold, or call of a function that has one,
 	// is missing.
 	OpFold
 	// OpFor goes through Args[0], binding Index variables for Args[1] and Args[2]. For each item of which Args[1] is true
@@ -91,8 +91,9 @@ const (
 	// the value itself. With two, they are the keys and values of a map or a json object, by ascending key.
 	// Whatever is missing has no items. Name is the variables as written, such as "k, v".
 	OpFor
-	// OpVar is a variable of an OpFor around it. Index counts outwards from 0: inside `for i in a for k, v in i`,
-	// v is 0, k is 1 and i is 2. So an expression means the same wherever it stands. Name is only for showing it.
+	// OpVar is a variable of an OpFor around it. Index is a de Bruijn index, which counts outwards from 0: inside
+	// `for i in a for k, v in i`, v is 0, k is 1 and i is 2. So an expression means the same wherever it stands.
+	// Name is only for showing it.
 	OpVar
 
 	// OpWhole is the int that the json Args[0] is or spells exactly. It is missing for 1.5.

@@ -9,6 +9,7 @@ package network
 
 import (
 	"math"
+	"slices"
 
 	"cep/lang/value"
 )
@@ -102,4 +103,10 @@ type Table struct {
 	Rows   []value.Value // the records of a fixed table; of two with one key, the later counts
 	// ByNetwork says that the key is one string, a network. An address finds the narrowest that holds it.
 	ByNetwork bool
+}
+
+// IsOrdered reports whether some type of the channel at that index has an `@order`.
+// An instant of such a channel cannot run before all its events have come.
+func (p *Program) IsOrdered(channel int) bool {
+	return slices.ContainsFunc(p.Channels[channel].Types, func(typ int) bool { return len(p.Types[typ].Order) > 0 })
 }

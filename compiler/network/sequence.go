@@ -104,12 +104,12 @@ func (s *Sequence) Exprs() []*Expr {
 // firesByClock reports whether the passing of time can end an attempt in a way that shows.
 func (s *Sequence) firesByClock() bool {
 	last := &s.Steps[len(s.Steps)-1]
-	return len(s.Timeout) > 0 || s.Deadline != nil || len(last.No) > 0 || !last.IsFixed()
+	return len(s.Timeout) > 0 || s.Deadline != nil || len(last.No) > 0 || !last.isFixed()
 }
 
-// IsFixed reports whether the step can take no more once it has its minimum, because a count says so.
-func (s *Step) IsFixed() bool {
-	return s.Min == s.Max && !slices.ContainsFunc(s.Sides, func(side []Step) bool { return !side[len(side)-1].IsFixed() })
+// isFixed reports whether the step can take no more once it has its minimum, because a count says so.
+func (s *Step) isFixed() bool {
+	return s.Min == s.Max && !slices.ContainsFunc(s.Sides, func(side []Step) bool { return !side[len(side)-1].isFixed() })
 }
 
 // Taking returns the sources at which the step takes events, those in its sides too.

@@ -74,7 +74,7 @@ func isTTL(d int64) bool { return d == Forever || isDuration(d, 1) }
 func (v *validator) function(f *Func) {
 	v.part = f.Name
 	require(f.Body != nil, "the body")
-	v.funcSteps = append(v.funcSteps, v.whole(f.Body, place{params: f.Params}))
+	v.funcSteps = append(v.funcSteps, v.whole(f.Body, scope{params: f.Params}))
 }
 
 func (v *validator) eventType(t *EventType) {
@@ -95,7 +95,7 @@ func (v *validator) eventType(t *EventType) {
 	for i, f := range t.Fields {
 		require(!f.Lenient || fields[i].Type.Optional, "a lenient field")
 		if f.Computed != nil {
-			v.typed(f.Computed, fields[i].Type, place{this: t.Record})
+			v.typed(f.Computed, fields[i].Type, scope{this: t.Record})
 		}
 	}
 }
@@ -146,7 +146,7 @@ func (v *validator) table(t *Table) {
 	require(isTTL(t.TTL), "the ttl")
 	require(t.Fixed && t.Delete == nil || !t.Fixed && t.Rows == nil, "the sort of table")
 	if t.Delete != nil {
-		v.condition(t.Delete, place{this: rows.Record})
+		v.condition(t.Delete, scope{this: rows.Record})
 	}
 	for _, row := range t.Rows {
 		require(!row.IsMissing() && rows.Record.Fits(row), "a row")

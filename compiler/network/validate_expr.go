@@ -5,8 +5,8 @@ import (
 	"cep/stdlib/aggregate"
 )
 
-// A place says what an expression may read.
-type place struct {
+// A scope says what an expression may read.
+type scope struct {
 	this, item          *value.Type
 	params, vars        []*value.Type // the innermost variable is the last
 	rule                *Rule
@@ -24,9 +24,9 @@ var (
 	jsonType   = value.Of(value.JSON)
 )
 
-func (v *validator) condition(e *Expr, p place) { v.typed(e, boolType, p) }
+func (v *validator) condition(e *Expr, p scope) { v.typed(e, boolType, p) }
 
-func (v *validator) typed(e *Expr, want *value.Type, p place) {
+func (v *validator) typed(e *Expr, want *value.Type, p scope) {
 	v.whole(e, p)
 	fits(e, want)
 }
@@ -34,7 +34,7 @@ func (v *validator) typed(e *Expr, want *value.Type, p place) {
 func fits(e *Expr, want *value.Type) { require(Assignable(e.Type, want), "the type of an expression") }
 
 // whole checks an expression, and returns how many steps it takes.
-func (v *validator) whole(e *Expr, p place) (steps int) {
+func (v *validator) whole(e *Expr, p scope) (steps int) {
 	if e.Op == OpFold {
 		return v.fold(e, p)
 	}
@@ -69,14 +69,14 @@ func (v *validator) whole(e *Expr, p place) (steps int) {
 }
 
 // collection returns the type of the events that an aggregate runs over.
-func (v *validator) collection(e *Expr, p place) *value.Type {
+func (v *validator) collection(e *Expr, p scope) *value.Type {
 	require(p.collections.has(e.Index), "an aggregate's collection")
 	return v.Types[p.rule.Sources[e.Index].Type].Record
 }
 
 // The functions below check the operands of some operators, and return the type of the result, or nil.
 
-func (v *validator) leaf(e *Expr, p place) *value.Type {
+func (v *validator) leaf(e *Expr, p scope) *value.Type {
 	switch {
 	case e.Op == OpConst && e.Type.Fits(e.Value):
 		return e.Type
@@ -123,7 +123,7 @@ func fieldTypes(fields []value.Field) []*value.Type {
 	return types
 }
 
-func (v *validator) call(e *Expr, p place) *value.Type {
+func (v *validator) call(e *Expr, p scope) *value.Type {
 	switch e.Op {
 	case OpRow:
 		table := at(v.Tables, e.Index, "a table")

@@ -7,7 +7,7 @@ import (
 )
 
 // fold checks an OpFold, and returns how many steps it takes with one item for each `for`.
-func (v *validator) fold(e *Expr, p place) (steps int) {
+func (v *validator) fold(e *Expr, p scope) (steps int) {
 	steps = 1 + v.yields(at(e.Args, 0, "the number of operands"), p)
 	for _, arg := range e.Args[1:] {
 		steps += v.whole(arg, p)
@@ -32,7 +32,7 @@ func foldType(e *Expr) *value.Type {
 }
 
 // yields checks an OpFor that gives values, and the ones that follow it.
-func (v *validator) yields(e *Expr, p place) (steps int) {
+func (v *validator) yields(e *Expr, p scope) (steps int) {
 	require(len(e.Args) == 3, "a `for`")
 	inner, steps := v.loop(e, p)
 	body := e.Args[2]
@@ -45,14 +45,14 @@ func (v *validator) yields(e *Expr, p place) (steps int) {
 	return steps
 }
 
-func (v *validator) each(a Action, p place) {
+func (v *validator) each(a Action, p scope) {
 	require(a.Type == -1 && a.State == -1 && a.Fields == nil && a.Value == nil && len(a.Each.Args) == 2, "an `each`")
 	inner, _ := v.loop(a.Each, p)
 	v.actions(a.Body, inner)
 }
 
-// loop checks what an OpFor goes through, and its condition. It returns the place inside it.
-func (v *validator) loop(e *Expr, p place) (inner place, steps int) {
+// loop checks what an OpFor goes through, and its condition. It returns the scope inside it.
+func (v *validator) loop(e *Expr, p scope) (inner scope, steps int) {
 	require(e.Op == OpFor, "a `for`")
 	over, condition := e.Args[0], e.Args[1]
 	if over.ListsEvents() {
@@ -67,7 +67,7 @@ func (v *validator) loop(e *Expr, p place) (inner place, steps int) {
 	return inner, steps
 }
 
-func (v *validator) events(e *Expr, p place) (steps int) {
+func (v *validator) events(e *Expr, p scope) (steps int) {
 	p.item = v.collection(e, p)
 	require(len(e.Args) == 1 && e.Args[0].Op == OpItem && Assignable(value.ListOf(p.item), e.Type), "the events of a collection")
 	return 1 + v.whole(e.Args[0], p)

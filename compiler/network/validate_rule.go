@@ -18,7 +18,7 @@ func (v *validator) rule(r *Rule) {
 	for _, s := range r.Sources {
 		v.source(r, s)
 	}
-	p := place{rule: r}
+	p := scope{rule: r}
 	inSequence := sourceSet(0)
 	switch {
 	case r.Sequence != nil:
@@ -78,7 +78,7 @@ func validWindow(w *Window) {
 }
 
 // windows checks the sources that are no part of a sequence. Each filter sees what p has, and the windows before it.
-func (v *validator) windows(r *Rule, p place, inSequence sourceSet) {
+func (v *validator) windows(r *Rule, p scope, inSequence sourceSet) {
 	for i, s := range r.Sources {
 		if inSequence.has(i) {
 			continue
@@ -94,14 +94,14 @@ func (v *validator) windows(r *Rule, p place, inSequence sourceSet) {
 	}
 }
 
-func (v *validator) filter(s *Source, p place) {
+func (v *validator) filter(s *Source, p scope) {
 	if s.Filter != nil {
 		p.this = v.Types[s.Type].Record
 		v.condition(s.Filter, p)
 	}
 }
 
-func (v *validator) actions(actions []Action, p place) {
+func (v *validator) actions(actions []Action, p scope) {
 	for _, a := range actions {
 		if a.Each != nil {
 			v.each(a, p)
@@ -111,7 +111,7 @@ func (v *validator) actions(actions []Action, p place) {
 	}
 }
 
-func (v *validator) action(a Action, p place) {
+func (v *validator) action(a Action, p scope) {
 	if a.Type == -1 {
 		require(a.Value != nil && a.Fields == nil, "a `set`")
 		v.typed(a.Value, v.stateType(a.State, p), p)
@@ -127,7 +127,7 @@ func (v *validator) action(a Action, p place) {
 	}
 }
 
-func (v *validator) stateType(index int, p place) *value.Type {
+func (v *validator) stateType(index int, p scope) *value.Type {
 	s := at(v.States, index, "a state")
 	require(p.rule != nil && sameKinds(s.Key, p.rule.Key), "a state's key")
 	return s.Type

@@ -9,10 +9,10 @@ type sequenceValidator struct {
 	groups int
 }
 
-// sequence returns the place after the last step, and all the sources that the sequence has.
-func (v *validator) sequence(r *Rule) (p place, used sourceSet) {
+// sequence returns the scope after the last step, and all the sources that the sequence has.
+func (v *validator) sequence(r *Rule) (p scope, used sourceSet) {
 	seq, s := r.Sequence, &sequenceValidator{validator: v}
-	p = s.chain(seq.Steps, place{rule: r}, nil)
+	p = s.chain(seq.Steps, scope{rule: r}, nil)
 	s.take(seq.Unless, p)
 	for _, i := range seq.Reuse {
 		require((p.events | p.collections).has(i), "`reuse`")
@@ -27,7 +27,7 @@ func (v *validator) sequence(r *Rule) (p place, used sourceSet) {
 }
 
 // take checks the filters of some sources, each of which may have only this one place.
-func (v *sequenceValidator) take(sources []int, p place) (taken sourceSet) {
+func (v *sequenceValidator) take(sources []int, p scope) (taken sourceSet) {
 	for _, i := range sources {
 		s := at(p.rule.Sources, i, "a step")
 		require(!v.used.has(i) && s.Window == nil, "a step")
@@ -37,8 +37,8 @@ func (v *sequenceValidator) take(sources []int, p place) (taken sourceSet) {
 	return taken
 }
 
-// chain checks steps that stand at p, inside the given groups. It returns the place after them.
-func (v *sequenceValidator) chain(steps []Step, p place, around []*Step) place {
+// chain checks steps that have the scope p, inside the given groups. It returns the scope after them.
+func (v *sequenceValidator) chain(steps []Step, p scope, around []*Step) scope {
 	require(len(steps) > 0 && steps[0].Min > 0, "the first step")
 	for i := range steps {
 		step := &steps[i]
@@ -57,7 +57,7 @@ func (v *sequenceValidator) chain(steps []Step, p place, around []*Step) place {
 	return p
 }
 
-func (v *sequenceValidator) step(step *Step, p place, around []*Step) place {
+func (v *sequenceValidator) step(step *Step, p scope, around []*Step) scope {
 	require(isStep(step), "a step")
 	require(step.Mode != Any || !slices.ContainsFunc(around, (*Step).repeats), "the place of an `any`")
 	events, collections := v.take(step.Sources, p), sourceSet(0)
@@ -75,7 +75,7 @@ func (v *sequenceValidator) step(step *Step, p place, around []*Step) place {
 }
 
 // group returns the sources that are events, and those that are collections, at the ends of a group's sides.
-func (v *sequenceValidator) group(step *Step, p place, around []*Step) (events, collections sourceSet) {
+func (v *sequenceValidator) group(step *Step, p scope, around []*Step) (events, collections sourceSet) {
 	v.groups++
 	require(v.groups <= MaxGroups && len(around) <= MaxGroupDepth, "the number of groups")
 	for _, side := range step.Sides {
@@ -83,13 +83,13 @@ func (v *sequenceValidator) group(step *Step, p place, around []*Step) (events, 
 		events, collections = events|end.events&^p.events, collections|end.collections&^p.collections
 		require(side[0].Mode == step.Mode, "the first step of a group")
 		last := &side[len(side)-1]
-		require(len(step.Sides) == 1 || last.IsFixed() && last.Until == nil, "the end of a side")
-		require(step.Condition() == nil || last.IsFixed(), "the end of a round")
+		require(len(step.Sides) == 1 || last.isFixed() && last.Until == nil, "the end of a side")
+		require(step.Condition() == nil || last.isFixed(), "the end of a round")
 	}
 	return events, collections
 }
 
-func (v *sequenceValidator) whileOrUntil(step *Step, p place) {
+func (v *sequenceValidator) whileOrUntil(step *Step, p scope) {
 	require(step.repeats() && (step.Until == nil || step.While == nil && step.Min > 0), "`while` or `until`")
 	if step.Sides == nil {
 		p.this = v.Types[p.rule.Sources[step.Sources[0]].Type].Record
@@ -99,17 +99,18 @@ func (v *sequenceValidator) whileOrUntil(step *Step, p place) {
 
 func (s *Step) repeats() bool { return s.Many || s.Min != 1 || s.Max != 1 }
 
+// isStep reports whether a step has a shape that the language can spell.
 func isStep(s *Step) bool {
 	parts := len(s.Sources) + len(s.Sides)
 	switch {
 	case s.Mode > Any || parts == 0 || s.All && parts == 1 || s.Sides != nil && len(s.Sources) > 0:
 		return false
 	case !s.repeats():
-		return len(s.Sides) != 1
+		return len(s.Sides) != 1 // brackets that neither repeat nor make a side leave no trace
 	case parts > 1 || s.Mode == Any:
-		return false
+		return false // `and`, `or` and `any` cannot repeat
 	case !s.Many:
-		return s.Min == 0 && s.Max == 1
+		return s.Min == 0 && s.Max == 1 // `?`
 	}
 	return s.Min >= 0 && s.Min <= MaxCount && (s.Max == Unlimited || s.Max >= max(1, s.Min) && s.Max <= MaxCount)
 }

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"cep/cmd/internal/cli"
-	"cep/compiler"
 	"cep/compiler/network"
 	"cep/lang/diag"
 )
@@ -80,7 +79,7 @@ func (p Picked) Narrow(net *network.Network) (*network.Network, error) {
 	if p == nil {
 		return net, nil
 	}
-	return compiler.Narrow(net, p.Has)
+	return narrow(net, p.Has)
 }
 
 // Filter returns a writer that passes on the lines of the picked rules' results, and drops those of their feeders.

@@ -54,6 +54,7 @@ var layers = [][]string{
 	{"compiler/internal"},
 	{"internal/budget", "internal/codec", "internal/spell"},
 	{"compiler/eval"},
+	{"internal/weight"},
 	{"compiler/network"},
 	{"stdlib"},
 	{"lang/format"},

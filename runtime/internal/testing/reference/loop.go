@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"cep/compiler/network"
+	"cep/internal/weight"
 	"cep/lang/value"
 )
 
@@ -81,17 +82,17 @@ func (w *world) steps(e *network.Expr) (steps int) {
 // operand evaluates one, and in a loop counts the steps for its weight.
 func (in scope) operand(e *network.Expr, i int) value.Value {
 	v := in.eval(e.Args[i])
-	if in.work != nil && len(in.vars) > in.varsOutside && e.Weighs(i) {
-		steps := weight(v) / network.StepWeight
+	if in.work != nil && len(in.vars) > in.varsOutside && weight.Counts(e, i) {
+		steps := weigh(v) / weight.PerStep
 		if v.Kind() == value.JSON && typeOf(v) == "object" {
-			steps *= network.ObjectFactor
+			steps *= weight.ObjectFactor
 		}
 		*in.work += steps
 	}
 	return v
 }
 
-func weight(v value.Value) (total int) {
+func weigh(v value.Value) (total int) {
 	switch v.Kind() {
 	case value.String:
 		return len(v.Str())
@@ -99,7 +100,7 @@ func weight(v value.Value) (total int) {
 		return len(value.AppendJSON(nil, v, value.Of(value.JSON)))
 	case value.List, value.Map, value.Record:
 		for _, part := range v.Elems() {
-			total += network.PartWeight + weight(part)
+			total += weight.OfPart + weigh(part)
 		}
 	}
 	return total

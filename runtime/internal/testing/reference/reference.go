@@ -72,8 +72,8 @@ type world struct {
 	now        int64
 	rules      []*rule // in the order in which they see an event
 	clockOrder []*rule
-	variables  map[place]*variable
-	rows       map[place]*tableRow
+	variables  map[entryKey]*variable
+	rows       map[entryKey]*tableRow
 	instant    []*Event   // the inputs that have the time now
 	emitted    []emission // by the event or the firing at hand, and not yet taken
 	cascade    cascade    // that the event at hand is a part of, if it was emitted
@@ -97,7 +97,7 @@ func Run(p *network.Program, input []Event, until int64) (Outcome, error) {
 }
 
 func newWorld(p *network.Program) *world {
-	w := &world{Program: p, now: longAgo, variables: map[place]*variable{}, rows: map[place]*tableRow{}}
+	w := &world{Program: p, now: longAgo, variables: map[entryKey]*variable{}, rows: map[entryKey]*tableRow{}}
 	w.Firings = make([]int64, len(p.Rules))
 	for i, r := range p.Rules {
 		w.rules = append(w.rules, &rule{Rule: r, world: w, index: i, started: never, shared: make([][]entry, len(r.Sources))})

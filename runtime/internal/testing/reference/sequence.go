@@ -95,7 +95,7 @@ func (t *turn) move(a *attempt, onOffer bool) []*Event {
 	case f != taken && !a.canWait() && len(t.lastNos()) == 0:
 		return t.finish(a) // it is complete, or it would have stalled
 	}
-	return t.settle(a, f == taken)
+	return t.fireOrSchedule(a, f == taken)
 }
 
 // add keeps a new attempt if it takes the event, and a copy if it does so at an `any`. It returns the events used up.
@@ -111,14 +111,14 @@ func (d delivery) add(a *attempt, e *Event) []*Event {
 		at--
 	}
 	d.attempts = slices.Insert(d.attempts, at, a)
-	return d.settle(a, true)
+	return d.fireOrSchedule(a, true)
 }
 
 // lastNos returns the sources of the `no`s that end the sequence.
 func (s *session) lastNos() []int { return s.Sequence.Steps[len(s.Sequence.Steps)-1].No }
 
-// settle fires an attempt that has nothing left to wait for, or else sets its deadline. It returns the events used up.
-func (s *session) settle(a *attempt, tookEvent bool) []*Event {
+// fireOrSchedule fires an attempt that has nothing left to wait for, or else sets its deadline. It returns the events used up.
+func (s *session) fireOrSchedule(a *attempt, tookEvent bool) []*Event {
 	if s.isDone(a) {
 		return s.finish(a)
 	}

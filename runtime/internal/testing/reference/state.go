@@ -9,14 +9,14 @@ import (
 	"cep/lang/value"
 )
 
-// A place is one key of a state or of a table.
-type place struct {
+// An entryKey is one key of a state or of a table.
+type entryKey struct {
 	index int
 	key   string
 }
 
-func placeOf(index int, key []value.Value) place {
-	return place{index, string(value.Append(nil, value.OfList(key)))}
+func entryKeyOf(index int, key []value.Value) entryKey {
+	return entryKey{index, string(value.Append(nil, value.OfList(key)))}
 }
 
 // A variable is a state that has been set for a key.
@@ -27,7 +27,7 @@ type variable struct {
 
 // variable returns nil for a state that has never been set, or whose ttl has passed.
 func (w *world) variable(state int, key []value.Value) *variable {
-	v := w.variables[placeOf(state, key)]
+	v := w.variables[entryKeyOf(state, key)]
 	if v == nil || w.now > after(v.touched, w.States[state].TTL) {
 		return nil
 	}
@@ -44,7 +44,7 @@ func (w *world) state(state int, key []value.Value) value.Value {
 // set changes a state, and tells the rules that watch it.
 func (w *world) set(state int, key []value.Value, to value.Value) {
 	old := w.variable(state, key)
-	w.variables[placeOf(state, key)] = &variable{to, w.now}
+	w.variables[entryKeyOf(state, key)] = &variable{to, w.now}
 	if old != nil && same(old.value, to) {
 		return
 	}
@@ -120,9 +120,9 @@ func isRead(p *network.Program, table int) (found bool) {
 func (w *world) putRow(table int, e *Event) {
 	key, hasKey := e.pick(w.Tables[table].Key)
 	key, fits := rowKey(w.Tables[table], key)
-	if old := w.rows[placeOf(table, key)]; hasKey && fits && (old == nil || !w.isOutdated(e, old.Event)) {
+	if old := w.rows[entryKeyOf(table, key)]; hasKey && fits && (old == nil || !w.isOutdated(e, old.Event)) {
 		deletes := w.Tables[table].Delete
-		w.rows[placeOf(table, key)] = &tableRow{e, deletes != nil && w.evalOn(e, deletes, nil).Bool()}
+		w.rows[entryKeyOf(table, key)] = &tableRow{e, deletes != nil && w.evalOn(e, deletes, nil).Bool()}
 	}
 }
 
@@ -170,7 +170,7 @@ func rowKey(table *network.Table, key []value.Value) ([]value.Value, bool) {
 }
 
 func (w *world) rowAt(index int, key []value.Value) value.Value {
-	table, e := w.Tables[index], w.rows[placeOf(index, key)]
+	table, e := w.Tables[index], w.rows[entryKeyOf(index, key)]
 	if e == nil || e.deletes || !table.Fixed && w.now > after(e.Time, table.TTL) {
 		return missing
 	}

@@ -51,7 +51,7 @@ func (x *change) renewed(touched, oldTTL int64) int64 {
 func (x *change) carryStates() {
 	for at, v := range x.from.variables {
 		if s := x.old.States[at.index]; x.keeps("state "+s.Name) && x.at <= after(v.touched, s.TTL) {
-			x.to.variables[place{x.states[at.index], at.key}] = &variable{v.value, x.renewed(v.touched, s.TTL)}
+			x.to.variables[entryKey{x.states[at.index], at.key}] = &variable{v.value, x.renewed(v.touched, s.TTL)}
 		}
 	}
 }
@@ -60,7 +60,7 @@ func (x *change) carryStates() {
 func (x *change) carryTables() {
 	for at, row := range x.from.rows {
 		if t := x.old.Tables[at.index]; x.keeps("table "+t.Name) && x.at <= after(row.Time, t.TTL) {
-			x.to.rows[place{x.tables[at.index], at.key}] = &tableRow{x.recall(row.Event, func(string) bool { return true }), row.deletes}
+			x.to.rows[entryKey{x.tables[at.index], at.key}] = &tableRow{x.recall(row.Event, func(string) bool { return true }), row.deletes}
 		}
 	}
 }

@@ -194,26 +194,26 @@ func bucketOf(w *network.Window, t int64) span {
 		start := floorTo(t-w.Offset, w.Size) + w.Offset
 		return span{start, start + w.Size}
 	}
-	place, err := zone.Load(w.Zone)
+	location, err := zone.Load(w.Zone)
 	if err != nil {
 		panic(err) // the checker has loaded it
 	}
 	// Spans start at readings of the local clock that are w.Size apart. That clock is less than a day from UTC.
 	reading := floorTo(t-w.Offset-day, w.Size) + w.Offset
-	bucket := span{end: firstReaching(reading, place)}
+	bucket := span{end: firstReaching(reading, location)}
 	for bucket.end <= t {
 		reading += w.Size
-		bucket = span{bucket.end, firstReaching(reading, place)}
+		bucket = span{bucket.end, firstReaching(reading, location)}
 	}
 	return bucket
 }
 
-// firstReaching returns the first instant at which a place's clock shows a reading, or has jumped past it.
+// firstReaching returns the first instant at which a zone's clock shows a reading, or has jumped past it.
 // Clocks change only on a quarter of an hour, and run evenly in between.
-func firstReaching(reading int64, place *time.Location) int64 {
+func firstReaching(reading int64, location *time.Location) int64 {
 	const quarter = int64(15 * time.Minute)
 	for t := floorTo(reading-day, quarter); ; t += quarter {
-		_, ahead := time.Unix(0, t).In(place).Zone()
+		_, ahead := time.Unix(0, t).In(location).Zone()
 		if left := reading - t - int64(ahead)*1e9; left < quarter {
 			return t + max(0, left)
 		}

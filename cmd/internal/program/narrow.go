@@ -1,12 +1,15 @@
-package compiler
+package program
 
-import "cep/compiler/network"
+import (
+	"cep/compiler"
+	"cep/compiler/network"
+)
 
-// Narrow returns a program with only the wanted rules, and those that feed them through events, tables and states.
+// narrow returns a program with only the wanted rules, and those that feed them through events, tables and states.
 //
 // Its types and channels all stay, so it reads the same rows and its clock runs the same. The rules keep their order,
 // and an id depends on no other rule. So each of them gives just what it does in the whole program.
-func Narrow(net *network.Network, wanted func(rule string) bool) (*network.Network, error) {
+func narrow(net *network.Network, wanted func(rule string) bool) (*network.Network, error) {
 	narrowed := *net.Program
 	narrowed.Rules = nil
 	for i, isNeeded := range withFeeders(net, wanted) {
@@ -14,12 +17,12 @@ func Narrow(net *network.Network, wanted func(rule string) bool) (*network.Netwo
 			narrowed.Rules = append(narrowed.Rules, net.Rules[i])
 		}
 	}
-	return Load(network.Encode(&narrowed))
+	return compiler.Load(network.Encode(&narrowed))
 }
 
 // withFeeders says of each rule whether it is wanted, or can make a difference to one that is.
 func withFeeders(net *network.Network, wanted func(rule string) bool) []bool {
-	emitters, keepers := writers(net)
+	emitters, setters := writers(net)
 	needed := make([]bool, len(net.Rules))
 	var pending []int
 	for i, rule := range net.Rules {
@@ -27,7 +30,10 @@ func withFeeders(net *network.Network, wanted func(rule string) bool) []bool {
 			pending = append(pending, i)
 		}
 	}
-	need := func(rules *[]int) { pending, *rules = append(pending, *rules...), nil }
+	need := func(rules *[]int) {
+		pending = append(pending, *rules...)
+		*rules = nil // so that each list is gone through once
+	}
 	for ; len(pending) > 0; pending = pending[1:] {
 		i := pending[0]
 		if needed[i] {
@@ -43,28 +49,28 @@ func withFeeders(net *network.Network, wanted func(rule string) bool) []bool {
 			}
 		}
 		for _, state := range net.Plans[i].States {
-			need(&keepers[state])
+			need(&setters[state])
 		}
 	}
 	return needed
 }
 
 // writers returns the rules that emit each type, and those that set each state or keep it alive.
-func writers(net *network.Network) (emitters, keepers [][]int) {
-	emitters, keepers = make([][]int, len(net.Types)), make([][]int, len(net.States))
+func writers(net *network.Network) (emitters, setters [][]int) {
+	emitters, setters = make([][]int, len(net.Types)), make([][]int, len(net.States))
 	for i, rule := range net.Rules {
 		for _, action := range rule.AllActions() {
 			if action.Type >= 0 {
 				emitters[action.Type] = append(emitters[action.Type], i)
 			} else if action.State >= 0 {
-				keepers[action.State] = append(keepers[action.State], i)
+				setters[action.State] = append(setters[action.State], i)
 			}
 		}
 		for _, state := range net.Plans[i].States {
 			if net.States[state].TTL != network.Forever { // the events of a rule that only reads it renew its ttl too
-				keepers[state] = append(keepers[state], i)
+				setters[state] = append(setters[state], i)
 			}
 		}
 	}
-	return emitters, keepers
+	return emitters, setters
 }
