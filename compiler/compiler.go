@@ -52,7 +52,7 @@ type (
 	Symbol = check.Symbol
 	// A Use is one occurrence of a name, its declaration included.
 	Use = check.Use
-	// A Scope is a stretch of text and the names that it adds. The zero span is the whole program.
+	// A Scope is a span of text and the names that it adds. The zero span is the whole program.
 	Scope = check.Scope
 )
 

@@ -1,6 +1,7 @@
 package compiler
 
 import (
+	"cmp"
 	"fmt"
 	"io/fs"
 	"os"
@@ -68,21 +69,23 @@ func list(fsys fs.FS, folder string) (sources, folders []string, err error) {
 // search returns the source files at any depth in a folder, in the order of their paths' bytes.
 // It goes on past a folder that cannot be read, so with an error it still returns what it found.
 func search(fsys fs.FS, root string, limit int) (sources []string, err error) {
-	seen := foldersAbove(fsys, root)
-	for queue, searched := []string{root}, 0; len(queue) > 0; queue = queue[1:] {
-		if info, err := fs.Stat(fsys, queue[0]); err == nil && !seen.add(info) && searched > 0 {
-			continue
+	seen, searched := foldersAbove(fsys, root), 0
+	for queue := []string{root}; len(queue) > 0; queue = queue[1:] {
+		if info, err := fs.Stat(fsys, queue[0]); err == nil {
+			isNew := seen.add(info)
+			if !isNew && searched > 0 { // the root of a disk is above itself
+				continue
+			}
 		}
-		if searched++; searched > limit {
+		searched++
+		if searched > limit {
 			err = fmt.Errorf("%s has more than %d folders beneath it; name those that hold rules", root, limit)
 			break
 		}
 		files, folders, listErr := list(fsys, queue[0])
 		sources = append(sources, files...)
 		queue = append(queue, folders...)
-		if err == nil {
-			err = listErr
-		}
+		err = cmp.Or(err, listErr)
 	}
 	slices.Sort(sources)
 	return sources, err
@@ -93,8 +96,10 @@ func foldersAbove(fsys fs.FS, folder string) fileSet {
 	above := fileSet{}
 	for {
 		folder += "/.." // not cleaned, since the folder may itself be a link
-		if info, err := fs.Stat(fsys, folder); err != nil || !above.add(info) {
+		info, err := fs.Stat(fsys, folder)
+		if err != nil || above.has(info) {
 			return above
 		}
+		above.add(info)
 	}
 }

@@ -140,7 +140,8 @@ func (l *loader) warnOfLeftOut() {
 }
 
 func (l *loader) load(name string) error {
-	if isNew, err := l.visit(name); !isNew {
+	isNew, err := l.visit(name)
+	if err != nil || !isNew {
 		return err
 	}
 	text, err := read(l.fsys, name, parser.MaxFileBytes) // the parser refuses more

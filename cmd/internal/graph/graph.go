@@ -11,8 +11,8 @@ import (
 	"slices"
 
 	"cep/compiler/network"
+	"cep/internal/phrase"
 	"cep/internal/spell"
-	"cep/lang/value"
 )
 
 type shape int
@@ -192,7 +192,7 @@ func (p *picture) ruleLabel(rule *network.Rule) []string {
 		lines = append(lines, "deadline "+spell.Expr(p.net.Program, rule, rule.Sequence.Deadline))
 	}
 	if rule.Sequence != nil && rule.Sequence.Within != network.Forever {
-		lines = append(lines, "within "+value.Text(value.OfDuration(rule.Sequence.Within)))
+		lines = append(lines, "within "+phrase.Duration(rule.Sequence.Within))
 	}
 	if rule.Every != nil {
 		lines = append(lines, spell.Every(rule.Every))

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"cep/compiler/network"
+	"cep/internal/phrase"
 	"cep/lang/ast"
 	"cep/lang/diag"
 	"cep/lang/value"
@@ -155,7 +156,7 @@ func (s *scope) aggregateArity(def *aggregate.Definition, n *ast.Call) bool {
 	if len(n.Args) == want {
 		return true
 	}
-	d := s.report(diag.BadAggregate, n, "`%s` takes %s, not %d", def.Name, plural(want, "argument"), len(n.Args)).
+	d := s.report(diag.BadAggregate, n, "`%s` takes %s, not %d", def.Name, phrase.Count(want, "argument"), len(n.Args)).
 		Helpf("for a collection `w`, write `%s`", example)
 	if s.Library.Lookup("math."+def.Name) != nil && len(n.Args) == 2 {
 		d.Helpf("it runs over a collection; for two values, write `math.%s(%s, %s)`", def.Name, quoted(n.Args[0]), quoted(n.Args[1]))

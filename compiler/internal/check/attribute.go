@@ -25,7 +25,7 @@ func (c *checker) eventAttributes(e *event) {
 			c.report(diag.BadAttribute, attr, "`@%s` is given twice", name).Helpf("remove one")
 		case name == "was": // see checkEarlierNames
 		case name == "pattern":
-			c.pattern(e, attr)
+			c.patternAttribute(e, attr)
 		case name == "lenient" && len(attr.Args) > 0:
 			c.report(diag.BadAttribute, attr, "`@lenient` takes no argument").Helpf("write `@lenient` alone")
 		case name == "lenient":
@@ -73,14 +73,14 @@ func (c *checker) fieldAttributes(e *event, f *ast.Field) {
 			c.report(diag.BadAttribute, attr, "`@%s` takes no argument", name).Helpf("write `@%s` alone", name)
 			e.keyBroken = e.keyBroken || name == "key"
 		case example == "" && name != "lenient":
-			c.role(e, index, attr)
+			c.roleAttribute(e, index, attr)
 		case example != "" && len(attr.Args) == 0 || len(attr.Args) > 1 && name != "missing":
 			c.report(diag.BadAttribute, attr, "`@%s` takes one text", name).Helpf("write `@%s(%q)`", name, example)
 		case f.Value != nil:
 			c.report(diag.BadAttribute, attr, "`@%s` says how to read a field, but `%s` is computed", name, f.Name.Text).
 				Helpf("put it on the field that `%s` is computed from", f.Name.Text)
 		default:
-			c.reading(&e.out.Fields[index], e.out.Record.Fields[index], attr)
+			c.readingAttribute(&e.out.Fields[index], e.out.Record.Fields[index], attr)
 		}
 		if known && !slices.Contains(seen, name) {
 			seen = append(seen, name)
@@ -88,8 +88,8 @@ func (c *checker) fieldAttributes(e *event, f *ast.Field) {
 	}
 }
 
-// role applies an attribute that gives a field a part to play.
-func (c *checker) role(e *event, index int, attr *ast.Attr) {
+// roleAttribute applies an attribute that gives a field a part to play.
+func (c *checker) roleAttribute(e *event, index int, attr *ast.Attr) {
 	f, name := e.out.Record.Fields[index], attr.Name.Text
 	switch {
 	case f.Type == brokenType:
@@ -97,7 +97,7 @@ func (c *checker) role(e *event, index int, attr *ast.Attr) {
 	case name == "id":
 		e.out.ID = append(e.out.ID, index)
 	case name == "order":
-		c.order(e, index, attr)
+		c.orderAttribute(e, index, attr)
 	case name == "key" && !f.Type.Kind.IsScalar():
 		c.notKey(attr, f)
 		e.keyBroken = true
@@ -120,7 +120,7 @@ func (c *checker) role(e *event, index int, attr *ast.Attr) {
 	}
 }
 
-func (c *checker) order(e *event, index int, attr *ast.Attr) {
+func (c *checker) orderAttribute(e *event, index int, attr *ast.Attr) {
 	switch f := e.out.Record.Fields[index]; {
 	case f.Type.Kind != value.Int:
 		c.report(diag.BadAttribute, attr, "`@order` needs an int, but `%s` is %s", f.Name, described(f.Type)).
@@ -138,8 +138,8 @@ func (c *checker) notKey(at ast.Node, f value.Field) {
 		Helpf("a key is a string, number, bool, time or duration; a computed field can pick one out")
 }
 
-// reading applies an attribute that says how a field is read from input.
-func (c *checker) reading(out *network.Field, f value.Field, attr *ast.Attr) {
+// readingAttribute applies an attribute that says how a field is read from input.
+func (c *checker) readingAttribute(out *network.Field, f value.Field, attr *ast.Attr) {
 	var err error
 	switch name := attr.Name.Text; {
 	case f.Type == brokenType:

@@ -33,40 +33,11 @@ func (c *checker) checkChannels() {
 			Helpf("let several types share one")
 		return
 	}
-	homes := map[*event][]*network.Channel{}
-	for _, decl := range c.channels.all {
-		ch := c.channel(decl)
-		c.program.Channels = append(c.program.Channels, ch)
-		for _, name := range decl.Types {
-			if e := c.eventNamed(name); e != nil && c.mayJoin(ch, homes[e], name) {
-				ch.Types = append(ch.Types, e.index)
-				homes[e] = append(homes[e], ch)
-			}
-		}
-	}
+	homes := c.declareChannels()
 	c.warnOfUnfed(homes)
-	var inputs, outputs []int
-	for _, e := range c.events.all {
-		switch {
-		case homes[e] != nil:
-		case e.emitters != nil:
-			outputs = append(outputs, e.index)
-		case e.read || !e.tabulated && (!e.contained || !e.out.Untimed):
-			inputs = append(inputs, e.index)
-		}
-	}
-	c.imply(&network.Channel{Name: impliedInput, From: impliedInput, Types: inputs, Lateness: -1})
-	c.imply(&network.Channel{Name: impliedOutput, To: impliedOutput, Types: outputs, Lateness: -1})
+	c.implyChannels(homes)
 	for _, ch := range c.program.Channels {
-		if c.isPatterned(ch) {
-			ch.Format = codec.FormatOf(c.program, ch)
-			c.checkPatterned(ch)
-			continue
-		}
-		if len(ch.Types) > 1 && ch.TagField == "" {
-			ch.TagField = defaultTag
-		}
-		c.checkTags(ch)
+		c.tellTypesApart(ch)
 	}
 	for _, ch := range c.program.Channels {
 		if !c.failed() {
@@ -81,6 +52,53 @@ func (c *checker) checkChannels() {
 			c.warnOfHiddenTags(decl, c.program.Channels[i])
 		}
 	}
+}
+
+// declareChannels builds the declared channels, and returns those that each type is in.
+func (c *checker) declareChannels() map[*event][]*network.Channel {
+	homes := map[*event][]*network.Channel{}
+	for _, decl := range c.channels.all {
+		ch := c.channel(decl)
+		c.program.Channels = append(c.program.Channels, ch)
+		for _, name := range decl.Types {
+			if e := c.eventNamed(name); e != nil && c.mayJoin(ch, homes[e], name) {
+				ch.Types = append(ch.Types, e.index)
+				homes[e] = append(homes[e], ch)
+			}
+		}
+	}
+	return homes
+}
+
+// implyChannels puts each type that is in no channel in `results` if rules emit it, and else in `events`.
+// One that serves only as a fixed table's rows, or as a record in other types, needs neither.
+func (c *checker) implyChannels(homes map[*event][]*network.Channel) {
+	var inputs, outputs []int
+	for _, e := range c.events.all {
+		isOnlyData := !e.read && (e.tabulated || e.contained && e.out.Untimed)
+		switch {
+		case homes[e] != nil:
+		case e.emitters != nil:
+			outputs = append(outputs, e.index)
+		case !isOnlyData:
+			inputs = append(inputs, e.index)
+		}
+	}
+	c.imply(&network.Channel{Name: impliedInput, From: impliedInput, Types: inputs, Lateness: -1})
+	c.imply(&network.Channel{Name: impliedOutput, To: impliedOutput, Types: outputs, Lateness: -1})
+}
+
+// tellTypesApart checks that a row of the channel has one type, by patterns or else by a tag.
+func (c *checker) tellTypesApart(ch *network.Channel) {
+	if c.isPatterned(ch) {
+		ch.Format = codec.FormatOf(c.program, ch)
+		c.checkPatterned(ch)
+		return
+	}
+	if len(ch.Types) > 1 && ch.TagField == "" {
+		ch.TagField = defaultTag
+	}
+	c.checkTags(ch)
 }
 
 // warnOfUnfed tells of a type that rules wait for in vain, most likely because its channel lacks a `from`.

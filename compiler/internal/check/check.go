@@ -7,8 +7,8 @@
 // between rules, and the rows of fixed tables.
 //
 // Expressions are typed from the leaves up. A number literal starts as an int or a float, and is retyped when it
-// meets its context (convert.go). Constant parts are worked out only after that, by the evaluator that runs them
-// otherwise (fold.go).
+// meets its context (literal.go, convert.go). Constant parts are worked out only after that, by the evaluator that runs
+// them otherwise (finish.go).
 //
 // A nil expression or type stands for something whose mistake has been reported. Whatever is built on it is nil
 // too, in silence, so that one mistake gives one message.

@@ -160,7 +160,7 @@ func (s *scope) list(n *ast.List) *network.Expr {
 	for i, item := range items {
 		if i == 0 {
 			elem = item.Type
-		} else if both := beside(elem, item.Type); both != nil {
+		} else if both := commonOperand(elem, item.Type); both != nil {
 			elem = both
 		}
 	}
@@ -205,7 +205,8 @@ func (s *scope) entries(n *ast.Record) (entries namespace[entry], ok bool) {
 	ok = true
 	for _, e := range n.Entries {
 		v := s.expr(e.Value)
-		ok = entries.add(s.checker, e.Name, entry{e, v}) && v != nil && ok
+		isNew := entries.add(s.checker, e.Name, entry{e, v})
+		ok = ok && isNew && v != nil
 	}
 	return entries, ok
 }
@@ -227,18 +228,20 @@ func (s *scope) choice(n *ast.If) *network.Expr {
 
 func (s *scope) selection(n *ast.Select) *network.Expr {
 	var record *network.Expr
-	if name, ok := ast.Unparen(n.X).(*ast.Name); !ok {
+	name, isName := ast.Unparen(n.X).(*ast.Name)
+	if isName {
+		record = s.name(name, n.Field)
+	} else {
 		record = s.expr(n.X)
-	} else if record = s.name(name, n.Field); record != nil && record.Op == network.OpPrev {
-		return s.previousField(record, n.Field)
 	}
-	if record == nil {
+	switch {
+	case record == nil:
 		return nil
-	}
-	if isJSON(record) {
+	case isName && record.Op == network.OpPrev:
+		return s.previousField(record, n.Field)
+	case isJSON(record):
 		return jsonPart(record, literal(value.OfString(n.Field.Text), stringType))
-	}
-	if record.Type.Kind != value.Record {
+	case record.Type.Kind != value.Record:
 		s.noFields(record.Type, n)
 		return nil
 	}
@@ -273,7 +276,7 @@ func (s *scope) element(n *ast.Index) *network.Expr {
 	if t, name := s.tableNamed(n.X); t != nil {
 		return s.row(t, name, n.Index)
 	}
-	whole, index := s.searchable(s.expr(n.X)), s.expr(n.Index)
+	whole, index := s.recordAsMap(s.expr(n.X)), s.expr(n.Index)
 	if whole == nil {
 		return nil
 	}

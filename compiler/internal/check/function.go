@@ -2,6 +2,7 @@ package check
 
 import (
 	"cep/compiler/network"
+	"cep/internal/phrase"
 	"cep/lang/ast"
 	"cep/lang/diag"
 	"cep/lang/value"
@@ -26,7 +27,8 @@ func (f *function) define(c *checker) bool {
 	ok := true
 	for i, p := range f.decl.Params {
 		t := c.typeOf(p.Type)
-		ok = f.params.add(c, p.Name, i) && t != nil && ok
+		isNew := f.params.add(c, p.Name, i)
+		ok = ok && isNew && t != nil
 		f.out.Params = append(f.out.Params, t)
 	}
 	c.indexFunction(f)
@@ -62,15 +64,15 @@ func (c *checker) fitsInline(f *function) bool {
 func (s *scope) apply(f *function, call *ast.Call) *network.Expr {
 	s.use(call.Func, &f.entity)
 	args, ok := s.exprs(call.Args)
-	ok = s.resolve(f, call.Func.Span) && ok
-	if f.reads.anything() { // even if it is broken, which a cycle through what it reads may be the cause of
-		ok = s.reach(f.reads, call.Func, "a function of tables, states or the time") && ok
+	isUsable, inReach := s.resolve(f, call.Func.Span), true
+	if f.reads.anything() { // even if it is broken: the cause may be a cycle through what it reads
+		inReach = s.reach(f.reads, call.Func, "a function of tables, states or the time")
 	}
-	if !ok {
+	if !ok || !isUsable || !inReach {
 		return nil
 	}
 	if len(args) != len(f.out.Params) {
-		s.report(diag.BadArguments, call, "`%s` takes %s, not %d", f.name.Text, plural(len(f.out.Params), "argument"), len(args)).
+		s.report(diag.BadArguments, call, "`%s` takes %s, not %d", f.name.Text, phrase.Count(len(f.out.Params), "argument"), len(args)).
 			Helpf("it is declared as `%s`", f.signature())
 		return nil
 	}
@@ -103,7 +105,7 @@ func (s *scope) writeOut(f *function, args []*network.Expr, t *value.Type, call 
 	}
 	body := rewrite(f.out.Body, 0, func(leaf *network.Expr, bound int) *network.Expr {
 		if leaf.Op == network.OpParam {
-			return retyped(s.beneath(args[leaf.Index], bound, call), f.out.Params[leaf.Index])
+			return retyped(s.shifted(args[leaf.Index], bound, call), f.out.Params[leaf.Index])
 		}
 		return retyped(leaf, leaf.Type)
 	})

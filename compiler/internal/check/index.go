@@ -28,7 +28,7 @@ type Use struct {
 	Symbol *Symbol
 }
 
-// A Scope is a stretch of text and the names that it adds. The zero span is the whole program.
+// A Scope is a span of text and the names that it adds. The zero span is the whole program.
 type Scope struct {
 	Span    diag.Span
 	Symbols []*Symbol
@@ -108,7 +108,7 @@ func (c *checker) indexInferred(record *value.Type, first emission) {
 	}
 }
 
-// indexFields records a stretch of text in which the fields of an event are bare names.
+// indexFields records a span of text in which the fields of an event are bare names.
 func (c *checker) indexFields(at diag.Span, e *event) {
 	if c.Index == nil {
 		return

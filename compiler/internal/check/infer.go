@@ -38,7 +38,9 @@ func (c *checker) infer(e *event) bool {
 	}
 	ok := true
 	for _, m := range emissions[1:] {
-		ok = c.agree(record, m, emissions[0]) && ok
+		if !c.agree(record, m, emissions[0]) {
+			ok = false
+		}
 	}
 	if !ok {
 		return false

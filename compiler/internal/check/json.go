@@ -38,9 +38,9 @@ func jsonOf(e *network.Expr) *network.Expr {
 	return jsonPart(parsed, literal(value.OfInt(0), intType))
 }
 
-// beside is [common] for the operands of one operator, where a json takes the type of a scalar, and gives its own to
-// a list, a map or a record. Beside an int it is a float, so that it keeps its fraction.
-func beside(t, u *value.Type) *value.Type {
+// commonOperand is [common] for the operands of one operator, where a json takes the type of a scalar, and gives its
+// own to a list, a map or a record. Beside an int it is a float, so that it keeps its fraction.
+func commonOperand(t, u *value.Type) *value.Type {
 	if both := common(t, u); both != nil {
 		return both
 	}
@@ -63,10 +63,10 @@ func beside(t, u *value.Type) *value.Type {
 func (c *checker) provisional(e *network.Expr) *network.Expr {
 	float := c.convert(e, floatType)
 	if float != e {
-		if c.unsettled == nil {
-			c.unsettled = map[*network.Expr]*network.Expr{}
+		if c.provisionals == nil {
+			c.provisionals = map[*network.Expr]*network.Expr{}
 		}
-		c.unsettled[float] = e
+		c.provisionals[float] = e
 	}
 	return float
 }
@@ -153,7 +153,7 @@ func (s *scope) inJSON(n *ast.Binary, x, y *network.Expr) *network.Expr {
 	if isNull(x) {
 		return literal(value.OfBool(false), boolType)
 	}
-	equal := s.comparison(network.OpEqual, n, itemOf(y), s.beneath(x, 1, n))
+	equal := s.comparison(network.OpEqual, n, itemOf(y), s.shifted(x, 1, n))
 	if equal == nil {
 		return nil
 	}

@@ -3,6 +3,7 @@ package check
 import (
 	"slices"
 
+	"cep/internal/phrase"
 	"cep/lang/ast"
 	"cep/lang/diag"
 	"cep/lang/value"
@@ -49,7 +50,7 @@ func (r *rule) sourceKey(src *source) (ok bool) {
 	switch own, shared := src.decl.Key, r.decl.Key; {
 	case src.event == nil:
 	case own != nil && shared != nil && len(own.Fields) != len(shared.Fields):
-		r.report(diag.KeyMismatch, own, "this names %s, but the rule is `%s`", plural(len(own.Fields), "field"), quoted(shared)).
+		r.report(diag.KeyMismatch, own, "this names %s, but the rule is `%s`", phrase.Count(len(own.Fields), "field"), quoted(shared)).
 			Helpf("a source's `by` names one of its fields for each part of the rule's key")
 	case own != nil:
 		src.out.Key, ok = r.keyFields(src.event, own.Fields)

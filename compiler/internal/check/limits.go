@@ -49,8 +49,8 @@ func (c *checker) spend(words int, at ast.Node) bool {
 	return c.spent <= maxProgramWords
 }
 
-// words returns the size of a constant, but stops counting once that is above limit.
-func words(v value.Value, limit int) int {
+// sizeInWords returns the size of a constant, but stops counting once that is above limit.
+func sizeInWords(v value.Value, limit int) int {
 	switch kind := v.Kind(); {
 	case kind == value.String || kind == value.JSON:
 		return 1 + len(v.Str())/8
@@ -59,7 +59,7 @@ func words(v value.Value, limit int) int {
 	}
 	size := 1
 	for _, elem := range v.Elems() {
-		size += words(elem, limit-size)
+		size += sizeInWords(elem, limit-size)
 		if size > limit {
 			break
 		}

@@ -119,7 +119,7 @@ func (s *scope) goneThrough(n *ast.Loop) *network.Expr {
 		return s.rowsOf(t, name)
 	}
 	if n.Key != nil {
-		return s.searchable(s.expr(n.Over))
+		return s.recordAsMap(s.expr(n.Over))
 	}
 	return s.expr(n.Over)
 }
@@ -128,7 +128,7 @@ func hasItems(t *value.Type) bool { return t != nil && (t.Elem != nil || t.Kind 
 
 func (s *scope) eventsOf(src *source, n *ast.Name) *network.Expr {
 	s.use(n, src.decl.Name)
-	if src.event == nil || !s.outerName(n) || !s.depend(reads{now: src.readsNow}, n) {
+	if src.event == nil || !s.mayReadOuter(n) || !s.depend(reads{now: src.readsNow}, n) {
 		return nil
 	}
 	return &network.Expr{

@@ -119,8 +119,9 @@ func variableAsItem(e *network.Expr) *network.Expr {
 	})
 }
 
-// beneath returns e as it must be written inside loops that bind so many more variables.
-func (c *checker) beneath(e *network.Expr, variables int, at ast.Node) *network.Expr {
+// shifted returns e as it must be written inside loops that bind so many more variables.
+// The variables that it reads from outside are then that much further away: see [network.OpVar].
+func (c *checker) shifted(e *network.Expr, variables int, at ast.Node) *network.Expr {
 	if variables == 0 {
 		return e
 	}

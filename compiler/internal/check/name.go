@@ -1,28 +1,11 @@
 package check
 
 import (
-	"slices"
-	"strings"
-
 	"cep/compiler/network"
 	"cep/lang/ast"
 	"cep/lang/diag"
 	"cep/lang/value"
 )
-
-// reads is what an expression depends on beside events. A `let` or a function passes it on to where it is used.
-type reads struct {
-	now, started bool
-	states       []*state
-	tables       []*table
-}
-
-func (r reads) anything() bool { return r.now || r.started || r.states != nil || r.tables != nil }
-
-// changes reports whether any of it is more than a fixed table.
-func (r reads) changes() bool {
-	return r.now || r.started || r.states != nil || slices.ContainsFunc(r.tables, (*table).isLive)
-}
 
 // name resolves a bare name. If a dot follows it, member is the name after that.
 //
@@ -134,14 +117,14 @@ func (s *scope) local(n *ast.Name) *network.Expr {
 	}
 	if l, ok := s.rule.lets.lookup(n.Text); ok {
 		s.use(n, l.name)
-		if l.value == nil || !s.outerName(n) || !s.depend(l.reads, n) {
+		if l.value == nil || !s.mayReadOuter(n) || !s.depend(l.reads, n) {
 			return nil
 		}
 		return s.letValue(l)
 	}
 	i := s.rule.keyIndex(n.Text)
 	s.use(n, &s.rule.out.Key[i])
-	if s.source != nil && s.source.out.Shared && !s.outerName(n) {
+	if s.source != nil && s.source.out.Shared && !s.mayReadOuter(n) {
 		return nil
 	}
 	return reference(network.OpKey, s.rule.out.Key[i].Type, i)
@@ -203,7 +186,7 @@ func (s *scope) sourceEvent(src *source, n *ast.Name) *network.Expr {
 		return nil
 	case src == s.source:
 		return operation(network.OpThis, src.record())
-	case !s.outerName(n):
+	case !s.mayReadOuter(n):
 		return nil
 	case src.isCollection():
 		return s.item(src, n)
@@ -233,72 +216,4 @@ func (s *scope) global(g global, n *ast.Name) *network.Expr {
 			Helpf("look a row up with `%s[KEY]`, or test for one with `KEY in %[1]s`", n.Text)
 	}
 	return nil
-}
-
-// reach reports whether this place can use a name that reads such things, and notes them.
-// What changes as events flow is only for rules, and for functions that only rules can then call.
-func (s *scope) reach(on reads, n *ast.Name, what string) bool {
-	switch {
-	case s.constant:
-		s.notConstant(n, what)
-	case s.rule != nil || s.function != nil || !on.changes():
-		return s.depend(on, n)
-	default:
-		s.report(diag.OutOfReach, n, "`%s` is %s, which %s cannot read", n.Text, what, s.place).
-			Helpf("it sees only the event's own fields, constants and fixed tables; do this in a rule, which can emit the enriched event")
-	}
-	return false
-}
-
-func (s *scope) notConstant(n *ast.Name, what string) {
-	d := s.report(diag.NotConstant, n, "`%s` is %s, but %s must be known when the program is compiled", n.Text, what, s.place).
-		Helpf("use literals and `const`s; a bound that varies can be tested in a filter or a `where`")
-	switch {
-	case s.place == "`within`":
-		d.Helpf("give `within` the longest wait, and write the time that varies as in `deadline a.at + a.seconds * 1s`")
-	case strings.HasPrefix(s.place, "a repetition"):
-		d.Helpf("for a count that varies, write as in `a: A+ until count(a) >= needed`")
-	}
-}
-
-// depend notes what the name brings into the expression, and reports whether this place allows that.
-func (s *scope) depend(on reads, n *ast.Name) bool {
-	s.reads.started = s.reads.started || on.started
-	ok := true
-	for _, t := range on.tables {
-		if include(&s.reads.tables, t) && s.rule != nil {
-			t.feed(&s.rule.entity, diag.Span{})
-		}
-	}
-	for _, st := range on.states {
-		if include(&s.reads.states, st) && s.rule != nil {
-			if s.watching {
-				st.feed(&s.rule.entity, diag.Span{})
-			}
-			ok = s.rule.useState(st, n) && ok
-		}
-	}
-	return (!on.now || s.dependOnNow(n)) && ok
-}
-
-// include adds an element to a set, and reports whether it is new.
-func include[T comparable](set *[]T, elem T) bool {
-	if slices.Contains(*set, elem) {
-		return false
-	}
-	*set = append(*set, elem)
-	return true
-}
-
-func (s *scope) dependOnNow(n *ast.Name) bool {
-	s.reads.now = true
-	if s.watching {
-		d := s.report(diag.BadWhen, n, "`when` may not read `now`: it is tested when a window or a state changes, not as time passes").
-			Helpf("let a window or `for` measure the time, as in `when count(recent) == 0`")
-		if n.Text != "now" {
-			d.Message = "`" + n.Text + "` reads `now`, which `when` may not: it is not tested as time passes"
-		}
-		return false
-	}
-	return s.outerName(n)
 }

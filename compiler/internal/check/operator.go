@@ -73,7 +73,7 @@ func (s *scope) operator(op network.Op, n *ast.Binary) *network.Expr {
 	case op == network.OpCoalesce:
 		return s.coalesce(n, x, y)
 	case op == network.OpIn:
-		return s.membership(n, x, s.searchable(y))
+		return s.membership(n, x, s.recordAsMap(y))
 	case op >= network.OpEqual && op <= network.OpGreaterEqual:
 		return s.comparison(op, n, x, y)
 	}

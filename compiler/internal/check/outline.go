@@ -24,7 +24,7 @@ func (r *rule) readOutline() {
 	for _, clause := range r.decl.Clauses {
 		switch cl := clause.(type) {
 		case *ast.Step:
-			r.addStep(r.reading(cl))
+			r.addStep(r.disambiguate(cl))
 			r.precede(cl, binding, "the steps come first, and the rest looks at their match; a condition on one event goes in its filter")
 			r.precede(cl, action, "a rule begins with its trigger")
 		case *ast.With, *ast.Let, *ast.Where:

@@ -103,8 +103,13 @@ func (c *chain) all() iter.Seq[*step] {
 
 func (c *chain) yield(yield func(*step) bool) bool {
 	for _, st := range c.steps {
-		if !yield(st) || slices.ContainsFunc(st.sides, func(side *chain) bool { return !side.yield(yield) }) {
+		if !yield(st) {
 			return false
+		}
+		for _, side := range st.sides {
+			if !side.yield(yield) {
+				return false
+			}
 		}
 	}
 	return true
@@ -147,8 +152,8 @@ func (in enclosure) step() *step {
 	return &step{words: in.words, out: network.Step{Mode: stepModes[in.words.Kind], Min: 1, Max: 1}}
 }
 
-// reading returns what a step means in this program, where it can be read in two ways.
-func (r *rule) reading(decl *ast.Step) *ast.Step {
+// disambiguate returns what a step means in this program, where it can be read in two ways.
+func (r *rule) disambiguate(decl *ast.Step) *ast.Step {
 	if decl.AsFilter != nil {
 		if _, isType := r.events.lookup(decl.AsFilter.Sources[0].Type.Text); isType {
 			return decl.AsFilter
@@ -159,7 +164,7 @@ func (r *rule) reading(decl *ast.Step) *ast.Step {
 
 // declareStep adds to a chain the steps or the guards that a step as written comes to.
 func (r *rule) declareStep(c *chain, decl *ast.Step, in enclosure) {
-	decl = r.reading(decl)
+	decl = r.disambiguate(decl)
 	if decl.Kind != ast.FirstInGroup {
 		in.words = decl
 	}

@@ -8,6 +8,13 @@ import (
 	"cep/lang/diag"
 )
 
+// `prev` is the event that an attempt took last, so its type depends on the way that the attempt came. In
+//
+//	on A then B* then C(prev.n < n)
+//
+// it is a B, or an A if no B came. A field that both have is read from whichever it is, and one that only one has
+// is optional.
+
 // previous resolves `prev`, as an event of the likeliest of the types that it can have.
 func (s *scope) previous(n *ast.Name) *network.Expr {
 	switch src := s.source; {

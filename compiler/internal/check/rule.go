@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"cep/compiler/network"
+	"cep/internal/phrase"
 	"cep/lang/ast"
 	"cep/lang/diag"
-	"cep/lang/value"
 )
 
 // A rule is a `rule` and what is known of it so far.
@@ -84,9 +84,9 @@ func (r *rule) clause(clause ast.Clause) {
 	case *ast.With:
 		r.window(r.sourceOf(cl.Source), withWindows)
 	case *ast.When:
-		r.condition(cl)
+		r.whenTrigger(cl)
 	case *ast.Every:
-		r.periodic(cl)
+		r.everyTrigger(cl)
 	case *ast.Let:
 		r.let(cl)
 	case *ast.Where:
@@ -127,7 +127,8 @@ func (r *rule) let(cl *ast.Let) {
 	r.out.Clauses = append(r.out.Clauses, network.Clause{Name: cl.Name.Text, Expr: l.value})
 }
 
-func (r *rule) condition(cl *ast.When) {
+// whenTrigger checks the trigger `when`.
+func (r *rule) whenTrigger(cl *ast.When) {
 	s := r.scope()
 	s.watching = true
 	condition := s.test(cl.Cond, "`when`")
@@ -187,7 +188,7 @@ func (r *rule) warnOfEndlessSession() {
 	for _, src := range r.sources {
 		if w := src.out.Window; w != nil && w.Kind == network.Session && !w.IsInstant() {
 			r.report(diag.EndlessSession, src.decl.Window.Kind, "a key that never pauses for %s never ends its session",
-				value.Text(value.OfDuration(w.Size))).
+				phrase.Duration(w.Size)).
 				Helpf("if every key pauses in time, say so with `ttl never`; or else use `tumbling`")
 		}
 	}

@@ -31,8 +31,9 @@ func (r *rule) sequence() {
 	if r.misshapen {
 		return
 	}
-	if r.checkAbsences() && r.single["within"] == nil && r.checkNeedsNoWithin() {
-		r.checkWaits(r.whole.steps)
+	absencesAreClear := r.checkAbsences()
+	if absencesAreClear && r.single["within"] == nil {
+		r.checkWithoutWithin()
 	}
 	if r.errors == errorsBefore {
 		r.warnOfWaiting()

@@ -102,7 +102,7 @@ func (r *rule) addSource(role role, decl *ast.Source, taker *step) *source {
 		src.out.Name = decl.Name.Text
 		r.nameSource(src)
 	}
-	e := r.typeOf(decl)
+	e := r.eventOf(decl)
 	if e == nil {
 		return src
 	}
@@ -115,8 +115,8 @@ func (r *rule) addSource(role role, decl *ast.Source, taker *step) *source {
 	return src
 }
 
-// typeOf returns the type of a source, or nil.
-func (r *rule) typeOf(decl *ast.Source) *event {
+// eventOf returns the type of a source, or nil.
+func (r *rule) eventOf(decl *ast.Source) *event {
 	word := decl.Type.Text
 	if _, known := r.events.lookup(word); known || decl.Filter == nil || !slices.Contains([]string{"next", "any", "no"}, word) {
 		return r.eventNamed(decl.Type)

@@ -6,6 +6,7 @@ import (
 
 	"cep/compiler/network"
 	"cep/internal/codec"
+	"cep/internal/phrase"
 	"cep/lang/ast"
 	"cep/lang/diag"
 	"cep/lang/value"
@@ -83,7 +84,10 @@ func (c *checker) tableKey(t *table) bool {
 			Helpf("add `by FIELD`; a single value is a `state`")
 		return false
 	}
-	return ok && (t.decl.Key == nil || t.decl.Key.Network == nil || c.networkKey(t))
+	if ok && t.decl.Key != nil && t.decl.Key.Network != nil {
+		return c.networkKey(t)
+	}
+	return ok
 }
 
 func (c *checker) networkKey(t *table) bool {
@@ -122,7 +126,7 @@ func (s *scope) row(t *table, name *ast.Name, key ast.Expr) *network.Expr {
 	}
 	args, ok := s.exprs(parts)
 	if len(parts) != len(want) {
-		s.report(diag.BadArguments, key, "`%s` has %s, but is given %s", name.Text, describedKey(want), plural(len(parts), "part")).
+		s.report(diag.BadArguments, key, "`%s` has %s, but is given %s", name.Text, describedKey(want), phrase.Count(len(parts), "part")).
 			Helpf("a key of several parts is written as a list: `%s[[a, b]]`, `[a, b] in %[1]s`", name.Text)
 		return nil
 	}

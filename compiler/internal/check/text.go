@@ -11,8 +11,8 @@ import (
 	"cep/lang/diag"
 )
 
-// pattern applies an event's @pattern.
-func (c *checker) pattern(e *event, attr *ast.Attr) {
+// patternAttribute applies an event's @pattern.
+func (c *checker) patternAttribute(e *event, attr *ast.Attr) {
 	empty := func(arg *ast.Text) bool { return arg.Value == "" }
 	if len(attr.Args) == 0 || len(attr.Args) > 2 || slices.ContainsFunc(attr.Args, empty) {
 		c.report(diag.BadAttribute, attr, "`@pattern` takes a regular expression, and may name the cell that it tests").

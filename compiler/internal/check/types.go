@@ -93,7 +93,8 @@ func (c *checker) recordType(node *ast.RecordType) *value.Type {
 	ok := true
 	for _, f := range node.Fields {
 		t := c.typeOf(f.Type)
-		ok = seen.add(c, f.Name, struct{}{}) && t != nil && ok
+		isNew := seen.add(c, f.Name, struct{}{})
+		ok = ok && isNew && t != nil
 		record.Fields = append(record.Fields, value.Field{Name: f.Name.Text, Type: t})
 	}
 	if !ok {

@@ -10,8 +10,8 @@ import (
 
 const addWithin = "add `within 5m` to bound the whole sequence"
 
-// checkNeedsNoWithin reports whether a sequence without `within` is free of the forms that always need one.
-func (r *rule) checkNeedsNoWithin() bool {
+// checkWithoutWithin refuses a sequence that has no `within`, unless its gaps bound it.
+func (r *rule) checkWithoutWithin() {
 	const groupNeeds = "a rule with a group needs `within`"
 	several := slices.IndexFunc(r.brackets, holdsSeveral)
 	group := slices.IndexFunc(r.whole.steps, func(st *step) bool { return st.sides != nil })
@@ -24,9 +24,8 @@ func (r *rule) checkNeedsNoWithin() bool {
 	case group >= 0:
 		r.report(diag.Unbounded, r.whole.steps[group].place(), groupNeeds).Helpf(addWithin)
 	default:
-		return true
+		r.checkWaits(r.whole.steps)
 	}
-	return false
 }
 
 // checkWaits finds the first reason why a sequence without `within` needs one.

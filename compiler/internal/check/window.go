@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"cep/compiler/network"
+	"cep/internal/phrase"
 	"cep/internal/zone"
 	"cep/lang/ast"
 	"cep/lang/diag"
@@ -71,7 +72,7 @@ func (r *rule) isWindow(w *ast.Window, kinds []string) bool {
 	case form.kind == network.Tumbling && len(w.Args) == 3:
 		r.refuseThird(w, "a length and a zone")
 	case len(w.Args) < form.least || len(w.Args) > form.most:
-		r.report(diag.BadWindow, w.Kind, "`%s` does not take %s", name, plural(len(w.Args), "argument")).Helpf("write `%s`", form.example)
+		r.report(diag.BadWindow, w.Kind, "`%s` does not take %s", name, phrase.Count(len(w.Args), "argument")).Helpf("write `%s`", form.example)
 	case w.Offset != nil && form.kind != network.Tumbling && form.kind != network.Hopping:
 		r.report(diag.BadWindow, w.Offset, "`%s` has no fixed edges for an `offset` to move", name).
 			Helpf("remove it, or write `tumbling(1d) offset %s`; `hopping` takes one too", quoted(w.Offset))
@@ -174,16 +175,16 @@ func (r *rule) offset(node ast.Expr, period int64) int64 {
 	v, ok := r.constantOf(node, durationType, "`offset`")
 	if ok && v.Int() < 0 {
 		r.report(diag.BadConstant, node, "`offset` cannot be negative").
-			Helpf("the same spans start at `offset %s`", value.Text(value.OfDuration((v.Int()%period+period)%period)))
+			Helpf("the same spans start at `offset %s`", phrase.Duration((v.Int()%period+period)%period))
 	}
 	return v.Int() % period
 }
 
-// periodic checks the trigger `every`.
-func (r *rule) periodic(cl *ast.Every) {
+// everyTrigger checks the trigger `every`.
+func (r *rule) everyTrigger(cl *ast.Every) {
 	out := &network.Window{Kind: network.Tumbling, Size: r.duration(cl.Duration, "the period of `every`", 1)}
 	if out.Size > 0 && out.Size < network.MinPeriod {
-		least := value.Text(value.OfDuration(network.MinPeriod))
+		least := phrase.Duration(network.MinPeriod)
 		r.report(diag.TooLarge, cl.Duration, "`every` fires with events or without, so its period must be at least %s", least).
 			Helpf("write `every %s`, or `on w: Type over tumbling(%s)`, which fires only where there are events", least, quoted(cl.Duration))
 	}
@@ -233,15 +234,4 @@ func (r *rule) calendar(out *network.Window, length, place ast.Expr, word string
 		r.report(diag.BadWindow, length, "a window with a zone is a whole number of calendar days").
 			Helpf("write `1d` or `7d`, or remove the zone")
 	}
-}
-
-// outerName reports whether this place may use something whose value changes from one firing to the next.
-func (s *scope) outerName(n *ast.Name) bool {
-	src := s.source
-	if src == nil || src.step != nil || src.out.Window == nil || src.out.Window.Kind != network.Last {
-		return true
-	}
-	s.report(diag.BadWindow, n, "the filter of `last` cannot use `%s`: it must decide as each event arrives", n.Text).
-		Helpf("use `sliding` or `prior`, which keep every event for a time, or test this inside an aggregate")
-	return false
 }

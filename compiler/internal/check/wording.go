@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"cep/internal/phrase"
 	"cep/lang/ast"
 	"cep/lang/value"
 )
@@ -62,20 +63,7 @@ func quoted(n ast.Node) string {
 	return text
 }
 
-func shortened(text string) string {
-	const most = 60
-	if runes := []rune(text); len(runes) > most {
-		return string(runes[:most]) + "…"
-	}
-	return text
-}
-
-func plural(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
+func shortened(text string) string { return phrase.Short(text, 60) }
 
 // opening returns the first word of a clause, which is where messages about the whole of it point.
 func opening(n ast.Node) *ast.Name {

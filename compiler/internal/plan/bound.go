@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"cep/compiler/network"
+	"cep/internal/phrase"
 	"cep/internal/spell"
-	"cep/lang/value"
 )
 
 // bound says in words what a rule keeps for a key, for how long, and what it has to scan.
@@ -29,7 +29,7 @@ func bound(p *network.Program, rule *network.Rule, rp *network.RulePlan) string 
 		parts = append(parts, "that the key has been seen, "+ttl(rule.TTL))
 	}
 	if rule.Throttle > 0 {
-		parts = append(parts, "the last firing, for "+duration(rule.Throttle))
+		parts = append(parts, "the last firing, for "+phrase.Duration(rule.Throttle))
 	}
 	for _, i := range rp.States {
 		parts = append(parts, fmt.Sprintf("state %s, %s", p.States[i].Name, ttl(p.States[i].TTL)))
@@ -42,13 +42,11 @@ func bound(p *network.Program, rule *network.Rule, rp *network.RulePlan) string 
 	return cmp.Or(strings.Join(parts, "; "), "nothing")
 }
 
-func duration(nanos int64) string { return value.Text(value.OfDuration(nanos)) }
-
 func ttl(nanos int64) string {
 	if nanos == network.Forever {
 		return "for ever (ttl never)"
 	}
-	return "until " + duration(nanos) + " after the last event"
+	return "until " + phrase.Duration(nanos) + " after the last event"
 }
 
 func windowBound(p *network.Program, rule *network.Rule, index int, sp network.SourcePlan) string {
@@ -61,21 +59,21 @@ func windowBound(p *network.Program, rule *network.Rule, index int, sp network.S
 	case w.Kind == network.Last:
 		text = fmt.Sprintf("the last %d %s, %s", w.Size, events, ttl(rule.TTL))
 	case w.Kind == network.Latest:
-		text = fmt.Sprintf("%s, the latest of each %s, for %s", events, fieldList(p, source, source.Latest), duration(w.Size))
+		text = fmt.Sprintf("%s, the latest of each %s, for %s", events, fieldList(p, source, source.Latest), phrase.Duration(w.Size))
 	case sp.Panes && w.IsInstant():
 		text = fmt.Sprintf("totals of %s, for one instant", events)
 	case w.IsInstant():
 		text = fmt.Sprintf("%s, for one instant (at most %d)", events, network.MaxCount)
 	case sp.Panes && w.Kind == network.Session:
-		text = fmt.Sprintf("totals of %s, until none has come for %s", events, duration(w.Size))
+		text = fmt.Sprintf("totals of %s, until none has come for %s", events, phrase.Duration(w.Size))
 	case sp.Panes && w.Kind == network.Hopping:
-		text = fmt.Sprintf("totals of %s for each step of %s, for %s", events, duration(w.Step), duration(w.Size))
+		text = fmt.Sprintf("totals of %s for each step of %s, for %s", events, phrase.Duration(w.Step), phrase.Duration(w.Size))
 	case sp.Panes:
-		text = fmt.Sprintf("totals of %s, for %s", events, duration(w.Size))
+		text = fmt.Sprintf("totals of %s, for %s", events, phrase.Duration(w.Size))
 	case w.Kind == network.Session:
-		text = fmt.Sprintf("%s, until none has come for %s (at most %d)", events, duration(w.Size), network.MaxCount)
+		text = fmt.Sprintf("%s, until none has come for %s (at most %d)", events, phrase.Duration(w.Size), network.MaxCount)
 	default:
-		text = fmt.Sprintf("%s, for %s", events, duration(w.Size))
+		text = fmt.Sprintf("%s, for %s", events, phrase.Duration(w.Size))
 	}
 	if source.Shared {
 		text += " (of all keys, once)"
@@ -118,4 +116,47 @@ func readsContext(rule *network.Rule, source int) (found bool) {
 		found = found || e.Op == network.OpAggregate && e.Index == source && (e.ListsEvents() || !e.Args[0].OfItemAlone())
 	})
 	return found
+}
+
+// attemptsBound says how long an attempt can last: for `within`, or for all its gaps together if that is less.
+func attemptsBound(rule *network.Rule, rp *network.RulePlan) string {
+	longest := float64(0) // the gaps may add up to more than a duration holds
+	widest := func(sources []int) (gap float64) {
+		for _, i := range sources {
+			limit := cmp.Or(rule.Sources[i].Gap, &network.Gap{Max: network.Forever})
+			gap = max(gap, float64(limit.Max))
+		}
+		return gap
+	}
+	steps := rule.Sequence.Steps
+	for i, step := range steps {
+		takes := step.Max
+		if step.Sides != nil {
+			takes = network.Unlimited // it has `within`
+		} else if step.All {
+			takes = len(step.Sources)
+		}
+		switch {
+		case takes == network.Unlimited:
+			longest = float64(network.Forever)
+		case i == 0: // no gap comes before the first event
+			longest += float64(takes-1) * widest(step.Sources)
+		default:
+			longest += float64(takes) * widest(step.Sources)
+		}
+	}
+	longest += widest(steps[len(steps)-1].No)
+
+	span := rule.Sequence.Within
+	if longest < float64(span) {
+		span = int64(longest)
+	}
+	text := "attempts, for " + phrase.Duration(span)
+	if rule.Sequence.Deadline != nil {
+		text += " or until their deadline"
+	}
+	if rp.Cap > 0 {
+		text += fmt.Sprintf(" (each is tested in turn or may branch, so at most %d)", rp.Cap)
+	}
+	return text
 }

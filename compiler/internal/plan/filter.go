@@ -50,6 +50,12 @@ func conjuncts(dst []*network.Expr, e *network.Expr) []*network.Expr {
 	return append(dst, e)
 }
 
+// splitFilter sorts the parts of a filter by when they can be tested. In a step that follows `a: Payment`:
+//
+//	amount > 500             the event alone      Alpha: once, for all rules
+//	country in watched       a table or the key   Entry: once for this rule, as the event arrives
+//	merchant == a.merchant   an equality          Joins: attempts are hashed on it
+//	amount > 2 * a.amount    anything else        Rest: for each attempt
 func splitFilter(source *network.Source, isTrigger bool, alphas *alphaSet) network.SourcePlan {
 	// An attempt's firing may set a state before the next attempt's turn. A window is read later than it is filled.
 	deferred := bindings | network.Ops(network.OpState)
@@ -82,6 +88,7 @@ func splitFilter(source *network.Source, isTrigger bool, alphas *alphaSet) netwo
 	return sp
 }
 
+// asJoin takes apart an equality of which one side reads only the event being tested, and the other does not read it.
 func asJoin(test *network.Expr) (network.Join, bool) {
 	if test.Op == network.OpEqual {
 		for side, inner := range test.Args {

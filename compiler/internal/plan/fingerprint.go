@@ -245,3 +245,39 @@ func (h *hasher) ints(ns []int) {
 		h.Int(int64(n))
 	}
 }
+
+// sequence hashes a trigger of steps. What the first release lacked is written only if it is there,
+// so that other rules keep their fingerprints.
+func (h *hasher) sequence(s *network.Sequence) {
+	h.steps(s.Steps)
+	h.ints(s.Unless)
+	h.ints(s.Reuse)
+	h.Int(s.Within)
+	h.actions(s.Timeout)
+	if s.Deadline != nil {
+		h.Text("deadline")
+		h.expr(s.Deadline, nil)
+	}
+}
+
+func (h *hasher) steps(steps []network.Step) {
+	h.Len(len(steps))
+	for _, step := range steps {
+		h.ints([]int{int(step.Mode), step.Min, step.Max})
+		h.ints(step.Sources)
+		h.ints(step.No)
+		h.Bool(step.All)
+		h.Bool(step.Many)
+		if step.IsPlain() {
+			continue
+		}
+		h.Text("conditions and sides")
+		h.ints(step.NotNext)
+		h.expr(step.While, nil)
+		h.expr(step.Until, nil)
+		h.Len(len(step.Sides))
+		for _, side := range step.Sides {
+			h.steps(side)
+		}
+	}
+}

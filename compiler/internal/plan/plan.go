@@ -72,6 +72,7 @@ func noteUses(rule *network.Rule, rp *network.RulePlan) {
 }
 
 // watches returns what a rule must see beyond the events that pass its alpha nodes.
+// An event that fits no source still renews a ttl, and breaks a `next`.
 func watches(p *network.Program, rule *network.Rule, rp *network.RulePlan) []network.Watch {
 	renews := rule.TTL != network.Forever || rule.Every != nil && len(rule.Key) > 0 ||
 		slices.ContainsFunc(rp.States, func(i int) bool { return p.States[i].TTL != network.Forever })
@@ -79,7 +80,8 @@ func watches(p *network.Program, rule *network.Rule, rp *network.RulePlan) []net
 
 	var all []network.Watch
 	for _, source := range rule.Sources {
-		if source.Shared || !renews && (!breaks || source.Window != nil) {
+		matters := renews || breaks && source.Window == nil
+		if source.Shared || !matters {
 			continue
 		}
 		seenAnyway := slices.ContainsFunc(rule.Sources, func(s *network.Source) bool {
@@ -93,4 +95,14 @@ func watches(p *network.Program, rule *network.Rule, rp *network.RulePlan) []net
 		}
 	}
 	return all
+}
+
+// looksAtNext reports whether it matters to a sequence which event is the key's very next.
+func looksAtNext(seq *network.Sequence) bool {
+	for step := range seq.AllSteps() {
+		if step.Mode == network.Next || step.NotNext != nil {
+			return true
+		}
+	}
+	return false
 }

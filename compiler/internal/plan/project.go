@@ -7,7 +7,11 @@ import (
 	"cep/compiler/network"
 )
 
-// project finds the fields that are read at all, and those that each source must keep.
+// project finds the fields that are read at all, and those that each source must keep. In
+//
+//	on a: Payment(amount > 500) then b: Payment(merchant == a.merchant) … emit Alert { id: b.id }
+//
+// a decoder must give amount, merchant and id. But `a` keeps only merchant, since its amount is tested as it arrives.
 func project(net *network.Network) {
 	net.Read = make([][]bool, len(net.Types))
 	for i, typ := range net.Types {
@@ -200,4 +204,14 @@ func (p *projector) note(r reading, field int) {
 			sp.Keep = addOnce(sp.Keep, f)
 		}
 	}
+}
+
+// conditions visits `while`, `until` and `deadline`.
+func (p *projector) conditions(seq *network.Sequence) {
+	for step := range seq.AllSteps() {
+		if condition := step.Condition(); condition != nil {
+			p.visit(condition, wholeEvent, reading{source: step.Taking()[0]}, reading{})
+		}
+	}
+	p.whole(seq.Deadline)
 }

@@ -68,6 +68,7 @@ func (s *stager) visit(rule int) int {
 	return lowest
 }
 
+// place gives the rules of one component their stage. It is after any that feeds them from another shard.
 func (s *stager) place(rules []int, unit int) {
 	var links []link
 	for _, rule := range rules {

@@ -15,7 +15,7 @@ func (c *checker) finish(e *network.Expr, node ast.Node) *network.Expr {
 	if !c.admit(e, node) {
 		return nil
 	}
-	return c.fold(e, node)
+	return c.foldConstants(e, node)
 }
 
 // evaluate works out a whole expression that has no names in it but constants.
@@ -35,7 +35,7 @@ func (c *checker) evaluate(e *network.Expr, node ast.Node) *network.Expr {
 	case !c.spend(int(env.Steps), node):
 	case env.Fault != "":
 		c.report(diag.BadConstant, node, "this cannot be worked out: %s", env.Fault).Helpf("use smaller values")
-	case words(v, maxConstantWords) > maxConstantWords:
+	case sizeInWords(v, maxConstantWords) > maxConstantWords:
 		c.report(diag.TooLarge, node, "this constant is larger than %d values, or 8 MB of text", maxConstantWords).
 			Helpf("put large data in a fixed table")
 	default:
@@ -50,13 +50,13 @@ func (c *checker) run(e *network.Expr) (v value.Value, fault string) {
 	return v, env.Fault
 }
 
-// fold replaces each operation on constants by its result. One that overflows or divides by zero stays,
+// foldConstants replaces each operation on constants by its result. One that overflows or divides by zero stays,
 // to be reported or counted if it is ever reached.
-func (c *checker) fold(e *network.Expr, node ast.Node) *network.Expr {
+func (c *checker) foldConstants(e *network.Expr, node ast.Node) *network.Expr {
 	for i, arg := range e.Args {
-		e.Args[i] = c.fold(arg, node)
+		e.Args[i] = c.foldConstants(arg, node)
 	}
-	if !c.foldable(e) {
+	if !c.isOnConstants(e) {
 		return e
 	}
 	if e.Op == network.OpApply && !c.spend(c.funcSteps[e.Index], node) {
@@ -64,15 +64,21 @@ func (c *checker) fold(e *network.Expr, node ast.Node) *network.Expr {
 	}
 	var env eval.Env
 	v := c.evaluator.Func(e)(&env)
-	size := words(v, maxConstantWords)
-	if !c.spend(int(env.Steps), node) || env.Fault != "" || env.DivisionsByZero > 0 || size > maxConstantWords || !c.spend(size, node) {
+	if !c.spend(int(env.Steps), node) {
+		return e
+	}
+	size := sizeInWords(v, maxConstantWords)
+	if env.Fault != "" || env.DivisionsByZero > 0 || size > maxConstantWords {
+		return e
+	}
+	if !c.spend(size, node) {
 		return e
 	}
 	return literal(v, e.Type.WithOptional(v.IsMissing()))
 }
 
-// foldable reports whether e, whose parts have been folded, is an operation on constants alone.
-func (c *checker) foldable(e *network.Expr) bool {
+// isOnConstants reports whether e, whose parts have been folded, is an operation on constants alone.
+func (c *checker) isOnConstants(e *network.Expr) bool {
 	switch {
 	case e.Op < network.OpCall || e.Op == network.OpFor || e.Op == network.OpVar || c.spent > maxProgramWords:
 		return false
@@ -124,7 +130,7 @@ func (c *checker) addTo(m *measurement, e *network.Expr, level int) {
 	m.steps++
 	m.height = max(m.height, level)
 	m.varies = m.varies || e.Op != network.OpConst && e.Op < network.OpCall
-	m.words += words(e.Value, maxProgramWords)
+	m.words += sizeInWords(e.Value, maxProgramWords)
 	if e.Op == network.OpApply {
 		m.steps += c.funcSteps[e.Index]
 	}
