@@ -10,12 +10,13 @@ import (
 	"unicode/utf8"
 )
 
-// An automaton tells whether a pattern matches, with one lookup for each character.
+// An automaton tells whether a pattern matches, with one lookup for each character. It is a lazy DFA, as in RE2.
 //
-// Package regexp follows all the ways through a pattern side by side, which takes tens of nanoseconds a character
-// and more for a long pattern. Here each set of ways that occurs becomes a state, and the move from a state on a
-// character is worked out once, when a text first needs it. Some patterns have exponentially many states, so they
-// have a budget. A text that would go beyond it is left to regexp, which changes the time and never the answer.
+// Package regexp runs an NFA: it follows all the threads through a pattern side by side, which takes tens of
+// nanoseconds a character and more for a long pattern. Here each set of threads that occurs becomes a state, and the
+// move from a state on a character is worked out once, when a text first needs it. Some patterns have exponentially
+// many states, so they have a budget. A text that would go beyond it is left to regexp, which changes the time and
+// never the answer.
 type automaton struct {
 	program  *syntax.Prog
 	anchored bool // a match can begin only where the text does
@@ -31,7 +32,7 @@ type automaton struct {
 }
 
 type state struct {
-	steps    []uint32 // of the program: where the ways are now
+	steps    []uint32 // of the program: where the threads are now
 	previous rune     // stands for the last character, as far as ^ and \b care
 	moves    []atomic.Pointer[state]
 }
@@ -138,7 +139,7 @@ func (a *automaton) learn(from *state, class int) *state {
 	return next
 }
 
-// advance returns where the ways of a state, and one that begins here, are after r, or that one matches before r.
+// advance returns where the threads of a state, and one that begins here, are after r, or that one matches before r.
 func (a *automaton) advance(from *state, r rune) (steps []uint32, found bool) {
 	visited := make([]bool, len(a.program.Inst))
 	pending := append(slices.Clone(from.steps), uint32(a.program.Start))

@@ -38,11 +38,11 @@ func distance(c *Call) (value.Value, error) {
 	return checked.Float(2 * earthRadiusKm * math.Asin(math.Sqrt(min(max(haversine, 0), 1))))
 }
 
-type place struct{ lat, lon float64 }
+type point struct{ lat, lon float64 }
 
 // inPolygon counts the edges that a ray going east from the place crosses: an odd number means inside.
 func inPolygon(c *Call) (value.Value, error) {
-	p, corners := place{c.Args[0].Float(), c.Args[1].Float()}, c.Args[2].Elems()
+	p, corners := point{c.Args[0].Float(), c.Args[1].Float()}, c.Args[2].Elems()
 	if len(corners) < 3 {
 		return missing, errPolygon
 	}
@@ -63,12 +63,12 @@ func inPolygon(c *Call) (value.Value, error) {
 	return value.OfBool(inside || onEdge), nil
 }
 
-func cornerOf(v value.Value) (place, bool) {
+func cornerOf(v value.Value) (point, bool) {
 	parts := v.Elems()
 	if len(parts) != 2 || parts[0].IsMissing() || parts[1].IsMissing() {
-		return place{}, false
+		return point{}, false
 	}
-	return place{parts[0].Float(), parts[1].Float()}, true
+	return point{parts[0].Float(), parts[1].Float()}, true
 }
 
 func between(x, a, b float64) bool { return min(a, b) <= x && x <= max(a, b) }

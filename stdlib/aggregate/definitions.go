@@ -63,12 +63,12 @@ var definitions = []Definition{{
 	Name: "any", Takes: "a bool",
 	Doc:    "Whether some value is true. False over nothing.",
 	result: resultFor(false, value.Bool, value.Bool),
-	start:  func(value.Kind, float64) Accumulator { return &witness{sought: true} },
+	start:  func(value.Kind, float64) Accumulator { return &quantifier{sought: true} },
 }, {
 	Name: "all", Takes: "a bool",
 	Doc:    "Whether no value is false. True over nothing.",
 	result: resultFor(false, value.Bool, value.Bool),
-	start:  func(value.Kind, float64) Accumulator { return &witness{sought: false} },
+	start:  func(value.Kind, float64) Accumulator { return &quantifier{sought: false} },
 }, {
 	Name: "collect", Takes: anything,
 	Doc:    "A list of the values, in the order of their events. Empty over nothing.",

@@ -57,8 +57,8 @@ func (d *deviation) withSquare(v value.Value) (x, square dyadic) {
 
 // A decimal is no dyadic, so it is counted in units of its last possible place.
 var (
-	unitsInOne     = udecimal.MustFromUint64(1e19, 0)
-	unitsInOneSqrd = new(big.Int).Exp(big.NewInt(10), big.NewInt(2*value.MaxScale), nil)
+	unitsInOne        = udecimal.MustFromUint64(1e19, 0)
+	unitsInOneSquared = new(big.Int).Exp(big.NewInt(10), big.NewInt(2*value.MaxScale), nil)
 )
 
 func (d *deviation) countDecimal(x udecimal.Decimal, times int64) {
@@ -90,7 +90,7 @@ func (d *deviation) Result() (value.Value, error) {
 	}
 	work.divisor.Mul(&work.n, work.rest.SetInt64(d.n-1))
 	if d.kind == value.Decimal {
-		work.divisor.Mul(work.n.Set(&work.divisor), unitsInOneSqrd)
+		work.divisor.Mul(work.n.Set(&work.divisor), unitsInOneSquared)
 	}
 	// An even power of two stays outside the root, since a variance can be beyond a float when its root is not.
 	digits, exponent, inexact := work.leadingBits(spread, &work.divisor)

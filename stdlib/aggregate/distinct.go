@@ -14,12 +14,12 @@ const fewValues = 16
 // A distinct is count_distinct. It keeps a short list at first, and counts each value once that overflows.
 type distinct struct {
 	few  []value.Value
-	many *census
+	many *multiset
 }
 
-// A census is some different values of one type, each with how often it is in. It knows a plain number by its bits,
+// A multiset is some different values of one type, each with how often it is in. It knows a plain number by its bits,
 // so that the collector has nothing to look at, a string by its text, and anything else by its canonical bytes.
-type census struct {
+type multiset struct {
 	index   hashed.Index // of entries
 	entries []counted
 	texts   []string // of the entries, unless they are plain numbers
@@ -35,7 +35,7 @@ func (d *distinct) Add(v value.Value) {
 			d.few = append(d.few, v)
 			return
 		}
-		d.many = new(census)
+		d.many = new(multiset)
 		for _, earlier := range d.few {
 			d.many.add(earlier)
 		}
@@ -52,7 +52,7 @@ func (d *distinct) Remove(v value.Value) {
 	}
 	d.many.remove(v)
 	if d.many.index.Len() == 0 {
-		d.Reset() // a census never shrinks by itself
+		d.Reset() // a multiset never shrinks by itself
 	}
 }
 
@@ -77,7 +77,7 @@ func isPlainNumber(v value.Value) bool {
 }
 
 // find returns the number of a value's entry, if it has one, its hash, and its text, which is good until the next call.
-func (c *census) find(v value.Value) (text string, hash, number uint32, found bool) {
+func (c *multiset) find(v value.Value) (text string, hash, number uint32, found bool) {
 	switch {
 	case isPlainNumber(v):
 		hash = hashed.Int(v.Int())
@@ -94,7 +94,7 @@ func (c *census) find(v value.Value) (text string, hash, number uint32, found bo
 	return text, hash, number, found
 }
 
-func (c *census) add(v value.Value) {
+func (c *multiset) add(v value.Value) {
 	text, hash, number, found := c.find(v)
 	if found {
 		c.entries[number].count++
@@ -115,7 +115,7 @@ func (c *census) add(v value.Value) {
 	c.index.Add(hash, number)
 }
 
-func (c *census) remove(v value.Value) {
+func (c *multiset) remove(v value.Value) {
 	_, hash, number, _ := c.find(v)
 	c.entries[number].count--
 	if c.entries[number].count > 0 {

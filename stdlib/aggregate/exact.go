@@ -90,8 +90,8 @@ const roomyWidth = 126
 // An exactSum is a sum of dyadics with no rounding. Values within some 20 powers of ten of each other, as real ones
 // are, fit in 128 bits. Only what does not fit goes to a big integer, which is then at most about 4,000 bits long.
 type exactSum struct {
-	near dyadic
-	far  *bigDyadic // nil until it is needed
+	near dyadic     // the sum is near + far
+	far  *bigDyadic // what near had no room for; nil until it is needed
 }
 
 func (s *exactSum) reset() {

@@ -3,15 +3,19 @@ package aggregate
 import "cep/lang/value"
 
 // twoHeaps split some values into those that come first in some order, with the last of them on top, and the rest,
-// with the first on top. Each value's place in its heap is tracked, so any is taken out at once and nothing dead is kept.
+// with the first on top. Each value's position in its heap is tracked, so any is taken out at once and nothing dead is kept.
+//
+// For the median of 1 2 3 4 5, the front has three values, and the answer is its top:
+//
+//	front: 1 2 [3]    rest: [4] 5
 type twoHeaps struct {
 	front, rest  heap
-	places       []place // of each value, by its number modulo the length, which is a power of two
-	oldest, next int     // values are numbered as they come
+	positions    []position // of each value, by its number modulo the length, which is a power of two
+	oldest, next int        // values are numbered as they come
 }
 
-// A place holds no pointer, so the collector need not look at them.
-type place struct {
+// A position holds no pointer, so the collector need not look at them.
+type position struct {
 	index       uint32
 	front, gone bool
 }
@@ -40,8 +44,8 @@ func newTwoHeaps(direction int, stable bool) twoHeaps {
 func (s *twoHeaps) len() int { return len(s.front.entries) + len(s.rest.entries) }
 
 func (s *twoHeaps) Add(v value.Value) {
-	if s.next-s.oldest == len(s.places) {
-		s.places = grown(s.places, s.oldest, s.next)
+	if s.next-s.oldest == len(s.positions) {
+		s.positions = grown(s.positions, s.oldest, s.next)
 	}
 	side := &s.rest
 	if len(s.front.entries) > 0 && value.Compare(s.front.entries[0].value, v) == s.front.beats {
@@ -55,13 +59,13 @@ func (s *twoHeaps) Newest() uint32     { return uint32(s.next - 1) }
 func (s *twoHeaps) Remove(value.Value) { s.RemoveNumber(uint32(s.oldest)) }
 
 func (s *twoHeaps) RemoveNumber(number uint32) {
-	at, side := numbered(s.places, int(number)), &s.rest
+	at, side := numbered(s.positions, int(number)), &s.rest
 	if at.front {
 		side = &s.front
 	}
 	s.take(side, int(at.index))
 	at.gone = true
-	for s.oldest < s.next && numbered(s.places, s.oldest).gone {
+	for s.oldest < s.next && numbered(s.positions, s.oldest).gone {
 		s.oldest++
 	}
 }
@@ -96,7 +100,7 @@ func grown[T any](old []T, oldest, next int) []T {
 
 func (s *twoHeaps) insert(h *heap, e entry) {
 	h.entries = push(h.entries, e)
-	s.settle(h, len(h.entries)-1, e)
+	s.sift(h, len(h.entries)-1, e)
 }
 
 func (s *twoHeaps) take(h *heap, index int) entry {
@@ -105,13 +109,13 @@ func (s *twoHeaps) take(h *heap, index int) entry {
 	h.entries[last] = entry{}
 	h.entries = h.entries[:last]
 	if index < last {
-		s.settle(h, index, filler)
+		s.sift(h, index, filler)
 	}
 	return taken
 }
 
-// settle moves a hole in a heap up or down to where e belongs, and puts e there.
-func (s *twoHeaps) settle(h *heap, hole int, e entry) {
+// sift moves a hole in a heap up or down to where e belongs, and puts e there.
+func (s *twoHeaps) sift(h *heap, hole int, e entry) {
 	for hole > 0 {
 		parent := &h.entries[(hole-1)/2]
 		if !h.isAbove(value.Compare(e.value, parent.value), e.number-parent.number) {
@@ -138,7 +142,7 @@ func (s *twoHeaps) settle(h *heap, hole int, e entry) {
 
 func (s *twoHeaps) put(h *heap, index int, e entry) {
 	h.entries[index] = e
-	*numbered(s.places, e.number) = place{index: uint32(index), front: h == &s.front}
+	*numbered(s.positions, e.number) = position{index: uint32(index), front: h == &s.front}
 }
 
 // isAbove reports whether one entry belongs nearer to the top than another, given how their values compare

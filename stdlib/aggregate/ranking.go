@@ -19,7 +19,7 @@ type Ranking interface {
 type ranking struct {
 	twoHeaps
 	most   int
-	items  []value.Value // a ring, as that of the places is
+	items  []value.Value // a ring, as that of the positions is
 	sorted []entry       // room for Result
 }
 

@@ -13,26 +13,26 @@ func (c *counter) Remove(value.Value)           { c.n-- }
 func (c *counter) Result() (value.Value, error) { return value.OfInt(c.n), nil }
 func (c *counter) Reset()                       { c.n = 0 }
 
-// A witness counts the bools that settle the question: true ones for `any`, false ones for `all`.
-type witness struct {
+// A quantifier is `any` or `all`. It counts the bools that decide it: true ones for `any`, false ones for `all`.
+type quantifier struct {
 	sought bool
 	n      int64
 }
 
-func (w *witness) Add(v value.Value) {
+func (w *quantifier) Add(v value.Value) {
 	if v.Bool() == w.sought {
 		w.n++
 	}
 }
 
-func (w *witness) Remove(v value.Value) {
+func (w *quantifier) Remove(v value.Value) {
 	if v.Bool() == w.sought {
 		w.n--
 	}
 }
 
-func (w *witness) Result() (value.Value, error) { return value.OfBool(w.n > 0 == w.sought), nil }
-func (w *witness) Reset()                       { w.n = 0 }
+func (w *quantifier) Result() (value.Value, error) { return value.OfBool(w.n > 0 == w.sought), nil }
+func (w *quantifier) Reset()                       { w.n = 0 }
 
 type collector struct{ values deque }
 
@@ -44,15 +44,17 @@ func (c *collector) Result() (value.Value, error) {
 	return value.OfList(slices.Clone(c.values.all())), nil
 }
 
-// An extreme is min or max. It keeps only the values that no later one beats, so the best is the oldest of them.
+// An extreme is min or max, as a monotonic deque. It keeps only the values that no later one beats, so the best is the
+// oldest of them. Of 3 9 2 7 4, max keeps 9 7 4: the 2 will leave the window before the 7, and so can never be the answer.
 type extreme struct {
 	beats      int // what Compare returns if its first value is the better
 	candidates deque
 }
 
 func (e *extreme) Add(v value.Value) {
-	for kept := e.candidates.all(); len(kept) > 0 && value.Compare(v, kept[len(kept)-1]) == e.beats; kept = e.candidates.all() {
+	for kept := e.candidates.all(); len(kept) > 0 && value.Compare(v, kept[len(kept)-1]) == e.beats; {
 		e.candidates.popBack()
+		kept = e.candidates.all()
 	}
 	e.candidates.push(v)
 }

@@ -62,7 +62,10 @@ func (*floatSum) AddTo(total []byte, v value.Value) bool {
 	t := loadTerm(total)
 	digits, exponent := split(v.Float())
 	sum, fits := t.plus(dyadic{wide(digits), exponent})
-	return fits && term{sum, t.n + 1}.store(total)
+	if !fits {
+		return false
+	}
+	return term{sum, t.n + 1}.store(total)
 }
 
 func (d *deviation) Append(dst []byte) []byte {
@@ -91,7 +94,12 @@ func (d *deviation) AddTo(total []byte, v value.Value) bool {
 	before := loadTerm(total)
 	sum, sumFits := before.plus(x)
 	squares, squaresFit := loadTerm(total[longTerm:]).plus(square)
-	return sumFits && squaresFit && term{sum, before.n + 1}.store(total) && term{squares, before.n + 1}.store(total[longTerm:])
+	if !sumFits || !squaresFit {
+		return false
+	}
+	term{sum, before.n + 1}.store(total) // both terms are long, and so have room
+	term{squares, before.n + 1}.store(total[longTerm:])
+	return true
 }
 
 // appendFar appends the part of the sum that is not near.
@@ -150,7 +158,10 @@ func (s *decimalSum) Merge(total []byte) bool {
 func (*decimalSum) AddTo(total []byte, v value.Value) bool {
 	t := loadTerm(total)
 	t, fits := decimalTerm(t.decimal().Add(v.Decimal()), t.n+1)
-	return fits && t.store(total)
+	if !fits {
+		return false
+	}
+	return t.store(total)
 }
 
 func decimalTerm(d udecimal.Decimal, n int64) (t term, fits bool) {

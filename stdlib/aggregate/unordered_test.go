@@ -40,13 +40,13 @@ func (b *bag) remove(i int) {
 
 // best returns the items of the first seven values, once a stable sort has put those in an order.
 func (b *bag) best(direction int) value.Value {
-	places := make([]int, len(b.values))
-	for i := range places {
-		places[i] = i
+	positions := make([]int, len(b.values))
+	for i := range positions {
+		positions[i] = i
 	}
-	slices.SortStableFunc(places, func(i, j int) int { return direction * value.Compare(b.values[i], b.values[j]) })
+	slices.SortStableFunc(positions, func(i, j int) int { return direction * value.Compare(b.values[i], b.values[j]) })
 	var items []value.Value
-	for _, i := range places[:min(7, len(places))] {
+	for _, i := range positions[:min(7, len(positions))] {
 		items = append(items, b.items[i])
 	}
 	return value.OfList(items)
