@@ -80,17 +80,17 @@ func (d *Decoder) convertRecord(text string, t *value.Type, f *field) (value.Val
 			cells[i].noteMiscased(name)
 		}
 	}
-	slots := d.arena.take(len(cells))
+	values := d.arena.take(len(cells))
 	for i, part := range t.Fields {
 		var problem *Problem
 		if part.Hidden {
-			slots[i] = value.Value{}
-		} else if slots[i], problem = d.convert(cells[i], part.Type, f); problem != nil {
+			values[i] = value.Value{}
+		} else if values[i], problem = d.convert(cells[i], part.Type, f); problem != nil {
 			problem.Field = "." + part.Name + problem.Field
 			return value.Value{}, problem
 		}
 	}
-	return value.OfRecord(slots), nil
+	return value.OfRecord(values), nil
 }
 
 // members yields the members of the JSON object, already checked, with which a text starts.

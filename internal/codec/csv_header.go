@@ -83,6 +83,11 @@ func (h *header) bind(s *Schema) bool {
 	return len(h.lacking) < len(s.types)
 }
 
+// isNearerThan reports whether h has more of the schema's columns than another line, or as many and is the first to split at all.
+func (h *header) isNearerThan(other *header) bool {
+	return h.found > other.found || h.found == other.found && len(other.names) == 1 && len(h.names) > 1
+}
+
 // find returns the column with a name, in another letter case if there is none with the same.
 func (h *header) find(name string) int {
 	name = strings.TrimSpace(name)
@@ -151,16 +156,4 @@ func (h *header) refusal(s *Schema) error {
 			"@pattern reads lines of other text", quoted(h.text))
 	}
 	return fmt.Errorf("the header has no column %s, which %s needs; %s", listed(absent), t.Name, cure)
-}
-
-func listed(names []string) string {
-	const most = 12
-	shown := make([]string, 0, most+1)
-	for _, name := range names[:min(len(names), most)] {
-		shown = append(shown, quoted(name))
-	}
-	if len(names) > most {
-		shown = append(shown, fmt.Sprintf("and %d more", len(names)-most))
-	}
-	return strings.Join(shown, ", ")
 }

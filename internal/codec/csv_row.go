@@ -35,6 +35,8 @@ func splitCSV(cells []string, row string, separator byte, most int) ([]string, e
 	return splitQuoted(cells, row, separator, most)
 }
 
+// splitAtEach splits a row at every separator, looking at eight bytes at a time. The last word would reach beyond
+// the row, so it is loaded from further back, or from a copy if the row is shorter than a word, and the extra lanes dropped.
 func splitAtEach(cells []string, row string, separator byte, most int) []string {
 	start, separators := 0, swar.Ones*uint64(separator)
 	for i := 0; i < len(row) && len(cells) <= most; i += 8 {
@@ -109,7 +111,7 @@ func skipPadding(row string, i int, separator byte) int {
 	return i
 }
 
-// isBare reports whether a cell surely has no quotes or space around it.
+// isBare reports whether a cell surely has no quotes or space around it: both its ends are from # to ~.
 func isBare(written string) bool {
 	return written == "" || written[0]-'#' <= '~'-'#' && written[len(written)-1]-'#' <= '~'-'#'
 }

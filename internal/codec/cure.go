@@ -1,9 +1,13 @@
 package codec
 
 import (
+	"errors"
 	"fmt"
+	"io"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"cep/lang/value"
 )
@@ -97,7 +101,35 @@ func (d *Decoder) throughArrays(row *Row, f *field) string {
 	return throughArrays(object, d.schema.sources[f.cell])
 }
 
-var nameJoints = strings.NewReplacer("_", "", " ", "", "-", "")
-
-// looseName is alike for the ways in which people spell one name: userId, user_id, "User ID".
-func looseName(name string) string { return nameJoints.Replace(strings.ToLower(name)) }
+// syntaxProblem has jsontext say what is wrong with a row that the scanner did not accept.
+func syntaxProblem(raw string) *Problem {
+	tokens := newTokenizer(strings.NewReader(raw))
+	isObject := tokens.PeekKind() == '{'
+	_, err := tokens.ReadToken()
+	for err == nil && tokens.StackDepth() > 0 && tokens.StackDepth() <= maxDepth {
+		_, err = tokens.ReadToken()
+	}
+	problem := &Problem{Value: excerpt(raw)}
+	var syntax *jsontext.SyntacticError
+	switch {
+	case errors.Is(err, io.EOF):
+		problem.Cause = "the row is empty"
+	case strings.Contains(raw[:min(len(raw), 2)], "\x00"):
+		problem.Cause = "not JSON, but binary data or UTF-16 with no byte-order mark"
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		problem.Cause = "the JSON ends too soon, as if the row were cut off"
+	case errors.As(err, &syntax):
+		offset := min(int(syntax.ByteOffset), len(raw))
+		problem.Cause = fmt.Sprintf("not valid JSON at byte %d of the row (%v)", offset+1, syntax.Err)
+		if offset > maxShown/2 {
+			problem.Value = "…" + excerpt(strings.ToValidUTF8(raw[offset-maxShown/2:min(len(raw), offset+maxShown)], ""))
+		}
+	case tokens.StackDepth() > maxDepth:
+		problem.Cause = fmt.Sprintf("the row is nested deeper than the limit of %d", maxDepth)
+	case !isObject:
+		problem.Cause = "a row must be a JSON object"
+	default:
+		problem.Cause, problem.Value = "more follows the object on its line", excerpt(raw[tokens.InputOffset():])
+	}
+	return problem
+}

@@ -11,6 +11,9 @@ type framer interface {
 }
 
 // A window is the text in which a framer looks for rows.
+//
+//	| rows that are in spans | the row in hand, so far | not seen yet |
+//	0                        start                     start+scanned
 type window struct {
 	text    string
 	ended   bool  // no more will come
@@ -99,8 +102,9 @@ func (f *csvFramer) frame(w *window) error {
 			err = f.checkLine(w.text[w.start+f.lineStart:end], f.lineStart > 0)
 		}
 		open := errors.Is(err, errOpenQuote)
+		cannotClose := err != nil && (!open || end == len(w.text))
 		switch {
-		case f.lineStart > 0 && (w.scanned > maxQuoted || err != nil && (!open || end == len(w.text))):
+		case f.lineStart > 0 && (w.scanned > maxQuoted || cannotClose): // back to the row's first line
 			f.lineStart, f.singleUntil = 0, w.line+max(1, w.breaks-1)
 			w.scanned, w.breaks = 0, 0
 		case !ok:

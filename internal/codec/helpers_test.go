@@ -11,6 +11,7 @@ import (
 	"cep/compiler"
 	"cep/compiler/network"
 	"cep/internal/codec"
+	"cep/internal/phrase"
 	"cep/lang/value"
 	"cep/stdlib"
 )
@@ -64,7 +65,7 @@ func (f fixture) each(r io.Reader, source codec.Source, visit func(*codec.Decode
 func (f fixture) show(row *codec.Row) string {
 	switch row.Kind {
 	case codec.Clock:
-		return "clock " + value.Text(value.OfTime(row.Time))
+		return "clock " + phrase.Time(row.Time)
 	case codec.Other:
 		if row.Fields == nil {
 			return "other"

@@ -178,3 +178,5 @@ func (p *peeker) Read(b []byte) (int, error) {
 	p.at += n
 	return n, nil
 }
+
+const byteOrderMark = "\ufeff"

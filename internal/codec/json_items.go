@@ -85,7 +85,10 @@ func (d *Decoder) gather(g *gather) bool {
 	text := d.asJSON(array)
 	if g.fromEnd > 0 {
 		element := loose.Element(text, int64(loose.Len(text)-g.fromEnd))
-		return element != "" && d.gatherFrom(element, g)
+		if element == "" {
+			return false
+		}
+		return d.gatherFrom(element, g)
 	}
 	for element := range loose.Items(text) {
 		d.gatherFrom(element, g)

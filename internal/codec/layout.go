@@ -27,6 +27,7 @@ func (sp *Splitter) findLayout(s *Schema) error {
 		return sp.useLines(start)
 	}
 	second, next := in.nonSpace(start + 1)
+	// An array of rows starts with [{ or [] or [null. A header of CSV may start with a bracket too.
 	if first == '[' && (second == '{' || second == ']' || second == 'n' && in.has(next+1) && in.ahead[next+1] == 'u') {
 		sp.framer = &valueFramer{wrapper: newWrapper(s)}
 		return nil
@@ -86,7 +87,7 @@ func (sp *Splitter) findHeader(s *Schema, newline byte) error {
 			if h.bind(s) {
 				return sp.useHeader(h, newline)
 			}
-			if nearest == nil || h.found > nearest.found || h.found == nearest.found && len(nearest.names) == 1 && len(h.names) > 1 {
+			if nearest == nil || h.isNearerThan(nearest) {
 				nearest = h
 			}
 		}

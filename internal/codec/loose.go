@@ -70,31 +70,44 @@ func (d *Decoder) wholeRow(row *Row, h *header, f *field) cell {
 }
 
 // textCells yields the names and texts of all the cells of the CSV row or the line in hand, whether or not they are read.
+// The groups of the type's pattern take the place of any cells of their names.
 func (d *Decoder) textCells(h *header, t *rowType) iter.Seq2[string, string] {
 	return func(yield func(string, string) bool) {
 		var groups []string
 		if t.pattern != nil {
 			groups = t.pattern.Names()
 		}
-		more := true
-		add := func(name, text string) { more = more && (slices.Contains(groups, name) || yield(name, text)) }
-		switch {
-		case h != nil:
-			for i, name := range h.names {
-				add(name, d.arena.cellText(d.columns[i]))
-			}
-		case d.schema.text.split == nil:
-			for _, pair := range d.pairs {
-				add(pair.Key, pair.Value)
-			}
-		default:
-			for i, name := range d.schema.text.cells {
-				add(name, d.line.Cells[i])
+		for i := range d.cellCount(h) {
+			name, text := d.textCell(h, i)
+			if !slices.Contains(groups, name) && !yield(name, text) {
+				return
 			}
 		}
 		for number, name := range slices.Backward(groups) { // of a name that is there twice, JSON takes the last
 			text, _ := d.match.group(number)
-			more = more && yield(name, text)
+			if !yield(name, text) {
+				return
+			}
 		}
 	}
+}
+
+func (d *Decoder) cellCount(h *header) int {
+	switch {
+	case h != nil:
+		return len(h.names)
+	case d.schema.text.split == nil:
+		return len(d.pairs)
+	}
+	return len(d.schema.text.cells)
+}
+
+func (d *Decoder) textCell(h *header, i int) (name, text string) {
+	switch {
+	case h != nil:
+		return h.names[i], d.arena.cellText(d.columns[i])
+	case d.schema.text.split == nil:
+		return d.pairs[i].Key, d.pairs[i].Value
+	}
+	return d.schema.text.cells[i], d.line.Cells[i]
 }

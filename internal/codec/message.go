@@ -2,12 +2,10 @@ package codec
 
 import (
 	"cmp"
-	"slices"
 	"strconv"
 	"strings"
 
 	"cep/internal/timefmt"
-	"cep/lang/value"
 )
 
 // A Message is one row from a broker, a JSON object or a line of a log, and what travels beside it.
@@ -179,70 +177,9 @@ func (d *Decoder) timeCell(nanos int64, f *field) cell {
 	return cell{d.arena.keep(f.format.Append(d.arena.text, nanos)), plainText}
 }
 
-// AppendClock appends the payload that runs the clock on to a time.
-func AppendClock(dst []byte, nanos int64) []byte {
-	return append(value.AppendJSON(append(dst, `{"`+clockName+`":`...), value.OfTime(nanos), nil), '}')
-}
-
-// AsMessage returns a message that decodes to the same as the row in hand of a chunk, which must not be Bad.
-// A row of CSV becomes a JSON object, unless the schema could tell the difference.
-func (d *Decoder) AsMessage(c *Chunk, row *Row) Message {
-	var m Message
-	if d.years.dated {
-		m.setProperty(nearProperty, value.Text(value.OfTime(d.years.anchor)))
-	}
-	switch {
-	case d.schema.text != nil:
-		m.Payload = []byte(row.Raw)
-	case c.header == nil:
-		m.Payload = []byte(strings.TrimSpace(strings.TrimPrefix(row.Raw, byteOrderMark)))
-	case d.schema.patterned != nil || slices.ContainsFunc(d.schema.fields, (*field).readsTextAsItStands):
-		m.Payload = []byte(row.Raw)
-		m.setProperty(headerProperty, c.header.spelled())
-	default:
-		m.Payload = d.appendAsObject(nil, c, row)
-	}
-	return m
-}
-
 func (m *Message) setProperty(name, text string) {
 	if m.Properties == nil {
 		m.Properties = map[string]string{}
 	}
 	m.Properties[name] = text
-}
-
-func (f *field) readsTextAsItStands() bool {
-	return f.wholeRow || f.gather != nil || f.lenient || f.typ.Kind == value.JSON
-}
-
-func (d *Decoder) appendAsObject(dst []byte, c *Chunk, row *Row) []byte {
-	_, _ = d.scanCSV(row.Raw, c.header) // it has been scanned before, with no problem
-	s, written := d.schema, make([]bool, len(d.cells))
-	dst = append(dst, '{')
-	t := s.types[0]
-	if s.tagCell >= 0 {
-		tag := d.cells[s.tagCell].text
-		dst, written[s.tagCell], t = appendString(appendName(dst, s.tagField), tag), true, s.byTag[tag]
-	}
-	if t == nil {
-		return append(dst, '}')
-	}
-	for _, f := range t.read {
-		if v := row.Fields[f.slot]; !v.IsMissing() && !written[f.cell] && d.cells[f.cell].kind != absent {
-			dst, written[f.cell] = appendCell(appendName(dst, s.sources[f.cell]), d.cells[f.cell].text, v, f), true
-		}
-	}
-	return append(dst, '}')
-}
-
-// appendCell appends a CSV cell as the JSON from which a field reads the same value.
-func appendCell(dst []byte, text string, v value.Value, f *field) []byte {
-	switch {
-	case f.shared || f.typ.Kind == value.Time:
-		return appendString(dst, text)
-	case f.typ.Kind.IsScalar():
-		return value.AppendJSON(dst, v, nil)
-	}
-	return append(dst, strings.TrimSpace(text)...)
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/quagmt/udecimal"
 
+	"cep/internal/loose"
 	"cep/internal/swar"
 	"cep/lang/value"
 )
@@ -34,31 +35,16 @@ type numeral struct {
 	exponent        int
 }
 
-func cutDigits(text string) (digits, rest string) {
-	i := 0
-	for i < len(text) && text[i]-'0' <= 9 {
-		i++
-	}
-	return text[:i], text[i:]
-}
-
-func cutSign(text string) (negative bool, rest string) {
-	if text != "" && (text[0] == '-' || text[0] == '+') {
-		return text[0] == '-', text[1:]
-	}
-	return false, text
-}
-
 func (n *numeral) parse(text string) bool {
-	n.negative, text = cutSign(text)
-	n.whole, text = cutDigits(text)
+	n.negative, text = loose.CutSign(text)
+	n.whole, text = loose.CutDigits(text)
 	if text != "" && text[0] == '.' {
-		n.fraction, text = cutDigits(text[1:])
+		n.fraction, text = loose.CutDigits(text[1:])
 	}
 	if text != "" && (text[0] == 'e' || text[0] == 'E') {
-		negative, rest := cutSign(text[1:])
+		negative, rest := loose.CutSign(text[1:])
 		var digits string
-		digits, text = cutDigits(rest)
+		digits, text = loose.CutDigits(rest)
 		if digits == "" {
 			return false
 		}
@@ -154,7 +140,8 @@ func (n *numeral) int() (value.Value, error) {
 		return value.OfInt(digits), nil
 	}
 	d, err := n.exact()
-	if err != nil && (n.fraction != "" || n.exponent < 0) && n.exponent <= 0 || err == nil && !d.Equal(d.Trunc(0)) {
+	hasTooManyPlaces := err != nil && (n.exponent < 0 || n.exponent == 0 && n.fraction != "")
+	if hasTooManyPlaces || err == nil && !d.Equal(d.Trunc(0)) {
 		return value.Value{}, errFraction
 	}
 	whole, rangeErr := d.Int64()

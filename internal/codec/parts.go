@@ -10,7 +10,10 @@ import (
 
 // Rules mostly read a few members of a large json, by their names: r.user.id. To look each up in the text would scan
 // the row again, and to keep the json would copy it. So the names are added to the paths that the row's one scan finds,
-// and the field gets a small object of what was found there. No rule can tell it from the whole.
+// and the field gets a small object of what was found there. No rule can tell it from the whole. This is projection:
+//
+//	the row    {"r":{"user":{"id":7,"name":"ann"},"tags":["a","b"]}}
+//	field r    {"user":{"id":7}}
 
 // parts is a tree of the members of a json that rules look at.
 type parts struct {
@@ -27,8 +30,8 @@ func (s *Schema) KeepParts(p *network.Program) {
 		return
 	}
 	for _, t := range s.types {
-		for slot, read := range partsRead(p, t) {
-			i := slices.IndexFunc(t.read, func(f *field) bool { return f.slot == slot })
+		for index, read := range partsRead(p, t) {
+			i := slices.IndexFunc(t.read, func(f *field) bool { return f.index == index })
 			if read == nil || read.whole || i < 0 || t.read[i].gather != nil || t.captures(t.read[i].cell) {
 				continue
 			}
@@ -154,13 +157,13 @@ func (d *Decoder) appendParts(dst []byte, p *parts) (_ []byte, ok bool) {
 		if c.kind&^(miscased|inArray) == absent {
 			continue
 		}
-		if dst[len(dst)-1] != '{' {
-			dst = append(dst, ',')
-		}
-		dst = append(dst, m.lead...)
+		dst = append(appendComma(dst), m.lead...)
 		if c.kind != jsonObject || m.whole {
 			dst = c.appendJSON(dst)
-		} else if dst, ok = d.appendParts(dst, m); !ok {
+			continue
+		}
+		dst, ok = d.appendParts(dst, m)
+		if !ok {
 			return nil, false
 		}
 	}

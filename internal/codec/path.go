@@ -87,7 +87,8 @@ func (s *Schema) cellOf(from string) int { return s.cellBelow(s.root, PathOf(fro
 func (s *Schema) cellBelow(p *path, parts []string, name string) int {
 	var above []*path
 	for _, part := range parts {
-		p, above = s.member(p, part), append(above, p)
+		above = append(above, p)
+		p = s.member(p, part)
 		p.declared = true
 	}
 	if p.cell >= 0 {
@@ -109,6 +110,8 @@ var gathering = regexp.MustCompile(`\[(\*|-[1-9][0-9]{0,8})\]`)
 
 // A gather is the rest of a path from such a subscript on. The row's scan leaves the array in a cell,
 // and each element that is picked is then scanned as if it were a row, for a tree of paths of its own.
+//
+//	@from("order.items[*].sku")    array: the cell of order.items    cell: that of sku, in each element
 type gather struct {
 	array   int // the cell
 	fromEnd int // 1 for [-1], and 0 for [*]

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"cep/compiler"
 	"cep/compiler/eval"
 	"cep/compiler/network"
 	"cep/internal/timefmt"
@@ -48,17 +47,17 @@ type rowType struct {
 	read     []*field
 	computed []*field
 	pattern  *pattern // nil if it has none
-	unread   []int    // the slots of the fields that are not read
+	unread   []int    // the indexes of the fields that are not read
 	isPlain  bool     // all are read, and its time cannot be missing
 	allRead  uint64   // a bit for each that is read, by its place in read; with more than fit, no row has them all
 }
 
-// A field fills one slot of an event, from a cell or by computing it.
+// A field gives one value of an event, from a cell or by computing it.
 type field struct {
 	name    string
 	owner   *rowType
 	number  int // in Schema.fields
-	slot    int
+	index   int // in its event
 	typ     *value.Type
 	cell    int
 	format  *timefmt.Format
@@ -110,12 +109,12 @@ func schemaOf(p *network.Program, c *network.Channel, lib *stdlib.Library) (*Sch
 }
 
 func (s *Schema) addType(t *rowType, compiler *eval.Compiler) error {
-	for slot := range t.Fields {
-		if err := s.addField(t, slot, compiler); err != nil {
-			return fmt.Errorf("field `%s` of %s: %w", t.Record.Fields[slot].Name, t.Name, err)
+	for index := range t.Fields {
+		if err := s.addField(t, index, compiler); err != nil {
+			return fmt.Errorf("field `%s` of %s: %w", t.Record.Fields[index].Name, t.Name, err)
 		}
-		if n := len(t.read); n == 0 || t.read[n-1].slot != slot {
-			t.unread = append(t.unread, slot)
+		if n := len(t.read); n == 0 || t.read[n-1].index != index {
+			t.unread = append(t.unread, index)
 		}
 	}
 	t.allRead = 1<<len(t.read) - 1
@@ -163,11 +162,11 @@ func (f *field) mayLackYear() bool {
 	return f.format.MayLackYear() && (f.typ.Kind == value.Time || !f.typ.Kind.IsScalar() && f.typ.Kind != value.JSON)
 }
 
-func (s *Schema) addField(t *rowType, slot int, compiler *eval.Compiler) (err error) {
-	declared, source := t.Record.Fields[slot], t.Fields[slot]
+func (s *Schema) addField(t *rowType, index int, compiler *eval.Compiler) (err error) {
+	declared, source := t.Record.Fields[index], t.Fields[index]
 	f := &field{
-		name: declared.Name, owner: t, number: len(s.fields), slot: slot, typ: declared.Type,
-		missing: source.Missing, isTime: slot == t.Time, lenient: source.Lenient,
+		name: declared.Name, owner: t, number: len(s.fields), index: index, typ: declared.Type,
+		missing: source.Missing, isTime: index == t.Time, lenient: source.Lenient,
 	}
 	if source.Computed != nil {
 		f.compute = compiler.Func(source.Computed)

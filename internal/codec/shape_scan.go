@@ -17,7 +17,7 @@ func (d *Decoder) decodeShaped(c *Chunk, rest *span) (isRow bool) {
 	if !endsLine || !g.isWhole() || !t.isPlain || len(d.unvalued[t.number]) > 0 {
 		return d.decodeNext(c, rest, d.finishWalk(text, end, here, rest))
 	}
-	row.Kind, row.Type, row.Fields, row.Time = Event, t.index, g.slots[:len(t.Fields)], g.slots[t.Time].Int()
+	row.Kind, row.Type, row.Fields, row.Time = Event, t.index, g.values[:len(t.Fields)], g.values[t.Time].Int()
 	row.Line, row.Offset, row.Raw, row.Problem, row.Excused = rest.line, c.offset+int64(rest.start), borrow(text[:end]), nil, 0
 	d.tally.rows[t.number]++
 	g.hit()
@@ -27,7 +27,7 @@ func (d *Decoder) decodeShaped(c *Chunk, rest *span) (isRow bool) {
 
 // finishWalk goes on from where walkUsual has stopped in the first row of a span, with which a text starts.
 // It returns the row's extent, or none if the row must go to scanRow.
-func (d *Decoder) finishWalk(text []byte, end int, here *place, rest *span) extent {
+func (d *Decoder) finishWalk(text []byte, end int, here *node, rest *span) extent {
 	g := &d.shapes
 	if g.resting > 0 {
 		g.resting--
@@ -39,7 +39,7 @@ func (d *Decoder) finishWalk(text []byte, end int, here *place, rest *span) exte
 		}
 	}
 	e := rest.rowExtent(borrow(text), end)
-	if e == (extent{}) || !g.isWhole() && !d.settleCells() {
+	if e == (extent{}) || !g.isWhole() && !d.reconcileCells() {
 		g.miss(d.schema)
 		return extent{}
 	}
@@ -52,9 +52,9 @@ func (w *walk) isWhole() bool {
 	return w.typ != nil && w.filled == w.typ.allRead && w.puts == len(w.typ.read) && !w.usesCells
 }
 
-// takeStep takes any one step from a place, at i, and learns it if it is new. It never reads past a line break.
-// It returns where it stopped and the place there. That is nil if the row has closed, or has left the graph at invalid.
-func (d *Decoder) takeStep(s string, i int, here *place) (int, *place) {
+// takeStep takes any one step from a node, at i, and learns it if it is new. It never reads past a line break.
+// It returns where it stopped and the node there. That is nil if the row has closed, or has left the graph at invalid.
+func (d *Decoder) takeStep(s string, i int, here *node) (int, *node) {
 	g, st := &d.shapes, here.first
 	for st != nil && !st.isAt(s, i) {
 		st = st.other
@@ -82,9 +82,9 @@ func (st *step) isAt(s string, i int) bool {
 	return strings.HasPrefix(s[i:], st.lead) && (st.action == endRow || !isSpace(at(s, i+len(st.lead))))
 }
 
-// takeValue does a step's action with the value at i, and returns where that ends and the place there.
+// takeValue does a step's action with the value at i, and returns where that ends and the node there.
 // A value that does not fit its field is left in its cell, for fill to refuse or excuse.
-func (d *Decoder) takeValue(st *step, s string, i int) (int, *place) {
+func (d *Decoder) takeValue(st *step, s string, i int) (int, *node) {
 	g, depth := &d.shapes, st.then.object.depth
 	if first := at(s, i); first == '{' || first == '[' {
 		if g.lineEnd == 0 {
@@ -103,7 +103,7 @@ func (d *Decoder) takeValue(st *step, s string, i int) (int, *place) {
 	switch c := d.jsonCell(s[i:end], kind); {
 	case st.action == toTag && c.kind == jsonString && c.text != "":
 		return end, g.takeTag(d.schema, st, c.text).then
-	case st.field == nil || !d.fillSlot(st, c):
+	case st.field == nil || !d.fillField(st, c):
 		d.putCell(st, c)
 	}
 	return end, st.then
@@ -114,8 +114,8 @@ func (d *Decoder) putCell(st *step, c cell) {
 	d.cells[st.path.cell].set(c)
 }
 
-// fillSlot gives a step's field its value, if that fits. The first two cases are shortcuts.
-func (d *Decoder) fillSlot(st *step, c cell) bool {
+// fillField gives a step's field its value, if that fits. The first two cases are shortcuts.
+func (d *Decoder) fillField(st *step, c cell) bool {
 	f := st.field
 	if st.action == toTime && c.kind&(jsonString|jsonNumber) != 0 {
 		if nanos, ok := st.minute.Try(f.format, c.text); ok {
@@ -137,24 +137,24 @@ func (d *Decoder) fillSlot(st *step, c cell) bool {
 }
 
 func (g *shapes) put(st *step, v value.Value) {
-	*st.slot = v
+	*st.target = v
 	g.filled |= st.bit
 	g.puts++
 }
 
-// takeTag notes the row's tag, and returns a twin of its step that leads on among the places for such rows.
+// takeTag notes the row's tag, and returns a step in place of st, which goes on among the nodes for such rows.
 func (g *shapes) takeTag(s *Schema, st *step, tag string) *step {
 	g.tag = tag
 	t, n := s.tagged(tag), len(s.types)
 	if t != nil {
 		n = t.number
 	}
-	if st.twins[n] == nil {
-		to := st.then.placeKey
+	if st.byType[n] == nil {
+		to := st.then.nodeKey
 		to.typ, to.isOther = t, t == nil
-		st.twins[n] = &step{then: g.place(to)}
+		st.byType[n] = &step{then: g.node(to)}
 	}
-	return st.twins[n]
+	return st.byType[n]
 }
 
 // useCells empties the cells, the first time that a row needs them.
@@ -165,9 +165,9 @@ func (d *Decoder) useCells() {
 	}
 }
 
-// settleCells makes the cells ready for what is left to do. It reports false if they contradict what the steps have
+// reconcileCells makes the cells ready for what is left to do. It reports false if they contradict what the steps have
 // done: the row moves the clock, or has again the tag or the member of a field that is filled.
-func (d *Decoder) settleCells() bool {
+func (d *Decoder) reconcileCells() bool {
 	g := &d.shapes
 	d.useCells()
 	if g.typ != nil && d.schema.tagCell >= 0 {
@@ -194,9 +194,9 @@ func (d *Decoder) settleCells() bool {
 // buildShaped is build for a row whose type the graph knows.
 func (d *Decoder) buildShaped(row *Row) *Problem {
 	g, t := &d.shapes, d.shapes.typ
-	row.Type, row.Fields = t.index, g.slots[:len(t.Fields):len(t.Fields)]
-	for _, slot := range t.unread {
-		row.Fields[slot] = value.Value{}
+	row.Type, row.Fields = t.index, g.values[:len(t.Fields):len(t.Fields)]
+	for _, index := range t.unread {
+		row.Fields[index] = value.Value{}
 	}
 	if t.Untimed {
 		row.Fields[t.Time] = value.OfTime(row.Time)

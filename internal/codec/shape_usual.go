@@ -17,7 +17,7 @@ type view [padding]byte
 
 func (v *view) word(i uint) uint64 { return binary.LittleEndian.Uint64(v[i : i+8]) }
 
-// text returns the bytes between two places, of which the first is less.
+// text returns the bytes between two offsets, of which the first is less.
 func (v *view) text(start, end uint) string { return unsafe.String(&v[start], end-start) }
 
 // after returns the view that starts so many bytes on. The caller must know that the text has room for it.
@@ -25,19 +25,25 @@ func (v *view) after(size uint) *view { return (*view)(unsafe.Add(unsafe.Pointer
 
 func (v *view) address() uintptr { return uintptr(unsafe.Pointer(v)) }
 
-// walkUsual takes steps from a place, at i in the text, for as long as they are known and have the commonest values:
+// walkUsual takes steps from a node, at i in the text, for as long as they are known and have the commonest values:
 // short strings in plain ASCII, counts, bools, and times in the minute of the last. It returns where it stopped, and
-// the place there, which is nil once the row has closed.
+// the node there, which is nil once the row has closed.
 //
-// Nearly all input passes through this loop, whose cost is its number of instructions. It only ever does what takeStep
-// would, so it may stop anywhere.
-func (d *Decoder) walkUsual(text []byte, i int, here *place) (int, *place) {
+// This is the fast path. Nearly all input passes through its loop, whose cost is its number of instructions, so it is
+// one long function. It only ever does what takeStep would, so it may stop anywhere. One turn reads:
+//
+//	,"amount":1250,"ok":true}
+//	^         ^   ^
+//	v     start   end, where the next turn's view begins
+//
+// A mask such as &63 changes no value. It lets the compiler see that an index is within the view, and drop its check.
+func (d *Decoder) walkUsual(text []byte, i int, here *node) (int, *node) {
 	if len(text)-i < padding {
 		return i, here
 	}
 	g, v := &d.shapes, (*view)(text[i:i+padding])
-	origin := v.address() - uintptr(i)
-	last := origin + uintptr(len(text)-padding)
+	origin := v.address() - uintptr(i)          // of the text
+	last := origin + uintptr(len(text)-padding) // at which a view fits in it
 steps:
 	for st := here.first; st != nil; {
 		if h := &st.head; h.differs(0, v) || h.differs(1, v) || h.size > 16 && (h.differs(2, v) || h.differs(3, v)) {
@@ -84,7 +90,7 @@ steps:
 			}
 			end++
 
-		case first-'1' <= 8:
+		case first-'1' <= 8: // 1 to 9
 			var n int64
 			if marks := swar.NonDigits(v.word(start)); marks != 0 {
 				digits := uint(swar.First(marks))

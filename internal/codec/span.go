@@ -58,3 +58,11 @@ func (s *span) cut(text string) string {
 }
 
 func isBlank(line string) bool { return skipSpace(line, 0) == len(line) }
+
+// lineFrom returns s up to the first line break from i on.
+func lineFrom(s string, i int) string {
+	if n := strings.IndexByte(s[i:], '\n'); n >= 0 {
+		return s[:i+n]
+	}
+	return s
+}

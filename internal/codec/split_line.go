@@ -18,7 +18,7 @@ var errNotLine = errors.New("the line is not a result")
 // SplitLine returns the payload and the properties of a result, as an [Encoder] gives them, from its line and its type's tag.
 // So a result can be published when its program has gone. The properties may borrow the line.
 func SplitLine(line []byte, tag string) (payload []byte, properties []Property, err error) {
-	d := jsontext.NewDecoder(bytes.NewBuffer(line), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	d := newTokenizer(bytes.NewBuffer(line))
 	if open, err := d.ReadToken(); err != nil || open.Kind() != '{' {
 		return nil, nil, errNotLine
 	}

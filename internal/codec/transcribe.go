@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"cep/internal/phrase"
 	"cep/lang/value"
 )
 
@@ -50,7 +51,7 @@ func (t *Transcriber) Transcribe(m Message) (Transcript, error) {
 	out := Transcript{Kind: row.Kind, Time: row.Time, Line: bytes.TrimRight(m.Payload, "\r\n"), LacksYear: t.message.LackedYear()}
 	bare := Message{Properties: map[string]string{}}
 	if out.LacksYear {
-		bare.setProperty(nearProperty, value.Text(value.OfTime(t.message.years.anchor)))
+		bare.setProperty(nearProperty, phrase.Time(t.message.years.anchor))
 	}
 	switch header := m.Properties[headerProperty]; {
 	case row.Kind == Clock:

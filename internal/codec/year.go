@@ -12,6 +12,10 @@ import (
 // Chunks are decoded side by side, so a decoder mostly starts before it knows the last time of the chunk before.
 // It guesses, with the last that it has seen. Afterwards it waits for the truth, and checks that its first time would
 // have come out the same. That fails only about a New Year, and the chunk is then decoded again.
+//
+//	chunk 1: … Dec 31 23:59 ──link──► chunk 2: Jan  1 00:00 … ──link──► chunk 3
+//
+// Each [yearLink] is set by the decoder of the chunk before it, and awaited by that of the chunk after it.
 
 const (
 	day = int64(24 * time.Hour)
@@ -114,7 +118,7 @@ func (y *years) parse(f *timefmt.Format, text string) (int64, error) {
 	}
 	nanos, yearless, err := y.rule.parse(f, text)
 	if y.first.format == nil && (yearless || err != nil) {
-		y.first = firstTime{format: f, text: string([]byte(text)), nanos: nanos, failed: err != nil}
+		y.first = firstTime{format: f, text: strings.Clone(text), nanos: nanos, failed: err != nil}
 	}
 	if yearless && err == nil {
 		if y.rule.kind == recentYear {

@@ -24,16 +24,15 @@ import (
 // MaxDepth is how deeply a value may nest. It is as deep as a row may, and bounds the stack.
 const MaxDepth = 1000
 
-// The errors of [Parse].
-var (
-	ErrInvalid = errors.New("the text is not one JSON value")
-	ErrTooDeep = fmt.Errorf("overflow: the JSON is nested deeper than the limit of %d", MaxDepth)
-)
+// ErrInvalid is the error of [Parse] for a text that is no JSON. Its only other is an overflow.
+var ErrInvalid = errors.New("the text is not one JSON value")
+
+var errTooDeep = fmt.Errorf("overflow: the JSON is nested deeper than the limit of %d", MaxDepth)
 
 // Parse returns the value in a text that may be anything, without the space around it.
 func Parse(text string) (string, error) {
 	if isTooDeep(text) {
-		return "", ErrTooDeep
+		return "", errTooDeep
 	}
 	if !jsontext.Value(bytesOf(text)).IsValid(lax...) {
 		return "", ErrInvalid

@@ -104,7 +104,7 @@ func FuzzAgreesWithALibrary(f *testing.F) {
 	f.Add("[1,]")
 	f.Fuzz(func(t *testing.T, input string) {
 		text, err := Parse(input)
-		if (err == nil) != json.Valid([]byte(input)) && !errors.Is(err, ErrTooDeep) {
+		if (err == nil) != json.Valid([]byte(input)) && !errors.Is(err, errTooDeep) {
 			t.Fatalf("the error is %v", err)
 		}
 		if err != nil {
@@ -181,8 +181,8 @@ func TestNestingHasALimit(t *testing.T) {
 		want error
 	}{
 		"at the limit":      {"[[]," + nested(MaxDepth-1) + "]", nil},
-		"beyond it":         {`{"a":` + nested(MaxDepth) + "}", ErrTooDeep},
-		"far beyond it":     {nested(1 << 20), ErrTooDeep},
+		"beyond it":         {`{"a":` + nested(MaxDepth) + "}", errTooDeep},
+		"far beyond it":     {nested(1 << 20), errTooDeep},
 		"in a string":       {`["` + nested(2*MaxDepth) + `"]`, nil},
 		"after a mistake":   {"[x" + nested(2*MaxDepth) + "]", ErrInvalid},
 		"after a whole one": {"1 " + nested(2*MaxDepth), ErrInvalid},

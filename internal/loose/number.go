@@ -10,6 +10,9 @@ import (
 
 // A Number is a decimal number of any size, held exactly as parts of its text.
 // It is 0.DIGITS × 10^point, where DIGITS is head and then tail, and neither begins nor ends with 0. Zero has none.
+//
+//	120.50   head "120", tail "5", point 3
+//	0.007    head "", tail "7", point -2
 type Number struct {
 	negative   bool
 	head, tail string // what stood before the point, and after it
@@ -29,11 +32,11 @@ const (
 // ParseNumber reads a number as JSON spells it, or with a plus sign, leading zeros, or digits on one side of the point only.
 func ParseNumber(text string) (Number, bool) {
 	var n Number
-	n.negative, text = cutSign(text)
-	whole, text := cutDigits(text)
+	n.negative, text = CutSign(text)
+	whole, text := CutDigits(text)
 	fraction := ""
 	if strings.HasPrefix(text, ".") {
-		fraction, text = cutDigits(text[1:])
+		fraction, text = CutDigits(text[1:])
 	}
 	if whole == "" && fraction == "" || text != "" && !n.parseExponent(text) {
 		return Number{}, false
@@ -53,8 +56,8 @@ func ParseNumber(text string) (Number, bool) {
 }
 
 func (n *Number) parseExponent(text string) bool {
-	negative, unsigned := cutSign(text[1:])
-	digits, rest := cutDigits(unsigned)
+	negative, unsigned := CutSign(text[1:])
+	digits, rest := CutDigits(unsigned)
 	if text[0] != 'e' && text[0] != 'E' || digits == "" || rest != "" {
 		return false
 	}
@@ -69,14 +72,16 @@ func (n *Number) parseExponent(text string) bool {
 	return true
 }
 
-func cutSign(text string) (negative bool, rest string) {
+// CutSign takes a plus or a minus off the front of a text, if it has one.
+func CutSign(text string) (negative bool, rest string) {
 	if text != "" && (text[0] == '-' || text[0] == '+') {
 		return text[0] == '-', text[1:]
 	}
 	return false, text
 }
 
-func cutDigits(text string) (digits, rest string) {
+// CutDigits splits a text after the digits with which it starts.
+func CutDigits(text string) (digits, rest string) {
 	i := 0
 	for i < len(text) && text[i]-'0' <= 9 {
 		i++
@@ -128,7 +133,7 @@ func (n Number) appendExponent(dst []byte) []byte {
 	}
 	// This is addition by hand, since math/big takes more than linear time to read and print digits.
 	sign := byte('+')
-	negative, digits := cutSign(n.far)
+	negative, digits := CutSign(n.far)
 	if negative {
 		sign, carry = '-', -carry
 	}
@@ -213,4 +218,16 @@ func (n Number) Float() (float64, bool) {
 	var room [32]byte
 	f, err := strconv.ParseFloat(string(n.Append(room[:0])), 64)
 	return f, err == nil
+}
+
+// CompareInt orders a number and an int exactly.
+func (n Number) CompareInt(k int64) int {
+	whole, fits := n.Int()
+	switch {
+	case !fits:
+		return n.sign()
+	case whole == k && n.digits() > n.nearPoint(): // its fraction decides
+		return n.sign()
+	}
+	return cmp.Compare(whole, k)
 }
