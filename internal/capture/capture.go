@@ -5,9 +5,9 @@
 // Package regexp takes a step for each character and each way through the pattern. The patterns that people write
 // for logs hardly ever offer a real choice, so here one way is followed at a time, in large steps: a whole literal,
 // or a whole run of one class. Where there is a choice, the next byte mostly settles it. If not, the preferred
-// way is tried and the other is noted to go back to.
+// way is tried and the other is noted to go back to: this is a backtracking matcher.
 //
-// Going back can take exponential time. So each text has a budget, and one that spends it is left to regexp.
+// Backtracking can take exponential time. So each text has a budget, and one that spends it is left to regexp.
 package capture
 
 import (

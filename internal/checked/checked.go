@@ -15,7 +15,7 @@ import (
 // What does not fit, in the words that a user reads.
 var (
 	ErrInt      = errors.New("overflow: the result is beyond the 64 bits of an int")
-	ErrFloat    = errors.New("overflow: the result is beyond the range of a float")
+	errFloat    = errors.New("overflow: the result is beyond the range of a float")
 	ErrDecimal  = errors.New("overflow: the result has more than 38 digits before the point")
 	ErrTime     = errors.New("overflow: the result is outside the years 1678 to 2261")
 	ErrDuration = errors.New("overflow: the result is longer than 292 years")
@@ -48,7 +48,7 @@ func Float(f float64) (value.Value, error) {
 	if math.Abs(f) <= math.MaxFloat64 {
 		return value.OfFloat(f), nil
 	}
-	return value.Value{}, ErrFloat
+	return value.Value{}, errFloat
 }
 
 // Decimal returns d as a value, if it is within the limit.

@@ -103,26 +103,27 @@ func spellClass(ranges []rune) (characters clause) {
 	return characters
 }
 
-// concatenation joins the neighbours that are known exactly, and makes a clause of each such stretch.
+// concatenation joins the neighbours that are known exactly, and makes a clause of each such run.
+// So `GET /(a|b)\d+ ok` has the clauses {"get /a", "get /b"} and {" ok"}.
 func concatenation(parts []*syntax.Regexp) outline {
 	var clauses []clause
-	stretch := clause{""}
+	joined := clause{""}
 	for _, part := range parts {
 		switch next := outlineOf(part); {
 		case next.exact == nil:
-			clauses = append(append(clauses, stretch), next.clauses...)
-			stretch = clause{""}
-		case canJoin(stretch, next.exact):
-			stretch = product(stretch, next.exact)
+			clauses = append(append(clauses, joined), next.clauses...)
+			joined = clause{""}
+		case canJoin(joined, next.exact):
+			joined = product(joined, next.exact)
 		default:
-			clauses = append(clauses, stretch)
-			stretch = next.exact
+			clauses = append(clauses, joined)
+			joined = next.exact
 		}
 	}
 	if clauses == nil {
-		return outline{exact: stretch}
+		return outline{exact: joined}
 	}
-	return outline{clauses: append(clauses, stretch)}
+	return outline{clauses: append(clauses, joined)}
 }
 
 // canJoin allows any number of choices beside a single one, since the parser makes a trie of a list of words.

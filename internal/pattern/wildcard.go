@@ -71,7 +71,7 @@ func leastCase(r rune) rune {
 // Match reports whether the whole text fits.
 //
 // On a mismatch only the latest run takes one more character: whatever an earlier run could take, that one can too.
-// So the time is at worst the text's length times that of the longest stretch between two runs.
+// So the time is at worst the text's length times that of the longest part between two runs.
 func (w *Wildcard) Match(text string) bool {
 	step, afterRun, runEnd := 0, -1, 0
 	for at := 0; at < len(text); {
@@ -116,7 +116,7 @@ func (w *Wildcard) skipTo(step int, text string, at int) int {
 	return len(text)
 }
 
-// clauses returns each stretch of plain characters.
+// clauses returns one for each literal between the wildcards.
 func (w *Wildcard) clauses() (all []clause) {
 	literal := append(make([]byte, 0, 64), begin...)
 	for _, r := range w.steps {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"cep/compiler/network"
+	"cep/internal/phrase"
 	"cep/lang/parser"
 	"cep/lang/value"
 )
@@ -42,12 +43,12 @@ var windowNames = map[network.WindowKind]string{
 // Over spells what follows a source's `over`.
 func Over(p *network.Program, source *network.Source) string {
 	w := source.Window
-	args := append(FieldNames(p.Types[source.Type], source.Latest), duration(w.Size))
+	args := append(FieldNames(p.Types[source.Type], source.Latest), phrase.Duration(w.Size))
 	switch {
 	case w.Kind == network.Last:
 		args[0] = fmt.Sprint(w.Size)
 	case w.Kind == network.Hopping:
-		args = append(args, duration(w.Step))
+		args = append(args, phrase.Duration(w.Step))
 	case w.Zone != "":
 		args = append(args, w.Zone)
 	}
@@ -65,7 +66,7 @@ func FieldNames(t *network.EventType, fields []int) []string {
 
 // Every spells that trigger.
 func Every(w *network.Window) string {
-	text := "every " + duration(w.Size)
+	text := "every " + phrase.Duration(w.Size)
 	if w.Zone != "" {
 		text += fmt.Sprintf(", %q", w.Zone)
 	}
@@ -76,10 +77,8 @@ func offset(w *network.Window) string {
 	if w.Offset == 0 {
 		return ""
 	}
-	return " offset " + duration(w.Offset)
+	return " offset " + phrase.Duration(w.Offset)
 }
-
-func duration(nanos int64) string { return value.Text(value.OfDuration(nanos)) }
 
 type speller struct {
 	program *network.Program
@@ -138,13 +137,7 @@ func (s speller) expr(e *network.Expr) string {
 	case network.OpAggregate:
 		return s.aggregate(e)
 	case network.OpFold:
-		if e.Name == "collect" {
-			return "[" + s.list(e.Args) + "]"
-		}
-		if e.Ranks() {
-			return e.Name + "(" + s.loops(e.Args[0], e.Args[0].Yielded().Args[0]) + ", " + s.expr(e.Args[1]) + ")"
-		}
-		return e.Name + "(" + s.list(e.Args) + ")"
+		return s.fold(e)
 	case network.OpFor:
 		return s.loops(e, e.Yielded())
 	case network.OpCall:
@@ -186,6 +179,16 @@ func (s speller) aggregate(e *network.Expr) string {
 	s.item = s.rule.Sources[e.Index].Name
 	if e.ListsEvents() {
 		return s.item
+	}
+	return e.Name + "(" + s.list(e.Args) + ")"
+}
+
+func (s speller) fold(e *network.Expr) string {
+	switch {
+	case e.Name == "collect":
+		return "[" + s.list(e.Args) + "]"
+	case e.Ranks():
+		return e.Name + "(" + s.loops(e.Args[0], e.Args[0].Yielded().Args[0]) + ", " + s.expr(e.Args[1]) + ")"
 	}
 	return e.Name + "(" + s.list(e.Args) + ")"
 }

@@ -131,7 +131,7 @@ func (f *Format) Zones(text string) []string {
 	}
 	var names []string
 	for _, name := range usualZones {
-		location, _ := Zone(name) // they are all built in
+		location, _ := zone.Load(name) // they are all built in
 		if _, err := p.inYear(p.year, zone.PeriodsOf(location)); err == nil {
 			names = append(names, name)
 		}

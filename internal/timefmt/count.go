@@ -59,18 +59,6 @@ func parseCount(text string, unit int) (int64, error) {
 	return 0, errRange
 }
 
-// digits reads one digit or more.
-func (r *reader) digits() string {
-	start := r.rest
-	for r.atDigit() {
-		r.rest = r.rest[1:]
-	}
-	if len(r.rest) == len(start) {
-		r.failed = true
-	}
-	return start[:len(start)-len(r.rest)]
-}
-
 func appendCount(dst []byte, nanos int64, unit int) []byte {
 	size, scale := uint64(nanos), uint64(powersOfTen[unit])
 	if nanos < 0 {

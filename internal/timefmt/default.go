@@ -107,7 +107,10 @@ func (c *civil) readEnd(r *reader) {
 func (c *civil) readZone(r *reader) {
 	if r.skipWord("Z") || r.skipWord("UTC") || r.skipWord("GMT") {
 		c.offset, c.hasOffset = 0, true
-	} else if c.abbreviation = r.abbreviation(); c.abbreviation == "" {
+		return
+	}
+	c.abbreviation = r.abbreviation()
+	if c.abbreviation == "" {
 		c.offset, c.hasOffset = r.offset(), true
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -118,8 +117,11 @@ func (p *parsed) readAll(r *reader, layout []item) {
 	for _, it := range layout {
 		if it.directive {
 			p.read(r, it.char)
-		} else if r.expect(it.char); it.char == ' ' {
-			r.rest = strings.TrimLeft(r.rest, " ")
+		} else {
+			r.expect(it.char)
+			if it.char == ' ' {
+				r.rest = strings.TrimLeft(r.rest, " ")
+			}
 		}
 		if r.failed {
 			return
@@ -152,10 +154,7 @@ func (p *parsed) read(r *reader, directive byte) {
 	case 'f':
 		p.nano = r.fraction()
 	case 'p':
-		p.half = 0
-		if !r.skipWord("AM") {
-			p.half, r.failed = 12, !r.skipWord("PM")
-		}
+		p.half = r.half()
 	case 'a', 'A':
 		r.name(dayNames)
 	case 'u', 'w':
@@ -186,53 +185,4 @@ func (p *parsed) instant(periods zone.Periods) (int64, error) {
 		p.month, p.day = int(date.Month()), date.Day()
 	}
 	return p.civil.instant(periods)
-}
-
-// goLayouts are the directives that package time can write.
-var goLayouts = [256]string{
-	'Y': "2006", 'y': "06", 'm': "01", 'd': "02", 'e': "_2", 'j': "002", 'H': "15", 'I': "03", 'M': "04", 'S': "05",
-	'p': "PM", 'b': "Jan", 'B': "January", 'a': "Mon", 'A': "Monday", 'z': "-0700", 'Z': "MST",
-}
-
-func appendLayout(dst []byte, t time.Time, layout []item) []byte {
-	for _, it := range layout {
-		start := len(dst)
-		dst = it.append(dst, t)
-		for it.unpadded && len(dst) > start+1 && (dst[start] == '0' || dst[start] == ' ') {
-			dst = slices.Delete(dst, start, start+1)
-		}
-	}
-	return dst
-}
-
-func (it item) append(dst []byte, t time.Time) []byte {
-	switch {
-	case !it.directive:
-		return append(dst, it.char)
-	case it.char == 'f':
-		digits := it.digits
-		if digits == 0 {
-			digits = 6
-		}
-		return append(dst, strconv.Itoa(1e9 + t.Nanosecond())[1:1+digits]...)
-	case it.char == 's':
-		return strconv.AppendInt(dst, t.Unix(), 10)
-	case it.char == 'w':
-		return append(dst, '0'+byte(t.Weekday()))
-	case it.char == 'u':
-		return append(dst, '1'+byte(t.Weekday()+6)%7)
-	case it.char == 'k':
-		return fmt.Appendf(dst, "%2d", t.Hour())
-	case it.char == 'l':
-		return fmt.Appendf(dst, "%2s", t.Format("3"))
-	case it.char == 'G':
-		year, _ := t.ISOWeek()
-		return strconv.AppendInt(dst, int64(year), 10)
-	case it.char == 'V':
-		_, week := t.ISOWeek()
-		return fmt.Appendf(dst, "%02d", week)
-	case it.char == 'z' && it.colon:
-		return t.AppendFormat(dst, "-07:00")
-	}
-	return t.AppendFormat(dst, goLayouts[it.char])
 }

@@ -77,12 +77,3 @@ func (c *civil) readAccess(r *reader) {
 	c.readClock(r)
 	c.readEnd(r)
 }
-
-// month reads a month as logs spell it, and returns its number, or 0 if none comes next.
-func (r *reader) month() int {
-	month := monthOf(r.rest)
-	if month > 0 {
-		r.rest = r.rest[3:]
-	}
-	return month
-}

@@ -107,3 +107,35 @@ func (r *reader) name(names []string) int {
 	r.failed = true
 	return 0
 }
+
+// digits reads one digit or more.
+func (r *reader) digits() string {
+	start := r.rest
+	for r.atDigit() {
+		r.rest = r.rest[1:]
+	}
+	if len(r.rest) == len(start) {
+		r.failed = true
+	}
+	return start[:len(start)-len(r.rest)]
+}
+
+// month reads a month as logs spell it, and returns its number, or 0 if none comes next.
+func (r *reader) month() int {
+	month := monthOf(r.rest)
+	if month > 0 {
+		r.rest = r.rest[3:]
+	}
+	return month
+}
+
+// half reads AM or PM, and returns the hour at which that half of the day starts.
+func (r *reader) half() int {
+	switch {
+	case r.skipWord("AM"):
+		return 0
+	case !r.skipWord("PM"):
+		r.failed = true
+	}
+	return 12
+}

@@ -48,7 +48,7 @@ func New(format, zoneName string) (*Format, error) {
 	f := &Format{name: format, unit: -1, zone: time.UTC}
 	var err error
 	if zoneName != "" {
-		if f.zone, err = Zone(zoneName); err != nil {
+		if f.zone, err = zone.Load(zoneName); err != nil {
 			return nil, err
 		}
 		f.periods = zone.PeriodsOf(f.zone)

@@ -2,8 +2,9 @@ package timefmt
 
 import "cep/internal/swar"
 
-// Nearly all times in logs have one of three spellings, whose parts stand in fixed places. They are read here, several
-// bytes at a time. Whatever is not accepted is left to the general readers, which would give the same for what is.
+// Nearly all times in logs have one of three spellings, whose parts stand in fixed places. This is their fast path,
+// which reads several bytes at a time. What it does not accept is left to the general readers, and for the rest
+// they would give the same.
 
 var spacedDayForm = swar.FormOf("00 00:00")
 

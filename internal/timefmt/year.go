@@ -55,6 +55,7 @@ func (p *parsed) nearestYear(near int64, periods zone.Periods) int {
 	// Mostly the date alone settles it, with room for the time of day and any offset.
 	const daysIn400Years, surelyNearest = 146_097, 178
 	today := near / nanosPerSecond / secondsPerDay
+	// Counting from 400 years before 1970 keeps the dividend positive.
 	about := 1570 + int((today+daysIn400Years)*400/daysIn400Years)
 	if p.yearDay < 0 && p.month >= 1 && p.month <= 12 && abs(daysSince1970(about, p.month, p.day)-today) <= surelyNearest {
 		return about

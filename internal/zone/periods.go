@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// A Period is a stretch of time in which a zone's clocks have one offset and one abbreviation.
+// A Period is a span of time in which a zone's clocks have one offset and one abbreviation.
 type Period struct {
 	Start  int64 // in seconds since 1970; it lasts until the next one starts
 	Offset int64 // seconds east of UTC

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"cep/lang/value"
+	"cep/internal/phrase"
 )
 
 // A state belongs to the rules that have its key and its zone.
@@ -75,7 +75,7 @@ func (g *generator) inboundFields() []string {
 func (g *generator) declareInputs(lateness int64) string {
 	text, late := "", ""
 	if lateness >= 0 {
-		late = " lateness " + value.Text(value.OfDuration(lateness))
+		late = " lateness " + phrase.Duration(lateness)
 	}
 	// Rows are in the order of `o` either way, which is their order only if all of a channel's types agree on it.
 	main, side := g.chance(25), g.chance(25)

@@ -21,7 +21,7 @@ import (
 	"strings"
 	"time"
 
-	"cep/lang/value"
+	"cep/internal/phrase"
 )
 
 // A Case is a program with its input.
@@ -63,7 +63,7 @@ func (c Case) String() string {
 	text.WriteString(c.Program())
 	for i, row := range c.Rows {
 		if row.Edited && (i == 0 || !c.Rows[i-1].Edited) {
-			fmt.Fprintf(&text, "--- at %s, with %q reset, the program becomes\n%s", timeText(c.At), c.Reset, c.Next().Program())
+			fmt.Fprintf(&text, "--- at %s, with %q reset, the program becomes\n%s", phrase.Time(c.At), c.Reset, c.Next().Program())
 		}
 		text.WriteString(row.JSON)
 		if row.Late {
@@ -71,7 +71,7 @@ func (c Case) String() string {
 		}
 		text.WriteString("\n")
 	}
-	return text.String() + fmt.Sprintf("{\"$clock\":%q}\n", timeText(c.Until))
+	return text.String() + fmt.Sprintf("{\"$clock\":%q}\n", phrase.Time(c.Until))
 }
 
 type generator struct {
@@ -189,7 +189,7 @@ func filter[T any](items []T, keep func(T) bool) []T {
 }
 
 func (g *generator) units(n int) string {
-	return value.Text(value.OfDuration(int64(n) * int64(g.unit)))
+	return phrase.Duration(int64(n) * int64(g.unit))
 }
 
 // duration returns one that is not zero.
@@ -211,5 +211,3 @@ func (g *generator) anyTTL() string {
 	}
 	return "ttl " + g.duration()
 }
-
-func timeText(nanos int64) string { return time.Unix(0, nanos).UTC().Format(time.RFC3339Nano) }

@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 	"time"
+
+	"cep/internal/phrase"
 )
 
 // origins lie just before 1970, and before the clocks change in Rome and, at midnight, in São Paulo.
@@ -75,9 +77,9 @@ func (g *generator) row(n int, at int64, key string) Row {
 	// The great floats would swallow the small ones in a running sum.
 	x := pick(g, "null", "null", "0.1", "0.1", "0.5", "1.5", "1.5", "2", "-0.3", "0.7", pick(g, "1e17", "0.2", "-1e17", "3"))
 	row.JSON = fmt.Sprintf(`{"type":%q,"at":%q,"n":%d,"k":%q,"g":%d,"v":%d,"p":%s,"s":%q,"x":%s,"d":%s,"ok":%t,"id":%s,"till":%q,"tags":%s`,
-		typ, timeText(at), n, key, pick(g, 0, 0, 1, 1, -1), g.IntN(4), pick(g, "null", `"a"`, `"a"`, `"b"`), pick(g, "a", "a", "b", "c"), x,
+		typ, phrase.Time(at), n, key, pick(g, 0, 0, 1, 1, -1), g.IntN(4), pick(g, "null", `"a"`, `"a"`, `"b"`), pick(g, "a", "a", "b", "c"), x,
 		pick(g, "0.1", "0.10", "2", "2.0", "-1.25"), g.chance(60), pick(g, "null", "1", "2"),
-		timeText(at+int64(g.IntN(4))*int64(g.unit)), pick(g, `[]`, `["a"]`, `["b","a"]`))
+		phrase.Time(at+int64(g.IntN(4))*int64(g.unit)), pick(g, `[]`, `["a"]`, `["b","a"]`))
 	row.JSON += `,"o":` + orders[placeOf(n)]
 	if g.editing != "" {
 		row.JSON += fmt.Sprintf(`,"note":%s,"extra":%d`, pick(g, "null", "1", "2", "5"), g.IntN(4))

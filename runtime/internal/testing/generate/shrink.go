@@ -17,7 +17,7 @@ func Shrink(c Case, fails func(Case) bool) Case {
 	}
 }
 
-// shrinkRows removes long stretches of rows first.
+// shrinkRows removes long runs of rows first.
 func shrinkRows(c Case, fails func(Case) bool) Case {
 	for size := len(c.Rows) / 2; size > 0; size /= 2 {
 		for from := len(c.Rows) - size; from >= 0; from -= size {

@@ -1,9 +1,6 @@
 package generate
 
-import (
-	"fmt"
-	"strings"
-)
+import "fmt"
 
 // zone returns a period of calendar days and its zone, in the programs whose input is long enough for those.
 func (r *rule) zone() (arguments string, ok bool) {
@@ -68,29 +65,4 @@ func (r *rule) every() {
 	}))
 	r.clauses()
 	r.ending()
-}
-
-// ranking returns a `top` or a `bottom` of a collection, or what a rule would take from one.
-func (in scope) ranking(c event) string {
-	g := in.generator
-	by := func() string {
-		return in.argument(c, pick(g, "int", "int", "float", "decimal", "string", "bool", "time"))
-	}
-	value := pick(g, by(), by(), "["+by()+", "+by()+"]")
-	if in.chance(25) {
-		value = strings.ReplaceAll(pick(g, "@.v for @ in #", "@.x for @ in # if @.ok", "[@.s, -@.g] for @ in #",
-			"@.v - o@.g for o@ in # for @ in # if @.n > o@.n"), "#", c.name)
-		value = strings.ReplaceAll(value, "@", "b"+c.name)
-	}
-	best := fmt.Sprintf("%s(%s, %d)", pick(g, "top", "bottom"), value, pick(g, 1, 2, 2, 3, 50))
-	return fmt.Sprintf(pick(g, "[b.n for b in %s]", "[b.n for b in %s]", "%s[0].n", "%s[1]", "%s"), best)
-}
-
-// rankingOfItems returns one that goes through a list or a map of an inbound event.
-func (g *generator) rankingOfItems(name string) string {
-	loop := pick(g, "-b for b in [@.v, @.g, @.w]", "b % 2 for b in [@.v, @.g, @.n]")
-	if g.hasLists {
-		loop = pick(g, loop, "b.q for b in @.items", "b for a, b in @.m")
-	}
-	return pick(g, "top(", "bottom(") + strings.ReplaceAll(loop, "@", name) + ", 2)"
 }
