@@ -26,14 +26,14 @@ func (d *Decoder) Salvage(c *Chunk) (typ int, fields []value.Value) {
 	var unread []int
 	for _, f := range t.read {
 		if v, problem := d.convert(d.cellFor(&row, h, f), f.typ, f); problem == nil {
-			row.Fields[f.slot] = v
+			row.Fields[f.index] = v
 		} else {
-			unread = append(unread, f.slot)
+			unread = append(unread, f.index)
 		}
 	}
 	for _, f := range t.computed {
-		if readsAny(t.Fields[f.slot].Computed, unread) || d.compute(row.Fields, f) != nil {
-			row.Fields[f.slot], unread = value.Value{}, append(unread, f.slot)
+		if readsAny(t.Fields[f.index].Computed, unread) || d.compute(row.Fields, f) != nil {
+			row.Fields[f.index], unread = value.Value{}, append(unread, f.index)
 		}
 	}
 	return t.index, value.CloneAll(row.Fields)
