@@ -33,6 +33,9 @@ type Options struct {
 	// Output is given what each run of the engine took and gave. [Driver.Results] then counts those too.
 	Output func(d *Driver, ran engine.Batch, out *engine.Output) error
 	Trace  func(engine.Note) // if set, it is told what the rules do, and the pool must be of one thread
+	// Took, if set, is given each receipt soon after its piece, and the receipt's problems are then let go.
+	// Those of a whole entry may take thirty times its size.
+	Took func(*Receipt) error
 
 	Command *Command // nil for a server
 }
@@ -73,6 +76,7 @@ type Driver struct {
 	marked   int64       // just past the latest `$clock` row
 	restored int64       // the clock of the state file that it began with
 	movedBy  order.Cause // what last moved the clock
+	limit    int64       // how far silence last let the clock go, as the loop has found
 
 	progress
 }
@@ -97,7 +101,7 @@ func New(program *engine.Program, o Options) (*Driver, error) {
 	d := &Driver{
 		Program: program, Version: 1, options: o, spill: o.Disk.NewSpool(), spare: program.NewBuffer(threads),
 		Ceiling: order.Mark{Time: order.End, Turn: order.AllTurns}, command: cmp.Or(o.Command, &serverCommand),
-		marked: order.Start, restored: order.Start, schemas: make([]*codec.Schema, len(net.Channels)),
+		marked: order.Start, restored: order.Start, limit: order.Start, schemas: make([]*codec.Schema, len(net.Channels)),
 		progress: progress{
 			clock: order.Mark{Time: order.Start}, first: order.End, last: order.Start,
 			inputs: watermark.Set{Newest: order.Start, Heard: order.Start},

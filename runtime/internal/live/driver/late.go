@@ -37,7 +37,7 @@ func (d *Driver) takeLate(a *arrival, e engine.Packed) error {
 	if s := a.source; isMissed || s.Passive {
 		d.counts.Late++
 		s.late.Add(1, a.at)
-		s.disorder.Note(order.Add(max(a.input.Newest, order.Add(d.clock.Time, s.Lateness)), -e.Time()), a.at)
+		s.disorder.Note(d.latenessFor(a, e.Time()), a.at)
 	}
 	if isMissed && !a.source.Passive {
 		a.Problems = append(a.Problems, a.chunk.Late(e, d.whyLate(a, e.Time()).Explain(d.command.Decoding.ForCommand)))
@@ -46,6 +46,16 @@ func (d *Driver) takeLate(a *arrival, e engine.Packed) error {
 		return nil
 	}
 	return d.giveToTables(e)
+}
+
+// latenessFor returns one that would have admitted a late event. In silence the clock stops at the last thing that was due,
+// but with more lateness it would have got there all the same, only later. So what counts is how far it could have gone.
+func (d *Driver) latenessFor(a *arrival, time int64) int64 {
+	clock := d.clock.Time
+	if d.movedBy == order.Silence && d.isBehindClock(a, time) {
+		clock = max(clock, d.limit)
+	}
+	return order.Add(max(a.input.Newest, order.Add(clock, a.source.Lateness)), -time)
 }
 
 // catchUp brings the clock to where the rows so far allow. So what follows does not depend on how input was cut into pieces.

@@ -263,6 +263,7 @@ func (l *Loop) RunOn() error {
 		l.silence.Lag = int64(time.Since(l.lastQueued))
 	}
 	l.limit = l.Driver.inputs.Limit(l.Now(), l.silence)
+	l.Driver.limit = l.limit.Time
 	for {
 		to, isDue := l.Driver.NextStep(l.limit.Mark)
 		if !isDue {

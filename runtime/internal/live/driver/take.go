@@ -88,7 +88,24 @@ func (d *Driver) takeRound(round []arrival) error {
 			return err
 		}
 	}
-	return d.catchUp(&round[len(round)-1])
+	if err := d.catchUp(&round[len(round)-1]); err != nil {
+		return err
+	}
+	return d.handOver(round)
+}
+
+// handOver gives the receipts of a round to whoever wants them before the entry ends.
+func (d *Driver) handOver(round []arrival) error {
+	if d.options.Took == nil {
+		return nil
+	}
+	for _, a := range round {
+		if err := d.options.Took(a.Receipt); err != nil {
+			return err
+		}
+		a.Problems = nil
+	}
+	return nil
 }
 
 // decodeAll begins the pieces in their order, since the year of a log's piece may follow from the one before.

@@ -67,6 +67,8 @@ func (o *Outcome) addRows(rows int, problems []decode.Problem) {
 	}
 }
 
+func (o *Outcome) forgetRows() { o.Accepted, o.Rejected, o.Omitted, o.read = 0, []RejectedRow{}, 0, 0 }
+
 // addUnread takes as one row some text that could not be cut into rows.
 func (o *Outcome) addUnread(cause string) {
 	o.addRows(1, []decode.Problem{{Reason: decode.Malformed, Cause: cause}})

@@ -101,3 +101,22 @@ func TestABusyServerRefusesAPostAndKeepsNoKey(t *testing.T) {
 		}
 	}
 }
+
+// The clock stops at the order's deadline, 10 seconds in. With a lateness of 10s it would have got there too.
+func TestTheNeededLatenessCountsSilence(t *testing.T) {
+	t.Parallel()
+	k := startKept(t, 0, Options{Folder: t.TempDir(), Journal: journal.Options{Files: vfs.NewMem()}})
+	k.post(k.order("a", ""))
+	k.goTo(50)
+	if late := k.post(Post{Body: fmt.Appendf(nil, `{"type":"Paid","id":"a","at":%d}`, keptEpoch)}); len(late.Rejected) != 1 {
+		t.Fatalf("the payment's outcome is %+v", late)
+	}
+	var needed time.Duration
+	k.must(k.settle(t.Context(), func() error {
+		needed = k.loop.Status().Sources[0].Needed
+		return nil
+	}))
+	if silence := 48 * time.Second; needed < silence || needed > silence+time.Second {
+		t.Errorf("the needed lateness is %s, want the %s for which the input has been idle", needed, silence)
+	}
+}

@@ -29,7 +29,7 @@ type post struct {
 	standing
 	first, pieces uint64 // the number of its first piece, and how many it has
 	brokenOff     string
-	isTaken       bool // the outcome has its rows
+	isTaken       bool // the outcome has all its rows
 	isChanged     bool // since the last batch
 	hasNote       bool
 
@@ -97,34 +97,34 @@ func (ps *posts) anyWaits() bool {
 	return slices.ContainsFunc(ps.open, func(p *post) bool { return p.waits })
 }
 
-// from returns the posts that have that piece, or later ones.
-func (ps *posts) from(piece uint64) []*post {
-	return ps.open[sort.Search(len(ps.open), func(i int) bool { return piece < ps.open[i].first+ps.open[i].pieces }):]
+// withPiece returns the post that has the piece with a number, or nil.
+func (ps *posts) withPiece(number uint64) *post {
+	i := sort.Search(len(ps.open), func(i int) bool { return number < ps.open[i].first+ps.open[i].pieces })
+	if i == len(ps.open) || number < ps.open[i].first {
+		return nil
+	}
+	return ps.open[i]
 }
 
-// took tells the posts of an entry what became of their rows.
-func (ps *posts) took(receipts []driver.Receipt) {
-	if len(receipts) == 0 {
-		return
-	}
-	for _, p := range ps.from(receipts[0].Number) {
-		if start := p.first - receipts[0].Number; start < uint64(len(receipts)) && !p.isTaken {
-			p.take(receipts[start:][:p.pieces])
-			ps.change(p)
-		}
+// took tells a post what became of the rows of one of its pieces. After a crash, it may have heard of them all.
+func (ps *posts) took(r *driver.Receipt) {
+	if p := ps.withPiece(r.Number); p != nil && !p.isTaken {
+		p.take(r)
+		ps.change(p)
 	}
 }
 
-func (p *post) take(receipts []driver.Receipt) {
-	for _, r := range receipts {
-		if r.Err != nil {
-			p.outcome.addUnread(r.Err.Error())
-		}
-		p.outcome.addRows(r.Rows, r.Problems)
-		p.waitFor(r.Last)
+func (p *post) take(r *driver.Receipt) {
+	if r.Number == p.first {
+		p.outcome.forgetRows() // a crash may have left it some, which the replay gives again
 	}
-	p.isTaken = true
-	if p.brokenOff != "" {
+	if r.Err != nil {
+		p.outcome.addUnread(r.Err.Error())
+	}
+	p.outcome.addRows(r.Rows, r.Problems)
+	p.waitFor(r.Last)
+	p.isTaken = r.Number == p.first+p.pieces-1
+	if p.isTaken && p.brokenOff != "" {
 		p.outcome.addUnread(p.brokenOff)
 	}
 }
@@ -138,8 +138,8 @@ func (p *post) waitFor(mark order.Mark) {
 // causesOf returns the posts that still wait, and to which a happening belongs.
 func (ps *posts) causesOf(stamp engine.Stamp) []*post {
 	if pos, isEvent := stamp.Cause(); isEvent {
-		if later := ps.from(pos.Ledger); len(later) > 0 && later[0].first <= pos.Ledger && later[0].waits {
-			return later[:1]
+		if p := ps.withPiece(pos.Ledger); p != nil && p.waits {
+			return []*post{p}
 		}
 		return nil
 	}

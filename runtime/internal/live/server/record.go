@@ -80,18 +80,18 @@ func (r *recorder) Applying(e *driver.Entry) error {
 }
 
 // Applied implements driver.Recorder.
-func (r *recorder) Applied(_ *driver.Entry, receipts []driver.Receipt) error {
-	r.posts.took(receipts)
-	for _, receipt := range receipts {
-		for _, p := range receipt.Problems {
-			r.reject(codec.Rejection{Reason: p.Reason, Cause: p.Cause, File: receipt.Name, Line: p.Pos.Entry, Payload: p.Text})
-		}
-		if err := r.flushIfFull(); err != nil {
-			return err
-		}
-	}
+func (r *recorder) Applied(*driver.Entry, []driver.Receipt) error {
 	r.cut.end()
 	return nil
+}
+
+// took stores the rejected rows of a piece, and tells its post.
+func (r *recorder) took(receipt *driver.Receipt) error {
+	r.posts.took(receipt)
+	for _, p := range receipt.Problems {
+		r.reject(codec.Rejection{Reason: p.Reason, Cause: p.Cause, File: receipt.Name, Line: p.Pos.Entry, Payload: p.Text})
+	}
+	return r.flushIfFull()
 }
 
 func (r *recorder) reject(row codec.Rejection) {

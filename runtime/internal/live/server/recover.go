@@ -14,7 +14,7 @@ import (
 )
 
 func (s *Server) driverOptions() driver.Options {
-	return driver.Options{Pool: s.pool, Disk: s.disk, Memory: s.options.Memory, Checkpoints: true, Output: s.recorder.output}
+	return driver.Options{Pool: s.pool, Disk: s.disk, Memory: s.options.Memory, Checkpoints: true, Output: s.recorder.output, Took: s.recorder.took}
 }
 
 func (s *Server) drive(d *driver.Driver) {
