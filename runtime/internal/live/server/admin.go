@@ -20,8 +20,8 @@ type admin struct {
 	exports atomic.Int32           // that are being fetched
 }
 
-// settle calls a function on the loop's goroutine, and returns once all that it has seen or done is on disk.
-func (s *Server) settle(ctx context.Context, do func() error) error {
+// doDurably calls a function on the loop's goroutine, and returns once all that it has seen or done is on disk.
+func (s *Server) doDurably(ctx context.Context, do func() error) error {
 	var stored <-chan struct{}
 	err := s.loop.Do(ctx, func() error {
 		err := do()
@@ -88,7 +88,7 @@ func (s *Server) Inspect(ctx context.Context, q inspect.Question) (report *inspe
 	if err := q.Check(); err != nil {
 		return nil, live.UsageError(err.Error())
 	}
-	err = s.settle(ctx, func() (err error) {
+	err = s.doDurably(ctx, func() (err error) {
 		report, err = s.loop.Driver.Inspect(q)
 		return err
 	})
@@ -100,7 +100,7 @@ func (s *Server) Inspect(ctx context.Context, q inspect.Question) (report *inspe
 
 // Forget erases all that is kept for some keys, at one event time. It returns those for which it found nothing.
 func (s *Server) Forget(ctx context.Context, keys []string) (unknown []string, err error) {
-	err = s.settle(ctx, func() error {
+	err = s.doDurably(ctx, func() error {
 		if s.IsStopped() {
 			return halt("erase the key in its successor and in the state file, and delete this one's folder")
 		}

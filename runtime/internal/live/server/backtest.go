@@ -41,7 +41,7 @@ func (s *Server) Backtest(ctx context.Context, net *network.Network, result func
 func (s *Server) try(ctx context.Context, past *journal.Snapshot, now moment, program *engine.Program, result func(line []byte) error) (Trial, error) {
 	encoder := codec.NewEncoder(program.Net.Program)
 	var line []byte
-	r, err := s.replayAs(ctx, past, now, edition{program: program}, driver.Options{Output: func(_ *driver.Driver, _ engine.Batch, out *engine.Output) error {
+	output := func(_ *driver.Driver, _ engine.Batch, out *engine.Output) error {
 		for _, r := range out.Results {
 			line = encoder.AppendLine(line[:0], r.ForEncoder())
 			if err := result(line); err != nil {
@@ -49,7 +49,8 @@ func (s *Server) try(ctx context.Context, past *journal.Snapshot, now moment, pr
 			}
 		}
 		return nil
-	}})
+	}
+	r, err := s.replayAs(ctx, past, now, edition{program: program}, driver.Options{Output: output, Took: dropProblems})
 	if err != nil {
 		return Trial{}, err
 	}
@@ -62,3 +63,6 @@ func (s *Server) try(ctx context.Context, past *journal.Snapshot, now moment, pr
 	after := r.Counts()
 	return Trial{after.Rows - before.Rows, after.Malformed - before.Malformed, after.Late - before.Late, after.Faults - before.Faults, r.skipped}, err
 }
+
+// dropProblems is for a replay, whose rejected rows were stored the first time.
+func dropProblems(*driver.Receipt) error { return nil }

@@ -16,6 +16,14 @@ type commit struct {
 	after []func() // called once it is on disk, and must not wait
 }
 
+// put adds to the notes or the replies of a commit, which most have none of.
+func put(to *map[string][]byte, name string, data []byte) {
+	if *to == nil {
+		*to = map[string][]byte{}
+	}
+	(*to)[name] = data
+}
+
 // A committer stores commits in order. All that have queued up during one sync share the next.
 type committer struct {
 	queue chan *commit

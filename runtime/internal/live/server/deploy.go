@@ -57,7 +57,7 @@ func (s *Server) Deploy(ctx context.Context, d Deployment) (done Deployed, err e
 		return err
 	}
 	// What is refused, or changes nothing, leaves the sources alone.
-	err = s.settle(ctx, func() error {
+	err = s.doDurably(ctx, func() error {
 		err := review()
 		if err == nil && done.Version == done.From && d.isGiven {
 			s.noteGiven(d.Program)
@@ -72,7 +72,7 @@ func (s *Server) Deploy(ctx context.Context, d Deployment) (done Deployed, err e
 	}
 	deploy := func(past *replay) error {
 		return s.withoutSources(func() error {
-			return s.settle(ctx, func() error {
+			return s.doDurably(ctx, func() error {
 				if err := review(); err != nil || done.Version == done.From {
 					return err
 				}

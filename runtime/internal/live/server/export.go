@@ -44,7 +44,7 @@ func (s *Server) Export(ctx context.Context, send func(Exported, io.Reader) erro
 	defer os.Remove(file.Name())
 	defer file.Close()
 	var done Exported
-	err = s.settle(ctx, func() (err error) {
+	err = s.doDurably(ctx, func() (err error) {
 		d := s.loop.Driver
 		done = Exported{Name: d.Program.Net.Name, Version: d.Version, Stopped: s.IsStopped()}
 		done.Saved, err = d.Save(file)

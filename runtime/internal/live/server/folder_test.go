@@ -79,7 +79,7 @@ func (k *keptServer) goTo(second int64) {
 	k.t.Helper()
 	k.seconds.Store(second)
 	for range 2 {
-		k.must(k.settle(k.t.Context(), func() error { return nil }))
+		k.must(k.doDurably(k.t.Context(), func() error { return nil }))
 	}
 }
 

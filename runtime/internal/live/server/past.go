@@ -25,7 +25,7 @@ type moment struct {
 
 // present returns where the loop stands, once that is on disk.
 func (s *Server) present(ctx context.Context) (now moment, err error) {
-	err = s.settle(ctx, func() (err error) {
+	err = s.doDurably(ctx, func() (err error) {
 		now, err = s.moment()
 		return err
 	})

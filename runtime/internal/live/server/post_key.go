@@ -87,13 +87,6 @@ func (ps *posts) keep(p *post, c *commit) {
 	c.bytes += len(w.Buf)
 }
 
-func put(to *map[string][]byte, name string, data []byte) {
-	if *to == nil {
-		*to = map[string][]byte{}
-	}
-	(*to)[name] = data
-}
-
 func (ps *posts) writeProgress(w *wire.Writer, p *post) {
 	w.Uint(p.first)
 	w.Uint(p.pieces)

@@ -112,7 +112,7 @@ func TestTheNeededLatenessCountsSilence(t *testing.T) {
 		t.Fatalf("the payment's outcome is %+v", late)
 	}
 	var needed time.Duration
-	k.must(k.settle(t.Context(), func() error {
+	k.must(k.doDurably(t.Context(), func() error {
 		needed = k.loop.Status().Sources[0].Needed
 		return nil
 	}))

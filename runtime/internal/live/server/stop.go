@@ -29,7 +29,7 @@ func (s *Server) IsStopped() bool { return s.admin.stopped.Load() }
 // Stop halts the server for good: it takes no more input and its clock stands, so each export gives the same state.
 // It goes on delivering, and returns how many results each destination has yet to get through after a short wait.
 func (s *Server) Stop(ctx context.Context) (undelivered map[string]uint64, err error) {
-	err = s.settle(ctx, func() error {
+	err = s.doDurably(ctx, func() error {
 		s.note(stoppedNote, []byte{1})
 		s.halt()
 		return nil

@@ -25,7 +25,8 @@ func (s *Server) warmUp(ctx context.Context, next edition, deploy func(*replay) 
 	err = s.withPast(ctx, func(past *journal.Snapshot, now moment) error {
 		from := time.Unix(0, past.Checkpoints()[0].At).UTC().Format(time.RFC3339)
 		notes = []string{"what would have started empty is filled from the input since " + from}
-		r, err := s.replayAs(ctx, past, now, next, driver.Options{Output: func(*driver.Driver, engine.Batch, *engine.Output) error { return nil }})
+		discard := func(*driver.Driver, engine.Batch, *engine.Output) error { return nil }
+		r, err := s.replayAs(ctx, past, now, next, driver.Options{Output: discard, Took: dropProblems})
 		if err != nil {
 			return err
 		}
