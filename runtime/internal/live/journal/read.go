@@ -158,15 +158,9 @@ func (j *Journal) Results(after uint64) (results []live.Result, err error) {
 		return nil, nil
 	}
 	size := 0
-	err = j.scanPacked(resultKey, after+1, ends.Result, func(_ uint64, block []byte) error {
-		r := wire.NewReader(block)
-		for r.More() {
-			if next := (live.Result{Seq: r.Uint(), Channel: r.Text(), Rule: r.Text(), Key: r.Text(), Tag: r.Text(), Line: r.Bytes()}); next.Seq > after {
-				results = append(results, next)
-			}
-		}
-		if r.Err() != nil {
-			return j.Damaged(r.Err())
+	err = j.scanPacked(resultKey, after+1, ends.Result, func(_ uint64, block []byte) (err error) {
+		if results, err = j.appendResults(results, block, after); err != nil {
+			return err
 		}
 		size += len(block)
 		if size >= readBytes {
@@ -175,6 +169,21 @@ func (j *Journal) Results(after uint64) (results []live.Result, err error) {
 		return nil
 	})
 	return results, err
+}
+
+// appendResults appends those of a block that come after a number. They borrow it.
+func (j *Journal) appendResults(to []live.Result, block []byte, after uint64) ([]live.Result, error) {
+	r := wire.NewReader(block)
+	for r.More() {
+		next := live.Result{Seq: r.Uint(), Channel: r.Text(), Rule: r.Text(), Key: r.Text(), Tag: r.Text(), Line: r.Bytes()}
+		if next.Seq > after {
+			to = append(to, next)
+		}
+	}
+	if r.Err() != nil {
+		return to, j.Damaged(r.Err())
+	}
+	return to, nil
 }
 
 // AwaitResults is Results, but waits until there are some.

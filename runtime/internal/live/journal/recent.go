@@ -8,21 +8,16 @@ import (
 
 	"github.com/cockroachdb/pebble/v2"
 
-	"cep/internal/wire"
 	"cep/runtime/internal/live"
 )
 
 // RecentResults visits those that are kept and have a number below before, newest first, until visit returns false.
 func (j *Journal) RecentResults(before uint64, visit func(live.Result) bool) error {
 	ends, _ := j.Ends()
-	var results []live.Result
 	return j.scanBack(resultKey, j.Trimmed().Result, min(before, ends.Result+1), func(_ uint64, block []byte) (bool, error) {
-		r := wire.NewReader(block)
-		for results = results[:0]; r.More(); {
-			results = append(results, live.Result{Seq: r.Uint(), Channel: r.Text(), Rule: r.Text(), Key: r.Text(), Tag: r.Text(), Line: r.Bytes()})
-		}
-		if r.Err() != nil {
-			return false, j.Damaged(r.Err())
+		results, err := j.appendResults(nil, block, 0)
+		if err != nil {
+			return false, err
 		}
 		for _, result := range slices.Backward(results) {
 			if result.Seq < before && !visit(result) {
