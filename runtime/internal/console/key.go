@@ -118,5 +118,8 @@ func (c clock) At(t inspect.Time) *moment {
 	if int64(c) != order.Start {
 		m.In = max(0, m.Time.Sub(time.Unix(0, int64(c))))
 	}
+	if m.In > time.Second {
+		m.In = m.In.Round(time.Second) // the clock is often a nanosecond past a round time
+	}
 	return m
 }

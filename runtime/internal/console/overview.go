@@ -13,9 +13,9 @@ const (
 
 type overview struct {
 	summary
-	Rules    ruleList
-	Results  []result
-	Withheld string
+	Rules   ruleList
+	Results []result
+	Absent  string // why results are missing
 }
 
 func overviewPage(r *request) page {
@@ -23,10 +23,9 @@ func overviewPage(r *request) page {
 	if len(rules) > overviewRules {
 		slices.SortStableFunc(rules, func(a, b ruleRow) int { return cmp.Compare(b.Firings, a.Firings) })
 	}
-	o := overview{summary: summarize(r.cluster), Rules: r.listRules(rules, 0, overviewRules), Withheld: r.withheld}
-	p := page{IsLive: true, Body: &o}
+	o := overview{summary: summarize(r.cluster), Rules: r.listRules(rules, 0, overviewRules), Absent: r.withheld}
 	if r.withheld == "" {
-		o.Results, p.Notice = r.findResults(newSearch(overviewResults), filter{})
+		o.Results, o.Absent = r.findResults(newSearch(overviewResults), filter{})
 	}
-	return p
+	return page{IsLive: true, Body: o}
 }

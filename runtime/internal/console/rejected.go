@@ -25,11 +25,12 @@ var cures = map[string]string{
 }
 
 type rejectedView struct {
-	Total   figure
-	Reason  string
-	Reasons []string
-	Rows    []rejectedRow
-	Paging  paging
+	Total     figure
+	Reason    string
+	Reasons   []string
+	Rows      []rejectedRow
+	Paging    paging
+	HasFailed bool // so an empty list proves nothing
 }
 
 // A rejectedRow is the line of a codec.Rejection, read back.
@@ -51,7 +52,7 @@ func rejectedPage(r *request) page {
 	}
 	v := rejectedView{Total: rejectedFigure(r.cluster.Counts), Reason: r.query.Get("reason"), Reasons: slices.Sorted(maps.Keys(cures))}
 	v.Rows, err = r.findRejected(s, v.Reason)
-	v.Paging = s.paging("rejected", r.query)
+	v.Paging, v.HasFailed = s.paging("rejected", r.query), err != nil
 	return page{Title: title, IsLive: s.isLive(), Notice: noticeOf(err), Body: v}
 }
 

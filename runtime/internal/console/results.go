@@ -13,6 +13,7 @@ type resultsView struct {
 	RuleNames []string
 	Results   []result
 	Paging    paging
+	HasFailed bool // so an empty list proves nothing
 	Key       link // of the filter, for when it has no result
 }
 
@@ -52,7 +53,7 @@ func resultsPage(r *request) page {
 	v := resultsView{Filter: filterOf(r.query), RuleNames: r.ruleNames()}
 	p := page{Title: title, IsLive: s.isLive(), Body: &v}
 	v.Results, p.Notice = r.findResults(s, v.Filter)
-	v.Paging = s.paging("results", r.query)
+	v.Paging, v.HasFailed = s.paging("results", r.query), p.Notice != ""
 	if v.Filter.Key != "" {
 		v.Key = keyLink(v.Filter.Key)
 	}

@@ -22,7 +22,7 @@ const (
 // A ruleRow is one rule with its figures.
 type ruleRow struct {
 	status.Rule
-	IsCounted bool // nodes report only so many rules
+	IsCounted bool // nodes report only so many rules, and none without a broker
 	Tags      []tag
 	Plot      plot   // of its firings
 	meta      string // empty if it is withheld
@@ -75,7 +75,7 @@ func (row ruleRow) isFoundBy(text string) bool {
 func (r *request) rules() (rows []ruleRow) {
 	counted := make(map[string]ruleRow, len(r.cluster.Rules))
 	for _, figures := range r.cluster.Rules {
-		counted[figures.Name] = ruleRow{Rule: figures, IsCounted: true}
+		counted[figures.Name] = ruleRow{Rule: figures, IsCounted: r.cluster.Outage == ""}
 		if r.program == nil {
 			rows = append(rows, counted[figures.Name])
 		}

@@ -38,6 +38,9 @@ func headlines(c status.Cluster) []figure {
 	if len(c.Nodes) == 0 {
 		return nil
 	}
+	if c.Outage != "" { // the counts would be those of no slot
+		return []figure{{"Clock", "unknown", "while there is no broker"}, {Name: "Leader", Value: "unknown"}}
+	}
 	n, scope := c.Counts, " in all"
 	if c.Unsettled {
 		scope = " by a rough count, until each slot has one owner"
@@ -89,10 +92,7 @@ func rejectedFigure(n status.Counts) figure {
 }
 
 func clockFigure(c status.Cluster) figure {
-	switch {
-	case c.Outage != "":
-		return figure{"Clock", "unknown", "while there is no broker"}
-	case c.Clock == nil:
+	if c.Clock == nil {
 		return figure{"Clock", "unknown", "waiting for a leader"}
 	}
 	f, notes := figure{Name: "Clock", Value: "not started"}, []string(nil)
@@ -114,10 +114,7 @@ func clockFigure(c status.Cluster) figure {
 }
 
 func leaderFigure(c status.Cluster) figure {
-	switch {
-	case c.Outage != "":
-		return figure{Name: "Leader", Value: "unknown"}
-	case c.Clock == nil:
+	if c.Clock == nil {
 		return figure{Name: "Leader", Value: "none"}
 	}
 	return figure{"Leader", c.Leader, fmt.Sprintf("rules at version %d", c.Clock.Version)}

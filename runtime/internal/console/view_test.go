@@ -26,6 +26,7 @@ type stage struct {
 	results  []live.Result
 	rejected []codec.Rejection
 	visited  int
+	failure  error // of both lists
 }
 
 func (s *stage) Self() status.Node         { return s.nodes[0] }
@@ -38,14 +39,14 @@ func (s *stage) Results(_ context.Context, before uint64, visit func(live.Result
 			break
 		}
 	}
-	return nil
+	return s.failure
 }
 
 func (s *stage) Rejected(_ context.Context, _ uint64, visit func(uint64, []byte) bool) error {
 	for i, r := range slices.Backward(s.rejected) {
 		visit(uint64(i+1), r.AppendLine(nil))
 	}
-	return nil
+	return s.failure
 }
 
 func (s *stage) Inspect(context.Context, inspect.Question) (*inspect.Report, error) {
@@ -195,6 +196,15 @@ func TestThousandsOfRulesComeAPageAtATime(t *testing.T) {
 	shows(t, h, "/rules", "1 to 100 of 10,000 rules", "r99_", "!r100_", "!Previous")
 	shows(t, h, "/rules?sort=firings&skip=9900", "r0_", "Previous", "!Next")
 	shows(t, h, "/rules?find=R777", "11 rules")
+}
+
+func TestWithNoBrokerNothingPassesForZero(t *testing.T) {
+	nodes := twoNodes()[:1]
+	nodes[0].Outage = "this node cannot reach the broker"
+	h := New(t.Context(), &stage{nodes: nodes, failure: errors.New("the topic cannot be read")}, Options{})
+	shows(t, h, "/", "cannot reach the broker", "the topic cannot be read", "No node reports its figures", "!No result yet", "!Passed over")
+	shows(t, h, "/results", "the topic cannot be read", "!No result")
+	shows(t, h, "/rejected", "the topic cannot be read", "!No rejected row", "!in all")
 }
 
 func TestTheBadgeIsGreenOnlyIfAllIsWell(t *testing.T) {

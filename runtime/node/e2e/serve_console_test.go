@@ -118,7 +118,7 @@ func (c consoleRig) showsKeys() {
 	c.login("bob", false, "")
 	c.login("bob", false, "")
 	c.Go(c.home + "key?key=bob")
-	for _, want := range []string{"success: Login(ok)", "when it expires", "(in 5", "count(l) = 1", "count(l) > 100 for 1h", "tier gold"} {
+	for _, want := range []string{"success: Login(ok)", "), when it expires", "count(l) = 1", "count(l) > 100 for 1h", "tier gold"} {
 		c.WaitFor("#state", want)
 	}
 	c.CheckLook("console-key")
