@@ -64,9 +64,6 @@ func New(format, zoneName string) (*Format, error) {
 	return f, nil
 }
 
-// Zone returns the zone with an IANA name.
-func Zone(name string) (*time.Location, error) { return zone.Load(name) }
-
 // Parse reads a time in the default spellings, which is in UTC unless it has an offset.
 func Parse(text string) (int64, error) { return standard.Parse(text) }
 
