@@ -17,9 +17,9 @@ type whyCmd struct {
 	program.Flags
 	fileFlags
 	Rule string  `required:"" placeholder:"NAME" help:"The rule whose story is told."`
-	Key  *string `placeholder:"K" help:"Only this key. A compound one has commas between its parts."`
+	Key  *string `placeholder:"K" help:"Only this key, told whole. A compound one has commas between its parts."`
 	At   string  `placeholder:"TIME" help:"Only what was under way at this time."`
-	HTML string  `name:"html" placeholder:"FILE" help:"Also draw the story as a timeline, in one page that needs no network."`
+	HTML string  `name:"html" placeholder:"FILE" help:"Also draw the story as timelines with an index of keys, in one page that needs no network."`
 	serverFlags
 }
 

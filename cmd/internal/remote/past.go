@@ -11,7 +11,7 @@ import (
 	"net/http"
 	"net/url"
 
-	"cep/lang/value"
+	"cep/internal/phrase"
 	"cep/runtime/replay"
 )
 
@@ -22,7 +22,7 @@ func (c *Client) Why(ctx context.Context, q replay.Question, out io.Writer) erro
 		query.Set("key", *q.Key)
 	}
 	if q.At != nil {
-		query.Set("at", value.Text(value.OfTime(*q.At)))
+		query.Set("at", phrase.Time(*q.At))
 	}
 	request := Request{Method: http.MethodGet, Path: "/v1/why", Query: query, Long: true}
 	if q.Page == nil {

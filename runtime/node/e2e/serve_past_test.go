@@ -177,16 +177,14 @@ func TestWhyTellsOfRejectedRowsOnAServer(t *testing.T) {
 	t.Parallel()
 	s := serve(t, pastFile(t, "cards.cep", pastEvents+"rule kept { on p: Pay  then no Back  within 10s  emit Kept {} }"), "--idle", "never")
 	s.ask(http.MethodPost, "/v1/events/flags", `{"$clock":"1970-01-01T01:00:00Z"}`)
-	for _, row := range []string{
+	s.ask(http.MethodPost, "/v1/events/pays", strings.Join([]string{
 		`{"type":"Pay","card":"ann","at":1,"amount":20,"shop":"s"}`,
 		`{"type":"Pay","card":"bob","at":100,"amount":20,"shop":"s"}`,
 		`{"type":"Back","card":"ann","at":2}`,
 		`{"type":"Back","at":"soon","card":"ann"}`,
 		`{"type":"Back","at":"never","card":"bob"}`,
 		`{"type":"Back","card":["bob"],"at":101}`,
-	} {
-		s.ask(http.MethodPost, "/v1/events/pays", row)
-	}
+	}, "\n"))
 	page := filepath.Join(t.TempDir(), "why.html")
 	story := s.pastCommand(0, "why", "--rule", "kept", "--key", "ann", "--html", page)
 	drawn, err := os.ReadFile(page)

@@ -27,10 +27,11 @@ func (l *Listener) hearCondition(s *session, n engine.Note) {
 	case n.Kind == engine.StayedFalse:
 		l.endForgotten(s)
 		l.tellReading(s, n)
-	case e == nil || n.Kind == engine.StayedTrue:
+	default:
+		if e != nil && s.unknown && !wasUnknown {
+			e.say(n.Time, "an aggregate that it reads is missing, so nothing changes")
+		}
 		l.tellReading(s, n)
-	case !wasUnknown:
-		e.say(n.Time, "an aggregate that it reads is missing, so nothing changes")
 	}
 }
 
@@ -54,10 +55,9 @@ var readingWords = map[engine.NoteKind]string{
 func (l *Listener) tellReading(s *session, n engine.Note) {
 	e := l.begin(s.key, "condition", n.Time)
 	e.Outcome, e.miss = Untrue, noMiss
-	switch n.Kind {
-	case engine.StayedTrue:
+	if s.condition != nil {
 		e.Outcome = StillTrue
-	case engine.StayedFalse:
+	} else if n.Kind == engine.StayedFalse {
 		e.miss = missOf(l.rule.When.Condition, n.Value)
 	}
 	if l.wants(e) {

@@ -27,6 +27,7 @@ type Listener struct {
 
 	sessions map[key]*session
 	swept    int      // how many the last sweep left
+	entries  int      // of events into windows, since that
 	now      int64    // of the rule's last note
 	firing   *Episode // to which the notes of a firing belong
 	made     int      // episodes and events
@@ -140,7 +141,7 @@ func (l *Listener) Ran(events []engine.Event) {
 	clear(l.heard)
 	clear(l.emitted)
 	l.derived = l.derived[:0]
-	if len(l.sessions) > 2*l.swept {
+	if len(l.sessions) > 2*l.swept || l.entries > maxHeld/2 {
 		l.sweep()
 	}
 }
@@ -155,7 +156,8 @@ func (l *Listener) sweep() {
 		}
 		return isIdle
 	})
-	l.swept = len(l.sessions)
+	l.cutWindows()
+	l.swept, l.entries = len(l.sessions), 0
 }
 
 func (l *Listener) session(k key) *session {

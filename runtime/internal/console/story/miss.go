@@ -31,10 +31,7 @@ func missOf(e *network.Expr, valueOf func(*network.Expr) value.Value) float64 {
 		e = e.Args[0]
 	}
 	a, b := number(valueOf(e.Args[0])), number(valueOf(e.Args[1]))
-	if a == b {
-		return nearMiss
-	}
-	apart := math.Abs(a-b) / (math.Abs(a) + math.Abs(b))
+	apart := math.Abs(a-b) / (math.Abs(a) + math.Abs(b) + 1) // the 1 tells near from far where the threshold is 0
 	if math.IsNaN(apart) {
 		return farMiss
 	}

@@ -14,10 +14,14 @@ import (
 	"cep/runtime/internal/engine"
 )
 
+// maxHeld is how many events the listener keeps for all windows together. Beyond that, each keeps only its newest.
+const maxHeld = 250_000
+
 // A window is the events that one of the engine's may still hold. That keeps only what its aggregates need.
 type window struct {
 	events []*Event
 	latest map[string]*Event // of a `latest`, by the bytes of its fields
+	isCut  bool              // it has lost events to maxHeld
 }
 
 // enter keeps an event that a window took.
@@ -32,6 +36,7 @@ func (l *Listener) enter(s *session, n engine.Note) {
 		w.replace(pick(n.Event.Fields, source.Latest), event)
 	}
 	w.events = append(w.events, event)
+	l.entries++
 	l.slide(s, n.Source)
 }
 
@@ -65,6 +70,28 @@ func (l *Listener) slide(s *session, source int) {
 	s.windows[source].events = events[first:]
 }
 
+// cutWindows gives each window an equal share of maxHeld, if they hold more.
+func (l *Listener) cutWindows() {
+	var windows []*window
+	events := 0
+	for _, s := range l.sessions {
+		for i := range s.windows {
+			if w := &s.windows[i]; len(w.events) > 0 {
+				windows, events = append(windows, w), events+len(w.events)
+			}
+		}
+	}
+	if events <= maxHeld {
+		return
+	}
+	share := max(1, maxHeld/len(windows))
+	for _, w := range windows {
+		if len(w.events) > share {
+			w.events, w.isCut = slices.Clone(w.events[len(w.events)-share:]), true
+		}
+	}
+}
+
 // replace takes out the event that another is about to replace, by the fields of a `latest`.
 func (w *window) replace(identity []value.Value, event *Event) {
 	if slices.ContainsFunc(identity, value.Value.IsMissing) {
@@ -86,12 +113,16 @@ func after(events []*Event, time int64) int {
 	return sort.Search(len(events), func(i int) bool { return events[i].Time > time })
 }
 
-// held returns the events of a window at a note, and how many more it has from before the story.
-func (l *Listener) held(s *session, span engine.Span) (events []*Event, unheard int) {
-	if l.rule.Sources[span.Source].Shared {
+func (l *Listener) windowOf(s *session, source int) *window {
+	if l.rule.Sources[source].Shared {
 		s = l.session(key{})
 	}
-	events = s.windows[span.Source].events
+	return &s.windows[source]
+}
+
+// held returns the events of a window at a note, and how many more it has that the listener does not.
+func (l *Listener) held(s *session, span engine.Span) (events []*Event, unheard int) {
+	events = l.windowOf(s, span.Source).events
 	end := after(events, span.To)
 	return events[max(0, end-span.Count):end], max(0, span.Count-end)
 }
@@ -109,7 +140,9 @@ func (l *Listener) tellWindows(e *Episode, s *session, n engine.Note, whole bool
 			events = l.withoutTrigger(events, e, s, n)
 		}
 		text := l.sourceName(span.Source) + " over " + spell.Over(l.net.Program, source) + " holds " + count(len(events)+unheard, "event")
-		if unheard > 0 {
+		if unheard > 0 && l.windowOf(s, span.Source).isCut {
+			text += fmt.Sprintf(" (%d not shown; --key keeps more)", unheard)
+		} else if unheard > 0 {
 			text += fmt.Sprintf(" (%d from before this story)", unheard)
 		}
 		if tests := l.deferredTests(span.Source); len(tests) > 0 && len(events) > 0 {
@@ -199,7 +232,9 @@ func (l *Listener) finishWindow(s *session, stopped int64) {
 		return
 	}
 	e := l.begin(s.key, "window", events[0].Time)
-	if mark := l.tellEvents(e, 0, events); mark != "" {
+	if mark := l.tellEvents(e, 0, events); s.windows[0].isCut {
+		e.say(stopped, "earlier events of %s may not be shown; --key keeps more", l.sourceName(0))
+	} else if mark != "" {
 		e.say(stopped, "%s holds %s%s", l.sourceName(0), count(len(events), "event"), mark)
 	}
 	e.say(stopped, "the clock stopped before %s closed%s", spell.Over(l.net.Program, source), l.cureForClock("done"))

@@ -17,7 +17,7 @@ import (
 	"cep/runtime/internal/live/watermark"
 )
 
-// A liveRun takes inputs of which some are live through the driver, which a server has too. It is the keeper of the loop.
+// A liveRun takes inputs of which some are live through the driver, which a server has too. It is the loop's recorder.
 type liveRun struct {
 	*pass
 	driver *driver.Driver

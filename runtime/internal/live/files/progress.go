@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"io"
 	"time"
+
+	"cep/internal/phrase"
 )
 
 const (
@@ -34,7 +36,7 @@ func (p *progress) enabled() bool { return p.terminal != nil }
 func (p *progress) due() bool { return p.enabled() && time.Now().After(p.next) }
 
 func (p *progress) show(rows, bytes int64) {
-	fmt.Fprintf(p.terminal, "\r%d%% read, %s\x1b[K", min(100, 100*bytes/max(1, p.total)), counted(rows, "row"))
+	fmt.Fprintf(p.terminal, "\r%d%% read, %s\x1b[K", min(100, 100*bytes/max(1, p.total)), phrase.Count(rows, "row"))
 	p.shown, p.next = true, time.Now().Add(progressPace)
 }
 

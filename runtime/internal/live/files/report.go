@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"cep/internal/codec"
+	"cep/internal/phrase"
 	"cep/runtime/internal/live/decode"
 )
 
@@ -97,7 +98,7 @@ func rejectedError(err error) error {
 
 func (r *reporter) close() {
 	for _, c := range r.repeated {
-		fmt.Fprintf(r.out, "and %s more like %s\n", grouped(c.count-timesShown), c.first)
+		fmt.Fprintf(r.out, "and %s more like %s\n", phrase.Number(c.count-timesShown), c.first)
 	}
 	if len(r.repeated) > 0 && r.rejected == nil {
 		fmt.Fprintln(r.out, "to see all, send standard error to a file, or keep the rows with --rejected FILE")

@@ -8,6 +8,7 @@ import (
 	"os"
 	"strings"
 
+	"cep/internal/phrase"
 	"cep/runtime/internal/engine/order"
 	"cep/runtime/internal/engine/statefile"
 )
@@ -90,13 +91,15 @@ func (r *runner) restoreEvent(e statefile.Event) error {
 // restoreWith has the state file read, and reports the waiting events that an edited filter cannot test.
 // Under the same program those were reported when they first came.
 func (p *pass) restoreWith(read func() error) error {
-	file, err := p.job.restored, read()
-	if p.summary.restored = true; err == nil && file.IsEdited && file.Waiting > 0 {
+	file := p.job.restored
+	p.summary.restored = true
+	err := read()
+	if err == nil && file.IsEdited && file.Waiting > 0 {
 		router := p.job.program.NewRouter()
 		err = file.Read(statefile.Visitor{Event: func(e statefile.Event) error {
 			router.Match(&e.Event)
 			if cause := router.Fault(); cause != "" && !e.Ran {
-				p.reportFault("the saved event of "+timeText(e.Time), strings.Clone(cause))
+				p.reportFault("the saved event of "+phrase.Time(e.Time), strings.Clone(cause))
 			}
 			return nil
 		}})

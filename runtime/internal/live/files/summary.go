@@ -8,7 +8,7 @@ import (
 
 	"cep/compiler/network"
 	"cep/internal/codec"
-	"cep/lang/value"
+	"cep/internal/phrase"
 	"cep/runtime/internal/engine"
 	"cep/runtime/internal/engine/order"
 	"cep/runtime/internal/live/decode"
@@ -54,7 +54,7 @@ func (s *Summary) count(in Input, c *decode.Chunk) {
 	tally := &s.channels[in.channel]
 	tally.fields.Take(&c.Tally)
 	if c.IsYearAssumed {
-		s.assumed = append(s.assumed, in.name+" begins at "+timeText(c.Assumed))
+		s.assumed = append(s.assumed, in.name+" begins at "+phrase.Time(c.Assumed))
 	}
 	s.rows += int64(c.Rows)
 	tally.others += int64(c.Others)
@@ -82,7 +82,7 @@ func (s *Summary) Lines() []string {
 	var lines []string
 	say := func(n int64, format, noun string) {
 		if n > 0 {
-			lines = append(lines, fmt.Sprintf(format, counted(n, noun)))
+			lines = append(lines, fmt.Sprintf(format, phrase.Count(n, noun)))
 		}
 	}
 	if s.rows == 0 && !s.restored {
@@ -94,7 +94,7 @@ func (s *Summary) Lines() []string {
 	if len(s.assumed) > 0 {
 		lines = append(lines, "the times have no year, so it was assumed that "+someOf(s.assumed)+"; --year gives another")
 	}
-	say(s.rejected, "rejected: %s of "+grouped(s.rows), "row")
+	say(s.rejected, "rejected: %s of "+phrase.Number(s.rows), "row")
 	say(s.late, "late: %s", "event")
 	say(s.passiveLate, "passive: %s came behind the clock, and applied from then on", "row")
 	say(s.faults, "%s in rules", "fault")
@@ -109,14 +109,14 @@ func (s *Summary) Lines() []string {
 	say(s.counts.DivisionsByZero, "%s by zero gave a missing value", "division")
 	say(s.counts.CutShort, "`within` ended %s before the `deadline`", "attempt")
 	if s.untilPassed {
-		lines = append(lines, "--until changed nothing: it only runs the clock on, and the last event is at "+timeText(s.last))
+		lines = append(lines, "--until changed nothing: it only runs the clock on, and the last event is at "+phrase.Time(s.last))
 	}
 	say(s.savedEvents, "saved but not run yet: %s that later input may precede; `--until 0s` runs all, and closes the last instant", "event")
 	if s.saved && s.stopped == order.End-1 {
 		lines = append(lines, "--until done ran the saved clock to the end of time, so all later input will be late; give --until a time, or leave it out")
 	}
 	if waiting := s.waiting(); len(waiting) > 0 && !s.saved {
-		lines = append(lines, fmt.Sprintf("still waiting at %s: %s; --until done runs the clock on", timeText(s.stopped), someOf(waiting)))
+		lines = append(lines, fmt.Sprintf("still waiting at %s: %s; --until done runs the clock on", phrase.Time(s.stopped), someOf(waiting)))
 	}
 	return lines
 }
@@ -124,10 +124,10 @@ func (s *Summary) Lines() []string {
 // fieldLines tells of the fields that good rows had no value for, where that may be a mistake.
 func fieldLines(tally *codec.Tally) (lines []string) {
 	for _, gap := range tally.Excused() {
-		lines = append(lines, fmt.Sprintf("@lenient: %s of %s did not fit, and became missing", counted(gap.Rows, "value"), gap.Field))
+		lines = append(lines, fmt.Sprintf("@lenient: %s of %s did not fit, and became missing", phrase.Count(gap.Rows, "value"), gap.Field))
 	}
 	for _, gap := range tally.Unread() {
-		line := fmt.Sprintf("%s had no value in %s", gap.Field, counted(gap.Rows, "row"))
+		line := fmt.Sprintf("%s had no value in %s", gap.Field, phrase.Count(gap.Rows, "row"))
 		if gap.Hint != "" {
 			line += "; " + gap.Hint
 		}
@@ -147,7 +147,7 @@ func (s *Summary) keyless() string {
 
 // others tells of the rows that were of none of a channel's types.
 func (s *Summary) others(channel *network.Channel, tally channelTally) string {
-	switch rows := counted(tally.others, "row"); {
+	switch rows := phrase.Count(tally.others, "row"); {
 	case tally.tags != nil:
 		return s.otherTags(channel, tally)
 	case tally.wasted():
@@ -163,44 +163,27 @@ func (s *Summary) otherTags(channel *network.Channel, tally channelTally) string
 		seen = append(seen, fmt.Sprintf("%.40q", tag))
 	}
 	if !tally.wasted() {
-		return fmt.Sprintf("passed over: %s with other tags (%s)", counted(tally.others, "row"), someOf(seen))
+		return fmt.Sprintf("passed over: %s with other tags (%s)", phrase.Count(tally.others, "row"), someOf(seen))
 	}
 	for _, typ := range channel.Types {
 		wanted = append(wanted, strconv.Quote(s.net.Types[typ].Tag))
 	}
 	return fmt.Sprintf("no row was used: channel %s takes those whose `%s` is one of %s, but %s had other tags (%s); @tag gives an event its tag",
-		channel.Name, channel.TagField, someOf(wanted), counted(tally.others, "row"), someOf(seen))
+		channel.Name, channel.TagField, someOf(wanted), phrase.Count(tally.others, "row"), someOf(seen))
 }
 
 func (s *Summary) waiting() (rules []string) {
 	for i, usage := range s.usage {
 		if usage.Waiting > 0 {
-			rules = append(rules, counted(int64(usage.Waiting), "key")+" in rule "+s.net.Rules[i].Name)
+			rules = append(rules, phrase.Count(usage.Waiting, "key")+" in rule "+s.net.Rules[i].Name)
 		}
 	}
 	return rules
 }
-
-func timeText(nanos int64) string { return value.Text(value.OfTime(nanos)) }
 
 func someOf(items []string) string {
 	if len(items) > listed {
 		return strings.Join(items[:listed], ", ") + " and more"
 	}
 	return strings.Join(items, ", ")
-}
-
-// counted returns "1 row" or "1,234 rows".
-func counted(n int64, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return grouped(n) + " " + noun + "s"
-}
-
-func grouped(n int64) string {
-	if n < 1000 {
-		return strconv.FormatInt(n, 10)
-	}
-	return fmt.Sprintf("%s,%03d", grouped(n/1000), n%1000)
 }
