@@ -29,7 +29,8 @@ func (i idle) length() time.Duration {
 }
 
 func (i *idle) UnmarshalText(text []byte) error {
-	if *i = (idle{isGiven: true}); strings.EqualFold(string(text), "never") {
+	*i = (idle{isGiven: true})
+	if strings.EqualFold(string(text), "never") {
 		return nil
 	}
 	nanos, err := value.ParseDuration(string(text))

@@ -112,7 +112,8 @@ func (env *Env) listed(e *network.Expr, items []value.Value, v value.Value) bool
 	if len(env.vars) > 0 && len(items) >= longList && v.Kind().IsScalar() {
 		m := env.memoOf(e, unsafe.Pointer(&items[0]), len(items))
 		m.question = v
-		if m.searches++; m.searches == indexAfter {
+		m.searches++
+		if m.searches == indexAfter {
 			m.contains = inSet(func(*Env) value.Value { return m.question }, v.Kind(), slices.Clone(items))
 		}
 		if m.contains != nil {

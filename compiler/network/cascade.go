@@ -32,7 +32,8 @@ func (p *Program) Cascades() []Cascade {
 			cause.Actions, cause.Depth = min(cause.Actions+n.Actions, MaxCascade+1), max(cause.Depth, n.Depth)
 		}
 		for _, earlier := range slices.Concat(n.causes, n.tables) {
-			if earlier.uncounted--; earlier.uncounted == 0 {
+			earlier.uncounted--
+			if earlier.uncounted == 0 {
 				done = append(done, earlier)
 			}
 		}

@@ -198,9 +198,11 @@ func (c *choice) moveEnd(text string) bool {
 		if at < c.stop {
 			_, width := utf8.DecodeRuneInString(text[at:])
 			at += width
-		} else if at--; text[at] >= utf8.RuneSelf {
-			_, width := utf8.DecodeLastRuneInString(text[:at+1])
-			at -= width - 1
+		} else if text[at-1] < utf8.RuneSelf {
+			at--
+		} else {
+			_, width := utf8.DecodeLastRuneInString(text[:at])
+			at -= width
 		}
 		if follows.allows(text, at) {
 			c.at = at

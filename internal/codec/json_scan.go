@@ -170,7 +170,8 @@ func scanNumber(s string, i int) int {
 		i = scanDigits(s, i+1)
 	}
 	if at(s, i)|0x20 == 'e' {
-		if i++; at(s, i) == '+' || at(s, i) == '-' {
+		i++
+		if at(s, i) == '+' || at(s, i) == '-' {
 			i++
 		}
 		i = scanDigits(s, i)

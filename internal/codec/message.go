@@ -46,7 +46,8 @@ func (d *Decoder) DecodeMessage(m Message) Row {
 // decodeInto completes a row that has the time which a type with no `@time` is to take.
 func (d *Decoder) decodeInto(row *Row, m *Message, received int64) {
 	row.Raw = borrow(m.Payload)
-	if row.Problem = d.decodeMessage(m, row, received); row.Problem != nil {
+	row.Problem = d.decodeMessage(m, row, received)
+	if row.Problem != nil {
 		row.Kind, row.Fields = Bad, nil
 	}
 }

@@ -134,7 +134,8 @@ func (s *Schema) gatherOf(root *path, from string) *gather {
 		g.array = s.cellBelow(root, partsInElement(array), "")
 	}
 	g.fromEnd, _ = strconv.Atoi(strings.TrimPrefix(from[found[2]:found[3]], "-"))
-	if g.next = s.gatherOf(g.element, rest); g.next == nil {
+	g.next = s.gatherOf(g.element, rest)
+	if g.next == nil {
 		g.cell = s.cellBelow(g.element, partsInElement(rest), "")
 	} else {
 		g.cell = g.next.array

@@ -92,7 +92,8 @@ func schemaOf(p *network.Program, c *network.Channel, lib *stdlib.Library) (*Sch
 		s.tagCell = s.cellOf(c.TagField)
 	}
 	if format := FormatOf(p, c); format != "" {
-		if s.text = newTextFormat(format); s.text == nil {
+		s.text = newTextFormat(format)
+		if s.text == nil {
 			return nil, fmt.Errorf("there is no format %q", format)
 		}
 	}

@@ -76,7 +76,8 @@ func (w *Wildcard) Match(text string) bool {
 	step, afterRun, runEnd := 0, -1, 0
 	for at := 0; at < len(text); {
 		if step < len(w.steps) && w.steps[step] == anyRun {
-			if step++; step == len(w.steps) {
+			step++
+			if step == len(w.steps) {
 				return true
 			}
 			at = w.skipTo(step, text, at)

@@ -233,7 +233,8 @@ func (p *parser) explainInvalid(t *lexer.Token) *diag.Diagnostic {
 
 // nest counts one more level of brackets or prefixes. The caller defers the result.
 func (p *parser) nest(what, help string) (leave func()) {
-	if p.nesting++; p.nesting > maxNesting {
+	p.nesting++
+	if p.nesting > maxNesting {
 		p.fail(diag.TooDeep, p.span(p.peek()), fmt.Sprintf("this %s is nested more than %d deep", what, maxNesting), help)
 	}
 	return func() { p.nesting-- }

@@ -97,7 +97,8 @@ func (s *scanner) advance() lexer.Token {
 	kind, length := classify(s.rest())
 	s.ahead = lexer.Token{Type: kind, Pos: lexer.Position{Offset: s.offset, Line: s.line}}
 	s.ahead.Value = s.take(length)
-	if s.tokens++; s.tokens > maxTokens {
+	s.tokens++
+	if s.tokens > maxTokens {
 		s.fail(diag.SourceTooLarge, s.span(&s.ahead), "this file has more than 2,000,000 words and symbols", splitHelp)
 	}
 	return t
@@ -238,7 +239,8 @@ func holeLength(text string, depth int) (length int, closed bool) {
 		case '{':
 			braces++
 		case '}':
-			if braces--; braces == 0 {
+			braces--
+			if braces == 0 {
 				return i + 1, true
 			}
 		case '"', '`':

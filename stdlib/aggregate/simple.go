@@ -99,7 +99,8 @@ func (d *deque) popBack() {
 
 func (d *deque) popFront() {
 	d.values[d.front] = value.Value{}
-	if d.front++; 2*d.front >= len(d.values) {
+	d.front++
+	if 2*d.front >= len(d.values) {
 		d.values, d.front = slices.Delete(d.values, 0, d.front), 0
 	}
 }

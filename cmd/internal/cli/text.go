@@ -23,7 +23,8 @@ type lineFilter struct {
 func (f *lineFilter) Write(text []byte) (int, error) {
 	f.kept = f.kept[:0]
 	for piece := range bytes.Lines(text) {
-		if f.begun = append(f.begun, piece...); piece[len(piece)-1] != '\n' {
+		f.begun = append(f.begun, piece...)
+		if piece[len(piece)-1] != '\n' {
 			break
 		}
 		if f.keep(f.begun) {

@@ -45,7 +45,8 @@ func (c *Client) Do(ctx context.Context, r Request) (*http.Response, error) {
 		cancel(nil)
 		return nil, err
 	}
-	if maps.Copy(request.Header, r.Header); c.token != "" {
+	maps.Copy(request.Header, r.Header)
+	if c.token != "" {
 		request.Header.Set("Authorization", "Bearer "+c.token)
 	}
 	go c.watch(call, cancel)

@@ -51,7 +51,8 @@ func (c *Client) failure(response *http.Response) error {
 	e.Body, _ = io.ReadAll(io.LimitReader(response.Body, maxFailure)) // the status tells enough
 	var reply struct{ Error string }
 	isOurs := json.Unmarshal(e.Body, &reply) == nil && reply.Error != ""
-	if e.text = escape.Lines(reply.Error); !isOurs {
+	e.text = escape.Lines(reply.Error)
+	if !isOurs {
 		e.text = fmt.Sprintf("%s answers %d %s", c, e.Status, http.StatusText(e.Status))
 	}
 	switch status := e.Status; {

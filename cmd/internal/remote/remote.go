@@ -111,7 +111,8 @@ func (o Options) trust() (*tls.Config, error) {
 	if err != nil {
 		return nil, cli.Usagef("--tls-ca: %w", err)
 	}
-	if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(pem) {
+	config.RootCAs = x509.NewCertPool()
+	if !config.RootCAs.AppendCertsFromPEM(pem) {
 		return nil, cli.Usagef("--tls-ca: %s holds no certificate in PEM form", o.CAFile)
 	}
 	return config, nil

@@ -120,7 +120,8 @@ func (s *sender) post(ctx context.Context, b *bundle) error {
 	}
 	s.wasHeard, s.accepted = true, s.accepted+reply.Accepted
 	for _, r := range reply.Rejected {
-		if s.rejected++; s.rejected <= mostReports {
+		s.rejected++
+		if s.rejected <= mostReports {
 			fmt.Fprintf(s.notes, "cep: the server has rejected %s: %s\n", escape.Line(fmt.Sprintf("%.200s", b.payload(r.Row))), escape.Line(r.Cause))
 		}
 	}

@@ -88,7 +88,8 @@ func (s *scope) declaredFields(e *event, emit *ast.Emit, entries namespace[entry
 		if _, given := entries.lookup(f.Name); given || e.isComputed(i) || f.Type == brokenType {
 			continue
 		}
-		if fields[i] = s.finish(s.implicitField(e, i), emit.Type); fields[i] == nil {
+		fields[i] = s.finish(s.implicitField(e, i), emit.Type)
+		if fields[i] == nil {
 			lacking = append(lacking, f.Name)
 		}
 	}

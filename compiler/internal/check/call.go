@@ -90,7 +90,8 @@ func (s *scope) libraryCall(f *stdlib.Function, n *ast.Call) *network.Expr {
 	}
 	s.newCalls = s.newCalls || sinceVersion2()[signature]
 	for i, arg := range args {
-		if args[i] = s.argument(f, signature, i, arg, nodes[i]); args[i] == nil {
+		args[i] = s.argument(f, signature, i, arg, nodes[i])
+		if args[i] == nil {
 			return nil
 		}
 	}

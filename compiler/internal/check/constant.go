@@ -17,7 +17,8 @@ type constant struct {
 func (*constant) global() {}
 
 func (k *constant) define(c *checker) bool {
-	if k.value = c.constantValue(c.constantScope("a `const`").expr(k.decl.Value), k.decl.Value); k.value == nil {
+	k.value = c.constantValue(c.constantScope("a `const`").expr(k.decl.Value), k.decl.Value)
+	if k.value == nil {
 		return false
 	}
 	if text, isSet := c.Settings[k.name.Text]; isSet {

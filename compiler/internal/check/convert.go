@@ -52,7 +52,8 @@ func (c *checker) convert(e *network.Expr, want *value.Type) *network.Expr {
 func (c *checker) convertArgs(e *network.Expr, t *value.Type, from int, want *value.Type) *network.Expr {
 	args := slices.Clone(e.Args)
 	for i := from; i < len(args); i++ {
-		if args[i] = c.convert(args[i], want); args[i] == nil {
+		args[i] = c.convert(args[i], want)
+		if args[i] == nil {
 			return nil
 		}
 	}

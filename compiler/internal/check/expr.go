@@ -165,7 +165,8 @@ func (s *scope) list(n *ast.List) *network.Expr {
 		}
 	}
 	for i, item := range items {
-		if items[i] = s.assign(item, elem, n.Items[i], "an item of this list"); items[i] == nil {
+		items[i] = s.assign(item, elem, n.Items[i], "an item of this list")
+		if items[i] == nil {
 			return nil
 		}
 	}

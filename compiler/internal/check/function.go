@@ -33,7 +33,8 @@ func (f *function) define(c *checker) bool {
 	}
 	c.indexFunction(f)
 	s := &scope{checker: c, place: "a function", function: f}
-	if f.result = c.typeOf(f.decl.Result); f.result == nil {
+	f.result = c.typeOf(f.decl.Result)
+	if f.result == nil {
 		s.expr(f.decl.Body)
 		return false
 	}

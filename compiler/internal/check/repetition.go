@@ -95,7 +95,8 @@ func (r *rule) whileOrUntil(st *step) {
 	s := r.scope()
 	s.repeating = st
 	if st.sides == nil {
-		if s.this = st.sources[0].event; s.this == nil {
+		s.this = st.sources[0].event
+		if s.this == nil {
 			return // any name may be a field of the type that is unknown
 		}
 		r.indexFields(decl.Span, s.this)

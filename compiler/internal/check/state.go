@@ -37,7 +37,8 @@ func (s *state) define(c *checker) bool {
 	if decl.Key != nil && !c.distinct(decl.Key.Fields) {
 		return false
 	}
-	if s.out.Type = c.typeOf(decl.Type); s.out.Type == nil {
+	s.out.Type = c.typeOf(decl.Type)
+	if s.out.Type == nil {
 		return false
 	}
 	if decl.Init != nil {

@@ -75,7 +75,8 @@ func commonRecord(t, u *value.Type) *value.Type {
 		if j < 0 {
 			return nil
 		}
-		if both.Fields[i].Type = common(f.Type, u.Fields[j].Type); both.Fields[i].Type == nil {
+		both.Fields[i].Type = common(f.Type, u.Fields[j].Type)
+		if both.Fields[i].Type == nil {
 			return nil
 		}
 	}

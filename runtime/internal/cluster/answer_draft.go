@@ -54,7 +54,8 @@ func (d *draft) work(v slot.View) (done bool) {
 }
 
 func (d *draft) add(sessions []byte) error {
-	if d.bytes += len(sessions); d.bytes > record.MaxAnswer {
+	d.bytes += len(sessions)
+	if d.bytes > record.MaxAnswer {
 		return errLargeAnswer
 	}
 	d.Sessions = append(d.Sessions, bytes.Clone(sessions))

@@ -108,7 +108,8 @@ func (a *auditor) glanceAll(ctx, paced context.Context) {
 		// One command often cures them all, so after one that is cured the next does not wait.
 		pace := paced
 		for _, t := range a.troubledTopics() {
-			if a.audit(pace, t); a.registry.IsTroubled(t) {
+			a.audit(pace, t)
+			if a.registry.IsTroubled(t) {
 				break
 			}
 			pace = ctx
@@ -165,7 +166,8 @@ func (a *auditor) note(ctx context.Context, t broker.Topic, found broker.Audit, 
 	defer a.mu.Unlock()
 	if errors.Is(err, broker.ErrUnreachable) {
 		// One failure may be a topic on the move. A node that has lost all of Pulsar says that.
-		if a.unanswered++; a.unanswered > 1 && a.registry.NotReady() == "" {
+		a.unanswered++
+		if a.unanswered > 1 && a.registry.NotReady() == "" {
 			a.registry.Trouble(ctx, problemAdmin, fmt.Errorf("the admin API is down; results go on, but bring it back, or no node can start or warm a slot: %w", err))
 		}
 		return

@@ -60,7 +60,8 @@ func keyPage(r *request) page {
 		return p // the form asks for the key
 	}
 	report, err := r.inspect(q)
-	if p.Notice = noticeOf(err); report != nil {
+	p.Notice = noticeOf(err)
+	if report != nil {
 		v.show(r, report)
 	}
 	v.Results, _ = r.findResults(newSearch(overviewResults), filter{Rule: v.Rule, Key: v.Key}) // their own view tells of a failure

@@ -46,7 +46,8 @@ func (r *rule) fire() bool { return r.accepts() && r.actUnlessThrottled(r.action
 func (r *rule) accepts() bool {
 	for i, clause := range r.clauses {
 		v := clause(&r.env)
-		if r.env.Lets[i] = v; r.Clauses[i].Name == "" && !v.Bool() {
+		r.env.Lets[i] = v
+		if r.Clauses[i].Name == "" && !v.Bool() {
 			r.trace(Note{Kind: Refused, Clause: i})
 			return false
 		}

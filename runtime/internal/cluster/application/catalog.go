@@ -80,7 +80,8 @@ func (cat *Catalog) recount(ctx context.Context, t broker.Topic, c *count) error
 	if err != nil && !errors.Is(err, broker.ErrNotFound) {
 		return err
 	}
-	if c.stale = c.stale || !slices.Equal(found, c.partitions); !c.stale {
+	c.stale = c.stale || !slices.Equal(found, c.partitions)
+	if !c.stale {
 		return nil
 	}
 	if !cat.adminAnswers(ctx, t, c) {

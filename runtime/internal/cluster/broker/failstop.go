@@ -75,7 +75,8 @@ func open[T interface{ Close() }](ctx context.Context, h *handle, verb string, c
 	var err error
 	created := make(chan struct{})
 	h.release = sync.OnceFunc(func() {
-		if <-created; err == nil {
+		<-created
+		if err == nil {
 			opened.Close()
 		}
 	})

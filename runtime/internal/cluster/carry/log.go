@@ -83,10 +83,12 @@ func (l *sourceLog) read(ctx context.Context, h *history) error {
 	for at := cursor.Acked; end.After(at); {
 		brief, cancel := context.WithTimeoutCause(ctx, readPatience, fmt.Errorf("%s has delivered nothing for %v", l.topic.Name, readPatience))
 		m, err := follower.Next(brief)
-		if cancel(); err != nil {
+		cancel()
+		if err != nil {
 			return err
 		}
-		if at = m.Position; !reader.take(m.Payload, m.PublishTime) {
+		at = m.Position
+		if !reader.take(m.Payload, m.PublishTime) {
 			break
 		}
 	}
@@ -154,7 +156,8 @@ func (l *sourceLog) write(ctx context.Context, r *record) error {
 		if err != nil {
 			return err
 		}
-		if size += len(message); first == nil {
+		size += len(message)
+		if first == nil {
 			first = receipt
 		}
 	}

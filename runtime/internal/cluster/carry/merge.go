@@ -260,7 +260,8 @@ func (m *merger) close() draft {
 
 func (s *source) record(sent []*message) *record {
 	r := &record{isWhole: s.log.wantsWhole(), places: maps.Clone(s.places), taken: s.taken, sent: sent}
-	if s.taken, s.moved = nil, false; r.isWhole {
+	s.taken, s.moved = nil, false
+	if r.isWhole {
 		r.taken = slices.Clone(sent)
 		for _, p := range slices.SortedFunc(maps.Values(s.parts), func(p, q *part) int { return p.rank - q.rank }) {
 			r.taken = append(r.taken, p.queue...)

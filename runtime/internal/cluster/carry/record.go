@@ -73,7 +73,8 @@ func (m *message) encode(w *wire.Writer) {
 }
 
 func writeTexts(w *wire.Writer, texts map[string]string) {
-	if w.Len(len(texts)); len(texts) == 0 {
+	w.Len(len(texts))
+	if len(texts) == 0 {
 		return
 	}
 	for _, name := range slices.Sorted(maps.Keys(texts)) {

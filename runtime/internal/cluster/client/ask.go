@@ -154,7 +154,8 @@ func (s *survey) take(ctx context.Context, reply *record.Reply) error {
 		if h == nil || !h.isAwaited() {
 			continue
 		}
-		if gained += h.add(piece); h.isAwaited() {
+		gained += h.add(piece)
+		if h.isAwaited() {
 			rest = append(rest, piece.Slot)
 		} else if h.answer != nil && h.answer.Version > s.version {
 			if err := s.narrow(ctx, h.answer.Version); err != nil {
@@ -171,7 +172,8 @@ func (s *survey) take(ctx context.Context, reply *record.Reply) error {
 
 // add returns how many bytes of a piece were new.
 func (h *hearing) add(p record.Piece) int {
-	if h.spokenFor = time.Now(); len(p.Data) == 0 {
+	h.spokenFor = time.Now()
+	if len(p.Data) == 0 {
 		return 0
 	}
 	if p.Answer != h.from {
@@ -180,7 +182,8 @@ func (h *hearing) add(p record.Piece) int {
 	if p.Offset != len(h.data) {
 		return 0
 	}
-	if h.data = append(h.data, p.Data...); len(h.data) < min(p.Size, 2*record.MaxAnswer) {
+	h.data = append(h.data, p.Data...)
+	if len(h.data) < min(p.Size, 2*record.MaxAnswer) {
 		return len(p.Data)
 	}
 	switch answer, err := record.Unpack[record.Answer](h.data); {
@@ -203,7 +206,8 @@ func (s *survey) narrow(ctx context.Context, version int) error {
 	}
 	used := map[record.SlotID]*hearing{}
 	for _, id := range record.SlotsOf(s.app.Slots, v.Program) {
-		if used[id] = s.slots[id]; used[id] == nil {
+		used[id] = s.slots[id]
+		if used[id] == nil {
 			used[id] = &hearing{spokenFor: time.Now()}
 		}
 	}
@@ -240,7 +244,8 @@ func (f *findings) missing() error {
 	slots := map[string][]record.SlotID{}
 	for _, id := range slices.SortedFunc(maps.Keys(f.faults), record.SlotID.Compare) {
 		fault := f.faults[id]
-		if slots[fault] = append(slots[fault], id); len(slots[fault]) == 1 {
+		slots[fault] = append(slots[fault], id)
+		if len(slots[fault]) == 1 {
 			faults = append(faults, fault)
 		}
 	}

@@ -76,7 +76,8 @@ func Deliver(ctx context.Context, net *network.Network, target Target, o Deliver
 	for i, f := range forwarders {
 		running.Go(func() {
 			// Only a disk or a wrong folder ends one that follows, and whoever runs it must learn of that.
-			if failures[i] = f.run(ctx); o.Follow {
+			failures[i] = f.run(ctx)
+			if o.Follow {
 				stop()
 			}
 		})
@@ -198,7 +199,8 @@ func (f *forwarder) gather(m tailed) *journal.Batch {
 			r.Seq, r.Rule, r.Key, r.Line = ends.Result+uint64(len(batch.Results))+1, m.Properties["rule"], m.Key, line
 			batch.Results, size = append(batch.Results, r), size+len(line)
 		}
-		if places[m.partition] = placeAfter(&m.Message); size >= commitBytes || len(f.messages) == 0 {
+		places[m.partition] = placeAfter(&m.Message)
+		if size >= commitBytes || len(f.messages) == 0 {
 			break
 		}
 	}

@@ -52,7 +52,8 @@ func (f *forwarder) resume(r *tailReader) error {
 	}
 	in := wire.NewReader(stored)
 	p := place{broker.Position{Ledger: in.Int(), Entry: in.Int()}, int(in.Int())}
-	if r.whole = p.Position; p.read > 0 {
+	r.whole = p.Position
+	if p.read > 0 {
 		r.whole, r.batch, r.batchRead = p.Before(), p.Position, p.read
 	}
 	return in.Err()
@@ -103,7 +104,8 @@ func (w *gapWatch) check(ctx context.Context) error {
 	brief, cancel := context.WithTimeout(ctx, tailPatience)
 	defer cancel()
 	isGap, err := w.isGap(brief)
-	switch w.begun = true; {
+	w.begun = true
+	switch {
 	case errors.Is(err, broker.ErrOtherTopic):
 		return fmt.Errorf("%s was read as far as %v for %s, but %w; delete %s to start from its earliest result", r.partition, r.whole, f.route, err, f.folder)
 	case err != nil && ctx.Err() == nil: // Results go on without the admin API.

@@ -53,7 +53,8 @@ func (c *topicCopy) add(m broker.Message) error {
 	if !isCommit {
 		return nil
 	}
-	if c.tick = commit.Tick.Number; !commit.Full {
+	c.tick = commit.Tick.Number
+	if !commit.Full {
 		return nil
 	}
 	replaced := max(0, len(c.records)-1-commit.Parts)
@@ -156,7 +157,8 @@ func (x *export) copySome(ctx context.Context, c *topicCopy, enough func() bool)
 	for !enough() {
 		waiting, stop := context.WithTimeoutCause(ctx, copyPatience/3, errSilent)
 		m, err := follower.Next(waiting)
-		if stop(); err != nil {
+		stop()
+		if err != nil {
 			return err
 		}
 		if err := c.add(m); err != nil {

@@ -119,7 +119,8 @@ func (r *Recent) refresh() error {
 
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.readAt, r.failure = started, err; err != nil {
+	r.readAt, r.failure = started, err
+	if err != nil {
 		return err
 	}
 	for i := range news {

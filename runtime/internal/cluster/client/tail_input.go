@@ -86,7 +86,8 @@ func (in *inputTail) pickChannels(net *network.Network) error {
 		if c.From == "" {
 			continue
 		}
-		if names = append(names, c.Name); in.Channel != "" && in.Channel != c.Name {
+		names = append(names, c.Name)
+		if in.Channel != "" && in.Channel != c.Name {
 			continue
 		}
 		rows, err := codec.ForChannel(net.Program, i, stdlib.Standard())

@@ -33,7 +33,8 @@ func (in *inputTail) take(ctx context.Context, p *inputPartition, m *broker.Mess
 	if p.next.Kind == codec.Event {
 		count = &in.lost
 	}
-	if *count++; *count <= mostLeftOut {
+	*count++
+	if *count <= mostLeftOut {
 		in.note("leaving out message %v:%d of %s: %v", m.Position, m.Index, p.reader.partition, err)
 	}
 	return false, nil

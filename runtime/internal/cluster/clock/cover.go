@@ -85,7 +85,10 @@ func (c *Clock) notePartitions(partitions []record.Partition, at int64) {
 		_, counted := slices.BinarySearchFunc(partitions, record.Partition{Topic: p.Topic}, record.Partition.Compare)
 		if exists || !counted {
 			c.notePresent(in)
-		} else if in.missing = min(in.missing, at); at >= in.missing+minGap && !in.gone {
+			continue
+		}
+		in.missing = min(in.missing, at)
+		if at >= in.missing+minGap && !in.gone {
 			in.gone, in.last, in.caughtUp = true, nil, record.LongAgo
 			c.describe(in)
 			in.cover(in.Seen.Through, c.now)
@@ -95,7 +98,8 @@ func (c *Clock) notePartitions(partitions []record.Partition, at int64) {
 
 // notePresent takes back any doubt that a partition exists.
 func (c *Clock) notePresent(in *input) {
-	if in.missing = record.Never; in.gone {
+	in.missing = record.Never
+	if in.gone {
 		in.gone = false
 		c.describe(in)
 	}

@@ -96,7 +96,8 @@ func (c *Clock) report(r *record.Report) {
 
 func (c *Clock) noteSpan(span *record.Span) {
 	in := c.find(span.Partition)
-	if c.notePresent(in); in.timeless {
+	c.notePresent(in)
+	if in.timeless {
 		// Their arrival says nothing of how far the table has been read, and is no time that the clock has to reach.
 		span.Newest = record.LongAgo
 	}
@@ -125,7 +126,8 @@ func (c *Clock) hearOnTime(in *input, span *record.Span) {
 // many the lightest neighbours join. The clock then follows a range that catches up in even steps.
 func (in *input) addPending(span *record.Span) {
 	i, _ := slices.BinarySearchFunc(in.Pending, span.Through, func(s record.Span, p record.Position) int { return s.Through.Compare(p) })
-	if in.Pending = slices.Insert(in.Pending, i, *span); len(in.Pending) <= maxQueue {
+	in.Pending = slices.Insert(in.Pending, i, *span)
+	if len(in.Pending) <= maxQueue {
 		return
 	}
 	weight := func(i int) int64 { return in.Pending[i].Bytes + in.Pending[i+1].Bytes }

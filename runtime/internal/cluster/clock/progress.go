@@ -22,7 +22,8 @@ func (c *Clock) notice(n *record.Notice) error {
 		}
 		// A successor that replays is behind what the last owner has given notice of, which stays true.
 		known := &s.Slots[i]
-		if known.Saved = max(known.Saved, p.Saved); p.Step > known.Step {
+		known.Saved = max(known.Saved, p.Saved)
+		if p.Step > known.Step {
 			known.Step, known.Due, known.Last = p.Step, p.Due, p.Last
 		}
 	}

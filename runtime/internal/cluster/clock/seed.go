@@ -36,7 +36,8 @@ func Seed(o Options, starts []Start, past *Past, now int64) (*record.ClockState,
 	s := &c.state
 	for _, start := range starts {
 		in := c.find(start.Partition)
-		if in.Covered = start.After; past != nil {
+		in.Covered = start.After
+		if past != nil {
 			in.resume(start.Newest, past)
 		}
 		if topic := start.Partition.Topic; start.Backfill && !slices.Contains(s.Backfills, topic) {

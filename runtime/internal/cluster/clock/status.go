@@ -66,7 +66,8 @@ func (c *Clock) Status(now int64) Status {
 	if now-c.slowestMoved < minGap {
 		wait = c.waitsFor(now, nil)
 	}
-	if wait.For = time.Duration(now - c.stoodSince); wait.For >= StallAfter && wait.Cause != "" {
+	wait.For = time.Duration(now - c.stoodSince)
+	if wait.For >= StallAfter && wait.Cause != "" {
 		shown.Stall = &wait
 	}
 	return shown

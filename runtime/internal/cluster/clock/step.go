@@ -85,7 +85,8 @@ func (c *Clock) tick(switched bool) {
 	case !c.mustAsk(limit):
 		return
 	}
-	if s.Step.Limit = limit; limit <= firm && !c.runningOn {
+	s.Step.Limit = limit
+	if limit <= firm && !c.runningOn {
 		s.Step.Limit = record.LongAgo
 	}
 	*last = record.Tick{

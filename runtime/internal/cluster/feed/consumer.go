@@ -51,7 +51,8 @@ func (in *Intake) deliver(f *feed, messages []broker.Message) (intake.Load, erro
 		i, c.pending = len(c.pending), append(c.pending, pendingAck{feed: f})
 	}
 	c.pending[i].acks = broker.AppendAcks(c.pending[i].acks, messages)
-	if in.taken.Signal(); c.core.Size() >= in.options.FlushBytes {
+	in.taken.Signal()
+	if c.core.Size() >= in.options.FlushBytes {
 		in.full.Signal()
 	}
 	return c.core.Load(), nil

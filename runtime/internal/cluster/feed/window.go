@@ -70,7 +70,8 @@ func (w *window) leave(s *share) {
 func (w *window) admits(s *share) bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if s.waits = false; w.bytes < w.limit {
+	s.waits = false
+	if w.bytes < w.limit {
 		return true
 	}
 	room := w.limit / int64(len(w.shares))
@@ -92,7 +93,8 @@ func (w *window) charge(s *share, messages []broker.Message, load intake.Load) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	// No further tick need come for one that the last has passed already.
-	if s.reading = messages[len(messages)-1].Position; !w.passed(d, w.tick.CoveredOf(s.partition)) {
+	s.reading = messages[len(messages)-1].Position
+	if !w.passed(d, w.tick.CoveredOf(s.partition)) {
 		s.deliveries, w.bytes = append(s.deliveries, d), w.bytes+d.Bytes
 	}
 }

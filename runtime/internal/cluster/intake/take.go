@@ -103,7 +103,8 @@ func (in *Intake) streamOf(p record.Partition) *stream {
 	if in.current != nil && in.current.span.Partition == p {
 		return in.current
 	}
-	if in.current = in.streams[p]; in.current == nil {
+	in.current = in.streams[p]
+	if in.current == nil {
 		in.current = &stream{span: record.EmptySpan(p), newest: record.LongAgo, mark: record.LongAgo}
 		in.streams[p] = in.current
 	}
@@ -165,11 +166,13 @@ func (in *Intake) mayBeLate(t *taking, c *channel, time int64) bool {
 func (in *Intake) pass(t *taking, r *reader, c *channel, row *codec.Row) (record.Reason, string) {
 	item := record.Item{Position: t.Position, Index: uint32(t.Index), Time: row.Time, Type: int32(row.Type)}
 	item.Flags = in.route(t, r, row)
-	if in.body = in.body[:0]; len(in.readers) > 1 && t.time != record.LongAgo && t.time != row.Time {
+	in.body = in.body[:0]
+	if len(in.readers) > 1 && t.time != record.LongAgo && t.time != row.Time {
 		in.body, item.Flags = record.AppendFirstTime(in.body, t.time), item.Flags|record.Retimed
 	}
 	if len(in.owners) > 0 {
-		if in.body = record.AppendFields(in.body, row.Fields, r.keep[row.Type]); len(in.body) > record.MaxItem {
+		in.body = record.AppendFields(in.body, row.Fields, r.keep[row.Type])
+		if len(in.body) > record.MaxItem {
 			return record.TooLarge, fmt.Sprintf("the fields that rules read take %d bytes, and the limit is %d", len(in.body), record.MaxItem)
 		}
 	}
@@ -215,7 +218,8 @@ func (in *Intake) route(t *taking, r *reader, row *codec.Row) (flags record.Flag
 		onlyTables = onlyTables && r.program.FeedsTable(hit)
 		address := r.router.Address(e, hit)
 		in.owners = record.AppendOwners(in.owners, address, in.options.Slots)
-		if flags |= record.Needed; address.Everywhere {
+		flags |= record.Needed
+		if address.Everywhere {
 			flags |= record.Shared
 		}
 	}

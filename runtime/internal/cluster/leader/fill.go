@@ -95,7 +95,8 @@ func (l *leader) readOn(q *clock.Question) (messages []broker.Message, first, th
 		} else if err != nil {
 			return nil, q.Covered, q.Covered, err
 		}
-		if bytes += len(m.Payload); !q.Taken.Has(m.Position) {
+		bytes += len(m.Payload)
+		if !q.Taken.Has(m.Position) {
 			messages = append(messages, m)
 		}
 		if !m.EndsEntry() {

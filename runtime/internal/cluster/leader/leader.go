@@ -145,7 +145,8 @@ func (l *leader) run() error {
 	// With the last tick finished, each slot can leave nothing to replay.
 	for deadline := l.Node.Now() + int64(finishTimeout); l.Node.Now() < deadline; {
 		var finished bool
-		if l.withClock(func(c *clock.Clock) { finished = c.Finish() }); finished {
+		l.withClock(func(c *clock.Clock) { finished = c.Finish() })
+		if finished {
 			break
 		}
 		if err := l.commit(deadline); err != nil {
@@ -159,7 +160,8 @@ func (l *leader) run() error {
 func (l *leader) commit(deadline int64) error {
 	var state []byte
 	var included record.Position
-	if l.withClock(func(c *clock.Clock) { state, included = c.Commit() }); state == nil {
+	l.withClock(func(c *clock.Clock) { state, included = c.Commit() })
+	if state == nil {
 		return l.Node.Wait(l.lease.Ctx, l.lease.Wake, deadline)
 	}
 	if _, err := link.Append(l.lease.Ctx, l.lease.State, state); err != nil {

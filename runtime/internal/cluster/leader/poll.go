@@ -40,7 +40,8 @@ func (l *leader) poll() error {
 		p, err := l.ask()
 		// Slow polls would else follow each other without a break, and leave the broker no rest.
 		now := l.Node.Now()
-		if rested = now + min(now-p.Time, pollRetry); err != nil {
+		rested = now + min(now-p.Time, pollRetry)
+		if err != nil {
 			rested = now + pollRetry
 			l.Node.Health.Trouble(ctx, l.pollSooner, fmt.Errorf("the clock may stand still: %w", err))
 		} else {
@@ -150,7 +151,8 @@ func (l *leader) askAdmin(ctx context.Context, q *clock.Question, a *answer) err
 func (l *leader) tell(p clock.Poll) (err error) {
 	var slots []record.SlotID
 	l.withClock(func(c *clock.Clock) { slots, err = c.Poll(p) })
-	if l.lease.Wake.Signal(); slots == nil {
+	l.lease.Wake.Signal()
+	if slots == nil {
 		return err
 	}
 	ctx, barrier, shipment := l.lease.Ctx, record.Barrier{Poll: p.Time}, l.Node.Logs.NewShipment()

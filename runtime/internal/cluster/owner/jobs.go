@@ -94,7 +94,8 @@ func (o *owner) takeJobs() {
 
 // doJobs gives the jobs a turn, and returns when they want the next.
 func (o *owner) doJobs() (next int64) {
-	if o.takeJobs(); len(o.jobs) == 0 {
+	o.takeJobs()
+	if len(o.jobs) == 0 {
 		return task.Forever
 	}
 	view, start := o.slot.View(), o.Node.Now()

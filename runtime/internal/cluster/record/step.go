@@ -39,7 +39,8 @@ func (s *Step) read(r *wire.Reader) {
 
 func (t *Tick) readIfMade(r *wire.Reader, read func(*wire.Reader)) {
 	if r.Bool() {
-		if read(r); t.Number == 0 {
+		read(r)
+		if t.Number == 0 {
 			r.Fail()
 		}
 	}

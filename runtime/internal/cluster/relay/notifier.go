@@ -72,7 +72,8 @@ func (n *Notifier) Run(ctx context.Context) {
 			n.node.Health.Resolve(n)
 			continue
 		}
-		if delay.Wait(ctx, n.node); delay.Lasts() || !errors.Is(err, broker.ErrDisconnected) {
+		delay.Wait(ctx, n.node)
+		if delay.Lasts() || !errors.Is(err, broker.ErrDisconnected) {
 			n.node.Health.Trouble(ctx, n, fmt.Errorf("cannot give the clock notice: %w", err))
 		}
 		n.mu.Lock()

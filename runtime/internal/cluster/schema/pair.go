@@ -29,7 +29,8 @@ func compilePair(s broker.Schema) (*format, error) {
 		return nil, err
 	}
 	p := &pair{key: compileKey(partOf(s, "key", key)), separated: s.Properties["kv.encoding.type"] == "SEPARATED"}
-	if p.value = compile(partOf(s, "value", value)); p.key.pair != nil || p.value.pair != nil {
+	p.value = compile(partOf(s, "value", value))
+	if p.key.pair != nil || p.value.pair != nil {
 		return nil, errors.New("it has one KeyValue schema inside another")
 	}
 	return &format{pair: p, root: func() map[string]outline { return map[string]outline{"key": p.key.root, "value": p.value.root} }}, nil

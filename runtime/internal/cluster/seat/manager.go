@@ -183,7 +183,8 @@ func (m *Manager) awaitLock(ctx context.Context) (link.Lock, error) {
 			} else if !errors.Is(err, broker.ErrBusy) {
 				return nil, err
 			}
-			if next = delay.Next(m.node.Now()); role.Free && delay.Lasts() {
+			next = delay.Next(m.node.Now())
+			if role.Free && delay.Lasts() {
 				m.node.Health.Trouble(ctx, seat, errHeldByStranger)
 			}
 		} else {

@@ -88,7 +88,8 @@ func (s *blobStore) join(dst []byte, pieces ...blob) ([]byte, error) {
 
 func (s *blobStore) free(pieces ...blob) (err error) {
 	for _, piece := range pieces {
-		if s.used -= int64(len(piece.data)); piece.data == nil {
+		s.used -= int64(len(piece.data))
+		if piece.data == nil {
 			err = errors.Join(err, s.spool.Free(piece.number))
 		}
 	}
@@ -98,7 +99,8 @@ func (s *blobStore) free(pieces ...blob) (err error) {
 // clear frees all that it has.
 func (s *blobStore) clear() error {
 	spool := s.spool
-	if s.used, s.spool = 0, nil; spool == nil {
+	s.used, s.spool = 0, nil
+	if spool == nil {
 		return nil
 	}
 	return spool.Drop()

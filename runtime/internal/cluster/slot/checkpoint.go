@@ -34,7 +34,8 @@ type saved struct {
 
 func (s *saved) note(c *record.Commit, bytes, sessions int) {
 	s.number, s.tick, s.stale, s.announced = c.Number, c.Tick.Number, false, announced(&c.Tick)
-	if s.laterBytes += bytes; c.Full {
+	s.laterBytes += bytes
+	if c.Full {
 		s.fullBytes, s.laterBytes, s.fullSessions, s.mostSessions = bytes, 0, sessions, 0
 	}
 	s.mostSessions = max(s.mostSessions, sessions)
@@ -182,7 +183,8 @@ func (w *itemWriter) add(key runKey, item *record.Item) error {
 	item.Flags &^= isSaved
 	run.Add(item)
 	item.Flags |= isSaved
-	if w.bytes += len(run.Buf) - before; w.bytes < partSize {
+	w.bytes += len(run.Buf) - before
+	if w.bytes < partSize {
 		return nil
 	}
 	return w.flush()
@@ -198,7 +200,8 @@ func (w *itemWriter) flush() error {
 		frame.Runs = append(frame.Runs, record.Run{Version: key.version, Partition: key.partition, Items: run.Buf})
 		run.Reset()
 	}
-	if w.bytes = 0; len(frame.Runs) == 0 {
+	w.bytes = 0
+	if len(frame.Runs) == 0 {
 		return nil
 	}
 	slices.SortFunc(frame.Runs, func(a, b record.Run) int {

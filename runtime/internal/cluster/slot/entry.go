@@ -53,7 +53,8 @@ func sortEntries(entries []entry) {
 // fitting returns how many of the first entries fit in so many bytes.
 func fitting(entries []entry, bytes int64) int {
 	for i := range entries {
-		if bytes -= entries[i].size(); bytes < 0 {
+		bytes -= entries[i].size()
+		if bytes < 0 {
 			return i
 		}
 	}
@@ -119,7 +120,8 @@ func (s *blobStore) appendBlock(dst []entry, b *block) ([]entry, error) {
 	r, start := wire.NewReader(data), len(dst)
 	dst = append(dst, make([]entry, b.count)...)
 	for i := start; i < len(dst); i++ {
-		if dst[i].read(r, &b.first); b.saved {
+		dst[i].read(r, &b.first)
+		if b.saved {
 			dst[i].Flags |= isSaved
 		}
 	}

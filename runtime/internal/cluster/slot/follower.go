@@ -173,7 +173,8 @@ func (f *Follower) Close() error { return errors.Join(f.dropParts(), f.dropSlot(
 
 func (f *Follower) dropSlot() error {
 	s := f.slot
-	if f.slot, f.log = nil, record.Origin; s == nil {
+	f.slot, f.log = nil, record.Origin
+	if s == nil {
 		return nil
 	}
 	return s.Close()

@@ -73,7 +73,8 @@ func (h *spillHeap) take(until int64, give func([]entry) error) error {
 // cut removes the first entries of the front.
 func (h *spillHeap) cut(n int) []entry {
 	first := h.front[:n:n]
-	if h.front = h.front[n:]; len(h.front) < n {
+	h.front = h.front[n:]
+	if len(h.front) < n {
 		h.front = slices.Clone(h.front) // or it would pin the others, and their frames
 	}
 	return first

@@ -56,7 +56,8 @@ func (h *held) add(frame *record.Frame, tick *record.Tick, flags record.Flags) e
 		run := &frame.Runs[i]
 		in, through := h.input(run.Version, run.Partition), tick.CoveredOf(run.Partition)
 		err := run.Each(func(item record.Item) {
-			if item.Flags |= flags; tick == nil || item.Position.After(through) {
+			item.Flags |= flags
+			if tick == nil || item.Position.After(through) {
 				in.items = append(in.items, item)
 			}
 		})

@@ -91,7 +91,8 @@ type inlet struct {
 // inlet makes room for so many items.
 func (q *queue) inlet(p record.Partition, items int, pending bool) (in *inlet, err error) {
 	in = &inlet{queue: q, channelOf: q.channels[p.Topic], part: uint16(p.Index), isPending: pending}
-	if q.fresh = slices.Grow(q.fresh, items); pending {
+	q.fresh = slices.Grow(q.fresh, items)
+	if pending {
 		in.isHistory, err = q.readsFirst(p.Topic)
 	}
 	return in, err

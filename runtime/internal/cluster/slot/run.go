@@ -40,7 +40,8 @@ func (s *Slot) runStage(out Sink) error {
 	if err := sender.flush(); err != nil {
 		return err
 	}
-	if s.round.stage++; s.round.stage < s.rules.program.Net.Stages {
+	s.round.stage++
+	if s.round.stage < s.rules.program.Net.Stages {
 		return nil
 	}
 	err, s.round = errors.Join(s.round.events.free(), s.inbox.dropThrough(s.tick.Number)), nil
@@ -81,7 +82,8 @@ func (b *batcher) runAll(sender *sender) error {
 		if err := sender.send(r.output.Derived); err != nil {
 			return err
 		}
-		if from = until; len(r.output.Results)+len(r.output.Derived) < batchEvents {
+		from = until
+		if len(r.output.Results)+len(r.output.Derived) < batchEvents {
 			span = order.Add(span, span)
 		} else {
 			span = max(shortestSpan, span/2)
@@ -121,7 +123,8 @@ func (b *batcher) fill(from, until int64) (int64, error) {
 			err = b.decode(e, late)
 			b.events.skip()
 		}
-		if afterDerived = isDerived; err != nil {
+		afterDerived = isDerived
+		if err != nil {
 			return 0, err
 		}
 	}

@@ -82,7 +82,8 @@ func (s *Seed) route(e *engine.Event) (flags record.Flags) {
 	s.owners = s.owners[:0]
 	for _, hit := range e.Hits {
 		address := s.router.Address(e, hit)
-		if s.owners = record.AppendOwners(s.owners, address, s.slots); address.Everywhere {
+		s.owners = record.AppendOwners(s.owners, address, s.slots)
+		if address.Everywhere {
 			flags |= record.Shared
 		}
 	}

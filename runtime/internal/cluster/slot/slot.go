@@ -169,7 +169,8 @@ func (s *Slot) begin(tick *record.Tick, out Sink) error {
 	if s.round != nil || s.rules != nil && tick.Number != last.Number+1 {
 		return fmt.Errorf("tick %d follows tick %d, so %w", tick.Number, last.Number, ErrLost)
 	}
-	if s.tick = tick; scheduled(last) != scheduled(tick) {
+	s.tick = tick
+	if scheduled(last) != scheduled(tick) {
 		s.saved.fullBytes = 0 // a follower could not tell which version the items of the last checkpoint were covered for
 	}
 	t := tickStart{Slot: s, out: out, events: tickEvents{blobs: &s.held.blobs}}

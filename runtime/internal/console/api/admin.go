@@ -100,7 +100,8 @@ func getState(c *call) error {
 	}
 	var failed error
 	_ = question.Answer(c.w, func(question inspect.Question) (report *inspect.Report, _ error) { // writing fails only once the client has gone
-		if c.w.Header().Set("Content-Type", "text/plain; charset=utf-8"); question.JSON {
+		c.w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+		if question.JSON {
 			c.w.Header().Set("Content-Type", "application/json")
 		}
 		report, failed = c.server.Inspect(c.r.Context(), question)

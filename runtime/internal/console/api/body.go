@@ -57,7 +57,8 @@ func (f readerFunc) Read(p []byte) (int, error) { return f(p) }
 func (c *call) hold(from io.Reader, limit int64) ([]byte, error) {
 	return io.ReadAll(readerFunc(func(p []byte) (int, error) {
 		n, err := from.Read(p)
-		if limit -= int64(n); limit < 0 {
+		limit -= int64(n)
+		if limit < 0 {
 			return 0, errOverLimit
 		}
 		if !c.api.room.TryAcquire(int64(n)) {

@@ -61,7 +61,8 @@ func (c *call) sendList(l list) error {
 	}
 	c.w.Header().Set("Cep-Last-Seq", strconv.FormatUint(r.last, 10))
 	c.w.Header().Set("X-Accel-Buffering", "no") // nginx would hold a follower's lines back
-	if c.w.Header().Set("Content-Type", "application/x-ndjson"); r.asEvents {
+	c.w.Header().Set("Content-Type", "application/x-ndjson")
+	if r.asEvents {
 		c.w.Header().Set("Content-Type", eventStream)
 	}
 	if c.r.Method != http.MethodHead && r.stream() != nil {

@@ -19,7 +19,8 @@ func getResults(c *call) error {
 		read: func(after uint64, add func(uint64, []byte)) (uint64, error) {
 			results, err := c.server.Journal().Results(after)
 			for _, r := range results {
-				if after = r.Seq; isWanted(r) {
+				after = r.Seq
+				if isWanted(r) {
 					add(r.Seq, r.Line)
 				}
 			}

@@ -26,7 +26,8 @@ func getWhy(c *call) error {
 		return err
 	}
 	// Writing fails only once the client has gone, and there is then nobody to tell.
-	switch c.w.Header().Set("Vary", "Accept"); {
+	c.w.Header().Set("Vary", "Accept")
+	switch {
 	case withPage: // `cep why --html` wants both of one replay, so that they agree
 		var text, page strings.Builder
 		if err := cmp.Or(told.WriteText(&text), told.WriteHTML(&page)); err != nil {
@@ -82,7 +83,8 @@ type witness struct {
 
 func (w *witness) Resume(d *driver.Driver, rule int) error {
 	net, hadRule := d.Program.Net, w.hasRule
-	if w.driver, w.hasRule = d, rule >= 0; !w.hasRule {
+	w.driver, w.hasRule = d, rule >= 0
+	if !w.hasRule {
 		if hadRule {
 			w.listener.Suspend(d.Version, d.Clock().Time)
 		}

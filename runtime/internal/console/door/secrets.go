@@ -42,7 +42,8 @@ func (r *renewed[T]) get() T {
 		return r.value
 	}
 	value, err := r.load()
-	if r.loaded = time.Now(); err == nil {
+	r.loaded = time.Now()
+	if err == nil {
 		r.value = value
 	} else {
 		err = fmt.Errorf("%w; the last that could be read stays in use", err)

@@ -103,14 +103,16 @@ func (d *Decoder) fill(c *Chunk, maxAhead int64) {
 	e, horizon := &d.event, order.Add(d.text.Arrival, maxAhead)
 	for row := range d.codec.Decode(d.text) {
 		e.Pos.Entry, e.Pos.Index = uint64(row.Line), uint32(c.Rows)
-		if c.Rows++; d.KeepsText {
+		c.Rows++
+		if d.KeepsText {
 			c.texts = append(c.texts, row.Raw)
 		}
 		switch {
 		case row.Kind == codec.Bad:
 			d.report(c, row, Malformed, row.Problem.Error(), row.Problem.Kind())
 		case row.Kind == codec.Other:
-			if c.Others++; row.Fields != nil && d.ForCommand {
+			c.Others++
+			if row.Fields != nil && d.ForCommand {
 				c.Tags = WithTag(c.Tags, row.Fields[0].Str())
 			}
 		case row.Kind == codec.Clock:

@@ -67,9 +67,13 @@ func (d *Driver) take(e *Entry) ([]Receipt, error) {
 func (d *Driver) place(a *arrival) {
 	d.pieces++
 	a.Number, a.Last = d.pieces, order.Mark{Time: order.Start}
-	if a.source = d.find(a.Source); a.source == nil || !a.source.isOpen {
+	a.source = d.find(a.Source)
+	if a.source == nil || !a.source.isOpen {
 		a.Err = fmt.Errorf("the program reads no channel %q", a.Source.Channel)
-	} else if a.input, a.Err = d.part(a.source, a.Part, a.at); a.Err == nil {
+		return
+	}
+	a.input, a.Err = d.part(a.source, a.Part, a.at)
+	if a.Err == nil {
 		a.input.Coming++
 	}
 }
@@ -168,7 +172,8 @@ func (d *Driver) admit(a *arrival) error {
 		a.Last = order.Mark{Time: order.Start}
 	}
 	in.Coming--
-	if d.inputs.Note(&in.Input, a.State, heard, a.at); a.State == live.Gone {
+	d.inputs.Note(&in.Input, a.State, heard, a.at)
+	if a.State == live.Gone {
 		in.place, in.Newest, in.Marked = "", order.Start, order.Start // a later piece of the entry may bring it back
 	}
 	d.command.Took(a.Piece, c)
@@ -246,7 +251,8 @@ func (d *Driver) admitEach(a *arrival) (heard bool, err error) {
 			err = d.takeLate(a, e)
 		default:
 			d.noteTimes(a, e.Time(), e.Time(), 0)
-			if heard = true; e.HasFields() {
+			heard = true
+			if e.HasFields() {
 				d.spare.AddPacked(e)
 			}
 		}
@@ -260,7 +266,8 @@ func (d *Driver) takeClock(a *arrival, e engine.Packed) bool {
 	if time < a.input.Watermark(a.at) {
 		return false
 	}
-	if a.input.Marked = max(a.input.Marked, order.Add(time, 1)); !a.source.Passive {
+	a.input.Marked = max(a.input.Marked, order.Add(time, 1))
+	if !a.source.Passive {
 		d.marked = max(d.marked, a.input.Marked)
 	}
 	if time < a.at {

@@ -114,7 +114,8 @@ func (job *fetchJob) run(ctx context.Context, client *kgo.Client) {
 	}
 	if job.request != nil {
 		broker := client.Broker(int(job.broker))
-		if job.fetched, job.err = fetch(ctx, broker, job.request); job.err == nil {
+		job.fetched, job.err = fetch(ctx, broker, job.request)
+		if job.err == nil {
 			job.described, job.err = describe(ctx, broker, job.topic.name)
 		}
 		if job.err == nil {

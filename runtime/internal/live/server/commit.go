@@ -51,7 +51,8 @@ func (c *committer) run(j *journal.Journal) {
 			next := <-c.queue
 			batches, after = append(batches, &next.Batch), append(after, next.after...)
 		}
-		if c.err = j.Commit(batches...); c.err != nil {
+		c.err = j.Commit(batches...)
+		if c.err != nil {
 			return
 		}
 		for _, done := range after {

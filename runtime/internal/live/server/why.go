@@ -45,7 +45,8 @@ func (s *Server) Retell(ctx context.Context, rule string, w Witness) (stopped in
 				return err
 			}
 		}
-		if stopped = now.clock.Time; now.clock.Turn == 0 {
+		stopped = now.clock.Time
+		if now.clock.Turn == 0 {
 			stopped = order.Add(stopped, -1)
 		}
 		return nil

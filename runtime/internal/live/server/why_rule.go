@@ -27,7 +27,8 @@ func placesOfRule(past *journal.Snapshot, bases []journal.Checkpoint, name strin
 		if err != nil {
 			return nil, err
 		}
-		if before = program; placeOfRule(program, name) >= 0 {
+		before = program
+		if placeOfRule(program, name) >= 0 {
 			last = i
 		}
 	}

@@ -57,7 +57,8 @@ func afterOptional(marked string) string {
 		case '«':
 			depth++
 		case '»':
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return marked[i+len("»"):]
 			}
 		}

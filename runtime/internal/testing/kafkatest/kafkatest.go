@@ -154,7 +154,8 @@ func (k *Kafka) Read(topic string, n int) (records []*kgo.Record) {
 			k.t.Fatalf("%s has %d records, want %d: %v", topic, len(records), n, err)
 		}
 		for r := range fetches.RecordsAll() {
-			if next[r.Partition] = r.Offset + 1; !r.Attrs.IsControl() {
+			next[r.Partition] = r.Offset + 1
+			if !r.Attrs.IsControl() {
 				records = append(records, r)
 			}
 		}

@@ -78,7 +78,8 @@ func (c *Consumer) OnEnd(ended func()) { context.AfterFunc(c.alive, ended) }
 func (c *Consumer) attach(ctx context.Context) error {
 	c.mu.Lock()
 	id, s := c.client.ids.Add(1), c.subscription
-	if c.id = id; c.taken != s.After {
+	c.id = id
+	if c.taken != s.After {
 		s.After, s.secondsBack = c.taken, 0
 	}
 	c.mu.Unlock()

@@ -157,7 +157,8 @@ func eventTime(millis uint64) time.Time {
 // unpack appends its messages, or else one that says why they cannot be read.
 func (e *entry) unpack(into []Message, compacted bool) []Message {
 	m := e.shared
-	if m.Payload, m.Unreadable = e.body, e.fault; e.fault != "" {
+	m.Payload, m.Unreadable = e.body, e.fault
+	if e.fault != "" {
 		return append(into, m)
 	}
 	body, err := decompress(e.compression, e.body, e.size)
@@ -193,7 +194,8 @@ func (e *entry) unpackBatch(into []Message, body []byte, compacted bool) ([]Mess
 		if err != nil {
 			return nil, fmt.Errorf("message %d %w", i+1, err)
 		}
-		if m.Index, body = i, rest; removed && compacted {
+		m.Index, body = i, rest
+		if removed && compacted {
 			into = into[:len(into)-1]
 		}
 	}
