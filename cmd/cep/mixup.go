@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"cep/cmd/internal/cli"
+	"cep/cmd/internal/program"
 )
 
 // Validate refuses a second program among the files. Kong calls it before the command runs,
@@ -28,7 +29,5 @@ func hasProgramName(arg string) bool {
 	if strings.Contains(arg, "://") { // a topic may have any name
 		return false
 	}
-	return isSource(arg) || strings.EqualFold(filepath.Ext(arg), ".cepx") || filepath.Base(arg) == "..."
+	return program.IsSource(arg) || strings.EqualFold(filepath.Ext(arg), ".cepx") || filepath.Base(arg) == "..."
 }
-
-func isSource(path string) bool { return strings.EqualFold(filepath.Ext(path), ".cep") }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net"
 	"os/exec"
+	"path/filepath"
 	"runtime"
 	"strings"
 
@@ -77,10 +78,10 @@ func (c *playCmd) options() (o play.Options, err error) {
 	}
 	args := c.Files
 	switch {
-	case play.IsProgram(c.Program):
-		o.Program = c.Program
-	case hasProgramName(c.Program):
+	case strings.EqualFold(filepath.Ext(c.Program), ".cepx"):
 		return o, cli.Usagef("%s is compiled, and cannot be edited; give its .cep files", c.Program)
+	case isProgram(c.Program):
+		o.Program = c.Program
 	case c.Program != "":
 		args = append([]string{c.Program}, args...)
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"cep/cmd/internal/cli"
+	"cep/cmd/internal/program"
 	"cep/cmd/internal/remote"
 	"cep/compiler/network"
 	"cep/runtime/replay"
@@ -45,5 +46,5 @@ func (c *sendCmd) programFor(ctx context.Context, server *remote.Client, streams
 // isProgram tells a program from input, where either may come first.
 func isProgram(path string) bool {
 	inside, _ := os.ReadDir(path) // anything but a folder has nothing inside
-	return hasProgramName(path) || slices.ContainsFunc(inside, func(e os.DirEntry) bool { return isSource(e.Name()) })
+	return hasProgramName(path) || slices.ContainsFunc(inside, func(e os.DirEntry) bool { return program.IsSource(e.Name()) })
 }

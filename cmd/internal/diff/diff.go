@@ -40,7 +40,7 @@ func (k kind) String() string { return [kinds]string{"same", "changed", "moved",
 // nowhere is the place of a result that a run lacks.
 const nowhere = -1
 
-// An entry stands for a result, or for a pair of them. Its fields are exported for encoding/binary.
+// An entry stands for a result, or for a pair of them.
 type entry struct {
 	Rule, Type uint32 // in Comparison.names
 	Key, Data  digest

@@ -3,15 +3,37 @@ package diff
 import "cmp"
 
 // The orders of the rounds. Entries that are equal in one agree in all that its round asks for.
+// They stop at the first difference, as cmp.Or would not, since sorting is most of the work.
 
-func byAll(a, b entry) int { return cmp.Or(byAllButData(a, b), a.Data.compare(b.Data)) }
+func byAll(a, b entry) int {
+	if order := byAllButData(a, b); order != 0 {
+		return order
+	}
+	return a.Data.compare(b.Data)
+}
 
-func byAllButData(a, b entry) int { return cmp.Or(bySubject(a, b), cmp.Compare(a.Time, b.Time)) }
+func byAllButData(a, b entry) int {
+	if order := bySubject(&a, &b); order != 0 {
+		return order
+	}
+	return cmp.Compare(a.Time, b.Time)
+}
 
-func byAllButTime(a, b entry) int { return cmp.Or(bySubject(a, b), a.Data.compare(b.Data)) }
+func byAllButTime(a, b entry) int {
+	if order := bySubject(&a, &b); order != 0 {
+		return order
+	}
+	return a.Data.compare(b.Data)
+}
 
-func bySubject(a, b entry) int {
-	return cmp.Or(cmp.Compare(a.Rule, b.Rule), a.Key.compare(b.Key), cmp.Compare(a.Type, b.Type))
+func bySubject(a, b *entry) int {
+	switch {
+	case a.Rule != b.Rule:
+		return cmp.Compare(a.Rule, b.Rule)
+	case a.Key != b.Key:
+		return a.Key.compare(b.Key)
+	}
+	return cmp.Compare(a.Type, b.Type)
 }
 
 // A round pairs the old and new results that are of one group.

@@ -51,7 +51,10 @@ func digestOf(text []byte) digest {
 }
 
 func (d digest) compare(other digest) int {
-	return cmp.Or(cmp.Compare(d.High, other.High), cmp.Compare(d.Low, other.Low))
+	if d.High != other.High {
+		return cmp.Compare(d.High, other.High)
+	}
+	return cmp.Compare(d.Low, other.Low)
 }
 
 // A run is one program's results.

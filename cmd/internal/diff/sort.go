@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"encoding/binary"
+	"errors"
 	"io"
 	"slices"
 
@@ -37,7 +38,26 @@ type sorter struct {
 	batches int // in the file
 }
 
-var entryBytes = binary.Size(entry{})
+// entryBytes is the size of an entry in a file. Package binary could lay it out, but its reflection would take most of the time.
+const entryBytes = 9 * 8
+
+func (e *entry) appendTo(out []byte) []byte {
+	for _, word := range [...]uint64{
+		uint64(e.Rule)<<32 | uint64(e.Type), e.Key.High, e.Key.Low, e.Data.High, e.Data.Low,
+		uint64(e.Time), uint64(e.Old), uint64(e.New), uint64(e.Kind),
+	} {
+		out = binary.LittleEndian.AppendUint64(out, word)
+	}
+	return out
+}
+
+func entryIn(stored []byte) entry {
+	word := func(i int) uint64 { return binary.LittleEndian.Uint64(stored[8*i:]) }
+	return entry{
+		Rule: uint32(word(0) >> 32), Type: uint32(word(0)), Key: digest{word(1), word(2)}, Data: digest{word(3), word(4)},
+		Time: int64(word(5)), Old: int64(word(6)), New: int64(word(7)), Kind: kind(word(8)),
+	}
+}
 
 func (s *sorter) add(e entry) {
 	if s.held = append(s.held, e); len(s.held) == s.batch {
@@ -54,7 +74,11 @@ func (s *sorter) spill() (err error) {
 	}
 	slices.SortFunc(s.held, s.order)
 	s.batches++
-	return binary.Write(s.file, binary.LittleEndian, s.held)
+	out := bufio.NewWriterSize(s.file, 1024*entryBytes)
+	for i := range s.held {
+		_, _ = out.Write(s.held[i].appendTo(out.AvailableBuffer())) // Flush tells
+	}
+	return out.Flush()
 }
 
 func (s *sorter) close() {
@@ -89,11 +113,12 @@ func (s *sorter) readHeld() *cursor {
 }
 
 func (s *sorter) readBatch(number int) *cursor {
-	size, left := int64(s.batch*entryBytes), s.batch
-	batch := bufio.NewReader(io.NewSectionReader(s.file, int64(number)*size, size))
+	size := int64(s.batch * entryBytes)
+	batch, stored := bufio.NewReader(io.NewSectionReader(s.file, int64(number)*size, size)), make([]byte, entryBytes)
 	return newCursor(func(e *entry) bool {
-		left--
-		return left >= 0 && s.ok(binary.Read(batch, binary.LittleEndian, e))
+		_, err := io.ReadFull(batch, stored)
+		*e = entryIn(stored)
+		return !errors.Is(err, io.EOF) && s.ok(err)
 	})
 }
 

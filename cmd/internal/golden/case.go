@@ -24,15 +24,15 @@ type testCase struct {
 	folder bool
 	golden string
 
-	// What only may be a case is one on these conditions.
+	// A file may be named like a case by chance. Each of these that is set is a condition of its being one.
 	ifText, unlessText bool // the program reads text
 	ifUpdate           bool // golden files are being written
 }
 
 func (c testCase) name() string { return cmp.Or(c.input, c.golden) }
 
-// counts reports whether it is a case of the program, which is nil if that does not compile.
-func (c testCase) counts(p *compiler.Program, update bool) bool {
+// applies reports whether it is a case of the program, which is nil if that does not compile.
+func (c testCase) applies(p *compiler.Program, update bool) bool {
 	text := p != nil && readsText(p.Network) || p == nil && update
 	return (text || !c.ifText) && (!text || !c.unlessText) && (update || !c.ifUpdate)
 }

@@ -91,7 +91,7 @@ func (t *tester) checkSettings(suites []suite) error {
 
 func (t *tester) runSuite(s suite) {
 	compiled, err := t.programs.Open(s.program, nil)
-	s.cases = slices.DeleteFunc(s.cases, func(c testCase) bool { return !c.counts(compiled, t.Update) })
+	s.cases = slices.DeleteFunc(s.cases, func(c testCase) bool { return !c.applies(compiled, t.Update) })
 	if len(s.cases) == 0 {
 		return
 	}

@@ -12,8 +12,6 @@ import (
 	"cep/runtime/replay"
 )
 
-// These are for whoever writes a case. Its stem is the path that its files share: x or x.CASE.
-
 // Extension returns the one by which a file would be known as a case's input, such as .csv.gz, if it has one.
 func Extension(file string) string {
 	name := filepath.Base(file)
@@ -25,7 +23,7 @@ func Extension(file string) string {
 	return ""
 }
 
-// Inputs returns the files that a case has as input: those with its stem, and those in a folder of that name.
+// Inputs returns the files that a case has as input: those with its stem, such as x or x.CASE, and those in a folder of that name.
 func Inputs(stem string) (files, inFolder []string) {
 	l, _ := list(filepath.Dir(stem)) // what cannot be read holds none
 	g := l.group(filepath.Base(stem))

@@ -47,10 +47,10 @@ func (e *event) declare(rows *shape, tag string) {
 			e.addFields(m, nil)
 		}
 	}
-	if rows.crowded {
+	if rows.isTruncated {
 		e.notef("The rows have more fields than are declared here.")
 	}
-	e.dropRivalled(rows)
+	e.dropClashing(rows)
 	e.nameFields()
 	e.chooseTime()
 	if !e.asRow {

@@ -48,6 +48,7 @@ func points(n int, holds bool) int {
 
 func (f *field) soundsLikeTime() bool { return timeWords.MatchString(snakeCase(f.name)) }
 
+// hasClock reports whether a time has more than a date: a colon, or more digits in a row than a date takes.
 func (f *field) hasClock() bool {
 	return strings.Contains(f.example, ":") || len(f.example) > len("20260301") && !strings.ContainsAny(f.example[1:], "-/ ") &&
 		strings.Count(f.example, ".") < 2
@@ -60,19 +61,28 @@ func (e *event) chooseTime() {
 		}
 	}
 	f := e.best(func(f *field) int {
-		return points(1+points(16, f.values == e.rows)+points(8, f.hasClock())+points(4, !laterWords.MatchString(strings.ToLower(f.name)))+
-			points(2, f.soundsLikeTime())+points(1, timeNames.MatchString(f.name)), f.kind == value.Time)
+		if f.kind != value.Time {
+			return 0
+		}
+		// Each sign counts for more than all those after it.
+		return 1 + points(16, f.values == e.rows) + points(8, f.hasClock()) + points(4, !laterWords.MatchString(strings.ToLower(f.name))) +
+			points(2, f.soundsLikeTime()) + points(1, timeNames.MatchString(f.name))
 	})
 	if f == nil {
 		f = e.guessTime()
 	}
-	switch {
-	case f == nil:
+	if f == nil {
 		e.computeTime(SameTime, "no field looks like a time, so all rows get the same one: put @time on the right field")
-	case f.hasClock() || !e.joinDateAndClock(f):
-		if f.role = "@time"; f.values < e.rows {
-			f.notes = append(f.notes, phrase.Count(e.rows-f.values, "row")+" will be refused for want of it")
+		return
+	}
+	if !f.hasClock() {
+		if isJoined := e.joinDateAndClock(f); isJoined {
+			return
 		}
+	}
+	f.role = "@time"
+	if f.values < e.rows {
+		f.notes = append(f.notes, phrase.Count(e.rows-f.values, "row")+" will be refused for want of it")
 	}
 }
 

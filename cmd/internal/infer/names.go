@@ -44,7 +44,7 @@ func snakeCase(text string) string {
 
 // fieldName keeps a JSON member's name if it can, since that spares an @from.
 func fieldName(source string, fromCSV bool) string {
-	if !fromCSV && parser.IsName(source) && source != "now" && source != "started" && source != "prev" {
+	if !fromCSV && isFree(source) {
 		return source
 	}
 	switch name := snakeCase(source); {
@@ -52,11 +52,16 @@ func fieldName(source string, fromCSV bool) string {
 		return "field"
 	case name[0] <= '9':
 		return "n" + name
-	case !parser.IsName(name) || name == "now" || name == "started" || name == "prev":
+	case !isFree(name):
 		return name + "_"
 	default:
 		return name
 	}
+}
+
+// isFree reports whether a field may have a name, without hiding one that rules use.
+func isFree(name string) bool {
+	return parser.IsName(name) && name != "now" && name != "started" && name != "prev"
 }
 
 // typeName turns order.created into OrderCreated.

@@ -41,26 +41,26 @@ const (
 
 // A shape is what has been seen in one place of the rows.
 type shape struct {
-	name     string
-	depth    int
-	made     *int // how many shapes the rows have so far
-	values   int  // how often it had a value
-	seen     sorts
-	blanks   int      // how often it had a text that may mean no value
-	missing  []string // those texts
-	example  string   // the first value
-	unlike   int      // how many values are not written as that is, which matters for dates and times of day
-	formats  []*format
-	numbers  numbers
-	distinct map[uint64]struct{}
-	largest  float64  // the size of its largest number
-	fromCSV  bool     // or from logfmt, whose cells are read in the same way
-	isTyped  bool     // it has had a JSON value that a string cannot read
-	members  []*shape // as first seen
-	byName   map[string]*shape
-	crowded  bool   // it had members that there was no room for
-	elem     *shape // of its lists
-	elems    int    // how many elements those had
+	name        string
+	depth       int
+	made        *int // how many shapes the rows have so far
+	values      int  // how often it had a value
+	seen        sorts
+	blanks      int      // how often it had a text that may mean no value
+	missing     []string // those texts
+	example     string   // the first value
+	unlike      int      // how many values are not written as that is, which matters for dates and times of day
+	formats     []*format
+	numbers     numbers
+	distinct    map[uint64]struct{}
+	largest     float64  // the size of its largest number
+	fromCSV     bool     // or from logfmt, whose cells are read in the same way
+	isTyped     bool     // it has had a JSON value that a string cannot read
+	members     []*shape // as first seen
+	byName      map[string]*shape
+	isTruncated bool   // it had members that there was no room for
+	elem        *shape // of its lists
+	elems       int    // how many elements those had
 }
 
 // A format is a time format that has read all of a shape's values.
@@ -154,7 +154,7 @@ func (s *shape) member(name string) *shape {
 		return m
 	}
 	if len(s.members) >= maxMembers || s.made != nil && *s.made >= maxShapes {
-		s.crowded = true
+		s.isTruncated = true
 		return nil
 	}
 	return s.newMember(strings.Clone(name))

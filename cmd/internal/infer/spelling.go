@@ -60,8 +60,8 @@ func mapSpelling(s *shape) string {
 	for _, m := range s.members {
 		parts = append(parts, partSpelling(m, 0))
 	}
-	// Of a crowded object, some members have not been seen.
-	if len(slices.Compact(parts)) == 1 && parts[0] != "json" && s.members[0].kind().IsScalar() && !s.crowded {
+	// Of a truncated object, some members have not been seen.
+	if len(slices.Compact(parts)) == 1 && parts[0] != "json" && s.members[0].kind().IsScalar() && !s.isTruncated {
 		return "map[" + parts[0] + "?]"
 	}
 	return "json"
@@ -91,8 +91,10 @@ func (s *shape) hasDataForNames() bool {
 		}
 	}
 	n := len(s.members)
-	return s.crowded || n >= manyMembers && 4*given <= n*s.values ||
-		alike == n && (n > 1 && 2*odd > n || n >= manyAlike && len(s.members[0].members) > 0)
+	isSparse := n >= manyMembers && 4*given <= n*s.values
+	hasOddNames := n > 1 && 2*odd > n
+	holdsManyObjects := n >= manyAlike && len(s.members[0].members) > 0
+	return s.isTruncated || isSparse || alike == n && (hasOddNames || holdsManyObjects)
 }
 
 func hasSameName(a, b *shape) bool { return a.name == b.name }

@@ -41,60 +41,60 @@ func newTable(isLogfmt bool) *table {
 	return &table{isLogfmt: isLogfmt, all: &shape{}, byTag: map[string]*shape{}, tokens: new(jsontext.Decoder)}
 }
 
-func (s *table) add(from *file, row codec.SampleRow) error {
+func (t *table) add(from *file, row codec.SampleRow) error {
 	switch {
-	case s.isLogfmt:
-		pairs, err := s.line.Logfmt(row.Text)
+	case t.isLogfmt:
+		pairs, err := t.line.Logfmt(row.Text)
 		if err == nil {
-			s.all.addPairs(pairs)
+			t.all.addPairs(pairs)
 		}
 		return err
 	case from.Columns != nil:
-		if n := len(s.headers); n == 0 || s.headers[n-1].sample != from.Sample {
-			s.headers, s.tagName = append(s.headers, header{from.Sample, from.name, s.all.columns(from.Columns)}), ""
+		if n := len(t.headers); n == 0 || t.headers[n-1].sample != from.Sample {
+			t.headers, t.tagName = append(t.headers, header{from.Sample, from.name, t.all.columns(from.Columns)}), ""
 		}
-		s.all.values++
+		t.all.values++
 		for i, cell := range row.Cells {
-			s.headers[len(s.headers)-1].columns[i].addCell(cell)
+			t.headers[len(t.headers)-1].columns[i].addCell(cell)
 		}
 		return nil
 	}
-	root, err := parse(s.tokens, row.Text)
+	root, err := parse(t.tokens, row.Text)
 	if err != nil {
 		return err
 	}
-	s.all.add(&root)
-	s.addTagged(&root)
+	t.all.add(&root)
+	t.addTagged(&root)
 	return nil
 }
 
-func (s *table) addTagged(root *node) {
-	if s.all.values == 1 {
+func (t *table) addTagged(root *node) {
+	if t.all.values == 1 {
 		if i := slices.IndexFunc(tagNames, func(name string) bool { return root.text(name) != "" }); i >= 0 {
-			s.tagName = tagNames[i]
+			t.tagName = tagNames[i]
 		}
 	}
-	if s.tagName == "" {
+	if t.tagName == "" {
 		return
 	}
-	tag := root.text(s.tagName)
-	if s.byTag[tag] == nil {
-		if tag == "" || len(s.tags) == maxTypes {
-			s.tagName = ""
+	tag := root.text(t.tagName)
+	if t.byTag[tag] == nil {
+		if tag == "" || len(t.tags) == maxTypes {
+			t.tagName = ""
 			return
 		}
-		s.tags, s.byTag[tag] = append(s.tags, tag), &shape{}
+		t.tags, t.byTag[tag] = append(t.tags, tag), &shape{}
 	}
-	s.byTag[tag].add(root)
+	t.byTag[tag].add(root)
 }
 
 // isMixed reports whether the tag tells apart rows of different shapes: one type always has a field that another never has.
-func (s *table) isMixed() bool {
-	if s.tagName == "" {
+func (t *table) isMixed() bool {
+	if t.tagName == "" {
 		return false
 	}
-	for _, a := range s.byTag {
-		for _, b := range s.byTag {
+	for _, a := range t.byTag {
+		for _, b := range t.byTag {
 			if slices.ContainsFunc(a.members, func(m *shape) bool { return m.values == a.values && b.byName[m.name] == nil }) {
 				return true
 			}
@@ -105,8 +105,8 @@ func (s *table) isMixed() bool {
 
 // isAkin reports whether a file whose rows have these names belongs to the table. It must have their time.
 // Other members of JSON may come and go, but a column that one file lacks cannot be declared, so there must be few of those.
-func (s *table) isAkin(names []string, isCSV bool) bool {
-	members := s.all.members
+func (t *table) isAkin(names []string, isCSV bool) bool {
+	members := t.all.members
 	shared := slices.DeleteFunc(slices.Clone(members), func(m *shape) bool {
 		return !slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(m.name, name) })
 	})
@@ -116,37 +116,37 @@ func (s *table) isAkin(names []string, isCSV bool) bool {
 	switch {
 	case slices.ContainsFunc(members, isTime) && !slices.ContainsFunc(shared, isTime):
 		return false
-	case isCSV || s.headers != nil:
+	case isCSV || t.headers != nil:
 		return 2*len(shared) > max(len(names), len(members))
 	}
-	return 2*len(shared) >= min(len(names), len(members)) || len(shared) > 1 && slices.Contains(names, s.tagName)
+	return 2*len(shared) >= min(len(names), len(members)) || len(shared) > 1 && slices.Contains(names, t.tagName)
 }
 
-func (s *table) declare(name string, asRow bool) ([]*event, string) {
-	if len(s.all.members) == 0 {
+func (t *table) declare(name string, asRow bool) ([]*event, string) {
+	if len(t.all.members) == 0 {
 		return nil, ""
 	}
-	if asRow || !s.isMixed() {
+	if asRow || !t.isMixed() {
 		e := &event{name: name, asRow: asRow}
-		s.leaveOutAbsentColumns(e)
-		e.declare(s.all, "")
+		t.leaveOutAbsentColumns(e)
+		e.declare(t.all, "")
 		return []*event{e}, ""
 	}
-	events := make([]*event, len(s.tags))
-	for i, tag := range s.tags {
+	events := make([]*event, len(t.tags))
+	for i, tag := range t.tags {
 		events[i] = &event{name: typeName(tag), tag: tag}
-		events[i].declare(s.byTag[tag], s.tagName)
+		events[i].declare(t.byTag[tag], t.tagName)
 	}
-	if s.tagName == "type" {
+	if t.tagName == "type" {
 		return events, ""
 	}
-	return events, fmt.Sprintf(" tag %s", literal(s.tagName))
+	return events, fmt.Sprintf(" tag %s", literal(t.tagName))
 }
 
 // leaveOutAbsentColumns drops what one of the CSV files lacks, since that file would be refused.
-func (s *table) leaveOutAbsentColumns(e *event) {
-	for _, h := range s.headers {
-		s.all.members = slices.DeleteFunc(s.all.members, func(m *shape) bool {
+func (t *table) leaveOutAbsentColumns(e *event) {
+	for _, h := range t.headers {
+		t.all.members = slices.DeleteFunc(t.all.members, func(m *shape) bool {
 			absent := !slices.Contains(h.columns, m)
 			if absent {
 				e.notef("%s is left out: %s has no such column.", literal(m.name), baseName(h.file))

@@ -64,7 +64,8 @@ func (w *Workbench) saveTest(r request) (saved, error) {
 		note, err = w.addCase(r.ctx, p, latest, stem)
 		return err
 	})
-	if s.Note = note; err != nil || !s.IsDone {
+	s.Note = note
+	if err != nil || !s.IsDone {
 		return s, err
 	}
 	var output strings.Builder
@@ -108,7 +109,8 @@ func (w *Workbench) record(ctx context.Context, r *run, input, path string) erro
 	defer stop()
 	results := 0
 	summary, err := golden.Record(ctx, r.program.Network, input, w.options.Run.Year, tally(file, func([]byte) {
-		if results++; results > r.Results {
+		results++
+		if results > r.Results {
 			stop()
 		}
 	}))

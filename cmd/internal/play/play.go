@@ -27,7 +27,7 @@ import (
 
 // Options say what is edited and how it is run.
 type Options struct {
-	Program string // a path that IsProgram accepts; if empty, the program is inferred, or is one of the examples
+	Program string // a source file, a folder or FOLDER/...; if empty, the program is inferred, or is one of the examples
 	Sample  []File
 	Set     compiler.Settings
 	Run     replay.Options // without inputs and writers

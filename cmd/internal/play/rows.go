@@ -89,8 +89,10 @@ func eachRow(ctx context.Context, path string, visit func(columns []string, r co
 	defer sample.Close()
 	wantsMore := true
 	err = sample.Each(func(r codec.SampleRow) {
-		if wantsMore = wantsMore && visit(sample.Columns, r); !wantsMore {
-			stop()
+		if wantsMore {
+			wantsMore = visit(sample.Columns, r)
+		} else {
+			stop() // which ends the walk at the next read
 		}
 	})
 	if !wantsMore {

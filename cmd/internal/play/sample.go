@@ -8,6 +8,7 @@ import (
 
 	"cep/cmd/internal/cli"
 	"cep/compiler/network"
+	"cep/lang/parser"
 	"cep/runtime/replay"
 )
 
@@ -21,6 +22,8 @@ type File struct {
 func (f File) check() error {
 	info, err := os.Stat(f.Path)
 	switch {
+	case f.Channel != "" && !parser.IsName(f.Channel):
+		return cli.Usagef("%.80s=%s: there is no such file, and %.80q cannot be a channel's name", f.Channel, f.Path, f.Channel)
 	case f.Path == "-" || err == nil && !info.Mode().IsRegular():
 		return cli.Usagef("the workbench reads its sample again at each edit, so that must be a file; "+
 			"save what %s gives, as with `head -n 100000 > sample.jsonl`", f.Path)

@@ -26,7 +26,8 @@ func newSpool() (*spool, error) {
 }
 
 func (s *spool) Write(text []byte) (int, error) {
-	if s.size += int64(len(text)); s.size > maxSpool {
+	s.size += int64(len(text))
+	if s.size > maxSpool {
 		return 0, fmt.Errorf("they are more than the %d GiB that the workbench keeps; narrow the rules, or use `cep run`", maxSpool>>30)
 	}
 	return s.Spool.Write(text)
@@ -36,7 +37,8 @@ func (s *spool) Write(text []byte) (int, error) {
 func (s *spool) each(ctx context.Context, visit func(line []byte) bool) error {
 	lines := bufio.NewScanner(cli.Interruptible(ctx, io.NewSectionReader(s, 0, s.size)))
 	lines.Buffer(make([]byte, 64<<10), 1<<30)
-	for lines.Scan() && lines.Err() == nil && visit(lines.Bytes()) {
+	for wantsMore := true; wantsMore && lines.Scan() && lines.Err() == nil; { // after an error, a line may be cut short
+		wantsMore = visit(lines.Bytes())
 	}
 	if errors.Is(lines.Err(), os.ErrClosed) {
 		return errReplaced

@@ -12,7 +12,6 @@ import (
 	"slices"
 	"strings"
 
-	"cep/cmd/internal/cli"
 	"cep/cmd/internal/golden"
 	"cep/cmd/internal/infer"
 	"cep/cmd/internal/program"
@@ -42,15 +41,6 @@ rule high {
   emit High { value: r.value }
 }
 `
-
-// IsProgram reports whether a command's first argument names a program, and not a sample.
-func IsProgram(arg string) bool {
-	if program.IsSource(arg) || strings.HasSuffix(filepath.ToSlash(arg), program.Beneath) {
-		return true
-	}
-	entries, _ := os.ReadDir(arg) // what is no folder has none
-	return slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return program.IsSource(entry.Name()) })
-}
 
 // ownDocuments returns the files of a program that the user has named, or else the one that is inferred from a sample.
 func ownDocuments(root string, sample []File) ([]*document, error) {
@@ -122,10 +112,7 @@ func (d *document) infer() error {
 		d.sample[i].Channel = cmp.Or(f.Channel, channelOf[f.Path])
 	}
 	d.starter, err = format.Source(diag.NewFile(d.path, text))
-	if err != nil {
-		return cli.Usagef("the declarations that were inferred are no program, as happens if CHANNEL= is no name: %v", err)
-	}
-	return nil
+	return err
 }
 
 // exampleDocuments returns the examples, which are saved in the current folder. A run needs files,

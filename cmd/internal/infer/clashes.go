@@ -10,7 +10,7 @@ import (
 
 // A field reads more than the place that it was made for. "a.b" is both a member of that name and b inside a, "a[0]"
 // is also the first of the list a, and a row with `A` but no `a` is refused unless `A` is declared too. Where the rows
-// have such a rival, the field would not read them, so it is left out.
+// have such a clash, the field would not read them, so it is left out.
 
 // A place is a shape, and the path by which the reader knows it.
 type place struct {
@@ -26,13 +26,13 @@ func placesIn(s *shape, outer []string) (places []place) {
 	return places
 }
 
-// dropRivalled leaves out the fields of JSON rows that have a rival.
-func (e *event) dropRivalled(rows *shape) {
+// dropClashing leaves out the fields of JSON rows that clash with another place.
+func (e *event) dropClashing(rows *shape) {
 	all := map[string][]place{} // by their paths in lower case
 	for _, p := range placesIn(rows, nil) {
 		all[strings.ToLower(dotted(p.path))] = append(all[strings.ToLower(dotted(p.path))], p)
 	}
-	// A field that goes may be what kept another's rival declared.
+	// A field that goes may be the declaration that kept another from clashing.
 	for before := -1; before != len(e.fields); {
 		before = len(e.fields)
 		declared := map[string]bool{}
@@ -42,16 +42,16 @@ func (e *event) dropRivalled(rows *shape) {
 			}
 		}
 		e.fields = slices.DeleteFunc(e.fields, func(f *field) bool {
-			rival, found := e.rivalOf(f, all, declared)
+			other, found := e.clashOf(f, all, declared)
 			if found {
-				e.notef("%s is left out: it would be confused with %s.", literal(dotted(f.path)), rival)
+				e.notef("%s is left out: it would be confused with %s.", literal(dotted(f.path)), other)
 			}
 			return found
 		})
 	}
 }
 
-func (e *event) rivalOf(f *field, all map[string][]place, declared map[string]bool) (rival string, found bool) {
+func (e *event) clashOf(f *field, all map[string][]place, declared map[string]bool) (with string, found bool) {
 	path := codec.PathOf(dotted(f.path))
 	for n := 1; n <= len(path) && !f.fromCSV; n++ {
 		own := dotted(path[:n])
