@@ -18,7 +18,7 @@ var compiledFile = cli.Output{Flag: "--output", Kind: "a compiled program", Exte
 func (compileCmd) Example() string { return "cepc compile rules/ -o rules.cepx" }
 
 func (c compileCmd) Run(streams cli.Streams) error {
-	if isSource(c.Output) {
+	if program.IsSource(c.Output) {
 		return cli.Usagef("%s is the name of a source file; write the compiled program to a .cepx", c.Output)
 	}
 	p, err := c.Open(streams.Err, c.Paths...)

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
-	"strings"
 )
 
 // openInput opens a file, or standard input for -, and returns what messages call it.
@@ -20,5 +18,3 @@ func openInput(path string, stdin io.Reader) (name string, r io.ReadCloser, err 
 	}
 	return path, file, nil
 }
-
-func isSource(path string) bool { return strings.EqualFold(filepath.Ext(path), ".cep") }

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"cep/cmd/internal/cli"
+	"cep/cmd/internal/program"
 	"cep/lang/diag"
 	"cep/lang/format"
 	"cep/lang/parser"
@@ -91,7 +92,7 @@ func findSources(paths []string) ([]string, error) {
 			switch {
 			case hidden && entry.IsDir():
 				return fs.SkipDir
-			case err == nil && !hidden && !entry.IsDir() && isSource(name):
+			case err == nil && !hidden && !entry.IsDir() && program.IsSource(name):
 				files = append(files, filepath.Join(root, name))
 			}
 			return err

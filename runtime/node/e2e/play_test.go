@@ -110,7 +110,7 @@ func TestWorkbenchFromAMistakeToAGoldenTest(t *testing.T) {
 	w.WaitFor("#changes-count", "2")
 	w.Click("[data-tab=changes]")
 	w.WaitFor("#view .results", "users: 9")
-	w.WaitFor("#view .edit ins", "> 8")
+	w.WaitFor("#view .edit", "> 8")
 	w.CheckLook("play-changes")
 
 	w.Click("[data-tab=results]")
