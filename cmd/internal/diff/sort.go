@@ -60,7 +60,8 @@ func entryIn(stored []byte) entry {
 }
 
 func (s *sorter) add(e entry) {
-	if s.held = append(s.held, e); len(s.held) == s.batch {
+	s.held = append(s.held, e)
+	if len(s.held) == s.batch {
 		s.ok(s.spill())
 		s.held = s.held[:0]
 	}

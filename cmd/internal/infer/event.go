@@ -78,7 +78,8 @@ func (e *event) addFields(s *shape, outer []string) {
 			return
 		}
 	}
-	switch f.spelling = spelling(s); {
+	f.spelling = spelling(s)
+	switch {
 	case s.name == "" || strings.HasPrefix(from, "$"):
 		e.notef("%s is left out: @from cannot name it.", literal(from))
 		return
@@ -114,7 +115,8 @@ func (e *event) write(b *strings.Builder) {
 	for _, note := range e.notes {
 		b.WriteString(strings.TrimSpace("// "+note) + "\n")
 	}
-	if b.WriteString("event " + e.name); e.tag != "" && e.tag != e.name {
+	b.WriteString("event " + e.name)
+	if e.tag != "" && e.tag != e.name {
 		fmt.Fprintf(b, " @tag(%s)", literal(e.tag))
 	}
 	if e.pattern != "" {

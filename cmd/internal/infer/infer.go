@@ -141,7 +141,8 @@ func read(inputs []Input, together bool) (channels []*channel, err error) {
 			}
 			c.addRow(f, row)
 		})
-		if f.Close(); err != nil {
+		f.Close()
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -188,7 +189,8 @@ func (c *channel) addRow(from *file, row codec.SampleRow) {
 	if err == nil {
 		c.rows++
 	} else if !errors.Is(err, logline.ErrNoRow) {
-		if c.badRows++; c.firstBad == nil {
+		c.badRows++
+		if c.firstBad == nil {
 			c.firstBad = fmt.Errorf("%s:%d: %w", from.name, row.Line, err)
 		}
 	}

@@ -156,7 +156,8 @@ func (s *forms) offers(fields string, taken nameSet) (declarations []string) {
 		}
 		own := ""
 		for _, g := range f.groups {
-			if own += "  " + g.name + ": " + g.spelling; g.name == key && g.spelling == "string" {
+			own += "  " + g.name + ": " + g.spelling
+			if g.name == key && g.spelling == "string" {
 				own += " @key"
 			}
 		}

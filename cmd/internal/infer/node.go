@@ -32,7 +32,8 @@ func (n *node) read(tokens *jsontext.Decoder, room *int) error {
 	if err != nil {
 		return err
 	}
-	if n.kind = token.Kind(); n.kind != '{' && n.kind != '[' {
+	n.kind = token.Kind()
+	if n.kind != '{' && n.kind != '[' {
 		n.scalar = token.String()
 		return nil
 	}

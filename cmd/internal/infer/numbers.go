@@ -32,7 +32,8 @@ func (n *numbers) add(text string, sort sorts) {
 	}
 	switch {
 	case sort&(bools|texts) == 0:
-		if n.plain++; n.decimalPoint {
+		n.plain++
+		if n.decimalPoint {
 			return
 		}
 		if groupedNumber.MatchString(text) {

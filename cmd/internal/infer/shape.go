@@ -94,7 +94,8 @@ func (s *shape) columns(names []string) []*shape {
 	}
 	columns := make([]*shape, len(names))
 	for i, name := range names {
-		if columns[i] = earlier[strings.ToLower(name)]; columns[i] == nil {
+		columns[i] = earlier[strings.ToLower(name)]
+		if columns[i] == nil {
 			columns[i] = s.newMember(name)
 		}
 		delete(earlier, strings.ToLower(name))
@@ -171,7 +172,8 @@ func (s *shape) newMember(name string) *shape {
 
 func (s *shape) addScalar(text string, sort sorts) {
 	if sort == texts && (text == "" || codec.IsPlaceholder(text)) {
-		if s.blanks++; !slices.Contains(s.missing, text) {
+		s.blanks++
+		if !slices.Contains(s.missing, text) {
 			s.missing = append(s.missing, strings.Clone(text))
 		}
 		return

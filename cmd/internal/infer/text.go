@@ -125,7 +125,8 @@ func (l *log) offerPatterns(e *event) {
 	if zone := time.formats[0].zone; zone != "" {
 		fields += " @zone(" + literal(zone) + ")"
 	}
-	if fields += "  host: string"; host.values == 0 {
+	fields += "  host: string"
+	if host.values == 0 {
 		fields += "?"
 	}
 	offers := l.forms.offers(fields, nameSet{e.name: true})

@@ -31,7 +31,8 @@ func (s *server) texts() program.Overlay {
 func compile(root string, texts program.Overlay) *compilation {
 	p := &compilation{root: root}
 	_, warnings, err := compiler.Compile(texts, []string{root}, compiler.Options{Index: &p.index})
-	if p.diagnostics = warnings; err != nil && !errors.As(err, &p.diagnostics) {
+	p.diagnostics = warnings
+	if err != nil && !errors.As(err, &p.diagnostics) {
 		p.diagnostics.Add(diag.UnreadableFile, diag.Span{}, "%v", err)
 	}
 	return p

@@ -33,7 +33,8 @@ func (at site) stepsStart(n int) (bracket int, ok bool) {
 		case token == ")" || token == "]" || token == "}":
 			depth++
 		case token == "(" || token == "[" || token == "{":
-			if depth--; depth < 0 {
+			depth--
+			if depth < 0 {
 				return n, token == "("
 			}
 		case depth > 0 || at.back(n+1) == "." || n > 1 && at.back(n-1) == ":":

@@ -36,7 +36,8 @@ func resultOf(line []byte) *result {
 	}
 	r := &result{Time: printed.Time, Rule: printed.Rule, Type: printed.Type, Fields: fieldsOf(printed.Data)}
 	key := unquoted([]byte(printed.Key))
-	switch r.Key = shown(key); {
+	r.Key = shown(key)
+	switch {
 	case string(printed.Key) == "null":
 		r.Key = ""
 	case key != "" && key == r.Key:

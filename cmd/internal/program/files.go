@@ -32,7 +32,8 @@ func Sources(folder string, limit int) (files []string, err error) {
 	root, isTree := strings.CutSuffix(folder, Beneath)
 	seen := 0
 	err = fs.WalkDir(compiler.OS, root, func(name string, entry fs.DirEntry, unreadable error) error {
-		switch seen++; {
+		seen++
+		switch {
 		case seen > limit:
 			return fmt.Errorf("%s has more than %d files; open a smaller folder", root, limit)
 		case unreadable != nil:

@@ -120,7 +120,8 @@ func (p *pipe) read(ctx context.Context, schema *codec.Schema, cuts chan<- cut) 
 			return
 		case text := <-p.free:
 			err := stream.next(text)
-			if cuts <- (cut{text, err}); err != nil {
+			cuts <- (cut{text, err})
+			if err != nil {
 				return
 			}
 		}

@@ -24,7 +24,8 @@ type progress struct {
 func newProgress(terminal io.Writer, inputs []Input) *progress {
 	p := &progress{terminal: terminal, next: time.Now().Add(progressDelay)}
 	for _, in := range inputs {
-		if p.total += in.size; !in.regular {
+		p.total += in.size
+		if !in.regular {
 			p.terminal = nil
 		}
 	}

@@ -119,7 +119,8 @@ func (r *reader) cut(c *chunk, text *codec.Chunk) bool {
 	if r.ended {
 		return false
 	}
-	if c.err, c.at = r.stream.next(text), r.next; c.err != nil {
+	c.err, c.at = r.stream.next(text), r.next
+	if c.err != nil {
 		r.end()
 	}
 	r.next.Ledger++

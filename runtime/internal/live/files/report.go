@@ -63,7 +63,8 @@ func (r *reporter) isShown(place, cause, kind string) bool {
 			r.causes[kind] = c
 		}
 	}
-	if c.count++; c.count == timesShown+1 {
+	c.count++
+	if c.count == timesShown+1 {
 		r.repeated = append(r.repeated, c)
 	}
 	return c.count <= timesShown

@@ -73,14 +73,16 @@ func (r *runner) restore() error {
 	}
 	r.last = file.Newest()
 	err := r.restoreWith(func() error { return file.Read(statefile.Visitor{Sessions: r.engine.Adopt, Event: r.restoreEvent}) })
-	if r.begun = r.engine.HasBegun(); r.begun {
+	r.begun = r.engine.HasBegun()
+	if r.begun {
 		r.engine.Begin(file.Clock) // for the rules that are new
 	}
 	return err
 }
 
 func (r *runner) restoreEvent(e statefile.Event) error {
-	if r.last = max(r.last, e.Time); e.Ran {
+	r.last = max(r.last, e.Time)
+	if e.Ran {
 		r.repeats.Restore(&e.Event)
 		return nil
 	}

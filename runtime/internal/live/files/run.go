@@ -65,12 +65,14 @@ func (r *runner) run() error {
 			r.take(due)
 			return r.runAndSave(due.Until, waiting)
 		}
-		if r.take(batch); batch.Until == order.End {
+		r.take(batch)
+		if batch.Until == order.End {
 			_, last := r.span()
 			return r.runAndSave(r.end(last, max(r.clock, r.marked()), r.engine.StopEvery), order.Batch{Until: order.End})
 		}
 		if r.hasLentEnough() {
-			if r.runRound(); r.err != nil {
+			r.runRound()
+			if r.err != nil {
 				return r.err
 			}
 			r.release()

@@ -157,27 +157,14 @@ func layerOf(pkg string) (name string, depth int) {
 	return name, depth
 }
 
-// readImports returns what each package imports, leaving out tests. It reads the files
-// itself, and not through `go list`, so that the test cache notices when they change.
+// readImports returns what each package imports, leaving out tests.
 func readImports(t *testing.T) map[string][]string {
 	t.Helper()
-	root, packages := os.DirFS(project.Path()), map[string][]string{}
-	err := fs.WalkDir(root, ".", func(name string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
-			return err
-		case entry.IsDir() && (name == "bench" || entry.Name() == "testdata" || name != "." && entry.Name()[0] == '.'):
-			return fs.SkipDir
-		case !strings.HasSuffix(name, ".go") || strings.HasSuffix(name, "_test.go"):
-			return nil
-		}
-		source, err := fs.ReadFile(root, name)
-		if err != nil {
-			return err
-		}
+	packages := map[string][]string{}
+	for name, source := range readSources(t) {
 		file, err := parser.ParseFile(token.NewFileSet(), name, source, parser.ImportsOnly)
 		if err != nil {
-			return err
+			t.Fatal(err)
 		}
 		pkg := path.Dir(name)
 		for _, spec := range file.Imports {
@@ -185,10 +172,28 @@ func readImports(t *testing.T) map[string][]string {
 				packages[pkg] = append(packages[pkg], imported)
 			}
 		}
-		return nil
+	}
+	return packages
+}
+
+// readSources returns the Go files by name, leaving out tests. It reads the files
+// itself, and not through `go list`, so that the test cache notices when they change.
+func readSources(t *testing.T) map[string][]byte {
+	t.Helper()
+	root, sources := os.DirFS(project.Path()), map[string][]byte{}
+	err := fs.WalkDir(root, ".", func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case entry.IsDir() && (name == "bench" || entry.Name() == "testdata" || name != "." && entry.Name()[0] == '.'):
+			return fs.SkipDir
+		case strings.HasSuffix(name, ".go") && !strings.HasSuffix(name, "_test.go"):
+			sources[name], err = fs.ReadFile(root, name)
+		}
+		return err
 	})
 	if err != nil {
 		t.Fatal(err)
 	}
-	return packages
+	return sources
 }
