@@ -7,10 +7,11 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
-	"github.com/dustin/go-humanize/english"
 
 	"cep/cmd/internal/cli"
 	"cep/cmd/internal/remote"
+	"cep/internal/escape"
+	"cep/internal/phrase"
 	"cep/runtime/node"
 )
 
@@ -118,8 +119,8 @@ func (c *exportCmd) report(w io.Writer, done node.Exported) {
 	if !done.Clock.IsZero() {
 		at = "at " + done.Clock.Format(time.RFC3339Nano)
 	}
-	fmt.Fprintf(w, "cep: exported version %d of %s %s: %s and %s, in %s\n", done.Version, cli.Printable(done.Application), at,
-		english.Plural(int(done.Sessions), "session", ""), english.Plural(int(done.Events), "waiting event", ""), humanize.IBytes(uint64(done.Bytes)))
+	fmt.Fprintf(w, "cep: exported version %d of %s %s: %s and %s, in %s\n", done.Version, escape.Line(done.Application), at,
+		phrase.Count(done.Sessions, "session"), phrase.Count(done.Events, "waiting event"), humanize.IBytes(uint64(done.Bytes)))
 }
 
 func (c *exportCmd) adviseCluster(w io.Writer, done node.Exported) {

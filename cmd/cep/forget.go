@@ -8,6 +8,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"cep/cmd/internal/cli"
+	"cep/internal/phrase"
 	"cep/runtime/node"
 	"cep/runtime/state"
 )
@@ -69,7 +70,7 @@ func forgetInFile(ctx context.Context, streams cli.Streams, path string, keys ..
 		fmt.Fprintf(streams.Err, "cep: %s holds nothing for %s\n", path, english.PluralWord(len(keys), "that key", "those keys"))
 	default:
 		fmt.Fprintf(streams.Err, "cep: erased %s of the state and %s from %s\n",
-			english.Plural(int(erased.Parts), "part", ""), english.Plural(int(erased.Events), "event", ""), path)
+			phrase.Count(erased.Parts, "part"), phrase.Count(erased.Events, "event"), path)
 	}
 	return nil
 }

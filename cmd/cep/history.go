@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"cep/cmd/internal/cli"
+	"cep/internal/escape"
 	"cep/runtime/node"
 )
 
@@ -95,7 +96,7 @@ func writeHistory(out io.Writer, history []node.Deployed) error {
 		if more := len(d.Changes) - mostChanges; more > 0 {
 			changes += fmt.Sprintf("; and %d more", more)
 		}
-		fmt.Fprintf(w, "%d\t%s\t%s\t%s\n", d.Version, state, d.Time.Format(time.RFC3339), cli.Printable(changes))
+		fmt.Fprintf(w, "%d\t%s\t%s\t%s\n", d.Version, state, d.Time.Format(time.RFC3339), escape.Line(changes))
 	}
 	return w.Flush()
 }

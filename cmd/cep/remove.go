@@ -6,6 +6,7 @@ import (
 
 	"cep/cmd/internal/cli"
 	"cep/compiler/network"
+	"cep/internal/escape"
 	"cep/runtime/node"
 )
 
@@ -39,7 +40,7 @@ func (c *removeCmd) Run(ctx context.Context, streams cli.Streams) error {
 		Approve: func() error { return c.approve(ctx, streams) },
 	})
 	if errors.Is(err, node.ErrRunning) {
-		return cli.Refusef("%s", cli.Printable(err.Error()))
+		return cli.Refusef("%s", escape.Line(err.Error()))
 	}
 	return blameFlags(err)
 }

@@ -9,6 +9,7 @@ import (
 	"cep/cmd/internal/cli"
 	"cep/cmd/internal/program"
 	"cep/cmd/internal/remote"
+	"cep/internal/escape"
 	"cep/runtime/node"
 )
 
@@ -74,7 +75,7 @@ func (c *tailCmd) fromServer(ctx context.Context, server *remote.Client, streams
 // escapingLines keeps the lines of a log from steering a terminal.
 func escapingLines(terminal io.Writer) io.Writer {
 	return cli.FilterLines(io.Discard, func(line []byte) bool {
-		fmt.Fprintln(terminal, cli.Printable(string(bytes.TrimSuffix(line, []byte("\n")))))
+		fmt.Fprintln(terminal, escape.Line(string(bytes.TrimSuffix(line, []byte("\n")))))
 		return false
 	})
 }

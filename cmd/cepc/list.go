@@ -12,6 +12,7 @@ import (
 	"cep/cmd/internal/cli"
 	"cep/cmd/internal/program"
 	"cep/compiler/network"
+	"cep/internal/escape"
 )
 
 type listCmd struct {
@@ -76,7 +77,7 @@ func writeTable(w io.Writer, rules []listedRule) error {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "rule\tkey\tkeeps\tmeta")
 	for _, r := range rules {
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", r.Rule, cmp.Or(strings.Join(r.Key, ", "), "-"), r.Bound, cmp.Or(cli.Printable(string(r.Meta)), "-"))
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", r.Rule, cmp.Or(strings.Join(r.Key, ", "), "-"), r.Bound, cmp.Or(escape.Line(string(r.Meta)), "-"))
 	}
 	return table.Flush()
 }

@@ -3,8 +3,6 @@ package cli
 import (
 	"bytes"
 	"io"
-
-	"cep/internal/escape"
 )
 
 // FilterLines returns a writer that passes on the lines for which keep returns true, however writes cut them.
@@ -39,6 +37,3 @@ func (f *lineFilter) Write(text []byte) (int, error) {
 	}
 	return len(text), nil
 }
-
-// Printable escapes whatever in JSON text could steer a terminal.
-func Printable(text string) string { return escape.Line(text) }

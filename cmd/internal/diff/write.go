@@ -14,7 +14,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"cep/cmd/internal/cli"
+	"cep/internal/escape"
 	"cep/internal/phrase"
 )
 
@@ -188,4 +188,4 @@ func changedFields(oldData, newData jsontext.Value) string {
 }
 
 // cut makes JSON text fit for a line of a terminal.
-func cut(text jsontext.Value) string { return cli.Printable(phrase.Short(string(text), shownRunes)) }
+func cut(text jsontext.Value) string { return escape.Line(phrase.Short(string(text), shownRunes)) }

@@ -10,12 +10,11 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/dustin/go-humanize/english"
-
 	"cep/cmd/internal/cli"
 	"cep/compiler/network"
 	"cep/internal/codec"
 	"cep/internal/escape"
+	"cep/internal/phrase"
 	"cep/runtime/replay"
 )
 
@@ -92,7 +91,7 @@ func (s *sender) postAll(ctx context.Context, rows <-chan replay.Row) error {
 			b.add(<-rows)
 		}
 		if err := s.post(ctx, b); err != nil && s.wasHeard {
-			return fmt.Errorf("%w (it has taken %s, and perhaps some more)", err, english.Plural(s.accepted, "row", ""))
+			return fmt.Errorf("%w (it has taken %s, and perhaps some more)", err, phrase.Count(s.accepted, "row"))
 		} else if err != nil {
 			return err
 		}
@@ -147,6 +146,6 @@ func (s *sender) persist(ctx context.Context, call func(context.Context) error) 
 
 func (s *sender) reportRejected() {
 	if s.rejected > 0 {
-		fmt.Fprintf(s.notes, "cep: the server has rejected %s; `cep tail --rejected` lists them\n", english.Plural(s.rejected, "row", ""))
+		fmt.Fprintf(s.notes, "cep: the server has rejected %s; `cep tail --rejected` lists them\n", phrase.Count(s.rejected, "row"))
 	}
 }

@@ -12,9 +12,8 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/dustin/go-humanize/english"
-
 	"cep/internal/escape"
+	"cep/internal/phrase"
 	"cep/runtime/state"
 )
 
@@ -69,7 +68,7 @@ func (c *Client) Stop(ctx context.Context) error {
 	}
 	for _, name := range slices.Sorted(maps.Keys(reply.Undelivered)) {
 		fmt.Fprintf(c.notes, "cep: warning: %s is %s behind; leave the server running until `cep status` shows that it has caught up\n",
-			escape.Line(name), english.Plural(reply.Undelivered[name], "result", ""))
+			escape.Line(name), phrase.Count(reply.Undelivered[name], "result"))
 	}
 	return nil
 }
