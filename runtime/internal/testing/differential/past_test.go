@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"cep/runtime/internal/console/story"
@@ -131,6 +132,9 @@ func (l *liveTrial) summary(rule int, stretches ...stretch) (lines []string, err
 			return nil, err
 		}
 	}
-	lines = listener.Story(l.Until).Summary
-	return lines[:len(lines)-len(stretches)], nil
+	var text strings.Builder
+	err = listener.Story(l.Until).WriteText(&text)
+	head, _, _ := strings.Cut(text.String(), "\n\n")
+	lines = slices.DeleteFunc(strings.Split(strings.TrimSpace(head), "\n"), func(line string) bool { return strings.Contains(line, "not shown") })
+	return lines[:len(lines)-len(stretches)], err
 }
