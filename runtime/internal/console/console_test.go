@@ -120,6 +120,14 @@ func TestProblems(t *testing.T) {
 	}
 }
 
+func TestALostNodeHasOneRow(t *testing.T) {
+	nodes := troubled()
+	nodes[0].Lost = []status.Lost{{Name: "birch", Since: now.Add(-5 * time.Second)}}
+	if got := text(t, status.Merge("logins", nodes, now)); !strings.Contains(got, "lost for 5s") || strings.Contains(got, "silent for") {
+		t.Errorf("got\n%s", got)
+	}
+}
+
 func TestTextCannotCarryTerminalCommands(t *testing.T) {
 	nodes := twoNodes()
 	nodes[0].Zone, nodes[0].Problems = "\x1b[2J", []string{"a\nproblem: b"}

@@ -16,7 +16,7 @@ import (
 var cures = map[string]string{
 	"late":          "Give the channel a longer `lateness`, or have the sender send sooner. The overview has the lateness that was needed.",
 	"malformed":     "Mend the sender, or change the declaration to fit, and send the row again. `cepc infer` proposes one from a sample.",
-	"ahead":         "Set the sender's clock, or check the time's `@format` and `@zone`. If the time is right, raise `--max-ahead`.",
+	"ahead":         "If the sender's clock is right, check the time's `@format` and `@zone`. Then send the row again.",
 	"too-large":     "Send a smaller event, or have the rules read or emit less of it.",
 	"fault":         "Change the rule so that it stays within the limit. The other rules and keys went on.",
 	"deploy":        "Send it again, with a time after the switch.",
@@ -52,7 +52,7 @@ func rejectedPage(r *request) page {
 	}
 	v := rejectedView{Total: rejectedFigure(r.cluster.Counts), Reason: r.query.Get("reason"), Reasons: slices.Sorted(maps.Keys(cures))}
 	v.Rows, err = r.findRejected(s, v.Reason)
-	v.Paging, v.HasFailed = s.paging("rejected", r.query), err != nil
+	v.Paging, v.HasFailed = r.paging("rejected", s), err != nil
 	return page{Title: title, IsLive: s.isLive(), Notice: noticeOf(err), Body: v}
 }
 

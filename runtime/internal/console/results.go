@@ -53,7 +53,7 @@ func resultsPage(r *request) page {
 	v := resultsView{Filter: filterOf(r.query), RuleNames: r.ruleNames()}
 	p := page{Title: title, IsLive: s.isLive(), Body: &v}
 	v.Results, p.Notice = r.findResults(s, v.Filter)
-	v.Paging, v.HasFailed = s.paging("results", r.query), p.Notice != ""
+	v.Paging, v.HasFailed = r.paging("results", s), p.Notice != ""
 	if v.Filter.Key != "" {
 		v.Key = keyLink(v.Filter.Key)
 	}

@@ -56,17 +56,18 @@ type paging struct {
 	Looked               int
 	GaveUp               bool // before it had filled the page
 	Pause, Resume, Older string
+	IsPartial            bool // a node holds only the end of each topic
 }
 
-func (s *search) paging(path string, query url.Values) paging {
-	p := paging{Looked: s.looked, GaveUp: s.hasOlder && s.wanted > 0}
+func (r *request) paging(path string, s *search) paging {
+	p := paging{Looked: s.looked, GaveUp: s.hasOlder && s.wanted > 0, IsPartial: serverOf(r.cluster) == nil}
 	if s.isLive() {
-		p.Pause = withQuery(path, query, "before", fmt.Sprint(s.newest+1))
+		p.Pause = withQuery(path, r.query, "before", fmt.Sprint(s.newest+1))
 	} else {
-		p.Resume = withQuery(path, query, "before", "")
+		p.Resume = withQuery(path, r.query, "before", "")
 	}
 	if s.hasOlder {
-		p.Older = withQuery(path, query, "before", fmt.Sprint(s.oldest))
+		p.Older = withQuery(path, r.query, "before", fmt.Sprint(s.oldest))
 	}
 	return p
 }

@@ -51,7 +51,9 @@ func nodeTable(c status.Cluster) table {
 		t.add(name, "alive, not heard")
 	}
 	for _, n := range c.Silent {
-		t.add(n.Name, "silent for "+span(c.Time.Sub(n.Time)), n.Zone, n.Address, n.Release)
+		if !c.HasLost(n.Name) {
+			t.add(n.Name, "silent for "+span(c.Time.Sub(n.Time)), n.Zone, n.Address, n.Release)
+		}
 	}
 	return t
 }

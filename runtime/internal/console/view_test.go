@@ -158,13 +158,22 @@ func TestANodeGivesTheCommandForATimeline(t *testing.T) {
 	shows(t, h, "/key?key=quiet", "slot 3 gave no answer", "points", "--rule brute_force --key=quiet", "--rule password_spray --key=quiet")
 }
 
+func TestANodeSaysThatItsListsMayBeSamples(t *testing.T) {
+	server := twoNodes()[:1]
+	server[0].Server = new(status.Server)
+	for path, command := range map[string]string{"/results": "cep tail has", "/rejected": "cep tail --rejected has"} {
+		shows(t, serving(t, twoNodes()), path, "a sample", command)
+		shows(t, serving(t, server), path, "!a sample")
+	}
+}
+
 func TestEachRejectedRowHasItsPlaceCauseAndCure(t *testing.T) {
 	h := New(t.Context(), &stage{nodes: twoNodes(), rejected: []codec.Rejection{
 		{Reason: "ahead", Cause: "its time is in 2099", Topic: "events", Partition: new(0), Message: "7:3:0", Payload: []byte{0xff}},
 		{Reason: "malformed", Cause: "field `ok` is absent", File: "a.log", Line: 12, Payload: []byte(`{"reason":"ahead"}`)},
 	}}, Options{})
 	shows(t, h, "/rejected", "a.log, line 12", `{"reason":"ahead"}`, "field ok is absent", "Mend the sender")
-	shows(t, h, "/rejected?reason=ahead", "events, partition 0, message 7:3:0", "/w==", "2099", "--max-ahead", "!a.log")
+	shows(t, h, "/rejected?reason=ahead", "events, partition 0, message 7:3:0", "/w==", "2099", "@zone", "!a.log")
 }
 
 func TestSourceIsShownOnlyIfItIsWhatRuns(t *testing.T) {
@@ -205,6 +214,14 @@ func TestWithNoBrokerNothingPassesForZero(t *testing.T) {
 	shows(t, h, "/", "cannot reach the broker", "the topic cannot be read", "No node reports its figures", "!No result yet", "!Passed over")
 	shows(t, h, "/results", "the topic cannot be read", "!No result")
 	shows(t, h, "/rejected", "the topic cannot be read", "!No rejected row", "!in all")
+}
+
+func TestASlowBrokerHidesNoResultThatIsKnown(t *testing.T) {
+	s := &stage{nodes: twoNodes(), failure: errors.New("the broker is slow")}
+	s.give("brute_force", "a known key", "}")
+	for _, path := range []string{"/", "/results"} {
+		shows(t, New(t.Context(), s, Options{}), path, "the broker is slow", "a known key")
+	}
 }
 
 func TestTheBadgeIsGreenOnlyIfAllIsWell(t *testing.T) {

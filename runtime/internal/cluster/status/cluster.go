@@ -16,7 +16,7 @@ type Cluster struct {
 	Nodes       []Node    `json:"nodes"`             // those that report, by name
 	Lost        []Lost    `json:"lost,omitempty"`    // dead, and not replaced
 	Unheard     []string  `json:"unheard,omitempty"` // alive by gossip, but their reports do not arrive
-	Silent      []Node    `json:"silent,omitempty"`  // lately heard of, but not now, and unknown to gossip
+	Silent      []Node    `json:"silent,omitempty"`  // lately heard of, but not now, and not known to be alive
 	Outage      string    `json:"outage,omitempty"`  // why the node that tells this has no broker, and so knows only of itself
 	Leader      string    `json:"leader,omitempty"`
 	Clock       *Clock    `json:"clock,omitempty"`

@@ -40,7 +40,7 @@ func latestOfEach(said []Node, now time.Time) (latest []Node) {
 //	its reports   gossip           it is
 //	arrive        anything         among the Nodes
 //	have stopped  has it alive     Unheard
-//	have stopped  saw it die       Lost, until another joins
+//	have stopped  saw it die       Lost until another joins, and at first Silent too, where older scripts look for it
 //	have stopped  saw it leave     not shown
 //	have stopped  never knew it    Silent
 func (c *Cluster) callRoll(latest []Node) {
@@ -54,8 +54,15 @@ func (c *Cluster) callRoll(latest []Node) {
 			c.Outage = n.Outage
 		}
 	}
+	if len(witnesses) > 0 {
+		// A node knows only of deaths since it started.
+		oldest := slices.MinFunc(witnesses, func(a, b Node) int { return a.Started.Compare(b.Started) })
+		c.Lost = slices.DeleteFunc(slices.Clone(oldest.Lost), func(l Lost) bool { return alive[l.Name] })
+	}
 	for _, n := range latest {
 		switch hasGone := !alive[n.Name] && slices.ContainsFunc(n.Members, func(peer string) bool { return alive[peer] }); {
+		case hasGone && c.HasLost(n.Name):
+			c.Silent = append(c.Silent, n)
 		case hasGone: // A peer that knew it no longer does.
 		case c.Time.Sub(n.Time) <= silentAfter:
 			c.Nodes = append(c.Nodes, n)
@@ -69,11 +76,11 @@ func (c *Cluster) callRoll(latest []Node) {
 		}
 	}
 	slices.Sort(c.Unheard)
-	if len(witnesses) > 0 {
-		// A node knows only of deaths since it started.
-		oldest := slices.MinFunc(witnesses, func(a, b Node) int { return a.Started.Compare(b.Started) })
-		c.Lost = slices.DeleteFunc(slices.Clone(oldest.Lost), func(l Lost) bool { return alive[l.Name] })
-	}
+}
+
+// HasLost reports whether a node is among the Lost.
+func (c *Cluster) HasLost(name string) bool {
+	return slices.ContainsFunc(c.Lost, func(l Lost) bool { return l.Name == name })
 }
 
 // WithoutStandby returns the slots that have an owner and no standby, though they are meant to have one.

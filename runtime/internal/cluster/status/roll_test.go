@@ -22,7 +22,7 @@ func TestWhatBecomesOfTheOtherNode(t *testing.T) {
 		"both run":            {Node{Members: both}, both, time.Second, "2 0 0 0", nil},
 		"it is slow":          {Node{Members: both}, both, 4 * time.Second, "2 0 0 0", nil},
 		"it has left":         {Node{Members: alone}, both, 3 * time.Second, "1 0 0 0", nil},
-		"it has just died":    {Node{Members: alone, Lost: died}, both, 3 * time.Second, "1 1 0 0", []string{lost, "slots with no standby: 0;"}},
+		"it has just died":    {Node{Members: alone, Lost: died}, both, 3 * time.Second, "1 1 0 1", []string{lost, "slots with no standby: 0;"}},
 		"it died long ago":    {Node{Members: alone, Lost: died}, nil, 0, "1 1 0 0", []string{lost, "slots with no standby: 0;"}},
 		"gossip is cut":       {Node{Members: alone, Lost: died}, []string{"b"}, time.Second, "2 0 0 0", nil},
 		"it has no broker":    {Node{Members: both}, both, 9 * time.Second, "1 0 1 0", []string{"b is alive, but"}},
