@@ -16,6 +16,9 @@ const (
 	leastInterval = 10 * time.Second
 	// maxSamples is for all rules together. Each takes 16 bytes.
 	maxSamples = 360_000
+	// looksPerSample is how often it looks for rules that it has no count of, as after a start or a deploy.
+	// What they fire before that is in no plot.
+	looksPerSample = 10
 )
 
 // A history is the last hour of each rule's figures, as this process has seen them.
@@ -49,33 +52,51 @@ func newHistory(first status.Cluster) *history {
 func (h *history) keep(ctx context.Context, look func() status.Cluster) {
 	for began := time.Now(); ; {
 		due := time.Since(began).Truncate(h.interval) + h.interval // only this goroutine changes the interval
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(due - time.Since(began)):
-			h.add(due, look())
+		for time.Since(began) < due {
+			select {
+			case <-ctx.Done():
+				return
+			case <-time.After(min(due-time.Since(began), h.interval/looksPerSample)):
+				h.startCounting(look())
+			}
+		}
+		h.add(due, look())
+	}
+}
+
+// startCounting notes the firings so far of each rule whose count it lacks.
+func (h *history) startCounting(c status.Cluster) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for _, rule := range c.Rules {
+		if t := h.trackOf(rule.Name); t.fired < 0 && !c.Unsettled {
+			t.fired = rule.Firings
 		}
 	}
+}
+
+// trackOf needs the lock.
+func (h *history) trackOf(rule string) *track {
+	if h.tracks[rule] == nil {
+		h.tracks[rule] = &track{fired: -1}
+	}
+	return h.tracks[rule]
 }
 
 func (h *history) add(age time.Duration, c status.Cluster) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	for _, rule := range c.Rules {
+		t := h.trackOf(rule.Name)
+		t.samples = append(t.samples, t.next(age, rule, c.Unsettled))
+		if !c.Unsettled {
+			t.fired = rule.Firings
+		}
+	}
 	for name, t := range h.tracks {
 		t.samples = slices.DeleteFunc(t.samples, func(s sample) bool { return s.age() <= age-historySpan })
 		if len(t.samples) == 0 {
 			delete(h.tracks, name)
-		}
-	}
-	for _, rule := range c.Rules {
-		t := h.tracks[rule.Name]
-		if t == nil {
-			t = &track{fired: -1}
-			h.tracks[rule.Name] = t
-		}
-		t.samples = append(t.samples, t.next(age, rule, c.Unsettled))
-		if !c.Unsettled {
-			t.fired = rule.Firings
 		}
 	}
 	h.interval = leastInterval

@@ -29,6 +29,28 @@ func TestHistoryIsTheLastHour(t *testing.T) {
 	})
 }
 
+func TestThePlotHasTheFirstFiringsOfANewRule(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		began := time.Now()
+		look := func() status.Cluster { // the rule comes after 2 s, with an earlier life's count, and fires each second
+			c := status.Cluster{Time: time.Now()}
+			if seconds := int64(time.Since(began).Seconds()) - 2; seconds >= 0 {
+				c.Rules = []status.Rule{{Name: "r", Firings: 5000 + seconds}}
+			}
+			return c
+		}
+		h := newHistory(look())
+		go h.keep(t.Context(), look)
+		for _, want := range []int64{7, 16} {
+			time.Sleep(9 * time.Second)
+			synctest.Wait()
+			if got := h.chart("r", look(), &look().Rules[0]).Firings().Sum; got != want {
+				t.Errorf("it shows %d firings, want %d", got, want)
+			}
+		}
+	})
+}
+
 func TestATakeoverIsNoBurstOfFirings(t *testing.T) {
 	at := func(firings int64, isUnsettled bool) status.Cluster {
 		return status.Cluster{Time: now, Unsettled: isUnsettled, Rules: []status.Rule{{Name: "r", Firings: firings}}}
