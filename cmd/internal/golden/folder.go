@@ -125,7 +125,7 @@ func (l *listing) cases(name, program string) (cases []testCase) {
 	base.ifUpdate = isWhole && !hasGolden // a sample is often named after its folder
 	// A folder with the program's very name may well hold what it imports.
 	isFolderCase := g.folder != "" && !isWhole && (l.programs[name] == "" || hasGolden && g.files == nil)
-	if isFolderCase {
+	if isFolderCase && (hasGolden || !isStateFolder(name)) {
 		c := base
 		c.input, c.folder, c.unlessText = g.folder, true, l.programs[name] != "" && g.logs != nil
 		cases = append(cases, c)
@@ -146,4 +146,9 @@ func (l *listing) cases(name, program string) (cases []testCase) {
 		return []testCase{{golden: base.golden}}
 	}
 	return cases
+}
+
+// isStateFolder reports whether a folder is named as those are that `cep serve` and `cep tail --to` make beside a program.
+func isStateFolder(name string) bool {
+	return strings.HasSuffix(name, ".state") || strings.HasSuffix(name, ".tail")
 }
