@@ -179,7 +179,7 @@ func (w *warehouse) finish(last *node) {
 	}
 }
 
-// awaitSessions waits until a node's status page shows it alone with so many.
+// awaitSessions waits until a node's console shows it alone with so many.
 func awaitSessions(b *testing.B, address string, want int) {
 	b.Helper()
 	for deadline := time.Now().Add(longPatience); time.Now().Before(deadline); time.Sleep(250 * time.Millisecond) {
