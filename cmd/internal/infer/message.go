@@ -55,11 +55,15 @@ func (s *forms) add(message string) {
 	}
 }
 
-// formOf returns the form of a message. Its pattern ends with its last group.
+// invalidUser matches a name that sshd logs as a stranger typed it, which may be empty or have spaces.
+var invalidUser = regexp.MustCompile(`\b([Ii]nvalid user) .* from `)
+
+// formOf returns the form of a message. Its pattern ends with its last group, or with the word that bounds that.
 func formOf(message string) *form {
 	if head, _, _ := strings.Cut(message[:min(len(message), maxFormBytes)], "\t"); len(head) < len(message) {
 		message = head[:max(0, strings.LastIndexByte(head, ' '))]
 	}
+	message = invalidUser.ReplaceAllString(message, "$1 name from ")
 	// sshd says "for ann from" and "for invalid user bob from", and a rule that saw only one of them would miss attacks.
 	words := strings.Split(strings.Replace(message, " for invalid user ", " for ", 1), " ")
 	f, parts, end := new(form), make([]string, len(words)), 0
@@ -69,15 +73,19 @@ func formOf(message string) *form {
 			before = words[i-1]
 		}
 		switch {
-		case before == "for" && word != "" && i+1 < len(words) && words[i+1] == "from":
-			parts[i] = "(invalid user )?" + f.group("user", "string", `\S+`)
+		case (before == "for" || before == "user") && i+1 < len(words) && words[i+1] == "from":
+			if before == "for" {
+				parts[i] = "(invalid user )?"
+			}
+			parts[i] += f.group("user", "string?", `.*`)
+			words[i], end = "", i+2 // so that a user named "user" does not make a name of "from"
 		case before == "for" && strings.Contains(message, " for invalid user "+word):
 			parts[i] = "invalid user " + f.part(word, "user")
 		default:
 			parts[i] = f.part(word, before)
 		}
 		if len(f.groups) > groups {
-			end = i + 1
+			end = max(end, i+1)
 		}
 	}
 	f.pattern = "^" + strings.Join(parts[:end], " ")

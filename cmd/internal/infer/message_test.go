@@ -8,12 +8,18 @@ import (
 
 // messageForms gives, for each pattern, messages that have it.
 var messageForms = map[string][]string{
-	`^Failed password for (invalid user )?(?<user>\S+) from (?<ip>\S+) port (?<port>\d+)`: {
+	`^Failed password for (invalid user )?(?<user>.*) from (?<ip>\S+) port (?<port>\d+)`: {
 		"Failed password for root from 192.0.2.1 port 22 ssh2", "Failed password for invalid user bob from 2001:db8::1 port 5 ssh2",
+		"Failed password for invalid user  from 192.0.2.1 port 22 ssh2", "Failed password for user from 192.0.2.1 port 22 ssh2",
+		"Failed password for invalid user a from b from 192.0.2.1 port 22 ssh2",
+	},
+	`^Invalid user (?<user>.*) from (?<ip>\S+)`: {
+		"Invalid user a.b from 192.0.2.1", "Invalid user 123 from 192.0.2.1", "Invalid user  from 192.0.2.1",
+		"Invalid user  0101 from 192.0.2.1", "Invalid user user from 192.0.2.1",
 	},
 	`^Received disconnect from (?<ip>\S+) port (?<port>\d+)\S*`: {"Received disconnect from 192.0.2.1 port 22:11: Bye Bye [preauth]"},
 	`^Received disconnect from (?<ip>\S+):`:                     {"Received disconnect from 192.0.2.1: Bye"},
-	`^Invalid user (?<user>\S+) from (?<ip>\S+)`:                {"Invalid user a.b from 192.0.2.1", "Invalid user 123 from 192.0.2.1"},
+	`^Invalid user (?<user>.*) from`:                            {"Invalid user bob from gate.example"},
 	`^Too many failures for invalid user (?<user>\S+)`:          {"Too many failures for invalid user bob [preauth]"},
 	`^pam_unix\(cron:session\): opened for user (?<user>[^\s(]+)\S*`: {
 		"pam_unix(cron:session): opened for user root(uid=0) by (uid=0)",
@@ -68,5 +74,5 @@ func TestTheCommonestFormsAreOfferedFirst(t *testing.T) {
 	if len(offers) != 2 || offers[0][2] != "FailedNone" || offers[1][2] != "InvalidUser" {
 		t.Fatal(program)
 	}
-	mustContain(t, offers[0][1], `user: string  ip: string @key  line: string @from("$row") }`)
+	mustContain(t, offers[0][1], `user: string?  ip: string @key  line: string @from("$row") }`)
 }
