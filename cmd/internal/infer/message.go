@@ -165,7 +165,7 @@ func (s *forms) offers(fields string, taken nameSet) (declarations []string) {
 		own := ""
 		for _, g := range f.groups {
 			own += "  " + g.name + ": " + g.spelling
-			if g.name == key && g.spelling == "string" {
+			if g.name == key && g.spelling != "int" {
 				own += " @key"
 			}
 		}

@@ -131,7 +131,8 @@ func (l *log) offerPatterns(e *event) {
 	}
 	offers := l.forms.offers(fields, nameSet{e.name: true})
 	if offers == nil {
-		offers = []string{"event Failed @pattern(`^Failed password for (invalid user )?(?<user>.*) from`, \"message\") { " + fields + "  user: string? @key }"}
+		offers = []string{"event Failed @pattern(`^Failed password for (invalid user )?(?<user>.*) from (?<ip>\\S+)`, \"message\") { " +
+			fields + "  user: string?  ip: string @key }"}
 	}
 	e.notef("To take fields from a message, uncomment a type with a @pattern. Its named groups fill the fields.")
 	e.notes = append(append(e.notes, offers...), "", "This type takes each line that no pattern does.")
