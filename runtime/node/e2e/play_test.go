@@ -45,7 +45,7 @@ const codeMirror = "document.querySelector('.CodeMirror').CodeMirror"
 
 // settle waits until the text has been checked and run, and the view is drawn.
 func (w *workbench) settle() {
-	w.process.t.Helper()
+	w.t.Helper()
 	w.Wait("document.querySelectorAll('#status[aria-busy=false], #view[aria-busy=false]').length == 2")
 }
 
@@ -56,7 +56,7 @@ func (w *workbench) selectText(text string) {
 }
 
 func (w *workbench) waitForProgram(text string) {
-	w.process.t.Helper()
+	w.t.Helper()
 	w.Wait(fmt.Sprintf("%s.getValue().includes(%q)", codeMirror, text))
 }
 

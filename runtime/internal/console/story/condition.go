@@ -15,16 +15,17 @@ func (l *Listener) hearCondition(s *session, n engine.Note) {
 	if s.unknown {
 		l.unknowns++
 	}
-	switch e := s.condition; {
-	case n.Kind == engine.BecameTrue:
+	e := s.condition
+	switch n.Kind {
+	case engine.BecameTrue:
 		l.endForgotten(s)
 		s.condition = l.beginCondition(s, n)
-	case n.Kind == engine.BecameFalse:
+	case engine.BecameFalse:
 		l.tellWindows(e, s, n, false)
 		e.say(n.Time, "%s", l.tellTest(e, n, "became false"))
 		l.firing = e
 		l.endCondition(s)
-	case n.Kind == engine.StayedFalse:
+	case engine.StayedFalse:
 		l.endForgotten(s)
 		l.tellReading(s, n)
 	default:

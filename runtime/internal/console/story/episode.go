@@ -145,8 +145,9 @@ func (e *Episode) merge(label string, events []*Event) {
 			rest[0].Text += ", " + label
 		}
 	}
-	e.room += len(merged) + len(rest) - len(e.Lines)
-	e.Lines = append(merged, rest...)
+	merged = append(merged, rest...)
+	e.room += len(merged) - len(e.Lines)
+	e.Lines = merged
 }
 
 func (l Line) goesBefore(event *Event) bool {

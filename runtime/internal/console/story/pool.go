@@ -6,7 +6,7 @@ import (
 	"sort"
 )
 
-// How many bytes of text each shelf holds. Every episode is counted all the same.
+// How many bytes of text each pool holds. Every episode is counted all the same.
 const (
 	roomForAll  = 4 << 20  // in a story of all keys
 	roomForOne  = 64 << 20 // in a story of one key, so that a question cannot exhaust a server's memory
@@ -14,54 +14,54 @@ const (
 	roomOnPage  = 1 << 20  // of either, since a browser needs far more for each
 )
 
-// Each kind of episode has a shelf of its own, so that a flood of one cannot push out another.
-type shelfKind int
+// Each kind of episode has a pool of its own, so that a flood of one cannot push out another.
+type poolKind int
 
-// Chapters go in the order of the first shelf that they have something on.
+// Chapters go in the order of the first pool that they have something in.
 const (
-	unkeyedShelf shelfKind = iota
-	firedShelf
-	rejectedShelf
-	endedShelf
-	readingShelf
-	passedShelf
-	shelfKinds
+	unkeyedPool poolKind = iota
+	firedPool
+	rejectedPool
+	endedPool
+	readingPool
+	passedPool
+	poolKinds
 )
 
-type shelves [shelfKinds]shelf
+type pools [poolKinds]pool
 
-func newShelves(room int) *shelves {
-	s := new(shelves)
+func newPools(room int) *pools {
+	s := new(pools)
 	for kind := range s {
 		s[kind].room = room
 	}
-	s[unkeyedShelf].room = roomForNone
+	s[unkeyedPool].room = roomForNone
 	return s
 }
 
-func (s *shelves) of(e *Episode) *shelf {
+func (s *pools) of(e *Episode) *pool {
 	switch {
 	case e.key == noKey:
-		return &s[unkeyedShelf]
+		return &s[unkeyedPool]
 	case e.Outcome.acted():
-		return &s[firedShelf]
+		return &s[firedPool]
 	case e.Outcome == Rejected:
-		return &s[rejectedShelf]
+		return &s[rejectedPool]
 	case e.Outcome.isReading():
-		return &s[readingShelf]
+		return &s[readingPool]
 	case e.Outcome.isPassed():
-		return &s[passedShelf]
+		return &s[passedPool]
 	}
-	return &s[endedShelf]
+	return &s[endedPool]
 }
 
-// A shelf keeps the episodes that are most worth telling, and shares its room fairly among keys: every key's best
+// A pool keeps the episodes that are most worth telling, and shares its room fairly among keys: every key's best
 // episode goes before any key's second best. Of two, the better is the nearer miss, and then the earlier.
 //
 //	ann: 1.0 1.2 1.4     bob: 1.1     cy: 1.3 1.5     stand as     1.0 1.1 1.3 | 1.2 1.5 | 1.4
 //
 // It fills to twice its room and is then thinned, so that an episode costs little more than an append.
-type shelf struct {
+type pool struct {
 	room, size int
 	episodes   []*Episode
 
@@ -79,7 +79,7 @@ type standing struct {
 func (a standing) compare(b standing) int { return cmp.Or(a.rank-b.rank, cmp.Compare(a.miss, b.miss)) }
 
 // wants reports whether an episode could be told, and so is worth wording.
-func (s *shelf) wants(e *Episode) bool {
+func (s *pool) wants(e *Episode) bool {
 	if s.bar == nil {
 		return true
 	}
@@ -88,7 +88,7 @@ func (s *shelf) wants(e *Episode) bool {
 	return standing{rank, e.miss}.compare(*s.bar) < 0
 }
 
-func (s *shelf) add(e *Episode) {
+func (s *pool) add(e *Episode) {
 	s.episodes = append(s.episodes, e)
 	s.size += e.size()
 	if s.size > 2*s.room {
@@ -97,7 +97,7 @@ func (s *shelf) add(e *Episode) {
 }
 
 // thin sorts the episodes by their standing, and drops those beyond the room.
-func (s *shelf) thin() {
+func (s *pool) thin() {
 	slices.SortFunc(s.episodes, byMiss)
 	ranks, standings := map[key]int{}, make(map[*Episode]standing, len(s.episodes))
 	for _, e := range s.episodes {
@@ -115,8 +115,8 @@ func (s *shelf) thin() {
 	}
 }
 
-// within returns the best episodes of a shelf that has been thinned: as many as fit a room, and at least one.
-func (s *shelf) within(room int) []*Episode {
+// within returns the best episodes of a pool that has been thinned: as many as fit a room, and at least one.
+func (s *pool) within(room int) []*Episode {
 	for i, e := range s.episodes {
 		room -= e.size()
 		if room < 0 && i > 0 {

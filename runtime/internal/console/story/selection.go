@@ -17,7 +17,7 @@ type tally struct {
 // A selection counts all episodes, and keeps those that are to be told.
 type selection struct {
 	at            *int64
-	shelves       *shelves
+	pools         *pools
 	before, after *Episode // the nearest to that time, of those that are not under way at it
 
 	tallies   map[key]*tally
@@ -31,7 +31,7 @@ func newSelection(q Question) selection {
 	if q.Key != nil {
 		room = roomForOne
 	}
-	return selection{at: q.At, shelves: newShelves(room), tallies: map[key]*tally{}}
+	return selection{at: q.At, pools: newPools(room), tallies: map[key]*tally{}}
 }
 
 func (s *selection) hasChapter(k key) bool {
@@ -66,7 +66,7 @@ func (s *selection) wants(e *Episode) bool {
 	case !s.hasChapter(e.key) && !e.Outcome.acted():
 		return false
 	case !s.isAside(e):
-		return s.shelves.of(e).wants(e)
+		return s.pools.of(e).wants(e)
 	case e.End < *s.at:
 		return s.before == nil || e.End > s.before.End
 	}
@@ -88,7 +88,7 @@ func (s *selection) keep(e *Episode) {
 	switch {
 	case !isWanted:
 	case !s.isAside(e):
-		s.shelves.of(e).add(e)
+		s.pools.of(e).add(e)
 	case e.End < *s.at:
 		s.before = e
 	default:
@@ -107,7 +107,7 @@ func (s *selection) fallBackOnNearest() (did bool) {
 	for _, e := range []*Episode{s.before, s.after} {
 		if e != nil {
 			s.tallies[e.key].asked++
-			s.shelves.of(e).add(e)
+			s.pools.of(e).add(e)
 			did = true
 		}
 	}
@@ -116,8 +116,8 @@ func (s *selection) fallBackOnNearest() (did bool) {
 
 // drop takes episodes out of the story, though they stay in its summary.
 func (s *selection) drop(isDropped func(*Episode) bool) {
-	for kind := range s.shelves {
-		s.shelves[kind].episodes = slices.DeleteFunc(s.shelves[kind].episodes, isDropped)
+	for kind := range s.pools {
+		s.pools[kind].episodes = slices.DeleteFunc(s.pools[kind].episodes, isDropped)
 	}
 	for _, nearest := range []**Episode{&s.before, &s.after} {
 		if *nearest != nil && isDropped(*nearest) {

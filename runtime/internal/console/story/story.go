@@ -2,7 +2,7 @@
 //
 // A [Listener] gathers the engine's notes into episodes: an attempt from its first event to its end, one firing of a
 // window, one test of a condition or the time for which that held, an event that the trigger had no use for, or a row
-// that was rejected. It counts every episode for its key, and keeps those that fit on its shelves (shelf.go).
+// that was rejected. It counts every episode for its key, and keeps those that fit in its pools (pool.go).
 // A [Story] has a chapter for each key, and writes those as text or draws them as a page.
 package story
 
@@ -21,7 +21,7 @@ type Story struct {
 	rule     string
 	summary  []string
 	tallies  map[key]*tally
-	shelves  *shelves
+	pools    *pools
 }
 
 // A chapter is what is told of one key.
@@ -31,19 +31,19 @@ type chapter struct {
 	Passed   []*Episode // the events that the trigger had no use for, the nearest miss first
 	LeftOut  int        // episodes for which there was no room
 
-	first shelfKind // the foremost shelf that has any of its episodes
-	miss  float64   // of the nearest of those
+	first poolKind // the foremost pool that has any of its episodes
+	miss  float64  // of the nearest of those
 }
 
 // chapters returns the keys that fired first, and then the others by how near they came.
-// It takes at most so many bytes from each shelf.
+// It takes at most so many bytes from each pool.
 func (s *Story) chapters(room int) []*chapter {
 	byKey := make(map[key]*chapter, len(s.tallies))
 	for k, t := range s.tallies {
-		byKey[k] = &chapter{tally: t, LeftOut: t.asked, first: shelfKinds, miss: noMiss}
+		byKey[k] = &chapter{tally: t, LeftOut: t.asked, first: poolKinds, miss: noMiss}
 	}
-	for kind := range shelfKinds {
-		for _, e := range s.shelves[kind].within(room) {
+	for kind := range poolKinds {
+		for _, e := range s.pools[kind].within(room) {
 			byKey[e.key].take(e, kind)
 		}
 	}
@@ -65,7 +65,7 @@ func (s *Story) tells(c *chapter) bool {
 	return s.question.At == nil || s.question.Key != nil || c.key == noKey || c.asked > int(c.outcomes[Rejected])
 }
 
-func (c *chapter) take(e *Episode, kind shelfKind) {
+func (c *chapter) take(e *Episode, kind poolKind) {
 	if e.Outcome.isPassed() {
 		c.Passed = append(c.Passed, e)
 	} else {
@@ -102,8 +102,8 @@ func (s *Story) nearest() []*Episode {
 		return nil
 	}
 	var misses []*Episode
-	for kind := range shelfKinds {
-		for _, e := range s.shelves[kind].episodes {
+	for kind := range poolKinds {
+		for _, e := range s.pools[kind].episodes {
 			if e.gist != "" && e.key != noKey {
 				misses = append(misses, e)
 			}

@@ -19,14 +19,14 @@ func (l *Listener) Story(stopped int64) *Story {
 		l.finishWindow(l.sessions[k], stopped)
 	}
 	isNearest := l.fallBackOnNearest()
-	for kind := range l.shelves {
-		l.shelves[kind].thin()
+	for kind := range l.pools {
+		l.pools[kind].thin()
 	}
 	summary := slices.Concat(l.totals(), l.stops.lines(), l.caveats(), l.resumed)
 	if isNearest {
 		summary = append(summary, "nothing was under way at "+phrase.Time(*l.at)+", so the nearest is shown")
 	}
-	return &Story{question: l.question, rule: l.rule.Name, summary: summary, tallies: l.tallies, shelves: l.shelves}
+	return &Story{question: l.question, rule: l.rule.Name, summary: summary, tallies: l.tallies, pools: l.pools}
 }
 
 // totals says what went into the rule, and what came of it.
