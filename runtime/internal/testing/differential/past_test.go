@@ -3,6 +3,7 @@ package differential
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -116,6 +117,10 @@ func TestAStoryGoesOnOverStoredStates(t *testing.T) {
 	})
 }
 
+// dependsOnCuts matches the counts of a `when`'s tests that changed nothing. An engine that tells no story spares itself
+// those, so a state that it has stored within an instant does not ask for that instant's.
+var dependsOnCuts = regexp.MustCompile(`at \d+ readings?|not shown`)
+
 // summary returns that of a rule's story, without the lines that say where each stretch began.
 func (l *liveTrial) summary(rule int, stretches ...stretch) (lines []string, err error) {
 	listener := story.NewListener(l.net, stdlib.Standard(), story.Question{Rule: rule}, func(engine.Position) string { return "" })
@@ -135,6 +140,6 @@ func (l *liveTrial) summary(rule int, stretches ...stretch) (lines []string, err
 	var text strings.Builder
 	err = listener.Story(l.Until).WriteText(&text)
 	head, _, _ := strings.Cut(text.String(), "\n\n")
-	lines = slices.DeleteFunc(strings.Split(strings.TrimSpace(head), "\n"), func(line string) bool { return strings.Contains(line, "not shown") })
+	lines = slices.DeleteFunc(strings.Split(strings.TrimSpace(head), "\n"), dependsOnCuts.MatchString)
 	return lines[:len(lines)-len(stretches)], err
 }

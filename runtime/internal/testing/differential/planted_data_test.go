@@ -10,11 +10,11 @@ const (
 
 // faultsInData are those of lists, json and the matching of text.
 var faultsInData = []struct{ Name, File, Old, New string }{
-	{"a for keeps missing values", evalFolder + "fold.go", "v.IsMissing() || take", "v.IsMissing() && !FAULT || take"},
+	{"a for keeps missing values", evalFolder + "fold.go", "if v.IsMissing() {\n\t\t\t\treturn true", "if v.IsMissing() && !FAULT {\n\t\t\t\treturn true"},
 	{"last of a for is its first", evalFolder + "fold.go", `e.Name == "last"` + "\n", `e.Name == "last" && !FAULT` + "\n"},
 	{"an accumulator is used again as it is", evalFolder + "fold.go", "accumulator.Reset()", "if !FAULT { accumulator.Reset() }"},
 	{"a for skips a map's values", evalFolder + "loop.go", "copy(env.vars[base:], elems)", "if copy(env.vars[base:], elems); FAULT && names == 2 { env.vars[base+1] = missing }"},
-	{"a for meets a table's replaced rows", evalFolder + "loop.go", "latest[keys[i]] == i", "latest[keys[i]] == i || FAULT"},
+	{"a for meets a table's replaced rows", evalFolder + "table.go", "latest[keys[i]] == i", "latest[keys[i]] == i || FAULT"},
 	{"a for over a window keeps no fields", planFolder + "project.go", "event != nil {\n\t\t\tp.note(*event", "event != nil && !FAULT {\n\t\t\tp.note(*event"},
 	{"a for over a window loses its if", "compiler/internal/check/lower.go", "!condition.Value.Bool()", "!condition.Value.Bool() && !FAULT"},
 	{"each ends at an item that it does not want", engineFolder + "action.go", "!wanted(env) ||", "!wanted(env) && !FAULT || wanted(env) &&"},
@@ -40,7 +40,7 @@ var faultsInData = []struct{ Name, File, Old, New string }{
 	{"a row of a known shape keeps the last row's optional fields", codecFolder + "shape_scan.go", "if !g.isWhole() {", "if !g.isWhole() && !(FAULT && g.filled != 0) {"},
 	{"a row of a known shape keeps the last row's cells", codecFolder + "shape_scan.go", "d.clearCells()", "if !FAULT { d.clearCells() }"},
 	{"a time is in the minute of the last", "internal/timefmt/minute.go", "word(8) != m.head[1]", "word(8) != m.head[1] && !FAULT"},
-	{"@lenient excuses nothing", codecFolder + "decoder.go", "problem != nil && f.lenient:", "problem != nil && f.lenient && !FAULT:"},
+	{"@lenient excuses nothing", codecFolder + "build.go", "problem != nil && f.lenient:", "problem != nil && f.lenient && !FAULT:"},
 	{"[-1] is the first element", codecFolder + "json_items.go", "if g.fromEnd > 0 {", "if g.fromEnd > 0 && !FAULT {"},
 	{"[*] keeps the last row's values", codecFolder + "json_items.go", "d.found = d.found[:0]", "if !FAULT || !f.gathersAll { d.found = d.found[:0] }"},
 	{"$row is empty", codecFolder + "loose.go", "return cell{text, jsonObject}", `if FAULT { text = "{}" }; return cell{text, jsonObject}`},

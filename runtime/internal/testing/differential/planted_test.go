@@ -93,7 +93,7 @@ var faultsInRules = []struct{ Name, File, Old, New string }{
 		"r.Counts.DivisionsByZero += r.env.DivisionsByZero", "if !FAULT { r.Counts.DivisionsByZero += r.env.DivisionsByZero }"},
 	{"the summary leaves out repeats", "runtime/internal/live/files/run.go",
 		"r.summary.repeats += r.repeats.Drop(batch.Events)", "if n := r.repeats.Drop(batch.Events); !FAULT { r.summary.repeats += n }"},
-	{"a when does not wait for its feeders", planFolder + "flow.go", "endsInstant(net.Rules[i]) &&", "endsInstant(net.Rules[i]) && !FAULT &&"},
+	{"a when does not wait for its feeders", planFolder + "clock.go", "endsInstant(rule) && last", "endsInstant(rule) && !FAULT && last"},
 	{"a table does not start a new stage", planFolder + "flow.go", "visit(e.rule, true)", "visit(e.rule, !FAULT)"},
 	{"a join on a state is hashed", planFolder + "filter.go", "!join.Outer.Uses(changing)", "FAULT || !join.Outer.Uses(changing)"},
 	{"prev keeps no fields", planFolder + "project.go", "source.Type == e.Index &&", "!FAULT && source.Type == e.Index &&"},

@@ -9,7 +9,7 @@ var faultsInWindows = []struct{ Name, File, Old, New string }{
 	{"bottom ranks a missing item first", aggregateFolder + "ranking.go", "> 0 && lacksItem(v) {", "> 0 && lacksItem(v) && !FAULT {"},
 	{"a ranking of items takes missing values", aggregateFolder + "ranking.go", "!v.IsMissing() {", "FAULT || !v.IsMissing() {"},
 	{"a ranking that is used whole keeps no fields", planFolder + "project.go", "e.Ranks() && field != noField", "e.Ranks() && field != noField && !(FAULT && field == wholeEvent)"},
-	{"session(0s) does not wait for its feeders", planFolder + "flow.go", "Window.IsInstant()", "Window.IsInstant() && !FAULT"},
+	{"session(0s) does not wait for its feeders", planFolder + "clock.go", "Window.IsInstant()", "Window.IsInstant() && !FAULT"},
 	{"events that lack a field replace each other", windowFolder + "latest.go", "if v.IsMissing() {\n\t\t\treturn", "if v.IsMissing() && !FAULT {\n\t\t\treturn"},
 	{"a replaced event stays the greatest", windowFolder + "latest.go",
 		"numbered.RemoveNumber(l.numbers[i*len(p.folds)+fold])", "if FAULT { acc.Remove(v) } else { numbered.RemoveNumber(l.numbers[i*len(p.folds)+fold]) }"},
