@@ -57,6 +57,7 @@ bench-files:
 	bench/constructs --cep bin/cep
 	bench/matching --cep bin/cep
 	bench/reading --cep bin/cep
+	bench/workbench --cep bin/cep
 	go test -run '^$$' -bench . -benchtime 1x ./runtime/internal/engine
 
 # Measures cep serve. Give it a Kafka whose optimising compiler is on: `make kafka`, and CEP_TEST_KAFKA=localhost:9092.
